@@ -1,0 +1,113 @@
+"""One derivation: a parse tree laid over aligned tokens, with attributes that are evaluated when they are read."""
+
+from functools import cached_property
+
+from tests.properties.description import Terminal
+from tests.properties.expressions import evaluate
+
+
+class Leaf:
+    def __init__(self, terminal, step, token):
+        self.symbol, self.step = terminal, step
+        self.token = {} if step.edit == "delete" else token
+        self.span = step.position, step.position + 1
+
+    def read(self, name):
+        defaults = {attribute.name: attribute.default for attribute in self.symbol.attributes}
+        return defaults.get(name) if self.token.get(name) is None else self.token[name]
+
+    def supplied(self, name):
+        """What a density may score."""
+        return None if (name, self.step.edit) == ("symbol", "substitute") else self.token.get(name)
+
+
+class Node:
+    def __init__(self, tree, span, parent, item, names):
+        self.symbol, self.choice, self.span = tree.symbol, tree.choice, span
+        self.alternative = tree.symbol.alternatives[tree.choice]
+        self.parent, self.item, self.names = parent, item, names
+        self.parts = []  # for each item, the nodes of its elements
+        self.values = {}
+
+    def evaluate(self, text):
+        children = {item.name: part for item, part in zip(self.alternative.items, self.parts)}
+        return evaluate(text, self.read, children, self.span)
+
+    def read(self, name):
+        if name not in self.values:
+            self.values[name] = self._compute(name)
+        return self.values[name]
+
+    def _compute(self, name):
+        assignments = self.alternative.assignments
+        if text := assignments.get(name) or assignments.get(f"let {name}"):
+            return self.evaluate(text)
+        declared = {attribute.name: attribute for attribute in self.symbol.attributes}
+        if name not in declared:
+            return self.names[name]
+        if declared[name].inherited:
+            return self.parent.evaluate(self.parent.alternative.assignments.get(f"{self.item.name}.{name}", name))
+        (source,) = copy_sources(self.alternative, name)
+        return self.parts[source][0].read(name)
+
+
+def copy_sources(alternative, name):
+    """The indexes of the plain children that synthesize this attribute."""
+    return [
+        index
+        for index, item in enumerate(alternative.items)
+        if not item.repeat and any(each.name == name and not each.inherited for each in item.symbol.attributes)
+    ]
+
+
+def attributes(node):
+    return {attribute.name: node.read(attribute.name) for attribute in node.symbol.attributes}
+
+
+def outline(node):
+    """The node as a result shows it, in a list, because a group's children are spliced into its parent."""
+    parts = node.parts if isinstance(node, Node) else []
+    children = [shown for part in parts for child in part for shown in outline(child)]
+    if node.symbol.name is None:
+        return children
+    return [{"name": node.symbol.name, "span": node.span, "attributes": attributes(node), "children": children}]
+
+
+class Derivation:
+    def __init__(self, tree, steps, tokens, rotation, names):
+        """`names` holds the constants, functions and givens. Spans are right only where there are no edits."""
+        self.tree, self.steps, self._tokens, self._names = tree, steps, tokens, names
+        self._slots = [step for step in steps if step.edit != "insert"]
+        self.nodes, self.leaves = [], []
+        self._rotation = rotation
+        self.root = self._place(tree, None, None)
+        self.inserted = [self._token(step) for step in steps if step.edit == "insert"]
+
+    def _token(self, step):
+        return self._tokens[step.position % len(self._tokens)] if self._tokens else {}
+
+    def _place(self, tree, parent, item):
+        if isinstance(tree.symbol, Terminal):
+            step = self._slots[len(self.leaves)]
+            self.leaves.append(Leaf(tree.symbol, step, self._token(step)))
+            return self.leaves[-1]
+        first = self._rotation + len(self.leaves)
+        node = Node(tree, (first, first + tree.width), parent, item, self._names)
+        self.nodes.append(node)
+        for child, part in zip(node.alternative.items, tree.parts):
+            node.parts.append([self._place(element, node, child) for element in part])
+        return node
+
+    @cached_property
+    def guards_hold(self):
+        return all(node.evaluate(node.alternative.guard) for node in self.nodes if node.alternative.guard)
+
+    @cached_property
+    def edits(self):
+        leaves, edits = iter(self.leaves), []
+        for step in self.steps:
+            expected = None if step.edit == "insert" else next(leaves).symbol.name
+            found = None if step.edit == "delete" else self._token(step)["symbol"]
+            if step.edit != "keep":
+                edits.append({"edit": step.edit, "position": step.position, "found": found, "expected": expected})
+        return edits

@@ -1,0 +1,150 @@
+"""The meaning of a grammar, by brute force: list every rotation, alignment and derivation, and add them up."""
+
+import math
+from dataclasses import dataclass, field
+
+from tests.properties.channel import alignments
+from tests.properties.derivation import Derivation, attributes
+from tests.properties.distributions import log, log_sum
+from tests.properties.expressions import evaluate
+from tests.properties.parses import capped, parser, tie_order
+from tests.properties.structure import has_loop, longest_length
+from tests.properties.weights import ClassModel
+
+TIE = 1e-9
+
+
+class Unspecified(Exception):
+    """The likelihood depends on the order of tied alignments or rotations, which the language leaves open."""
+
+
+@dataclass
+class Expected:
+    """`exact` and `derivations` are None where more than one answer is right."""
+
+    status: str
+    winner: str | None = None
+    log_likelihood: dict = field(default_factory=dict)
+    posterior: dict = field(default_factory=dict)
+    heaviest: list = field(default_factory=list)  # several only where the tie rule does not choose
+    exact: bool | None = None
+    derivations: int | None = None
+
+    @property
+    def label(self):
+        return self.winner if self.status == "accepted" else None
+
+
+def tokens_of(grammar, record):
+    columns = {name: record[name] for name in grammar.columns if name in record}
+    columns["symbol"] = record["symbols"] if "symbols" in record else [None] * len(next(iter(columns.values())))
+    return [dict(zip(columns, values)) for values in zip(*columns.values())]
+
+
+class Reference:
+    def __init__(self, grammar):
+        self.grammar = grammar
+        self.parse = parser(grammar)
+        self.models = [ClassModel(grammar, name) for name in grammar.classes]
+        self.tie_rule_decides = not (grammar.noisy or grammar.cyclic)
+        self.names = dict(grammar.constants)
+        exec(grammar.python, self.names)
+
+    def recognize(self, record):
+        grammar = self.grammar
+        tokens = tokens_of(grammar, record)
+        if any(map(self._lacks_a_value, tokens)):
+            return Expected("invalid")
+        rotations = max(1, len(tokens)) if grammar.cyclic else 1
+        names = self.names | {given.name: record.get(given.name) for given in grammar.givens}
+        derivations = capped(self._derivations(tokens, rotations, names))
+
+        likelihood, candidates, cut = {}, {}, []
+        for model in self.models:
+            possible = [each for each in map(model.weigh, derivations) if each.rank > -math.inf]
+            kept, candidates[model], dropped = self._best(possible)
+            cut += dropped
+            weights = [each.weight + each.loops for each in kept]
+            if grammar.decide == "bayes":
+                likelihood[model] = log_sum(weights) - math.log(rotations)
+            else:
+                likelihood[model] = max(weights, default=-math.inf)
+        # Cutting only derivations that a guard would have ruled out may count as exact or not.
+        exact = True if not cut else False if any(each.weight > -math.inf for each in cut) else None
+
+        scores = {m: likelihood[m] + (log(m.prior) if grammar.decide == "bayes" else 0) for m in self.models}
+        total = log_sum(list(scores.values()))
+        if total == -math.inf:
+            return Expected("no_parse", exact=exact)
+        winner = next(model for model in self.models if scores[model] >= max(scores.values()) - TIE)
+        counted = sum(each.weight > -math.inf for each in candidates[winner])
+        expected = Expected(
+            "accepted",
+            winner.name,
+            {model.name: None if value == -math.inf else value for model, value in likelihood.items()},
+            {model.name: math.exp(score - total) for model, score in scores.items()},
+            self._heaviest(candidates[winner]),
+            exact,
+            None if cut or has_loop(grammar) else counted,
+        )
+        if grammar.reject and self._rejects(expected, winner, len(tokens)):
+            expected.status = "rejected"
+        return expected
+
+    def _lacks_a_value(self, token):
+        matching = [terminal for terminal in self.grammar.terminals if self.grammar.matches(terminal, token["symbol"])]
+        needs = [{attribute.name for attribute in terminal.attributes if attribute.required} for terminal in matching]
+        return bool(needs) and any(token.get(name) is None for name in set.intersection(*needs))
+
+    def _derivations(self, tokens, rotations, names):
+        limits = [model.errors.limit if model.errors else 0 for model in self.models]
+        edits = math.inf if None in limits else max(limits)
+        terminals = longest_length(self.grammar.rules[0])
+        assert min(edits, terminals) < math.inf, "unlimited deletions in an infinite language cannot be listed"
+        symbols = [token["symbol"] for token in tokens] * 2
+        for rotation in range(rotations):
+            for steps in alignments(rotation, rotation + len(tokens), edits, terminals):
+                slots = [(edit, None if edit == "delete" else symbols[at]) for edit, at in steps if edit != "insert"]
+                for tree in self.parse(slots):
+                    yield Derivation(tree, steps, tokens, rotation, names)
+
+    def _best(self, weighed):
+        """The K that count, those that might be among them, and those that were cut."""
+        best = self.grammar.best
+        if best is None or len(weighed) <= best:
+            return weighed, weighed, []
+        edge = sorted((each.rank for each in weighed), reverse=True)[best - 1]
+        above = [each for each in weighed if each.rank > edge + TIE]
+        below = [each for each in weighed if each.rank < edge - TIE]
+        tied = [each for each in weighed if abs(each.rank - edge) <= TIE]
+        tied.sort(key=lambda each: tie_order(each.derivation.tree))
+        room = best - len(above)
+        kept, cut = above + tied[:room], tied[room:] + below
+        if self.tie_rule_decides or len(tied) == room:
+            return kept, kept, cut
+        if not all(math.isclose(each.weight, tied[0].weight, abs_tol=TIE) for each in tied):
+            raise Unspecified
+        return kept, above + tied, cut
+
+    def _heaviest(self, weighed):
+        top = max(each.weight for each in weighed)
+        tied = [each.derivation for each in weighed if each.weight >= top - TIE]
+        return [min(tied, key=lambda each: tie_order(each.tree))] if self.tie_rule_decides else tied
+
+    def _rejects(self, expected, winner, tokens):
+        def rejects(derivation):
+            known = {
+                "posterior": expected.posterior[winner.name],
+                "log_likelihood": expected.log_likelihood[winner.name],
+                "edits": len(derivation.edits),
+                "tokens": tokens,
+            }
+            if "distance" in self.grammar.reject:
+                known["distance"] = winner.distance(derivation.root)
+            holds = evaluate(self.grammar.reject, (attributes(derivation.root) | known).__getitem__)
+            return holds is None or bool(holds)
+
+        verdicts = set(map(rejects, expected.heaviest))
+        if len(verdicts) > 1:
+            raise Unspecified
+        return verdicts.pop()

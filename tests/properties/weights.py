@@ -1,0 +1,107 @@
+"""What one class makes of one derivation. Every weight is a natural logarithm."""
+
+import math
+from typing import NamedTuple
+
+from tests.properties import channel
+from tests.properties.derivation import Derivation
+from tests.properties.distributions import distribution, log, log_density
+from tests.properties.expressions import evaluate
+from tests.properties.structure import is_loop
+
+
+class Weighed(NamedTuple):
+    derivation: Derivation
+    rank: float  # what `derivations best K` orders by
+    weight: float
+    loops: float  # the further factor from going round `A -> A` any number of times at each A
+
+
+class ClassModel:
+    def __init__(self, grammar, name):
+        self.grammar, self.name = grammar, name
+        self.prior, self.errors, self.rules, self.repeats, self.densities = 1, grammar.errors, {}, {}, []
+        for level in ("shared", "*", name):
+            for block in grammar.blocks:
+                if block.name == level:
+                    self._override(block)
+
+    def _override(self, block):
+        self.prior = self.prior if block.prior is None else block.prior
+        self.errors = block.errors or self.errors
+        self.rules |= block.rules
+        self.repeats |= block.repeats
+        replaced = {(density.node, name) for density in block.densities for name in density.attributes}
+        kept = [density for density in self.densities if (density.node, density.attributes[0]) not in replaced]
+        self.densities = kept + block.densities
+
+    def weigh(self, derivation):
+        rank = self._channel(derivation) + sum(map(self._choices, derivation.nodes))
+        for leaf in derivation.leaves:
+            rank += self._densities(self._on(leaf.symbol.name), leaf.read, leaf.supplied)
+        weight = rank if derivation.guards_hold else -math.inf
+        for node in derivation.nodes:
+            if node.symbol.name:
+                weight += self._densities(self._on(node.symbol.name), node.read, node.read, must_be_defined=node.symbol)
+        root = derivation.root
+        weight += self._densities(self._on(None), root.read, root.read, must_be_defined=root.symbol)
+        return Weighed(derivation, rank, weight, sum(self._loops(node.symbol) for node in derivation.nodes))
+
+    def distance(self, root):
+        squares = [distribution(d.distribution).squared_distance(_flat(d, root.read)) for d in self._on(None)]
+        return math.sqrt(sum(squares))
+
+    def _on(self, node):
+        return [density for density in self.densities if density.node == node]
+
+    def _probability(self, rule, choice):
+        keys = [rule.key(index) for index in range(len(rule.alternatives))]
+        inline = {key: 1 if a.probability is None else a.probability for key, a in zip(keys, rule.alternatives)}
+        shares = self.rules.get(rule.name, inline)
+        return shares.get(keys[choice], 0) / sum(shares.values())
+
+    def _loops(self, rule):
+        loops = [choice for choice, alternative in enumerate(rule.alternatives) if is_loop(rule, alternative)]
+        return -math.log(1 - sum(self._probability(rule, choice) for choice in loops))
+
+    def _choices(self, node):
+        rule = node.symbol
+        weight = self._probability(rule, node.choice)
+        for item, part in zip(node.alternative.items, node.parts):
+            q = self.repeats.get(f"{rule.name}.{rule.key(node.choice)}.{item.name}", 0.5)
+            if item.repeat == "?":
+                weight *= q if part else 1 - q
+            elif item.repeat:
+                weight *= q ** (len(part) - (item.repeat == "+")) * (1 - q)
+        return log(weight if self.grammar.decide == "bayes" else weight > 0)
+
+    def _channel(self, derivation):
+        grammar, errors = self.grammar, self.errors
+        if errors is None:
+            return -math.inf if derivation.edits else 0
+        if errors.limit is not None and len(derivation.edits) > errors.limit:
+            return -math.inf
+        weight = (len(derivation.leaves) + 1) * log(channel.closing_weight(grammar, errors))
+        for leaf in derivation.leaves:
+            weight += log(channel.terminal_weight(grammar, errors, leaf.symbol, leaf.step.edit, leaf.read("symbol")))
+        for token in derivation.inserted:
+            weight += log(channel.insertion_weight(grammar, errors, token["symbol"]))
+            weight += self._densities(errors.densities, token.get, token.get)
+        return weight
+
+    def _densities(self, densities, read, scored, must_be_defined=None):
+        """A missing value of a token or a given is left out; an undefined attribute of a rule gives zero."""
+        strict = {attribute.name for attribute in must_be_defined.attributes} if must_be_defined else set()
+        weight = 0
+        for density in densities:
+            applies = evaluate(density.when, read) if density.when else True
+            if applies is None or (applies and any(read(name) is None for name in strict & set(density.attributes))):
+                return -math.inf
+            if applies:
+                weight += density.power * log_density(density.distribution, _flat(density, scored), self.grammar.decide)
+        return weight
+
+
+def _flat(density, read):
+    values = [read(name) for name in density.attributes]
+    return tuple(number for value in values for number in (value if isinstance(value, list) else [value]))

@@ -1,0 +1,62 @@
+"""Random records: sentences of a grammar, some of them spoilt."""
+
+from tests.properties.description import Terminal
+
+FOREIGN = "z"  # no grammar names it
+COUNTS = {"": [1], "?": [0, 1], "*": [0, 1, 1, 2, 3], "+": [1, 1, 2, 3]}
+
+
+def sentence(rng, grammar, longest):
+    """The symbols of a random derivation, whatever its probability; None if it grows too long."""
+    symbols, pending = [], [grammar.rules[0]]
+    for _ in range(60):
+        if not pending or len(symbols) > longest:
+            break
+        symbol = pending.pop()
+        if isinstance(symbol, Terminal):
+            choices = [each for each in [*grammar.alphabet, FOREIGN] if grammar.matches(symbol, each)]
+            symbols.append(rng.choice(choices))
+        else:
+            for item in reversed(rng.choice(symbol.alternatives).items):
+                pending += [item.symbol] * rng.choice(COUNTS[item.repeat])
+    return None if pending or len(symbols) > longest else symbols
+
+
+def sentences(rng, grammar, longest):
+    """Distinct sentences; short ones would crowd out the rest otherwise."""
+    drawn = [sentence(rng, grammar, longest) for _ in range(200)]
+    return list(dict.fromkeys(tuple(symbols) for symbols in drawn if symbols is not None))
+
+
+def random_record(rng, grammar, symbols):
+    symbols = list(symbols)
+    if rng.random() < (0.5 if grammar.noisy else 0.15):
+        at = rng.randint(0, len(symbols))
+        removed, added = rng.choice([(0, 1), (1, 0), (1, 1)])
+        symbols[at : at + removed] = [rng.choice([*grammar.alphabet, FOREIGN])] * added
+    if grammar.cyclic:
+        at = rng.randint(0, len(symbols))
+        symbols = symbols[at:] + symbols[:at]
+    has_symbols = any(terminal.pattern != "any" for terminal in grammar.terminals)
+    record = {"symbols": symbols} if has_symbols else {}
+    for name in grammar.columns:
+        record[name] = [None if _may_lack(rng, grammar, symbol, name) else _value(rng, name) for symbol in symbols]
+    for given in grammar.givens:
+        record[given.name] = None if given.optional and rng.random() < 0.25 else _value(rng, given.name)
+    return record
+
+
+def _may_lack(rng, grammar, symbol, name):
+    matching = [terminal for terminal in grammar.terminals if grammar.matches(terminal, symbol)]
+    required = [any(each.name == name and each.required for each in terminal.attributes) for terminal in matching]
+    if required and all(required):
+        return rng.random() < 0.01  # an invalid record
+    return not any(required) and rng.random() < 0.2
+
+
+def _value(rng, name):
+    if name == "vec":
+        return [_value(rng, "v"), _value(rng, "v")]
+    if name in ("n", "tag"):
+        return rng.randint(0, 4) if name == "n" else rng.randint(1, 2)
+    return round(rng.uniform(0.2, 4), 2)

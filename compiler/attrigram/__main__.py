@@ -1,0 +1,3 @@
+from attrigram.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The tables of each engine, and the choice among them."""

@@ -1,0 +1,40 @@
+"""Facts about a lowered grammar that several engines ask for. Each is computed once."""
+
+from functools import cached_property
+
+from attrigram.core.cycles import cycles
+from attrigram.core.liveness import root_reads
+from attrigram.model.grammar import Grammar
+
+
+class Unsuited(Exception):
+    """Why an engine cannot run a grammar."""
+
+
+class Analysis:
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+
+    def shown(self, name: str) -> str:
+        """A rule in the author's words."""
+        rule = self.grammar.rules[name]
+        return f"`{name if rule.spelling else ' '.join(rule.span.text.split())}`"
+
+    @cached_property
+    def nonlocal_factor(self) -> str:
+        """A guard or density that reads more than one token or the givens, if there is one."""
+        grammar = self.grammar
+        for alternative in grammar.alternatives:
+            if alternative.guards:
+                return f"the guard `{alternative.guards[0]}` reads attributes of a derivation"
+        derived = set(root_reads(grammar))
+        for name, site in grammar.sites.items():
+            if site.owner in grammar.rules or (not site.owner and derived.intersection(site.reads)):
+                return f"the density on `{name}` reads attributes of a derivation"
+        return ""
+
+    @cached_property
+    def cycle(self) -> str:
+        """A rule that derives itself without reading a token, if there is one."""
+        found = cycles(self.grammar)
+        return f"{self.shown(found[0][0][0].rule)} can derive itself without reading a token" if found else ""

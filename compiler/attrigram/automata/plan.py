@@ -1,0 +1,55 @@
+"""Chooses the cheapest exact engine for a grammar, and keeps the reasons."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from attrigram.automata.analysis import Analysis, Unsuited
+from attrigram.model.grammar import Grammar
+
+
+@dataclass(frozen=True)
+class Engine:
+    title: str
+    build: Callable[[Analysis], tuple[Any, str, str]]
+    """The tables, why the engine suits the grammar, and how its cost grows. It raises `Unsuited` otherwise."""
+
+
+@dataclass
+class Plan:
+    grammar: Grammar
+    """Lowered."""
+    engine: str
+    tables: Any
+    reason: str
+    cost: str
+    refusals: dict[str, str] = field(default_factory=dict)
+    """Why each faster engine cannot run the grammar."""
+
+
+def _forest(analysis: Analysis) -> tuple[None, str, str]:
+    cost = "at most cubic in the tokens"
+    if analysis.grammar.best:
+        cost += ", times K"
+    elif analysis.nonlocal_factor:
+        cost += " while the derivations of a span agree on the attributes that are scored, and more where they differ"
+    return None, "it runs every grammar", f"{cost}; a pattern past the limit of work is `too_large`"
+
+
+ENGINES = {
+    "forest": Engine("the general forest", _forest),
+}
+
+
+def plans(grammar: Grammar, only: str | None = None) -> Iterator[Plan]:
+    """A plan for each engine that can run a lowered grammar, cheapest first."""
+    analysis = Analysis(grammar)
+    refusals: dict[str, str] = {}
+    for name, engine in ENGINES.items():
+        if only in (None, name):
+            try:
+                yield Plan(grammar, name, *engine.build(analysis), dict(refusals))
+            except Unsuited as refusal:
+                refusals[name] = str(refusal)
+    if only in refusals:
+        raise Unsuited(refusals[only])

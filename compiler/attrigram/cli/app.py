@@ -1,0 +1,48 @@
+"""The `attrigram` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from attrigram.cli import compiling, importing, running
+from attrigram.diagnostics import GrammarError
+from attrigram.files import UserError
+from attrigram.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("compile")(compiling.compile_command)
+app.command("check")(compiling.check_command)
+app.command("run")(running.run_command)
+app.command("import")(importing.import_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"attrigram {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version and stop."),
+) -> None:
+    """Compile attributed stochastic grammars into standalone Python pattern recognizers."""
+
+
+def main() -> None:
+    sys.set_int_max_str_digits(0)  # a count of parses can have any number of digits
+    try:
+        try:
+            app(prog_name="attrigram")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would complain
+    except GrammarError as error:
+        count = sum(diagnostic.severity == "error" for diagnostic in error.diagnostics)
+        sys.exit(f"{error}\n\n{count} error{'s' * (count != 1)}")
+    except UserError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

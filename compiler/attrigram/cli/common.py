@@ -1,0 +1,64 @@
+"""Arguments and steps that several commands share."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from attrigram.diagnostics import Diagnostic
+from attrigram.files import UserError, read_sources, replacing
+
+if TYPE_CHECKING:
+    from attrigram.pipeline import Compilation
+
+
+class DecisionRule(StrEnum):
+    bayes = "bayes"
+    nlse = "nlse"
+    wlse = "wlse"
+    ulse = "ulse"
+
+
+Grammars = Annotated[list[Path], typer.Argument(metavar="GRAMMAR...", help="Grammar files (.asg).")]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A grammar (.asg) or a generated module (.py).")]
+DataFiles = Annotated[
+    list[Path] | None, typer.Argument(metavar="[DATA]...", help="JSON Lines files; standard input for - or none.")
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to standard output.")]
+Decide = Annotated[DecisionRule | None, typer.Option(help="Override the grammar's decision rule.")]
+
+
+def warn(diagnostics: Iterable[Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        print(f"{diagnostic}\n", file=sys.stderr)
+
+
+def compile_files(paths: Sequence[Path], decide: DecisionRule | None = None) -> "Compilation":
+    from attrigram.pipeline import compile_sources
+
+    compilation = compile_sources(read_sources(paths), decide and decide.value)
+    warn(compilation.warnings)
+    return compilation
+
+
+def load_model(path: Path) -> ModuleType:
+    from attrigram import api
+
+    return api.load(path) if path.suffix == ".py" else api.execute(compile_files([path]).text)
+
+
+@contextmanager
+def writing(output: Path | None, inputs: Iterable[Path]) -> Iterator[TextIO]:
+    if output is None:
+        yield sys.stdout
+        return
+    for path in inputs:
+        if output.is_file() and path.is_file() and output.samefile(path):
+            raise UserError(f"{output} is also an input, and would be lost: give the output another name")
+    with replacing(output) as file:
+        yield file

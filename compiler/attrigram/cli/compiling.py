@@ -1,0 +1,39 @@
+"""`attrigram compile` and `attrigram check`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from attrigram.cli.common import Decide, Grammars, Output, compile_files, warn
+from attrigram.files import UserError, read_source
+
+
+def compile_command(
+    grammars: Grammars,
+    output: Output = None,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing, and fail if the output is stale.")] = False,
+    decide: Decide = None,
+) -> None:
+    """Write one standalone Python module for some grammars."""
+    from attrigram.api import write_module
+
+    if check and output is None:
+        raise typer.BadParameter("it needs -o, the module to compare", param_hint="--check")
+    text = compile_files(grammars, decide).text
+    if output is None:
+        sys.stdout.buffer.write(text.encode())
+    elif not check:
+        write_module(output, text)
+    elif not output.exists() or read_source(output).text != text:
+        state = "stale" if output.exists() else "missing"
+        raise UserError(f"{output} is {state}: run the same command without --check")
+
+
+def check_command(grammars: Grammars, decide: Decide = None) -> None:
+    """Report errors and warnings, then each grammar's engine, why it was chosen, and its cost."""
+    from attrigram.automata.advice import advise, describe
+
+    compilation = compile_files(grammars, decide)
+    warn(advise(compilation.plans))
+    print("\n\n".join(map(describe, compilation.plans)))

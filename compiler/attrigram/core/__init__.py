@@ -1,0 +1,1 @@
+"""The model lowered to plain productions, and the analyses that need them."""

@@ -1,0 +1,42 @@
+"""Reads data files as numbered lines of JSON. The module that gets them decides what a valid record is."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from attrigram.files import UserError
+
+STANDARD_INPUT = Path("-")
+_OTHER_FORMATS = (".csv", ".tsv", ".parquet", ".xlsx", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
+
+
+def data_files(paths: Sequence[Path]) -> Iterator[tuple[str, Iterable[bytes]]]:
+    """Each file's name and lines. All are opened once first, so that a wrong name costs no work."""
+    for path in paths:
+        if path.suffix.lower() in _OTHER_FORMATS:
+            raise UserError(f"{path}: only JSON Lines can be read, with one record on each line")
+        if path != STANDARD_INPUT and (path.is_file() or path.is_dir() or not path.exists()):
+            path.open("rb").close()
+    for path in paths:
+        if path == STANDARD_INPUT:
+            yield "<stdin>", _lines(sys.stdin.buffer)
+        else:
+            with path.open("rb") as file:
+                yield str(path), _lines(file)
+
+
+def _lines(file: Iterable[bytes]) -> Iterable[bytes]:
+    """A file that is one JSON document, a list of records or a record over several lines, is read whole."""
+    lines = iter(file)
+    first = next(lines, b"")
+    opening = first.strip(b" \t\r\n\xef\xbb\xbf")
+    if not opening.startswith(b"[") and opening != b"{":
+        return chain([first], lines)
+    everything = [first, *lines]
+    try:
+        document = json.loads(b"".join(everything))
+    except (ValueError, RecursionError):
+        return everything
+    return [json.dumps(record).encode() for record in (document if isinstance(document, list) else [document])]

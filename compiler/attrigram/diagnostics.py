@@ -1,0 +1,140 @@
+"""Places in a source file, and the errors and warnings that point at them."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+_EXCERPT_WIDTH = 110
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Span:
+    source: Source
+    start: int
+    end: int
+
+    @classmethod
+    def at(cls, source: Source, line: int, column: int) -> "Span":
+        start = sum(len(text) + 1 for text in source.text.split("\n")[: line - 1]) + column - 1
+        return cls(source, start, start + 1)
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    severity: str
+    code: str
+    message: str
+    span: Span
+    fix: str
+
+    def __str__(self) -> str:
+        span = self.span
+        before = span.source.text[: span.start].rpartition("\n")[2]
+        after = span.source.text[span.start :].partition("\n")[0]
+        if len(before) + len(after) > _EXCERPT_WIDTH:
+            before = before if len(before) < 60 else "..." + before[-57:]
+            room = _EXCERPT_WIDTH - len(before)
+            after = after if len(after) <= room else after[: room - 3] + "..."
+        margin = " " * len(str(span.line))
+        carets = "^" * max(1, _width(after[: span.end - span.start]))
+        lines = [
+            f"{self.severity}[{self.code}]: {self.message}",
+            f"{margin}--> {span.source.name}:{span.line}:{span.column}",
+            f"{margin} |",
+            f"{span.line} | {before}{after}".rstrip(),
+            f"{margin} | {' ' * _width(before)}{carets}",
+            f"{margin} = help: {self.fix}",
+        ]
+        return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
+
+
+class GrammarError(Exception):
+    """A grammar that cannot be compiled. `diagnostics` has all its errors and warnings, in file order."""
+
+    def __init__(self, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.diagnostics))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GrammarError) and self.diagnostics == other.diagnostics
+
+    __hash__ = Exception.__hash__
+
+
+class Fault(Exception):
+    """One error, raised to abandon the construct that holds it. Without arguments, it is already reported."""
+
+
+class Report:
+    """Collects diagnostics. As a context manager, it records a `Fault` and lets the work go on."""
+
+    def __init__(self) -> None:
+        self._found: dict[Diagnostic, None] = {}
+        self.faults = 0
+
+    def error(self, code: str, message: str, span: Span, fix: str) -> None:
+        self.faults += 1
+        self._found[Diagnostic("error", code, message, span, fix)] = None
+
+    def warn(self, code: str, message: str, span: Span, fix: str) -> None:
+        self._found[Diagnostic("warning", code, message, span, fix)] = None
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return sorted(self._found, key=lambda found: (found.span.source.name, found.span.start))
+
+    def stop_on_errors(self) -> None:
+        if self.faults:
+            raise GrammarError(self.diagnostics)
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, Fault):
+            return False
+        if error.args:
+            self.error(*error.args)
+        else:
+            self.faults += 1
+        return True
+
+
+def suggest(name: str, known: Iterable[str], otherwise: str) -> str:
+    """The fix for an unknown name: a near miss if there is one."""
+    folded = {candidate.casefold(): candidate for candidate in known}
+    close = difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.5 if len(name) < 3 else 0.6)
+    return f"did you mean `{folded[close[0]]}`?" if close else otherwise
+
+
+def listing(words: Iterable[str], last: str = "and", most: int = 8) -> str:
+    shown = list(words)
+    if len(shown) > most:
+        shown[most:] = [f"{len(shown) - most} more"]
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)

@@ -1,0 +1,1 @@
+"""Productions and tables to the text of a module."""

@@ -1,0 +1,69 @@
+"""What the parts of one grammar's code share: names, printers and feature flags."""
+
+from collections.abc import Callable
+
+from attrigram.core.liveness import scored_rules
+from attrigram.emit.layout import Names, quote
+from attrigram.emit.printers import ColumnPrinter, NotColumnar, ScalarPrinter, can_raise
+from attrigram.model.expressions import Expr
+from attrigram.model.grammar import Constant, Grammar
+
+_FIXED_NAMES = ("math", "np", "sys", "v", "e0", "e1", "e2", "Any", "grammar", "classes", "general", "python", "table")
+_FIXED_LOCALS = ("scores", "total", "action", "state", "states", "weight", "view", "views", "symbol", "symbols")
+_MORE_LOCALS = ("position", "values", "stack", "size", "goal", "scan", "step", "applies", "column_forms", "zip_longest")
+
+
+class Context:
+    def __init__(self, grammar: Grammar, decide: str) -> None:
+        self.grammar, self.decide = grammar, decide
+        self.names = Names([*_FIXED_NAMES, *_FIXED_LOCALS, *_MORE_LOCALS])
+        self.constants = {name: self.names(name, ("let", name)) for name in grammar.constants}
+        self.used_constants: set[str] = set()
+        self.scored_rules = scored_rules(grammar)
+        self.flags: set[str] = set()
+        self.families: set[str] = set()
+        self.needs_numpy = False
+        self.column_forms: dict[tuple[str, str], str] = {}
+        self.scalar = ScalarPrinter(self.naming(_from_node))
+        self.column = ColumnPrinter(self.naming(_from_node))
+
+    def naming(self, value: Callable[[Expr], str]) -> Callable[[Expr], str]:
+        """Completes a way to name attributes and givens with the names of constants and of the author's Python."""
+
+        def name(expr: Expr) -> str:
+            if expr.op == "let":
+                self.used_constants.add(expr.text)
+                return self.constants[expr.text]
+            return "python" if expr.op == "python" else value(expr)
+
+        return name
+
+    def constant(self, constant: Constant) -> str:
+        return self.scalar(constant.expr)
+
+    def function(self, expr: Expr) -> str:
+        text = f"lambda v: {self.scalar(expr)}"
+        return f"_vector_rule({expr.type.size}, {text})" if expr.type.is_vector and can_raise(expr) else text
+
+    def on_columns(self, key: tuple[str, str], expr: Expr) -> None:
+        """Notes that an expression also runs on columns, where its form may differ."""
+        try:
+            text = self.column(expr)
+        except NotColumnar:
+            self.column_forms[key] = "None"
+        else:
+            if text != self.scalar(expr):
+                self.column_forms[key] = f"lambda v: {text}"
+
+    def take_constants(self) -> list[str]:
+        """The definitions of the constants that were printed since the last call."""
+        lines: list[str] = []
+        for name, constant in reversed(self.grammar.constants.items()):
+            if name in self.used_constants:
+                lines.insert(0, f"{self.constants[name]}: Any = {self.constant(constant)}")
+        self.used_constants.clear()
+        return lines
+
+
+def _from_node(expr: Expr) -> str:
+    return f"v[{quote(expr.value if expr.op == 'ref' else f'given {expr.value}')}]"

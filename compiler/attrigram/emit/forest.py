@@ -1,0 +1,24 @@
+"""The forest engine's tables."""
+
+from attrigram.automata.plan import Plan
+from attrigram.core.liveness import SCORE, root_reads, score_dependencies
+from attrigram.emit.context import Context
+from attrigram.emit.layout import block, literal, quote
+from attrigram.model.grammar import ROOT
+
+
+def forest_code(context: Context, plan: Plan) -> list[str]:
+    grammar = context.grammar
+    context.flags.add("_LAZY_ATTRIBUTES")
+    if grammar.best:
+        context.flags.add("_BEST_K")
+        return [f"return _Forest(grammar, best={grammar.best})"]
+    if not context.scored_rules and not any(site.owner == ROOT for site in grammar.sites.values()):
+        return ["return _Forest(grammar)"]
+    context.flags.add("_REFINES")
+    root = root_reads(grammar) + [SCORE] * bool(context.scored_rules)
+    lines = ["grammar,", f"root={literal(root)},"]
+    for name, table in zip(("reads", "needs"), score_dependencies(grammar)):
+        rows = [f"{quote(key)}: {literal(row)}," for key, row in table.items()]
+        lines += block(f"{name}={{", rows, "},") if rows else []
+    return block("return _Forest(", lines, ")")

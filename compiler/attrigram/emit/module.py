@@ -1,0 +1,118 @@
+"""Puts a module together: each grammar's own code first, then the runtime that it uses."""
+
+import ast
+import sys
+from functools import cache
+from importlib import resources
+
+from jinja2 import Environment, StrictUndefined, Template
+
+from attrigram.automata.plan import Plan
+from attrigram.diagnostics import listing
+from attrigram.emit import tables
+from attrigram.emit.context import Context
+from attrigram.emit.engines import ENGINE_CODE
+from attrigram.emit.layout import Names, block, indent, literal, quote, wrap
+from attrigram.emit.linker import link, runtime_names
+from attrigram.emit.statistics import classes_code
+from attrigram.model.expressions import Expr
+from attrigram.version import __version__
+from attrigram_templates.runtime import features
+
+_FLAGS = [name for name, value in vars(features).items() if value is True]
+_PUBLIC = ("recognize", "recognize_batch", "recognize_arrays", "Result", "Batch", "Node")
+
+
+@cache
+def _template() -> Template:
+    text = resources.files("attrigram_templates").joinpath("module.py.j2").read_text(encoding="utf-8")
+    return Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined).from_string(text)
+
+
+def render(plans: list[Plan], decide: str) -> str:
+    contexts = [Context(plan.grammar, decide) for plan in plans]
+    for context in contexts:
+        context.flags |= tables.features(context.grammar, decide)
+    has_gaps = any(context.flags & {"_GAPS", "_ERRORS"} for context in contexts)
+    names = Names(name[1:] for name in runtime_names())
+    sections = [_Section(context, plan, names, has_gaps) for context, plan in zip(contexts, plans)]
+    flags = {"_SEVERAL"} if len(plans) > 1 else set()
+    flags = flags.union(*(context.flags for context in contexts))
+    families = sorted(set[str]().union(*(context.families for context in contexts)))
+    engines = [f"{section.function}({section.function}_classes())" for section in sections]
+    model = f"_Several({{{', '.join(f'{quote(p.grammar.name)}: {e}' for p, e in zip(plans, engines))}}})"
+    head = [
+        f"CLASSES = {literal(tuple(class_.name for plan in plans for class_ in plan.grammar.classes))}",
+        f"SYMBOLS: tuple[str, ...] = {literal(tuple(dict.fromkeys(s for p in plans for s in tables.scored_symbols(p.grammar))))}",
+        f"ENGINES = {literal({plan.grammar.name: plan.engine for plan in plans})}",
+    ]
+    tail = [
+        f"_FAMILIES: dict[str, Any] = {{{', '.join(f'{quote(name)}: _{name}' for name in families)}}}",
+        f"_MODEL = {model if len(plans) > 1 else engines[0]}",
+        f"_PRIORS = _log_priors({'*_MODEL.engines' if len(plans) > 1 else '_MODEL'})",
+    ]
+    code = "\n".join([*tail, *(section.code for section in sections)])
+    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    needs_numpy = any(context.needs_numpy for context in contexts)
+    linked = link(
+        {*used, *_PUBLIC, "_main", "sys"}, {f: f in flags for f in _FLAGS}, {"numpy"} if needs_numpy else set()
+    )
+    others = sorted(set[str]().union(*(plan.grammar.imports for plan in plans)) - sys.stdlib_module_names)
+    return _template().render(
+        version=__version__,
+        grammars=listing([plan.grammar.name for plan in plans], most=5),
+        libraries=listing(
+            ["numpy"] * needs_numpy + [name for name in others if name != "numpy" or not needs_numpy], most=99
+        ),
+        needs_numpy=needs_numpy or "numpy" in others,
+        imports=linked.imports,
+        head=wrap(head),
+        sections=sections,
+        runtime=linked.runtime,
+        tail=wrap(tail),
+    )
+
+
+class _Section:
+    """One grammar: a function for its statistics, one that makes its engine from them, and the author's Python."""
+
+    def __init__(self, context: Context, plan: Plan, names: Names, has_gaps: bool) -> None:
+        grammar = context.grammar
+        wish = grammar.name
+        while any(f"{wish}{part}" in names.taken for part in ("", "_classes", "_python")):
+            wish += "_grammar"
+        self.function = f"_{names(wish)}"
+        names.taken |= {f"{self.function[1:]}_classes", f"{self.function[1:]}_python"}
+        classes = classes_code(context)
+        classes = context.take_constants() + classes
+        for text, expr in grammar.rejections.items():
+            context.on_columns(("reject when", text), expr)
+        engine = ENGINE_CODE[plan.engine](context, plan)
+        body = [*_column_forms(context), *tables.grammar_code(context, has_gaps), *engine]
+        called = _called_functions(context)
+        body = context.take_constants() + [f"python = {self.function}_python()"] * bool(called) + body
+        lines = [f"def {self.function}_classes() -> dict[str, dict[str, Any]]:", *indent(classes), "", ""]
+        lines += [f"def {self.function}(classes: dict[str, dict[str, Any]]) -> _Engine:", *indent(body)]
+        self.code = "\n".join(wrap(lines))
+        self.python = ""
+        if called:
+            returned = wrap([f"    return {{{', '.join(f'{quote(name)}: {name}' for name in called)}}}"])
+            blocks = "\n".join(text.strip("\n") + "\n" for text in grammar.python)
+            self.python = f"def {self.function}_python() -> dict[str, Any]:\n{blocks}\n" + "\n".join(returned)
+
+
+def _called_functions(context: Context) -> list[str]:
+    expressions: list[Expr] = [e for a in context.grammar.alternatives for e in a.equations.values()]
+    expressions += context.grammar.rejections.values()
+    return sorted({part.value for expr in expressions for part in expr.walk() if part.op == "python"})
+
+
+def _column_forms(context: Context) -> list[str]:
+    if not context.column_forms:
+        return []
+    context.flags.add("_COLUMN_FORMS")
+    entries = [f"{literal(key)}: {form}," for key, form in context.column_forms.items()]
+    needs_import = not context.needs_numpy and any("np." in form for form in context.column_forms.values())
+    body = ['"""The expressions that are spelled another way for NumPy columns; None means node by node."""']
+    body += ["import numpy as np", ""] * needs_import + block("return {", entries, "}")
+    return ["def column_forms() -> dict[tuple[str, str], _Equation | None]:", *indent(body), ""]

@@ -1,0 +1,237 @@
+"""Prints an expression tree as plain Python for one node, or as NumPy for a column of nodes.
+
+Both forms keep one rule: a value that is not finite is undefined. Arithmetic passes such a value on by itself;
+operations that would hide it test their operands first, unless the operands are known to be finite.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from attrigram.emit.layout import quote, tuple_of
+from attrigram.model.constants import NoValue, evaluate
+from attrigram.model.expressions import BOOL, ID, INTEGER, NUMBER, Expr
+
+_CONDITIONAL, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(10)
+_BINARY = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "//": _PRODUCT, "%": _PRODUCT}
+_NEVER_RAISE = ("const", "let", "ref", "given", "+", "-", "*", "neg", "abs", "list", "tuple", "least", "greatest")
+_UFUNCS = {"/": "divide", "//": "floor_divide", "%": "mod", "**": "float_power", "atan2": "arctan2"}
+_UFUNCS |= {"min": "minimum", "max": "maximum"}
+
+
+class NotColumnar(Exception):
+    """The expression has no NumPy form, and is evaluated node by node."""
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    strength: int = _ATOM
+
+    def at(self, strength: int) -> str:
+        return self.text if self.strength >= strength else f"({self.text})"
+
+
+def _divides_by_constant(expr: Expr) -> bool:
+    return (
+        expr.op == "/"
+        and expr.args[1].op in ("const", "let")
+        and expr.args[1].type.is_numeric
+        and bool(expr.args[1].value)
+    )
+
+
+def _is_small_power(expr: Expr) -> bool:
+    return expr.op == "**" and expr.args[1].op == "const" and expr.args[1].value in (2, 3, 4)
+
+
+def can_raise(expr: Expr) -> bool:
+    return any(
+        not (part.defined or part.op in _NEVER_RAISE or _divides_by_constant(part))
+        and not (part.op == "as" and part.args[0].type.is_numeric and part.type == NUMBER)
+        for part in expr.walk()
+    )
+
+
+class ScalarPrinter:
+    """`name` gives the code for what an expression reads: a `ref`, `given` or `let`, or the author's functions."""
+
+    def __init__(self, name: Callable[[Expr], str]) -> None:
+        self.name = name
+
+    def __call__(self, expr: Expr) -> str:
+        return self.code(expr).text
+
+    def condition(self, expr: Expr) -> str:
+        return self.known(expr).text
+
+    def known(self, expr: Expr) -> Code:
+        if expr.op in ("and", "or"):
+            strength = _AND if expr.op == "and" else _OR
+            return Code(f" {expr.op} ".join(self.known(arg).at(strength) for arg in expr.args), strength)
+        raises_instead = expr.op in ("compare", "not", "floor") and not expr.type.is_vector
+        return self.code(expr) if expr.defined or raises_instead else Code(f"_known({self(expr)})")
+
+    def code(self, expr: Expr) -> Code:
+        op, args = expr.op, expr.args
+        if op == "const":
+            text = expr.text or (quote(expr.value) if isinstance(expr.value, str) else repr(expr.value))
+            return Code(text, _SIGN if text[0] == "-" else _ATOM)
+        if op in ("ref", "given", "let"):
+            return Code(self.name(expr))
+        if op in ("list", "tuple"):
+            return Code(f"[{', '.join(map(self, args))}]" if op == "list" else tuple_of(map(self, args)))
+        if op == "dict":
+            return Code(
+                "{" + ", ".join(f"{self(key)}: {self(value)}" for key, value in zip(args[::2], args[1::2])) + "}"
+            )
+        if op == "python":
+            return Code(f"_call({', '.join([self.name(expr), quote(expr.value), *map(self.condition, args)])})")
+        if op == "index":
+            return Code(f"{self.known(args[0]).at(_ATOM)}[{self(args[1])}]")
+        if op == "as":
+            return self.conversion(expr, args[0])
+        if op in ("if", "and", "or", "not", "compare"):
+            return self.logic(expr)
+        return self.by_element(expr) if expr.type.is_vector else self.arithmetic(expr)
+
+    def conversion(self, expr: Expr, value: Expr) -> Code:
+        if expr.type.is_vector:
+            return self.code(value) if value.type.is_vector else Code(f"_as_vector({self(value)}, {expr.type.size})")
+        if value.type.is_numeric:
+            return Code(f"{self.code(value).at(_SUM)} + {'0.0' if expr.type == NUMBER else '0'}", _SUM)
+        return Code(f"_as_{'id' if expr.type == ID else expr.type.kind}({self(value)})")
+
+    def logic(self, expr: Expr) -> Code:
+        first, *rest = expr.args
+        if expr.op == "if":
+            yes, no = self.code(rest[0]).at(_OR), self(rest[1])
+            return Code(f"{yes} if {self.known(first).at(_OR)} else {no}", _CONDITIONAL)
+        if expr.op == "not":
+            return Code(f"not {self.known(first).at(_SUM)}", _NOT)
+        if expr.op == "compare":
+            links = "".join(f" {op} {self.known(arg).at(_SUM)}" for op, arg in zip(expr.value, rest))
+            return Code(self.known(first).at(_SUM) + links, _COMPARISON)
+        strength = _AND if expr.op == "and" else _OR
+        return Code(f"{self.known(first).at(strength)} {expr.op} {self.code(rest[0]).at(strength)}", strength)
+
+    def by_element(self, expr: Expr) -> Code:
+        names = [f"e{i}" for i in range(len(expr.args))]
+        elements = tuple(Expr("ref", NUMBER, value=name, defined=arg.defined) for name, arg in zip(names, expr.args))
+        body = ScalarPrinter(lambda element: element.value)(Expr(expr.op, NUMBER, elements))
+        return Code(f"_each(lambda {', '.join(names)}: {body}, {', '.join(map(self, expr.args))})")
+
+    def arithmetic(self, expr: Expr) -> Code:
+        op, args = expr.op, expr.args
+        if op in _BINARY:
+            left = self.known(args[0]) if op in ("//", "%") else self.code(args[0])
+            right = self.known(args[1]) if op in ("/", "//", "%") else self.code(args[1])
+            return Code(f"{left.at(_BINARY[op])} {op} {right.at(_BINARY[op] + 1)}", _BINARY[op])
+        if op == "neg":
+            return Code(f"-{self.code(args[0]).at(_POWER)}", _SIGN)
+        if _is_small_power(expr):
+            return Code(f"{self.code(args[0]).at(_ATOM)} ** {self(args[1])}", _POWER)
+        if op in ("least", "greatest"):
+            so_far, new = self.code(args[0]).at(_SUM), self.code(args[1]).at(_PRODUCT)
+            chosen = Code(f"{new} if {new} {'<' if op == 'least' else '>'} {so_far} else {so_far}", _CONDITIONAL)
+            return chosen if args[1].defined else Code(f"({chosen.text}) + 0 * {new}", _SUM)
+        if op == "norm":
+            return Code(f"math.hypot(*{self.code(args[0]).at(_ATOM)})")
+        hides = op in ("min", "max", "exp", "atan2", "**")
+        function = op if op in ("abs", "min", "max", "sum") else "math.pow" if op == "**" else f"math.{op}"
+        return Code(f"{function}({', '.join(map(self.condition if hides else self, args))})")
+
+
+class ColumnPrinter(ScalarPrinter):
+    """Conditions are 1, 0 or NaN; text is in arrays of objects. Both branches of an `if` are computed."""
+
+    def known(self, expr: Expr) -> Code:
+        return self.code(expr)
+
+    def code(self, expr: Expr) -> Code:
+        if expr.is_constant and expr.op != "const":
+            if expr.type.kind in ("list", "dict"):
+                raise NotColumnar
+            try:
+                evaluate(expr, {})
+            except NoValue:
+                return Code("math.nan")
+            return ScalarPrinter(self.name).code(expr)
+        if expr.op in ("list", "tuple", "dict", "python", "least", "greatest"):
+            raise NotColumnar
+        return self.index(*expr.args, expr) if expr.op == "index" else super().code(expr)
+
+    def tested(self, text: str, *operands: Expr, strength: int = _ATOM) -> Code:
+        doubtful = [self(operand) for operand in operands if not operand.defined]
+        return Code(f"_unless_undefined({text}, {', '.join(doubtful)})") if doubtful else Code(text, strength)
+
+    def table(self, expr: Expr) -> str:
+        if not (expr.is_constant and expr.defined):
+            raise NotColumnar
+        return ScalarPrinter(self.name)(expr)
+
+    def index(self, items: Expr, key: Expr, expr: Expr) -> Code:
+        if key.op == "const" and items.op in ("ref", "given") and items.type.is_vector:
+            element = f"{self(items)}[{key.value}]"
+            return Code(element if items.defined else f"_unless_undefined({element}, *{self(items)})")
+        if not (expr.type.is_numeric and key.type.is_discrete):
+            raise NotColumnar
+        return Code(f"_look_up({self.table(items)}, {self(key)})")
+
+    def conversion(self, expr: Expr, value: Expr) -> Code:
+        if not (value.type.is_numeric or value.type.is_vector):
+            raise NotColumnar
+        return super().conversion(expr, value)
+
+    def logic(self, expr: Expr) -> Code:
+        first, *rest = expr.args
+        if expr.op == "compare":
+            return self.comparison(expr)
+        if not (expr.type.is_numeric or expr.type.is_vector) or not first.type.is_numeric:
+            raise NotColumnar
+        if expr.op == "not":
+            return self.tested(f"np.logical_not({self(first)})", first)
+        if expr.op != "if":
+            # The first operand is printed once, or a chain of them would double in size at each link.
+            return Code(f"_{expr.op}({self(first)}, {self(rest[0])})")
+        return Code(f"{'np.where' if first.defined else '_choose'}({self(first)}, {self(rest[0])}, {self(rest[1])})")
+
+    def comparison(self, expr: Expr) -> Code:
+        links = []
+        for op, left, right in zip(expr.value, expr.args, expr.args[1:]):
+            if op.endswith("in") and left.type.kind != "list" and right.type.kind in ("list", "dict"):
+                found = f"_look_up(dict.fromkeys({self.table(right)}, 1), {self(left)})"
+                links.append(self.tested(f"{found} {'==' if op == 'in' else '!='} 1", left, strength=_COMPARISON))
+            elif all(side.type.is_numeric or (op in ("==", "!=") and side.type.is_discrete) for side in (left, right)):
+                text = f"{self.code(left).at(_SUM)} {op} {self.code(right).at(_SUM)}"
+                is_plain = left.defined and right.defined
+                links.append(
+                    Code(text, _COMPARISON) if is_plain else Code(f"_compare({self(left)}, {quote(op)}, {self(right)})")
+                )
+            else:
+                raise NotColumnar
+        code = links[0]
+        for link in links[1:]:
+            code = Code(f"_and({code.text}, {link.text})")
+        return code
+
+    def by_element(self, expr: Expr) -> Code:
+        return self.arithmetic(expr)
+
+    def arithmetic(self, expr: Expr) -> Code:
+        op = expr.op
+        # NumPy adds truth values as `or`, and divides integers by zero without a NaN.
+        needs_floats = (BOOL, INTEGER) if op in ("//", "%") else (BOOL,)
+        args = tuple(Expr("as", NUMBER, (a,), defined=a.defined) if a.type in needs_floats else a for a in expr.args)
+        if op in ("+", "-", "*", "neg", "abs") or _divides_by_constant(expr):
+            return super().arithmetic(Expr(op, expr.type, args))
+        if len(args) == 1 and op in ("sum", "min", "max", "norm"):
+            reduced = f"np.{'hypot.reduce' if op == 'norm' else op}({self(args[0])}, axis=0)"
+            return Code(
+                reduced if args[0].defined else f"_unless_undefined({reduced}, *{self.code(args[0]).at(_ATOM)})"
+            )
+        hidden = {"/": args[1:], "**": () if _is_small_power(expr) else args}.get(op, args)
+        hides = op in (*_UFUNCS, "exp") and not all(arg.defined for arg in hidden)
+        function = f"np.{_UFUNCS.get(op, op)}"
+        if hides or len(args) > 2:
+            return Code(f"_strictly({function}, {', '.join(map(self, args))})")
+        return Code(f"{function}({', '.join(map(self, args))})")

@@ -1,0 +1,1 @@
+"""What the author wrote, checked: names, types, attribute order and statistics."""

@@ -1,0 +1,165 @@
+"""From the statements of some files to one checked model."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from attrigram.diagnostics import Fault, Report, Source, Span, listing, suggest
+from attrigram.model import typecheck
+from attrigram.model.declarations import (
+    declare_attributes,
+    declare_constant,
+    declare_terminal,
+    duplicate,
+    settle_token_attributes,
+)
+from attrigram.model.dependencies import order_equations
+from attrigram.model.expressions import INTEGER, NUMBER, Expr, ref
+from attrigram.model.grammar import ROOT, Class, Grammar, Model
+from attrigram.model.python_blocks import declare_python
+from attrigram.model.rules import RuleReader
+from attrigram.model.semantics import check_semantics, read_attribute
+from attrigram.model.statistics import StatisticsReader, overlay
+from attrigram.model.typecheck import Scope
+from attrigram.syntax.reader import parse
+from attrigram.syntax.tree import Syntax
+
+DECISION_RULES = ("bayes", "nlse", "wlse", "ulse")
+MAX_BEST = 10_000
+Statements = defaultdict[str, list[Syntax]]
+
+
+def build_model(sources: list[Source], report: Report, decide: str | None = None) -> Model:
+    sections = [section for source in sources for section in _sections(source, report)]
+    written = _decision_rule([node for _, statements in sections for node in statements["decide"]], report)
+    model = Model([], decide or written)
+    for grammar, statements in sections:
+        _fill(grammar, statements, model.decide, report)
+        model.grammars.append(grammar)
+    _check_classes(model, report)
+    return model
+
+
+def _sections(source: Source, report: Report) -> list[tuple[Grammar, Statements]]:
+    sections: list[tuple[Grammar, Statements]] = []
+    for statement in parse(source, report):
+        if statement.kind == "grammar" or not sections:
+            is_named = statement.kind == "grammar"
+            head = statement[0] if is_named else Syntax("name", statement.span, text=source.name)
+            sections.append((Grammar(head.text, head.span), defaultdict(list)))
+            if not is_named and statement.kind != "broken":
+                name = re.sub(r"\W", "_", source.name.removesuffix(".asg").rpartition("/")[2]).strip("_")
+                fix = f"put `grammar {name if name.isidentifier() else 'NAME'}` above this line"
+                report.error("syntax", "a file begins with `grammar NAME`", statement.span, fix)
+        sections[-1][1][statement.kind].append(statement)
+    if not sections:
+        report.error("empty-grammar", "this file has no grammar", Span(source, 0, 0), "begin with `grammar NAME`")
+    return sections
+
+
+def _decision_rule(statements: list[Syntax], report: Report) -> str:
+    for (name,) in (statement.parts for statement in statements):
+        with report:
+            if name.text not in DECISION_RULES:
+                fix = suggest(name.text, DECISION_RULES, f"use {listing(DECISION_RULES, 'or')}")
+                raise Fault("undefined-name", f"there is no decision rule `{name.text}`", name.span, fix)
+            if name.text != statements[0][0].text:
+                raise duplicate("a decision rule", name.span, statements[0].span, "a module has one: make them agree")
+    return statements[0][0].text if statements and statements[0][0].text in DECISION_RULES else "bayes"
+
+
+def _fill(grammar: Grammar, statements: Statements, decide: str, report: Report) -> None:
+    scope = _declare(grammar, statements, report)
+    rules = RuleReader(grammar, scope, report)
+    rules.read(statements["rule"])
+    if not grammar.rules:
+        if not statements["broken"]:
+            report.error("empty-grammar", f"`{grammar.name}` has no rule", grammar.span, "add `rule S -> ...`")
+        return
+    blocks = statements["class_block"] + statements["shared_block"]
+    settings = [setting for block in blocks for setting in block[-1].parts] + statements["errors_block"]
+    settle_token_attributes(grammar, any(setting.kind == "errors_block" for setting in settings), report)
+    for name, given in grammar.givens.items():
+        scope.names[name] = Expr("given", given.type, value=name, defined=given.defined)
+    check_semantics(grammar, rules.bodies, scope, report)
+    order_equations(grammar, report)
+    _read_classes(grammar, statements, StatisticsReader(grammar, scope, decide, report))
+    grammar.cyclic = bool(statements["cyclic"])
+    for statement in statements["derivations"]:
+        with report:
+            if statement is not statements["derivations"][0]:
+                raise duplicate("`derivations`", statement.span, statements["derivations"][0].span, "remove one")
+            if (statement[0].text, len(statement.parts)) not in (("all", 1), ("best", 2)):
+                raise Fault(
+                    "syntax", "this is neither `all` nor `best K`", statement.span, "write `derivations best 5`"
+                )
+            grammar.best = typecheck.whole(statement[1], scope, "K", 1, MAX_BEST) if statement.parts[1:] else None
+    for statement in statements["reject"]:
+        with report:
+            grammar.rejections[statement[0].one_line] = _rejection(grammar, statement[0], scope)
+
+
+def _declare(grammar: Grammar, statements: Statements, report: Report) -> Scope:
+    scope = Scope(damaged={name.text for broken in statements["broken"] for name in _declared_in(broken)})
+    for statement in statements["python"]:
+        with report:
+            declare_python(grammar, statement, scope)
+    for statement in statements["let"]:
+        with report:
+            declare_constant(grammar, statement, scope)
+    for node in (node for statement in statements["terminals"] for node in statement.parts):
+        with report:
+            declare_terminal(grammar, node, scope, report)
+    nodes = [node for statement in statements["givens"] for node in statement.parts]
+    grammar.givens = declare_attributes(nodes, "given", scope, report)
+    return scope
+
+
+def _declared_in(broken: Syntax) -> list[Syntax]:
+    return broken.parts[1:2] if broken.span.text in ("rule", "let") else broken.parts
+
+
+def _read_classes(grammar: Grammar, statements: Statements, reader: StatisticsReader) -> None:
+    named = [block for block in statements["class_block"] if block[0].kind != "star"]
+    shared = statements["errors_block"] + [s for block in statements["shared_block"] for s in block[-1].parts]
+    each = [s for block in statements["class_block"] if block[0].kind == "star" for s in block[-1].parts]
+    for settings, title in (shared, "`shared`"), (each, "`class *`"):
+        grammar.general = overlay(grammar.general, reader.block(settings, title), reader.report)
+    for block in named:
+        own = reader.block(block[-1].parts, f"class {block[0].span.text}")
+        grammar.classes.append(Class(block[0].text, block[0].span, overlay(grammar.general, own, reader.report)))
+    if not named:
+        grammar.classes.append(Class(grammar.name, grammar.span, replace(grammar.general)))
+
+
+def _rejection(grammar: Grammar, node: Syntax, scope: Scope) -> Expr:
+    """The winner's own figures are keyed like `posterior()`, so that an attribute may have the same name."""
+    figures = {
+        name: ref(f"{name}()", NUMBER, name != "distance") for name in ("posterior", "log_likelihood", "distance")
+    }
+    figures |= {name: ref(f"{name}()", INTEGER, True) for name in ("edits", "tokens")}
+    attributes = {name: read_attribute(attribute) for name, attribute in grammar.start.attributes.items()}
+    expr = typecheck.condition(node, replace(scope, names=figures | scope.names | attributes))
+    for class_ in grammar.classes if "distance()" in expr.reads else ():
+        families = [[c.family for c in d.components] for d in class_.statistics.densities if d.site.owner == ROOT]
+        if not families or any(found != ["normal"] for found in families):
+            message = f"`distance` needs plain normal densities on the root, which class {class_.name} does not have"
+            raise Fault("no-distance", message, node.span, "test `log_likelihood` instead")
+    return expr
+
+
+def _check_classes(model: Model, report: Report) -> None:
+    classes = [class_ for grammar in model.grammars for class_ in grammar.classes]
+    for kind, named in ("grammar", model.grammars), ("class", classes):
+        spans: dict[str, Span] = {}
+        for each in named:
+            if spans.setdefault(each.name, each.span) is not each.span:
+                with report:
+                    raise duplicate(f"the {kind} `{each.name}`", each.span, spans[each.name])
+    priors = [class_.statistics.prior for class_ in classes if class_.statistics.prior]
+    for class_ in classes if priors and not report.faults else ():
+        if not class_.statistics.prior:
+            message = f"class {class_.name} has no prior, but another class has one"
+            report.error("missing-prior", message, class_.span, "give every class a `prior`, or none")
+    if len(priors) == len(classes) > 0 and not any(prior.value for prior in priors):
+        report.error("out-of-range", "every prior is 0", priors[0].span, "make one of them positive")

@@ -1,0 +1,79 @@
+"""Evaluates expressions in the compiler: constants, and `id` values as far as they can be followed."""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from attrigram.model.expressions import INTEGER, NUMBER, Expr
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": math.pow,
+    "neg": operator.neg,
+    "not": operator.not_,
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "least": min,
+    "greatest": max,
+    "sum": sum,
+    "norm": lambda values: math.hypot(*values),
+    "index": operator.getitem,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "in": lambda item, items: item in items,
+    "not in": lambda item, items: item not in items,
+}
+
+
+class NoValue(Exception):
+    """The expression is undefined, or reads something that is not known."""
+
+
+def evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
+    try:
+        value = _evaluate(expr, known)
+        if all(math.isfinite(x) for x in (value if expr.type.is_vector else [value]) if isinstance(x, int | float)):
+            return value
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        pass
+    raise NoValue
+
+
+def _evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
+    op = expr.op
+    if op in ("const", "let"):
+        return expr.value
+    if op in ("ref", "given"):
+        return known[expr.value]
+    if op == "python":
+        raise NoValue
+    if op == "if":
+        return evaluate(expr.args[1 if evaluate(expr.args[0], known) else 2], known)
+    if op in ("and", "or"):
+        first = evaluate(expr.args[0], known)
+        return first if bool(first) == (op == "or") else evaluate(expr.args[1], known)
+    args = [evaluate(arg, known) for arg in expr.args]
+    if op == "compare":
+        return all(_FUNCTIONS[name](a, b) for name, a, b in zip(expr.value, args, args[1:]))
+    if op in ("list", "tuple"):
+        return args if op == "list" else tuple(args)
+    if op == "dict":
+        return dict(zip(args[::2], args[1::2]))
+    if op == "as":
+        return args[0] + 0.0 if expr.type == NUMBER else int(args[0]) if expr.type == INTEGER else args[0]
+    function = _FUNCTIONS.get(op) or getattr(math, op)
+    if expr.type.is_vector and op != "index":
+        columns = [arg if isinstance(arg, list | tuple) else [arg] * expr.type.size for arg in args]
+        return [function(*row) for row in zip(*columns)]
+    return function(*args)

@@ -1,0 +1,227 @@
+"""A checked grammar, in the author's own terms."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from attrigram.diagnostics import Span
+from attrigram.model.expressions import Expr, Type
+
+ROOT = ""
+"""The owner of a density on the total attribute vector."""
+INSERTED = "inserted token"
+"""The owner of a density in an `errors` block."""
+SPAN = "span()"
+"""An attribute of every node, which the engines supply."""
+COUNT = "count()"
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: Any
+    expr: Expr
+    span: Span
+
+
+@dataclass(frozen=True)
+class Function:
+    fewest: int
+    most: float
+
+
+@dataclass
+class Attribute:
+    name: str
+    type: Type
+    span: Span
+    inherited: bool = False
+    optional: bool = False
+    default: Constant | None = None
+    defined: bool = True
+    """Whether every node has a finite value for it."""
+
+    @property
+    def may_be_missing(self) -> bool:
+        return self.optional or self.default is not None
+
+
+@dataclass
+class Terminal:
+    name: str
+    span: Span
+    symbols: tuple[str, ...]
+    wildcard: str = ""
+    """`any` or `else`, for a terminal that lists no symbols."""
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    spelling: str = ""
+    """Its name in trees and messages."""
+
+
+@dataclass
+class Item:
+    name: str
+    """Its binding, or its symbol where that is unique in the alternative, or else its position."""
+    symbol: str
+    repeat: str
+    span: Span
+    folds: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """What is read from a repeat, such as `sum(v)`: the kind of fold, and the elements' attribute."""
+
+
+@dataclass
+class Alternative:
+    rule: str
+    label: str
+    items: list[Item]
+    span: Span
+    text: str
+    equations: dict[str, Expr] = field(default_factory=dict)
+    """By target: `u`, a child's `x.h`, a local `let gap`, or the guard `where ...`. In dependency order."""
+    spans: dict[str, Span] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return f"{self.rule}.{self.label}"
+
+    @property
+    def guards(self) -> list[str]:
+        return [target for target in self.equations if target.startswith("where ")]
+
+
+@dataclass
+class Rule:
+    name: str
+    span: Span
+    spelling: str
+    """Its name in trees. A group has none: its children join its parent's."""
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    alternatives: list[Alternative] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Site:
+    """What a density scores. Classes that score the same thing share a site."""
+
+    name: str
+    owner: str
+    attributes: tuple[str, ...]
+    condition: Expr | None = field(compare=False)
+
+    @property
+    def reads(self) -> list[str]:
+        return [*self.attributes, *(self.condition.reads if self.condition else ())]
+
+
+@dataclass
+class Component:
+    weight: Constant | None
+    family: str
+    parameters: dict[str, Constant]
+
+
+@dataclass
+class Density:
+    site: Site
+    components: list[Component]
+    power: Constant | None
+    span: Span
+
+
+@dataclass
+class Channel:
+    """An `errors` block. Rates are keyed by (edit, terminal or None, symbol or None)."""
+
+    span: Span
+    rates: dict[tuple[str, str | None, str | None], Constant] = field(default_factory=dict)
+    limit: int | None = None
+    densities: list[Density] = field(default_factory=list)
+
+    def allows(self, edit: str) -> bool:
+        return any(key[0] == edit and rate.value > 0 for key, rate in self.rates.items())
+
+
+@dataclass
+class Statistics:
+    prior: Constant | None = None
+    shares: dict[str, dict[str, Constant]] = field(default_factory=dict)
+    repeats: dict[str, Constant] = field(default_factory=dict)
+    densities: list[Density] = field(default_factory=list)
+    channel: Channel | None = None
+
+    @property
+    def all_densities(self) -> list[Density]:
+        return self.densities + (self.channel.densities if self.channel else [])
+
+
+@dataclass
+class Class:
+    name: str
+    span: Span
+    statistics: Statistics
+    """All that holds for the class: its own statements over the general ones."""
+
+
+@dataclass
+class Grammar:
+    name: str
+    span: Span
+    terminals: dict[str, Terminal] = field(default_factory=dict)
+    rules: dict[str, Rule] = field(default_factory=dict)
+    givens: dict[str, Attribute] = field(default_factory=dict)
+    constants: dict[str, Constant] = field(default_factory=dict)
+    python: list[str] = field(default_factory=list)
+    """The author's blocks, each indented to stand in a function."""
+    imports: set[str] = field(default_factory=set)
+    general: Statistics = field(default_factory=Statistics)
+    classes: list[Class] = field(default_factory=list)
+    rejections: dict[str, Expr] = field(default_factory=dict)
+    cyclic: bool = False
+    best: int | None = None
+
+    @property
+    def start(self) -> Rule:
+        return next(iter(self.rules.values()))
+
+    @property
+    def alternatives(self) -> list[Alternative]:
+        return [alternative for rule in self.rules.values() for alternative in rule.alternatives]
+
+    @property
+    def symbols(self) -> list[str]:
+        """The symbols that the terminals name."""
+        return list(dict.fromkeys(symbol for terminal in self.terminals.values() for symbol in terminal.symbols))
+
+    @property
+    def columns(self) -> dict[str, Attribute]:
+        """The attributes that tokens bring."""
+        found = {name: a for terminal in self.terminals.values() for name, a in terminal.attributes.items()}
+        return {name: attribute for name, attribute in found.items() if name != "symbol"}
+
+    @property
+    def channels(self) -> list[Channel]:
+        return [c.statistics.channel for c in self.classes if c.statistics.channel]
+
+    @property
+    def sites(self) -> dict[str, Site]:
+        """What the classes score, apart from rules that are gone."""
+        sites = {d.site.name: d.site for class_ in self.classes for d in class_.statistics.all_densities}
+        owners = {ROOT, INSERTED, *self.rules, *self.terminals}
+        return {name: site for name, site in sites.items() if site.owner in owners}
+
+    def children_of(self, symbol: str) -> list[str]:
+        alternatives = self.rules[symbol].alternatives if symbol in self.rules else []
+        return [item.symbol for alternative in alternatives for item in alternative.items]
+
+    def attributes_of(self, owner: str) -> dict[str, Attribute]:
+        if owner == ROOT:
+            return self.start.attributes | self.givens
+        if owner == INSERTED:
+            return self.columns
+        return self.rules[owner].attributes if owner in self.rules else self.terminals[owner].attributes
+
+
+@dataclass
+class Model:
+    """All that goes into one module."""
+
+    grammars: list[Grammar]
+    decide: str

@@ -1,0 +1,130 @@
+"""Checks the shape of the rules: their items, and that every symbol is defined, used and can finish."""
+
+from collections import Counter
+
+from attrigram import graphs
+from attrigram.diagnostics import Fault, Report, listing, suggest
+from attrigram.model import typecheck
+from attrigram.model.declarations import declare_attributes, duplicate, quoted_terminal
+from attrigram.model.grammar import Alternative, Constant, Grammar, Item, Rule
+from attrigram.model.probabilities import check_sum
+from attrigram.model.typecheck import Scope
+from attrigram.syntax.tree import Syntax
+
+
+class RuleReader:
+    def __init__(self, grammar: Grammar, scope: Scope, report: Report) -> None:
+        self.grammar, self.scope, self.report = grammar, scope, report
+        self.bodies: list[tuple[Alternative, Syntax]] = []
+        """The alternatives whose items are all defined, with their syntax."""
+
+    def read(self, statements: list[Syntax]) -> None:
+        declared = []
+        for statement in statements:
+            with self.report:
+                declared.append((self._declare(statement), statement.parts[3:]))
+        for rule, nodes in declared:
+            self._alternatives(rule, nodes)
+        if declared:
+            self._check_use()
+
+    def _declare(self, statement: Syntax) -> Rule:
+        name, spelling, attributes = statement.parts[:3]
+        if earlier := self.grammar.rules.get(name.text):
+            fix = "put all its alternatives under one `rule`, each after its own `->`"
+            raise duplicate(f"the rule `{name.text}`", name.span, earlier.span, fix)
+        if name.text in self.grammar.terminals:
+            raise duplicate(f"the name `{name.text}`", name.span, self.grammar.terminals[name.text].span)
+        rule = Rule(name.text, name.span, spelling.only and spelling[0].text or name.text)
+        rule.attributes = declare_attributes(attributes.parts, "rule", self.scope, self.report)
+        for attribute in () if self.grammar.rules else rule.attributes.values():
+            if attribute.inherited:
+                message = f"the start symbol has no parent to set `{attribute.name}`"
+                self.report.error("bad-attribute", message, attribute.span, "use `given` for a value of the pattern")
+            elif attribute.name in self.grammar.givens:
+                with self.report:
+                    raise duplicate(f"`{attribute.name}`", attribute.span, self.grammar.givens[attribute.name].span)
+        self.grammar.rules[rule.name] = rule
+        return rule
+
+    def _alternatives(self, rule: Rule, nodes: list[Syntax]) -> None:
+        labelled: dict[str, Syntax] = {}
+        shares: dict[str, Constant] = {}
+        faults = self.report.faults
+        for position, node in enumerate(nodes, 1):
+            label = node[1][0].text if node[1].only else str(position)
+            if labelled.setdefault(label, node) is not node:
+                with self.report:
+                    raise duplicate(f"the label `@{label}`", node[1].span, labelled[label].span)
+                label = str(position)
+            alternative = Alternative(rule.name, label, [], node.span, node.one_line)
+            rule.alternatives.append(alternative)
+            if node[2].only:
+                # The probability stands with the statistics, so that changing it changes one line.
+                alternative.text = alternative.text.replace(f" {node[2].one_line}", "", 1)
+                with self.report:
+                    shares[label] = typecheck.number(node[2][0], self.scope, "a probability", 0, 1)
+            before = self.report.faults
+            self._items(alternative, node[0].parts)
+            if self.report.faults == before:
+                self.bodies.append((alternative, node))
+        if shares and self.report.faults == faults:
+            with self.report:
+                fix = "give every alternative a `[probability]`; one that is left out has probability 0"
+                check_sum(shares.values(), f"the probabilities of {rule.name}", rule.span, fix)
+                self.grammar.general.shares[rule.name] = shares
+
+    def _items(self, alternative: Alternative, nodes: list[Syntax]) -> None:
+        bindings: dict[str, Syntax] = {}
+        uses = Counter(node[-2].text for node in nodes if len(node.parts) == 2 and node[0].kind == "name")
+        uses.update(node[0][0].text for node in nodes if len(node.parts) == 3)
+        for position, node in enumerate(nodes, 1):
+            atom, name = node[-2], str(position)
+            with self.report:
+                if len(node.parts) == 3:
+                    name = node[0][0].text
+                    if bindings.setdefault(name, node) is not node:
+                        raise duplicate(f"the binding `{name}`", node[0][0].span, bindings[name].span)
+                elif atom.kind == "name" and uses[atom.text] == 1:
+                    name = atom.text
+                symbol = self._symbol(atom, f"{alternative.name}.{name}")
+                alternative.items.append(Item(name, symbol, node[-1].text, node.span))
+
+    def _symbol(self, atom: Syntax, path: str) -> str:
+        grammar = self.grammar
+        if atom.kind == "string":
+            return quoted_terminal(grammar, atom)
+        if atom.kind == "group":
+            grammar.rules[path] = Rule(path, atom.span, "")
+            self._alternatives(grammar.rules[path], atom.parts)
+            return path
+        if atom.text in grammar.rules or atom.text in grammar.terminals:
+            return atom.text
+        if atom.text in self.scope.damaged:
+            raise Fault()
+        known = [name for name in (*grammar.rules, *grammar.terminals) if name.isidentifier()]
+        fix = suggest(atom.text, known, f"declare it with `terminal {atom.text}` or `rule {atom.text} -> ...`")
+        raise Fault("undefined-symbol", f"`{atom.text}` is neither a rule nor a terminal", atom.span, fix)
+
+    def _check_use(self) -> None:
+        grammar, rules = self.grammar, self.grammar.rules
+        needs = [(a.rule, [i.symbol for i in a.items if i.repeat in ("", "+")]) for a in grammar.alternatives]
+        productive = graphs.derivable(needs, grammar.terminals)
+        blocked: dict[str, list[str]] = {name: [] for name in rules if name not in productive}
+        for name, symbols in needs:
+            if name in blocked:
+                blocked[name] += [symbol for symbol in symbols if symbol in blocked]
+        # A rule that only waits for another unproductive one is mended by mending that one.
+        for component in graphs.components(blocked, blocked.__getitem__):
+            if {symbol for name in component for symbol in blocked[name]} <= set(component):
+                names = [name for name in component if rules[name].spelling]
+                message = f"{listing(f'`{name}`' for name in names)} can never finish: every alternative recurses"
+                fix = "add an alternative that ends the recursion"
+                self.report.error("unproductive-symbol", message, rules[names[0]].span, fix)
+        if self.scope.damaged or len(self.bodies) < len(needs):
+            return
+        used = graphs.reachable([grammar.start.name], grammar.children_of)
+        for name, span in [(n, r.span) for n, r in rules.items()] + [(n, t.span) for n, t in grammar.terminals.items()]:
+            if name not in used and name.isidentifier():
+                message = f"`{name}` cannot be reached from the start symbol `{grammar.start.name}`"
+                self.report.warn("unreachable-symbol", message, span, "use it in an alternative, or remove it")

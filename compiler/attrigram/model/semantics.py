@@ -1,0 +1,227 @@
+"""Checks the assignments and guards of each alternative, and adds the copy rules."""
+
+from collections import ChainMap
+from dataclasses import replace
+
+from attrigram import graphs
+from attrigram.diagnostics import Fault, Report, listing
+from attrigram.model import typecheck
+from attrigram.model.declarations import duplicate
+from attrigram.model.expressions import BOOL, ID, INTEGER, NUMBER, OPEN, Expr, Type, apply, const, join, ref
+from attrigram.model.grammar import COUNT, SPAN, Alternative, Attribute, Grammar, Item
+from attrigram.model.typecheck import FOLDS, Scope, arithmetic
+from attrigram.syntax.tree import Syntax
+
+SPAN_TYPE = Type("list", INTEGER, 2)
+
+
+def read_attribute(attribute: Attribute, item: str = "") -> Expr:
+    return ref(f"{item}.{attribute.name}" if item else attribute.name, attribute.type, attribute.defined)
+
+
+def check_semantics(grammar: Grammar, bodies: list[tuple[Alternative, Syntax]], scope: Scope, report: Report) -> None:
+    """What an attribute can hold depends on the rules that set it, so they are read until nothing changes."""
+    changed = True
+    while changed:
+        changed = False
+        for alternative, node in reversed(bodies):
+            changed |= _Block(grammar, alternative, scope, Report()).read(node)
+    for alternative, node in bodies:
+        _Block(grammar, alternative, scope, report).read(node)
+    for rule in grammar.rules.values():
+        for attribute in rule.attributes.values():
+            attribute.type = ID if attribute.type == OPEN else attribute.type
+
+
+class _Block(Scope):
+    """The scope of one alternative."""
+
+    def __init__(self, grammar: Grammar, alternative: Alternative, outer: Scope, report: Report) -> None:
+        self.grammar, self.alternative, self.report = grammar, alternative, report
+        self.own = grammar.rules[alternative.rule].attributes
+        self.items = {item.name: item for item in alternative.items}
+        own = {name: read_attribute(attribute) for name, attribute in self.own.items()}
+        super().__init__(dict(ChainMap(own, outer.names)), outer.functions, set(outer.damaged))
+        self.changed = False
+
+    def read(self, node: Syntax) -> bool:
+        """Fills in the alternative's equations, and says whether any attribute turned out to hold more."""
+        alternative = self.alternative
+        alternative.equations, alternative.spans = {}, {}
+        statements = node[3].parts if len(node.parts) > 3 else []
+        self._read_locals([statement for statement in statements if statement.kind == "local"])
+        for statement in statements:
+            if statement.kind == "assign":
+                with self.report:
+                    self._assign(statement)
+        if len(node.parts) > 3 and node[4].only:
+            with self.report:
+                guard = f"where {node[4][0].one_line}"
+                alternative.equations[guard], alternative.spans[guard] = (
+                    typecheck.condition(node[4][0], self),
+                    node[4].span,
+                )
+        self._copy(node)
+        return self.changed
+
+    def _read_locals(self, statements: list[Syntax]) -> None:
+        nodes: dict[str, Syntax] = {}
+        for statement in statements:
+            name = statement[0]
+            with self.report:
+                if earlier := nodes.get(name.text) or self.own.get(name.text):
+                    raise duplicate(f"`{name.text}`", name.span, earlier.span)
+                nodes[name.text] = statement
+        self.damaged.update(nodes)
+        self.names = {name: value for name, value in self.names.items() if name not in nodes}
+        uses = {name: [word for word in _bare_names(node[1]) if word in nodes] for name, node in nodes.items()}
+        for name, *others in graphs.components(nodes, uses.__getitem__):
+            with self.report:
+                if others or name in uses[name]:
+                    message = f"a circular definition: {' needs '.join([name, *others, name])}"
+                    raise Fault("circular-attribute", message, nodes[name].span, "compute one of them another way")
+                value = self.alternative.equations[f"let {name}"] = typecheck.check(nodes[name][1], self)
+                self.alternative.spans[f"let {name}"] = nodes[name].span
+                self.names[name] = ref(f"let {name}", value.type, value.defined)
+
+    def _assign(self, statement: Syntax) -> None:
+        target, value = statement.parts
+        if target.kind == "field":
+            item = self._item(target[0])
+            attribute, key = self._attribute(item, target[1]), f"{item.name}.{target[1].text}"
+        elif target.text in self.own:
+            attribute, key = self.own[target.text], target.text
+        else:
+            rule = self.alternative.rule
+            fix = f"declare it, as in `rule {rule}({target.text})`, or write `let {target.text} = ...` for a local"
+            raise self.unknown(target, f"`{rule}` has no attribute `{target.text}`", [*self.own], fix)
+        if attribute.inherited != (target.kind == "field"):
+            fix = "a block sets its rule's synthesized attributes, and the `inherited` ones of its children"
+            raise Fault("bad-assignment", f"`{key}` cannot be set here", target.span, fix)
+        if key in self.alternative.spans:
+            raise duplicate(f"a value for `{key}`", target.span, self.alternative.spans[key], "remove one of them")
+        self.alternative.spans[key] = statement.span
+        self._set(key, attribute, typecheck.check(value, self), value)
+
+    def _set(self, key: str, attribute: Attribute, value: Expr, node: Syntax) -> None:
+        value = self.alternative.equations[key] = typecheck.convert(value, attribute.type, node)
+        holds = (join(attribute.type, value.type), attribute.defined and value.defined)
+        self.changed |= holds != (attribute.type, attribute.defined)
+        attribute.type, attribute.defined = holds
+
+    def _copy(self, node: Syntax) -> None:
+        alternative, attributes_of = self.alternative, self.grammar.attributes_of
+        wanted: list[tuple[str, Attribute, list[Expr]]] = []
+        for name, attribute in self.own.items():
+            if not attribute.inherited:
+                found = [(i.name, attributes_of(i.symbol).get(name)) for i in alternative.items if not i.repeat]
+                wanted.append((name, attribute, [read_attribute(a, i) for i, a in found if a and not a.inherited]))
+        for item in alternative.items:
+            for name, attribute in attributes_of(item.symbol).items():
+                if attribute.inherited:
+                    sources = [self.names[name]] if name in self.own and self.own[name].inherited else []
+                    wanted.append((f"{item.name}.{name}", attribute, sources))
+        for key, attribute, sources in wanted:
+            if key in alternative.spans or attribute.name in self.damaged:
+                continue
+            where = node[0] if node[0].parts else node
+            with self.report:
+                if len(sources) != 1:
+                    raise self._unassigned(key, sources, where)
+                alternative.spans[key] = where.span
+                self._set(key, attribute, sources[0], where)
+
+    def _unassigned(self, key: str, sources: list[Expr], where: Syntax) -> Fault:
+        name, dot, attribute = key.partition(".")
+        shown = f"{self.items[name].symbol}.{attribute}" if dot and name.isdigit() else key
+        message, fix = f"this alternative does not set `{shown}`", f"add `{{ {key} = ... }}`"
+        if sources:
+            message += f", and {len(sources)} children have one to copy"
+        if not self.grammar.rules[self.alternative.rule].spelling:
+            message, fix = f"a group cannot set `{shown}`", "make the group a rule, which can pass the attribute on"
+        elif shown != key:
+            fix = f"name the child, as in `x:{self.items[name].symbol}`, and add `{{ x.{attribute} = ... }}`"
+        return Fault("unassigned-attribute", message, self.items[name].span if dot else where.span, fix)
+
+    def _item(self, node: Syntax) -> Item:
+        if node.text in self.items:
+            return self.items[node.text]
+        same = [item for item in self.alternative.items if item.symbol == node.text]
+        if len(same) == 1:
+            return same[0]
+        if same:
+            fix = f"name the one you mean, as in `x:{node.text}`"
+            raise Fault(
+                "ambiguous-child", f"`{node.text}` stands {len(same)} times in this alternative", node.span, fix
+            )
+        known = [name for name in self.items if name.isidentifier()]
+        fix = f"its children are {listing(known)}" if known else "name a child, as in `x:b`"
+        raise self.unknown(node, f"this alternative has no child `{node.text}`", known, fix)
+
+    def _attribute(self, item: Item, node: Syntax) -> Attribute:
+        attributes = self.grammar.attributes_of(item.symbol)
+        if node.text in attributes:
+            return attributes[node.text]
+        owner = f"`{item.symbol}`" if item.symbol.isidentifier() else f"`{item.span.text}`"
+        fix = f"it has {listing(attributes)}" if attributes else "only terminals and rules that declare one have any"
+        raise self.unknown(node, f"{owner} has no attribute `{node.text}`", [*attributes], fix)
+
+    def field(self, node: Syntax) -> Expr:
+        item = self._item(node[0])
+        attribute = self._attribute(item, node[1])
+        if item.repeat and not attribute.inherited:
+            message = f"`{node[0].text}` has `{item.repeat}`, so `{node.span.text}` is not one value"
+            default = "" if item.repeat == "+" else ", default=0"
+            fix = f"fold it, as in `sum({node.span.text})` or `first({node.span.text}{default})`"
+            raise Fault("wrong-type", message, node.span, fix)
+        return read_attribute(attribute, item.name)
+
+    def over_children(self, call: Syntax) -> Expr | None:
+        name, arguments = call[0].text, call.parts[1:]
+        if name == "span" and [argument.kind for argument in arguments] in ([], ["name"]):
+            return ref(f"{self._item(arguments[0]).name}.{SPAN}" if arguments else SPAN, SPAN_TYPE, True)
+        if name not in FOLDS or not arguments or arguments[0].kind != ("name" if name == "count" else "field"):
+            return None
+        item = self._item(arguments[0] if name == "count" else arguments[0][0])
+        if not item.repeat:
+            return None
+        defaults = [a[1] for a in arguments[1:] if a.kind == "keyword" and a[0].text == "default"]
+        if len(arguments) > 1 + bool(defaults):
+            raise Fault(
+                "bad-call", f"a `{name}` fold takes one item", call.span, "the only other argument is `default=`"
+            )
+        value = self._fold(name, item, arguments[0])
+        if item.repeat == "+" or (name in ("count", "sum") and not defaults):
+            return value
+        if not defaults:
+            message = f"`{item.span.text}` can be empty, and then has no {name}"
+            raise Fault("missing-default", message, call.span, f"write `{name}({arguments[0].span.text}, default=0)`")
+        is_empty = apply("compare", BOOL, self._fold("count", item, call), const(0), value=("==",))
+        return typecheck.choose(is_empty, typecheck.check(defaults[0], self), value, call)
+
+    def _fold(self, kind: str, item: Item, node: Syntax) -> Expr:
+        if kind == "count":
+            item.folds[COUNT] = ("count", "")
+            return ref(f"{item.name}.{COUNT}", INTEGER, True)
+        attribute = self._attribute(item, node[1])
+        type_ = attribute.type
+        if kind not in ("first", "last") and not (type_.is_numeric or type_.is_vector):
+            raise typecheck.wrong_type(node, type_, "a number", "give the elements a rule that turns it into one")
+        if kind in ("mean", "std"):
+            count, total = self._fold("count", item, node), self._fold("sum", item, node)
+            if kind == "mean":
+                return arithmetic("/", node, total, count)
+            return arithmetic("sqrt", node, arithmetic("/", node, self._fold("spread", item, node), count))
+        key = f"{kind}({attribute.name})"
+        item.folds[key] = (kind, attribute.name)
+        value = replace(read_attribute(attribute), value=f"{item.name}.{key}")
+        if kind == "spread":
+            return replace(value, type=type_ if type_.is_vector else NUMBER, defined=False)
+        return replace(value, defined=False) if kind == "sum" and type_ != INTEGER else value
+
+
+def _bare_names(node: Syntax) -> list[str]:
+    if node.kind in ("name", "field"):
+        return [node.text]
+    parts = node.parts[1:] if node.kind in ("call", "keyword") else node.parts
+    return [name for part in parts for name in _bare_names(part)]

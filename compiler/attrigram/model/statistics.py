@@ -1,0 +1,217 @@
+"""Checks class, `shared` and `errors` blocks, and lays each class's statements over the general ones."""
+
+from dataclasses import replace
+
+from attrigram.diagnostics import Fault, Report, Span, listing, suggest
+from attrigram.model import typecheck
+from attrigram.model.declarations import duplicate
+from attrigram.model.distributions import read_distribution
+from attrigram.model.grammar import (
+    INSERTED,
+    ROOT,
+    Alternative,
+    Channel,
+    Constant,
+    Density,
+    Grammar,
+    Item,
+    Rule,
+    Site,
+    Statistics,
+)
+from attrigram.model.probabilities import check_sum
+from attrigram.model.semantics import read_attribute
+from attrigram.model.typecheck import Scope
+from attrigram.syntax.tree import Syntax
+
+MAX_EDITS = 100
+
+
+def overlay(general: Statistics, specific: Statistics, report: Report) -> Statistics:
+    replaced = {(d.site.owner, name): d for d in specific.densities for name in d.site.attributes}
+    kept = []
+    for density in general.densities:
+        site = density.site
+        left = [name for name in site.attributes if (site.owner, name) not in replaced]
+        if len(left) == len(site.attributes):
+            kept.append(density)
+        elif left:
+            other = next(replaced[site.owner, name] for name in site.attributes if name not in left)
+            message = f"this replaces only part of the joint density on line {density.span.line}"
+            report.error("partial-override", message, other.span, f"give {listing(left)} a density here too")
+    return Statistics(
+        specific.prior or general.prior,
+        general.shares | specific.shares,
+        general.repeats | specific.repeats,
+        kept + specific.densities,
+        specific.channel or general.channel,
+    )
+
+
+class StatisticsReader:
+    def __init__(self, grammar: Grammar, scope: Scope, decide: str, report: Report) -> None:
+        self.grammar, self.scope, self.decide, self.report = grammar, scope, decide, report
+
+    def block(self, statements: list[Syntax], title: str) -> Statistics:
+        found = Statistics()
+        seen: dict[str, Span] = {}
+        for statement in statements:
+            with self.report:
+                self._setting(statement, found, title, seen)
+        return found
+
+    def _setting(self, statement: Syntax, found: Statistics, title: str, seen: dict[str, Span]) -> None:
+        def once(what: str) -> None:
+            if seen.setdefault(what, statement.span) is not statement.span:
+                raise duplicate(what, statement.span, seen[what], "remove one of them")
+
+        if statement.kind == "prior":
+            once("the prior")
+            found.prior = typecheck.number(statement[0], self.scope, "a prior", 0)
+        elif statement.kind == "shares":
+            rule = self._rule(statement[0].parts)
+            once(f"`rule {rule.name}`")
+            found.shares[rule.name] = self._shares(rule, statement, title)
+        elif statement.kind == "repeat":
+            name = self._repeat(statement[0])
+            once(f"`repeat {name}`")
+            found.repeats[name] = typecheck.number(statement[1], self.scope, "a probability", 0, 1)
+        elif statement.kind == "density":
+            found.densities.append(self._density(statement, ROOT))
+        elif statement.kind == "errors_block":
+            once("`errors`")
+            found.channel = self._channel(statement)
+
+    def _unknown(self, node: Syntax, message: str, known: list[str]) -> Fault:
+        fix = f"there {'are' if len(known) > 1 else 'is'} {listing(known) or 'none'}"
+        return self.scope.unknown(node, message, [name for name in known if not name.isdigit()], fix)
+
+    def _rule(self, path: list[Syntax]) -> Rule:
+        """A rule, or the group that `RULE.ALTERNATIVE.ITEM` names."""
+        rules = self.grammar.rules
+        if len(path) == 1:
+            if path[0].text not in rules:
+                known = [name for name in rules if rules[name].spelling]
+                raise self._unknown(path[0], f"there is no rule `{path[0].text}`", known)
+            return rules[path[0].text]
+        item = self._item(path)[1]
+        if item.symbol not in rules or rules[item.symbol].spelling:
+            raise Fault("undefined-name", "this item is not a group", path[-1].span, "name a rule by its name alone")
+        return rules[item.symbol]
+
+    def _alternative(self, rule: Rule, node: Syntax) -> Alternative:
+        if node.text.isdecimal() and len(node.text) < 9 and 0 < int(node.text) <= len(rule.alternatives):
+            return rule.alternatives[int(node.text) - 1]
+        for alternative in rule.alternatives:
+            if alternative.label == node.text:
+                return alternative
+        known = [alternative.label for alternative in rule.alternatives]
+        raise self._unknown(node, f"`{rule.name}` has no alternative `{node.text}`", known)
+
+    def _item(self, path: list[Syntax]) -> tuple[Alternative, Item]:
+        if len(path) < 3:
+            fix = "write `RULE.ALTERNATIVE.ITEM`, as in `S.1.xs`; a position from 1 stands for a missing name"
+            raise Fault("undefined-name", "this does not name an item", path[0].span, fix)
+        alternative, node = self._alternative(self._rule(path[:-2]), path[-2]), path[-1]
+        symbol = f"'{node.text}'" if node.kind == "string" else node.text
+        items = [i for position, i in enumerate(alternative.items, 1) if symbol in (i.name, str(position))]
+        items = items or [item for item in alternative.items if item.symbol == symbol]
+        if len(items) != 1:
+            known = [item.name for item in alternative.items]
+            raise self._unknown(node, f"`{alternative.name}` has no single item `{node.text}`", known)
+        return alternative, items[0]
+
+    def _repeat(self, path: Syntax) -> str:
+        alternative, item = self._item(path.parts)
+        if not item.repeat:
+            raise Fault("undefined-name", "this item is not repeated", path.span, "name one with `?`, `*` or `+`")
+        return f"{alternative.name}.{item.name}"
+
+    def _shares(self, rule: Rule, statement: Syntax, title: str) -> dict[str, Constant]:
+        shares: dict[str, Constant] = {}
+        for share in statement.parts[1:]:
+            label = self._alternative(rule, share[0]).label
+            if label in shares:
+                raise duplicate(f"a probability for `{label}`", share.span, shares[label].span, "remove one of them")
+            shares[label] = typecheck.number(share[1], self.scope, "a probability", 0, 1)
+        head = replace(statement.span, end=statement[0].span.end)
+        fix = "an alternative that is left out has probability 0"
+        check_sum(shares.values(), f"the probabilities of {rule.name} in {title}", head, fix)
+        return shares
+
+    def _density(self, statement: Syntax, owner: str) -> Density:
+        grammar = self.grammar
+        *owners, targets = statement[0].parts
+        if owners and owner == INSERTED:
+            fix = "name the attribute alone: an inserted token belongs to no terminal"
+            raise Fault("bad-density", "a density in `errors` has no owner", owners[0].span, fix)
+        if owners:
+            owner = owners[0].text
+            if owner not in grammar.rules and owner not in grammar.terminals:
+                known = [name for name in (*grammar.rules, *grammar.terminals) if name.isidentifier()]
+                raise self._unknown(owners[0], f"`{owner}` is neither a rule nor a terminal", known)
+        attributes = grammar.attributes_of(owner)
+        for node in targets.parts:
+            if node.text not in attributes:
+                raise self._unknown_attribute(node, owner)
+        names = tuple(node.text for node in targets.parts)
+        name = f"({', '.join(names)})" if len(names) > 1 else names[0]
+        if len(set(names)) < len(names):
+            raise Fault("scored-twice", "an attribute is listed twice", targets.span, "list each one once")
+        name, condition = f"{owner}.{name}" if owner else name, None
+        if clause := statement[2].only:
+            readable = {key: read_attribute(attribute) for key, attribute in attributes.items()}
+            condition = typecheck.condition(clause, Scope(self.scope.names | readable, {}, self.scope.damaged))
+            for expr in condition.walk():
+                if expr.op == "given" or (expr.op == "ref" and not expr.type.is_discrete):
+                    message = f"`when` reads `{expr.value}`, which is not an `id` attribute of the same node"
+                    raise Fault("wrong-type", message, clause.span, "set an `id` attribute in the rule, and test that")
+            name += f" when {clause.one_line}"
+        components = read_distribution(statement[1], [attributes[key] for key in names], self.decide, self.scope)
+        power = statement[3].only and typecheck.number(statement[3][0], self.scope, "a power", 1e-12)
+        return Density(Site(name, owner, names, condition), components, power, statement[0].span)
+
+    def _unknown_attribute(self, node: Syntax, owner: str) -> Fault:
+        grammar = self.grammar
+        subject = {ROOT: f"the start symbol `{grammar.start.name}`", INSERTED: "a token"}.get(owner, f"`{owner}`")
+        message = f"{subject} has no attribute `{node.text}`"
+        holders = [name for name in (*grammar.terminals, *grammar.rules) if node.text in grammar.attributes_of(name)]
+        if holders and owner == ROOT:
+            return Fault("undefined-name", message, node.span, f"did you mean `{holders[0]}.{node.text}`?")
+        return self._unknown(node, message, [*grammar.attributes_of(owner)])
+
+    def _channel(self, block: Syntax) -> Channel:
+        channel = Channel(replace(block.span, end=block.span.start + len("errors")))
+        for statement in block[-1].parts:
+            with self.report:
+                if statement.kind == "density":
+                    channel.densities.append(self._density(statement, INSERTED))
+                elif statement.kind == "limit":
+                    channel.limit = typecheck.whole(statement[0], self.scope, "the limit", 0, MAX_EDITS)
+                elif statement.kind != "broken":
+                    self._rate(channel, statement)
+        return channel
+
+    def _rate(self, channel: Channel, statement: Syntax) -> None:
+        *subjects, rate = statement.parts
+        edit, terminal, symbol = statement.kind, None, None
+        if subjects and edit != "insert":
+            terminal = self._terminal(subjects.pop(0))
+        if subjects:
+            symbol, symbols = subjects[0].text, self.grammar.symbols
+            if symbol not in symbols or subjects[0].kind not in ("name", "string"):
+                raise self._unknown(subjects[0], f"no terminal names the symbol `{symbol}`", symbols)
+            if terminal and (symbol in (found := self.grammar.terminals[terminal]).symbols or found.wildcard == "any"):
+                message = f"`{found.spelling}` already matches `{symbol}`"
+                raise Fault("bad-edit", message, subjects[0].span, "name a symbol that it does not match")
+        if earlier := channel.rates.get((edit, terminal, symbol)):
+            raise duplicate("this rate", statement.span, earlier.span, "remove one of them")
+        channel.rates[edit, terminal, symbol] = typecheck.number(rate, self.scope, "a probability", 0, 1)
+
+    def _terminal(self, node: Syntax) -> str:
+        terminals = self.grammar.terminals
+        quoted = [t.name for t in terminals.values() if t.symbols == (node.text,) and node.kind == "string"]
+        if quoted or (node.kind == "name" and node.text in terminals):
+            return quoted[-1] if quoted else node.text
+        fix = suggest(node.text, terminals, "name a terminal of this grammar")
+        raise Fault("undefined-name", f"there is no terminal `{node.span.text}`", node.span, fix)

@@ -1,0 +1,285 @@
+"""Turns the syntax of an expression into a typed tree. A `Scope` says what the names mean."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+from attrigram.diagnostics import Fault, suggest
+from attrigram.model.constants import NoValue, evaluate
+from attrigram.model.expressions import ANY, BOOL, ID, INTEGER, NUMBER, TEXT, Expr, Type, apply, const, join, vector
+from attrigram.model.grammar import Constant, Function
+from attrigram.syntax.tree import Syntax
+
+MAX_CONSTANT_SIZE = 10_000_000
+FOLDS = ("count", "sum", "mean", "std", "min", "max", "first", "last")
+_UNARY = ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "floor", "degrees", "radians")
+_BUILTINS = (*_UNARY, *FOLDS, "atan2", "hypot", "norm", "span")
+_LONGEST_CHAIN = 16
+
+
+@dataclass
+class Scope:
+    names: dict[str, Expr] = field(default_factory=dict)
+    functions: dict[str, Function] = field(default_factory=dict)
+    damaged: set[str] = field(default_factory=set)
+    """Names whose definitions have errors of their own, and need no second one."""
+
+    def name(self, node: Syntax) -> Expr:
+        if node.text in self.names:
+            return self.names[node.text]
+        if node.text == "pi":
+            return const(math.pi, "math.pi")
+        raise self.unknown(
+            node, f"`{node.text}` is not defined here", [*self.names], "declare it, or define it by `let`"
+        )
+
+    def field(self, node: Syntax) -> Expr:
+        raise Fault("undefined-name", "there are no children to read here", node.span, "use a name without a dot")
+
+    def over_children(self, call: Syntax) -> Expr | None:
+        """A fold or `span`, if the call is one."""
+        return None
+
+    def unknown(self, node: Syntax, message: str, known: list[str], otherwise: str) -> Fault:
+        if node.text in self.damaged:
+            return Fault()
+        return Fault("undefined-name", message, node.span, suggest(node.text, known, otherwise))
+
+
+def wrong_type(node: Syntax, found: Type, wanted: str, fix: str = "") -> Fault:
+    return Fault("wrong-type", f"this is {found}, but {wanted} is needed", node.span, fix or f"write {wanted} here")
+
+
+def constant(node: Syntax, scope: Scope) -> Constant:
+    expr = check(node, scope)
+    if not expr.is_constant:
+        fix = "use numbers and `let` names only; a constant cannot call the grammar's Python"
+        raise Fault("not-constant", "this must be a constant", node.span, fix)
+    try:
+        return Constant(evaluate(expr, {}), expr, node.span)
+    except NoValue:
+        fix = "look for a division by zero, an overflow or a missing key"
+        raise Fault("undefined-constant", "this constant has no finite value", node.span, fix) from None
+
+
+def number(node: Syntax, scope: Scope, what: str, low: float = -math.inf, high: float = math.inf) -> Constant:
+    found = constant(node, scope)
+    if not found.expr.type.is_numeric:
+        raise wrong_type(node, found.expr.type, "a number")
+    if not low <= found.value <= high:
+        bounds = f"from {low} to {high}" if high < math.inf else f"at least {low}"
+        raise Fault("out-of-range", f"{what} cannot be {found.value:g}", node.span, f"it must be {bounds}")
+    return found
+
+
+def whole(node: Syntax, scope: Scope, what: str, low: int, high: int) -> int:
+    found = number(node, scope, what, low, high)
+    if found.value != int(found.value):
+        raise wrong_type(node, NUMBER, "a whole number")
+    return int(found.value)
+
+
+def convert(expr: Expr, wanted: Type, node: Syntax) -> Expr:
+    """The expression as the value of an attribute that is declared `wanted`."""
+    found = expr.type
+    if wanted.is_discrete:
+        if found.is_discrete:
+            return expr
+        if found in (BOOL, ANY):
+            return apply("as", INTEGER if found == BOOL else ID, expr)
+        raise wrong_type(node, found, "an id", "an id is an integer or text: use `floor`, or `a if condition else b`")
+    if found == wanted:
+        return expr
+    if wanted == NUMBER and expr.op == "const" and found.is_numeric:
+        return const(float(expr.value))
+    holds_results = found.kind == "list" and found.element == ANY and found.size == wanted.size > 0
+    if found == ANY or holds_results or (wanted == NUMBER and (found.is_numeric or found == ID)):
+        return apply("as", wanted, expr)
+    if found.is_vector and found.size == wanted.size:
+        return replace(apply("as", wanted, expr), defined=expr.defined)
+    fix = "declare the attribute with `: id` to hold text" if found == TEXT else ""
+    raise wrong_type(node, found, str(wanted), fix)
+
+
+def condition(node: Syntax, scope: Scope) -> Expr:
+    expr = check(node, scope)
+    if expr.type.kind in ("list", "dict", "text"):
+        raise wrong_type(node, expr.type, "a condition", "compare it with something")
+    return expr
+
+
+def check(node: Syntax, scope: Scope) -> Expr:
+    match node.kind:
+        case "number":
+            if not math.isfinite(value := float(node.text)):
+                raise Fault("undefined-constant", "this number is too large", node.span, "stay below 1e308")
+            digits = node.text.replace("_", "")
+            return const(int(digits.lstrip("0") or 0)) if digits.isdigit() else const(value, node.text)
+        case "string":
+            return const(node.text)
+        case "boolean":
+            return const(node.text == "True")
+        case "name":
+            return scope.name(node)
+        case "field":
+            return scope.field(node)
+        case "call":
+            return _call(node, scope)
+        case "sum" | "product":
+            terms = [_numeric(part, scope) for part in node.parts[::2]]
+            return _chain(["", *(part.text for part in node.parts[1::2])], terms, node)
+        case "signed":
+            operand = _numeric(node[1], scope)
+            if node[0].text == "-" and operand.op == "const":
+                return const(-operand.value, operand.text and f"-{operand.text}")
+            return arithmetic("neg", node, operand) if node[0].text == "-" else operand
+        case "exponentiation":
+            return arithmetic("**", node, _numeric(node[0], scope), _numeric(node[1], scope))
+        case "comparison":
+            return _comparison(node, scope)
+        case "not":
+            return apply("not", BOOL, condition(node[0], scope))
+        case "conjunction" | "disjunction":
+            return _logic("and" if node.kind == "conjunction" else "or", [condition(p, scope) for p in node.parts])
+        case "if":
+            return choose(condition(node[1], scope), check(node[0], scope), check(node[2], scope), node)
+        case "index":
+            return _index(node, check(node[0], scope), check(node[1], scope))
+        case "list" | "tuple" | "dict":
+            return _collection(node, [check(part, scope) for part in node.parts])
+    raise Fault("bad-call", f"`{node[0].text}=` is not an argument of this function", node.span, "remove the name")
+
+
+def choose(test: Expr, yes: Expr, no: Expr, node: Syntax) -> Expr:
+    type_ = join(yes.type, no.type)
+    if type_ == ANY and ANY not in (yes.type, no.type):
+        message = f"one branch is {yes.type} and the other {no.type}"
+        raise Fault("wrong-type", message, node.span, "give both the same type")
+    if type_ == NUMBER or type_ == vector(type_.size):
+        yes, no = convert(yes, type_, node), convert(no, type_, node)
+    return apply("if", type_, test, yes, no)
+
+
+def _numeric(node: Syntax, scope: Scope) -> Expr:
+    expr = check(node, scope)
+    if expr.type in (ID, ANY):
+        return apply("as", INTEGER if expr.type == ID else NUMBER, expr)
+    if not (expr.type.is_numeric or expr.type.is_vector):
+        raise wrong_type(node, expr.type, "a number", "turn it into one with a mapping, such as `SIZE[x.symbol]`")
+    return expr
+
+
+def arithmetic(op: str, node: Syntax, *args: Expr) -> Expr:
+    sizes = sorted({arg.type.size for arg in args if arg.type.is_vector})
+    if len(sizes) > 1:
+        message = f"vectors of {sizes[0]} and {sizes[1]} numbers cannot be combined"
+        raise Fault("wrong-type", message, node.span, "arithmetic is by element, so give them one size")
+    keeps_integers = op in ("+", "-", "*", "//", "%", "neg", "abs", "min", "max")
+    is_integer = op == "floor" or (keeps_integers and all(arg.type != NUMBER for arg in args))
+    if op in ("min", "max") and not sizes and not is_integer:
+        args = tuple(convert(arg, NUMBER, node) for arg in args)
+    return apply(op, vector(sizes[0]) if sizes else INTEGER if is_integer else NUMBER, *args)
+
+
+def _chain(ops: list[str], terms: list[Expr], node: Syntax) -> Expr:
+    """A sum or product. A long one is halved, since Python itself cannot compile thousands of terms in a row."""
+    if len(terms) > _LONGEST_CHAIN and set(ops[1:]) <= {"+", "-", "*", "/"}:
+        half = len(terms) // 2
+        inverse = {"+": "-", "-": "+", "*": "/", "/": "*"} if ops[half] in "-/" else {}
+        right = _chain([inverse.get(op, op) for op in ops[half:]], terms[half:], node)
+        return arithmetic(ops[half], node, _chain(ops[:half], terms[:half], node), right)
+    if len(terms) > _LONGEST_CHAIN:
+        raise Fault("limit", "this product has too many `//` and `%` terms", node.span, "name a part of it by `let`")
+    return reduce(lambda left, pair: arithmetic(pair[0], node, left, pair[1]), zip(ops[1:], terms[1:]), terms[0])
+
+
+def _logic(op: str, terms: list[Expr]) -> Expr:
+    if len(terms) == 1:
+        return terms[0]
+    half = (len(terms) + 1) // 2
+    left, right = _logic(op, terms[:half]), _logic(op, terms[half:])
+    return apply(op, join(left.type, right.type), left, right)
+
+
+def _comparison(node: Syntax, scope: Scope) -> Expr:
+    operands, ops = [check(part, scope) for part in node.parts[::2]], tuple(p.text for p in node.parts[1::2])
+    for op, left, right, where in zip(ops, operands, operands[1:], node.parts[2::2]):
+        other = right.type
+        if op.endswith("in"):
+            if right.type.kind not in ("list", "dict", "text", "any"):
+                raise wrong_type(where, right.type, "a list or a dict")
+            other = TEXT if other == TEXT else other.element or ANY if other.kind == "list" else ANY
+        elif op not in ("==", "!=") and "list" in (left.type.kind, other.kind):
+            raise Fault("wrong-type", "vectors have no order", node.span, "compare one element, or their `norm`")
+        if join(left.type, other) == ANY and not {left.type, other} & {ANY, ID}:
+            fix = (
+                "quote the number: a symbol is always text" if TEXT in (left.type, other) else "compare like with like"
+            )
+            raise Fault("wrong-type", f"{left.type} is compared with {other}", node.span, fix)
+    expr = apply("compare", BOOL, *operands, value=ops)
+    return replace(expr, defined=False) if any(operand.type == ID for operand in operands) else expr
+
+
+def _index(node: Syntax, items: Expr, key: Expr) -> Expr:
+    if items.type.kind not in ("list", "dict", "any"):
+        raise wrong_type(node[0], items.type, "a vector, a list or a dict")
+    if items.type.kind == "list":
+        if key.type.kind not in ("integer", "bool", "id", "open", "any"):
+            raise wrong_type(node[1], key.type, "an integer", "use `floor`, or an `id` attribute")
+        if key.op == "const" and not -items.type.size <= key.value < items.type.size:
+            message = f"there is no element {key.value} in {items.type}"
+            raise Fault("out-of-range", message, node[1].span, f"elements count from 0 to {items.type.size - 1}")
+    return apply("index", items.type.element or ANY, items, key)
+
+
+def _collection(node: Syntax, parts: list[Expr]) -> Expr:
+    values = parts[1::2] if node.kind == "dict" else parts
+    if node.kind == "dict":
+        for key, where in zip(parts[::2], node.parts[::2]):
+            if not (key.type.is_discrete or key.op == "tuple"):
+                raise wrong_type(where, key.type, "an integer, text or a tuple")
+    element = reduce(join, [value.type for value in values]) if values else ANY
+    if element == NUMBER and not all(value.is_constant for value in values):
+        parts = [convert(p, NUMBER, node) if node.kind != "dict" or i % 2 else p for i, p in enumerate(parts)]
+    expr = apply(node.kind, Type("dict" if node.kind == "dict" else "list", element, len(values)), *parts)
+    if sum(_size(part.value) for part in expr.walk() if part.op == "let") > MAX_CONSTANT_SIZE:
+        raise Fault("limit", f"this holds more than {MAX_CONSTANT_SIZE:,} values", node.span, "make it smaller")
+    return expr
+
+
+def _size(value: object) -> int:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    return 1 + sum(map(_size, items))
+
+
+def _call(node: Syntax, scope: Scope) -> Expr:
+    name, arguments = node[0].text, node.parts[1:]
+
+    def takes(low: int, high: float) -> None:
+        if not low <= len(arguments) <= high:
+            wanted = f"{low}" if low == high else f"at least {low}" if high == math.inf else f"{low} to {high}"
+            message = f"`{name}` takes {wanted} argument{'s' * (wanted != '1')}, not {len(arguments)}"
+            raise Fault("bad-call", message, node.span, "add or remove arguments")
+
+    if function := scope.functions.get(name):
+        takes(function.fewest, function.most)
+        return apply("python", ANY, *(check(argument, scope) for argument in arguments), value=name)
+    if name not in _BUILTINS:
+        known = [*_BUILTINS, *scope.functions]
+        raise scope.unknown(node[0], f"there is no function `{name}`", known, "define it in a ```python block")
+    if found := scope.over_children(node):
+        return found
+    args = [_numeric(argument, scope) for argument in arguments]
+    if len(args) == 1 and args[0].type.is_vector and name in ("sum", "mean", "min", "max", "norm"):
+        total = apply("sum" if name == "mean" else name, NUMBER, convert(args[0], vector(args[0].type.size), node))
+        return apply("/", NUMBER, total, const(args[0].type.size)) if name == "mean" else total
+    if name in ("min", "max", "hypot", "atan2"):
+        takes(2, 2 if name == "atan2" else math.inf)
+    elif name in (*_UNARY, "norm"):
+        takes(1, 1)
+    else:
+        message = f"`{name}` needs an item with `?`, `*` or `+`" if name in FOLDS else "there is no span here"
+        raise Fault(
+            "bad-call", message, node.span, "use it in an alternative, as in `xs:b+ { total = sum(xs.length) }`"
+        )
+    return arithmetic("abs" if name == "norm" else name, node, *args)

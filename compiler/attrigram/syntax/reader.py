@@ -1,0 +1,225 @@
+"""Parses a file one statement at a time, so that a broken statement hides no error in the others."""
+
+import ast
+import keyword
+import unicodedata
+import warnings
+from functools import cache
+from importlib import resources
+
+from lark import Lark, Token, Tree, UnexpectedToken
+
+from attrigram.diagnostics import Fault, Report, Source, Span, listing, suggest
+from attrigram.syntax.tree import Syntax
+
+MAX_NESTING = 40
+RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
+
+_STATEMENTS = "grammar terminal rule given let decide reject derivations cyclic class shared errors".split()  # noqa: SIM905
+_CLAUSES = ("when", "where", "prior", "repeat", "insert", "delete", "substitute", "limit", "power", "as", "any")
+_KEYWORDS = {word: f"_{word.upper()}" for word in (*_STATEMENTS, *_CLAUSES, "if", "else", "or", "and", "not")}
+_KEYWORDS |= {"in": "IN", "inherited": "INHERITED", "optional": "OPTIONAL", "True": "BOOLEAN", "False": "BOOLEAN"}
+_BODIES = {"class_block": "in_class", "shared_block": "in_class", "errors_block": "in_errors"}
+_CLOSERS = {"LPAR": ")", "LSQB": "]", "LBRACE": "}", "_BLOCK": "}"}
+_DESCRIPTIONS = {
+    "NAME": "a name",
+    "NUMBER": "a number",
+    "STRING": "a quoted string",
+    "_BLOCK": "`{`",
+    "PYTHON": "a ```python block",
+    "COMPARISON": "an operator",
+    "$END": "the end of the line",
+    "_END": "the end of the line",
+}
+_OPERATORS = frozenset(["DIVISION", "PLUS", "MINUS", "STAR", "IN", "_NOT", "_AND", "_OR", "_IF", "LSQB"])
+
+
+@cache
+def _parser() -> Lark:
+    text = resources.files(__package__).joinpath("asg.lark").read_text(encoding="utf-8")
+    starts = ["statement", "in_class", "in_errors", "layout"]
+    return Lark(text, parser="lalr", lexer="basic", start=starts, propagate_positions=True, maybe_placeholders=False)
+
+
+def parse(source: Source, report: Report) -> list[Syntax]:
+    """The statements of a file. One with a syntax error becomes a `broken` node that holds the names in it."""
+    return _Reader(source, report).statements("statement")
+
+
+class _Reader:
+    def __init__(self, source: Source, report: Report) -> None:
+        self.source, self.report, self.position = source, report, 0
+        end = len(source.text.rstrip())
+        self.tokens = [*_parser().lex(source.text), Token("$END", "", end, end_pos=end)]
+
+    def span(self, token: Token) -> Span:
+        return Span(self.source, token.start_pos or 0, token.end_pos or 0)
+
+    def after_newlines(self, position: int) -> int:
+        while self.tokens[position].type == "NEWLINE":
+            position += 1
+        return position
+
+    def statements(self, start: str, opener: Syntax | None = None) -> list[Syntax]:
+        found: list[Syntax] = []
+        while True:
+            while self.tokens[self.position].type in ("NEWLINE", "SEMICOLON"):
+                self.position += 1
+            first = self.position
+            token = self.tokens[first]
+            if opener and token.type == "RBRACE":
+                self.position += 1
+                opener.span = Span(self.source, opener.span.start, self.span(token).end)
+                return found
+            if token.type == "$END" or (opener and self.leaves_block(first)):
+                if opener:
+                    self.report.error("syntax", "this block is never closed", opener.span, "add `}` at its end")
+                return found
+            with self.report:
+                statement = self.statement(start, inside=opener is not None)
+                if statement.kind in _BODIES:
+                    body = self.statements(_BODIES[statement.kind], statement)
+                    statement.parts.append(Syntax("body", statement.span, body))
+                found.append(statement)
+                continue
+            self.position = self.end_of_broken(first, inside=opener is not None)
+            names = [t for t in self.tokens[first : self.position] if t.type == "NAME"]
+            found.append(Syntax("broken", self.span(token), [Syntax("name", self.span(t), text=t) for t in names]))
+
+    def leaves_block(self, position: int) -> bool:
+        """Whether a statement that no block can hold starts here."""
+        word, following = self.tokens[position], self.tokens[position + 1]
+        outer = word in ("grammar", "terminal", "given", "let", "decide", "reject", "class", "shared")
+        return outer and following.type not in ("DOT", "TILDE", "EQUAL", "COMMA")
+
+    def statement(self, start: str, inside: bool) -> Syntax:
+        parser = _parser().parse_interactive(start=start)
+        is_rule = not inside and self.tokens[self.position] == "rule"
+        opens_block = self.tokens[self.position] in ("class", "shared", "errors")
+        brackets: list[Token] = []
+        while True:
+            token = self.tokens[self.position]
+            choices = parser.choices()
+            kind = token.type
+            if kind == "NEWLINE":
+                resumed = self.after_newlines(self.position)
+                following = self.tokens[resumed]
+                in_block = bool(brackets) and brackets[-1].type == "_BLOCK"
+                runs_on = following in ("->", "|", "where", "{") if is_rule else opens_block and following == "{"
+                if not in_block and (brackets or runs_on):
+                    self.position = resumed
+                    continue
+            if kind in ("NEWLINE", "SEMICOLON"):
+                kind = "_END" if brackets else "$END"
+            elif kind == "RBRACE" and inside and not brackets:
+                kind = "$END"
+            elif kind == "LBRACE" and "_BLOCK" in choices:
+                kind = "_BLOCK"
+            elif kind == "NAME":
+                kind = self.word(token, choices)
+            token = token.update(type=kind)
+            try:
+                tree = parser.feed_token(token)
+                if kind == "_BLOCK" and not is_rule:
+                    self.position += 1
+                    tree = parser.feed_eof(token)
+            except UnexpectedToken:
+                raise self.unexpected(token, parser.accepts(), brackets) from None
+            if tree is not None:
+                return self.convert(tree, 0)
+            self.position += 1
+            if kind in _CLOSERS:
+                brackets.append(token)
+            elif kind in ("RPAR", "RSQB", "RBRACE"):
+                brackets.pop()
+
+    def word(self, token: Token, choices: dict[str, object]) -> str:
+        """Most keywords are free as names, so `rule.math ~ ...` is a density on a terminal called `rule`."""
+        if token in RESERVED:
+            return _KEYWORDS.get(token, "RESERVED")
+        used_as_name = "NAME" in choices and self.tokens[self.position + 1] in (".", "~", "=")
+        return _KEYWORDS[token] if _KEYWORDS.get(token) in choices and not used_as_name else "NAME"
+
+    def unexpected(self, token: Token, accepted: set[str], brackets: list[Token]) -> Fault:
+        span = self.span(token)
+        starts_line = self.tokens[self.position - 1].type == "NEWLINE" or token.type == "$END"
+        if brackets and starts_line and (token in _STATEMENTS or token in ("", "->", "}")):
+            opener = brackets[-1]
+            fix = f"add `{_CLOSERS[opener.type]}` at its end"
+            return Fault("syntax", f"this `{opener}` is never closed", self.span(opener), fix)
+        if token in RESERVED and "NAME" in accepted:
+            return Fault(
+                "reserved-name", f"`{token}` is a reserved word", span, f"use another name, such as `{token}_`"
+            )
+        if token in ('"', "'"):
+            return Fault("syntax", "this string is never closed", span, f"add {token} before the end of the line")
+        if token == "`":
+            return Fault("syntax", "this is no Python block", span, "put ```python and ``` on lines of their own")
+        if "COMPARISON" in accepted:
+            accepted = {kind for kind in accepted - _OPERATORS if not kind.startswith("__")}
+        elif "BOOLEAN" in accepted:
+            accepted = accepted & {"RPAR", "RSQB", "RBRACE"} | {"an expression"}
+        words = {kind: f"`{word}`" for word, kind in _KEYWORDS.items()}
+        marks = {terminal.name: f"`{terminal.pattern.value}`" for terminal in _parser().terminals}
+        expected = sorted({(marks | words | _DESCRIPTIONS).get(kind, kind) for kind in accepted})
+        fix = f"expected {listing(expected, 'or', most=14)}"
+        previous = self.tokens[self.position - 1]
+        if token.type == "NAME":
+            fix = suggest(token, [word for word, kind in _KEYWORDS.items() if kind in accepted], fix)
+        found = {"": "end of the file", "\n": "end of the line"}.get(token, f"`{token}`")
+        if token in ("", "\n"):
+            span = Span(self.source, self.span(previous).end, self.span(previous).end)
+        return Fault("syntax", f"unexpected {found}", span, fix)
+
+    def end_of_broken(self, position: int, inside: bool) -> int:
+        """Where reading can resume: brackets may be unbalanced, so a keyword at a line's start ends the search."""
+        depth, is_block = 0, self.tokens[position] in ("class", "shared")
+        while (token := self.tokens[position]).type != "$END":
+            if inside and token == "}" and (depth <= 0 or self.tokens[position - 1].type == "NEWLINE"):
+                break
+            depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+            position += 1
+            if token.type in ("NEWLINE", "SEMICOLON"):
+                following = self.tokens[self.after_newlines(position)]
+                starts = following in _STATEMENTS and not (is_block and following in ("rule", "errors"))
+                if starts or (depth <= 0 and following not in ("->", "|", "where", "{")):
+                    break
+        return position
+
+    def convert(self, tree: Tree[Token], depth: int) -> Syntax:
+        start, end = (0, 0) if tree.meta.empty else (tree.meta.start_pos, tree.meta.end_pos)
+        node = Syntax(str(tree.data), Span(self.source, start, end))
+        if depth > MAX_NESTING:
+            message = f"this is nested more than {MAX_NESTING} deep"
+            raise Fault("limit", message, node.span, "name a part of it with `let`, or give it a rule of its own")
+        for child in tree.children:
+            if isinstance(child, Tree):
+                node.parts.append(self.convert(child, depth + 1))
+            else:
+                node.text = str(child)
+        if node.kind == "comparator" and node.span.text.startswith("not"):
+            node.text = "not in"
+        elif node.kind == "string":
+            node.text = _string(node)
+        elif node.kind == "name" and not node.text.isascii():
+            _check_name(node)
+        return node
+
+
+def _string(node: Syntax) -> str:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value: str = ast.literal_eval(node.text)
+        value.encode()
+    except (SyntaxError, ValueError):
+        raise Fault("syntax", "this string has a broken escape", node.span, "write a backslash as `\\\\`") from None
+    return value
+
+
+def _check_name(node: Syntax) -> None:
+    normal = unicodedata.normalize("NFKC", node.text)
+    if not node.text.isidentifier():
+        raise Fault("syntax", f"`{node.text}` is not a name", node.span, "use letters, digits and `_`")
+    if normal != node.text:
+        message = f"Python reads the name {ascii(node.text)} as {ascii(normal)}"
+        raise Fault("unnormalized-name", message, node.span, f"write `{normal}`")

@@ -1,0 +1,268 @@
+"""Log densities. Each takes a float, or a NumPy column with one value for each node, and returns the same.
+
+Several values come as a sequence of these. An undefined value gives NaN or minus infinity: both mean zero.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .features import _FAMILIES, _MIXTURES, _TOKEN_SITES
+from .values import _ZERO, _Array, _log
+
+_Density = Callable[[Any], Any]
+_Components = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
+_LOG_TAU = math.log(math.tau)
+
+
+def _density(components: _Components) -> _Density:
+    parts = [_FAMILIES[family](**parameters) for _, family, parameters in components]
+    density: _Density = parts[0]
+    if _MIXTURES:
+        total = components[0][0]
+        for (weight, _, _), part in zip(components[1:], parts[1:]):
+            total += weight
+            density = _blend(density, part, weight / total if total else 0)
+    return density
+
+
+def _blend(first: _Density, second: _Density, share: float) -> _Density:
+    first_share, second_share, log1p, exp = _log(1 - share), _log(share), math.log1p, math.exp
+
+    def density(x: Any) -> Any:
+        a, b = first(x) + first_share, second(x) + second_share
+        if type(a) is not float:
+            return _log_add(a, b)
+        return a + log1p(exp(b - a)) if a > b else b + log1p(exp(a - b)) if b > _ZERO else b
+
+    return density
+
+
+def _log_add(a: _Array, b: _Array) -> _Array:
+    # Five times as fast as np.logaddexp. The cut spares `exp` its slow path for tiny results.
+    return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
+
+
+def _normal(mean: float, sd: float) -> _Density:
+    mean, peak, scale = float(mean), -math.log(sd) - _LOG_TAU / 2, 0.5 / sd**2
+    density: _Density = lambda x: peak - (x - mean) * (x - mean) * scale  # noqa: E731
+    if _TOKEN_SITES:
+        vars(density)["total"] = lambda xs: len(xs) * peak - (gap := math.dist(xs, [mean] * len(xs))) * gap * scale
+    return density
+
+
+def _normal_pair(mean: list[float], sd: list[float], corr: float = 0) -> _Density:
+    (mean_x, mean_y), (sd_x, sd_y), rest = map(float, mean), sd, math.sqrt(1 - corr * corr)
+    peak = -math.log(sd_x) - math.log(sd_y * rest) - _LOG_TAU
+    scale_x, scale_y, slope = math.sqrt(0.5) / sd_x, math.sqrt(0.5) / (sd_y * rest), corr / rest
+
+    def pair(point: Any) -> Any:
+        x = (point[0] - mean_x) * scale_x
+        y = (point[1] - mean_y) * scale_y - slope * x
+        return peak - x * x - y * y
+
+    return pair
+
+
+def _moments(
+    mean: Any, sd: Any = 1, corr: float = 0, cov: Any = None, weight: Any = None
+) -> tuple[list[float], list[list[float]]]:
+    """The mean and the covariance of a normal, however it is spelled."""
+    means = list(mean) if isinstance(mean, list | tuple) else [mean]
+    spread = sd if weight is None else weight
+    sds = spread if isinstance(spread, list | tuple) else [spread] * len(means)
+    sds = sds if weight is None else [each**-0.5 for each in sds]
+    return means, cov or [[a * b * (1 if i == j else corr) for j, b in enumerate(sds)] for i, a in enumerate(sds)]
+
+
+def _cholesky(cov: Sequence[Sequence[float]]) -> list[list[float]]:
+    rows: list[list[float]] = []
+    for i, given in enumerate(cov):
+        row = [0.0] * i
+        for j in range(i if any(given[:i]) else 0):
+            row[j] = (given[j] - sum(a * b for a, b in zip(row[:j], rows[j]))) / rows[j][j]
+        variance = given[i] - sum(a * a for a in row)
+        # What rounding leaves of a singular matrix is no variance.
+        rows.append([*row, math.sqrt(variance if variance > given[i] * 1e-14 else -1)])
+    return rows
+
+
+def _wide_normal(mean: list[float], cov: list[list[float]], peak: float | None = None) -> _Density:
+    factor = _cholesky(cov)
+    top = -sum(math.log(row[-1]) for row in factor) - len(mean) * _LOG_TAU / 2 if peak is None else peak
+    rows = [(m, 1 / row[-1], [(j, c) for j, c in enumerate(row[:-1]) if c]) for m, row in zip(mean, factor)]
+
+    def density(point: Any) -> Any:
+        total = 0.0
+        whitened: list[Any] = []
+        for x, (centre, scale, earlier) in zip(point if len(rows) > 1 else [point], rows):
+            z = x - centre
+            for j, coefficient in earlier:
+                z = z - coefficient * whitened[j]
+            whitened.append(z := z * scale)
+            total = total + z * z
+        return top - 0.5 * total
+
+    return density
+
+
+def _normal_vector(**parameters: Any) -> _Density:
+    return _wide_normal(*_moments(**parameters))
+
+
+def _nlse(**parameters: Any) -> _Density:
+    mean, cov = _moments(**parameters)
+    return _wide_normal(mean, cov, peak=-sum(math.log(row[i]) for i, row in enumerate(cov)) / 2)
+
+
+def _wlse(**parameters: Any) -> _Density:
+    return _wide_normal(*_moments(**parameters), peak=0.0)
+
+
+def _ulse(mean: Any, **_: Any) -> _Density:
+    return _wide_normal(*_moments(mean), peak=0.0)
+
+
+def _formula(formula: Callable[[Any, Any], Any], inside: Callable[[Any], Any] = lambda x: x == x) -> _Density:
+    """A density from a formula that gets `math` or `numpy`, and holds where `inside` does."""
+
+    def density(x: Any) -> Any:
+        if not isinstance(x, float | int):
+            return _formula_on_column(formula, inside, x)
+        try:
+            return formula(x, math) if inside(x) and math.isfinite(x) else _ZERO
+        except OverflowError:
+            return _ZERO
+
+    return density
+
+
+def _formula_on_column(formula: Callable[[Any, Any], Any], inside: Callable[[Any], Any], x: _Array) -> _Array:
+    return np.where(inside(x) & np.isfinite(x), formula(x, np), _ZERO)
+
+
+def _lognormal(mu: float, sigma: float) -> _Density:
+    peak = -math.log(sigma) - _LOG_TAU / 2
+    return _formula(lambda x, f: peak - (y := f.log(x)) - ((y - mu) / sigma) ** 2 / 2, lambda x: x > 0)
+
+
+def _gamma(shape: float, scale: float) -> _Density:
+    if shape == 1:
+        return _exponential(scale)
+    offset = -math.lgamma(shape) - shape * math.log(scale)
+    return _formula(lambda x, f: offset + (shape - 1) * f.log(x) - x / scale, lambda x: x > 0)
+
+
+def _exponential(scale: float) -> _Density:
+    peak = -math.log(scale)
+    return _formula(lambda x, f: peak - x / scale, lambda x: x >= 0)
+
+
+def _uniform(low: float, high: float) -> _Density:
+    level = -math.log(high - low)
+    return _formula(lambda x, f: level, lambda x: (low <= x) & (x <= high))
+
+
+def _student(df: float, loc: float, scale: float) -> _Density:
+    # For a large `df` the two log-gammas cancel, and their difference's series is the more exact.
+    ratio = math.lgamma((df + 1) / 2) - math.lgamma(df / 2) if df < 1e5 else math.log(df / 2) / 2 - 0.25 / df
+    peak = ratio - math.log(df * math.pi) / 2 - math.log(scale)
+    return _formula(lambda x, f: peak - (df + 1) / 2 * f.log1p(((x - loc) / scale) ** 2 / df))
+
+
+def _vonmises(mean: float, kappa: float) -> _Density:
+    # The Bessel function I0(kappa) / exp(kappa): by the midpoint rule, or by its series for a large kappa.
+    if kappa < 1e4:
+        bessel = math.fsum(math.exp(kappa * (math.cos((i + 0.5) * math.pi / 500) - 1)) for i in range(500)) / 500
+    else:
+        bessel = (1 + (1 + 9 / (16 * kappa)) / (8 * kappa)) / math.sqrt(math.tau * kappa)
+    peak = -math.log(math.tau * bessel)
+    return _formula(lambda x, f: peak - 2 * kappa * f.sin((x - mean) / 2) ** 2)
+
+
+def _poisson(rate: float) -> _Density:
+    def mass(k: float) -> float:
+        return (k and k * _log(rate)) - rate - math.lgamma(k + 1) if 0 <= k < 1e300 and k % 1 == 0 else _ZERO
+
+    return lambda x: mass(x) if isinstance(x, float | int) else _by_value(mass, x)
+
+
+def _categorical(table: dict[Any, float], other: float = 0) -> _Density:
+    logs, rest = {key: _log(p) for key, p in table.items()}, _log(other)
+
+    def mass(key: Any) -> float:
+        is_defined = all(part == part for part in key) if isinstance(key, tuple) else key == key
+        return logs.get(key, rest) if is_defined else _ZERO
+
+    def density(x: Any) -> Any:
+        is_column = any(hasattr(part, "shape") for part in x) if isinstance(x, tuple) else hasattr(x, "shape")
+        return _by_value(mass, x) if is_column else mass(x)
+
+    return density
+
+
+def _by_value(function: Callable[[Any], float], x: Any) -> _Array:
+    """Applies a function of discrete values to a column, once for each distinct value."""
+    if isinstance(x, tuple):
+        keys = list(zip(*(part.tolist() for part in np.broadcast_arrays(*(np.asarray(p, object) for p in x)))))
+    else:
+        keys = np.atleast_1d(x).tolist()
+    found = {key: function(key) for key in set(keys)}
+    return np.fromiter(map(found.__getitem__, keys), float, len(keys))
+
+
+def _raised(density: _Density, power: float) -> _Density:
+    return lambda x: power * density(x)
+
+
+def _marginal(components: _Components, kept: list[int]) -> _Density:
+    """The density of some of the values, with the others summed out."""
+    reduced = []
+    for weight, family, parameters in components:
+        if family == "categorical":
+            table: dict[Any, float] = {}
+            for key, p in parameters["table"].items():
+                part = tuple(key[i] for i in kept) if len(kept) > 1 else key[kept[0]]
+                table[part] = table.get(part, 0) + p
+            reduced.append((weight, family, parameters | {"table": table}))
+        else:
+            mean, cov = _moments(**parameters)
+            smaller = {"mean": [mean[i] for i in kept], "cov": [[cov[i][j] for j in kept] for i in kept]}
+            reduced.append((weight, "normal_vector" if family.startswith("normal") else family, smaller))
+    return _density(reduced)
+
+
+def _with_gaps(components: _Components, gaps: list[bool]) -> _Density:
+    """A density that leaves out the values that `gaps` allows to be missing, where they are."""
+    whole = _density(components)
+
+    def of_present(point: Sequence[Any], missing: Sequence[bool]) -> Any:
+        kept = [i for i, is_missing in enumerate(missing) if not is_missing]
+        if not kept:
+            return 0.0
+        values = tuple(point[i] for i in kept) if len(kept) > 1 else point[kept[0]]
+        return (whole if len(kept) == len(gaps) else _marginal(components, kept))(values)
+
+    def density(x: Any) -> Any:
+        point = x if len(gaps) > 1 else [x]
+        if any(hasattr(part, "shape") for part in point):
+            return _by_gaps(of_present, point, gaps)
+        return of_present(point, [is_gap and part != part for part, is_gap in zip(point, gaps)])
+
+    return density if any(gaps) else whole
+
+
+def _by_gaps(of_present: Callable[[Any, Any], Any], point: Sequence[Any], gaps: list[bool]) -> _Array:
+    point = np.broadcast_arrays(
+        *(np.array(p, object, ndmin=1) if isinstance(p, str) else np.atleast_1d(p) for p in point)
+    )
+    missing = np.array([(part != part) & is_gap for part, is_gap in zip(point, gaps)])
+    logs = np.empty(missing.shape[1])
+    todo = np.arange(len(logs))
+    while len(todo):
+        alike = (missing[:, todo] == missing[:, todo[:1]]).all(axis=0)
+        logs[todo[alike]] = of_present([part[todo[alike]] for part in point], missing[:, todo[0]])
+        todo = todo[~alike]
+    return logs

@@ -1,0 +1,181 @@
+"""The attributes and the weights of one derivation.
+
+A derivation is a list of steps in postfix order: a terminal for each token, and an alternative after its
+children. Error correction adds `inserted token`, `substitute T` and `delete T`;
+`cyclic` adds a last `rotate N`.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .channel import _INSERTED
+from .features import _CYCLIC, _ERRORS, _GAPS, _GIVENS, _GUARDS, _INHERITED, _LEAST_SQUARES, _SPANS, _TOKEN_SITES
+from .grammar import _filled, _Grammar
+from .values import _ZERO, _attempt, _holds, _Pattern
+
+
+class _Visit(dict[str, Any]):
+    """A node's attributes. It is the `v` that equations read: `v["x.length"]` looks at the child `x`."""
+
+    __slots__ = ("step", "span", "children", "names")
+    step: str
+    span: tuple[int, int]
+    children: Sequence["_Visit"]
+    names: dict[str, int]
+
+    def __missing__(self, key: str) -> Any:
+        if _SPANS and key == "span()":
+            return self.span
+        name, _, attribute = key.partition(".")
+        if _INHERITED and not attribute:
+            raise _NotYet
+        return self.children[self.names[name]][attribute]
+
+
+class _NotYet(Exception):
+    """An equation reads an attribute that another node has still to set."""
+
+
+def _givens(grammar: _Grammar, pattern: _Pattern, key: str = "given {}", defaults: bool = True) -> dict[str, Any]:
+    """Equations read `given NAME`, apart from any attribute of that name; the root's densities read `NAME`."""
+    values, givens = pattern[1], grammar.givens.items()
+    return {key.format(n): _filled(values[n], kind, value if defaults else None) for n, (kind, value) in givens}
+
+
+def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> list[_Visit]:
+    """The nodes of a derivation, with the root last."""
+    visits: list[_Visit] = []
+    stack: list[_Visit] = []
+    start = position = 0
+    if _CYCLIC and steps[-1].startswith("rotate "):
+        start = position = int(steps[-1].split()[1])
+        steps = steps[:-1]
+    if _GIVENS:
+        givens = _givens(grammar, pattern)
+    for step in steps:
+        if production := grammar.productions.get(step):
+            visit, first = _Visit(), len(stack) - len(production.symbols)
+            visit.children, visit.names, stack[first:] = stack[first:], production.children, [visit]
+            visit.span = (visit.children[0].span[0] if visit.children else start, start)
+            if _GIVENS:
+                visit.update(givens)
+            if not _INHERITED:
+                for target, equation in production.equations.items():
+                    visit[target] = _attempt(equation, visit)
+        else:
+            if _ERRORS and step == _INSERTED:
+                visit = _Visit()
+                visit.step, visit.children, visit.span = step, (), (position, position + 1)
+                visits.append(visit)
+                position += 1
+                continue
+            if _ERRORS:
+                index = None if step.startswith("delete ") else position % len(pattern[0])
+                visit = _Visit(grammar.token(step.rpartition(" ")[2], pattern, index))
+                position += index is not None
+            else:
+                visit = _Visit(grammar.token(step, pattern, position % len(pattern[0])))
+                position += 1
+            visit.children, visit.span, start = (), (start, position), position
+            stack.append(visit)
+        visit.step = step
+        visits.append(visit)
+    if _INHERITED:
+        _settle(grammar, visits)
+    if _ERRORS and visits[-1] is not stack[0]:
+        visits = [*(visit for visit in visits if visit is not stack[0]), stack[0]]
+    return visits
+
+
+def _settle(grammar: _Grammar, visits: list[_Visit]) -> None:
+    """Runs each equation once its inputs are there. A node that gets a new input is looked at again."""
+    todo = [visit for visit in reversed(visits) if visit.step in grammar.productions]
+    parents = {id(child): visit for visit in todo for child in visit.children}
+    while todo:
+        visit = todo.pop()
+        woken = {}
+        for target, equation in grammar.productions[visit.step].equations.items():
+            name, _, attribute = target.partition(".")
+            owner, key = (
+                (visit.children[visit.names[name]], attribute) if name in visit.names and attribute else (visit, target)
+            )
+            if key not in owner:
+                try:
+                    owner[key] = _attempt(equation, visit)
+                except _NotYet:
+                    continue
+                if (neighbour := parents.get(id(visit)) if owner is visit else owner) is not None:
+                    woken[id(neighbour)] = neighbour
+        todo += woken.values()
+
+
+def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iterator[tuple[str, Sequence[float]]]:
+    """Each factor of a derivation's weight: what it is, and its log in each class."""
+    size = len(grammar.statistics)
+    for visit in visits:
+        if production := grammar.productions.get(visit.step):
+            yield f"the probability of `{visit.step}`", grammar.weights[visit.step]
+            if _GUARDS:
+                for guard in (target for target in production.equations if target.startswith("where ")):
+                    yield f"the guard `{guard}` of `{production.rule}`", [0.0 if _holds(visit[guard]) else _ZERO] * size
+            yield from _node_factors(grammar, production.rule, visit, visit)
+        if (_ERRORS or _TOKEN_SITES) and not production:
+            yield from _token_factors(grammar, pattern, visit.step, visit.span[1] - 1)
+    if _ERRORS:
+        edits = sum(" " in visit.step for visit in visits)
+        yield "the limit of edits", grammar.channels.ending(edits)
+    if _CYCLIC and not _LEAST_SQUARES and grammar.is_cyclic:
+        yield "the choice of a rotation", [-math.log(len(pattern[0]) or 1)] * size
+    yield from _root_factors(grammar, pattern, visits[-1])
+
+
+def _node_factors(grammar: _Grammar, owner: str, values: Any, scored: Any) -> Iterator[tuple[str, list[float]]]:
+    for name in grammar.sites_of.get(owner, ()):
+        logs = [0.0] * len(grammar.statistics)
+        grammar.weigh(logs, name, values, scored)
+        yield f"the density on `{name}`", logs
+
+
+def _root_factors(grammar: _Grammar, pattern: _Pattern, root: Any) -> Iterator[tuple[str, list[float]]]:
+    if _GIVENS:
+        values, scored = ({**root, **_givens(grammar, pattern, "{}", defaults)} for defaults in (True, False))
+        return _node_factors(grammar, "", values, scored)
+    return _node_factors(grammar, "", root, root)
+
+
+def _token_factors(grammar: _Grammar, pattern: _Pattern, step: str, position: int) -> Iterator[tuple[str, list[float]]]:
+    """The weights of the step that reads the token at `position`, or of a deletion after it."""
+    position %= len(pattern[0]) or 1
+    terminal = step
+    if _ERRORS:
+        edit, _, terminal = ("insert", "", _INSERTED) if step == _INSERTED else step.rpartition(" ")
+        symbol = None if edit == "delete" else pattern[0][position]
+        yield f"the probability of the edit `{step}`", grammar.channels.logs(edit, terminal, symbol)
+        if edit == "insert":
+            token = {name: _filled(pattern[1][name][position], kind, None) for name, kind in grammar.columns.items()}
+            yield from _node_factors(grammar, _INSERTED, token, token)
+        if edit == "substitute":
+            values, scored = (
+                grammar.token(terminal, pattern, position),
+                grammar.token(terminal, pattern, position, False),
+            )
+            for name in grammar.sites_of.get(terminal, ()):
+                logs = [0.0] * len(grammar.statistics)
+                grammar.weigh(logs, name, values, scored | {"symbol": math.nan}, lenient=True)
+                yield f"the density on `{name}`", logs
+        if edit:
+            return
+    if terminal in grammar.sites_of:
+        values = scored = grammar.token(terminal, pattern, position)
+        if _GAPS:
+            scored = grammar.token(terminal, pattern, position, False)
+        for what, logs in _node_factors(grammar, terminal, values, scored):
+            yield f"{what} at token {position + 1}", logs
+
+
+def _total(grammar: _Grammar, factors: Any) -> list[float]:
+    scores = [0.0] * len(grammar.statistics)
+    for _, logs in factors:
+        scores = [score + log for score, log in zip(scores, logs)]
+    return [score if score > _ZERO else _ZERO for score in scores]

@@ -1,0 +1,261 @@
+"""Finds every derivation of a pattern at once, as a packed forest."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from .channel import _INSERTED
+from .derivations import _token_factors, _total
+from .features import _CYCLIC, _ERRORS, _LEAST_SQUARES, _TOKEN_SITES
+from .grammar import _Grammar
+from .values import _Pattern, _Refusal
+
+_WORK_LIMIT = 5_000_000
+
+
+class _Label(NamedTuple):
+    """What an edge adds to a derivation, after its children's steps."""
+
+    steps: tuple[str, ...]
+    logs: Sequence[float]
+    rank: int = 0  # among ties, the lower comes first
+    values: Any = None  # the attributes that densities scored here
+
+
+class _Graph:
+    """Each node is a list of edges: a label and two nodes, where node 0 stands for no child.
+
+    A rule's edge leads to the sequence of its children. A sequence's edge has the label `join`, and
+    leads to the sequence before the last child, and that child.
+    """
+
+    def __init__(self, classes: int) -> None:
+        self.join = _Label((), [0.0] * classes)
+        self.edges: list[list[tuple[_Label, int, int]]] = [[]]
+        self.spans: list[tuple[int, int]] = [(0, 0)]
+        self.top = 0
+        self.work = 0
+
+    def add(self, span: tuple[int, int], *edges: tuple[_Label, int, int]) -> int:
+        self.edges.append(list(edges))
+        self.spans.append(span)
+        return len(self.spans) - 1
+
+    def spend(self, work: int, fix: str) -> None:
+        self.work += work
+        if self.work > _WORK_LIMIT:
+            raise _Refusal("too_large", f"the exact sum takes more than the limit of {_WORK_LIMIT:,} steps; {fix}")
+
+
+class _Dot:
+    """A place in a rule. Alternatives that begin alike share their first places."""
+
+    __slots__ = ("rule", "after", "wants", "done")
+
+    def __init__(self, rule: int) -> None:
+        self.rule = rule
+        self.after: dict[int, _Dot] = {}
+        self.wants: set[int] = set()
+        self.done: list[_Label] = []
+
+
+class _Earley:
+    """An Earley parser that looks one token ahead, both to predict and to complete. Rule 0 is the start."""
+
+    def __init__(self, grammar: _Grammar) -> None:
+        self.grammar, self.names = grammar, [*grammar.rules, *grammar.terminals]
+        self.index = {name: i for i, name in enumerate(self.names)}
+        self.roots = [_Dot(rule) for rule in range(len(grammar.rules))]
+        bodies = []
+        for rank, (name, production) in enumerate(grammar.productions.items()):
+            dot, body = self.roots[self.index[production.rule]], [self.index[s] for s in production.symbols]
+            for symbol in body:
+                dot.wants.add(symbol)
+                dot = dot.after.get(symbol) or dot.after.setdefault(symbol, _Dot(dot.rule))
+            dot.done.append(_Label((name,), grammar.weights[name], -1 if production.rule[-1] in "?*+" else rank))
+            bodies.append((dot.rule, body))
+        self.nullable: set[int] = set()
+        while new := {rule for rule, body in bodies if rule not in self.nullable and self.nullable.issuperset(body)}:
+            self.nullable |= new
+        # For each symbol: the rules that it can begin, the symbols just before it, and those that can end it.
+        self.begins, self.before, self.enders = ([set[int]() for _ in self.names] for _ in range(3))
+        for rule, body in bodies:
+            touching, is_first = set[int](), True
+            for symbol in body:
+                self.before[symbol] |= touching
+                if is_first:
+                    self.begins[symbol].add(rule)
+                is_first &= symbol in self.nullable
+                touching = touching | {symbol} if symbol in self.nullable else {symbol}
+            self.enders[rule] |= touching
+        self.last = _closure({0}, self.enders)
+        self.everything = set(range(len(self.names)))
+        self.lookahead = cache(self._lookahead)
+
+    def _lookahead(self, terminals: tuple[str, ...]) -> tuple[set[int], set[int]]:
+        """The symbols that can start at a token, and those that can end before it."""
+        starting = _closure({self.index[name] for name in terminals}, self.begins)
+        ending = _closure(set[int]().union(*(self.before[symbol] for symbol in starting)), self.enders)
+        return starting | self.nullable, ending
+
+    def parse(self, pattern: _Pattern, blind_from: float = math.inf) -> tuple[_Graph, int, list[str], bool]:
+        """The forest, how far the parse got, and the terminals expected there, or the end. Lookahead hides these."""
+        grammar, roots, size = self.grammar, self.roots, len(pattern[0])
+        matching = [tuple(grammar.matching.get(symbol, grammar.others)) for symbol in pattern[0]]
+        graph, starts, most, is_bounded, corrects = _Graph(len(grammar.statistics)), 1, 0, True, False
+        if _CYCLIC and grammar.is_cyclic:
+            starts, matching = size or 1, matching + matching[:-1]
+        if _ERRORS:
+            most, is_bounded, corrects = (
+                grammar.channels.most,
+                grammar.channels.is_bounded,
+                bool(grammar.channels.allowed),
+            )
+        edges, join, leaves = graph.edges, graph.join, _Leaves(grammar, pattern)
+        waiting: list[dict[int, list[tuple[_Dot, int, int, int]]]] = []
+        wholes: list[tuple[int, int, int, int]] = []
+        for j in range(len(matching) + 1):
+            viable, closing = self.lookahead(matching[j]) if j < len(matching) else (self.nullable, self.last)
+            if corrects or j >= blind_from or (starts > 1 and j >= size):
+                viable, closing = (self.everything if corrects or j >= blind_from else viable), self.everything
+            here: dict[int, list[tuple[_Dot, int, int, int]]] = {0: []} if j < starts else {}
+            waiting.append(here)
+            items: dict[tuple[_Dot, int, int], int] = {}
+            found: dict[tuple[int, int, int], int] = {}
+            empty: dict[int, list[tuple[int, int]]] = {}
+            dots: list[tuple[_Dot, int, int, int]] = [(roots[0], j, 0, 0)] if j < starts else []
+            # Complete symbols, each with the items that wait for it, its node and its edits.
+            moves: list[tuple[Sequence[tuple[_Dot, int, int, int]], int, int]] = []
+
+            def complete(symbol: int, origin: int, edits: int, label: _Label, child: int) -> None:
+                node = found.get((symbol, origin, edits))  # noqa: B023
+                if node is None:
+                    node = found[symbol, origin, edits] = graph.add((origin, j))  # noqa: B023
+                    moves.append((waiting[origin][symbol] if origin < j else here[symbol][:], node, edits))  # noqa: B023
+                    if origin == j:  # noqa: B023
+                        empty.setdefault(symbol, []).append((node, edits))  # noqa: B023
+                    if symbol == 0 and origin < starts:
+                        wholes.append((origin, j, edits, node))  # noqa: B023
+                edges[node].append((label, child, 0))
+
+            if _ERRORS and corrects:
+                for i in range(max(0, j - size, j - 1 - most if is_bounded else 0), j):
+                    for symbol in (s for s in waiting[i] if s >= len(roots)):
+                        for edits, label in leaves.corrected(self.names[symbol], i, j, matching[j - 1]):
+                            if edits <= most or not is_bounded:
+                                complete(symbol, i, min(edits, most), label, 0)
+            for name in matching[j - 1] if j and not corrects else ():
+                if self.index[name] in waiting[j - 1]:
+                    complete(self.index[name], j - 1, 0, leaves[name, j - 1], 0)
+            work = 0
+            while moves or dots:
+                while moves:
+                    parents, child, child_edits = moves.pop()
+                    work += len(parents)
+                    for dot, origin, edits, left in parents:
+                        if _ERRORS:
+                            edits += child_edits
+                            if edits > most:
+                                if is_bounded:
+                                    continue
+                                edits = most
+                        if _CYCLIC and j - origin > size:
+                            continue
+                        node = items.get((dot, origin, edits))
+                        if node is not None:
+                            edges[node].append((join, left, child))
+                        elif (dot.done and dot.rule in closing) or not dot.wants.isdisjoint(viable):
+                            node = items[dot, origin, edits] = graph.add((origin, j), (join, left, child))
+                            dots.append((dot, origin, edits, node))
+                while dots:
+                    dot, origin, edits, node = dots.pop()
+                    for label in dot.done if dot.rule in closing else ():
+                        complete(dot.rule, origin, edits, label, node)
+                    for symbol in dot.wants & viable:
+                        if symbol not in here:
+                            here[symbol] = []
+                            if symbol < len(roots):
+                                dots.append((roots[symbol], j, 0, 0))
+                            if _ERRORS and corrects and symbol >= len(roots) and (most or not is_bounded):
+                                for _, label in leaves.corrected(self.names[symbol], j, j, ()):
+                                    complete(symbol, j, min(1, most), label, 0)
+                        here[symbol].append(item := (dot.after[symbol], origin, edits, node))
+                        work += 1
+                        if symbol in empty:
+                            moves += [([item], *each) for each in empty[symbol]]
+            graph.spend(work + 3 * (len(items) + len(found)), "shorten the pattern, or make the grammar less ambiguous")
+            if (
+                not corrects
+                and j >= starts - 1
+                and not any(self.index[name] in here for name in (*matching[j : j + 1], ())[0])
+            ):
+                break
+        graph.top = graph.add((0, size), *self._endings(wholes, leaves, size, starts))
+        expected = [self.names[symbol] for symbol in here if symbol >= len(roots)]
+        return graph, j, expected, any(end == j for _, end, _, _ in wholes)
+
+    def _endings(
+        self, wholes: list[tuple[int, int, int, int]], leaves: "_Leaves", size: int, starts: int
+    ) -> list[tuple[_Label, int, int]]:
+        """An edge for each rotation, and for each number of tokens inserted after the last terminal."""
+        edges = []
+        for origin, end, edits, node in wholes:
+            steps, logs = (), [0.0] * len(self.grammar.statistics)
+            if _ERRORS and self.grammar.channels.allowed:
+                channels, extra = self.grammar.channels, origin + size - end
+                if (channels.is_bounded and edits + extra > channels.most) or (
+                    extra and "insert" not in channels.allowed
+                ):
+                    continue
+                steps, logs = (_INSERTED,) * extra, leaves.after_gap(end, origin + size, channels.ending(edits + extra))  # type: ignore[assignment]
+                end += extra
+            if _CYCLIC and starts > 1:
+                steps += (f"rotate {origin}",)  # type: ignore[assignment]
+                if not _LEAST_SQUARES:
+                    logs = [log - math.log(starts) for log in logs]
+            if end - origin == size:
+                edges.append((_Label(steps, logs, origin), node, 0))
+        return edges
+
+
+class _Leaves(dict[tuple[str, int], _Label]):
+    """The label of a step at a token's position."""
+
+    def __init__(self, grammar: _Grammar, pattern: _Pattern) -> None:
+        self.grammar, self.pattern = grammar, pattern
+
+    def __missing__(self, key: tuple[str, int]) -> _Label:
+        logs = [0.0] * len(self.grammar.statistics)
+        if _ERRORS or _TOKEN_SITES:
+            logs = _total(self.grammar, _token_factors(self.grammar, self.pattern, *key))
+        return self.setdefault(key, _Label(key[:1], logs))
+
+    if _ERRORS:
+
+        def after_gap(self, start: int, end: int, logs: Sequence[float]) -> list[float]:
+            return [sum(each) for each in zip(logs, *(self[_INSERTED, i].logs for i in range(start, end)))]
+
+        def corrected(self, terminal: str, start: int, end: int, matching: Sequence[str]) -> list[tuple[int, _Label]]:
+            """Each way for a terminal to be the tokens of a span, with its number of edits."""
+            allowed, ways = self.grammar.channels.allowed, []
+            if start < end and (terminal in matching or "substitute" in allowed):
+                ways.append((terminal if terminal in matching else f"substitute {terminal}", end - 1))
+            if "delete" in allowed:
+                ways.append((f"delete {terminal}", end))
+            found = []
+            for rank, (step, gap_end) in enumerate(ways):
+                if gap_end == start or "insert" in allowed:
+                    steps = (_INSERTED,) * (gap_end - start) + (step,)
+                    logs = self.after_gap(start, gap_end, self[step, end - 1].logs)
+                    found.append((len(steps) - (step == terminal), _Label(steps, logs, rank)))
+            return found
+
+
+def _closure(found: set[int], neighbours: list[set[int]]) -> set[int]:
+    todo = list(found)
+    while todo:
+        new = neighbours[todo.pop()] - found
+        found |= new
+        todo += new
+    return found

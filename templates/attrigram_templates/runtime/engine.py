@@ -1,0 +1,77 @@
+"""What every engine does. An engine finds derivations; attributes, densities and the decision are shared."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .derivations import _evaluate, _factors, _total, _Visit
+from .features import _LAZY_ATTRIBUTES, _WILDCARDS
+from .grammar import _Grammar
+from .records import _read
+from .results import Result
+from .values import _ZERO, _Array, _Pattern, _Refusal
+
+# The log-likelihoods, the root's attributes if they came with them, and whether the sums are complete.
+_Score = tuple[list[float], Sequence[Any] | None, bool]
+
+
+class _Engine:
+    grammar: _Grammar
+    fewest_for_columns: float = 100  # below this many patterns, a plain loop is faster than NumPy
+
+    def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
+        pattern = _read(self.grammar, values | {"symbols": symbols})
+        try:
+            return Result(pattern, *self.score(pattern))
+        except _Refusal as refusal:
+            return Result.refused(*refusal.args)
+
+    def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
+        """The steps of class k's heaviest derivation, or of any for None. Refuses a pattern that has none."""
+        raise NotImplementedError
+
+    def score(self, pattern: _Pattern) -> _Score:
+        """For a pattern that has at most one derivation."""
+        try:
+            visits = self.visit(pattern, None)
+        except _Refusal as refusal:
+            if refusal.args[0] != "no_parse":
+                raise
+            return [_ZERO] * len(self.grammar.statistics), None, True
+        scores = _total(self.grammar, _factors(self.grammar, pattern, visits))
+        return scores, [visits[-1][name] for name in self.grammar.attributes], True
+
+    def score_columns(self, table: Any, unsure: _Array) -> _Array:
+        """The log-likelihoods, classes by patterns. It sets `unsure` for the patterns that it leaves to `score`."""
+        unsure[:] = True
+        return np.zeros((len(self.grammar.statistics), len(unsure)))
+
+    if _LAZY_ATTRIBUTES:
+
+        def count(self, pattern: _Pattern, k: int) -> float:
+            return 1
+
+    def visit(self, pattern: _Pattern, k: int | None) -> list[_Visit]:
+        return _evaluate(self.grammar, pattern, self.derive(pattern, k))
+
+    def explain(self, pattern: _Pattern) -> str:
+        """Why no class derives a pattern."""
+        try:
+            factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
+        except _Refusal as refusal:
+            return str(refusal.args[1])
+        classes = range(len(self.grammar.statistics))
+        causes = {next((what for what, logs in factors if not logs[k] > _ZERO), ""): 0 for k in classes}
+        return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
+
+    def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
+        matched = [self.grammar.terminals[name][0] for name in terminals]
+        if _WILDCARDS:
+            names = {"any": "any token", "else": "a symbol that the grammar does not name"}
+            expected = sorted({word for m in matched for word in (map(repr, m) if isinstance(m, list) else [names[m]])})
+        else:
+            expected = sorted({repr(symbol) for each in matched for symbol in each})
+        expected = expected[:12] + [f"{len(expected) - 12} more"] * (len(expected) > 12) + ["the end"] * can_end
+        found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
+        return _Refusal("no_parse", f"token {position + 1}: {found}, expected {' or '.join(expected)}")

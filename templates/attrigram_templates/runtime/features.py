@@ -1,0 +1,41 @@
+"""What the runtime knows about the module that it is copied into. This file is never copied.
+
+A flag is a constant at compile time: the linker keeps only the live branch of an `if` statement whose
+test is made of flags, or is `FLAGS and ...` on one line. Such an `if` has no `elif`, and is never all of a block.
+"""
+
+from typing import Any
+
+_BEST_K = True  # `derivations best K`
+_COLUMN_FORMS = True  # some expression is spelled another way for NumPy columns
+_CYCLIC = True
+_ERRORS = True
+_GAPS = True  # optional attributes and defaults
+_GIVENS = True
+_GUARDS = True
+_HIDDEN = True  # repeats and groups, which trees do not show
+_IDS = True  # `id` values that come with the record
+_INHERITED = True
+_LAZY_ATTRIBUTES = True  # some engine scores a pattern without finding its attributes
+_LEAST_SQUARES = True
+_LONG_SYMBOLS = True
+_LOOKAHEAD = True  # some DFA reads the pattern from the right first
+_MIXTURES = True
+_POWERS = True
+_PYTHON = True
+_REFINES = True  # some forest has guards, or densities on rules
+_REJECTS = True
+_SEVERAL = True  # grammars
+_SPANS = True
+_SPELLINGS = True  # quoted symbols, and rules named with `as`
+_TAIL_CALLS = True  # right recursion in an automaton
+_TOKEN_SITES = True  # densities on terminals
+_VECTORS = True
+_WILDCARDS = True  # `else` and `any`
+
+# Each module defines these for itself.
+CLASSES: tuple[str, ...] = ()
+SYMBOLS: tuple[str, ...] = ()
+_FAMILIES: dict[str, Any] = {}
+_MODEL: Any = None
+_PRIORS: list[tuple[int, float]] = []

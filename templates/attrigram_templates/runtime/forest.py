@@ -1,0 +1,91 @@
+"""The general engine: exact for every grammar, up to a limit of work."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from .derivations import _evaluate, _factors, _total
+from .earley import _Earley, _Graph
+from .engine import _Engine, _Score
+from .features import _BEST_K, _CYCLIC, _ERRORS, _LEAST_SQUARES, _PRIORS, _PYTHON, _REFINES, _SEVERAL
+from .grammar import _Grammar
+from .refinement import _Plans, _Refinement
+from .results import _TIE
+from .sums import _best, _count, _inside, _order
+from .values import _ZERO, _log_sum, _Pattern, _Refusal
+
+
+class _Forest(_Engine):
+    """`root` and `reads` list what the scores depend on; `needs` has the inherited attributes behind each."""
+
+    fewest_for_columns = math.inf
+
+    def __init__(self, grammar: _Grammar, **tables: Any) -> None:
+        self.grammar, self.parser = grammar, _Earley(grammar)
+        if _BEST_K:
+            self.best: int = tables.get("best", 0)
+        if _REFINES:
+            self.root: tuple[str, ...] | None = tuple(tables["root"]) if "root" in tables else None
+            self.plans = _Plans(grammar, tables.get("reads", {}), tables.get("needs", {}))
+
+    def graph(self, pattern: _Pattern) -> _Graph:
+        graph = self.parser.parse(pattern)[0]
+        if _REFINES and self.root is not None:
+            cycles = {node: part[0] for part in _order(graph.edges, graph.top) if len(part) > 1 for node in part}
+            _Refinement(self.plans, graph, pattern, cycles).run(self.root)
+        return graph
+
+    def score(self, pattern: _Pattern) -> _Score:
+        graph, classes = self.graph(pattern), range(len(self.grammar.statistics))
+        best_only = False
+        if _LEAST_SQUARES:
+            best_only = True
+        if _BEST_K and self.best:
+            ranked = [self._ranked(graph, pattern, k) for k in classes]
+            logs = [[log for log, _ in each[: self.best]] for each in ranked]
+            scores = [max(each, default=_ZERO) if best_only else _log_sum(each) for each in logs]
+            return scores, None, all(len(each) <= self.best for each in ranked)
+        order, values = _order(graph.edges, graph.top), None
+        scores = [_inside(graph, order, k, best_only)[graph.top] for k in classes]
+        if not _SEVERAL and not _PYTHON and self.grammar.attributes and max(scores) > _ZERO:
+            # Finding the attributes now spares a second parse.
+            totals = [scores[k] + prior for k, prior in _PRIORS]
+            winner = next(k for k in classes if totals[k] >= max(totals) - _TIE)
+            if found := _best(graph, winner, 1):
+                root = _evaluate(self.grammar, pattern, found[0].steps())[-1]
+                values = [root[name] for name in self.grammar.attributes]
+        return scores, values, True
+
+    if _BEST_K:
+
+        def _ranked(self, graph: _Graph, pattern: _Pattern, k: int) -> list[tuple[float, list[str]]]:
+            """The K best with their whole weights, and one more if there is one."""
+            derivations = [derivation.steps() for derivation in _best(graph, k, self.best + 1)]
+            visits = (_evaluate(self.grammar, pattern, steps) for steps in derivations[: self.best])
+            logs = [_total(self.grammar, _factors(self.grammar, pattern, each))[k] for each in visits]
+            return list(zip([*logs, _ZERO], derivations))
+
+    def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
+        if k is None:
+            return self._any_derivation(pattern)
+        if _BEST_K and self.best:
+            ranked = self._ranked(self.graph(pattern), pattern, k)
+            return next(steps for log, steps in ranked if log >= max(ranked)[0] - 1e-9)
+        return _best(self.graph(pattern), k, 1)[0].steps()
+
+    def _any_derivation(self, pattern: _Pattern) -> Sequence[str]:
+        graph, position, _, _ = self.parser.parse(pattern)
+        if graph.edges[graph.top]:
+            for k in range(len(self.grammar.statistics)):
+                if found := _best(graph, k, 1):
+                    return found[0].steps()
+            graph.edges = [[(label._replace(logs=[0.0]), a, b) for label, a, b in edges] for edges in graph.edges]
+            return _best(graph, 0, 1)[0].steps()
+        if _ERRORS and self.grammar.channels.allowed:
+            raise _Refusal("no_parse", "the edits that `errors` allows cannot make it a string of the grammar")
+        if _CYCLIC and self.grammar.is_cyclic:
+            raise _Refusal("no_parse", "no rotation of it is a string of the grammar")
+        raise self.stuck(pattern[0], *self.parser.parse(pattern, blind_from=position)[1:])
+
+    def count(self, pattern: _Pattern, k: int) -> float:
+        return _count(self.graph(pattern), k)

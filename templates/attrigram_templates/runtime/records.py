@@ -1,0 +1,100 @@
+"""Checks one record. A malformed one raises ValueError."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _VECTORS, _WILDCARDS
+from .grammar import _Grammar
+from .values import _Pattern
+
+
+def _read(grammar: _Grammar, record: Any) -> _Pattern:
+    if not isinstance(record, Mapping):
+        raise ValueError(f'a record is a mapping, like {{"symbols": ...}}, not {type(record).__name__}')
+    lists = {name: record.get(name) for name in grammar.columns}
+    if _VECTORS:
+        lists = {name: _vector_list(record, name, kind) for name, kind in grammar.columns.items()}
+    symbols = record.get("symbols")
+    if _WILDCARDS and symbols is None and len(grammar.anything) == len(grammar.terminals):
+        sizes = [len(_list(values, name)) for name, values in lists.items() if values is not None]
+        symbols = [None] * sizes[0] if sizes else None
+    symbols = _symbols(grammar, symbols)
+    values = {name: _column(grammar, name, given, symbols) for name, given in lists.items()}
+    if _GIVENS:
+        for name, (kind, default) in grammar.givens.items():
+            values[name] = _value(record.get(name), kind, f"`{name}`")
+            if values[name] is None and default is None:
+                raise ValueError(f"`{name}` is missing")
+    return symbols, values
+
+
+def _list(given: Any, name: str) -> Sequence[Any]:
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if isinstance(given, str | bytes) or not isinstance(given, Sequence):
+        raise ValueError(f"`{name}` is missing" if given is None else f"`{name}` must be a list, not {given!r:.40}")
+    return given
+
+
+def _symbols(grammar: _Grammar, given: Any) -> Sequence[Any]:
+    if isinstance(given, str):
+        words = given.split()
+        if _LONG_SYMBOLS and grammar.has_long_symbols:
+            return words
+        return given if words == [given] else words
+    symbols = list(_list(given, "symbols"))
+    for i, symbol in enumerate(symbols):
+        if not isinstance(symbol, str) and (symbol is not None or not grammar.matching.get(None)):
+            if isinstance(symbol, bool) or not hasattr(symbol, "__index__"):
+                raise ValueError(f"token {i + 1}: a symbol is text or an integer, not {symbol!r:.40}")
+            symbols[i] = str(symbol)
+    return symbols
+
+
+def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) -> list[Any]:
+    given = [None] * len(symbols) if given is None else _list(given, name)
+    if len(given) != len(symbols):
+        raise ValueError(f"`{name}` has {len(given)} values for {len(symbols)} tokens")
+    kind, required, column = grammar.columns[name], grammar.required[name], list(given)
+    for i, value in enumerate(column):
+        if value is not None and (type(value) is not float or kind != "number" or not math.isfinite(value)):
+            value = column[i] = _value(value, kind, f"token {i + 1}: `{name}`")
+        if value is None and (symbols[i] if symbols[i] in grammar.matching else 0) in required:
+            raise ValueError(f"token {i + 1}: `{name}` is missing")
+    return column
+
+
+def _value(given: Any, kind: Any, place: str) -> Any:
+    """None for a value that is missing: null, NaN or empty."""
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if given is None or given != given or (isinstance(given, str | list | tuple | dict) and not given):
+        return None
+    if _VECTORS and isinstance(kind, int):
+        if not isinstance(given, list | tuple) or len(given) != kind:
+            raise ValueError(f"{place} must be a list of {kind} numbers, not {given!r:.40}")
+        parts = [x if type(x) is float and math.isfinite(x) else _value(x, "number", place) for x in given]
+        if 0 < parts.count(None) < kind:
+            raise ValueError(f"{place} lacks some of its {kind} numbers")
+        return None if parts[0] is None else parts
+    if _IDS and kind == "id":
+        if not isinstance(given, str) and (not isinstance(given, int | float) or given % 1 != 0):
+            raise ValueError(f"{place} must be an integer or text, not {given!r:.40}")
+        return given if isinstance(given, str) else int(given)
+    if not hasattr(given, "__float__") or isinstance(given, complex) or not abs(given) <= 1.7976931348623157e308:
+        raise ValueError(f"{place} must be a finite number, not {given!r:.40}")
+    return float(given)
+
+
+def _vector_list(record: Any, name: str, kind: Any) -> Any:
+    """A vector attribute may also come as one list for each element: `c1`, `c2` and so on."""
+    if not isinstance(kind, int) or record.get(name) is not None or record.get(f"{name}1") is None:
+        return record.get(name)
+    parts = [_list(record.get(f"{name}{i + 1}"), f"{name}{i + 1}") for i in range(kind)]
+    for i, part in enumerate(parts):
+        if len(part) != len(parts[0]):
+            raise ValueError(f"`{name}{i + 1}` has {len(part)} values, but `{name}1` has {len(parts[0])}")
+    return list(zip(*parts))
+
+
+def _identifier(given: Any, number: int) -> str:
+    return str(number if given is None else given)

@@ -1,0 +1,130 @@
+"""The decision for one pattern."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from .features import (
+    _BEST_K,
+    _ERRORS,
+    _LAZY_ATTRIBUTES,
+    _MODEL,
+    _PRIORS,
+    _PYTHON,
+    _REJECTS,
+    _SEVERAL,
+    CLASSES,
+)
+from .rejections import _rejection
+from .trees import Node, _edits, _tree
+from .values import _ZERO, _plain
+
+_TIE = 1e-9
+
+
+class Result:
+    """What became of one pattern. `status` is accepted, rejected, no_parse, invalid or too_large."""
+
+    __slots__ = ("id", "status", "label", "exact", "_pattern", "_scores", "_values", "_winner", "_extra")
+
+    def __init__(self, pattern: Any, scores: list[float], values: Sequence[Any] | None, exact: bool = True) -> None:
+        best, winner = _ZERO, -1
+        for k, prior in _PRIORS:
+            if scores[k] + prior > best:
+                best, winner = scores[k] + prior + _TIE, k
+        self.id, self.exact, self._pattern = "1", exact, pattern
+        self._scores, self._values, self._winner = scores, values, winner
+        self.status, self.label = ("accepted", CLASSES[winner]) if winner >= 0 else ("no_parse", None)
+        self._extra: Any = None  # the tree once it is built, or a message
+        if _PYTHON and winner >= 0 and values is None:
+            self._values = self._root()  # now, since the grammar's Python may raise
+        if _REJECTS and winner >= 0 and _rejection(self):
+            self.status, self.label = "rejected", None
+
+    @staticmethod
+    def refused(status: str, message: str) -> "Result":
+        result = Result(None, [_ZERO] * len(CLASSES), None)
+        result.status, result._extra = status, message
+        return result
+
+    @property
+    def log_likelihood(self) -> dict[str, float | None]:
+        """ln p(pattern | class), without the prior; None for zero."""
+        return {name: score if score > _ZERO else None for name, score in zip(CLASSES, self._scores)}
+
+    @property
+    def posterior(self) -> dict[str, float]:
+        posterior, scores, total = dict.fromkeys(CLASSES, 0.0), self._scores, 0.0
+        if self._winner >= 0:
+            best = scores[self._winner] + _PRIORS[self._winner][1]
+            weights = [math.exp(scores[k] + prior - best) if scores[k] > _ZERO else 0.0 for k, prior in _PRIORS]
+            total = sum(weights)
+            for name, weight in zip(CLASSES, weights):
+                posterior[name] = weight / total
+        return posterior
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """Those of the root, in the winning class's heaviest derivation."""
+        if self._winner < 0:
+            return {}
+        if self._values is None:
+            self._values = self._root()
+        return dict(zip(self._owner()[0].grammar.attributes, map(_plain, self._values)))
+
+    @property
+    def tree(self) -> Node | None:
+        """The winning class's heaviest derivation."""
+        if self._winner >= 0 and self._extra is None:
+            engine, pattern, k = self._owner()
+            self._extra = _tree(engine.grammar, engine.visit(pattern, k))
+        return self._extra if self._winner >= 0 else None
+
+    @property
+    def edits(self) -> list[dict[str, Any]]:
+        """What error correction changed, in that derivation."""
+        if _ERRORS and self._winner >= 0:
+            engine, pattern, k = self._owner()
+            return _edits(engine.grammar, pattern, engine.visit(pattern, k)) if engine.grammar.channels.allowed else []
+        return []
+
+    @property
+    def derivations(self) -> float:
+        """How many derivations have a weight in the winning class: an integer, or infinity."""
+        if _LAZY_ATTRIBUTES and self._winner >= 0:
+            engine, pattern, k = self._owner()
+            return engine.count(pattern, k)  # type: ignore[no-any-return]
+        return int(self._winner >= 0)
+
+    @property
+    def message(self) -> str | None:
+        """Why there is no label."""
+        if _REJECTS and self.status == "rejected":
+            return _rejection(self)
+        return None if self._winner >= 0 else str(self._extra or _MODEL.explain(self._pattern))
+
+    def _owner(self) -> tuple[Any, Any, int]:
+        if _SEVERAL:
+            return _MODEL.owner(self._pattern, self._winner)  # type: ignore[no-any-return]
+        return _MODEL, self._pattern, self._winner
+
+    def _root(self) -> list[Any]:
+        engine, pattern, k = self._owner()
+        if not _PYTHON and not engine.grammar.attributes:
+            return []
+        root = engine.visit(pattern, k)[-1]
+        return [root[name] for name in engine.grammar.attributes]
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = ["id", "status", "label", "posterior", "log_likelihood", "attributes"]
+        if _ERRORS:
+            keys.append("edits")
+        if _BEST_K:
+            keys.append("exact")
+        return {key: getattr(self, key) for key in keys + ["message"] * (self.label is None)}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return f"Result({', '.join(f'{key}={value!r}' for key, value in self.to_dict().items())})"

@@ -1,0 +1,83 @@
+"""Parse trees in the author's own rules. Nothing here recurses, so a tree may be of any depth."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .channel import _INSERTED
+from .derivations import _Visit
+from .features import _ERRORS, _HIDDEN, _SPELLINGS
+from .grammar import _Grammar
+from .values import _Pattern, _plain
+
+
+class Node:
+    """A rule or a terminal, over the tokens `span[0]` to `span[1] - 1`."""
+
+    __slots__ = ("name", "span", "attributes", "children")
+
+    def __init__(self, name: str, span: tuple[int, int], attributes: dict[str, Any], children: list["Node"]) -> None:
+        self.name, self.span, self.attributes, self.children = name, span, attributes, children
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, parents first."""
+        todo = [self]
+        while todo:
+            yield (node := todo.pop())
+            todo += reversed(node.children)
+
+    def to_dict(self) -> Any:
+        keys = ("name", "span", "attributes", "children")
+        return _assemble(self._rows(), lambda name, span, *rest: dict(zip(keys, (name, list(span), *rest))))
+
+    def _rows(self) -> list[Any]:
+        return [(node.name, node.span, node.attributes, len(node.children)) for node in self.walk()]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._rows() == other._rows()
+
+    def __repr__(self) -> str:
+        return f"Node({self.name!r}, {self.span}, {self.attributes}, {len(self.children)} children)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _assemble, (self._rows(), Node)
+
+
+def _assemble(rows: list[Any], make: Callable[..., Any]) -> Any:
+    stack: list[Any] = []
+    for *fields, count in reversed(rows):
+        stack.append(make(*fields, [stack.pop() for _ in range(count)]))
+    return stack[0]
+
+
+def _tree(grammar: _Grammar, visits: list[_Visit]) -> Node:
+    stack: list[list[Node]] = []  # what each node adds to its parent's children
+    for visit in visits:
+        name = grammar.productions[visit.step].rule if visit.step in grammar.productions else visit.step
+        if _ERRORS:
+            if name == _INSERTED:
+                continue
+            name = name.rpartition(" ")[2]
+        children, *others = [stack.pop() for _ in visit.children][::-1] or [[]]
+        children += [node for nodes in others for node in nodes]
+        if _HIDDEN and "." in name and name in grammar.rules:
+            stack.append(children)
+            continue
+        if _SPELLINGS:
+            name = grammar.spellings.get(name, name)
+        attributes = {key: _plain(value) for key, value in visit.items() if key.isidentifier()}
+        stack.append([Node(name, visit.span, attributes, children)])
+    return stack[0][0]
+
+
+def _edits(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> list[dict[str, Any]]:
+    edits = []
+    for visit in visits:
+        edit, _, terminal = ("insert", "", "") if visit.step == _INSERTED else visit.step.rpartition(" ")
+        if edit:
+            position = visit.span[1] - (edit != "delete")
+            position -= len(pattern[0]) * (position > len(pattern[0]) - (edit != "delete"))
+            if _SPELLINGS:
+                terminal = grammar.spellings.get(terminal, terminal)
+            found = None if edit == "delete" else pattern[0][position]
+            edits.append({"edit": edit, "position": position, "found": found, "expected": terminal or None})
+    return edits

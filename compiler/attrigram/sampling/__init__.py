@@ -1,0 +1,1 @@
+"""Generates labelled records from a module's own tables and statistics."""

@@ -1,0 +1,227 @@
+"""Makes a draw obey the guards, and the densities on attributes that rules compute.
+
+A first evaluation leaves every unscored value undefined. What is defined even so follows from values that are
+already drawn, so its density can only weigh the draw. What is undefined can be steered: its value is drawn from its
+density, and the unscored values are solved for, or tried again, until the rules give it.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from attrigram.sampling.chance import Miss
+from attrigram.sampling.distributions import Continuous
+from attrigram.sampling.inversion import Array, Slopes, find_slopes, solve
+from attrigram.sampling.source import Density, Source, Values, flat
+from attrigram.sampling.structure import Draw
+from attrigram_templates.runtime.values import _holds, _is_defined
+
+_ATTEMPTS = 32
+_SLOPES_KEPT = 2000
+Place = tuple[int, Density]
+"""A density at the node with this index."""
+
+
+class _CostlyMiss(Miss):
+    """One that uses up several attempts, since another is slow or cannot help."""
+
+    def __init__(self, cause: str, cost: int) -> None:
+        super().__init__(cause)
+        self.cost = cost
+
+
+class Steering:
+    def __init__(self, source: Source) -> None:
+        self.source, productions = source, source.grammar.productions
+        self.guards = {name: [t for t in p.equations if t.startswith("where ")] for name, p in productions.items()}
+        self.guards = {name: guards for name, guards in self.guards.items() if guards}
+        self.densities = {
+            name: source.densities[p.rule] for name, p in productions.items() if p.rule in source.densities
+        }
+        self.at_root = source.densities.get("", [])
+        self.is_needed = bool(self.guards or self.densities or self.at_root)
+        self.slopes: dict[Any, Slopes] = {}
+
+    def complete(self, draw: Draw) -> None:
+        """Leaves no value open. Raises `Miss` if the draw cannot be made a pattern of the class."""
+        if self.is_needed:
+            with np.errstate(all="ignore"):
+                _Search(self, draw).run()
+        else:
+            for values, name in _open_values(draw):
+                values[name] = self.source.fillers.value(self.source.kinds[name])
+
+
+def _open_values(draw: Draw) -> list[tuple[Values, str]]:
+    return [
+        (values, name)
+        for values in (*draw.tokens, draw.givens)
+        for name, x in values.items()
+        if x != x or (type(x) is list and x[0] != x[0])
+    ]
+
+
+class _Search:
+    def __init__(self, steering: Steering, draw: Draw) -> None:
+        self.steering, self.source, self.draw = steering, steering.source, draw
+        self.at_root = list(steering.at_root)
+        self.wanted: dict[Place, Sequence[Any]] = {}
+        """Kept from one attempt to the next, or values that are easy to reach would be favoured."""
+        self.nodes: list[Any] = []
+        self.assigned: list[float] = []
+        self.evaluate()
+        self.draw_givens()
+        self.probe = self.nodes
+        self.open = sorted(_open_values(draw), key=lambda each: each[1])
+        self.numbers = [(values, name) for values, name in self.open if self.source.kinds[name] != "id"]
+
+    def evaluate(self) -> None:
+        """The nodes of the derivation, and after them what the root's densities read."""
+        source, draw = self.source, self.draw
+        columns = {name: [token.get(name) for token in draw.tokens] for name in source.grammar.columns}
+        pattern = ([token["symbol"] for token in draw.tokens], columns | draw.givens)
+        source.work += len(draw.steps)
+        try:
+            nodes = source.module._evaluate(source.grammar, pattern, draw.steps)
+        except source.module._Refusal as refusal:
+            raise Miss(f"the grammar's Python ({refusal.args[1]})") from None
+        self.nodes = [*nodes, {**nodes[-1], **draw.givens}]
+
+    def draw_givens(self) -> None:
+        """Givens are inputs, so a density on them is drawn from directly."""
+        givens = self.draw.givens
+        while givens:
+            root = self.nodes[-1]
+            ready = (
+                density
+                for density in self.at_root
+                if givens.keys() & density.attributes
+                and density.applies(root)
+                and all(name in givens or _is_defined(root[name]) for name in density.attributes)
+            )
+            if not (density := next(ready, None)):
+                return
+            self.at_root.remove(density)
+            self.draw.log_weight += density.draw_into(root)
+            givens.update({name: root[name] for name in givens})
+            self.evaluate()
+
+    def run(self) -> None:
+        self.check_guards(undefined_passes=True)
+        patience = _ATTEMPTS if self.open else 1
+        for attempt in count():
+            try:
+                self.draw.log_weight += self.attempt(attempt)
+                return
+            except Miss as miss:
+                patience -= miss.cost if isinstance(miss, _CostlyMiss) else 1
+                if patience <= 0:
+                    raise
+
+    def attempt(self, attempt: int) -> float:
+        if self.open:
+            for values, name in self.open:
+                values[name] = self.source.fillers.value(self.source.kinds[name], attempt)
+            self.evaluate()
+        places = list(self.places())
+        loose = {place: self.loose(place) for place in places}
+        for place in places:
+            if not loose[place] and place[1].applies(self.probe[place[0]]):
+                try:
+                    place[1].log_weight(self.point(place), ())
+                except Miss as miss:
+                    raise _CostlyMiss(miss.args[0], _ATTEMPTS) from None
+            elif place not in self.wanted:
+                self.wanted[place] = next(place[1].law.points)
+        steered = self.steer(
+            [(place, i) for place in places if isinstance(place[1].law, Continuous) for i in loose[place]]
+        )
+        if steered and list(self.places()) != places:
+            raise Miss("a `when` condition that changes with the value that it scores")
+        self.check_guards()
+        log_weight = 0.0
+        for place in places:
+            density, point = place[1], self.point(place)
+            drawn = tuple(i for i in loose[place] if (place, i) in steered)
+            # A discrete value has no slope to follow: it has to come out right by chance.
+            if loose[place] and not drawn and density.law.is_discrete:
+                drawn = loose[place]
+                if not density.law.agrees(self.wanted[place], point, drawn):
+                    raise Miss(f"the density on `{density.name}`")
+            log_weight += density.log_weight(point, drawn)
+        return log_weight
+
+    def places(self) -> Iterator[Place]:
+        by_step = self.steering.densities
+        inner = (
+            [(i, d) for i, node in enumerate(self.nodes[:-1]) for d in by_step.get(node.step, ())] if by_step else []
+        )
+        for i, density in [*inner, *((-1, density) for density in self.at_root)]:
+            applies = density.applies(self.nodes[i])
+            if applies is None:
+                raise Miss(f"the condition of `{density.name}`, which is undefined")
+            if applies:
+                yield i, density
+
+    def point(self, place: Place) -> list[Any]:
+        return flat(self.nodes[place[0]], place[1].attributes)
+
+    def loose(self, place: Place) -> tuple[int, ...]:
+        """The parts of a point that depend on open values."""
+        point = flat(self.probe[place[0]], place[1].attributes) if self.open else []
+        return tuple(i for i, x in enumerate(point) if isinstance(x, float) and not math.isfinite(x))
+
+    def check_guards(self, undefined_passes: bool = False) -> None:
+        guards = self.steering.guards
+        for node in self.nodes[:-1] if guards else ():
+            for guard in guards.get(node.step, ()):
+                if not _holds(node[guard]) and (_is_defined(node[guard]) or not undefined_passes):
+                    raise Miss(f"the guard `{guard}`")
+
+    def steer(self, outputs: list[tuple[Place, int]]) -> set[tuple[Place, int]]:
+        """Solves for the open numbers so that the outputs get their wanted values. Gives those that did."""
+        if not outputs or not self.numbers:
+            return set()
+
+        def read() -> Array:
+            points = {place: self.point(place) for place in dict(outputs)}
+            return np.array([points[place][i] for place, i in outputs], float)
+
+        def function(x: Array) -> Array:
+            self.assign(x.tolist())
+            return read()
+
+        start, here = np.array([x for values, name in self.numbers for x in flat(values, [name])], float), read()
+        if not np.isfinite(here).all():
+            (_, density), _ = outputs[int(np.argmin(np.isfinite(here)))]
+            raise Miss(f"the density on `{density.name}`, which reads an undefined value")
+        known = self.steering.slopes
+        key = (tuple(self.draw.steps), tuple(outputs), len(start))
+        slopes = known.get(key) or find_slopes(function, start)
+        # An output that is stuck here may move elsewhere, as `max(x, 2)` does, so only full slopes are kept.
+        if len(slopes.rows) == len(outputs) and len(known) < _SLOPES_KEPT:
+            known[key] = slopes
+        steered = [outputs[row] for row in slopes.rows]
+        laws: list[Any] = [density.law for (_, density), _ in steered]
+        wanted = np.array([self.wanted[place][i] for place, i in steered], float)
+        scales = np.array([law.spreads[i] for law, (_, i) in zip(laws, steered)])
+        solution = solve(function, start, here, slopes, wanted, scales)
+        if solution is None:
+            cause = f"the density on `{steered[-1][0][1].name}`, whose values the rules do not reach"
+            raise _CostlyMiss(cause, _ATTEMPTS // 4)
+        if any(law.is_discrete for law in laws):
+            solution = np.where(abs(solution - solution.round()) < 1e-5, solution.round(), solution)
+        if solution.tolist() != self.assigned:
+            self.assign(solution.tolist())
+        return set(steered)
+
+    def assign(self, numbers: list[float]) -> None:
+        self.assigned, position = numbers, 0
+        for values, name in self.numbers:
+            size = len(values[name]) if isinstance(values[name], list) else 0
+            values[name] = numbers[position : position + size] if size else numbers[position]
+            position += size or 1
+        self.evaluate()

@@ -1,0 +1,60 @@
+"""Values for what no density scores. The grammar leaves them open, so any that pass its guards will do."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from attrigram.sampling.chance import Chance
+
+
+class Fillers:
+    """Guards compare attributes with the grammar's own constants, so those show where to look."""
+
+    def __init__(self, grammars: Sequence[Any], chance: Chance) -> None:
+        self.random = chance.one
+        functions = [f for g in grammars for p in g.productions.values() for f in p.equations.values()]
+        functions += [site.when for g in grammars for site in g.sites.values() if site.when]
+        # The order of a frozenset's members depends on the hash seed.
+        constants = sorted({(type(x).__name__, x) for function in functions for x in _constants(function)})
+        self.reads_symbols = any(kind == "str" and x.endswith((".symbol", "(symbol)")) for kind, x in constants)
+        targets = {
+            name
+            for g in grammars
+            for p in g.productions.values()
+            for key in p.equations
+            for name in (key, key.rpartition(".")[2])
+        }
+        targets |= {"symbol", *(name for g in grammars for name in g.columns)}
+        self.words = [x for kind, x in constants if kind == "str" and x not in targets and not set(x) & set(". (")]
+        self.ids = [*self.words, *dict.fromkeys([*(x for kind, x in constants if kind == "int"), 0, 1])]
+        self.landmarks = sorted({1.0, *(float(x) for kind, x in constants if kind != "str" and abs(x) < 1e100)})
+
+    def value(self, kind: Any, attempt: int = 0) -> Any:
+        if kind == "id":
+            return self.random.choice(self.ids)
+        return [self._number(attempt) for _ in range(kind)] if isinstance(kind, int) else self._number(attempt)
+
+    def _number(self, attempt: int) -> float:
+        """Near 1 at first. Later attempts go around the constants, to either side of zero, and onto the constants."""
+        random = self.random
+        if not attempt:
+            return round(random.uniform(0.95, 1.05), 4)
+        landmark = random.choice(self.landmarks)
+        if attempt % 4 == 0:
+            return landmark
+        if attempt % 4 == 3:
+            return random.gauss(0, 2 * abs(landmark) or 1)
+        return (landmark or 1) * math.exp(random.gauss(0, 1 if attempt % 4 == 1 else 0.2))
+
+
+def _constants(function: Any) -> Iterator[Any]:
+    """The numbers and text in an equation, and in the `let` constants that it reads."""
+    todo = [*function.__code__.co_consts, *(cell.cell_contents for cell in function.__closure__ or ())]
+    while todo:
+        value = todo.pop()
+        if isinstance(value, dict):
+            todo += [part for item in value.items() if not callable(item[1]) for part in item]
+        elif isinstance(value, list | tuple | frozenset):
+            todo += value
+        elif type(value) in (int, float, str) and value == value:
+            yield value

@@ -1,0 +1,74 @@
+"""Finds inputs that give wanted outputs, for a function that can only be called."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Array = Any
+Function = Callable[[Array], Array]
+_MOST_STEPS = 30
+_TOLERANCE = 1e-7
+
+
+@dataclass
+class Slopes:
+    """A function near one point."""
+
+    rows: list[int]
+    """The outputs that can be steered. Each of the others follows from those before it, or does not move."""
+    inverse: Array
+    """The least change of the inputs for a change of these outputs."""
+
+
+def find_slopes(function: Function, x: Array, rows: list[int] | None = None) -> Slopes:
+    """Moves the inputs in a few runs, which is enough for a long sum, and one at a time only if that falls short."""
+    here = function(x)
+    wanted = len(here if rows is None else rows)
+    for count in sorted({min(len(x), 8 + 4 * wanted), len(x)}):
+        directions = np.eye(count)[np.arange(len(x)) * count // len(x)]
+        directions /= np.sqrt(directions.sum(axis=0))
+        sizes = 2.0**-20 * np.maximum(np.abs(x) @ directions, 1e-3)
+        jacobian = np.array([(function(x + h * d) - here) / h for h, d in zip(sizes, directions.T)]).T
+        jacobian[~np.isfinite(jacobian)] = 0
+        independent = _independent(jacobian if rows is None else jacobian[rows])
+        if len(independent) == wanted:
+            break
+    rows = independent if rows is None else rows
+    lengths = np.maximum(np.linalg.norm(jacobian[rows], axis=1), 1e-150)
+    return Slopes(rows, directions @ np.linalg.pinv(jacobian[rows] / lengths[:, None], 1e-6) / lengths)
+
+
+def _independent(jacobian: Array) -> list[int]:
+    rows: list[int] = []
+    basis = np.empty((0, jacobian.shape[1]))
+    for i, row in enumerate(jacobian):
+        rest = row - (basis @ row) @ basis
+        if (length := np.linalg.norm(rest)) > 1e-4 * np.linalg.norm(row):
+            rows.append(i)
+            basis = np.vstack([basis, rest / length])
+    return rows
+
+
+def solve(function: Function, x: Array, here: Array, slopes: Slopes, wanted: Array, scales: Array) -> Array | None:
+    """Damped Newton steps from `x`, where the function is `here`. Slopes are kept while they serve."""
+    rows = slopes.rows
+    scales = scales + 1e-6 * np.abs(wanted)
+    gap, is_fresh = wanted - here[rows], False
+    for _ in range(_MOST_STEPS):
+        error = np.linalg.norm(gap / scales)
+        if error < _TOLERANCE:
+            return x
+        for damping in (1, 0.5, 0.2, 0.05, 0.01, 1e-3, 1e-5) if is_fresh else (1,):
+            moved = x + damping * (slopes.inverse @ gap)
+            new_gap = wanted - function(moved)[rows]
+            if (new_error := np.linalg.norm(new_gap / scales)) < error:
+                x, gap = moved, new_gap
+                break
+        else:
+            if is_fresh:
+                return None
+        if is_fresh := not new_error < 0.1 * error:
+            slopes = find_slopes(function, x, rows)
+    return None

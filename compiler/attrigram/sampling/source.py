@@ -1,0 +1,92 @@
+"""One class of a loaded module, seen as a source of patterns."""
+
+import math
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+from attrigram.sampling.chance import Chance, Miss
+from attrigram.sampling.distributions import Continuous, Discrete
+from attrigram.sampling.fillers import Fillers
+from attrigram_templates.runtime.values import _attempt, _is_defined
+
+Values = dict[str, Any]
+"""The attributes of a token, or the givens. One that is still open is NaN, which expressions find undefined."""
+
+
+def grammars_of(module: ModuleType) -> list[Any]:
+    return [engine.grammar for engine in getattr(module._MODEL, "engines", [module._MODEL])]
+
+
+def open_value(kind: Any) -> Any:
+    return [math.nan] * kind if isinstance(kind, int) else math.nan
+
+
+def flat(values: Any, names: Sequence[str]) -> list[Any]:
+    return [x for name in names for x in (values[name] if isinstance(values[name], list | tuple) else [values[name]])]
+
+
+class Density:
+    """A class's density at one site."""
+
+    def __init__(self, source: "Source", name: str) -> None:
+        grammar, components = source.grammar, source.statistics[name]
+        site = grammar.sites[name]
+        self.name, self.when, self.attributes = name, site.when, list(site.attributes)
+        self.score = dict(grammar.densities[name])[source.k]
+        self.power: float = source.statistics.get(f"{name} power") or 1
+        self.law: Continuous | Discrete
+        if components[0][1] == "categorical":
+            matched = grammar.terminals[site.owner][0] if site.owner in grammar.terminals else None
+            symbols = matched if isinstance(matched, list) else None
+            self.law = Discrete(
+                components, [symbols if a == "symbol" else None for a in site.attributes], source.chance
+            )
+        else:
+            self.law = Continuous(components, source.chance)
+
+    def applies(self, values: Any) -> bool | None:
+        """None while the condition reads something that is open."""
+        holds = self.when is None or _attempt(self.when, values)
+        return bool(holds) if _is_defined(holds) else None
+
+    def log_weight(self, point: Sequence[Any], drawn: tuple[int, ...]) -> float:
+        """How much a draw counts when only the `drawn` parts of its point came from this density."""
+        log = self.score(tuple(point) if len(point) > 1 else point[0]) if _is_defined(list(point)) else math.nan
+        if not log > -math.inf:
+            raise Miss(f"the density on `{self.name}`")
+        if len(drawn) == len(point):
+            return 0.0
+        return float(log - self.power * self.law.marginal(point, drawn) if drawn else log)
+
+    def draw_into(self, values: Values) -> float:
+        """Sets the scored attributes that are open, and gives the log weight of those that were not."""
+        point, names = next(self.law.points), self.attributes
+        if len(point) == 1 and values[names[0]] != values[names[0]]:
+            values[names[0]] = point[0]
+            return 0.0
+        drawn: list[int] = []
+        start = 0
+        for name in names:
+            old = values[name]
+            size = len(old) if isinstance(old, list | tuple) else 0
+            if (first := old[0] if size else old) != first:
+                values[name] = point[start : start + size] if size else point[start]
+                drawn += range(start, start + (size or 1))
+            start += size or 1
+        return 0.0 if len(drawn) == start else self.log_weight(flat(values, names), tuple(drawn))
+
+
+class Source:
+    def __init__(self, module: ModuleType, grammar: Any, k: int, fillers: Fillers, chance: Chance) -> None:
+        self.module, self.grammar, self.k, self.fillers, self.chance = module, grammar, k, fillers, chance
+        self.statistics: dict[str, Any] = grammar.statistics[k]
+        self.givens: dict[str, Any] = {name: kind for name, (kind, _) in getattr(grammar, "givens", {}).items()}
+        self.kinds: dict[str, Any] = grammar.columns | self.givens
+        self.densities: dict[str, list[Density]] = {}
+        """By owner."""
+        for name, site in grammar.sites.items():
+            if self.statistics.get(name):
+                self.densities.setdefault(site.owner, []).append(Density(self, name))
+        self.work = 0
+        """The nodes made or evaluated so far."""

@@ -1,0 +1,188 @@
+"""Draws a derivation, passes it through the noisy channel, and gives each token the values that are scored there."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from attrigram.core.termination import ending_probabilities
+from attrigram.sampling.chance import Miss
+from attrigram.sampling.distributions import UNLISTED
+from attrigram.sampling.source import Source, Values, open_value
+from attrigram_templates.runtime.channel import _INSERTED
+
+_NODES_PER_TOKEN = 50
+"""A cycle that reads no token has to be cut off too."""
+
+
+class TooLong(Miss):
+    pass
+
+
+@dataclass
+class Draw:
+    steps: list[str]
+    """The derivation, as the runtime's `_evaluate` takes it."""
+    tokens: list[Values] = field(default_factory=list)
+    givens: Values = field(default_factory=dict)
+    log_weight: float = 0.0
+    """Of the densities on values that were not drawn from them."""
+
+
+class Structures:
+    def __init__(self, source: Source, max_tokens: int) -> None:
+        self.source, self.max_tokens, grammar = source, max_tokens, source.grammar
+        shares = {name: p for rule in grammar.rules for name, p in self._shares(rule).items()}
+        inner = {name: [s for s in each.symbols if s in grammar.rules] for name, each in grammar.productions.items()}
+        ending = ending_probabilities((grammar.productions[name].rule, p, inner[name]) for name, p in shares.items())
+        self.start = next(iter(grammar.rules))
+        self.can_end = ending[self.start] > 0
+        # Weighing each alternative by its chance to end gives exactly the derivations that do, with none wasted.
+        self.alternatives = {
+            rule: source.chance.choices({a: shares[a] * math.prod(ending[s] for s in inner[a]) for a in names})
+            for rule, names in grammar.rules.items()
+        }
+        self.children = {name: each.symbols[::-1] for name, each in grammar.productions.items()}
+        self.blanks = {
+            name: {"symbol": math.nan} | {key: open_value(grammar.columns[key]) for key in defaults}
+            for name, (_, defaults) in grammar.terminals.items()
+        }
+        scored = [name for density in source.densities.get(_INSERTED, ()) for name in density.attributes]
+        self.blanks[_INSERTED] = {name: open_value(grammar.columns[name]) for name in scored}
+        self.channel = grammar.channels.each[source.k] if source.statistics.get("errors") else None
+        self.fates: dict[str, Iterator[tuple[str, Any]]] = {}
+
+    def _shares(self, rule: str) -> dict[str, float]:
+        """From the statistics, since the module's weights forget them under a least-squares decision."""
+        names, statistics = self.source.grammar.rules[rule], self.source.statistics
+        shares = statistics.get(f"rule {rule}") or {name[len(rule) + 1 :]: 1 for name in names}
+        if rule[-1] in "?*+":
+            shares = {"more": (q := statistics.get(f"repeat {rule[:-1]}", 0.5)), "stop": 1 - q}
+        total = math.fsum(shares.values())
+        return {name: shares.get(name[len(rule) + 1 :], 0) / total for name in names}
+
+    def draw(self) -> Draw:
+        source, steps = self.source, self._derivation()
+        draw = Draw(steps, givens={name: open_value(kind) for name, kind in source.givens.items()})
+        if self.channel:
+            self._transmit(draw)
+        else:
+            draw.tokens = [self._token(step, draw) for step in steps if step not in self.children]
+        if getattr(source.grammar, "is_cyclic", False) and draw.tokens:
+            start = source.chance.one.randrange(len(draw.tokens))
+            draw.tokens = draw.tokens[-start:] + draw.tokens[:-start]
+            draw.steps.append(f"rotate {start}")
+        return draw
+
+    def _derivation(self) -> list[str]:
+        steps: list[str] = []
+        todo, tokens = [self.start], 0
+        alternatives, children = self.alternatives, self.children
+        try:
+            for _ in range(_NODES_PER_TOKEN * self.max_tokens + len(children)):
+                if not todo:
+                    return steps
+                symbol = todo.pop()
+                if symbol in alternatives:
+                    todo.append(chosen := next(alternatives[symbol]))
+                    todo += children[chosen]
+                    continue
+                steps.append(symbol)
+                if symbol not in children and (tokens := tokens + 1) > self.max_tokens:
+                    break
+        finally:
+            self.source.work += len(steps) + len(todo)
+        raise self._too_long()
+
+    def _too_long(self) -> TooLong:
+        return TooLong(f"the limit of {self.max_tokens:,} tokens")
+
+    def _transmit(self, draw: Draw) -> None:
+        assert self.channel
+        clean, draw.steps, edits = draw.steps, [], 0
+        for step in [*clean, ""]:
+            if step in self.children:
+                draw.steps.append(step)
+                continue
+            while (fate := self._fate(_INSERTED))[0]:
+                draw.steps.append(_INSERTED)
+                draw.tokens.append(self._token(_INSERTED, draw) | {"symbol": fate[1]})
+                edits += 1
+                if len(draw.tokens) > self.max_tokens:
+                    self.source.work += len(draw.tokens)
+                    raise self._too_long()
+            if step:
+                edit, symbol = self._fate(step)
+                draw.steps.append(f"{edit} {step}" if edit else step)
+                if edit != "delete":
+                    draw.tokens.append(self._token(step, draw, symbol))
+                edits += bool(edit)
+        if self.channel.limit is not None and edits > self.channel.limit:
+            raise Miss("the `limit` of edits")
+
+    def _fate(self, terminal: str) -> tuple[str, Any]:
+        """What the channel does to a terminal, or in a gap: an edit with its symbol, or none."""
+        if terminal not in self.fates:
+            channel, weights = self.channel, dict[tuple[str, Any], float]()
+            assert channel
+            if terminal == _INSERTED:
+                weights |= {("insert", s): channel.insert(s) for s in channel.alphabet or [self._unnamed("any")]}
+                weights["", None] = channel.close
+            else:
+                matched = channel.matched[terminal]
+                others = [s for s in channel.alphabet if isinstance(matched, str) or s not in matched]
+                weights |= {("substitute", s): channel.substitute(terminal, s) for s in others}
+                weights |= {("delete", None): channel.delete(terminal), ("", None): max(channel.keep[terminal], 0)}
+            self.fates[terminal] = self.source.chance.choices(weights)
+        return next(self.fates[terminal])
+
+    def _token(self, owner: str, draw: Draw, symbol: str | None = None) -> Values:
+        """`symbol` is a substitute. Conditions read it, and no density scores it."""
+        token, waiting = self.blanks[owner].copy(), self.source.densities.get(owner, [])
+        if symbol is not None:
+            token["symbol"] = symbol
+        while waiting:
+            blocked = []
+            for density in waiting:
+                applies = density.when is None or density.applies(token)
+                if applies and symbol is not None and "symbol" in density.attributes:
+                    token["symbol"] = math.nan
+                    density.draw_into(token)
+                    token["symbol"] = symbol
+                elif applies:
+                    draw.log_weight += density.draw_into(token)
+                elif applies is None:
+                    blocked.append(density)
+            if len(blocked) == len(waiting) and not self._settle_an_id(owner, token, blocked):
+                raise Miss(f"the condition of `{blocked[0].name}`, which is undefined")
+            waiting = blocked
+        if owner == _INSERTED or symbol is not None:
+            return token
+        grammar = self.source.grammar
+        if token["symbol"] != token["symbol"]:
+            token["symbol"] = self._symbol(owner)
+        elif grammar.terminals[owner][0] == "else" and token["symbol"] in grammar.matching:
+            raise Miss(f"`{owner}`, whose density gives symbols that it does not match")
+        return token
+
+    def _settle_an_id(self, owner: str, token: Values, blocked: list[Any]) -> bool:
+        """Picks a value that conditions wait for. One that a waiting density could draw comes last."""
+        source, scored = self.source, {name for density in blocked for name in density.attributes}
+        names = [name for name, x in token.items() if x != x and source.kinds.get(name, "id") == "id"]
+        if not names:
+            return False
+        name = min(names, key=scored.__contains__)
+        token[name] = self._symbol(owner, needed=True) if name == "symbol" else source.fillers.value("id")
+        return True
+
+    def _symbol(self, terminal: str, needed: bool = False) -> str | None:
+        matched = self.source.grammar.terminals[terminal][0]
+        return self.source.chance.one.choice(matched) if isinstance(matched, list) else self._unnamed(matched, needed)
+
+    def _unnamed(self, wildcard: str, needed: bool = False) -> str | None:
+        """A symbol for `any` or `else`. A token of `any` goes without one if nothing reads it."""
+        source = self.source
+        if not needed and not source.fillers.reads_symbols:
+            return None if wildcard == "any" else UNLISTED
+        words = dict.fromkeys([*source.module.SYMBOLS, *source.fillers.words, UNLISTED])
+        return source.chance.one.choice([w for w in words if wildcard == "any" or w not in source.grammar.matching])

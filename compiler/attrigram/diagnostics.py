@@ -1,11 +1,13 @@
 """Places in a source file, and the errors and warnings that point at them."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 _EXCERPT_WIDTH = 110
+_MEMBER_INDEX = re.compile(r"(?<=\w)\[[\d,]+\]")
 
 
 @dataclass(frozen=True)
@@ -95,19 +97,23 @@ class Report:
     """Collects diagnostics. As a context manager, it records a `Fault` and lets the work go on."""
 
     def __init__(self) -> None:
-        self._found: dict[Diagnostic, None] = {}
+        self._found: dict[object, Diagnostic] = {}
         self.faults = 0
 
     def error(self, code: str, message: str, span: Span, fix: str) -> None:
         self.faults += 1
-        self._found[Diagnostic("error", code, message, span, fix)] = None
+        self._add(Diagnostic("error", code, message, span, fix))
 
     def warn(self, code: str, message: str, span: Span, fix: str) -> None:
-        self._found[Diagnostic("warning", code, message, span, fix)] = None
+        self._add(Diagnostic("warning", code, message, span, fix))
+
+    def _add(self, found: Diagnostic) -> None:
+        """A fault in a family is shown for its first member only."""
+        self._found.setdefault((found.severity, found.code, _MEMBER_INDEX.sub("", found.message), found.span), found)
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return sorted(self._found, key=lambda found: (found.span.source.name, found.span.start))
+        return sorted(self._found.values(), key=lambda found: (found.span.source.name, found.span.start))
 
     def stop_on_errors(self) -> None:
         if self.faults:

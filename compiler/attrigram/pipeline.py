@@ -8,7 +8,7 @@ from attrigram.core.comparability import check_comparable
 from attrigram.core.cycles import check_cycles
 from attrigram.core.edits import check_channels
 from attrigram.core.lowering import lower
-from attrigram.diagnostics import Diagnostic, Report, Source
+from attrigram.diagnostics import Diagnostic, GrammarError, Report, Source
 from attrigram.emit.module import render
 from attrigram.model.build import build_model
 from attrigram.model.grammar import Model
@@ -22,13 +22,20 @@ class Compilation:
 
     @cached_property
     def text(self) -> str:
+        """Raises `GrammarError` for a grammar that has still to be fitted."""
+        fix = "fill it in from examples with `attrigram fit GRAMMAR DATA -o FITTED.asg`, and use that file"
+        if gaps := [grammar.unfitted for grammar in self.model.grammars if grammar.unfitted]:
+            raise GrammarError([Diagnostic("error", "not-fitted", message, span, fix) for message, span in gaps])
         return render(self.plans, self.model.decide)
 
 
 def compile_sources(sources: list[Source], decide: str | None = None, engine: str | None = None) -> Compilation:
     """Raises `GrammarError`. It never runs the grammars' Python."""
     report = Report()
-    model = build_model(sources, report, decide)
+    return compile_model(build_model(sources, report, decide), report, engine)
+
+
+def compile_model(model: Model, report: Report, engine: str | None = None) -> Compilation:
     report.stop_on_errors()
     grammars = [lower(grammar) for grammar in model.grammars]
     for grammar in grammars:

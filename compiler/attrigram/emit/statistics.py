@@ -44,6 +44,8 @@ def _entries(context: Context, statistics: Statistics) -> dict[str, list[str]]:
             if density.power:
                 entries[f"{density.site.name} power"] = [number(density.power)]
                 context.flags.add("_POWERS")
+    if statistics.baseline and context.grammar.reads_surprise:
+        entries["surprise()"] = block("{", [f"{quote(k)}: {number(v)}," for k, v in statistics.baseline.items()], "}")
     if channel := statistics.channel:
         rates = [f"{quote(rate_name(key))}: {number(rate)}" for key, rate in channel.rates.items()]
         entries["errors"] = ["{" + ", ".join(rates + [f'"limit": {channel.limit}'] * (channel.limit is not None)) + "}"]

@@ -38,6 +38,7 @@ def features(grammar: Grammar, decide: str) -> set[str]:
         "_REJECTS": grammar.rejections,
         "_SPANS": any(key.endswith(SPAN) for expr in expressions for key in expr.reads),
         "_SPELLINGS": _spellings(grammar) or any(not name.isidentifier() for name in grammar.terminals),
+        "_SURPRISE": grammar.reads_surprise,
         "_TOKEN_SITES": any(site.owner in grammar.terminals for site in grammar.sites.values()),
         "_VECTORS": any(attribute.type.is_vector for attribute in inputs + inner),
         "_WILDCARDS": any(terminal.wildcard for terminal in grammar.terminals.values()),

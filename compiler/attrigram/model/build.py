@@ -15,6 +15,8 @@ from attrigram.model.declarations import (
 )
 from attrigram.model.dependencies import order_equations
 from attrigram.model.expressions import INTEGER, NUMBER, Expr, ref
+from attrigram.model.families import Families
+from attrigram.model.fitting import read_options
 from attrigram.model.grammar import ROOT, Class, Grammar, Model
 from attrigram.model.python_blocks import declare_python
 from attrigram.model.rules import RuleReader
@@ -29,14 +31,14 @@ MAX_BEST = 10_000
 Statements = defaultdict[str, list[Syntax]]
 
 
-def build_model(sources: list[Source], report: Report, decide: str | None = None) -> Model:
+def build_model(sources: list[Source], report: Report, decide: str | None = None, to_fit: bool = False) -> Model:
     sections = [section for source in sources for section in _sections(source, report)]
     written = _decision_rule([node for _, statements in sections for node in statements["decide"]], report)
     model = Model([], decide or written)
     for grammar, statements in sections:
         _fill(grammar, statements, model.decide, report)
         model.grammars.append(grammar)
-    _check_classes(model, report)
+    _check_classes(model, report, to_fit or any(grammar.unfitted for grammar in model.grammars))
     return model
 
 
@@ -51,6 +53,7 @@ def _sections(source: Source, report: Report) -> list[tuple[Grammar, Statements]
                 name = re.sub(r"\W", "_", source.name.removesuffix(".asg").rpartition("/")[2]).strip("_")
                 fix = f"put `grammar {name if name.isidentifier() else 'NAME'}` above this line"
                 report.error("syntax", "a file begins with `grammar NAME`", statement.span, fix)
+        sections[-1][0].statements.append(statement)
         sections[-1][1][statement.kind].append(statement)
     if not sections:
         report.error("empty-grammar", "this file has no grammar", Span(source, 0, 0), "begin with `grammar NAME`")
@@ -73,7 +76,7 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, report: Report)
     rules = RuleReader(grammar, scope, report)
     rules.read(statements["rule"])
     if not grammar.rules:
-        if not statements["broken"]:
+        if not statements["broken"] and not scope.damaged:
             report.error("empty-grammar", f"`{grammar.name}` has no rule", grammar.span, "add `rule S -> ...`")
         return
     blocks = statements["class_block"] + statements["shared_block"]
@@ -97,6 +100,20 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, report: Report)
     for statement in statements["reject"]:
         with report:
             grammar.rejections[statement[0].one_line] = _rejection(grammar, statement[0], scope)
+    with report:
+        grammar.options = read_options(statements["fit"], scope)
+    grammar.unfitted = _unfitted(grammar, statements["reject"])
+
+
+def _unfitted(grammar: Grammar, rejections: list[Syntax]) -> tuple[str, Span] | None:
+    for node in (node for statement in grammar.statements for node in statement.walk()):
+        if node.kind == "free":
+            return "this number is still free", node.span
+    for class_ in grammar.classes if grammar.reads_surprise else ():
+        if not class_.statistics.baseline:
+            names = [node for statement in rejections for node in statement.walk() if node.text == "surprise"]
+            return f"`surprise` needs the scores of the training patterns of class {class_.name}", names[0].span
+    return None
 
 
 def _declare(grammar: Grammar, statements: Statements, report: Report) -> Scope:
@@ -107,7 +124,13 @@ def _declare(grammar: Grammar, statements: Statements, report: Report) -> Scope:
     for statement in statements["let"]:
         with report:
             declare_constant(grammar, statement, scope)
-    for node in (node for statement in statements["terminals"] for node in statement.parts):
+    families = Families(scope, report)
+    terminals = [node for statement in statements["terminals"] for node in statement.parts]
+    families.declare(terminals + statements["rule"])
+    statements["rule"] = families.definitions(statements["rule"])
+    for kind in "class_block", "shared_block", "errors_block":
+        statements[kind] = [families.block(block) for block in statements[kind]]
+    for node in families.definitions(terminals):
         with report:
             declare_terminal(grammar, node, scope, report)
     nodes = [node for statement in statements["givens"] for node in statement.parts]
@@ -135,7 +158,8 @@ def _read_classes(grammar: Grammar, statements: Statements, reader: StatisticsRe
 def _rejection(grammar: Grammar, node: Syntax, scope: Scope) -> Expr:
     """The winner's own figures are keyed like `posterior()`, so that an attribute may have the same name."""
     figures = {
-        name: ref(f"{name}()", NUMBER, name != "distance") for name in ("posterior", "log_likelihood", "distance")
+        name: ref(f"{name}()", NUMBER, name != "distance")
+        for name in ("posterior", "log_likelihood", "distance", "surprise")
     }
     figures |= {name: ref(f"{name}()", INTEGER, True) for name in ("edits", "tokens")}
     attributes = {name: read_attribute(attribute) for name, attribute in grammar.start.attributes.items()}
@@ -148,7 +172,7 @@ def _rejection(grammar: Grammar, node: Syntax, scope: Scope) -> Expr:
     return expr
 
 
-def _check_classes(model: Model, report: Report) -> None:
+def _check_classes(model: Model, report: Report, to_fit: bool) -> None:
     classes = [class_ for grammar in model.grammars for class_ in grammar.classes]
     for kind, named in ("grammar", model.grammars), ("class", classes):
         spans: dict[str, Span] = {}
@@ -157,7 +181,7 @@ def _check_classes(model: Model, report: Report) -> None:
                 with report:
                     raise duplicate(f"the {kind} `{each.name}`", each.span, spans[each.name])
     priors = [class_.statistics.prior for class_ in classes if class_.statistics.prior]
-    for class_ in classes if priors and not report.faults else ():
+    for class_ in classes if priors and not report.faults and not to_fit else ():
         if not class_.statistics.prior:
             message = f"class {class_.name} has no prior, but another class has one"
             report.error("missing-prior", message, class_.span, "give every class a `prior`, or none")

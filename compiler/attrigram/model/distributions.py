@@ -1,10 +1,13 @@
 """Checks the right-hand side of `~`: the families, their parameters, and that they fit what they score."""
 
 import math
+from dataclasses import replace
+from typing import Any
 
 from attrigram.diagnostics import Fault, Span, listing, suggest
 from attrigram.model import typecheck
 from attrigram.model.expressions import INTEGER, TEXT
+from attrigram.model.free import has_free, share_stand_ins, start_of, with_stand_ins
 from attrigram.model.grammar import Attribute, Component, Constant
 from attrigram.model.probabilities import SUM_TOLERANCE, check_sum
 from attrigram.model.typecheck import Scope
@@ -25,16 +28,24 @@ FAMILIES = {
 _POSITIVE = ("sd", "weight", "sigma", "shape", "scale", "df")
 _SCALE_RANGE = (1e-150, 1e150)
 """Keeps a scale's square and its inverse finite."""
+MAX_COMPONENTS = 1000
+_MAX_FREE_COVARIANCE = 500
+_STAND_INS = {"sd": 1, "weight": 1, "sigma": 1, "shape": 2, "scale": 1, "df": 5, "kappa": 1, "rate": 1, "high": 1e100}
+_STAND_INS |= {"low": -1e100, "other": 0.01}
 
 
 def read_distribution(node: Syntax, scored: list[Attribute], decide: str, scope: Scope) -> list[Component]:
     is_sum = node.kind == "sum" and all(part.text == "+" for part in node.parts[1::2])
-    components = [_component(term, scored, decide, scope) for term in (node.parts[::2] if is_sum else [node])]
-    weights = [component.weight for component in components if component.weight]
-    if weights or is_sum:
-        if len(weights) < len(components):
+    terms = _copies(node, scope) if is_mixture(node) else list(map(_term, node.parts[::2] if is_sum else [node]))
+    components = [_component(call, scored, decide, scope) for _, call in terms]
+    nodes = [weight for weight, _ in terms if weight]
+    if nodes or is_sum:
+        if len(nodes) < len(components):
             raise Fault("bad-density", "every part of a mixture needs a weight", node.span, "write `0.5 * D + 0.5 * D`")
+        what = "a mixture's weight"
+        weights = [typecheck.number(each, scope, what, 0, 1) for each in share_stand_ins(nodes, scope, what)]
         check_sum(weights, "the weights of this mixture", node.span, "change the weights")
+        components = [replace(component, weight=weight) for component, weight in zip(components, weights)]
     if decide != "bayes" and (len(components) > 1 or not _is_uncorrelated_normal(components[0])):
         message = f"`decide {decide}` needs every density to be a normal without correlation"
         raise Fault("least-squares", message, node.span, "write `normal(mean=..., sd=...)`, or use `decide bayes`")
@@ -47,31 +58,75 @@ def _is_uncorrelated_normal(component: Component) -> bool:
     return component.family == "normal" and not correlated
 
 
+def is_mixture(node: Syntax) -> bool:
+    """Whether this is `mixture(4, D)`, which `fit` writes out as a sum."""
+    return node.kind == "call" and node[0].text == "mixture"
+
+
+def is_all_free(call: Syntax) -> bool:
+    """Whether this is like `normal(?)`, where one `?` stands for every parameter."""
+    return len(call.parts) == 2 and call[1].kind == "free" and start_of(call[1]) is None
+
+
+def _copies(node: Syntax, scope: Scope) -> list[tuple[Syntax | None, Syntax]]:
+    if len(node.parts) != 3 or not has_free(node[2]):
+        message = "`mixture` takes a count and a distribution with `?`"
+        raise Fault("bad-density", message, node.span, "write `mixture(4, normal(?))`")
+    count = typecheck.whole(node[1], scope, "the number of components", 1, MAX_COMPONENTS)
+    return [(Syntax("free", node[1].span, text="?"), node[2])] * count
+
+
+def _term(node: Syntax) -> tuple[Syntax | None, Syntax]:
+    """The weight and the distribution of `0.5 * D`."""
+    if node.kind != "product" or node[-2].text != "*":
+        return None, node
+    *factors, _, call = node.parts
+    span = Span(node.span.source, factors[0].span.start, factors[-1].span.end)
+    return Syntax("product", span, factors) if len(factors) > 1 else factors[0], call
+
+
 def _component(node: Syntax, scored: list[Attribute], decide: str, scope: Scope) -> Component:
-    weight = None
-    if node.kind == "product" and node[-2].text == "*":
-        *factors, _, node = node.parts
-        span = Span(node.span.source, factors[0].span.start, factors[-1].span.end)
-        product = Syntax("product", span, factors) if len(factors) > 1 else factors[0]
-        weight = typecheck.number(product, scope, "a mixture's weight", 0, 1)
     if node.kind != "call" or node[0].text not in FAMILIES:
         name = node[0] if node.kind == "call" else node
         fix = suggest(name.text, FAMILIES, f"use {listing(FAMILIES, 'or', most=len(FAMILIES))}")
         raise Fault("bad-density", "this is not a distribution", name.span, fix)
     family, arguments = node[0].text, _arguments(node)
     size = _check_scored(node[0], scored)
+    if is_all_free(node):
+        is_full = family == "normal" and size > 1 and decide == "bayes"
+        arguments = dict.fromkeys(("mean", "cov") if is_full else FAMILIES[family], node[1])
+    arguments = {name: _with_stand_ins(name, argument, size, scope) for name, argument in arguments.items()}
     optional = {"other"} | ({"sd"} if decide == "ulse" or arguments.keys() & {"cov", "weight"} else set())
     if missing := [name for name in FAMILIES[family] if name not in arguments and name not in optional]:
         fix = f"write `{family}({', '.join(FAMILIES[family])})`"
         raise Fault("bad-density", f"`{family}` needs {listing(f'`{name}`' for name in missing)}", node.span, fix)
     if family == "normal":
-        return Component(weight, family, _normal(node, arguments, size, scope))
+        return Component(None, family, _normal(node, arguments, size, scope), node)
     if family == "categorical":
-        return Component(weight, family, _categorical(arguments, scored, scope))
+        return Component(None, family, _categorical(arguments, scored, scope), node)
     parameters = {name: _parameter(name, argument, 1, scope) for name, argument in arguments.items()}
     if family == "uniform" and not 0 < parameters["high"].value - parameters["low"].value < math.inf:
         raise Fault("out-of-range", "`high` must be above `low`", node.span, "widen the range, or swap its ends")
-    return Component(weight, family, parameters)
+    return Component(None, family, parameters, node)
+
+
+def _with_stand_ins(name: str, node: Syntax, size: int, scope: Scope) -> Syntax:
+    value: Any = _STAND_INS.get(name, 0)
+    if not has_free(node):
+        return node
+    if name == "table" and node.kind == "dict":
+        shares = share_stand_ins(node.parts[1::2], scope, "a probability")
+        return replace(node, parts=[part for pair in zip(node.parts[::2], shares) for part in pair])
+    if name == "table":
+        value = {}
+    elif name == "cov":
+        if node.kind != "free" or size > _MAX_FREE_COVARIANCE:
+            message = f"a covariance is free as a whole, for at most {_MAX_FREE_COVARIANCE} numbers"
+            raise Fault("bad-free", message, node.span, "write `cov=?`, or `sd=?` for no correlation")
+        value = [[int(i == j) for j in range(size)] for i in range(size)]
+    elif size > 1 and name in ("mean", "sd", "weight"):
+        value = [value] * size
+    return with_stand_ins(node, value)
 
 
 def _arguments(call: Syntax) -> dict[str, Syntax]:
@@ -183,7 +238,7 @@ def _categorical(arguments: dict[str, Syntax], scored: list[Attribute], scope: S
     if "other" in arguments:
         found["other"] = typecheck.number(arguments["other"], scope, "a probability", 0, 1)
     total = math.fsum(table.values())
-    if total > 1 + SUM_TOLERANCE or (total < 1 - SUM_TOLERANCE and "other" not in found):
+    if total > 1 + SUM_TOLERANCE or (total < 1 - SUM_TOLERANCE and "other" not in found and node.kind != "free"):
         fix = "change them, or give the values that are not listed a weight with `other=`"
         raise Fault("probability-sum", f"these probabilities add up to {total:g}, not 1", node.span, fix)
     return found

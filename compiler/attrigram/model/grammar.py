@@ -5,6 +5,7 @@ from typing import Any
 
 from attrigram.diagnostics import Span
 from attrigram.model.expressions import Expr, Type
+from attrigram.syntax.tree import Syntax
 
 ROOT = ""
 """The owner of a density on the total attribute vector."""
@@ -20,6 +21,8 @@ class Constant:
     value: Any
     expr: Expr
     span: Span
+    node: Syntax = field(compare=False, repr=False)
+    """As written. `value` has stand-ins for any `?` in it."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,8 @@ class Rule:
     """Its name in trees. A group has none: its children join its parent's."""
     attributes: dict[str, Attribute] = field(default_factory=dict)
     alternatives: list[Alternative] = field(default_factory=list)
+    shares: dict[str, Constant] = field(default_factory=dict)
+    """The `[0.4]` on its alternatives."""
 
 
 @dataclass(frozen=True)
@@ -105,10 +110,12 @@ class Site:
     owner: str
     attributes: tuple[str, ...]
     condition: Expr | None = field(compare=False)
+    by: tuple[str, ...] = ()
+    """The ids for each value of which `fit` writes a density."""
 
     @property
     def reads(self) -> list[str]:
-        return [*self.attributes, *(self.condition.reads if self.condition else ())]
+        return [*self.attributes, *self.by, *(self.condition.reads if self.condition else ())]
 
 
 @dataclass
@@ -116,6 +123,7 @@ class Component:
     weight: Constant | None
     family: str
     parameters: dict[str, Constant]
+    call: Syntax = field(compare=False, repr=False)
 
 
 @dataclass
@@ -124,6 +132,7 @@ class Density:
     components: list[Component]
     power: Constant | None
     span: Span
+    statement: Syntax = field(compare=False, repr=False)
 
 
 @dataclass
@@ -134,6 +143,7 @@ class Channel:
     rates: dict[tuple[str, str | None, str | None], Constant] = field(default_factory=dict)
     limit: int | None = None
     densities: list[Density] = field(default_factory=list)
+    statements: dict[tuple[str, str | None, str | None], Syntax] = field(default_factory=dict)
 
     def allows(self, edit: str) -> bool:
         return any(key[0] == edit and rate.value > 0 for key, rate in self.rates.items())
@@ -146,6 +156,10 @@ class Statistics:
     repeats: dict[str, Constant] = field(default_factory=dict)
     densities: list[Density] = field(default_factory=list)
     channel: Channel | None = None
+    baseline: dict[str, Constant] | None = None
+    """The scores of the training patterns, for `surprise`."""
+    statements: dict[str, Syntax] = field(default_factory=dict)
+    """Where `prior`, `rule S`, `repeat S.1.xs` and `surprise` are given."""
 
     @property
     def all_densities(self) -> list[Density]:
@@ -176,6 +190,16 @@ class Grammar:
     rejections: dict[str, Expr] = field(default_factory=dict)
     cyclic: bool = False
     best: int | None = None
+    options: dict[str, str | float] = field(default_factory=dict)
+    """What its `fit` statement asks for."""
+    statements: list[Syntax] = field(default_factory=list)
+    """As written, with their families."""
+    unfitted: tuple[str, Span] | None = None
+    """The first thing that `fit` has still to fill in."""
+
+    @property
+    def reads_surprise(self) -> bool:
+        return any("surprise()" in expr.reads for expr in self.rejections.values())
 
     @property
     def start(self) -> Rule:

@@ -4,10 +4,9 @@ from collections import Counter
 
 from attrigram import graphs
 from attrigram.diagnostics import Fault, Report, listing, suggest
-from attrigram.model import typecheck
 from attrigram.model.declarations import declare_attributes, duplicate, quoted_terminal
-from attrigram.model.grammar import Alternative, Constant, Grammar, Item, Rule
-from attrigram.model.probabilities import check_sum
+from attrigram.model.free import read_shares
+from attrigram.model.grammar import Alternative, Grammar, Item, Rule
 from attrigram.model.typecheck import Scope
 from attrigram.syntax.tree import Syntax
 
@@ -49,7 +48,7 @@ class RuleReader:
 
     def _alternatives(self, rule: Rule, nodes: list[Syntax]) -> None:
         labelled: dict[str, Syntax] = {}
-        shares: dict[str, Constant] = {}
+        shares: dict[str, Syntax] = {}
         faults = self.report.faults
         for position, node in enumerate(nodes, 1):
             label = node[1][0].text if node[1].only else str(position)
@@ -62,8 +61,7 @@ class RuleReader:
             if node[2].only:
                 # The probability stands with the statistics, so that changing it changes one line.
                 alternative.text = alternative.text.replace(f" {node[2].one_line}", "", 1)
-                with self.report:
-                    shares[label] = typecheck.number(node[2][0], self.scope, "a probability", 0, 1)
+                shares[label] = node[2][0]
             before = self.report.faults
             self._items(alternative, node[0].parts)
             if self.report.faults == before:
@@ -71,8 +69,8 @@ class RuleReader:
         if shares and self.report.faults == faults:
             with self.report:
                 fix = "give every alternative a `[probability]`; one that is left out has probability 0"
-                check_sum(shares.values(), f"the probabilities of {rule.name}", rule.span, fix)
-                self.grammar.general.shares[rule.name] = shares
+                rule.shares = read_shares(shares, self.scope, f"the probabilities of {rule.name}", rule.span, fix)
+                self.grammar.general.shares[rule.name] = rule.shares
 
     def _items(self, alternative: Alternative, nodes: list[Syntax]) -> None:
         bindings: dict[str, Syntax] = {}
@@ -100,7 +98,7 @@ class RuleReader:
             return path
         if atom.text in grammar.rules or atom.text in grammar.terminals:
             return atom.text
-        if atom.text in self.scope.damaged:
+        if atom.text.partition("[")[0] in self.scope.damaged:
             raise Fault()
         known = [name for name in (*grammar.rules, *grammar.terminals) if name.isidentifier()]
         fix = suggest(atom.text, known, f"declare it with `terminal {atom.text}` or `rule {atom.text} -> ...`")

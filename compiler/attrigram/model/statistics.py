@@ -6,6 +6,8 @@ from attrigram.diagnostics import Fault, Report, Span, listing, suggest
 from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
 from attrigram.model.distributions import read_distribution
+from attrigram.model.fitting import read_baseline
+from attrigram.model.free import has_free, read_shares, with_stand_ins
 from attrigram.model.grammar import (
     INSERTED,
     ROOT,
@@ -19,12 +21,13 @@ from attrigram.model.grammar import (
     Site,
     Statistics,
 )
-from attrigram.model.probabilities import check_sum
 from attrigram.model.semantics import read_attribute
 from attrigram.model.typecheck import Scope
 from attrigram.syntax.tree import Syntax
 
 MAX_EDITS = 100
+_FIRST_RATE = 0.02
+"""Where a free rate of edits starts; one for a single symbol starts lower."""
 
 
 def overlay(general: Statistics, specific: Statistics, report: Report) -> Statistics:
@@ -45,6 +48,8 @@ def overlay(general: Statistics, specific: Statistics, report: Report) -> Statis
         general.repeats | specific.repeats,
         kept + specific.densities,
         specific.channel or general.channel,
+        specific.baseline or general.baseline,
+        general.statements | specific.statements,
     )
 
 
@@ -64,18 +69,26 @@ class StatisticsReader:
         def once(what: str) -> None:
             if seen.setdefault(what, statement.span) is not statement.span:
                 raise duplicate(what, statement.span, seen[what], "remove one of them")
+            if what.strip("`") in found.statements:
+                raise Fault(
+                    "duplicate", f"this loop gives {what} twice", statement.span, "use its variable as an index"
+                )
+            found.statements[what.strip("`").removeprefix("the ")] = statement
 
         if statement.kind == "prior":
             once("the prior")
-            found.prior = typecheck.number(statement[0], self.scope, "a prior", 0)
-        elif statement.kind == "shares":
+            found.prior = typecheck.number(with_stand_ins(statement[0], 1), self.scope, "a prior", 0)
+        elif statement.kind in ("shares", "free_shares"):
             rule = self._rule(statement[0].parts)
             once(f"`rule {rule.name}`")
             found.shares[rule.name] = self._shares(rule, statement, title)
         elif statement.kind == "repeat":
             name = self._repeat(statement[0])
             once(f"`repeat {name}`")
-            found.repeats[name] = typecheck.number(statement[1], self.scope, "a probability", 0, 1)
+            found.repeats[name] = typecheck.number(with_stand_ins(statement[1], 0.5), self.scope, "a probability", 0, 1)
+        elif statement.kind == "surprise":
+            once("`surprise`")
+            found.baseline = read_baseline(statement, self.scope)
         elif statement.kind == "density":
             found.densities.append(self._density(statement, ROOT))
         elif statement.kind == "errors_block":
@@ -128,16 +141,16 @@ class StatisticsReader:
         return f"{alternative.name}.{item.name}"
 
     def _shares(self, rule: Rule, statement: Syntax, title: str) -> dict[str, Constant]:
-        shares: dict[str, Constant] = {}
-        for share in statement.parts[1:]:
+        is_open = statement.kind == "free_shares"
+        shares = {alternative.label: statement[1] for alternative in rule.alternatives if is_open}
+        for share in () if is_open else statement.parts[1:]:
             label = self._alternative(rule, share[0]).label
             if label in shares:
                 raise duplicate(f"a probability for `{label}`", share.span, shares[label].span, "remove one of them")
-            shares[label] = typecheck.number(share[1], self.scope, "a probability", 0, 1)
+            shares[label] = share[1]
         head = replace(statement.span, end=statement[0].span.end)
         fix = "an alternative that is left out has probability 0"
-        check_sum(shares.values(), f"the probabilities of {rule.name} in {title}", head, fix)
-        return shares
+        return read_shares(shares, self.scope, f"the probabilities of {rule.name} in {title}", head, fix)
 
     def _density(self, statement: Syntax, owner: str) -> Density:
         grammar = self.grammar
@@ -168,8 +181,24 @@ class StatisticsReader:
                     raise Fault("wrong-type", message, clause.span, "set an `id` attribute in the rule, and test that")
             name += f" when {clause.one_line}"
         components = read_distribution(statement[1], [attributes[key] for key in names], self.decide, self.scope)
-        power = statement[3].only and typecheck.number(statement[3][0], self.scope, "a power", 1e-12)
-        return Density(Site(name, owner, names, condition), components, power, statement[0].span)
+        by = self._by(statement, owner)
+        name += f" by {', '.join(by)}" if by else ""
+        exponent = statement[4].only
+        power = typecheck.number(with_stand_ins(exponent, 1), self.scope, "a power", 1e-12) if exponent else None
+        return Density(Site(name, owner, names, condition, by), components, power, statement[0].span, statement)
+
+    def _by(self, statement: Syntax, owner: str) -> tuple[str, ...]:
+        nodes, attributes = statement[3][0].parts if statement[3].only else [], self.grammar.attributes_of(owner)
+        for node in nodes:
+            if node.text not in attributes:
+                raise self._unknown_attribute(node, owner)
+            if not attributes[node.text].type.is_discrete:
+                message = f"`by` needs an `id`, and `{node.text}` is {attributes[node.text].type}"
+                raise Fault("wrong-type", message, node.span, "set an `id` attribute in the rule, and name that")
+        if nodes and not has_free(statement[1]):
+            fix = "put `?` in the density, or write one density for each value with `when`"
+            raise Fault("bad-free", "`by` has nothing to fit here", statement[3].span, fix)
+        return tuple(dict.fromkeys(node.text for node in nodes))
 
     def _unknown_attribute(self, node: Syntax, owner: str) -> Fault:
         grammar = self.grammar
@@ -206,7 +235,9 @@ class StatisticsReader:
                 raise Fault("bad-edit", message, subjects[0].span, "name a symbol that it does not match")
         if earlier := channel.rates.get((edit, terminal, symbol)):
             raise duplicate("this rate", statement.span, earlier.span, "remove one of them")
+        rate = with_stand_ins(rate, _FIRST_RATE / (1 if symbol is None else len(self.grammar.symbols)))
         channel.rates[edit, terminal, symbol] = typecheck.number(rate, self.scope, "a probability", 0, 1)
+        channel.statements[edit, terminal, symbol] = statement
 
     def _terminal(self, node: Syntax) -> str:
         terminals = self.grammar.terminals

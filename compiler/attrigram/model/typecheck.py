@@ -56,7 +56,7 @@ def constant(node: Syntax, scope: Scope) -> Constant:
         fix = "use numbers and `let` names only; a constant cannot call the grammar's Python"
         raise Fault("not-constant", "this must be a constant", node.span, fix)
     try:
-        return Constant(evaluate(expr, {}), expr, node.span)
+        return Constant(evaluate(expr, {}), expr, node.span, node)
     except NoValue:
         fix = "look for a division by zero, an overflow or a missing key"
         raise Fault("undefined-constant", "this constant has no finite value", node.span, fix) from None
@@ -115,6 +115,11 @@ def check(node: Syntax, scope: Scope) -> Expr:
                 raise Fault("undefined-constant", "this number is too large", node.span, "stay below 1e308")
             digits = node.text.replace("_", "")
             return const(int(digits.lstrip("0") or 0)) if digits.isdigit() else const(value, node.text)
+        case "free":
+            if not node.parts:
+                fix = "`?` stands alone for a probability, a rate, a power, a parameter or an element of a vector"
+                raise Fault("bad-free", "`fit` cannot fill in a number here", node.span, fix)
+            return check(node[0], scope)
         case "string":
             return const(node.text)
         case "boolean":
@@ -144,6 +149,8 @@ def check(node: Syntax, scope: Scope) -> Expr:
         case "if":
             return choose(condition(node[1], scope), check(node[0], scope), check(node[2], scope), node)
         case "index":
+            if len(node.parts) > 2:
+                raise Fault("bad-index", "a value takes one index", node.span, "write `table[i][j]`")
             return _index(node, check(node[0], scope), check(node[1], scope))
         case "list" | "tuple" | "dict":
             return _collection(node, [check(part, scope) for part in node.parts])

@@ -15,16 +15,19 @@ from attrigram.syntax.tree import Syntax
 MAX_NESTING = 40
 RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
 
-_STATEMENTS = "grammar terminal rule given let decide reject derivations cyclic class shared errors".split()  # noqa: SIM905
+_STATEMENTS = "grammar terminal rule given let decide reject derivations cyclic fit class shared errors".split()  # noqa: SIM905
 _CLAUSES = ("when", "where", "prior", "repeat", "insert", "delete", "substitute", "limit", "power", "as", "any")
 _KEYWORDS = {word: f"_{word.upper()}" for word in (*_STATEMENTS, *_CLAUSES, "if", "else", "or", "and", "not")}
+_KEYWORDS |= {"for": "_FOR", "by": "_BY", "surprise": "_SURPRISE"}
 _KEYWORDS |= {"in": "IN", "inherited": "INHERITED", "optional": "OPTIONAL", "True": "BOOLEAN", "False": "BOOLEAN"}
+_RUN_ON = ("->", "|", "where", "{", "for")
 _BODIES = {"class_block": "in_class", "shared_block": "in_class", "errors_block": "in_errors"}
-_CLOSERS = {"LPAR": ")", "LSQB": "]", "LBRACE": "}", "_BLOCK": "}"}
+_CLOSERS = {"LPAR": ")", "LSQB": "]", "_INDEX": "]", "LBRACE": "}", "_BLOCK": "}"}
 _DESCRIPTIONS = {
     "NAME": "a name",
     "NUMBER": "a number",
     "STRING": "a quoted string",
+    "FREE": "`?`",
     "_BLOCK": "`{`",
     "PYTHON": "a ```python block",
     "COMPARISON": "an operator",
@@ -105,7 +108,7 @@ class _Reader:
                 resumed = self.after_newlines(self.position)
                 following = self.tokens[resumed]
                 in_block = bool(brackets) and brackets[-1].type == "_BLOCK"
-                runs_on = following in ("->", "|", "where", "{") if is_rule else opens_block and following == "{"
+                runs_on = following in _RUN_ON if is_rule else opens_block and following == "{"
                 if not in_block and (brackets or runs_on):
                     self.position = resumed
                     continue
@@ -115,6 +118,8 @@ class _Reader:
                 kind = "$END"
             elif kind == "LBRACE" and "_BLOCK" in choices:
                 kind = "_BLOCK"
+            elif kind == "LSQB" and "_INDEX" in choices and self.tokens[self.position - 1].end_pos == token.start_pos:
+                kind = "_INDEX"
             elif kind == "NAME":
                 kind = self.word(token, choices)
             token = token.update(type=kind)
@@ -155,6 +160,7 @@ class _Reader:
             return Fault("syntax", "this string is never closed", span, f"add {token} before the end of the line")
         if token == "`":
             return Fault("syntax", "this is no Python block", span, "put ```python and ``` on lines of their own")
+        accepted = accepted - {"_INDEX", "_FOR"}
         if "COMPARISON" in accepted:
             accepted = {kind for kind in accepted - _OPERATORS if not kind.startswith("__")}
         elif "BOOLEAN" in accepted:
@@ -182,7 +188,7 @@ class _Reader:
             if token.type in ("NEWLINE", "SEMICOLON"):
                 following = self.tokens[self.after_newlines(position)]
                 starts = following in _STATEMENTS and not (is_block and following in ("rule", "errors"))
-                if starts or (depth <= 0 and following not in ("->", "|", "where", "{")):
+                if starts or (depth <= 0 and following not in _RUN_ON):
                     break
         return position
 

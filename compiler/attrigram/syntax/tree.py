@@ -1,7 +1,7 @@
 """The syntax tree. A node's kind is the name of its rule in asg.lark."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from attrigram.diagnostics import Span
@@ -16,6 +16,8 @@ class Syntax:
     parts: list["Syntax"] = field(default_factory=list)
     text: str = ""
     """What a leaf stands for: a name, an operator, a number as written, or a string's value."""
+    written: str | None = None
+    """How the node is spelled once families are expanded, if not as in the file."""
 
     def __getitem__(self, index: int) -> "Syntax":
         return self.parts[index]
@@ -32,7 +34,22 @@ class Syntax:
             yield node
             todo += reversed(node.parts)
 
+    def spelled(self, edits: Iterable[tuple[Span, str]] = ()) -> str:
+        """The author's text, with families expanded and some parts replaced."""
+        expanded = [(node.span, node.written) for node in self.walk() if node.written is not None]
+        return splice(self.span, [*edits, *expanded])
+
     @property
     def one_line(self) -> str:
         """The author's text without comments and layout, which must not reach a module's diff."""
-        return _LAYOUT.sub(lambda match: match["string"] or " ", self.span.text).strip()
+        return _LAYOUT.sub(lambda match: match["string"] or " ", self.spelled()).strip()
+
+
+def splice(span: Span, edits: Iterable[tuple[Span, str]]) -> str:
+    """The text of a span with some parts replaced. An edit inside another, or outside the span, is left out."""
+    pieces, done, text = [], span.start, span.source.text
+    for place, new in sorted(edits, key=lambda edit: (edit[0].start, edit[0].start != edit[0].end, -edit[0].end)):
+        if done <= place.start and place.end <= span.end:
+            pieces += [text[done : place.start], new]
+            done = place.end
+    return "".join([*pieces, text[done : span.end]])

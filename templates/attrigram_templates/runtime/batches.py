@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .columns import _fill_column
-from .features import _GIVENS, _MODEL, _PRIORS, _PYTHON, _REJECTS, _SEVERAL, CLASSES
+from .features import _GIVENS, _MODEL, _PRIORS, _PYTHON, _REJECTS, _SEVERAL, _SURPRISE, CLASSES
 from .records import _identifier, _read
-from .rejections import _rejected_rows
+from .rejections import _rejected_rows, _surprise
 from .results import _TIE, Result
 from .tables import _Table, _tabulate
 from .values import _ZERO, _Array, _Refusal
@@ -64,6 +64,10 @@ class Batch(Sequence[Result]):
                         "log_likelihood()": self.log_likelihood[rows, winners[rows]],
                         "tokens()": np.diff(table.offsets)[rows] * 1.0,
                     }
+                    if _SURPRISE and "surprise()" in grammar.statistics[0]:
+                        own = (winners[rows] - first + len(grammar.statistics)).tolist()
+                        each = zip(own, figures["log_likelihood()"].tolist(), figures["tokens()"].tolist())
+                        figures["surprise()"] = np.array([_surprise(grammar, *row) for row in each])
                     if _GIVENS:
                         for name, (_, default) in grammar.givens.items():
                             column = table.givens[name][rows].T

@@ -28,6 +28,7 @@ _REJECTS = True
 _SEVERAL = True  # grammars
 _SPANS = True
 _SPELLINGS = True  # quoted symbols, and rules named with `as`
+_SURPRISE = True  # some `reject when` reads it
 _TAIL_CALLS = True  # right recursion in an automaton
 _TOKEN_SITES = True  # densities on terminals
 _VECTORS = True

@@ -1,6 +1,7 @@
 """`reject when`."""
 
 import math
+from bisect import bisect_left
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from .columns import _on_columns, _where_holds
 from .densities import _Components, _with_gaps
 from .derivations import _givens
-from .features import _GAPS, _GIVENS
+from .features import _GAPS, _GIVENS, _SURPRISE
 from .grammar import _Grammar
 from .values import _Array, _attempt, _holds, _is_defined
 
@@ -32,6 +33,8 @@ class _Figures(dict[str, Any]):
             return len(self.pattern[0] if key == "tokens()" else result.edits)
         if key == "distance()":
             return self._distance()
+        if _SURPRISE and key == "surprise()":
+            return _surprise(self.engine.grammar, self.k, self["log_likelihood()"], self["tokens()"])
         result._values = result._root() if result._values is None else result._values
         return result._values[self.engine.grammar.attributes.index(key)]
 
@@ -50,6 +53,17 @@ class _Figures(dict[str, Any]):
                     gaps = list(site.gaps)
                 total -= 2 * _with_gaps(squares, gaps)(site.point(scored))
         return math.sqrt(abs(total))
+
+
+def _surprise(grammar: _Grammar, k: int, log_likelihood: float, tokens: float) -> float:
+    """The share of class k's training patterns that scored better, allowing for length."""
+    baseline = grammar.statistics[k]["surprise()"]
+    scores, shares = baseline["scores"], baseline["shares"]
+    score = (log_likelihood - baseline["base"] - baseline["per_token"] * tokens) / math.sqrt(tokens or 1)
+    i = bisect_left(scores, -score, key=lambda each: -each)
+    if not 0 < i < len(scores):
+        return 1.0 if i else 0.0
+    return float(shares[i] + (shares[i - 1] - shares[i]) * (score - scores[i]) / (scores[i - 1] - scores[i]))
 
 
 def _rejection(result: Any) -> str | None:

@@ -20,6 +20,31 @@ class Analysis:
         rule = self.grammar.rules[name]
         return f"`{name if rule.spelling else ' '.join(rule.span.text.split())}`"
 
+    def quoted(self, symbols: list[str]) -> str:
+        """A string of symbols for a message."""
+        words = symbols if len(symbols) <= 40 else [*symbols[:20], "...", *symbols[-19:]]
+        return f"`{' '.join(words)}`" if words else "the empty pattern"
+
+    def require_one_alignment(self) -> None:
+        if self.grammar.channels:
+            raise Unsuited("`errors` gives a pattern many alignments")
+        if self.grammar.cyclic:
+            raise Unsuited("`cyclic` gives a pattern many rotations")
+
+    @cached_property
+    def symbol_classes(self) -> dict[str, tuple[str, ...]]:
+        """One symbol for each set of terminals that match a token together."""
+        terminals = self.grammar.terminals.values()
+        anything = [terminal.name for terminal in terminals if terminal.wildcard == "any"]
+        matching: dict[str, list[str]] = {}
+        for terminal in terminals:
+            for symbol in terminal.symbols:
+                matching.setdefault(symbol, []).append(terminal.name)
+        found = {(*names, *anything): symbol for symbol, names in reversed(matching.items())}
+        classes = {symbol: names for names, symbol in reversed(found.items())}
+        others = tuple(terminal.name for terminal in terminals if terminal.wildcard)
+        return classes | ({"<other>" if matching else "<token>": others} if others else {})
+
     @cached_property
     def nonlocal_factor(self) -> str:
         """A guard or density that reads more than one token or the givens, if there is one."""

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 from attrigram.automata.plan import Plan
+from attrigram.emit.automaton import trellis_code
 from attrigram.emit.context import Context
 from attrigram.emit.forest import forest_code
 
 ENGINE_CODE: dict[str, Callable[[Context, Plan], list[str]]] = {
+    "trellis": trellis_code,
     "forest": forest_code,
 }

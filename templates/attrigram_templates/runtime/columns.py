@@ -165,3 +165,19 @@ def _token_logs(
         else:
             _weigh_site(grammar, logs, name, densities, values, scored, len(codes))
     return np.fmax(logs, _ZERO, out=logs)
+
+
+def _given_columns(grammar: _Grammar, table: _Table, rows: Any, key: str = "given {}", defaults: bool = True) -> Any:
+    found = {}
+    for name, (_, default) in grammar.givens.items():
+        column = table.givens[name][rows].T
+        found[key.format(name)] = _fill_column(column, default) if defaults and default is not None else column
+    return found
+
+
+def _given_logs(grammar: _Grammar, table: _Table) -> _Array:
+    """The root's log densities, classes by patterns, where they read nothing but givens."""
+    logs = np.zeros((len(grammar.statistics), len(table.offsets) - 1))
+    values, scored = (_given_columns(grammar, table, slice(None), "{}", defaults) for defaults in (True, False))
+    _weigh_columns(grammar, logs, "", values, scored, logs.shape[1])
+    return logs

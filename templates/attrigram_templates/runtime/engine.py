@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .derivations import _evaluate, _factors, _total, _Visit
-from .features import _LAZY_ATTRIBUTES, _WILDCARDS
+from .features import _CYCLIC, _ERRORS, _LAZY_ATTRIBUTES, _WILDCARDS
 from .grammar import _Grammar
 from .records import _read
 from .results import Result
@@ -64,6 +64,15 @@ class _Engine:
         classes = range(len(self.grammar.statistics))
         causes = {next((what for what, logs in factors if not logs[k] > _ZERO), ""): 0 for k in classes}
         return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
+
+    if _ERRORS or _CYCLIC:
+
+        def refuse_changed(self) -> None:
+            """Where a pattern may be edited or rotated, no one token is to blame."""
+            if _ERRORS and self.grammar.channels.allowed:
+                raise _Refusal("no_parse", "the edits that `errors` allows cannot make it a string of the grammar")
+            if _CYCLIC and self.grammar.is_cyclic:
+                raise _Refusal("no_parse", "no rotation of it is a string of the grammar")
 
     def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
         matched = [self.grammar.terminals[name][0] for name in terminals]

@@ -21,6 +21,7 @@ _LEAST_SQUARES = True
 _LONG_SYMBOLS = True
 _LOOKAHEAD = True  # some DFA reads the pattern from the right first
 _MIXTURES = True
+_NORMAL_TOKENS = True  # a trellis has normal densities on its terminals
 _POWERS = True
 _PYTHON = True
 _REFINES = True  # some forest has guards, or densities on rules

@@ -12,7 +12,7 @@ from .grammar import _Grammar
 from .refinement import _Plans, _Refinement
 from .results import _TIE
 from .sums import _best, _count, _inside, _order
-from .values import _ZERO, _log_sum, _Pattern, _Refusal
+from .values import _ZERO, _log_sum, _Pattern
 
 
 class _Forest(_Engine):
@@ -81,10 +81,8 @@ class _Forest(_Engine):
                     return found[0].steps()
             graph.edges = [[(label._replace(logs=[0.0]), a, b) for label, a, b in edges] for edges in graph.edges]
             return _best(graph, 0, 1)[0].steps()
-        if _ERRORS and self.grammar.channels.allowed:
-            raise _Refusal("no_parse", "the edits that `errors` allows cannot make it a string of the grammar")
-        if _CYCLIC and self.grammar.is_cyclic:
-            raise _Refusal("no_parse", "no rotation of it is a string of the grammar")
+        if _ERRORS or _CYCLIC:
+            self.refuse_changed()
         raise self.stuck(pattern[0], *self.parser.parse(pattern, blind_from=position)[1:])
 
     def count(self, pattern: _Pattern, k: int) -> float:

@@ -1,0 +1,214 @@
+"""Unfolds a grammar without self-embedding into an automaton whose paths are exactly its derivations.
+
+A state is what remains to be parsed: a stack of frames. Left recursion is a loop, and right recursion a
+tail call whose alternative is deferred until the recursion ends.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from attrigram import graphs
+from attrigram.automata.analysis import Analysis, Unsuited
+from attrigram.core.lowering import is_repeat
+from attrigram.model.grammar import Alternative
+
+MAX_TRANSITIONS = 300_000
+START, END = "start", "$"
+
+
+class Step(NamedTuple):
+    kind: str
+    """shift, reduce or defer `name`; keep the child `index` of `name`; or one of the marks below.
+
+    `[` and `]` enclose deferred alternatives, which `]` reduces. `(` begins a node and `)` ends a loop.
+    """
+    name: str = ""
+    child: int = 0
+
+    def __str__(self) -> str:
+        return {"shift": ".", "reduce": self.name, "defer": f"{self.name}>"}.get(self.kind, self.kind)
+
+
+class Edge(NamedTuple):
+    source: str
+    terminal: str
+    target: str
+    steps: tuple[Step, ...]
+
+
+class _Frame(NamedTuple):
+    kind: str
+    """at: before the child `place` of an alternative; enter: before a rule; loop: after a rule; tail."""
+    name: str = ""
+    place: int = 0
+    goal: str = ""
+
+
+_Stack = tuple[_Frame, ...]
+_Move = tuple[_Stack, tuple[Step, ...]]
+
+
+@dataclass
+class Recursion:
+    left: dict[str, frozenset[str]]
+    """Each left-recursive rule, with the rules that it recurses through."""
+    right: set[str]
+
+    @property
+    def written(self) -> list[str]:
+        """The recursive rules that are not repeats."""
+        return [name for name in (*self.left, *sorted(self.right)) if not is_repeat(name)]
+
+
+def recursion(analysis: Analysis) -> Recursion:
+    grammar, found = analysis.grammar, Recursion({}, set())
+    if analysis.cycle:
+        raise Unsuited(analysis.cycle)
+    sizes = dict.fromkeys(grammar.terminals, 1)
+    for component in graphs.components(
+        [grammar.start.name], lambda n: [c for c in grammar.children_of(n) if c in grammar.rules]
+    ):
+        members, alternatives = frozenset(component), [a for n in component for a in grammar.rules[n].alternatives]
+        places = [(i, len(a.items)) for a in alternatives for i, item in enumerate(a.items) if item.symbol in members]
+        if places and all(i == size - 1 for i, size in places):
+            found.right |= members
+        elif any(i for i, _ in places):
+            name = next((name for name in component if grammar.rules[name].spelling), component[0])
+            raise Unsuited(f"{analysis.shown(name)} is nested in itself, so the grammar is not regular")
+        elif places:
+            found.left |= dict.fromkeys(component, members)
+        inner = [
+            item.symbol
+            for a in alternatives
+            for item in a.items[: -1 if a.items and a.items[-1].symbol in found.right else None]
+        ]
+        size = sum(sizes.get(symbol, 0) for symbol in inner if symbol not in members)
+        sizes |= dict.fromkeys(component, size)
+        if size > MAX_TRANSITIONS:
+            raise Unsuited(f"its automaton would have more than {MAX_TRANSITIONS:,} transitions")
+    return found
+
+
+def unfold(analysis: Analysis, recursion: Recursion, all_tail_calls: bool) -> list[Edge]:
+    """`all_tail_calls` defers every alternative that ends in a rule, which makes the fewest states."""
+    unfolder = _Unfolder(analysis, recursion, all_tail_calls)
+    start: _Stack = (_Frame("start"), _Frame("enter", analysis.grammar.start.name))
+    found: list[tuple[_Stack, str, _Stack | None, tuple[Step, ...]]] = []
+    states = {start: None}
+    queue = [start]
+    for state in queue:
+        for terminal, target, steps in unfolder.edges(state):
+            found.append((state, terminal, target, steps))
+            if target is not None and target not in states:
+                states[target] = None
+                queue.append(target)
+            if len(found) > MAX_TRANSITIONS:
+                raise Unsuited(f"its automaton would have more than {MAX_TRANSITIONS:,} transitions")
+    names: dict[_Stack | None, str] = {start: START, None: END}
+    _name_states(queue[1:], names)
+    return [Edge(names[source], terminal, names[target], steps) for source, terminal, target, steps in found]
+
+
+def _name_states(states: list[_Stack], names: dict[_Stack | None, str]) -> None:
+    """A state is named after its place in a rule, with as many enclosing places as make the name unique."""
+    depth, taken = 0, set(names.values())
+    while states:
+        depth += 1
+        groups: dict[str, list[_Stack]] = {}
+        for state in states:
+            groups.setdefault("/".join(map(_frame_name, state[: -depth - 1 : -1])), []).append(state)
+        states = []
+        for name, group in groups.items():
+            if len(group) > 1 and any(len(state) > depth for state in group):
+                states += group
+                continue
+            for state in group:
+                while name in taken:
+                    name += "'"
+                taken.add(name)
+                names[state] = name
+
+
+def _frame_name(frame: _Frame) -> str:
+    return (
+        f"{frame.name}:{frame.place}" if frame.kind == "at" else frame.name or {"start": "end"}.get(frame.kind, "tail")
+    )
+
+
+class _Unfolder:
+    def __init__(self, analysis: Analysis, recursion: Recursion, all_tail_calls: bool) -> None:
+        self.rules, self.recursion = analysis.grammar.rules, recursion
+        self.alternatives = {alternative.name: alternative for alternative in analysis.grammar.alternatives}
+        self.callees = set(self.rules) if all_tail_calls else recursion.right
+
+    def edges(self, state: _Stack) -> Iterator[tuple[str, _Stack | None, tuple[Step, ...]]]:
+        todo: list[_Move] = [(state, ())]
+        while todo:
+            stack, steps = todo.pop()
+            top = stack[-1]
+            if top.kind == "start":
+                yield END, None, steps
+            elif top.kind == "enter" and top.name not in self.rules:
+                stack, more = self.leave(stack[:-1])
+                steps += (Step("shift", top.name), *more)
+                while self.is_forced(stack[-1]):
+                    stack, more = next(self.moves(stack))
+                    steps += more
+                yield top.name, stack, steps
+            else:
+                todo += reversed([(after, steps + more) for after, more in self.moves(stack)])
+
+    def is_forced(self, top: _Frame) -> bool:
+        """Whether the next move only finishes what has been read."""
+        if top.kind != "at":
+            return top.kind == "tail"
+        alternative = self.alternatives[top.name]
+        rest = alternative.items[top.place :]
+        return not rest or (
+            len(rest) == 1 and rest[0].symbol in self.callees and alternative.rule not in self.recursion.left
+        )
+
+    def leave(self, stack: _Stack) -> _Move:
+        """Goes on after a finished child."""
+        top = stack[-1]
+        return stack, (Step("keep", top.name, top.place - 1),) if top.kind == "at" else ()
+
+    def moves(self, stack: _Stack) -> Iterator[_Move]:
+        below, top = stack[:-1], stack[-1]
+        if top.kind == "enter" and top.name in self.recursion.left:
+            for alternative in self.loop(top.name):
+                if not alternative.items or alternative.items[0].symbol not in self.recursion.left[top.name]:
+                    after, steps = self.iterate(below, top.name, alternative, 0)
+                    yield after, (Step("("), *steps)
+        elif top.kind == "enter":
+            for alternative in self.rules[top.name].alternatives:
+                yield (*below, _Frame("at", alternative.name)), (Step("("),)
+        elif top.kind == "loop":
+            for alternative in self.loop(top.name):
+                if alternative.items and alternative.items[0].symbol == top.name:
+                    yield self.iterate(below, top.goal, alternative, 1)
+            if top.name == top.goal:
+                after, steps = self.leave(below)
+                yield after, (Step(")"), *steps)
+        else:
+            yield self.advance(below, top)
+
+    def loop(self, name: str) -> list[Alternative]:
+        return [a for rule in sorted(self.recursion.left[name]) for a in self.rules[rule].alternatives]
+
+    def iterate(self, below: _Stack, goal: str, alternative: Alternative, place: int) -> _Move:
+        frames = (_Frame("loop", alternative.rule, goal=goal), _Frame("at", alternative.name, place))
+        return (*below, *frames), () if is_repeat(alternative.rule) else (Step("("),)
+
+    def advance(self, below: _Stack, top: _Frame) -> _Move:
+        items = self.alternatives[top.name].items if top.kind == "at" else []
+        if top.place == len(items):
+            after, steps = self.leave(below)
+            return after, (Step("reduce", top.name) if top.kind == "at" else Step("]"), *steps)
+        child = _Frame("enter", items[top.place].symbol)
+        if not self.is_forced(top):
+            return (*below, top._replace(place=top.place + 1), child), ()
+        if below[-1].kind == "tail":
+            return (*below, child), (Step("defer", top.name),)
+        return (*below, _Frame("tail"), child), (Step("["), Step("defer", top.name))

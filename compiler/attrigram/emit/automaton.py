@@ -1,0 +1,47 @@
+"""An automaton as a text table, which imports much faster than literals do."""
+
+from collections.abc import Iterable, Sequence
+
+from attrigram.automata.plan import Plan
+from attrigram.automata.regular import Edge
+from attrigram.emit.context import Context
+from attrigram.emit.layout import WIDTH, comment
+
+_MARGIN = 12
+
+
+def table_code(title: str, rows: Iterable[Sequence[str]]) -> list[str]:
+    """The statement that makes `table`. No word in it holds a space, a quote or a backslash."""
+    lines = [comment(title), 'table = """']
+    for first, *words in rows:
+        line = f"    {first}"
+        for word in words:
+            if len(line) + len(word) + _MARGIN > WIDTH:
+                lines.append(f"{line} \\")
+                line = "       "
+            line += f" {word}"
+        lines.append(line)
+    return [*lines, '"""']
+
+
+def note_tail_calls(context: Context, edges: list[Edge]) -> None:
+    if any(step.kind == "defer" for edge in edges for step in edge.steps):
+        context.flags.add("_TAIL_CALLS")
+
+
+def conditions_on_columns(context: Context) -> None:
+    for name, site in context.grammar.sites.items():
+        if site.condition:
+            context.on_columns(("when", name), site.condition)
+
+
+def trellis_code(context: Context, plan: Plan) -> list[str]:
+    context.needs_numpy = True
+    context.flags.add("_LAZY_ATTRIBUTES")
+    if "_TOKEN_SITES" in context.flags and not context.families <= {"categorical"}:
+        context.flags.add("_NORMAL_TOKENS")
+    note_tail_calls(context, plan.tables)
+    conditions_on_columns(context)
+    rows = [[*edge[:3], *(str(step) for step in edge.steps if step.kind != "keep")] for edge in plan.tables]
+    title = "state, terminal, next state, steps: `.` reads the token, `(` begins a node, a name ends one, `>` defers it"
+    return [*table_code(title, rows), "return _Trellis(grammar, table)"]

@@ -1,0 +1,90 @@
+"""The number systems of the trellis: scaled probabilities, logs, and logs under `max`."""
+
+from typing import Any
+
+import numpy as np
+
+from .densities import _log_add
+from .values import _ZERO, _Array
+
+_CLIP = -320.0  # scaled densities are raised to e^-320, so that no product of the trellis underflows
+_TRUSTED = 1e-125  # a scaled value above this owes nothing that a float can hold to that raise
+
+
+class _Logs:
+    plus: Any = staticmethod(_log_add)
+    times: Any = np.add
+    total: Any = np.logaddexp
+
+    @staticmethod
+    def of(logs: _Array) -> _Array:
+        return logs
+
+
+class _Best(_Logs):
+    plus = total = np.maximum
+
+
+class _Scaled(_Logs):
+    plus = total = np.add
+    times = np.multiply
+    of = np.exp  # type: ignore[assignment]
+
+
+class _Operator:
+    """A weighted sum over edges between the cells of each class, in any of the number systems."""
+
+    def __init__(self, shape: tuple[int, int], classes: _Array, targets: _Array, sources: _Array, logs: _Array) -> None:
+        self.shape, self.edges = shape, (classes, targets, sources, logs)
+        self.least = float(logs.min(initial=0))
+        order = np.lexsort((sources != targets, targets, classes))
+        targets, sources, logs = (
+            (classes * shape[1] + targets)[order],
+            (classes * shape[1] + sources)[order],
+            logs[order],
+        )
+        ranks = np.arange(len(targets)) - np.searchsorted(targets, targets)
+        # The first edges of every cell go in layers as wide as the trellis, and the rest of a few cells in runs.
+        self.depth = max(int((np.bincount(ranks, minlength=1) * 4 >= shape[0] * shape[1]).sum()), 1)
+        own, wide = np.arange(shape[0] * shape[1]), ranks < self.depth
+        layers, weights = np.tile(own, (self.depth, 1)), np.full((self.depth, len(own), 1), _ZERO)
+        layers[ranks[wide], targets[wide]], weights[ranks[wide], targets[wide], 0] = sources[wide], logs[wide]
+        self.layers = [slice(None) if (layer == own).all() else layer for layer in layers]
+        self.hubs, self.starts = np.unique(targets[~wide], return_index=True)
+        self.sources, self.weights = sources[~wide], (weights, logs[~wide, None])
+        self.scaled = (np.exp(weights), np.exp(logs[~wide, None]))
+        self.matrix = np.exp(self.dense()) if shape[1] <= 24 * len(logs) / len(own) else None
+
+    def dense(self, total: Any = np.logaddexp) -> _Array:
+        logs = np.full((*self.shape, self.shape[1]), _ZERO)
+        total.at(logs, self.edges[:3], self.edges[3])
+        return logs
+
+    def __call__(self, numbers: type[_Logs], values: _Array) -> _Array:
+        if numbers is _Scaled and self.matrix is not None:
+            return self.matrix @ values
+        flat, (weights, rest) = (
+            values.reshape(-1, values.shape[-1]),
+            self.scaled if numbers is _Scaled else self.weights,
+        )
+        found = numbers.times(flat[self.layers[0]], weights[0])
+        for layer, weight in zip(self.layers[1:], weights[1:]):
+            found = numbers.plus(found, numbers.times(flat[layer], weight))
+        if len(self.hubs):
+            more = numbers.total.reduceat(numbers.times(flat[self.sources], rest), self.starts)
+            found[self.hubs] = numbers.total(found[self.hubs], more)
+        return found.reshape(values.shape)
+
+
+def _closure_of(steps: _Array, total: Any) -> _Operator:
+    """Any number of the steps whose logs are given, classes by targets by sources."""
+    for logs in steps:
+        for via in range(len(logs)):
+            loops = 0 if total is np.maximum else -np.log1p(-np.exp(min(logs[via, via], -1e-16)))
+            rows, columns = np.flatnonzero(logs[:, via] > _ZERO), np.flatnonzero(logs[via] > _ZERO)
+            logs[rows[:, None], columns] = total(
+                logs[rows[:, None], columns], logs[rows, via, None] + logs[via, columns] + loops
+            )
+        np.fill_diagonal(logs, total(logs.diagonal(), 0))
+    edges = np.nonzero(steps > _ZERO)
+    return _Operator(steps.shape[:2], edges[0], edges[1], edges[2], steps[edges])

@@ -1,0 +1,174 @@
+"""One class's best path through a trellis, and the number of its paths. Both are found from the right."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from .arithmetic import _Logs
+from .automaton import _Edge, _postfix
+from .channel import _INSERTED
+from .features import _ERRORS
+from .sweeps import _Sweep
+from .tables import _tabulate
+from .values import _ZERO, _Pattern
+
+# A way to leave a state: its log weight, the step that its `.` stands for, its marks, and what follows it.
+_Option = tuple[float, str, Sequence[str], Any]
+_Combine = Callable[[list[_Option], int, int], Any]
+
+
+class _Paths:
+    """For k = None, every edge and edit that the grammar allows weighs 1."""
+
+    def __init__(self, trellis: Any, pattern: _Pattern, k: int | None) -> None:
+        self.trellis, self.grammar, self.pattern, self.k = trellis, trellis.grammar, pattern, k
+        self.ranks = {name: rank for rank, name in enumerate(self.grammar.productions)}
+        weighted = [(edge, 0.0 if k is None else trellis.logs(edge.steps)[k]) for edge in trellis.edges]
+        self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
+        for edge, log in reversed(weighted):
+            if log > _ZERO:
+                self.leaving.setdefault(edge.source, []).append((edge, log))
+        self.levels, self.cost = 1, 0
+        if _ERRORS:
+            channels = self.grammar.channels
+            limit = None if k is None else channels.each[k].limit
+            self.cost = int(channels.is_bounded)
+            self.levels = 1 + int(channels.most if limit is None else limit)
+            self.deleted = {
+                name: channels.logs("delete", name, None)[k]
+                if k is not None
+                else 0.0
+                if "delete" in channels.allowed
+                else _ZERO
+                for name in self.grammar.terminals
+            }
+
+    def _tokens(self, rotation: int) -> Iterator[list[dict[str, float]]]:
+        """From the last token to the first: each terminal's log weight if it is kept; then substituted; inserted."""
+        symbols, grammar = self.pattern[0], self.grammar
+        order = (np.arange(len(symbols))[::-1] + rotation) % max(len(symbols), 1)
+        if self.k is None:
+            for position in order.tolist():
+                found = [dict.fromkeys(grammar.matching.get(symbols[position], grammar.others), 0.0)]
+                if _ERRORS:
+                    found.append(
+                        dict.fromkeys(
+                            grammar.terminals.keys() - found[0] if "substitute" in grammar.channels.allowed else (), 0.0
+                        )
+                    )
+                    found.append({_INSERTED: 0.0} if "insert" in grammar.channels.allowed else {})
+                yield found
+            return
+        sweep = _Sweep(self.trellis, _Logs, _tabulate(grammar, [self.pattern]))
+        names = [self.trellis.terminals[self.k][1:]] * 2 + [[_INSERTED]]
+        for start in range(0, len(order), 256):
+            with np.errstate(all="ignore"):
+                weights = [
+                    each[self.k, -len(row) :].T.tolist()
+                    for each, row in zip(sweep.emitted(order[start : start + 256])[1], names)
+                ]
+            for logs in zip(*weights):
+                yield [dict(zip(row, each)) for row, each in zip(names, logs)]
+
+    def _run(self, rotation: int, combine: _Combine, last: Any) -> Any:
+        """Combines the options of each state at each place. `after[e][state]` is for e edits still allowed."""
+        size, tokens = len(self.pattern[0]), self._tokens(rotation)
+        after: list[dict[str, Any]] = []
+        for place in range(size, -1, -1):
+            here: list[dict[str, Any]] = []
+            logs = next(tokens) if place < size else [{"$": 0.0}, {}, {}]
+            for level in range(self.levels):
+                following, options = after[level] if after else {"$": last}, dict[str, list[_Option]]()
+                for state, edges in self.leaving.items():
+                    found = options[state] = [
+                        (log + logs[0][edge.terminal], edge.terminal, edge.steps, following[edge.target])
+                        for edge, log in edges
+                        if edge.target in following and logs[0].get(edge.terminal, _ZERO) > _ZERO
+                    ]
+                    if _ERRORS and after and level >= self.cost:
+                        found += self._edits(state, logs, after[level - self.cost])
+                here.append({state: combine(found, place, place + 1) for state, found in options.items() if found})
+                if _ERRORS and level >= self.cost:
+                    self._delete(options, here, level, lambda found: combine(found, place, place + 1))  # noqa: B023
+            after = here
+        return after[-1].get("start")
+
+    if _ERRORS:
+
+        def _edits(self, state: str, logs: list[dict[str, float]], following: dict[str, Any]) -> list[_Option]:
+            found: list[_Option] = [
+                (log + logs[1][edge.terminal], f"substitute {edge.terminal}", edge.steps, following[edge.target])
+                for edge, log in self.leaving[state]
+                if edge.target in following and logs[1].get(edge.terminal, _ZERO) > _ZERO
+            ]
+            if state in following and logs[2].get(_INSERTED, _ZERO) > _ZERO:
+                found.append((logs[2][_INSERTED], _INSERTED, ".", following[state]))
+            return found
+
+        def _delete(
+            self, options: dict[str, list[_Option]], here: list[dict[str, Any]], level: int, combine: Any
+        ) -> None:
+            """Without a limit, deletions stay on one level: repeat until nothing grows, or growth must be endless."""
+            following = here[level - self.cost]
+            for turn in range(1 if self.cost else 2 * len(self.leaving) + 2):
+                grew = False
+                for state, edges in self.leaving.items():
+                    found = [
+                        (
+                            log + self.deleted[edge.terminal],
+                            f"delete {edge.terminal}",
+                            edge.steps,
+                            following[edge.target],
+                        )
+                        for edge, log in edges
+                        if edge.target in following and self.deleted[edge.terminal] > _ZERO
+                    ]
+                    if found:
+                        old, new = here[level].get(state), combine(options[state] + found)
+                        if old is None or new[0] > old[0] + (isinstance(old[0], float) and 1e-9):
+                            is_endless = turn > len(self.leaving) and isinstance(new[0], int)
+                            here[level][state], grew = (math.inf,) if is_endless else new, True
+                if not grew:
+                    break
+
+    def count(self, rotation: int) -> float:
+        def add(options: list[_Option], *_: int) -> tuple[float]:
+            counts = [following[0] for _, _, _, following in options]
+            return (math.inf if math.inf in counts else sum(counts),)
+
+        found: tuple[float] = self._run(rotation, add, (1,)) or (0,)
+        return found[0]
+
+    def best(self, rotation: int) -> list[str]:
+        path, node = [], self._run(rotation, self._choose, (0.0, (), None))
+        while node and node[2]:
+            _, read, marks, node = node[2]
+            path.append((read, marks))
+        return _postfix(path)
+
+    def _choose(self, options: list[_Option], before: int, after: int) -> Any:
+        """The heaviest option, with the ends and ranks of the nodes that are open at its state."""
+        totals = [option[0] + option[3][0] for option in options]
+        top = max(totals)
+        tied = [option for option, total in zip(options, totals) if total >= top - 1e-9]
+        (open_nodes, _), i = min((self._order(option, before, after), i) for i, option in enumerate(tied))
+        return top, open_nodes, tied[i]
+
+    def _order(self, option: _Option, before: int, after: int) -> tuple[Any, Any]:
+        """Ties go to the option whose open nodes end first, outermost first, and then to its own earlier choices."""
+        _, read, marks, following = option
+        nodes, begun, place = list(following[1]), [], before if read == "$" or read.startswith("delete ") else after
+        for mark in reversed(marks):
+            if mark == ".":
+                place = before
+            elif mark == "(":
+                begun.append(nodes.pop())
+            elif mark == "[":
+                del nodes[-2]
+            elif mark[-1] == ">":
+                nodes.append((nodes[-1][0], self.ranks[mark[:-1]]))
+            elif mark[-6:-4] not in ("*.", "+."):
+                nodes.append((place, self.ranks.get(mark, 0)))
+        return nodes, begun[::-1]

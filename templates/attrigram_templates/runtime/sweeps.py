@@ -1,0 +1,170 @@
+"""The forward pass of the trellis over blocks of lanes, with its guard against underflow."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .arithmetic import _CLIP, _TRUSTED, _Best, _Logs, _Scaled
+from .channel import _INSERTED
+from .columns import _token_logs
+from .features import _CYCLIC, _ERRORS
+from .tables import _Table
+from .values import _ZERO, _Array
+
+_BLOCK = 40_000  # values in one array of a step: small enough for the processor's cache
+
+
+class _Sweep:
+    """Runs blocks of lanes in one number system. With a `limit`, there is a level of cells for each count of edits."""
+
+    def __init__(self, trellis: Any, numbers: type[_Logs], table: _Table) -> None:
+        self.trellis, self.table, self.emissions, self.levels = trellis, table, trellis.emissions, 1
+        symbols = [self.emissions.by_symbol(table.vocabulary)]  # kept; then substituted and inserted
+        least = trellis.advance.least
+        if _ERRORS:
+            channels = trellis.grammar.channels
+            self.is_bounded, self.levels = channels.is_bounded, 1 + channels.most
+            inserted = np.transpose([channels.logs("insert", "", symbol) for symbol in table.vocabulary])
+            symbols += [self.emissions.by_symbol(table.vocabulary, "substitute"), inserted[:, None]]
+            symbols[1][:, 0] = _ZERO
+            self.endings = np.array([channels.ending(edits) for edits in range(self.levels)])[..., None]
+            self.closure = None
+            if not self.is_bounded and "delete" in channels.allowed:
+                self.closure = trellis.closures[np.maximum if numbers is _Best else np.logaddexp]
+                least += self.closure.least
+            least += channels.most * (trellis.advance.least + _least(trellis.deletions))
+        self.is_plain = len(symbols) == 1 and not symbols[0].any()
+        symbols[0][:, 0] = _ZERO
+        least += min(map(_least, symbols)) + _CLIP * self.emissions.has_densities
+        # So many steps cannot take a trusted value below the smallest float.
+        self.period = 1 if self.emissions.has_densities else int(min(400 / (1e-9 - least), 32))
+        # In a chain of states, densities soon spread the cells too far to scale, and logs cost little more.
+        is_chain = self.emissions.has_densities and trellis.advance.depth <= 2 and trellis.shape[1] > 4
+        self.numbers = _Logs if numbers is _Scaled and (least < -400 or is_chain) else numbers
+        self.symbols = [self.numbers.of(logs) for logs in symbols]
+        if _ERRORS:
+            self.deletions = self.numbers.of(trellis.deletions)
+
+    def run(self, lanes: _Array) -> _Array:
+        """The lanes' scores, longest lane first; NaN where scaled values came too close to underflow."""
+        numbers, lengths = self.numbers, lanes[1].tolist()
+        scores, scale = np.full((2, self.trellis.shape[0], len(lengths)), 0.0)
+        cells = np.full((self.levels, *self.trellis.shape, len(lengths)), _ZERO)
+        cells[0, :, 0] = 0
+        left, entered = self._settle(list(numbers.of(cells)))
+        active, stream = len(lengths), self._weights(lanes)
+        for time in range(lengths[0] + 1):
+            if numbers is _Scaled and (time % self.period == 0):
+                checked = entered
+                if _ERRORS:
+                    checked = entered + left
+                _rescale(checked, scale)
+                if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
+                    scores[:, :active] = np.nan
+                    break
+            done = active
+            while active and lengths[active - 1] == time:
+                active -= 1
+            if active < done:
+                ends = np.array([level[:, 0, active:done] for level in entered])
+                ends = np.log(ends) if numbers is _Scaled else np.fmax(ends, _ZERO)
+                if _ERRORS:
+                    ends += self.endings
+                total = np.maximum if numbers is _Best else np.logaddexp
+                scores[:, active:done] = total.reduce(ends) + scale[:, active:done]
+            if active:
+                shift, weights = next(stream)
+                if (width := weights[0].shape[-1]) < scale.shape[-1]:
+                    left, entered = ([level[..., :width].copy() for level in each] for each in (left, entered))
+                    scale = scale[:, :width]
+                if shift is not None:
+                    scale += shift
+                left, entered = self._read(left, entered, weights)
+        return scores
+
+    def _read(
+        self, left: list[_Array], entered: list[_Array], weights: list[_Array]
+    ) -> tuple[list[_Array], list[_Array]]:
+        times = self.numbers.times
+        if _ERRORS:
+            plus, kept = self.numbers.plus, [times(level, weights[0]) for level in entered]
+            for edits in range(self.is_bounded, self.levels):
+                before = edits - self.is_bounded
+                kept[edits] = plus(kept[edits], times(entered[before], weights[1], out=entered[before]))
+                kept[edits] = plus(kept[edits], times(left[before], weights[2], out=left[before]))
+            return self._settle(kept)
+        else:
+            return self._settle([times(entered[0], weights[0], out=entered[0])])
+
+    def _settle(self, left: list[_Array]) -> tuple[list[_Array], list[_Array]]:
+        """Adds the deletions, and finds the weight that enters each cell next."""
+        numbers, entered = self.numbers, list[_Array]()
+        for edits in range(self.levels):
+            if _ERRORS and self.closure:
+                left[edits] = self.closure(numbers, left[edits])
+            if _ERRORS and edits:
+                left[edits] = numbers.plus(left[edits], numbers.times(entered[-1], self.deletions))
+            entered.append(self.trellis.advance(numbers, left[edits]))
+        return left, entered
+
+    def _weights(self, lanes: _Array) -> Iterator[tuple[Any, list[_Array]]]:
+        """For each step: the log of what the weights are divided by, and the weights. Finished lanes are dropped."""
+        time, cells = 0, self.trellis.shape[0] * self.trellis.shape[1]
+        while True:
+            if (width := int((lanes[1] > time).sum())) * 8 < lanes.shape[1] * 7 or not lanes[1, -1]:
+                lanes = lanes[:, :width]
+            width = lanes.shape[1]
+            count = min(max(_BLOCK // (cells * width), 1), lanes[1, 0] - time)
+            places = np.arange(time, time + count)[:, None]
+            if _CYCLIC:
+                places = places + lanes[2]
+            index, time = (lanes[0] + places % lanes[1]).ravel(), time + count
+            shift, weights = self.emitted(index)
+            for step in (slice(i, i + width) for i in range(0, len(index), width)):
+                yield None if shift is None else shift[:, step], [each[..., step] for each in weights]
+
+    def emitted(self, index: _Array) -> tuple[Any, list[_Array]]:
+        numbers, emissions, shift = self.numbers, self.emissions, None
+        if not emissions.has_densities:
+            codes = self.table.codes[index]
+            return None, [each.take(codes, axis=2) for each in self.symbols]
+        weights = [emissions.densities(self.table, index)]
+        if _ERRORS:
+            grammar = self.trellis.grammar
+            weights.append(emissions.densities(self.table, index, substituted=True))
+            weights.append(
+                _token_logs(grammar, self.table, _INSERTED, index, grammar.sites_of.get(_INSERTED, ()))[:, None]
+            )
+        if numbers is _Scaled:
+            shift = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300)
+            for logs in weights:
+                possible = None if logs.min() > _ZERO else logs > _ZERO
+                logs -= shift[:, None]
+                np.exp(np.maximum(logs, _CLIP, out=logs), out=logs)
+                if possible is not None:
+                    logs *= possible
+        if self.is_plain:
+            weights[0][:, 0] = 0 if numbers is _Scaled else _ZERO
+            return shift, weights
+        codes = self.table.codes[index]
+        return shift, [numbers.times(a, b.take(codes, axis=2), out=a) for a, b in zip(weights, self.symbols)]
+
+
+def _least(logs: _Array) -> float:
+    return float(logs.min(initial=0, where=logs > _ZERO))
+
+
+def _rescale(levels: list[_Array], scale: _Array) -> None:
+    """Makes each lane's largest value 1. A lane with a value too small to trust gets a scale of NaN."""
+    top = levels[0].max(axis=1)
+    for level in levels:
+        if level is not levels[0]:
+            np.maximum(top, level.max(axis=1), out=top)
+        if level.min() < _TRUSTED and (small := (level < _TRUSTED) & (level > 0)).any():
+            scale[small.any(axis=1)] = np.nan
+    top[top == 0] = 1
+    scale += np.log(top)
+    factor = (1 / top)[:, None]
+    for level in levels:
+        level *= factor

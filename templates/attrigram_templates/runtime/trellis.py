@@ -1,0 +1,166 @@
+"""The forward algorithm, for many patterns in lockstep.
+
+A cell holds the weight of the paths that have just read a terminal. Cell 0 is the start when it is left, and
+the end when it is entered. Each class has its own cells. A lane is a pattern, or one rotation of it.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .arithmetic import _Best, _closure_of, _Logs, _Operator, _Scaled
+from .automaton import _Automaton
+from .columns import _given_logs
+from .emissions import _Emissions
+from .engine import _Score
+from .features import _CYCLIC, _ERRORS, _GIVENS, _LEAST_SQUARES
+from .grammar import _Grammar
+from .paths import _Paths
+from .sweeps import _BLOCK, _Sweep
+from .tables import _Table, _tabulate
+from .values import _ZERO, _Array, _Pattern, _Refusal
+
+_ROTATION_LIMIT = 20_000  # tokens of a cyclic pattern
+
+
+class _Trellis(_Automaton):
+    fewest_for_columns = 1
+
+    def __init__(self, grammar: _Grammar, table: str) -> None:
+        super().__init__(grammar, filter(None, map(str.split, table.split("\n"))))
+        terminals, links = min(self._cells(by_source=False), self._cells(by_source=True), key=lambda form: len(form[0]))
+        self.links = links  # (target cell, source cell, the steps between them)
+        logs = np.array([self.logs(steps) for _, _, steps in links]).T
+        targets, sources = np.array([link[:2] for link in links]).T
+        # `cells[k]` are those that class k can use, and `places` gives each one's place among them.
+        self.cells = [_connected(targets[each > _ZERO], sources[each > _ZERO]) for each in logs]
+        self.shape = len(self.cells), max(map(len, self.cells))
+        self.places = np.full((len(self.cells), len(terminals)), -1)
+        for k, cells in enumerate(self.cells):
+            self.places[k, cells] = range(len(cells))
+        classes, used = np.nonzero((logs > _ZERO) & (self.places[:, targets] >= 0) & (self.places[:, sources] >= 0))
+        ends = self.places[classes, targets[used]], self.places[classes, sources[used]]
+        self.advance = _Operator(self.shape, classes, *ends, logs[classes, used])
+        # Cell 0 and unused cells hold no weight; any terminal will do for them.
+        filler = [terminals[cells[-1]] or next(iter(grammar.terminals), "") for cells in self.cells]
+        self.terminals = [
+            [terminals[c] or other for c in cells + [0] * (self.shape[1] - len(cells))]
+            for cells, other in zip(self.cells, filler)
+        ]
+        self.emissions = _Emissions(grammar, self.terminals)
+        if _ERRORS:
+            channels = grammar.channels
+            self.deletions = np.array(
+                [[channels.logs("delete", name, None)[k] for name in row] for k, row in enumerate(self.terminals)]
+            )[..., None]
+            self.deletions[:, 0] = _ZERO
+
+    def _cells(self, by_source: bool) -> tuple[list[str], list[tuple[int, int, Sequence[str]]]]:
+        """Edges that read one terminal share a cell if they go to one state, or else if they go on alike."""
+        groups: dict[Any, list[tuple[tuple[str, ...], str]]] = {}
+        for number, edge in enumerate(edge for edge in self.edges if edge.terminal != "$"):
+            steps = [step for step in edge.steps if step not in "()[]"]
+            cut = steps.index(".") if by_source else len(steps)
+            key = edge.source, edge.terminal, tuple(steps[:cut]), by_source or number
+            groups.setdefault(key, []).append((tuple(steps[cut:]), edge.target))
+        cells: dict[tuple[str, Any], int] = {("", (((), "start"),)): 0}
+        entries: dict[str, list[tuple[int, tuple[str, ...]]]] = {}
+        for (source, terminal, before, _), exits in groups.items():
+            entries.setdefault(source, []).append(
+                (cells.setdefault((terminal, tuple(sorted(exits))), len(cells)), before)
+            )
+        for edge in (edge for edge in self.edges if edge.terminal == "$"):
+            entries.setdefault(edge.source, []).append((0, tuple(edge.steps)))
+        links = [
+            (target, cell, after + before)
+            for (_, exits), cell in cells.items()
+            for after, state in exits
+            for target, before in entries[state]
+        ]
+        return [terminal for terminal, _ in cells], list(links)
+
+    if _ERRORS:
+
+        @cached_property
+        def closures(self) -> dict[Any, _Operator]:
+            """Any number of deletions, for each way to add."""
+            totals = (np.logaddexp, np.maximum)
+            return {total: _closure_of(self.advance.dense(total) + self.deletions, total) for total in totals}
+
+    def score(self, pattern: _Pattern) -> _Score:
+        if _CYCLIC and self.grammar.is_cyclic and len(pattern[0]) > _ROTATION_LIMIT:
+            message = f"a cyclic pattern has a limit of {_ROTATION_LIMIT:,} tokens; resample it more coarsely"
+            raise _Refusal("too_large", message)
+        with np.errstate(all="ignore"):
+            scores = self.score_columns(_tabulate(self.grammar, [pattern]), np.zeros(1, bool))
+        return scores[:, 0].tolist(), None, True
+
+    def score_columns(self, table: _Table, unsure: _Array) -> _Array:
+        numbers: type[_Logs] = _Scaled
+        if _LEAST_SQUARES:
+            numbers = _Best
+        lanes = np.array([table.offsets[:-1], np.diff(table.offsets)])
+        if _CYCLIC:
+            unsure |= self.grammar.is_cyclic & (lanes[1] > _ROTATION_LIMIT)
+            turns = np.maximum(np.where(unsure, 1, lanes[1]) * self.grammar.is_cyclic, 1)
+            first = np.cumsum(turns) - turns
+            lanes = np.vstack(
+                [np.repeat(lanes * ~unsure, turns, axis=1), np.arange(turns.sum()) - np.repeat(first, turns)]
+            )
+        scores = self.forward(numbers, table, lanes)
+        if _CYCLIC:
+            scores = (np.maximum if numbers is _Best else np.logaddexp).reduceat(scores, first, axis=1)
+            scores -= (numbers is not _Best) * np.log(turns)
+        if _GIVENS:
+            scores += _given_logs(self.grammar, table)
+        return scores
+
+    def forward(self, numbers: type[_Logs], table: _Table, lanes: _Array) -> _Array:
+        """The scores of lanes, given as rows: first token, length, rotation. What scaling may have lost is redone."""
+        scores, order = np.empty((self.shape[0], lanes.shape[1])), np.argsort(-lanes[1], kind="stable")
+        sweep = _Sweep(self, numbers, table)
+        width = max(_BLOCK // (self.shape[0] * self.shape[1] * sweep.levels), 16)
+        for start in range(0, len(order), width):
+            scores[:, order[start : start + width]] = sweep.run(lanes[:, order[start : start + width]])
+        if sweep.numbers is _Scaled and (doubtful := np.isnan(scores).any(axis=0)).any():
+            scores[:, doubtful] = self.forward(_Logs, table, lanes[:, doubtful])
+        return np.fmax(scores, _ZERO)
+
+    def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
+        size, rotations = len(pattern[0]), range(1)
+        if _CYCLIC and self.grammar.is_cyclic:
+            rotations = range(size or 1)
+            if k is not None:
+                with np.errstate(all="ignore"):
+                    lanes = np.array([[0, size, turn] for turn in rotations]).T
+                    best = self.forward(_Best, _tabulate(self.grammar, [pattern]), lanes)[k]
+                rotations = rotations[np.argmax(best >= best.max() - 1e-9) :]
+        paths = _Paths(self, pattern, k)
+        for rotation in rotations:
+            if steps := paths.best(rotation):
+                return steps + [f"rotate {rotation}"] * bool(rotation)
+        if _ERRORS or _CYCLIC:
+            self.refuse_changed()
+        raise self.failure(pattern[0])
+
+    def count(self, pattern: _Pattern, k: int) -> float:
+        paths = _Paths(self, pattern, k)
+        if _CYCLIC and self.grammar.is_cyclic:
+            counts = [paths.count(rotation) for rotation in range(len(pattern[0]) or 1)]
+            return np.inf if np.inf in counts else sum(counts)
+        return paths.count(0)
+
+
+def _connected(targets: _Array, sources: _Array) -> list[int]:
+    """Cell 0, and the cells that it reaches."""
+    after: dict[int, list[int]] = {}
+    for target, source in zip(targets.tolist(), sources.tolist()):
+        after.setdefault(source, []).append(target)
+    found, todo = {0}, [0]
+    while todo:
+        new = set(after.get(todo.pop(), ())) - found
+        found |= new
+        todo += new
+    return sorted(found)

@@ -35,5 +35,5 @@ def check_command(grammars: Grammars, decide: Decide = None) -> None:
     from attrigram.automata.advice import advise, describe
 
     compilation = compile_files(grammars, decide)
-    warn(advise(compilation.plans))
+    warn(advise(compilation.plans, compilation.model.decide))
     print("\n\n".join(map(describe, compilation.plans)))

@@ -77,7 +77,7 @@ def applies(density: Density, known: dict[str, Any]) -> bool:
         return False
 
 
-def _completions(ids: Ids, densities: list[Density]) -> list[dict[str, Any]]:
+def completions(ids: Ids, densities: list[Density]) -> list[dict[str, Any]]:
     """Stand-ins for the ids that are not known: each value that a condition names, and some that none does."""
     conditions = [density.site.condition for density in densities if density.site.condition]
     unknown = list(dict.fromkeys(key for each in conditions for key in each.reads if key not in dict(ids)))
@@ -155,7 +155,7 @@ class _Checker:
         densities = _at(self.grammar, class_, owner)
         scored = [name for density in densities for name in density.site.attributes]
         for ids in self.possible(unused, owner) if len(set(scored)) < len(scored) else ():
-            cases = _completions(ids, densities)
+            cases = completions(ids, densities)
             faults = [next(_twice(densities, known), None) for known in cases]
             fix = "remove one of its densities, or give them `when` conditions that exclude each other"
             self.flag("scored-twice", cases, faults, f"class {class_.name} scores \0 twice", fix)
@@ -167,7 +167,7 @@ class _Checker:
         for one, other in (first, second), (second, first):
             ours, theirs = _at(self.grammar, one, owner), _at(self.grammar, other, owner)
             for ids in self.possible(unused, owner) if ours != theirs else ():
-                cases = _completions(ids, ours + theirs)
+                cases = completions(ids, ours + theirs)
                 faults = [next(_only_in(ours, theirs, known), None) for known in cases]
                 text = f"class {one.name} scores \0 but class {other.name} does not"
                 fix = f"the winner would depend on the units: give class {other.name} a density for it too"

@@ -55,7 +55,7 @@ def solve(function: Function, x: Array, here: Array, slopes: Slopes, wanted: Arr
     """Damped Newton steps from `x`, where the function is `here`. Slopes are kept while they serve."""
     rows = slopes.rows
     scales = scales + 1e-6 * np.abs(wanted)
-    gap, is_fresh = wanted - here[rows], False
+    gap, is_fresh, stalls = wanted - here[rows], False, 0
     for _ in range(_MOST_STEPS):
         error = np.linalg.norm(gap / scales)
         if error < _TOLERANCE:
@@ -69,6 +69,10 @@ def solve(function: Function, x: Array, here: Array, slopes: Slopes, wanted: Arr
         else:
             if is_fresh:
                 return None
+        # Steps that hardly help mean that the wanted values are out of reach.
+        stalls = stalls + 1 if is_fresh and new_error > 0.9 * error else 0
+        if stalls == 2:
+            return None
         if is_fresh := not new_error < 0.1 * error:
             slopes = find_slopes(function, x, rows)
     return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from attrigram.automata.analysis import Analysis, Unsuited
+from attrigram.automata.chart import build_chart
 from attrigram.automata.trellis import build_trellis
 from attrigram.model.grammar import Grammar
 
@@ -39,6 +40,7 @@ def _forest(analysis: Analysis) -> tuple[None, str, str]:
 
 ENGINES = {
     "trellis": Engine("the NumPy trellis", build_trellis),
+    "chart": Engine("the NumPy chart", build_chart),
     "forest": Engine("the general forest", _forest),
 }
 

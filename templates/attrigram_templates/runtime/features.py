@@ -9,6 +9,7 @@ from typing import Any
 _BEST_K = True  # `derivations best K`
 _COLUMN_FORMS = True  # some expression is spelled another way for NumPy columns
 _CYCLIC = True
+_EMPTY_SPANS = True  # some chart has an empty alternative
 _ERRORS = True
 _GAPS = True  # optional attributes and defaults
 _GIVENS = True

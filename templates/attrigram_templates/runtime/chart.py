@@ -1,0 +1,158 @@
+"""The engine for dense context-free grammars whose factors read only tokens and givens."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .chart_rules import _Binarised
+from .chart_spans import _PlainWeights, _scaled_roots, _Spans
+from .chart_traces import _Trace
+from .chart_weights import _COUNTS, _LOG_SUMS, _MAXIMA, _ChartWeights, _Endless, _Semiring
+from .columns import _given_logs, _token_logs
+from .engine import _Engine, _Score
+from .features import _CYCLIC, _GIVENS, _LEAST_SQUARES, _TOKEN_SITES
+from .grammar import _Grammar
+from .tables import _Table, _tabulate
+from .values import _ZERO, _Array, _Pattern, _Refusal
+
+_CHART_WORK_LIMIT = 1_000_000_000  # steps for one pattern in one class
+_CHART_COUNT_LIMIT = 50_000_000  # the same, with Python's integers
+_CHART_CELL_LIMIT = 60_000_000  # numbers of 8 bytes
+_CHART_BLOCK = 2_000_000  # numbers for the patterns that share a chart
+
+
+class _Chart(_Engine):
+    """Sums over all spans with NumPy. One pattern is a batch of one."""
+
+    fewest_for_columns = 1
+
+    def __init__(self, grammar: _Grammar) -> None:
+        self.grammar, self.classes = grammar, range(len(grammar.statistics))
+        alternatives = [(name, each.rule, each.symbols) for name, each in grammar.productions.items()]
+        self.form = _Binarised(alternatives, grammar.terminals)
+        self.logs = np.array([grammar.weights.get(name, [0.0] * len(self.classes)) for name in self.form.names]).T
+        self.weights = cache(self._weights)
+        if not _LEAST_SQUARES:
+            self.plain = [_PlainWeights(self.weights(_LOG_SUMS, k)) for k in self.classes]
+        self.longest = self._longest(_CHART_WORK_LIMIT)
+
+    def _weights(self, ring: _Semiring, k: int | None) -> _ChartWeights:
+        """Those of class k, or for None a weight of 1 for every production."""
+        return _ChartWeights(self.form, ring, np.zeros(len(self.form.names)) if k is None else self.logs[k])
+
+    def _positions(self, length: Any) -> Any:
+        """How many tokens the chart holds. Rotations are the spans of a pattern that is written twice."""
+        if _CYCLIC and self.grammar.is_cyclic:
+            return 2 * length - (length > 0)
+        return length
+
+    def _cells(self, length: int) -> int:
+        positions: int = self._positions(length)
+        return self.form.cells(positions, length) + positions * len(self.classes) * len(self.form.terminals)
+
+    def _longest(self, limit: int) -> int:
+        def is_too_long(length: int) -> bool:
+            return self.form.work(self._positions(length), length) > limit or self._cells(length) > _CHART_CELL_LIMIT
+
+        return bisect_left(range(1, _CHART_CELL_LIMIT), True, key=is_too_long)
+
+    def _check(self, pattern: _Pattern, what: str, limit: int) -> None:
+        if len(pattern[0]) > (longest := self._longest(limit) if limit < _CHART_WORK_LIMIT else self.longest):
+            raise _Refusal(
+                "too_large",
+                f"{what} over {len(pattern[0]):,} tokens is past the limit of {limit:,} steps or "
+                f"{_CHART_CELL_LIMIT * 8 // 10**6} MB, which allows {longest:,} tokens here; shorten the pattern",
+            )
+
+    def score(self, pattern: _Pattern) -> _Score:
+        self._check(pattern, "the exact sum", _CHART_WORK_LIMIT)
+        with np.errstate(all="ignore"):
+            scores = self.score_columns(_tabulate(self.grammar, [pattern]), np.zeros(1, bool))
+        return np.fmax(scores[:, 0], _ZERO).tolist(), None, True
+
+    def score_columns(self, table: Any, unsure: _Array) -> _Array:
+        lengths = np.diff(table.offsets)
+        unsure |= lengths > self.longest
+        scores = np.zeros((len(self.classes), len(lengths)))
+        for rows in self._blocks(np.flatnonzero(~unsure), lengths):
+            for k, logs in enumerate(self._tokens(table, rows)):
+                scores[k, rows] = self._sums(k, logs, lengths[rows])
+        if _GIVENS:
+            scores += _given_logs(self.grammar, table)
+        return scores
+
+    def _blocks(self, rows: _Array, lengths: _Array) -> Iterator[_Array]:
+        """Patterns of about the same length. Small charts take more padding, since calls cost them more than sums."""
+        rows = rows[np.argsort(-lengths[rows], kind="stable")]
+        while len(rows):
+            cells, longest = self._cells(int(lengths[rows[0]])), lengths[rows[0]]
+            block = rows[: _CHART_BLOCK // cells + 1]
+            size = max(np.count_nonzero(lengths[block] >= 0.8 * longest), _CHART_BLOCK // 16 // cells)
+            yield rows[:size]
+            rows = rows[size:]
+
+    def _tokens(self, table: _Table, rows: _Array, scored: bool = True) -> _Array:
+        """The log weights of tokens: classes by terminals by positions by lanes."""
+        grammar, terminals, starts = self.grammar, self.form.terminals, table.offsets[rows]
+        lengths = table.offsets[rows + 1] - starts
+        position, lane = np.nonzero(np.arange(self._positions(lengths.max()))[:, None] < self._positions(lengths))
+        index = starts[lane] + position % lengths[lane]
+        codes = table.codes[index]
+        present = np.flatnonzero(np.bincount(codes))
+        matches = np.full((len(terminals), len(present) + 1), _ZERO)  # the last column is for padding
+        for i, code in enumerate(present.tolist()):
+            matches[[terminals[name] for name in grammar.matching.get(table.vocabulary[code], grammar.others)], i] = 0.0
+        columns = np.full((self._positions(lengths.max()), len(rows)), -1)
+        columns[position, lane] = np.searchsorted(present, codes)
+        logs = np.repeat(matches.take(columns, axis=1)[None], len(self.classes), axis=0)
+        if _TOKEN_SITES and scored:
+            for name in (name for name in grammar.sites_of if name in grammar.terminals):
+                own = logs[:, terminals[name]]
+                if len(hits := np.flatnonzero(own[0, position, lane] == 0)):
+                    found = _token_logs(grammar, table, name, index[hits], grammar.sites_of[name])
+                    own[:, position[hits], lane[hits]] = found
+        return logs
+
+    def _sums(self, k: int, logs: _Array, lengths: _Array) -> _Array:
+        if _LEAST_SQUARES:
+            return _Spans(self.weights(_MAXIMA, k), logs, int(lengths.max())).roots(lengths).max(axis=1)
+        else:  # noqa: RET505
+            roots, doubtful = np.zeros((len(lengths), logs.shape[1] + 1)), np.ones(len(lengths), bool)
+            if self.plain[k].fits:
+                roots, doubtful = _scaled_roots(self.plain[k], logs, lengths)
+            if doubtful.any():
+                spans = _Spans(self.weights(_LOG_SUMS, k), logs[:, :, doubtful], int(lengths[doubtful].max()))
+                roots[doubtful] = spans.roots(lengths[doubtful])
+            if _CYCLIC and self.grammar.is_cyclic:
+                rotations = np.maximum(lengths, 1)
+                roots[np.arange(roots.shape[1]) >= rotations[:, None]] = _ZERO
+                return np.logaddexp.reduce(roots, axis=1) - np.log(rotations)
+            return roots[:, 0]
+
+    def _lane(self, pattern: _Pattern, k: int | None) -> _Array:
+        """One pattern's token weights in class k, or for None only which terminals match."""
+        with np.errstate(all="ignore"):
+            return self._tokens(_tabulate(self.grammar, [pattern]), np.zeros(1, int), k is not None)[k or 0]
+
+    def _trace(self, pattern: _Pattern, k: int | None) -> _Trace:
+        return _Trace(self.weights(_MAXIMA, k), self._lane(pattern, k), len(pattern[0]))
+
+    def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
+        trace = self._trace(pattern, k)
+        if not trace.parses:
+            if _CYCLIC:
+                self.refuse_changed()
+            raise self.stuck(pattern[0], *trace.obstacle())
+        weighted = (self._trace(pattern, each) for each in (self.classes if k is None else ()))
+        return next((each for each in weighted if each.parses), trace).steps()
+
+    def count(self, pattern: _Pattern, k: int) -> float:
+        self._check(pattern, "the count of derivations", _CHART_COUNT_LIMIT)
+        length = len(pattern[0])
+        spans = _Spans(self.weights(_COUNTS, k), _COUNTS.lift(self._lane(pattern, k)), length)
+        count = sum(spans.roots(np.array([length]))[0])
+        return math.inf if isinstance(count, _Endless) else count

@@ -55,9 +55,9 @@ def _ambiguity(grammar: Grammar) -> list[str]:
 
 def advise(plans: Sequence[Plan], decide: str = "bayes") -> list[Diagnostic]:
     grammars = [plan.grammar for plan in plans]
-    # The least-squares rules ignore the probabilities of alternatives.
-    endless = [warning for grammar in grammars for warning in _endless(grammar)] if decide == "bayes" else []
-    return [*endless, *_unequal_counts(grammars)]
+    # The least-squares rules ignore the probabilities of alternatives, and before `fit` they are only stand-ins.
+    weighted = [grammar for grammar in grammars if decide == "bayes" and not grammar.unfitted]
+    return [*(warning for grammar in weighted for warning in _endless(grammar)), *_unequal_counts(grammars)]
 
 
 def _endless(grammar: Grammar) -> Iterator[Diagnostic]:

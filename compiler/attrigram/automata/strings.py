@@ -79,7 +79,7 @@ class Strings:
 
     def of_length(self, length: int) -> Cell:
         """The start symbol's strings. Raises `OutOfBudget`."""
-        top = (self.grammar.start.name, 0, length)
+        top: _Key = (self.grammar.start.name, 0, length)
         for component in graphs.components([top], self._missing_parts):
             grew = True
             while grew:  # more than once only around a cycle

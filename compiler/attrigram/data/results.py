@@ -64,21 +64,21 @@ def write_csv(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[
         writer.writerows([row] * (number == 0) + [map(_cell, row.values())])
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_shown, value))}]"
+        return f"[{', '.join(map(shown, value))}]"
     text = "-" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _table_row(record: dict[str, Any], attributes: list[str]) -> list[tuple[str, str]]:
     best = max(record["posterior"].values())
-    row = [(key, _shown(record[key])) for key in ("id", "status", "label")]
+    row = [(key, shown(record[key])) for key in ("id", "status", "label")]
     row.append(("posterior", f"{best:.4f}" if best else "-"))
-    row += [(name, _shown(record["attributes"].get(name))) for name in attributes]
+    row += [(name, shown(record["attributes"].get(name))) for name in attributes]
     row += [("edits", str(len(record["edits"])))] if "edits" in record else []
-    row += [(key, _shown(record[key])) for key in ("exact", "derivations") if key in record]
-    return [*row, ("", _shown(record.get("message", "")))]
+    row += [(key, shown(record[key])) for key in ("exact", "derivations") if key in record]
+    return [*row, ("", shown(record.get("message", "")))]
 
 
 def _tree_lines(root: Any) -> Iterator[str]:
@@ -86,8 +86,8 @@ def _tree_lines(root: Any) -> Iterator[str]:
     while todo:
         node, depth = todo.pop()
         margin = "  " * depth if depth <= _DEEPEST_INDENT else f"{'  ' * _DEEPEST_INDENT}({depth}) "
-        values = "".join(f" {k}={_shown(v)}" for k, v in node.attributes.items() if (k, v) != ("symbol", node.name))
-        yield f"{margin}{_shown(node.name)} [{node.span[0]}:{node.span[1]}]{values}\n"
+        values = "".join(f" {k}={shown(v)}" for k, v in node.attributes.items() if (k, v) != ("symbol", node.name))
+        yield f"{margin}{shown(node.name)} [{node.span[0]}:{node.span[1]}]{values}\n"
         todo += [(child, depth + 1) for child in reversed(node.children)]
 
 

@@ -1,0 +1,69 @@
+"""An evaluation as text for a terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrigram.data.results import shown
+from attrigram.diagnostics import listing
+
+_WIDEST = 120
+_MOST_CONFUSIONS = 20
+
+
+def _percent(share: float | None) -> str:
+    if share is None:
+        return "-"
+    # One mistake in thousands must not read as none.
+    return f"{min(share, 0.9999):.2%}" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+def _table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
+    cells = [[shown(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    return [
+        "  ".join(cell.ljust(w) if i < left else cell.rjust(w) for i, (cell, w) in enumerate(zip(row, widths))).rstrip()
+        for row in cells
+    ]
+
+
+def evaluation_text(report: dict[str, Any]) -> str:
+    header = ["class", "patterns", "precision", "recall", "F1"]
+    classes = [
+        [name, each["patterns"], *(_percent(each[key]) for key in ("precision", "recall", "f1"))]
+        for name, each in report["classes"].items()
+    ]
+    parts = [_table(_summary(report), left=2), _table([header, *classes]), _confusions(report)]
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+
+def _summary(report: dict[str, Any]) -> list[list[str]]:
+    low, high = map(_percent, report["interval"])
+    score = f"{_percent(report['accuracy'])} ({report['correct']:,} of {report['patterns']:,})"
+    rows = [["accuracy", f"{score}; 95% interval {low} to {high}"]]
+    rows += [["by fold", ", ".join(map(_percent, report["folds"]))]] if "folds" in report else []
+    rows += [[key, f"{report[key]:,}"] for key in ("wrong", "unrecognized")]
+    rows += [["", f"{count:,} {cause}"] for cause, count in report["causes"].items()]
+    if report["log_loss"] is not None:
+        left_out = f", without {report['impossible']:,} that the true class cannot derive" * bool(report["impossible"])
+        rows.append(["log loss", f"{report['log_loss']:.4f}{left_out}"])
+    if report["calibration_error"] is not None:
+        rows.append(["calibration error", f"{report['calibration_error']:.4f}"])
+    if missed := [each["id"] for each in report["mistakes"][:8]]:
+        more = report["patterns"] - report["correct"] - len(missed)
+        rows.append(["ids missed", listing(missed + [f"{more:,} more"] * bool(more), most=9)])
+    return rows
+
+
+def _confusions(report: dict[str, Any]) -> list[str]:
+    """The matrix if it fits a terminal, or else its largest entries off the diagonal."""
+    rows = {truth: dict(row) for truth, row in report["confusion"].items()}
+    for truth, row in rows.items() if report["unrecognized"] else ():
+        row["(none)"] = report["classes"][truth]["unrecognized"]
+    header = ["true \\ given", *next(iter(rows.values()))]
+    matrix = _table([header, *([truth, *(count or "." for count in row.values())] for truth, row in rows.items())])
+    if len(matrix[0]) <= _WIDEST:
+        return matrix
+    wrong = [(truth, label, n) for truth, row in rows.items() for label, n in row.items() if n and label != truth]
+    wrong.sort(key=lambda entry: -entry[2])
+    rest = [f"and {len(wrong) - _MOST_CONFUSIONS} rarer confusions: see --json"] * (len(wrong) > _MOST_CONFUSIONS)
+    return _table([("true", "given", "patterns"), *wrong[:_MOST_CONFUSIONS]], left=2) + rest if wrong else []

@@ -127,7 +127,9 @@ class _Checker:
         """An error if every stand-in shows the fault, and a warning if only some do."""
         if any(faults):
             known, (density, name) = next(pair for pair in zip(cases, faults) if pair[1])
-            state = " and ".join(f"{key} == {value!r}" for key, value in known.items())
+            sites = [site for site in self.grammar.sites.values() if site.condition]
+            read = {key for site in sites for key in site.reads if key not in site.attributes}
+            state = " and ".join(f"{key} == {value!r}" for key, value in known.items() if key in read)
             message = text.replace("\0", f"`{density.site.owner}.{name}`" if density.site.owner else f"`{name}`")
             message += f" when {state}" if state and (len(cases) == 1 or not all(faults)) else ""
             if (key := (id(density), f"{code} {all(faults)}")) not in self.reported:

@@ -69,7 +69,8 @@ class RuleReader:
         if shares and self.report.faults == faults:
             with self.report:
                 fix = "give every alternative a `[probability]`; one that is left out has probability 0"
-                rule.shares = read_shares(shares, self.scope, f"the probabilities of {rule.name}", rule.span, fix)
+                subject = f"the probabilities of {rule.name if rule.spelling else 'this group'}"
+                rule.shares = read_shares(shares, self.scope, subject, rule.span, fix)
                 self.grammar.general.shares[rule.name] = rule.shares
 
     def _items(self, alternative: Alternative, nodes: list[Syntax]) -> None:
@@ -100,7 +101,8 @@ class RuleReader:
             return atom.text
         if atom.text.partition("[")[0] in self.scope.damaged:
             raise Fault()
-        known = [name for name in (*grammar.rules, *grammar.terminals) if name.isidentifier()]
+        names = [*sorted(self.scope.damaged), *grammar.rules, *grammar.terminals]
+        known = [name for name in names if name.isidentifier()]
         fix = suggest(atom.text, known, f"declare it with `terminal {atom.text}` or `rule {atom.text} -> ...`")
         raise Fault("undefined-symbol", f"`{atom.text}` is neither a rule nor a terminal", atom.span, fix)
 

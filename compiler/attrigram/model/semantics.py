@@ -166,6 +166,14 @@ class _Block(Scope):
         fix = f"it has {listing(attributes)}" if attributes else "only terminals and rules that declare one have any"
         raise self.unknown(node, f"{owner} has no attribute `{node.text}`", [*attributes], fix)
 
+    def name(self, node: Syntax) -> Expr:
+        if node.text not in self.names and node.text not in self.damaged and node.text != "pi":
+            for item in self.alternative.items:
+                if item.name.isidentifier() and node.text in self.grammar.attributes_of(item.symbol):
+                    fix = f"did you mean `{item.name}.{node.text}`?"
+                    raise Fault("undefined-name", f"`{node.text}` is not defined here", node.span, fix)
+        return super().name(node)
+
     def field(self, node: Syntax) -> Expr:
         item = self._item(node[0])
         attribute = self._attribute(item, node[1])

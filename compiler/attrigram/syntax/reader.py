@@ -153,9 +153,8 @@ class _Reader:
             fix = f"add `{_CLOSERS[opener.type]}` at its end"
             return Fault("syntax", f"this `{opener}` is never closed", self.span(opener), fix)
         if token in RESERVED and "NAME" in accepted:
-            return Fault(
-                "reserved-name", f"`{token}` is a reserved word", span, f"use another name, such as `{token}_`"
-            )
+            fix = f'use another name, such as `{token}_`; in quotes, `"{token}"` is a symbol'
+            return Fault("reserved-name", f"`{token}` is a reserved word", span, fix)
         if token in ('"', "'"):
             return Fault("syntax", "this string is never closed", span, f"add {token} before the end of the line")
         if token == "`":
@@ -172,6 +171,10 @@ class _Reader:
         previous = self.tokens[self.position - 1]
         if token.type == "NAME":
             fix = suggest(token, [word for word, kind in _KEYWORDS.items() if kind in accepted], fix)
+            if "_TERMINAL" in accepted and self.tokens[self.position + 1] == "->":
+                fix = f"a rule begins with the word `rule`: write `rule {token} -> ...`"
+        elif token in ("@", "[", "{") and {"_ARROW", "$END"} <= accepted:
+            fix = "the parts of an alternative come in this order: `-> items @label [probability] { ... } where ...`"
         found = {"": "end of the file", "\n": "end of the line"}.get(token, f"`{token}`")
         if token in ("", "\n"):
             span = Span(self.source, self.span(previous).end, self.span(previous).end)
@@ -179,6 +182,9 @@ class _Reader:
 
     def end_of_broken(self, position: int, inside: bool) -> int:
         """Where reading can resume: brackets may be unbalanced, so a keyword at a line's start ends the search."""
+        if self.tokens[position] == "`":  # what stands between two fences is not grammar
+            marks = [i for i in range(position, len(self.tokens)) if self.tokens[i] == "`"]
+            position = marks[5] if len(marks) > 5 else position
         depth, is_block = 0, self.tokens[position] in ("class", "shared")
         while (token := self.tokens[position]).type != "$END":
             if inside and token == "}" and (depth <= 0 or self.tokens[position - 1].type == "NEWLINE"):

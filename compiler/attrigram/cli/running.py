@@ -54,6 +54,8 @@ def run_command(
             write_table(records(), file, attributes)
         else:
             write_jsonl(records(), file)
+    if not statuses:
+        print("warning: there are no records", file=sys.stderr)
     if failed := [f"{statuses[status]} {status}" for status in ("invalid", "too_large") if statuses[status]]:
-        print(f"error: of {statuses.total()} records, {' and '.join(failed)}: see their `message`", file=sys.stderr)
+        print(f"error: {' and '.join(failed)} of {statuses.total()}: each result's `message` says why", file=sys.stderr)
         raise typer.Exit(1)

@@ -5,7 +5,7 @@ already drawn, so its density can only weigh the draw. What is undefined can be 
 density, and the unscored values are solved for, or tried again, until the rules give it.
 """
 
-import math
+import copy
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
@@ -15,7 +15,7 @@ import numpy as np
 from attrigram.sampling.chance import Miss
 from attrigram.sampling.distributions import Continuous
 from attrigram.sampling.inversion import Array, Slopes, find_slopes, solve
-from attrigram.sampling.source import Density, Source, Values, flat
+from attrigram.sampling.source import Density, Source, Strict, Values, flat, is_open
 from attrigram.sampling.structure import Draw
 from attrigram_templates.runtime.values import _holds, _is_defined
 
@@ -44,6 +44,12 @@ class Steering:
         self.at_root = source.densities.get("", [])
         self.is_needed = bool(self.guards or self.densities or self.at_root)
         self.slopes: dict[Any, Slopes] = {}
+        self.strict = copy.copy(source.grammar)
+        """The grammar with equations that are undefined wherever they read an open value."""
+        self.strict.productions = {
+            name: p._replace(equations={target: _strictly(equation) for target, equation in p.equations.items()})
+            for name, p in productions.items()
+        }
 
     def complete(self, draw: Draw) -> None:
         """Leaves no value open. Raises `Miss` if the draw cannot be made a pattern of the class."""
@@ -55,13 +61,12 @@ class Steering:
                 values[name] = self.source.fillers.value(self.source.kinds[name])
 
 
+def _strictly(equation: Any) -> Any:
+    return lambda values: equation(Strict(values))
+
+
 def _open_values(draw: Draw) -> list[tuple[Values, str]]:
-    return [
-        (values, name)
-        for values in (*draw.tokens, draw.givens)
-        for name, x in values.items()
-        if x != x or (type(x) is list and x[0] != x[0])
-    ]
+    return [(values, name) for values in (*draw.tokens, draw.givens) for name, x in values.items() if is_open(x)]
 
 
 class _Search:
@@ -72,20 +77,20 @@ class _Search:
         """Kept from one attempt to the next, or values that are easy to reach would be favoured."""
         self.nodes: list[Any] = []
         self.assigned: list[float] = []
-        self.evaluate()
+        self.evaluate(strict=bool(_open_values(draw)))
         self.draw_givens()
         self.probe = self.nodes
         self.open = sorted(_open_values(draw), key=lambda each: each[1])
         self.numbers = [(values, name) for values, name in self.open if self.source.kinds[name] != "id"]
 
-    def evaluate(self) -> None:
+    def evaluate(self, strict: bool = False) -> None:
         """The nodes of the derivation, and after them what the root's densities read."""
         source, draw = self.source, self.draw
         columns = {name: [token.get(name) for token in draw.tokens] for name in source.grammar.columns}
         pattern = ([token["symbol"] for token in draw.tokens], columns | draw.givens)
         source.work += len(draw.steps)
         try:
-            nodes = source.module._evaluate(source.grammar, pattern, draw.steps)
+            nodes = source.module._evaluate(self.steering.strict if strict else source.grammar, pattern, draw.steps)
         except source.module._Refusal as refusal:
             raise Miss(f"the grammar's Python ({refusal.args[1]})") from None
         self.nodes = [*nodes, {**nodes[-1], **draw.givens}]
@@ -107,7 +112,7 @@ class _Search:
             self.at_root.remove(density)
             self.draw.log_weight += density.draw_into(root)
             givens.update({name: root[name] for name in givens})
-            self.evaluate()
+            self.evaluate(strict=True)
 
     def run(self) -> None:
         self.check_guards(undefined_passes=True)
@@ -171,8 +176,9 @@ class _Search:
 
     def loose(self, place: Place) -> tuple[int, ...]:
         """The parts of a point that depend on open values."""
-        point = flat(self.probe[place[0]], place[1].attributes) if self.open else []
-        return tuple(i for i, x in enumerate(point) if isinstance(x, float) and not math.isfinite(x))
+        node, probed, names = self.nodes[place[0]], self.probe[place[0]], place[1].attributes
+        marks = [is_open(probed[name]) for name in names for _ in flat(node, [name])] if self.open else []
+        return tuple(i for i, mark in enumerate(marks) if mark)
 
     def check_guards(self, undefined_passes: bool = False) -> None:
         guards = self.steering.guards

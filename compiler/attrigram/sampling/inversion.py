@@ -10,6 +10,7 @@ Array = Any
 Function = Callable[[Array], Array]
 _MOST_STEPS = 30
 _TOLERANCE = 1e-7
+_NUDGE = 2.0**-20
 
 
 @dataclass
@@ -19,7 +20,7 @@ class Slopes:
     rows: list[int]
     """The outputs that can be steered. Each of the others follows from those before it, or does not move."""
     inverse: Array
-    """The least change of the inputs for a change of these outputs."""
+    """The least relative change of the inputs for a change of these outputs."""
 
 
 def find_slopes(function: Function, x: Array, rows: list[int] | None = None) -> Slopes:
@@ -28,9 +29,9 @@ def find_slopes(function: Function, x: Array, rows: list[int] | None = None) -> 
     wanted = len(here if rows is None else rows)
     for count in sorted({min(len(x), 8 + 4 * wanted), len(x)}):
         directions = np.eye(count)[np.arange(len(x)) * count // len(x)]
-        directions /= np.sqrt(directions.sum(axis=0))
-        sizes = 2.0**-20 * np.maximum(np.abs(x) @ directions, 1e-3)
-        jacobian = np.array([(function(x + h * d) - here) / h for h, d in zip(sizes, directions.T)]).T
+        # Each input moves in proportion to its size, which keeps it from the pole of a log or a ratio.
+        directions *= (np.abs(x) + 1e-3)[:, None] / np.sqrt(directions.sum(axis=0))
+        jacobian = np.array([(function(x + _NUDGE * d) - here) / _NUDGE for d in directions.T]).T
         jacobian[~np.isfinite(jacobian)] = 0
         independent = _independent(jacobian if rows is None else jacobian[rows])
         if len(independent) == wanted:
@@ -71,7 +72,7 @@ def solve(function: Function, x: Array, here: Array, slopes: Slopes, wanted: Arr
                 return None
         # Steps that hardly help mean that the wanted values are out of reach.
         stalls = stalls + 1 if is_fresh and new_error > 0.9 * error else 0
-        if stalls == 2:
+        if stalls == 3:
             return None
         if is_fresh := not new_error < 0.1 * error:
             slopes = find_slopes(function, x, rows)

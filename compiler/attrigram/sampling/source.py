@@ -11,7 +11,7 @@ from attrigram.sampling.fillers import Fillers
 from attrigram_templates.runtime.values import _attempt, _is_defined
 
 Values = dict[str, Any]
-"""The attributes of a token, or the givens. One that is still open is NaN, which expressions find undefined."""
+"""The attributes of a token, or the givens. One that is still open is NaN."""
 
 
 def grammars_of(module: ModuleType) -> list[Any]:
@@ -24,6 +24,24 @@ def open_value(kind: Any) -> Any:
 
 def flat(values: Any, names: Sequence[str]) -> list[Any]:
     return [x for name in names for x in (values[name] if isinstance(values[name], list | tuple) else [values[name]])]
+
+
+def is_open(value: Any) -> bool:
+    return value != value if isinstance(value, float) else isinstance(value, list) and any(map(is_open, value))
+
+
+class Strict:
+    """Values that refuse to be read while open. A module's own code lets NaN pass where records cannot bring one."""
+
+    __slots__ = ("values",)
+
+    def __init__(self, values: Any) -> None:
+        self.values = values
+
+    def __getitem__(self, key: str) -> Any:
+        if is_open(value := self.values[key]):
+            raise ArithmeticError
+        return value
 
 
 class Density:
@@ -47,7 +65,7 @@ class Density:
 
     def applies(self, values: Any) -> bool | None:
         """None while the condition reads something that is open."""
-        holds = self.when is None or _attempt(self.when, values)
+        holds = self.when is None or _attempt(self.when, Strict(values))
         return bool(holds) if _is_defined(holds) else None
 
     def log_weight(self, point: Sequence[Any], drawn: tuple[int, ...]) -> float:

@@ -142,7 +142,7 @@ class _Derivation(NamedTuple):
         return steps[::-1]
 
 
-def _compare(first: _Derivation, second: _Derivation) -> int:
+def _precedence(first: _Derivation, second: _Derivation) -> int:
     """Heavier first; then the earlier alternative, the shorter children from the left, and so on down."""
     if abs(first.log - second.log) > 1e-9:
         return -1 if first.log > second.log else 1
@@ -177,9 +177,9 @@ def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
                 ]
                 graph.spend(len(candidates) * (count > 1), "lower K in `derivations best K`, or shorten the pattern")
                 ranked = (
-                    sorted(candidates, key=cmp_to_key(_compare))[:count]
+                    sorted(candidates, key=cmp_to_key(_precedence))[:count]
                     if count > 1
-                    else [min(candidates, key=cmp_to_key(_compare))]
+                    else [min(candidates, key=cmp_to_key(_precedence))]
                     if candidates
                     else []
                 )

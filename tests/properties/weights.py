@@ -48,7 +48,7 @@ class ClassModel:
         return Weighed(derivation, rank, weight, sum(self._loops(node.symbol) for node in derivation.nodes))
 
     def distance(self, root):
-        squares = [distribution(d.distribution).squared_distance(_flat(d, root.read)) for d in self._on(None)]
+        squares = [distribution(d.distribution).squared_distance(self._flat(d, root.read)) for d in self._on(None)]
         return math.sqrt(sum(squares))
 
     def _on(self, node):
@@ -98,10 +98,12 @@ class ClassModel:
             if applies is None or (applies and any(read(name) is None for name in strict & set(density.attributes))):
                 return -math.inf
             if applies:
-                weight += density.power * log_density(density.distribution, _flat(density, scored), self.grammar.decide)
+                values = self._flat(density, scored)
+                weight += density.power * log_density(density.distribution, values, self.grammar.decide)
         return weight
 
-
-def _flat(density, read):
-    values = [read(name) for name in density.attributes]
-    return tuple(number for value in values for number in (value if isinstance(value, list) else [value]))
+    def _flat(self, density, read):
+        """A missing vector leaves a gap for each of its numbers."""
+        gaps = {name: [None] * attribute.size for name, attribute in self.grammar.columns.items() if attribute.size}
+        values = [gaps.get(name) if read(name) is None else read(name) for name in density.attributes]
+        return tuple(number for value in values for number in (value if isinstance(value, list) else [value]))

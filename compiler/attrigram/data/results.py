@@ -14,7 +14,10 @@ _DEEPEST_INDENT = 40
 def as_record(result: Any, count: bool, tree: bool) -> dict[str, Any]:
     record: dict[str, Any] = result.to_dict()
     if count:
-        derivations = result.derivations
+        try:
+            derivations = result.derivations
+        except OverflowError as error:  # the scores stand: only the count is past its limit
+            derivations, record["message"] = None, "; ".join(filter(None, [result.message, str(error)]))
         record["derivations"] = "infinite" if derivations == math.inf else derivations
     if tree:
         record["tree"] = result.tree

@@ -60,16 +60,15 @@ class _Chart(_Engine):
 
         return bisect_left(range(1, _CHART_CELL_LIMIT), True, key=is_too_long)
 
-    def _check(self, pattern: _Pattern, what: str, limit: int) -> None:
-        if len(pattern[0]) > (longest := self._longest(limit) if limit < _CHART_WORK_LIMIT else self.longest):
-            raise _Refusal(
-                "too_large",
-                f"{what} over {len(pattern[0]):,} tokens is past the limit of {limit:,} steps or "
-                f"{_CHART_CELL_LIMIT * 8 // 10**6} MB, which allows {longest:,} tokens here; shorten the pattern",
-            )
+    def _excess(self, what: str, length: int, limit: int) -> str:
+        return (
+            f"{what} over {length:,} tokens is past the limit of {limit:,} steps or {_CHART_CELL_LIMIT // 125_000} MB, "
+            f"which allows {self._longest(limit):,} tokens with this grammar; shorten the pattern"
+        )
 
     def score(self, pattern: _Pattern) -> _Score:
-        self._check(pattern, "the exact sum", _CHART_WORK_LIMIT)
+        if len(pattern[0]) > self.longest:
+            raise _Refusal("too_large", self._excess("the exact sum", len(pattern[0]), _CHART_WORK_LIMIT))
         with np.errstate(all="ignore"):
             scores = self.score_columns(_tabulate(self.grammar, [pattern]), np.zeros(1, bool))
         return np.fmax(scores[:, 0], _ZERO).tolist(), None, True
@@ -108,7 +107,8 @@ class _Chart(_Engine):
             matches[[terminals[name] for name in grammar.matching.get(table.vocabulary[code], grammar.others)], i] = 0.0
         columns = np.full((self._positions(lengths.max()), len(rows)), -1)
         columns[position, lane] = np.searchsorted(present, codes)
-        logs = np.repeat(matches.take(columns, axis=1)[None], len(self.classes), axis=0)
+        logs = np.empty((len(self.classes), len(terminals), *columns.shape))
+        logs[:] = matches.take(columns, axis=1)
         if _TOKEN_SITES and scored:
             for name in (name for name in grammar.sites_of if name in grammar.terminals):
                 own = logs[:, terminals[name]]
@@ -151,8 +151,9 @@ class _Chart(_Engine):
         return next((each for each in weighted if each.parses), trace).steps()
 
     def count(self, pattern: _Pattern, k: int) -> float:
-        self._check(pattern, "the count of derivations", _CHART_COUNT_LIMIT)
         length = len(pattern[0])
+        if self.form.work(self._positions(length), length) > _CHART_COUNT_LIMIT:
+            raise OverflowError(self._excess("the count of derivations", length, _CHART_COUNT_LIMIT))
         spans = _Spans(self.weights(_COUNTS, k), _COUNTS.lift(self._lane(pattern, k)), length)
         count = sum(spans.roots(np.array([length]))[0])
         return math.inf if isinstance(count, _Endless) else count

@@ -70,7 +70,7 @@ class _Spans:
         self.weights.ring.times(target, factor, out=target)
 
     def dot(self, left: _Array, right: _Array, out: _Array) -> None:
-        self.weights.ring.plus.reduce(self.weights.ring.times(left, right), axis=0, out=out)
+        out[:] = self.weights.ring.total(self.weights.ring.times(left, right))
 
     def roots(self, lengths: _Array) -> _Array:
         """The start symbol's weight over as many tokens as each lane's pattern has, lanes by positions."""
@@ -123,10 +123,7 @@ class _ScaledSpans(_Spans):
             np.add(total, self.floor, out=row)
         elif total is not None:
             row[:] = total
-            # Floats above zero sort as their bits do, and taking 1 from the bits sends zero to the far end.
-            bits = total.view(np.uint64)
-            least = float(np.subtract(bits, 1, out=bits).min().view(float))
-            self.least = min(self.least, math.log(least + 5e-324))
+            self.least = min(self.least, _least_log(total))
         if width % 8 == 0 and width + 1 < len(self.chart) and not self.floor:
             self._rescale(width)
 
@@ -159,6 +156,14 @@ class _ScaledSpans(_Spans):
 
     def dot(self, left: _Array, right: _Array, out: _Array) -> None:
         np.einsum("k...,k...->...", left, right, out=out)
+
+
+def _least_log(values: _Array) -> float:
+    """The log of the least value that is not zero. It overwrites the values."""
+    # Such floats sort as their bits do, and taking 1 from the bits sends zero to the far end, as NaN.
+    bits = values.view(np.uint64)
+    least = float(np.subtract(bits, 1, out=bits).min().view(float))
+    return math.log(least + 5e-324) if least == least else 0.0
 
 
 def _scaled_roots(plain: _PlainWeights, logs: _Array, lengths: _Array) -> tuple[_Array, _Array]:

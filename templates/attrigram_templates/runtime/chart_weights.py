@@ -18,6 +18,7 @@ _CHART_CHUNK = 1 << 16  # numbers in a temporary array, so that it stays in the 
 class _Semiring(NamedTuple):
     plus: Any
     times: Any
+    total: Callable[[_Array], _Array]  # over the first axis, of terms that it may overwrite
     zero: Any
     one: Any
     dtype: Any
@@ -37,6 +38,12 @@ class _Endless:
     __radd__, __rmul__ = __add__, __mul__
 
 
+def _log_total(terms: _Array) -> _Array:
+    """Several times faster than `logaddexp.reduce`."""
+    top = terms.max(axis=0, initial=-1e308)
+    return top + np.log(np.exp(np.subtract(terms, top, out=terms), out=terms).sum(axis=0))
+
+
 def _log_star(log: float) -> float:
     """Nothing leaves a cycle of probability 1, so its sum is never used."""
     return -math.log(-math.expm1(log)) if log < 0 else 0.0
@@ -46,9 +53,9 @@ def _ones(logs: _Array) -> _Array:
     return np.where(logs > _ZERO, 1, 0).astype(object)
 
 
-_LOG_SUMS = _Semiring(np.logaddexp, np.add, _ZERO, 0.0, float, np.asarray, _log_star)
-_MAXIMA = _Semiring(np.maximum, np.add, _ZERO, 0.0, float, np.asarray, lambda _: 0.0)
-_COUNTS = _Semiring(np.add, np.multiply, 0, 1, object, _ones, lambda count: _Endless() if count else 1)
+_LOG_SUMS = _Semiring(np.logaddexp, np.add, _log_total, _ZERO, 0.0, float, np.asarray, _log_star)
+_MAXIMA = _Semiring(np.maximum, np.add, np.maximum.reduce, _ZERO, 0.0, float, np.asarray, lambda _: 0.0)
+_COUNTS = _Semiring(np.add, np.multiply, np.add.reduce, 0, 1, object, _ones, lambda count: _Endless() if count else 1)
 
 
 class _SparseMatrix:

@@ -90,7 +90,7 @@ class Result:
 
     @property
     def derivations(self) -> float:
-        """How many derivations have a weight in the winning class: an integer, or infinity."""
+        """How many derivations have a weight in the winning class: an integer, infinity, or an OverflowError."""
         if _LAZY_ATTRIBUTES and self._winner >= 0:
             engine, pattern, k = self._owner()
             return engine.count(pattern, k)  # type: ignore[no-any-return]

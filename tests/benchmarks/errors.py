@@ -1,9 +1,8 @@
 """The fewest edits that bring a string into a regular language, against the fuzzy matching of `regex`."""
 
-import math
 import random
+from functools import partial
 
-import numpy as np
 import regex
 
 import attrigram
@@ -13,23 +12,21 @@ from .harness import Contender, encode, race
 STRINGS = 4_000
 PATTERN = "(?:db+ab+cb+ab+|daca)+"
 
-# `regex` counts edits and has no likelihood. Here one edit costs more than all the rules of a 60-symbol string
-# together, so the log-likelihood holds the fewest edits, and both sides compute the number that is compared.
-RATE = 1e-30
-GRAMMAR = f"""
+# `regex` counts edits and has no likelihood. With rare edits the heaviest alignment has the fewest, so the counts
+# can be compared. Tracing an alignment back is not timed, and is done for the first strings only.
+COMPARED = 100
+GRAMMAR = """
 grammar outline
 terminal a, b, c, d
 rule S -> Pair+
 rule Pair
   -> d b+ a b+ c b+ a b+
   -> d a c a
-errors {{ insert {RATE}; delete {RATE}; substitute {RATE} }}
 """
 
 
-def fewest_edits(log_likelihood):
-    # The rules add between 0 and 0.7 of an edit; the 0.1 allows for many alignments with equally few edits.
-    return np.floor(log_likelihood / math.log(RATE) + 0.1)
+def edits(batch):
+    return [(batch.label_index == 0).sum(), *(len(result.edits) for result in batch[:COMPARED])]
 
 
 def make_string(rng):
@@ -57,15 +54,19 @@ def regex_peer(strings):
                 return edits
         return -1
 
-    return Contender("regex", lambda: [fewest(string) for string in strings])
+    return Contender(
+        "regex",
+        lambda: [fewest(string) for string in strings],
+        lambda counts: [sum(count >= 0 for count in counts), *counts[:COMPARED]],
+    )
 
 
 def run(options):
     rng = random.Random(0)
     strings = [make_string(rng) for _ in range(STRINGS)]
-    module = attrigram.loads(GRAMMAR)
-    codes, offsets = encode(module, strings)
-    ours = Contender(
-        "`recognize_arrays`", lambda: fewest_edits(module.recognize_arrays(codes, offsets).log_likelihood[:, 0])
-    )
-    return race("1-3 edits in 16-60 tokens", [regex_peer(strings)], [(ours, 10)], STRINGS, "pattern")
+    ours = []
+    for name, limit in ("`limit 3`", "; limit 3"), ("no limit", ""):
+        module = attrigram.loads(f"{GRAMMAR}errors {{ insert 0.001; delete 0.0003; substitute 0.001{limit} }}")
+        run_all = partial(module.recognize_arrays, *encode(module, strings))
+        ours.append((Contender(f"{name}, `recognize_arrays`", run_all, edits), 10))
+    return race("1-3 edits in 16-60 tokens", [regex_peer(strings)], ours, STRINGS, "pattern")

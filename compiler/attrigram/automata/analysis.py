@@ -46,6 +46,15 @@ class Analysis:
         return classes | ({"<other>" if matching else "<token>": others} if others else {})
 
     @cached_property
+    def symbols_of(self) -> dict[str, list[str]]:
+        """The keys of `symbol_classes` that each terminal matches. `$` is the end of the pattern."""
+        found = {"$": ["<the end>"]}
+        for symbol, terminals in self.symbol_classes.items():
+            for terminal in terminals:
+                found.setdefault(terminal, []).append(symbol)
+        return found
+
+    @cached_property
     def nonlocal_factor(self) -> str:
         """A guard or density that reads more than one token or the givens, if there is one."""
         grammar = self.grammar

@@ -33,10 +33,7 @@ def build_dfa(analysis: Analysis) -> tuple[Dfa, str, str]:
 def determinise(analysis: Analysis) -> Dfa:
     loops = recursion(analysis)
     edges = unfold(analysis, loops, all_tail_calls=False)
-    symbols_of: dict[str, list[str]] = {END: [END + END]}
-    for symbol, terminals in analysis.symbol_classes.items():
-        for terminal in terminals:
-            symbols_of.setdefault(terminal, []).append(symbol)
+    symbols_of = analysis.symbols_of
     choices = [(edge.source, symbol) for edge in edges for symbol in symbols_of.get(edge.terminal, ())]
     if len(set(choices)) == len(choices):
         return Dfa(edges, loops, False)

@@ -6,6 +6,9 @@ from typing import Any
 
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.chart import build_chart
+from attrigram.automata.dfa import build_dfa
+from attrigram.automata.finite import build_finite
+from attrigram.automata.lr import build_lr
 from attrigram.automata.trellis import build_trellis
 from attrigram.model.grammar import Grammar
 
@@ -39,6 +42,9 @@ def _forest(analysis: Analysis) -> tuple[None, str, str]:
 
 
 ENGINES = {
+    "finite": Engine("the DFA, as straight-line code", build_finite),
+    "dfa": Engine("the table-driven DFA", build_dfa),
+    "lr": Engine("the LR parser", build_lr),
     "trellis": Engine("the NumPy trellis", build_trellis),
     "chart": Engine("the NumPy chart", build_chart),
     "forest": Engine("the general forest", _forest),

@@ -10,7 +10,19 @@ from attrigram.model.grammar import Constant, Grammar
 
 _FIXED_NAMES = ("math", "np", "sys", "v", "e0", "e1", "e2", "Any", "grammar", "classes", "general", "python", "table")
 _FIXED_LOCALS = ("scores", "total", "action", "state", "states", "weight", "view", "views", "symbol", "symbols")
-_MORE_LOCALS = ("position", "values", "stack", "size", "goal", "scan", "step", "applies", "column_forms", "zip_longest")
+_MORE_LOCALS = (
+    "position",
+    "add_rules",
+    "values",
+    "stack",
+    "size",
+    "goal",
+    "scan",
+    "step",
+    "applies",
+    "column_forms",
+    "zip_longest",
+)
 
 
 class Context:
@@ -22,6 +34,8 @@ class Context:
         self.scored_rules = scored_rules(grammar)
         self.flags: set[str] = set()
         self.families: set[str] = set()
+        self.site_names: dict[str, str] = {}
+        """The variables that inlined code reads densities from."""
         self.needs_numpy = False
         self.column_forms: dict[tuple[str, str], str] = {}
         self.scalar = ScalarPrinter(self.naming(_from_node))

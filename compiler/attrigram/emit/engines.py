@@ -6,9 +6,15 @@ from attrigram.automata.plan import Plan
 from attrigram.emit.automaton import trellis_code
 from attrigram.emit.chart import chart_code
 from attrigram.emit.context import Context
+from attrigram.emit.dfa import dfa_code
+from attrigram.emit.finite import finite_code
 from attrigram.emit.forest import forest_code
+from attrigram.emit.lr import lr_code
 
 ENGINE_CODE: dict[str, Callable[[Context, Plan], list[str]]] = {
+    "finite": finite_code,
+    "dfa": dfa_code,
+    "lr": lr_code,
     "trellis": trellis_code,
     "chart": chart_code,
     "forest": forest_code,

@@ -57,6 +57,7 @@ def link(used: set[str], flags: Mapping[str, bool], eager: set[str]) -> Linked:
     needed = graphs.reachable(sorted(used), inputs)
     files = [file for file in _sources() if any(homes.get(name) == file for name in needed)]
     imports = {"math": ("math", ""), "sys": ("sys", ""), "np": ("numpy", ""), "Any": ("typing", "Any")}
+    imports["zip_longest"] = ("itertools", "zip_longest")
     pieces: list[_Definition] = []
     for file in files:
         definitions, imported = _read(file, setting, frozenset(eager))

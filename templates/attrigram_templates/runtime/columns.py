@@ -41,7 +41,7 @@ def _strictly(function: Any, *operands: Any) -> _Array:
     return _unless_undefined(reduce(function, operands) if len(operands) > 1 else function(*operands), *operands)
 
 
-def _compare(left: Any, op: str, right: Any) -> _Array:
+def _comparison(left: Any, op: str, right: Any) -> _Array:
     return _strictly({"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}[op], left, right)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .derivations import _evaluate, _factors, _total, _Visit
+from .derivations import _evaluate, _factors, _Visit
 from .features import _CYCLIC, _ERRORS, _LAZY_ATTRIBUTES, _WILDCARDS
 from .grammar import _Grammar
 from .records import _read
@@ -32,15 +32,7 @@ class _Engine:
         raise NotImplementedError
 
     def score(self, pattern: _Pattern) -> _Score:
-        """For a pattern that has at most one derivation."""
-        try:
-            visits = self.visit(pattern, None)
-        except _Refusal as refusal:
-            if refusal.args[0] != "no_parse":
-                raise
-            return [_ZERO] * len(self.grammar.statistics), None, True
-        scores = _total(self.grammar, _factors(self.grammar, pattern, visits))
-        return scores, [visits[-1][name] for name in self.grammar.attributes], True
+        raise NotImplementedError
 
     def score_columns(self, table: Any, unsure: _Array) -> _Array:
         """The log-likelihoods, classes by patterns. It sets `unsure` for the patterns that it leaves to `score`."""

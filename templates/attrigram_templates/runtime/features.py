@@ -22,6 +22,7 @@ _LEAST_SQUARES = True
 _LONG_SYMBOLS = True
 _LOOKAHEAD = True  # some DFA reads the pattern from the right first
 _MIXTURES = True
+_NODE_COLUMNS = True  # batches of a DFA read attributes of rules
 _NORMAL_TOKENS = True  # a trellis has normal densities on its terminals
 _POWERS = True
 _PYTHON = True

@@ -1,0 +1,168 @@
+"""LALR(1) tables. The parser's symbols are classes of tokens, so terminals may overlap."""
+
+import zlib
+from dataclasses import dataclass
+
+from attrigram import graphs
+from attrigram.automata.analysis import Analysis, Unsuited
+from attrigram.automata.regular import END, START
+from attrigram.core.cycles import nullable
+from attrigram.model.grammar import Alternative, Grammar
+
+MAX_ITEMS = 300_000
+_Item = tuple[int, int]  # an alternative's number, and how many of its children are read; -1 is the start
+_Transition = tuple[int, str]
+
+
+@dataclass
+class LrState:
+    name: str
+    shifts: dict[str, str]
+    """By terminal or rule."""
+    reductions: dict[str, list[str]]
+    """By alternative: the terminals that may come next, or `$`."""
+
+
+def build_lr(analysis: Analysis) -> tuple[list[LrState], str, str]:
+    analysis.require_one_alignment()
+    if analysis.cycle:
+        raise Unsuited(analysis.cycle)
+    automaton = _Automaton(analysis.grammar)
+    reductions = automaton.reductions()
+    for state, found in enumerate(reductions):
+        _check_conflicts(analysis, automaton, state, found)
+    names = automaton.names()
+    states = [
+        LrState(name, {symbol: names[target] for symbol, target in moves.items()}, found)
+        for name, moves, found in zip(names, automaton.moves, reductions)
+    ]
+    return states, "it is deterministic: one token of lookahead settles every choice", "linear in the tokens"
+
+
+class _Automaton:
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar, self.alternatives = grammar, grammar.alternatives
+        self.bodies = [[item.symbol for item in a.items] for a in self.alternatives] + [[grammar.start.name]]
+        self.numbers: dict[str, list[int]] = {}
+        for number, alternative in enumerate(self.alternatives):
+            self.numbers.setdefault(alternative.rule, []).append(number)
+        self.kernels: list[tuple[_Item, ...]] = [((-1, 0),)]
+        self.moves: list[dict[str, int]] = []
+        states, work = {self.kernels[0]: 0}, 0
+        for kernel in self.kernels:
+            items = self.closure(kernel)
+            if (work := work + len(items)) > MAX_ITEMS:
+                raise Unsuited(f"its LR tables would have more than {MAX_ITEMS:,} items")
+            after: dict[str, list[_Item]] = {}
+            for number, dot in items:
+                for symbol in self.bodies[number][dot : dot + 1]:
+                    after.setdefault(symbol, []).append((number, dot + 1))
+            self.moves.append({})
+            for symbol, found in after.items():
+                if (target := tuple(sorted(found))) not in states:
+                    states[target] = len(self.kernels)
+                    self.kernels.append(target)
+                self.moves[-1][symbol] = states[target]
+
+    def closure(self, kernel: tuple[_Item, ...]) -> list[_Item]:
+        items, seen = list(kernel), set()
+        for number, dot in items:
+            for symbol in self.bodies[number][dot : dot + 1]:
+                if symbol not in seen:
+                    seen.add(symbol)
+                    items += [(each, 0) for each in self.numbers.get(symbol, ())]
+        return items
+
+    def reductions(self) -> list[dict[str, list[str]]]:
+        """DeRemer and Pennello's method: lookaheads flow between the transitions on rules."""
+        moves, rules, empty = self.moves, self.grammar.rules, nullable(self.grammar)
+        terminals = [*self.grammar.terminals, END]
+        bits = {name: 1 << i for i, name in enumerate(terminals)}
+        transitions = [(state, name) for state, found in enumerate(moves) for name in found if name in rules]
+        follow = {(s, name): sum(bits.get(symbol, 0) for symbol in moves[moves[s][name]]) for s, name in transitions}
+        follow[0, self.grammar.start.name] |= bits[END]
+        _spread(
+            follow,
+            {(s, name): [(moves[s][name], n) for n in moves[moves[s][name]] if n in empty] for s, name in transitions},
+        )
+        includes: dict[_Transition, list[_Transition]] = {}
+        lookback: list[dict[int, list[_Transition]]] = [{} for _ in moves]
+        for origin, name in transitions:
+            for number in self.numbers[name]:
+                state, body = origin, self.bodies[number]
+                for i, symbol in enumerate(body, 1):
+                    if symbol in rules and all(each in empty for each in body[i:]):
+                        includes.setdefault((state, symbol), []).append((origin, name))
+                    state = moves[state][symbol]
+                lookback[state].setdefault(number, []).append((origin, name))
+        _spread(follow, includes)
+        found: list[dict[str, list[str]]] = [{} for _ in moves]
+        for state, sources in enumerate(lookback):
+            for number in sorted(sources):
+                mask = 0
+                for transition in sources[number]:
+                    mask |= follow[transition]
+                names = [terminals[i] for i, bit in enumerate(reversed(f"{mask:b}")) if bit == "1"]
+                found[state][self.alternatives[number].name] = names
+        found[moves[0][self.grammar.start.name]][END] = [END]
+        return found
+
+    def names(self) -> list[str]:
+        """A state is named after the places in its kernel."""
+        names = []
+        for kernel in self.kernels[1:]:
+            names.append("|".join(f"{self.alternatives[n].name}:{dot}" if n >= 0 else "end" for n, dot in kernel))
+        short = [
+            name if len(name) <= 60 else f"{name.partition('|')[0]}|{zlib.crc32(name.encode()):08x}" for name in names
+        ]
+        return [START, *(short if len(set(short)) == len(short) else names)]
+
+    def input_to(self, state: int, analysis: Analysis) -> list[str]:
+        """A short input that brings the parser to a state."""
+        path = graphs.path(graphs.reachable([0], lambda each: self.moves[each].values()), state)
+        todo = [next(s for s, target in self.moves[a].items() if target == b) for a, b in zip(path, path[1:])][::-1]
+        ways = graphs.derivable(list(zip((a.rule for a in self.alternatives), self.bodies)), self.grammar.terminals)
+        symbols: list[str] = []
+        while todo and len(symbols) + len(todo) < 1000:
+            if (way := ways[name := todo.pop()]) is None:
+                symbols.append(next((s for s, names in analysis.symbol_classes.items() if name in names), name))
+            else:
+                todo += reversed(self.bodies[way])
+        return symbols
+
+
+def _spread(sets: dict[_Transition, int], sources: dict[_Transition, list[_Transition]]) -> None:
+    for component in graphs.components(sets, lambda each: sources.get(each, ())):
+        union = 0
+        for member in component:
+            for source in (member, *sources.get(member, ())):
+                union |= sets[source]
+        sets.update(dict.fromkeys(component, union))
+
+
+def _check_conflicts(analysis: Analysis, automaton: _Automaton, state: int, reductions: dict[str, list[str]]) -> None:
+    grammar = analysis.grammar
+    options = [
+        (name, f"read `{grammar.terminals[name].spelling}`")
+        for name in automaton.moves[state]
+        if name in grammar.terminals
+    ]
+    options += [(terminal, name) for name, terminals in reductions.items() for terminal in terminals]
+    chosen: dict[str, str] = {}
+    for terminal, option in options:
+        for symbol in analysis.symbols_of.get(terminal, ()):
+            if chosen.setdefault(symbol, option) != option:
+                alternatives = {alternative.name: alternative for alternative in grammar.alternatives}
+                first, second = (_described(analysis, alternatives.get(o), o) for o in (chosen[symbol], option))
+                before = automaton.input_to(state, analysis)
+                place = f"after {analysis.quoted(before)}" if before else "at the start"
+                following = "at the end" if terminal == END else f"with `{symbol}` next"
+                raise Unsuited(f"{place}, {following}, a parser could {first} or {second}")
+
+
+def _described(analysis: Analysis, alternative: Alternative | None, option: str) -> str:
+    if alternative is None:
+        return "stop" if option == END else option
+    if analysis.grammar.rules[alternative.rule].spelling:
+        return f"finish `{alternative.rule} -> {' '.join(' '.join(i.span.text.split()) for i in alternative.items) or '()'}`"
+    return f"{'go on with' if alternative.items else 'begin'} {analysis.shown(alternative.rule)}"

@@ -1,0 +1,153 @@
+"""The DFA's table, and its loop with the semantic rules in line."""
+
+from collections import Counter
+from functools import cache
+
+from attrigram import graphs
+from attrigram.automata.dfa import Dfa
+from attrigram.automata.plan import Plan
+from attrigram.automata.regular import Edge, Step
+from attrigram.core.liveness import Liveness
+from attrigram.emit.actions import Actions, can_inline, dispatch
+from attrigram.emit.automaton import conditions_on_columns, note_tail_calls, table_code
+from attrigram.emit.context import Context
+from attrigram.emit.layout import indent, quote, tuple_of
+from attrigram.model.grammar import Alternative
+
+_NO_ACTION = "-"
+
+
+def dfa_code(context: Context, plan: Plan) -> list[str]:
+    dfa: Dfa = plan.tables
+    note_tail_calls(context, dfa.edges)
+    context.flags |= {"_LOOKAHEAD"} if dfa.needs_lookahead else set()
+    names, function = [_NO_ACTION] * len(dfa.edges), []
+    if can_inline(context):
+        names, function = _Inliner(context, dfa).write()
+    rows = [
+        [*edge[:3], name, *(str(step) for step in edge.steps if step.kind not in ("keep", "(", ")"))]
+        for edge, name in zip(dfa.edges, names)
+    ]
+    title = "state, terminal, next state, action, steps: `.` reads the token, a name ends a node, `>` defers it"
+    options = ["scan"] * bool(function) + ["columns=True"] * _runs_on_columns(context, dfa)
+    return [*table_code(title, rows), *function, f"return _Dfa({', '.join(['grammar', 'table', *options])})"]
+
+
+def _runs_on_columns(context: Context, dfa: Dfa) -> bool:
+    """Batches evaluate all nodes of a rule at once, so a scored value must not come from a recursion."""
+    grammar = context.grammar
+    live = Liveness(grammar)
+    needs_nodes = bool(live.equations or context.scored_rules)
+    if "_PYTHON" in context.flags or (needs_nodes and (dfa.recursion.written or _ends_twice(dfa.edges))):
+        return False
+    context.flags |= {"_NODE_COLUMNS"} if needs_nodes else set()
+    conditions_on_columns(context)
+    for alternative in grammar.alternatives:
+        for target, expr in alternative.equations.items():
+            if (alternative.name, target) in live.equations and alternative.rule[-1] not in "*+":
+                context.on_columns((alternative.name, target), expr)
+    return True
+
+
+def _ends_twice(edges: list[Edge]) -> bool:
+    """Whether two nodes of one rule can end between the same two tokens."""
+    after: dict[str, set[str]] = {}
+    halves = []
+    for edge in edges:
+        cut = next((i for i, step in enumerate(edge.steps) if step.kind == "shift"), len(edge.steps))
+        first, second = (
+            [s.name.rpartition(".")[0] for s in part if s.kind == "reduce"]
+            for part in (edge.steps[:cut], edge.steps[cut:])
+        )
+        if len(set(first)) < len(first) or len(set(second)) < len(second):
+            return True
+        after.setdefault(edge.target, set()).update(second)
+        halves.append((edge.source, first))
+    return any(after.get(state, set()).intersection(rules) for state, rules in halves)
+
+
+class _Inliner:
+    def __init__(self, context: Context, dfa: Dfa) -> None:
+        self.grammar, self.edges, self.actions = context.grammar, dfa.edges, Actions(context)
+        self.alternatives = {alternative.name: alternative for alternative in self.grammar.alternatives}
+        self.below = cache(lambda symbol: set(graphs.reachable([symbol], self.grammar.children_of)))
+        self.deferred = {step.name: None for edge in self.edges for step in edge.steps if step.kind == "defer"}
+        self.code = cache(self._code)
+        self.deferred = {name: None for name in self.deferred if self.reduce(name)}
+
+    def is_kept(self, alternative: Alternative, index: int) -> bool:
+        later = alternative.items[index + 1 :]
+        is_overwritten = any(alternative.items[index].symbol in self.below(item.symbol) for item in later)
+        return is_overwritten or (bool(later) and alternative.name in self.deferred)
+
+    def slots(self, alternative: Alternative, index: int) -> dict[str, str]:
+        """The variables of a kept child, and those that it is copied from."""
+        item, actions = alternative.items[index], self.actions
+        names = actions.read_from(alternative, index) if self.is_kept(alternative, index) else []
+        return {actions.slot(alternative, item, name): actions.variable(item.symbol, name) for name in names}
+
+    def saved(self, name: str) -> list[str]:
+        alternative = self.alternatives[name]
+        return [slot for i in range(len(alternative.items)) for slot in self.slots(alternative, i)]
+
+    def reduce(self, name: str) -> list[str]:
+        alternative = self.alternatives[name]
+        return self.actions.reduce(alternative, lambda index: self.is_kept(alternative, index))
+
+    def _code(self, step: Step) -> list[str]:
+        if step.kind == "shift":
+            return self.actions.shift(step.name)
+        if step.kind == "reduce":
+            return self.reduce(step.name)
+        if step.kind == "keep":
+            return [
+                f"{slot} = {source}" for slot, source in self.slots(self.alternatives[step.name], step.child).items()
+            ]
+        if step.kind == "defer" and step.name in self.deferred:
+            return [f"stack.append({tuple_of([quote(step.name), *self.saved(step.name)])})"]
+        if step.kind == "[" and self.deferred:
+            return ["stack.append(())"]
+        if step.kind == "]" and self.deferred:
+            cases = {
+                name: [f"{', '.join(['_', *self.saved(name)])} = step"] * bool(self.saved(name)) + self.reduce(name)
+                for name in self.deferred
+            }
+            return ["while step := stack.pop():", *indent(["action = step[0]", *dispatch(cases)])]
+        return []
+
+    def write(self) -> tuple[list[str], list[str]]:
+        """Each edge's action, and `scan`. An action is named after the last of its steps, or more if they clash."""
+        keys = [tuple(step for step in edge.steps if self.code(step)) for edge in self.edges]
+        names: dict[tuple[Step, ...], str] = {(): _NO_ACTION}
+        todo, depth = [key for key in dict.fromkeys(keys) if key], 0
+        while todo:
+            depth += 1
+            wishes = {key: "/".join(map(self.title, key[-depth:])) for key in todo}
+            counts = Counter([*wishes.values(), *names.values()])
+            names |= {key: wish for key, wish in wishes.items() if counts[wish] == 1 or len(key) < depth}
+            todo = [key for key in todo if key not in names]
+        frequency = Counter[tuple[Step, ...]]()
+        for edge, key in zip(self.edges, keys):
+            frequency[key] += 0 if edge.terminal == "$" else 20 if edge.source == edge.target else 1
+        cases = {
+            names[key]: [line for step in key for line in self.code(step)] for key, _ in frequency.most_common() if key
+        }
+
+        def loop(variables: str, sequences: str) -> list[str]:
+            head = f"for view{variables} in zip_longest(views{sequences}):" if variables else "for view in views:"
+            return [
+                head,
+                *indent(
+                    [f"{'action' if cases else '_'}, state, weight = view[state]", "total += weight", *dispatch(cases)]
+                ),
+            ]
+
+        before = ["total = 0", *["stack: list[Any] = []"] * bool(self.deferred)]
+        return [names[key] for key in keys], self.actions.function(
+            ["add_rules: Any", "state: Any", "views: Any"], before, loop
+        )
+
+    def title(self, step: Step) -> str:
+        if step.kind == "keep":
+            return f"{step.name}.{self.alternatives[step.name].items[step.child].name}="
+        return step.name if step.kind == "shift" else str(step)

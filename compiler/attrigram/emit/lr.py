@@ -1,0 +1,74 @@
+"""The LR parser's table, and its loop with the semantic rules in line."""
+
+from attrigram.automata.lr import LrState
+from attrigram.automata.plan import Plan
+from attrigram.emit.actions import Actions, can_inline, dispatch
+from attrigram.emit.automaton import table_code
+from attrigram.emit.context import Context
+from attrigram.emit.layout import indent
+from attrigram.model.grammar import Alternative
+
+
+def lr_code(context: Context, plan: Plan) -> list[str]:
+    states: list[LrState] = plan.tables
+    rows = []
+    for state in states:
+        rows += [[state.name, "go", symbol, target] for symbol, target in state.shifts.items()]
+        rows += [[state.name, "end", name, *terminals] for name, terminals in state.reductions.items()]
+    title = "state, then `go` with a symbol and the next state, or `end` with an alternative and what may follow it"
+    function = _scan(context) if can_inline(context) else []
+    return [*table_code(title, rows), *function, f"return _Lr(grammar, table{', scan' * bool(function)})"]
+
+
+def _scan(context: Context) -> list[str]:
+    """Every node pushes the attributes that are read from its symbol, and its parent pops them."""
+    actions, grammar = Actions(context), context.grammar
+    read = {
+        (item.symbol, name)
+        for a in grammar.alternatives
+        for i, item in enumerate(a.items)
+        for name in actions.read_from(a, i)
+    }
+    symbols = (*grammar.terminals, *grammar.rules)
+    pushed = {symbol: [name for name in actions.attributes(symbol) if (symbol, name) in read] for symbol in symbols}
+
+    def push(symbol: str) -> list[str]:
+        return [f"stack.append({actions.variable(symbol, name)})" for name in pushed[symbol]]
+
+    def reduce(alternative: Alternative) -> list[str]:
+        pops = [
+            f"{actions.slot(alternative, item, name)} = stack.pop()"
+            if name in actions.read_from(alternative, i)
+            else "stack.pop()"
+            for i, item in reversed(list(enumerate(alternative.items)))
+            for name in reversed(pushed[item.symbol])
+        ]
+        code = actions.reduce(alternative, lambda _: True)
+        title = code[:1] if code and code[0].startswith("#") else []
+        return title + pops + code[len(title) :] + push(alternative.rule)
+
+    shifts = {name: code for name in grammar.terminals if (code := actions.shift(name) + push(name))}
+    # Rules far from the start, and repeats, end most often.
+    reductions = {a.name: code for a in reversed(grammar.alternatives) if (code := reduce(a))}
+
+    def loop(variables: str, sequences: str) -> list[str]:
+        look_up = f"{'action' if shifts or reductions else '_'}, size, goal, weight = state[view]"
+        reducing = [
+            "total += weight",
+            *dispatch(reductions),
+            "if size > 0:",
+            "    del states[-size:]",
+            "elif size:",
+            "    states.append(state)",
+            "state = states[-1][goal]",
+            look_up,
+        ]
+        body = [look_up, "while size is not None:", *indent(reducing), "states.append(state)", "state = goal"]
+        body += dispatch(shifts)
+        return [
+            f"for view{variables} in zip_longest(views{sequences}):" if variables else "for view in views:",
+            *indent(body),
+        ]
+
+    before = ["total = 0", "states: list[Any] = []", *["stack: list[Any] = []"] * bool(read)]
+    return actions.function(["add_rules: Any", "state: Any", "views: Any"], before, loop)

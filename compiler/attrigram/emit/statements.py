@@ -1,0 +1,67 @@
+"""Semantic rules, guards and densities as statements in line, for the deterministic engines."""
+
+from collections.abc import Callable
+
+from attrigram.emit.context import Context
+from attrigram.emit.layout import indent, quote, tuple_of
+from attrigram.emit.printers import ColumnPrinter, ScalarPrinter, can_raise
+from attrigram.model.expressions import Expr
+from attrigram.model.grammar import Attribute, Site
+
+
+class Statements:
+    """Collects the statements of a function that adds to `scores`, and returns None when a guard fails."""
+
+    def __init__(self, context: Context, name: Callable[[Expr], str], columns: bool = False) -> None:
+        self.context, self.columns = context, columns
+        self.print = (ColumnPrinter if columns else ScalarPrinter)(context.naming(name))
+        self.lines: list[str] = []
+
+    def assign(self, name: str, expr: Expr) -> None:
+        line = f"{name} = {self.print(expr)}"
+        if self.columns or not can_raise(expr):
+            self.lines += [line] * (line != f"{name} = {name}")
+        else:
+            undefined = f"[math.nan] * {expr.type.size}" if expr.type.is_vector else "math.nan"
+            self.lines += ["try:", *indent([line]), "except _UNDEFINED:", *indent([f"{name} = {undefined}"])]
+
+    def guard(self, expr: Expr) -> None:
+        if self.columns:
+            self.lines.append(f"_require(scores, {self.print(expr)})")
+        elif not can_raise(expr):
+            self.lines += [
+                f"if not _holds({self.print(expr)}):" if not expr.defined else f"if not ({self.print(expr)}):",
+                "    return None",
+            ]
+        else:
+            self.assign("applies", expr)
+            self.lines += ["if not _holds(applies):", "    return None"]
+
+    def weigh(self, site: Site, point: str, condition: Expr | None, points: str = "") -> None:
+        """Scores a point now, or adds it to the list `points` to be scored with the others."""
+        densities = self.context.site_names.setdefault(site.name, self.context.names(f"on {site.name}", site))
+        line = f"{points}.append({point})" if points else f"_weigh(scores, {densities}, {point})"
+        if condition is None:
+            self.lines.append(line)
+        elif self.columns:
+            self.lines.append(f"_weigh_where(scores, {densities}, {point}, {self.print(condition)})")
+        elif condition.defined:
+            self.lines += [f"if {self.print(condition)}:", *indent([line])]
+        else:
+            self.assign("applies", condition)
+            self.lines.append(f"_weigh_if(scores, {densities}, {point}, applies)")
+
+
+def point(values: list[tuple[Attribute, str]]) -> str:
+    """What a density takes: one value, or a flat sequence of them."""
+    if len(values) == 1:
+        return f"{values[0][1]}[0]" if values[0][0].type.size == 1 else values[0][1]
+    return tuple_of(f"*{text}" if attribute.type.is_vector else text for attribute, text in values)
+
+
+def site_bindings(context: Context) -> list[str]:
+    return [f"{variable} = grammar.densities[{quote(name)}]" for name, variable in context.site_names.items()]
+
+
+def missing(attribute: Attribute) -> str:
+    return f"[math.nan] * {attribute.type.size}" if attribute.type.is_vector else "math.nan"

@@ -1,0 +1,217 @@
+"""Attributes in a block of the DFA, for all the nodes in one place of the grammar at once.
+
+A boundary is the cell of the token after it. Nodes are known by the boundaries where they end, and are found from
+the root down and from the right: a child ends where its next sibling starts.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .columns import _given_columns, _on_columns, _spread, _Tokens, _weigh_columns, _where_holds
+from .features import _GIVENS, _GUARDS, _INHERITED, _SPANS
+from .tables import _Table
+from .values import _ZERO, _Array
+
+
+class _Block:
+    def __init__(self, dfa: Any, table: _Table, rows: _Array, edges: _Array, shifts: _Array) -> None:
+        self.dfa, self.grammar, self.table, self.rows, self.shifts = dfa, dfa.grammar, table, rows, shifts
+        self.width, self.edges = edges.shape[1], edges.ravel()
+        self.boundaries: dict[tuple[str, ...], _Array] = {}
+
+    def weigh(self, scores: _Array) -> dict[str, Any]:
+        """Adds the guards and the densities on rules, and returns the root's attributes that densities read."""
+        grammar, owners = self.grammar, np.arange(len(self.rows))
+        ends = owners * self.width + np.diff(self.table.offsets)[self.rows]
+        root = _Nodes(self, next(iter(grammar.rules)), ends, owners, None)
+        scored = {name for name in grammar.rules if name in grammar.sites_of}
+        if _GUARDS:
+            scored |= {p.rule for p in grammar.productions.values() if any(t.startswith("where ") for t in p.equations)}
+        for nodes in root.below() if scored else ():
+            if nodes.symbol in scored:
+                logs = np.zeros((len(scores), len(nodes.ends)))
+                _weigh_columns(grammar, logs, nodes.symbol, nodes, nodes, len(nodes.ends))
+                if _GUARDS:
+                    for part in nodes.parts:
+                        for guard in (target for target in part.production.equations if target.startswith("where ")):
+                            logs[:, part.chosen] += np.where(_where_holds(part[guard]), 0.0, _ZERO)
+                scores += [np.bincount(nodes.owners, each, len(owners)) for each in logs]
+        return root
+
+    def marks(self, names: tuple[str, ...]) -> tuple[_Array, _Array]:
+        """For each edge, which of the alternatives it ends, from 1: before its token, and after it."""
+        found = np.zeros((2, len(self.dfa.edges) + 2), np.min_scalar_type(len(names)))
+        for number, edge in enumerate(self.dfa.edges):
+            for i, step in enumerate(edge.steps):
+                if step in names:
+                    found[int("." in edge.steps[:i]), number] = names.index(step) + 1
+        return found[0], found[1]
+
+    def ends_of(self, *names: str) -> _Array:
+        """Every boundary where one of the alternatives ends."""
+        if names not in self.boundaries:
+            ends = np.zeros(len(self.edges) + 1, bool)
+            for marks, part in zip(self.marks(names), (ends[:-1], ends[1:])):
+                numbers = np.flatnonzero(marks).tolist()
+                for found in (
+                    (self.edges == n for n in numbers) if len(numbers) < 16 else [(marks > 0).take(self.edges)]
+                ):
+                    part |= found
+            self.boundaries[names] = np.flatnonzero(ends)
+        return self.boundaries[names]
+
+
+class _Nodes(dict[str, Any]):
+    """Nodes of one symbol. `owners` are their rows of the block, and `parent` gives their inherited attributes."""
+
+    def __init__(self, block: _Block, symbol: str, ends: _Array, owners: _Array, parent: Any) -> None:
+        self.block, self.symbol, self.ends, self.owners, self.parent = block, symbol, ends, owners, parent
+
+    @cached_property
+    def parts(self) -> list["_Alternatives"]:
+        names, edges = tuple(self.block.grammar.rules.get(self.symbol, ())), self.block.edges
+        if len(names) <= 1:
+            return [_Alternatives(self, name, slice(None)) for name in names]
+        before, after = self.block.marks(names)
+        which = before.take(edges.take(self.ends)) | after.take(edges.take(self.ends - 1))
+        chosen = [np.flatnonzero(which == i + 1) for i in range(len(names))]
+        return [_Alternatives(self, name, each) for name, each in zip(names, chosen) if len(each)]
+
+    @cached_property
+    def starts(self) -> _Array:
+        if self.symbol not in self.block.grammar.rules:
+            return self.ends - 1
+        return self._merged([part.children[0].starts if part.children else part.ends for part in self.parts])
+
+    @cached_property
+    def tokens(self) -> _Tokens:
+        index = self.block.shifts.take(self.owners)
+        index += self.ends - 1
+        return _Tokens(self.block.table, self.block.grammar.terminals[self.symbol][1], index)
+
+    def below(self) -> Iterator["_Nodes"]:
+        yield self
+        for child in (child for part in self.parts for child in part.children):
+            yield from child.below()
+
+    def _merged(self, columns: list[_Array]) -> _Array:
+        if len(columns) == 1:
+            return columns[0]
+        merged = np.empty((*columns[0].shape[:-1], len(self.ends)), np.result_type(*columns))
+        for part, column in zip(self.parts, columns):
+            merged[..., part.chosen] = column
+        return merged
+
+    def __missing__(self, key: str) -> _Array:
+        if _SPANS and key == "span()":
+            return np.array([self.starts, self.ends]) - self.owners * float(self.block.width)
+        if _INHERITED and self.parent and (inherited := self.parent(key)) is not None:
+            return inherited
+        return self.setdefault(key, self._synthesized(key))
+
+    def _synthesized(self, key: str) -> _Array:
+        if self.symbol not in self.block.grammar.rules:
+            return self.tokens[key]
+        return self._merged([part[key] for part in self.parts])
+
+
+class _Alternatives(dict[str, Any]):
+    """The nodes that one alternative made. It is the `v` that its equations read."""
+
+    def __init__(self, nodes: _Nodes, name: str, chosen: Any) -> None:
+        self.nodes, self.name, self.chosen, self.block = nodes, name, chosen, nodes.block
+        self.production, self.ends = nodes.block.grammar.productions[name], nodes.ends[chosen]
+
+    @cached_property
+    def children(self) -> list[_Nodes]:
+        names, owners = {i: name for name, i in self.production.children.items()}, self.nodes.owners[self.chosen]
+        found: list[_Nodes] = []
+        for i, symbol in reversed(list(enumerate(self.production.symbols))):
+            kind = _Repeats if symbol[-1] in "*+" else _Nodes
+            found.insert(
+                0, kind(self.block, symbol, found[0].starts if found else self.ends, owners, self._giver(names.get(i)))
+            )
+        return found
+
+    def _giver(self, child: str | None) -> Any:
+        return lambda key: self[f"{child}.{key}"] if f"{child}.{key}" in self.production.equations else None
+
+    def __missing__(self, key: str) -> _Array:
+        grammar, (child, dot, attribute) = self.block.grammar, key.partition(".")
+        if equation := self.production.equations.get(key):
+            return self.setdefault(key, _on_columns(grammar, (self.name, key), equation, self, len(self.ends)))
+        if _GIVENS and key.startswith("given "):
+            return _given_columns(grammar, self.block.table, self.block.rows[self.nodes.owners[self.chosen]])[key]
+        return self.children[self.production.children[child]][attribute] if dot else self.nodes[key][..., self.chosen]
+
+
+class _Repeats(_Nodes):
+    """Nodes of `X*` or `X+`. Their attributes are folds, such as `sum(v)`, over runs of elements."""
+
+    @cached_property
+    def runs(self) -> tuple[Any, _Array, _Array]:
+        """The boundaries where any element ends (None for all), and each node's first place and count in them."""
+        block, stop, more = self.block, f"{self.symbol}.stop", f"{self.symbol}.more"
+        first = block.ends_of(stop)
+        first = first if len(first) == len(self.ends) else first.take(first.searchsorted(self.ends, "right") - 1)
+        if block.grammar.productions[more].symbols[1] not in block.grammar.rules:
+            first = first + (self.symbol[-1] == "*")
+            return None, first, self.ends + 1 - first
+        ends = block.ends_of(stop, more)
+        low = ends.searchsorted(first) + (self.symbol[-1] == "*")
+        return ends, low, ends.searchsorted(self.ends, "right") - low
+
+    @cached_property
+    def elements(self) -> _Nodes:
+        ends, low, counts = self.runs
+        places = np.repeat(low - self.firsts, counts)
+        places += np.arange(len(places))
+
+        def inherited(key: str) -> Any:
+            return None if (value := self.parent(key)) is None else np.repeat(value, counts, axis=-1)
+
+        symbol = self.block.grammar.productions[f"{self.symbol}.more"].symbols[1]
+        return _Nodes(
+            self.block, symbol, places if ends is None else ends.take(places), np.repeat(self.owners, counts), inherited
+        )
+
+    @cached_property
+    def firsts(self) -> _Array:
+        return np.cumsum(self.runs[2]) - self.runs[2]
+
+    @cached_property
+    def starts(self) -> _Array:
+        ends, low, _ = self.runs
+        if ends is None:
+            return low - 1
+        return ends.take(low - 1) if self.symbol[-1] == "*" else self.elements.starts.take(self.firsts)
+
+    def below(self) -> Iterator[_Nodes]:
+        if self.runs[2].any():
+            yield from self.elements.below()
+
+    def _synthesized(self, key: str) -> _Array:
+        (kind, _, name), counts = key[:-1].partition("("), self.runs[2]
+        if kind == "count":
+            return counts * 1.0
+        if not counts.any():
+            empty = self.block.grammar.productions[f"{self.symbol}.stop"].equations[key](None)
+            return _spread(empty, len(counts))
+        values, filled = self.elements[name], slice(None) if counts.all() else counts > 0
+        firsts = self.firsts[filled]
+        if kind == "spread":
+            values = (values - np.repeat(self[f"sum({name})"] / counts, counts, axis=-1)) ** 2
+        if kind in ("first", "last"):
+            folded = values[..., firsts + (counts[filled] - 1) * (kind == "last")]
+        elif kind in ("min", "max"):
+            folded = (np.minimum if kind == "min" else np.maximum).reduceat(values + 0 * values, firsts, axis=-1)
+        else:
+            folded = np.add.reduceat(values, firsts, axis=-1)
+        if isinstance(filled, slice):
+            return folded
+        found = np.zeros((*values.shape[:-1], len(counts)), folded.dtype)
+        found[..., filled] = folded
+        return found

@@ -1,0 +1,109 @@
+"""What the DFA and the LR parser share: they run a generated loop over one pattern, in plain Python."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .derivations import _evaluate, _factors, _total
+from .engine import _Engine, _Score
+from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _SEVERAL, _VECTORS, _WILDCARDS
+from .results import Result
+from .values import _ZERO, _Pattern, _Refusal
+
+_END = object()
+_UNNAMED = object()
+# One integer has a field for each class, so that one addition weighs a step in all of them, without rounding.
+_FIELD = 144  # bits
+_MASK = 2**_FIELD - 1
+_UNIT = 2**60
+_IMPOSSIBLE = 2**106
+
+
+def _packed(logs: Iterable[float]) -> int:
+    return sum((round(-log * _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
+
+
+def _add_packed(scores: list[float], total: int) -> None:
+    for k in range(len(scores)):
+        field, total = total & _MASK, total >> _FIELD
+        scores[k] = scores[k] - field / _UNIT if field < _IMPOSSIBLE else _ZERO
+
+
+class _Scanner(_Engine):
+    """`scan` raises LookupError where the table has no entry, and TypeError for a value that a token lacks."""
+
+    scan: Any
+    start: Any
+
+    def views(self, symbols: Sequence[Any]) -> list[Any]:
+        """What the table is asked for at each token, and at the end."""
+        raise NotImplementedError
+
+    def keys(self, symbols: Sequence[Any]) -> Sequence[Any]:
+        if _WILDCARDS:
+            named = self.grammar.matching
+            return [symbol if symbol in named else _UNNAMED for symbol in symbols]
+        else:
+            return symbols
+
+    def matched(self) -> dict[str, list[Any]]:
+        """The keys that each terminal matches."""
+        found: dict[str, list[Any]] = {name: [] for name in self.grammar.terminals}
+        for key, terminals in [*self.grammar.matching.items(), (_UNNAMED, self.grammar.others)]:
+            for terminal in terminals:
+                found[terminal].append(key)
+        return found | {"$": [_END]}
+
+    def score(self, pattern: _Pattern) -> _Score:
+        if self.scan is None:
+            return self.score_derivation(pattern)
+        scores = [0.0] * len(self.grammar.statistics)
+        try:
+            values = self.scan(scores, _add_packed, self.start, self.views(pattern[0]), *pattern)
+        except LookupError:
+            values = None
+        except (TypeError, ArithmeticError, _Refusal):
+            return self.score_derivation(pattern)
+        return [_ZERO] * len(scores) if values is None else scores, values, True
+
+    if not (_SEVERAL or _VECTORS or _IDS or _WILDCARDS):
+
+        def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
+            """Tries the call as it is. Whatever is not plain, or does not parse, goes the careful way."""
+            grammar, plain = self.grammar, {}
+            try:
+                kept = symbols if type(symbols) is str else tuple(symbols)
+                if _LONG_SYMBOLS and kept is symbols:
+                    kept = symbols.split()
+                for name in grammar.columns:
+                    column = plain[name] = values[name].copy()
+                    total = sum(filter(None, column), 0.0)
+                    if (
+                        type(column) is not list
+                        or len(column) != len(kept)
+                        or type(total) is not float
+                        or total - total
+                    ):
+                        raise TypeError
+                if _GIVENS:
+                    for name in grammar.givens:
+                        plain[name] = values.get(name)
+                        if plain[name] is not None and (
+                            type(plain[name]) not in (int, float) or plain[name] - plain[name]
+                        ):
+                            raise TypeError
+                scores = [0.0] * len(grammar.statistics)
+                if (found := self.scan(scores, _add_packed, self.start, self.views(kept), kept, plain)) is not None:
+                    return Result((kept, plain), scores, found)
+            except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, _Refusal):
+                pass
+            return super().recognize(symbols, values)
+
+    def score_derivation(self, pattern: _Pattern) -> _Score:
+        """Parses first, and evaluates the derivation then."""
+        try:
+            steps = self.derive(pattern, None)
+        except _Refusal:
+            return [_ZERO] * len(self.grammar.statistics), None, True
+        visits = _evaluate(self.grammar, pattern, steps)
+        scores = _total(self.grammar, _factors(self.grammar, pattern, visits))
+        return scores, [visits[-1][name] for name in self.grammar.attributes], True

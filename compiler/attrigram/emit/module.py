@@ -87,6 +87,8 @@ class _Section:
         classes = context.take_constants() + classes
         for text, expr in grammar.rejections.items():
             context.on_columns(("reject when", text), expr)
+            # A Mahalanobis distance is the root of the weighted squares.
+            context.families |= {"wlse"} if "distance()" in expr.reads else set()
         engine = ENGINE_CODE[plan.engine](context, plan)
         body = [*_column_forms(context), *tables.grammar_code(context, has_gaps), *engine]
         called = _called_functions(context)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from attrigram.cli import compiling, evaluating, importing, running, sampling
+from attrigram.cli import compiling, evaluating, fitting, importing, running, sampling
 from attrigram.diagnostics import GrammarError
 from attrigram.files import UserError
 from attrigram.version import __version__
@@ -14,6 +14,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command("compile")(compiling.compile_command)
 app.command("check")(compiling.check_command)
 app.command("run")(running.run_command)
+app.command("fit")(fitting.fit_command)
 app.command("eval")(evaluating.eval_command)
 app.command("sample")(sampling.sample_command)
 app.command("import")(importing.import_command)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from attrigram.files import UserError
 
@@ -25,6 +26,20 @@ def data_files(paths: Sequence[Path]) -> Iterator[tuple[str, Iterable[bytes]]]:
         else:
             with path.open("rb") as file:
                 yield str(path), _lines(file)
+
+
+def read_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> tuple[list[str], list[Any]]:
+    """Where each record is, and the records. A line that is not JSON gives a ValueError in its place."""
+    places, records = [], []
+    for name, lines in files:
+        for number, line in enumerate(lines, 1):
+            if line.strip(b" \t\r\n\xef\xbb\xbf"):
+                places.append(f"{name}:{number}")
+                try:
+                    records.append(json.loads(line))
+                except (ValueError, RecursionError) as error:
+                    records.append(ValueError(f"this is not JSON: {getattr(error, 'msg', error)}"))
+    return places, records
 
 
 def _lines(file: Iterable[bytes]) -> Iterable[bytes]:

@@ -231,6 +231,14 @@ class Grammar:
         owners = {ROOT, INSERTED, *self.rules, *self.terminals}
         return {name: site for name, site in sites.items() if site.owner in owners}
 
+    def is_per_class(self, place: Span | None) -> bool:
+        """Whether `fit` gives each class its own numbers for what is written at a place, or nowhere."""
+        blocks = (each.span for each in self.statements if each.kind == "class_block")
+        return place is None or any(block.start <= place.start < block.end for block in blocks)
+
+    def sites_of(self, owner: str) -> list[Site]:
+        return [site for site in self.sites.values() if site.owner == owner]
+
     def children_of(self, symbol: str) -> list[str]:
         alternatives = self.rules[symbol].alternatives if symbol in self.rules else []
         return [item.symbol for alternative in alternatives for item in alternative.items]

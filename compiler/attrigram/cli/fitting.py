@@ -1,0 +1,82 @@
+"""`attrigram fit`."""
+
+import sys
+import time
+from contextlib import redirect_stdout
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from attrigram.cli.common import DataFiles, Output, warn, writing
+from attrigram.data.records import STANDARD_INPUT, data_files, read_records
+from attrigram.files import read_sources
+
+_BAR = 30
+
+
+class Objective(StrEnum):
+    likelihood = "likelihood"
+    conditional = "conditional"
+
+
+class ProgressBar:
+    """On standard error, if that is a terminal."""
+
+    def __init__(self) -> None:
+        self.is_shown, self.drawn = sys.stderr.isatty(), 0.0
+
+    def __call__(self, stage: str, share: float) -> None:
+        if self.is_shown and time.monotonic() > self.drawn + 0.1:
+            self.drawn = time.monotonic()
+            bar = "#" * round(_BAR * min(share, 1))
+            print(f"\r\x1b[K[{bar:<{_BAR}}] {share:4.0%} {stage}", end="", file=sys.stderr, flush=True)
+
+    def __enter__(self) -> "ProgressBar":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        print("\r\x1b[K" * bool(self.drawn), end="", file=sys.stderr, flush=True)
+
+
+def fit_command(
+    grammar: Annotated[Path, typer.Argument(metavar="GRAMMAR", help="A grammar (.asg), with ? for what to learn.")],
+    data: DataFiles = None,
+    output: Output = None,
+    refit: Annotated[bool, typer.Option("--refit", help="Also fit the numbers that are written, from there.")] = False,
+    smoothing: Annotated[
+        float | None,
+        typer.Option(min=0, max=1e6, help="How hard to pull toward pooled values: 1 by default, 0 for none."),
+    ] = None,
+    objective: Annotated[
+        Objective | None, typer.Option(help="conditional refines the numbers for the decision, and calibrates it.")
+    ] = None,
+    iterations: Annotated[int | None, typer.Option(min=1, help="The most iterations of EM.")] = None,
+    starts: Annotated[int | None, typer.Option(min=1, help="How many starts to try, where states begin alike.")] = None,
+) -> None:
+    """Fill in a grammar's numbers from labelled records."""
+    from attrigram.learn.fit import fit_text
+
+    if smoothing != smoothing:
+        raise typer.BadParameter("it must be a number", param_hint="--smoothing")
+    paths, sources = data or [STANDARD_INPUT], read_sources([grammar])
+    # A refit may replace its own grammar, which holds nothing else that could be lost.
+    with writing(output, paths + [grammar] * (not refit)) as file, redirect_stdout(sys.stderr):
+        places, records = read_records(data_files(paths))
+        with ProgressBar() as progress:
+            fitted = fit_text(
+                sources,
+                records,
+                smoothing=smoothing,
+                objective=objective and objective.value,
+                iterations=iterations,
+                starts=starts,
+                refit=refit,
+                progress=progress,
+            )
+        file.write(fitted.text)
+    warn(fitted.warnings)
+    print(fitted.summary(lambda number: places[number - 1]), file=sys.stderr)
+    if any(each.status in ("invalid", "too_large") for each in fitted.skipped):
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Fills in the numbers of a grammar from examples."""

@@ -1,0 +1,145 @@
+"""Patterns that are ready for the E-step, and the expected counts that it gives.
+
+A derivation's weight is a product of *slots*, whose weights are probabilities, and of the densities at some
+nodes. Each engine's backward pass says how often each slot and each node is expected to be used.
+"""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from attrigram.learn.points import Array, Nodes, Patterns, Points, Sample
+from attrigram.model.grammar import INSERTED, Grammar
+
+Slot = str | tuple[Any, ...]
+"""An alternative's name; an edit, like `("delete", terminal, None)`; or `("only", the classes that may use it)`."""
+CLOSE = ("close", None, None)
+"""The end of a gap between terminals."""
+
+
+class Weights(Protocol):
+    """One class's numbers."""
+
+    sharpness: float
+    """Every log weight is multiplied by this. A large one turns the sum over derivations into their maximum."""
+
+    def slot_logs(self, slots: Sequence[Slot]) -> Array: ...
+
+    def density_logs(self, site: str, points: Points) -> Array | None: ...
+
+
+@dataclass
+class Evidence:
+    counts: defaultdict[Slot, float] = field(default_factory=lambda: defaultdict(float))
+    samples: defaultdict[str, Sample] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, other: "Evidence") -> None:
+        for slot, count in other.counts.items():
+            self.counts[slot] += count
+        for site, sample in other.samples.items():
+            merged = dict(self.samples[site])
+            for points, weights in sample:
+                merged[points] = merged.get(points, 0) + weights
+            self.samples[site] = list(merged.items())
+
+    def take_away(self, other: "Evidence") -> None:
+        """Counts against a class, for the conditional objective. Part of each count always stays."""
+        for slot, count in other.counts.items():
+            self.counts[slot] = max(self.counts[slot] - count, 0.2 * self.counts[slot])
+        for site, sample in other.samples.items():
+            self.samples[site] += [(points, -weights) for points, weights in sample]
+
+
+class Source(NamedTuple):
+    """Nodes of one owner, and what each of its sites scores there."""
+
+    size: int
+    sites: dict[str, Points]
+
+    @classmethod
+    def of(cls, grammar: Grammar, owner: str, nodes: Nodes, substituted: bool = False) -> "Source":
+        return cls(nodes.size, {s.name: nodes.points(grammar, s, substituted) for s in grammar.sites_of(owner)})
+
+
+class Passes(NamedTuple):
+    scores: Array
+    counts: Array = None
+    """Of each slot."""
+    uses: Sequence[Array] = ()
+    """Of each node of each source."""
+
+
+class Corpus(ABC):
+    patterns: Patterns
+    slots: Sequence[Slot]
+    sources: list[Source]
+    cost: int
+    """About how many nanoseconds the two passes take, apart from the densities."""
+    is_ambiguous: bool = True
+    is_cyclic: bool
+
+    @abstractmethod
+    def passes(self, slot_logs: Array, node_logs: list[Array], weights: Array | None, one_rotation: bool) -> Passes:
+        """The forward pass, and with `weights` for the patterns the backward one. It sums over rotations."""
+
+    def scores(self, numbers: Weights) -> Array:
+        return self._run(numbers, None, False).scores
+
+    def expect(self, numbers: Weights, weights: Array, one_rotation: bool = False) -> tuple[Array, Evidence]:
+        """Each pattern's log-likelihood, and the weighted counts. `one_rotation` keeps the first of the best."""
+        scores, counts, uses = self._run(numbers, weights, one_rotation)
+        evidence = Evidence()
+        for slot, count in zip(self.slots, counts.tolist()):
+            evidence.counts[slot] += count
+        for source, used in zip(self.sources, uses):
+            for site, points in source.sites.items():
+                evidence.samples[site].append((points, used if points.is_plain else used * points.active))
+        return scores, evidence
+
+    def logs(self, numbers: Weights) -> tuple[Array, list[Array]]:
+        node_logs = []
+        for source in self.sources:
+            parts = [logs for site, p in source.sites.items() if (logs := numbers.density_logs(site, p)) is not None]
+            total = sum(parts[1:], parts[0]) if parts else np.zeros(source.size)
+            node_logs.append(total if numbers.sharpness == 1 else total * numbers.sharpness)
+        return numbers.slot_logs(self.slots) * numbers.sharpness, node_logs
+
+    def _run(self, numbers: Weights, weights: Array | None, one_rotation: bool) -> Passes:
+        found = self.passes(*self.logs(numbers), weights, one_rotation)
+        if self.is_cyclic and numbers.sharpness == 1:
+            return found._replace(scores=found.scores - np.log(np.maximum(self.patterns.lengths, 1)))
+        return found._replace(scores=found.scores / numbers.sharpness)
+
+    def work(self, components: int) -> int:
+        return self.cost + 20 * components * sum(source.size * len(source.sites) for source in self.sources)
+
+
+def edit_slots(step: str, symbol: Any) -> Iterator[Slot]:
+    """The slots of a step that reads or deletes a token, in a grammar with `errors`."""
+    if step == INSERTED:
+        yield "insert", None, symbol
+        return
+    edit, _, terminal = step.rpartition(" ")
+    yield edit or "keep", terminal, symbol if edit == "substitute" else None
+    yield CLOSE
+
+
+def matches(grammar: Grammar, terminals: Sequence[str], symbols: Sequence[Any]) -> Array:
+    """Terminals by symbols. A name that is no terminal matches nothing."""
+    found, named = np.zeros((len(terminals), len(symbols)), bool), set(grammar.symbols)
+    others, places = [s is not None and s not in named for s in symbols], {s: i for i, s in enumerate(symbols)}
+    for row, terminal in zip(found, map(grammar.terminals.get, terminals)):
+        if terminal and terminal.wildcard:
+            row[:] = terminal.wildcard == "any" or others
+        elif terminal:
+            row[[places[symbol] for symbol in terminal.symbols if symbol in places]] = True
+    return found
+
+
+def log(x: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.log(np.maximum(x, 0.0))

@@ -1,0 +1,91 @@
+"""Checks the records, and puts them in an order that depends on their content alone."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from attrigram.learn.parsing import Parser
+from attrigram.learn.points import Array
+from attrigram.learn.training import Progress
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A record that the fit leaves out."""
+
+    number: int
+    """Its place among the records, from 1."""
+    id: str
+    status: str
+    """`invalid`, `unlabelled`, `no_parse` or `too_large`."""
+    message: str
+
+
+@dataclass
+class Examples:
+    """Equal records are one example, with a weight. A parser holds each example's pattern."""
+
+    labels: list[str | None] = field(default_factory=list)
+    records: list[Any] = field(default_factory=list)
+    names: list[list[tuple[int, str]]] = field(default_factory=list)
+    """The number and the id of each record that an example stands for."""
+    skipped: list[Skipped] = field(default_factory=list)
+
+    @property
+    def weights(self) -> Array:
+        return np.array([len(names) for names in self.names], float)
+
+    def skip(self, row: int, status: str, message: str) -> None:
+        self.skipped += [Skipped(number, id_, status, message) for number, id_ in self.names[row]]
+
+
+def read_examples(records: Sequence[Any], parsers: list[Parser], progress: Progress) -> Examples:
+    found: dict[bytes, tuple[str | None, Any, list[Any], list[tuple[int, str]]]] = {}
+    examples = Examples()
+    for number, record in enumerate(records, 1):
+        progress("reading", number / len(records))
+        given = record if isinstance(record, Mapping) else {}
+        id_ = str(number if given.get("id") is None else given["id"])
+        try:
+            if isinstance(record, ValueError):
+                raise record
+            patterns, label = [parser.read(record) for parser in parsers], _label(given.get("label"))
+        except ValueError as error:
+            examples.skipped.append(Skipped(number, id_, "invalid", str(error)))
+            continue
+        text = json.dumps([label, [(list(symbols), values) for symbols, values in patterns]], default=_plain)
+        key = hashlib.blake2b(text.encode(), digest_size=16).digest()
+        found.setdefault(key, (label, record, patterns, []))[3].append((number, id_))
+    for _, (label, record, patterns, names) in sorted(found.items(), key=lambda item: item[0]):
+        examples.labels.append(label)
+        examples.records.append(record)
+        examples.names.append(names)
+        for parser, pattern in zip(parsers, patterns):
+            parser.examples.append(pattern)
+    return examples
+
+
+def label_of(record: Any) -> str | None:
+    """None also for a malformed record."""
+    try:
+        return _label(record.get("label")) if isinstance(record, Mapping) else None
+    except ValueError:
+        return None
+
+
+def _label(given: Any) -> str | None:
+    given = given.item() if isinstance(given, np.generic) else given
+    if given is None or given != given or given == "":
+        return None
+    if not isinstance(given, str | int | float):
+        raise ValueError(f"`label` must be text, not {given!r:.40}")
+    str(given).encode()  # half of a surrogate pair cannot be written to a grammar
+    return str(given)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else getattr(value, "__dict__", None) or repr(value)

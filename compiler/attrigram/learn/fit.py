@@ -1,0 +1,154 @@
+"""From a grammar with free numbers and some records to the fitted grammar."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from attrigram.api import execute
+from attrigram.automata.plan import plans
+from attrigram.core.lowering import lower
+from attrigram.diagnostics import GrammarError, Report, Source, listing
+from attrigram.emit.module import render
+from attrigram.files import UserError, source_of
+from attrigram.learn.conditional import free_powers, refine
+from attrigram.learn.numbers import Numbers
+from attrigram.learn.points import Array
+from attrigram.learn.problem import Problem
+from attrigram.learn.rounding import number
+from attrigram.learn.summary import Fitted, notes_on
+from attrigram.learn.surprise import Baseline, baseline
+from attrigram.learn.training import Options, Progress, Training
+from attrigram.learn.writing import Writer, rewritten
+from attrigram.model.build import build_model
+from attrigram.model.fitting import MAX_SMOOTHING, OBJECTIVES
+from attrigram.pipeline import compile_sources
+
+
+def fit_text(
+    sources: list[Source],
+    records: Iterable[Any],
+    *,
+    smoothing: float | None = None,
+    objective: str | None = None,
+    iterations: int | None = None,
+    starts: int | None = None,
+    refit: bool = False,
+    engine: str | None = None,
+    progress: Progress = lambda stage, share: None,
+) -> Fitted:
+    """An option that is None is what the grammar's `fit` statement says, or else the default.
+
+    A record that cannot be used is left out and listed; a ValueError among the records stands for one that could
+    not be read. This runs the grammar's Python.
+    """
+    asked: dict[str, Any] = {"smoothing": smoothing, "objective": objective, "iterations": iterations, "starts": starts}
+    _check(**asked)
+    with np.errstate(all="ignore"):
+        problem = Problem(sources, list(records), refit, engine, progress)
+        written: dict[str, Any] = {k: v for grammar in reversed(problem.grammars) for k, v in grammar.options.items()}
+        options = Options(**written | {name: value for name, value in asked.items() if value is not None}, refit=refit)
+        return _fit(problem, sources, options, progress)
+
+
+def _check(smoothing: Any, objective: Any, iterations: Any, starts: Any) -> None:
+    if smoothing is not None and not 0 <= smoothing <= MAX_SMOOTHING:
+        raise ValueError(f"`smoothing` must be from 0 to {MAX_SMOOTHING:,}")
+    if objective not in (None, *OBJECTIVES):
+        raise ValueError(f"`objective` must be {listing(OBJECTIVES, 'or')}")
+    if any(count is not None and count < 1 for count in (iterations, starts)):
+        raise ValueError("`iterations` and `starts` must be at least 1")
+
+
+def _fit(problem: Problem, sources: list[Source], options: Options, progress: Progress) -> Fitted:
+    rows = np.flatnonzero(problem.truths >= 0)
+    trainings, refinement, notes = problem.train(rows, options, progress), None, []
+    if options.objective == "conditional" or free_powers(trainings, options):
+        if len(problem.classes) > 1:
+            refinement = refine(problem, rows, trainings, options, progress)
+        if not refinement:
+            notes.append("calibration needs two classes, and three examples of one, so this is the likelihood's fit")
+    for training in trainings:
+        training.expect()
+    scores = [each for training in trainings for each in training.scores]
+    for own, found in zip(problem.rows_of(rows), scores):
+        for row in own[~(found > -np.inf)].tolist():
+            problem.drop(row)
+    progress("writing", 1.0)
+    text = _text(problem, sources, trainings, options, [])
+    if any(grammar.reads_surprise for grammar in problem.grammars):
+        text = _text(problem, sources, trainings, options, _baselines(problem, text))
+    _compiled(text)
+    by_class = problem.rows_of(rows)
+    sizes = {name: int(problem.weights[own].sum()) for name, own in zip(problem.names, by_class)}
+    notes += [note for training in trainings for note in notes_on(training.numbers, sizes)]
+    return Fitted(
+        text=text,
+        examples=sizes,
+        skipped=sorted(problem.examples.skipped, key=lambda each: each.number),
+        methods={t.numbers.grammar.name: _method(t, p.plan.engine) for t, p in zip(trainings, problem.parsers)},
+        numbers=sum(_count(training.numbers) for training in trainings) + sum(map(bool, _priors(problem, options))),
+        log_likelihood=sum(training.log_likelihood for training in trainings),
+        objectives={training.numbers.grammar.name: training.objectives for training in trainings},
+        refinement=refinement,
+        notes=notes,
+        warnings=problem.warnings,
+    )
+
+
+def _priors(problem: Problem, options: Options) -> list[str | None]:
+    """A prior that nothing reads is written only where the file has one."""
+    values = problem.priors(np.flatnonzero(problem.truths >= 0), options.smoothing)
+    has_any = any(class_.statistics.prior for grammar in problem.grammars for class_ in grammar.classes)
+    is_needed = has_any or (len(values) > 1 and problem.model.decide == "bayes")
+    return [number(value) if is_free and is_needed else None for value, is_free in zip(values, problem.free_priors())]
+
+
+def _text(
+    problem: Problem, sources: list[Source], trainings: list[Training], options: Options, baselines: list[Baseline]
+) -> str:
+    priors, edits = _priors(problem, options), []
+    for g, training in enumerate(trainings):
+        own = [i for i, (home, _) in enumerate(problem.classes) if home == g]
+        scored = [baselines[i] for i in own if baselines and problem.grammars[g].reads_surprise]
+        edits += Writer(training.numbers, [priors[i] for i in own], scored).write()
+    return rewritten(sources, edits)
+
+
+def _compiled(text: str) -> None:
+    """Whatever is written compiles."""
+    try:
+        compile_sources([source_of(text, "<fitted>")], engine="forest")
+    except GrammarError as error:
+        raise UserError(f"the fitted grammar would not compile, so nothing is written:\n\n{error}") from None
+
+
+def _baselines(problem: Problem, text: str) -> list[Baseline]:
+    """From the numbers as they are written, so that a training pattern gets the very score that is stored."""
+    report, found = Report(), []
+    grammars = build_model([source_of(text, "<fitted>")], report).grammars
+    if report.faults:
+        _compiled(text)
+    for grammar, parser, g in zip(grammars, problem.parsers, range(len(grammars))):
+        plan = next(plans(lower(replace(grammar, rejections={}))))
+        module = execute(render([plan], problem.model.decide))
+        for i, (home, _) in enumerate(problem.classes):
+            rows: Array = np.flatnonzero(problem.truths == i)
+            if home == g:
+                batch = module.recognize_batch([problem.examples.records[row] for row in rows])
+                scores = batch.log_likelihood[:, module.CLASSES.index(problem.names[i])]
+                rows, scores = rows[scores > -np.inf], scores[scores > -np.inf]
+                found.append(baseline(scores, parser.patterns.lengths[rows], problem.weights[rows]))
+    return found
+
+
+def _count(numbers: Numbers) -> int:
+    return sum(int(np.count_nonzero(parameter.modes)) for parameter in numbers.every_parameter())
+
+
+def _method(training: Training, engine: str) -> str:
+    if training.is_closed_form:
+        return "in closed form, since each example has one parse"
+    ending = "converged" if training.has_converged else "still improving; `--iterations` allows more"
+    return f"{training.iterations} iteration{'s' * (training.iterations != 1)} of EM on the {engine} engine, {ending}"

@@ -1,0 +1,170 @@
+"""All the numbers of one grammar's classes, and the M-step that sets the free ones."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from attrigram import graphs
+from attrigram.learn.corpus import Evidence, Slot, log
+from attrigram.learn.edits import Rates, fit_rates
+from attrigram.learn.laws import Law, fit_laws
+from attrigram.learn.parameters import Parameter, Step
+from attrigram.learn.points import Array, Points
+from attrigram.learn.shares import Shares, aim_shares, fit_shares
+from attrigram.model.grammar import Constant, Grammar
+from attrigram.syntax.tree import Syntax
+
+GENERAL = ""
+"""What a parser calls the classes that only the labels name."""
+_SHARP = 1e8
+"""Least squares takes the best derivation: it is all that is left of the sum when the logs are this much larger."""
+
+
+@dataclass(eq=False)
+class Choice:
+    """The probabilities of a rule or a repeat, in the classes that have the same ones."""
+
+    name: str
+    """`rule S` or `repeat S.1.xs`."""
+    shares: Shares
+    """By slot."""
+    classes: list[int]
+    given: dict[str, Constant]
+    statement: Syntax | None
+    count: float = 0.0
+    unused: list[str] = field(default_factory=list)
+
+
+class Numbers:
+    def __init__(self, grammar: Grammar, decide: str, refit: bool) -> None:
+        self.grammar, self.decide, self.refit = grammar, decide, refit
+        self.names = [GENERAL if class_.span is grammar.span else class_.name for class_ in grammar.classes]
+        self.choices = list(self._choices())
+        self.laws: list[Law] = []
+        statistics = [class_.statistics for class_ in grammar.classes]
+        users: dict[int, tuple[Any, list[int]]] = {}
+        for k, density in ((k, d) for k, each in enumerate(statistics) for d in each.all_densities):
+            users.setdefault(id(density), (density, []))[1].append(k)
+        for density, classes in users.values():
+            for some in [[k] for k in classes] if grammar.is_per_class(density.span) else [classes]:
+                self.laws.append(Law(grammar, density, some, refit, decide))
+        channels = self._sharing(lambda k: statistics[k].channel, lambda channel: channel and channel.span)
+        self.rates = [Rates(grammar, channel, classes, refit) for channel, classes in channels]
+        self._of_class: list[tuple[list[Choice], dict[str, Law], Rates]] = []
+        for k in range(len(statistics)):
+            laws = {law.site.name: law for law in self.laws if k in law.classes}
+            rates = next(each for each in self.rates if k in each.classes)
+            self._of_class.append(([each for each in self.choices if k in each.classes], laws, rates))
+
+    def _sharing(self, of: Callable[[int], Any], place: Callable[[Any], Any]) -> list[tuple[Any, list[int]]]:
+        found: dict[Any, tuple[Any, list[int]]] = {}
+        for k in range(len(self.names)):
+            given = of(k)
+            found.setdefault(k if self.grammar.is_per_class(place(given)) else None, (given, []))[1].append(k)
+        return list(found.values())
+
+    def _choices(self) -> Iterator[Choice]:
+        grammar = self.grammar
+        used = graphs.reachable([grammar.start.name], grammar.children_of)
+        inline = [constant.span for rule in grammar.rules.values() for constant in rule.shares.values()]
+        # One `[0.5]` in a family stands for many numbers, so a refit cannot change it.
+        has_copies = len(set(inline)) < len(inline)
+        for rule in grammar.rules.values():
+            slots = [alternative.name for alternative in rule.alternatives]
+            tables = [class_.statistics.shares.get(rule.name, {}) for class_ in grammar.classes]
+            given = [{f"{rule.name}.{label}": share for label, share in table.items()} for table in tables]
+            is_copied = has_copies and any(inline.count(constant.span) > 1 for constant in rule.shares.values())
+            yield from self._choice(f"rule {rule.name}", slots, given, rule.name in used, is_copied)
+            for alternative, item in ((a, item) for a in rule.alternatives for item in a.items if item.repeat):
+                name = f"{alternative.name}.{item.name}"
+                slots = [f"{name}{item.repeat}.more", f"{name}{item.repeat}.stop"]
+                found = [class_.statistics.repeats.get(name) for class_ in grammar.classes]
+                given = [
+                    {slots[0]: q, slots[1]: Constant(1 - q.value, q.expr, q.span, q.node)} if q else {} for q in found
+                ]
+                yield from self._choice(f"repeat {name}", slots, given, rule.name in used, False)
+
+    def _choice(
+        self, name: str, slots: list[str], given: list[dict[str, Constant]], is_used: bool, is_copied: bool
+    ) -> Iterator[Choice]:
+        for table, classes in self._sharing(given.__getitem__, lambda it: next((c.span for c in it.values()), None)):
+            statement = self.grammar.classes[classes[0]].statistics.statements.get(name)
+            if table:
+                shares = Shares.of(slots, table, self.refit and (statement is not None or not is_copied))
+                yield Choice(name, shares, classes, table, statement)
+            elif len(slots) > 1 and is_used and self.decide == "bayes":
+                yield Choice(name, Shares.open(slots), classes, table, None)
+
+    def update(self, evidence: Sequence[Evidence], step: Step, chance: np.random.Generator | None = None) -> None:
+        for choices in _grouped([each for each in self.choices if each.shares.parameter.is_free], "name"):
+            counts = [np.array([sum(evidence[k].counts[s] for k in c.classes) for s in c.shares.keys]) for c in choices]
+            for choice, own in zip(choices, counts):
+                choice.count = float(own.sum())
+                choice.unused = [
+                    s for s, n, mode in zip(choice.shares.keys, own, choice.shares.parameter.modes) if mode and not n
+                ]
+            if step.aims:
+                aim_shares([choice.shares for choice in choices], counts, step)
+            fit_shares([choice.shares for choice in choices], counts, step)
+        for laws in _grouped(self.laws, "family"):
+            if any(law.general.is_free for law in laws):
+                fit_laws(laws, evidence, step, chance)
+        fit_rates(self.rates, evidence, step)
+
+    def penalty(self) -> float:
+        """What smoothing adds to the log-likelihood to make the objective."""
+        choices = sum(choice.shares.penalty() for choice in self.choices)
+        return choices + sum(law.penalty() for law in self.laws) + sum(rates.penalty() for rates in self.rates)
+
+    def every_parameter(self) -> Iterator[Parameter]:
+        yield from (choice.shares.parameter for choice in self.choices)
+        yield from (p for law in self.laws for mixture in law.mixtures for p in mixture.every_parameter())
+        yield from (parameter for rates in self.rates for parameter in rates.parameters.values())
+
+    def of(self, k: int, with_powers: bool = False, forbidden: frozenset[str] = frozenset()) -> "ClassNumbers":
+        """Powers weigh densities against each other in a decision; the densities are learned without them."""
+        return ClassNumbers(self.names[k], *self._of_class[k], with_powers, forbidden, self.decide != "bayes")
+
+
+def _grouped(each: list[Any], attribute: str) -> list[list[Any]]:
+    groups: dict[Any, list[Any]] = {}
+    for member in each:
+        groups.setdefault(getattr(member, attribute), []).append(member)
+    return list(groups.values())
+
+
+@dataclass
+class ClassNumbers:
+    name: str
+    choices: list[Choice]
+    laws: dict[str, Law]
+    rates: Rates
+    with_powers: bool
+    forbidden: frozenset[str]
+    is_least_squares: bool
+    sharpness: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.sharpness = _SHARP if self.is_least_squares else 1.0
+
+    def slot_logs(self, slots: Sequence[Slot]) -> Array:
+        found: dict[Slot, float] = {}
+        for choice in self.choices:
+            found.update(zip(choice.shares.keys, (choice.shares.values / choice.shares.values.sum()).tolist()))
+        found.update(dict.fromkeys(self.forbidden, 0.0))
+        edits = [slot for slot in slots if isinstance(slot, tuple) and slot[0] != "only"]
+        found.update(zip(edits, self.rates.probabilities(edits) if edits else ()))
+        logs = log(
+            np.array([found[s] if s in found else isinstance(s, str) or self.name in s[1] for s in slots], float)
+        )
+        if self.is_least_squares:
+            # Alternatives weigh nothing, except just enough for a cycle to converge.
+            logs[np.array([isinstance(slot, str) for slot in slots], bool) & (logs > -np.inf)] = -5 / _SHARP
+        return logs
+
+    def density_logs(self, site: str, points: Points) -> Array | None:
+        if (law := self.laws.get(site)) is None:
+            return None
+        return law.logs(points) * law.power if self.with_powers and law.power != 1 else law.logs(points)

@@ -1,0 +1,238 @@
+"""Runs a grammar's own engine over the examples, and turns what it finds into a corpus."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from attrigram.api import execute
+from attrigram.automata.analysis import Analysis
+from attrigram.automata.plan import Plan, plans
+from attrigram.emit.module import render
+from attrigram.learn.chart import ChartCorpus, binarised
+from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, edit_slots
+from attrigram.learn.forests import SLOTS, Forest, ForestCorpus, Owner
+from attrigram.learn.points import Array, Patterns
+from attrigram.learn.trellis import Cells, TrellisCorpus
+from attrigram.model.grammar import INSERTED, ROOT, Grammar
+from attrigram_templates.runtime.sums import _order
+from attrigram_templates.runtime.values import _holds, _Pattern
+
+_SUMMING_ENGINES = ("trellis", "chart", "forest")
+"""The others find one parse at most."""
+_Factor = tuple[int, Any]
+"""A kind, with the index of a slot or a token, or with a node's attributes."""
+
+
+class Parser:
+    """One grammar's engine, bound without probabilities and densities so that it finds every derivation."""
+
+    def __init__(self, plan: Plan, decide: str) -> None:
+        self.grammar: Grammar = plan.grammar
+        self.plan, self.is_unique = plan, plan.engine not in _SUMMING_ENGINES
+        self.module = execute(render([next(plans(plan.grammar, "forest")) if plan.engine == "chart" else plan], decide))
+        name = next(name for name in vars(self.module) if name.startswith("_") and name.endswith("_classes"))
+        classes = getattr(self.module, name)()
+        # The forest would drop what a density rules out; the trellis keeps the same cells, and expects densities.
+        kept = ["errors", *(self.grammar.sites if plan.engine == "trellis" else ())]
+        bare = {class_: {key: each[key] for key in kept if each.get(key)} for class_, each in classes.items()}
+        self.classes = list(bare) if self.grammar.channels else list(bare)[:1]
+        self.engine = getattr(self.module, name.removesuffix("_classes"))({key: bare[key] for key in self.classes})
+        self.examples: list[_Pattern] = []
+        self.refusals: dict[int, tuple[str, str]] = {}
+        """Why the engine gave up on an example."""
+        self._has_errors, self._is_summed = bool(self.grammar.channels), decide == "bayes"
+        self._scored = {site.owner for site in self.grammar.sites.values()}
+        self._reads_symbols_only = not Analysis(self.grammar).nonlocal_factor and not self.is_unique
+        self._slots: dict[Slot, int] = {}
+        self._owners: dict[Owner, int] = {}
+        self._forests: dict[Any, Forest] = {}
+        self._graphs: dict[Forest, tuple[Any, list[Any]]] = {}
+
+    def read(self, record: Any) -> _Pattern:
+        """Raises ValueError for a malformed record."""
+        pattern: _Pattern = self.module._read(self.engine.grammar, record)
+        return pattern
+
+    @cached_property
+    def patterns(self) -> Patterns:
+        return Patterns.of(self.grammar, self.examples)
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return Cells.of(self.engine, self.grammar, self.classes)
+
+    @cached_property
+    def _form(self) -> Any:
+        return binarised(self.grammar)
+
+    def corpus(self, rows: Array, tick: Callable[[], None] = lambda: None) -> Corpus:
+        """Of some examples. `tick` is called as each is parsed."""
+        if self.plan.engine == "trellis":
+            return TrellisCorpus(self.grammar, self.patterns.select(rows), self._cells)
+        if self.plan.engine == "chart" and self._is_summed and not self.grammar.cyclic:
+            return ChartCorpus(
+                self.grammar, self.patterns.select(rows), self._form, lambda some: self._parsed(rows[some])
+            )
+        return self._parsed(rows, tick)
+
+    def _parsed(self, rows: Array, tick: Callable[[], None] = lambda: None) -> Corpus:
+        forests = []
+        for row in rows.tolist():
+            forests.append(self._forest(row))
+            tick()
+        corpus = self.assemble(self.patterns.select(rows), forests)
+        return _BestDerivations(self, rows, forests, corpus) if self.grammar.best and not self.is_unique else corpus
+
+    def assemble(self, patterns: Patterns, forests: list[Forest]) -> ForestCorpus:
+        return ForestCorpus(self.grammar, patterns, forests, list(self._slots), list(self._owners))
+
+    def explain(self, row: int) -> tuple[str, str]:
+        """The status of an example that has no weight, and why it has no derivation if that is the cause."""
+        if row not in self.refusals:
+            try:
+                self.engine.visit(self.examples[row], None)
+            except self.module._Refusal as refusal:
+                self.refusals[row] = refusal.args
+        return self.refusals.get(row, ("no_parse", ""))
+
+    def _forest(self, row: int) -> Forest:
+        pattern, grammar, key = self.examples[row], self.engine.grammar, row
+        if self._reads_symbols_only:
+            alike = (tuple(grammar.matching.get(symbol, grammar.others)) for symbol in pattern[0])
+            key = tuple(pattern[0] if self._has_errors else alike)  # type: ignore[assignment]
+        if key not in self._forests:
+            try:
+                if self.is_unique:
+                    self._forests[key] = self.listed(pattern, [self.engine.visit(pattern, None)])
+                else:
+                    self._forests[key] = self._flattened(pattern, self.engine.graph(pattern))
+            except self.module._Refusal as refusal:
+                self.refusals[row] = refusal.args
+                key, self._forests[row] = row, self.listed(pattern, [])
+        return self._forests[key]
+
+    def listed(self, pattern: _Pattern, derivations: Iterable[list[Any]]) -> Forest:
+        """A forest with one edge for each derivation whose guards hold."""
+        labels = []
+        for visits in derivations:
+            if all(_holds(value) for visit in visits for key, value in visit.items() if key.startswith("where ")):
+                factors = [f for visit in visits for f in self._step(pattern, visit.step, visit.span[1] - 1, visit)]
+                edits = sum(" " in visit.step for visit in visits)
+                logs = self.engine.grammar.channels.ending(edits) if self._has_errors else ()
+                labels.append([*factors, *self._ending(logs, visits[-1])])
+        return _forest([(1, label, 0, 0) for label in range(len(labels))], [0, 2], labels)
+
+    def _flattened(self, pattern: _Pattern, graph: Any) -> Forest:
+        number, levels, edges = {0: 0}, [0], []
+        indexes: dict[tuple[int, int], int] = {}
+        labels: list[list[_Factor]] = []
+        kept = []
+        for component in _order(graph.edges, graph.top):
+            below = [levels[number.get(child, 0)] for n in component for e in graph.edges[n] for child in e[1:]]
+            level = max(below, default=0) // 2 * 2 + 2 + (len(component) > 1)
+            for node in component:
+                number[node] = len(levels)
+                levels.append(level)
+            for node in component:
+                end = graph.spans[node][1]
+                for label, left, right in graph.edges[node]:
+                    is_join = label is graph.join
+                    index = indexes.setdefault((id(label), 0 if is_join else end), len(labels))
+                    if index == len(labels):
+                        labels.append([] if is_join else list(self._label(pattern, label, end, node == graph.top)))
+                    edges.append((number[node], index, number[left], number[right]))
+                    kept.append((node, label, left, right, index))
+        forest = _forest(edges, levels, labels)
+        if self.grammar.best:
+            self._graphs[forest] = graph, kept
+        return forest
+
+    def _label(self, pattern: _Pattern, label: Any, end: int, is_top: bool) -> Iterator[_Factor]:
+        """A label's steps read the last tokens of its span."""
+        position = end - 1 + (label.rank if is_top else 0)
+        for step in reversed(label.steps):
+            if not step.startswith("rotate "):
+                yield from self._step(pattern, step, position, label.values)
+                position -= not step.startswith("delete ")
+        if is_top:
+            yield from self._ending(label.logs, label.values)
+
+    def _step(self, pattern: _Pattern, step: str, position: int, values: Any) -> Iterator[_Factor]:
+        if production := self.engine.grammar.productions.get(step):
+            yield self._slot(step)
+            if production.rule in self._scored and values is not None:
+                yield self._kind(Owner(production.rule)), values
+            return
+        position %= len(pattern[0]) or 1
+        edit, _, owner = ("", "", step) if step == INSERTED else step.rpartition(" ")
+        if self._has_errors:
+            yield from map(self._slot, edit_slots(step, None if edit == "delete" else pattern[0][position]))
+        if owner in self._scored and edit != "delete":
+            yield self._kind(Owner(owner, bool(edit))), position
+
+    def _ending(self, logs: Sequence[float], root: Any) -> Iterator[_Factor]:
+        if self._has_errors:
+            yield self._slot(CLOSE)
+            yield self._slot(("only", tuple(name for name, log in zip(self.classes, logs) if log > -math.inf)))
+        if ROOT in self._scored and root is not None:
+            yield self._kind(Owner(ROOT)), root
+
+    def _slot(self, slot: Slot) -> _Factor:
+        return SLOTS, self._slots.setdefault(slot, len(self._slots))
+
+    def _kind(self, owner: Owner) -> int:
+        return self._owners.setdefault(owner, SLOTS + 1 + len(self._owners))
+
+    def best(self, row: int, forest: Forest, label_logs: list[float]) -> Forest:
+        """The K derivations of an example that rank highest by some weights of its labels."""
+        pattern = self.examples[row]
+        if forest not in self._graphs:
+            return forest
+        graph, kept = self._graphs[forest]
+        graph.edges, graph.work = [[] for _ in graph.edges], 0
+        for node, label, left, right, index in kept:
+            graph.edges[node].append((label._replace(logs=[label_logs[index]]), left, right))
+        try:
+            ranked = self.module._best(graph, 0, self.grammar.best)
+            return self.listed(
+                pattern, [self.module._evaluate(self.engine.grammar, pattern, d.steps()) for d in ranked]
+            )
+        except self.module._Refusal as refusal:
+            self.refusals[row] = refusal.args
+            return self.listed(pattern, [])
+
+
+def _forest(edges: list[tuple[int, int, int, int]], levels: list[int], labels: list[list[_Factor]]) -> Forest:
+    rows: dict[int, list[dict[str, Any]]] = {}
+    factors = []
+    for label, own in enumerate(labels):
+        for kind, index in own:
+            if not isinstance(index, int):
+                rows.setdefault(kind, []).append(dict(index))
+                index = len(rows[kind]) - 1
+            factors.append((label, kind, index))
+    table, entries = np.array(edges, np.int32).reshape(-1, 4), np.array(factors, np.int32).reshape(-1, 3)
+    return Forest(table, np.array(levels), entries, len(labels), rows)
+
+
+class _BestDerivations(Corpus):
+    """`derivations best K`: which derivations count depends on the numbers, so they are ranked in each pass."""
+
+    def __init__(self, parser: Parser, rows: Array, forests: list[Forest], ranking: ForestCorpus) -> None:
+        self.parser, self.rows, self.forests, self.ranking = parser, rows, forests, ranking
+        self.patterns, self.slots, self.sources = ranking.patterns, ranking.slots, ranking.sources
+        self.is_cyclic, self.cost = ranking.is_cyclic, 20_000 * len(ranking.label) * (parser.grammar.best or 1)
+
+    def logs(self, numbers: Any) -> tuple[Array, list[Array]]:
+        labels = self.ranking.label_logs(*self.ranking.logs(numbers)) / numbers.sharpness
+        each = zip(self.rows.tolist(), self.forests, np.split(labels, self.ranking.first_labels[1:]))
+        forests = [self.parser.best(row, forest, logs.tolist()) for row, forest, logs in each]
+        self.chosen = self.parser.assemble(self.patterns, forests)
+        self.slots, self.sources = self.chosen.slots, self.chosen.sources
+        return self.chosen.logs(numbers)
+
+    def passes(self, slot_logs: Array, node_logs: list[Array], weights: Array | None, one_rotation: bool) -> Passes:
+        return self.chosen.passes(slot_logs, node_logs, weights, one_rotation)

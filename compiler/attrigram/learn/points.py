@@ -1,0 +1,207 @@
+"""The values that densities score, as columns. They are gathered once; only their weights change."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from attrigram.model.constants import NoValue, evaluate
+from attrigram.model.grammar import INSERTED, Attribute, Grammar, Site
+from attrigram_templates.runtime.tables import _array
+from attrigram_templates.runtime.values import _Pattern
+
+Array = Any
+"""A NumPy array."""
+Key = tuple[Any, ...]
+"""The values of some ids, with None for one that is missing."""
+
+
+@dataclass(eq=False)
+class Ids:
+    """A column of discrete values."""
+
+    keys: list[Any]
+    codes: Array
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> "Ids":
+        index: dict[Any, int] = {}
+        codes = [index.setdefault(value if value == value else None, len(index)) for value in values]
+        return cls(list(index), np.array(codes, np.intp))
+
+    def __getitem__(self, rows: Array) -> "Ids":
+        return Ids(self.keys, self.codes[rows])
+
+    def numbers(self) -> Array:
+        return np.array([key if isinstance(key, int | float) else math.nan for key in self.keys], float)[self.codes]
+
+
+Column = Any
+"""`Ids`, or floats: one for each node, or nodes by elements."""
+
+
+def column_of(values: list[Any], attribute: Attribute) -> Column:
+    return Ids.of(values) if attribute.type.is_discrete else _array(values, attribute.type.size or "number")
+
+
+def joint(columns: Sequence[Ids], size: int) -> Ids:
+    """The distinct rows of some columns, as tuples."""
+    found = Ids([()], np.zeros(size, np.intp))
+    for column in columns:
+        pairs, codes = np.unique(found.codes * len(column.keys) + column.codes, return_inverse=True)
+        rows = (divmod(pair, len(column.keys)) for pair in pairs.tolist())
+        found = Ids([(*found.keys[earlier], column.keys[last]) for earlier, last in rows], codes)
+    return found
+
+
+class Points:
+    """What one site scores at some nodes. `active` nodes get the density; `barred` ones have weight zero."""
+
+    def __init__(self, site: Site, scored: list[Column], gaps: list[bool], ids: Mapping[str, Ids], size: int) -> None:
+        self.scored, self.size = scored, size
+        absent, wrong = np.ones(size, bool), np.zeros(size, bool)
+        for column, is_gap in zip(scored, gaps):
+            if isinstance(column, Ids):
+                missing = np.array([key is None for key in column.keys], bool)[column.codes]
+            else:
+                missing = np.isnan(rows := _elements(column)).any(axis=0)
+                wrong |= np.isinf(rows).any(axis=0)
+            absent &= missing
+            wrong |= missing & (not is_gap)
+        self.groups = joint([ids[name] for name in site.by], size)
+        applies = _applies(site, ids, size)
+        applies[np.array([None in key for key in self.groups.keys], bool)[self.groups.codes] & (applies == 1)] = -1
+        self.barred = (applies < 0) | ((applies > 0) & wrong)
+        self.active = (applies > 0) & ~wrong & ~absent
+        self.is_plain = bool(self.active.all())
+
+    @cached_property
+    def keys(self) -> Ids:
+        return joint(self.scored, self.size)
+
+    @cached_property
+    def numbers(self) -> Array:
+        """Elements by nodes."""
+        rows = [_elements(each.numbers() if isinstance(each, Ids) else each) for each in self.scored]
+        return np.ascontiguousarray(np.concatenate(rows))
+
+    @cached_property
+    def blocks(self) -> list[tuple[Array, Any, Array]]:
+        """The active nodes, grouped by the elements that they have: these elements, the nodes, and their values."""
+        present = ~np.isnan(self.numbers)
+        if self.is_plain and present.all():
+            return [(np.arange(len(present)), slice(None), self.numbers)]
+        found, todo = [], np.flatnonzero(self.active)
+        while len(todo):
+            kept = present[:, todo[0]]
+            alike = (present[:, todo] == kept[:, None]).all(axis=0)
+            found.append((np.flatnonzero(kept), todo[alike], self.numbers[np.ix_(kept, todo[alike])]))
+            todo = todo[~alike]
+        return found
+
+
+Sample = list[tuple[Points, Array]]
+"""Points with their weights, which are 0 where a point is not active."""
+
+
+def mass(sample: Sample) -> float:
+    return float(sum(weights.sum() for _, weights in sample))
+
+
+def _elements(column: Array) -> Array:
+    return column.T if column.ndim > 1 else column[None]
+
+
+def _applies(site: Site, ids: Mapping[str, Ids], size: int) -> Array:
+    """1 where the site's condition holds, 0 where it fails, and -1 where it is undefined."""
+    if (condition := site.condition) is None:
+        return np.ones(size, np.int8)
+
+    def truth(key: Key) -> int:
+        try:
+            return bool(evaluate(condition, {name: x for name, x in zip(condition.reads, key) if x is not None}))
+        except NoValue:
+            return -1
+
+    cases = joint([ids[name] for name in condition.reads], size)
+    return np.array([truth(key) for key in cases.keys], np.int8)[cases.codes]
+
+
+@dataclass(eq=False)
+class Nodes:
+    """The attributes of some nodes, without defaults. Sites that score alike share their `Points`."""
+
+    columns: dict[str, Column]
+    size: int
+    _points: dict[Any, Points] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: Sequence[Mapping[str, Any]], attributes: dict[str, Attribute]) -> "Nodes":
+        return cls({name: column_of([row[name] for row in rows], a) for name, a in attributes.items()}, len(rows))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Nodes"]) -> "Nodes":
+        """For selections from the same nodes."""
+        columns = {}
+        for name, first in parts[0].columns.items():
+            each = [part.columns[name] for part in parts]
+            is_ids = isinstance(first, Ids)
+            columns[name] = Ids(first.keys, np.concatenate([c.codes for c in each])) if is_ids else np.concatenate(each)
+        return cls(columns, sum(part.size for part in parts))
+
+    def select(self, rows: Array) -> "Nodes":
+        return Nodes({name: column[rows] for name, column in self.columns.items()}, len(rows))
+
+    def points(self, grammar: Grammar, site: Site, substituted: bool = False) -> Points:
+        attributes = grammar.attributes_of(site.owner)
+        gaps = [substituted or site.owner == INSERTED or attributes[name].may_be_missing for name in site.attributes]
+        read = [*site.by, *(site.condition.reads if site.condition else ())]
+        defaults = {
+            name: found.value for name in read if site.owner != INSERTED and (found := attributes[name].default)
+        }
+        key = (site.name.removeprefix(f"{site.owner}."), *gaps, *defaults.items(), substituted)
+        if key not in self._points:
+            hidden = {"symbol": Ids([None], np.zeros(self.size, np.intp))} if substituted else {}
+            scored = [(self.columns | hidden)[name] for name in site.attributes]
+            ids = {name: self.columns[name] for name in read}
+            for name, default in defaults.items():
+                ids[name] = Ids([default if each is None else each for each in ids[name].keys], ids[name].codes)
+            self._points[key] = Points(site, scored, gaps, ids, self.size)
+        return self._points[key]
+
+
+@dataclass(eq=False)
+class Patterns:
+    """Pattern i has the tokens `offsets[i]` to `offsets[i + 1] - 1`."""
+
+    tokens: Nodes
+    givens: Nodes
+    offsets: Array
+
+    @classmethod
+    def of(cls, grammar: Grammar, patterns: Sequence[_Pattern]) -> "Patterns":
+        offsets = np.cumsum([0, *(len(symbols) for symbols, _ in patterns)])
+        columns = {"symbol": Ids.of([symbol for symbols, _ in patterns for symbol in symbols])}
+        for name, attribute in grammar.columns.items():
+            columns[name] = column_of(list(chain.from_iterable(values[name] for _, values in patterns)), attribute)
+        return cls(Nodes(columns, int(offsets[-1])), Nodes.of([v for _, v in patterns], grammar.givens), offsets)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Patterns"]) -> "Patterns":
+        offsets = np.cumsum(np.concatenate([[0], *(part.lengths for part in parts)]))
+        return cls(
+            Nodes.joined([part.tokens for part in parts]), Nodes.joined([part.givens for part in parts]), offsets
+        )
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def select(self, rows: Array) -> "Patterns":
+        offsets = np.concatenate([[0], np.cumsum(lengths := self.lengths[rows])])
+        tokens = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
+        return Patterns(self.tokens.select(tokens), self.givens.select(rows), offsets)

@@ -1,0 +1,166 @@
+"""The grammars and examples of one fit: which classes there are, and which examples each can learn from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from attrigram.automata.plan import plans
+from attrigram.core.lowering import lower
+from attrigram.diagnostics import Report, Source, listing
+from attrigram.files import UserError
+from attrigram.learn.examples import label_of, read_examples
+from attrigram.learn.numbers import GENERAL, Numbers
+from attrigram.learn.parameters import Parameter
+from attrigram.learn.parsing import Parser
+from attrigram.learn.points import Array
+from attrigram.learn.starts import Course
+from attrigram.learn.training import Options, Progress, Training, train
+from attrigram.model.build import build_model
+from attrigram.model.free import SHARED
+from attrigram.model.grammar import Class, Grammar
+from attrigram.pipeline import compile_model
+
+_TRIED = 40
+"""Examples of a label that are parsed to find its grammar."""
+
+
+class Problem:
+    def __init__(
+        self, sources: list[Source], records: Sequence[Any], refit: bool, engine: str | None, progress: Progress
+    ) -> None:
+        report = Report()
+        self.model = build_model(sources, report, to_fit=True)
+        compile_model(self.model, report, "forest")
+        self.refit, self.progress, self.grammars = refit, progress, self.model.grammars
+        labels = [label for label in set(map(label_of, records)) if label is not None]
+        self.parsers = [self._parser(grammar, labels, engine) for grammar in self.grammars]
+        self.examples = read_examples(records, self.parsers, progress)
+        self.weights = self.examples.weights
+        self._assign(sorted(set(labels).intersection(self.examples.labels), key=_natural))
+        compile_model(self.model, report, "forest")
+        self.warnings = report.diagnostics
+        self.classes = [(g, k) for g, grammar in enumerate(self.grammars) for k in range(len(grammar.classes))]
+        self.names = [class_.name for grammar in self.grammars for class_ in grammar.classes]
+        self.truths = self._truths()
+        """Each example's class, or -1 for one that is left out."""
+        self._drop_unparsed()
+
+    def _parser(self, grammar: Grammar, labels: list[str], engine: str | None) -> Parser:
+        """Its module has one class, with the name `GENERAL`, for all the labels that the grammar may get."""
+        classes, known = named_classes(grammar), {c.name for each in self.grammars for c in named_classes(each)}
+        if not classes or not known.issuperset(labels):
+            classes.append(Class(GENERAL, grammar.span, replace(grammar.general)))
+        return Parser(next(plans(lower(replace(grammar, classes=classes)), engine)), self.model.decide)
+
+    def _assign(self, labels: list[str]) -> None:
+        homes = {class_.name: g for g, grammar in enumerate(self.grammars) for class_ in grammar.classes}
+        for label in labels:
+            if label not in homes:
+                homes[label] = self._home(label) if self.grammars[1:] else 0
+        for g, grammar in enumerate(self.grammars):
+            grammar.classes = _with_classes(grammar, [label for label in labels if homes[label] == g]).classes
+
+    def _home(self, label: str) -> int:
+        """The grammar that parses most of a label's examples; among equals, the one that needs the fewest edits."""
+        rows, ranks = np.flatnonzero([each == label for each in self.examples.labels])[:_TRIED], []
+        for grammar, parser in zip(self.grammars, self.parsers):
+            class_ = Class(label, grammar.span, replace(grammar.general, densities=[]))
+            numbers = Numbers(replace(grammar, classes=[class_]), self.model.decide, False)
+            scores = parser.corpus(rows).scores(numbers.of(0))
+            parsed = scores > -np.inf
+            ranks.append((self.weights[rows] @ parsed, round(float(self.weights[rows][parsed] @ scores[parsed]), 6)))
+        return ranks.index(max(ranks))
+
+    def _truths(self) -> Array:
+        index: dict[str | None, int] = {name: i for i, name in enumerate(self.names)}
+        if len(self.names) == 1:
+            index[None] = 0
+        truths = np.array([index.get(label, -1) for label in self.examples.labels], np.intp)
+        if len(truths) and truths.max() < 0:
+            raise UserError(f"no record has a `label`, which says whether it is {listing(self.names, 'or')}")
+        for row in np.flatnonzero(truths < 0).tolist():
+            self.examples.skip(row, "unlabelled", "it has no `label`")
+        return truths
+
+    def _drop_unparsed(self) -> None:
+        done, total = 0, int((self.truths >= 0).sum())
+
+        def tick() -> None:
+            nonlocal done
+            self.progress("parsing", (done := done + 1) / total)
+
+        blank = [self.blank(g) for g in range(len(self.grammars))]
+        for i, (g, k) in enumerate(self.classes):
+            rows = np.flatnonzero(self.truths == i)
+            for row in rows[~(self.parsers[g].corpus(rows, tick).scores(blank[g].of(k)) > -np.inf)].tolist():
+                self.drop(row)
+        if not (self.truths >= 0).any():
+            first = min(self.examples.skipped, key=lambda each: each.number, default=None)
+            raise UserError(
+                f"no record can be used; record {first.id}: {first.message}" if first else "there are no records"
+            )
+
+    def drop(self, row: int) -> None:
+        parser, name = self.parsers[self.classes[self.truths[row]][0]], self.names[self.truths[row]]
+        status, message = parser.explain(row)
+        self.examples.skip(
+            row, status, message or f"a guard, a fixed number or a density's range in class {name} rules it out"
+        )
+        self.truths[row] = -1
+
+    def blank(self, g: int) -> Numbers:
+        return Numbers(self.grammars[g], self.model.decide, self.refit)
+
+    def rows_of(self, rows: Array) -> list[Array]:
+        """Some examples, by class."""
+        return [rows[self.truths[rows] == i] for i in range(len(self.classes))]
+
+    def train(self, rows: Array, options: Options, progress: Progress) -> list[Training]:
+        found, by_class = [], self.rows_of(rows)
+        for g, parser in enumerate(self.parsers):
+            courses = [
+                Course(parser.corpus(own), self.weights[own]) for (h, _), own in zip(self.classes, by_class) if h == g
+            ]
+            found.append(train(lambda g=g: self.blank(g), courses, options, progress))  # type: ignore[misc]
+        return found
+
+    def priors(self, rows: Array, smoothing: float) -> Array:
+        """Priors that the file gives stay; if they leave part of 1, the others divide it."""
+        counts = np.bincount(self.truths[rows], self.weights[rows], len(self.classes)) + 0.5 * smoothing
+        given = [class_.statistics.prior for grammar in self.grammars for class_ in grammar.classes]
+        values, is_free = np.array([prior.value if prior else 0.0 for prior in given], float), self.free_priors()
+        sharing: dict[Any, list[int]] = {}
+        for i, ((g, _), prior) in enumerate(zip(self.classes, given)):
+            if prior and (prior.node.text == SHARED or not self.grammars[g].is_per_class(prior.span)):
+                sharing.setdefault(g, []).append(i)
+        for members in sharing.values():
+            counts[members] = counts[members].mean()
+        fixed, seen = values[~is_free].sum(), counts[~is_free].sum()
+        room = 1 - fixed if fixed < 1 else fixed * counts[is_free].sum() / (seen or 1.0)
+        free = counts[is_free] if counts[is_free].any() else counts[is_free] + 1
+        values[is_free] = room * free / free.sum()
+        return values
+
+    def free_priors(self) -> Array:
+        given = [class_.statistics.prior for grammar in self.grammars for class_ in grammar.classes]
+        return np.array([not prior or Parameter.of(prior, self.refit).is_free for prior in given])
+
+
+def named_classes(grammar: Grammar) -> list[Class]:
+    """Not the one that stands in where a grammar names none."""
+    return [class_ for class_ in grammar.classes if class_.span is not grammar.span]
+
+
+def _with_classes(grammar: Grammar, labels: Iterable[str]) -> Grammar:
+    classes = named_classes(grammar)
+    known = {class_.name for class_ in classes}
+    classes += [Class(label, grammar.span, replace(grammar.general)) for label in labels if label not in known]
+    return replace(grammar, classes=classes or grammar.classes)
+
+
+def _natural(label: str) -> list[Any]:
+    """Puts class 2 before class 10."""
+    return [[(len(part), part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", label))], label]

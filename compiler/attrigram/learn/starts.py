@@ -1,0 +1,178 @@
+"""Where EM begins. With flat densities every parse counts alike, which divides tokens evenly along a chain.
+
+What begins alike would stay alike, so like variants each get a cluster of the patterns, like states a cluster of
+the tokens, and a cyclic grammar takes its bearings from one pattern.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from attrigram import graphs
+from attrigram.learn.clusters import clusters, coordinates, coordinates_of
+from attrigram.learn.corpus import Corpus, Evidence
+from attrigram.learn.laws import Law
+from attrigram.learn.numbers import Numbers
+from attrigram.learn.parameters import NOTHING, OWN, TIED, Step
+from attrigram.learn.points import Array, Patterns
+from attrigram.model.grammar import Alternative, Grammar, Rule
+
+_SPILL = 0.01
+"""The weight of an example outside its cluster, which keeps every parse possible."""
+_PLACES = 6
+"""Patterns are compared at this many places along their length."""
+
+
+class Course(NamedTuple):
+    """The examples of one class."""
+
+    corpus: Corpus
+    weights: Array
+
+
+def start(numbers: Numbers, courses: Sequence[Course], smoothing: float, attempt: int) -> bool:
+    """Sets the numbers that have no start, and says whether a symmetry had to be broken to do so."""
+    chance = np.random.default_rng(attempt) if attempt else None
+    flat = [course.corpus.expect(numbers.of(k), course.weights) for k, course in enumerate(courses)]
+    evidence, is_symmetric = [found for _, found in flat], False
+    blank = [law for law in numbers.laws if not law.general.is_ready]
+    is_ambiguous = any(course.corpus.is_ambiguous for course in courses)
+    if is_ambiguous:
+        # States that classes share must stand for the same thing in all of them.
+        is_tied = any(law.classes[1:] or _has_ties(law) for law in blank)
+        variants = list(_variants(numbers, blank, evidence, sum(course.weights.sum() for course in courses)))
+        for classes in [list(range(len(courses)))] if is_tied else [[k] for k in range(len(courses))]:
+            if variants or (numbers.grammar.cyclic and blank):
+                for k, found in zip(classes, _apart(numbers, courses, classes, variants, [s for s, _ in flat], chance)):
+                    evidence[k] = found
+            is_symmetric |= _split_twins([law for law in blank if law.classes[0] in classes], classes, evidence, chance)
+        is_symmetric |= bool(variants)
+    numbers.update(evidence, Step(max(smoothing, 1.0) if is_ambiguous else smoothing, True, True), chance)
+    if is_ambiguous and not is_symmetric:
+        is_symmetric = _shake(numbers, np.random.default_rng(attempt))
+    return is_symmetric or any(len(law.general.parts) > 1 for law in blank)
+
+
+def _has_ties(law: Law) -> bool:
+    return any((parameter.modes == TIED).any() for parameter in law.general.every_parameter())
+
+
+def _variants(numbers: Numbers, blank: list[Law], evidence: list[Evidence], patterns: float) -> Iterator[list[str]]:
+    """Alternatives of which a pattern takes one, which read the same symbols, and which each have numbers to learn."""
+    grammar = numbers.grammar
+    learners = {law.site.owner for law in blank}
+    learners |= {c.name.split()[1].partition(".")[0] for c in numbers.choices if c.shares.parameter.lacks_start}
+    for rule in grammar.rules.values():
+        count = sum(each.counts[a.name] for each in evidence for a in rule.alternatives)
+        if len(rule.alternatives) < 2 or not NOTHING < count <= patterns * (1 + 1e-6) or not _is_once(grammar, rule):
+            continue
+        below = [set(_below(grammar, alternative)) for alternative in rule.alternatives]
+        alike: dict[frozenset[str], list[str]] = {}
+        for alternative, own in zip(rule.alternatives, below):
+            if (own & learners).difference(*(other for other in below if other is not own)):
+                terminals = [grammar.terminals[name] for name in own if name in grammar.terminals]
+                symbols = frozenset(symbol for t in terminals for symbol in t.symbols or [f" {t.wildcard}"])
+                alike.setdefault(symbols, []).append(alternative.name)
+        yield from (names for names in alike.values() if len(names) > 1)
+
+
+def _below(grammar: Grammar, alternative: Alternative) -> Iterator[str]:
+    yield from graphs.reachable([item.symbol for item in alternative.items], grammar.children_of)
+
+
+def _is_once(grammar: Grammar, rule: Rule) -> bool:
+    return rule.name not in graphs.reachable(grammar.children_of(rule.name), grammar.children_of)
+
+
+def _apart(
+    numbers: Numbers,
+    courses: Sequence[Course],
+    classes: list[int],
+    variants: list[list[str]],
+    scores: list[Array],
+    chance: np.random.Generator | None,
+) -> list[Evidence]:
+    is_cyclic, count = numbers.grammar.cyclic, max(map(len, variants), default=1)
+    patterns = Patterns.joined([courses[k].corpus.patterns for k in classes])
+    weights = np.concatenate([courses[k].weights * (scores[k] > -np.inf) for k in classes])
+    rows = _outlines(patterns, 1 if is_cyclic else _PLACES)
+    found, cuts = clusters(rows, weights, count, chance), np.cumsum([len(scores[k]) for k in classes])[:-1]
+    spill = _SPILL / (1 + weights.sum() * is_cyclic)
+    evidence = [courses[k].corpus.expect(numbers.of(k), courses[k].weights * spill)[1] for k in classes]
+    for cluster in range(count):
+        own = weights * (found == cluster)
+        if is_cyclic and own.any():
+            # The pattern that parses best for its length, and among these the most usual one.
+            fits = np.concatenate([scores[k] for k in classes]) / np.maximum(patterns.lengths, 1)
+            oddness = ((rows - own @ rows / own.sum()) ** 2).sum(axis=1)
+            is_good = (own > 0) & (fits >= np.median(fits[own > 0]))
+            own = 1.0 * (np.arange(len(own)) == np.argmin(np.where(is_good, oddness, np.inf)))
+        forbidden = frozenset(name for names in variants for name in names if name != names[cluster % len(names)])
+        for k, total, some in zip(classes, evidence, np.split(own, cuts)):
+            if some.any():
+                total.add(courses[k].corpus.expect(numbers.of(k, forbidden=forbidden), some, is_cyclic)[1])
+    return evidence
+
+
+def _outlines(patterns: Patterns, places: int) -> Array:
+    """For each pattern: its length, its givens, and the mean of its tokens around each of some places."""
+    lengths, first = patterns.lengths[:, None], patterns.offsets[:-1, None]
+    tokens = coordinates(list(patterns.tokens.columns.values()))
+    sums = np.concatenate([np.zeros((1, tokens.shape[1])), np.cumsum(tokens, axis=0)])
+    starts = lengths * np.arange(places) // places
+    ends = np.minimum(np.maximum(lengths * np.arange(1, places + 1) // places, starts + 1), lengths)
+    means = (sums[first + ends] - sums[first + starts]) / np.maximum(ends - starts, 1)[..., None]
+    wholes = coordinates([np.log1p(lengths), *patterns.givens.columns.values()])
+    return np.hstack([0.5 * wholes, means.reshape(len(lengths), places * tokens.shape[1])])
+
+
+def _split_twins(
+    blank: list[Law], classes: list[int], evidence: list[Evidence], chance: np.random.Generator | None
+) -> bool:
+    """Twins are terminals or rules whose densities would all learn the same from the same points."""
+    owners: dict[str, dict[str, Law]] = {}
+    for law in blank:
+        owners.setdefault(law.site.owner, {})[law.site.name] = law
+    groups: dict[object, list[list[tuple[list[Law], Array]]]] = {}
+    for laws in (list(each.values()) for each in owners.values()):
+        samples = [[each for k in classes for each in evidence[k].samples.get(law.site.name, [])] for law in laws]
+        weights = np.concatenate([[], *(weights for _, weights in samples[0])])
+        has_start = any(p.started[p.modes > 0].any() for law in laws for p in law.general.every_parameter())
+        if weights.sum() > NOTHING and not has_start:
+            key = len(weights), *((law.site.attributes, law.density.statement[1].one_line) for law in laws)
+            unit, known = weights / np.linalg.norm(weights), groups.setdefault(key, [])
+            twins = next((each for each in known if each[0][1] @ unit > 0.999), None)
+            if twins is None:
+                known.append(twins := [])
+            twins.append((laws, unit))
+    sets = [twins for known in groups.values() for twins in known if len(twins) > 1]
+    for twins in sets:
+        laws, unit = twins[0]
+        points = [[p for k in classes for p, _ in evidence[k].samples.get(law.site.name, [])] for law in laws]
+        is_discrete = [law.density.components[0].family == "categorical" for law in laws]
+        found = clusters(np.hstack(list(map(coordinates_of, points, is_discrete))), unit, len(twins), chance)
+        cuts = np.cumsum([each.size for each in points[0]])[:-1]
+        for cluster, (laws, _) in enumerate(twins):
+            # One symbol says little about its state, so it is shared more widely.
+            factors = len(twins) * (found == cluster) + (0.5 if all(is_discrete) else _SPILL)
+            for law in laws:
+                pieces = iter(np.split(factors, cuts))
+                for sites in (evidence[k].samples for k in classes):
+                    sites[law.site.name] = [(p, weights * next(pieces)) for p, weights in sites[law.site.name]]
+    return bool(sets)
+
+
+def _shake(numbers: Numbers, chance: np.random.Generator) -> bool:
+    """Rules that differ only in their names have equal probabilities, which EM would keep equal."""
+    shares = [choice.shares.parameter for choice in numbers.choices if choice.name.startswith("rule ")]
+    owners = [choice.classes[0] for choice in numbers.choices if choice.name.startswith("rule ")]
+    free = [(k, p, (p.modes == OWN) & ~p.started) for k, p in zip(owners, shares) if p.lacks_start]
+    seen = [(k, *np.sort(parameter.value).round(9)) for k, parameter, _ in free]
+    if len(set(seen)) == len(seen):
+        return False
+    for _, parameter, chosen in free:
+        if (total := parameter.value[chosen].sum()) > 0:
+            shaken = parameter.value * np.exp(chance.normal(0, 0.7, chosen.shape))
+            parameter.value = np.where(chosen, shaken * total / shaken[chosen].sum(), parameter.value)
+    return True

@@ -2,11 +2,13 @@
 
 import json
 import math
+from collections import Counter
 
 import pytest
 from scipy import stats
 
 from attrigram.report.evaluation import wilson_interval
+from attrigram.report.folds import deal
 from tests.terminal import jsonl, run, write
 
 GRAMMAR = """grammar g
@@ -92,3 +94,32 @@ def test_a_number_is_a_label(tmp_path):
     grammar = write(tmp_path / "g.asg", 'grammar g\nrule S -> "a"\nclass "1" { }')
     data = jsonl({"symbols": "a", "label": 1}, {"symbols": "a", "label": "1"})
     assert json.loads(run("eval", grammar, "--json", stdin=data).out)["accuracy"] == 1
+
+
+UNFITTED = "grammar g\nterminal b(v)\nrule S(v) -> b\nclass * { v ~ normal(?) }\n"
+
+
+def test_folds_score_each_record_once(tmp_path):
+    grammar = write(tmp_path / "g.asg", UNFITTED)
+    data = jsonl(*(record(label, centre + i / 10) for label, centre in [("low", 0), ("high", 9)] for i in range(6)))
+    data += f"\n{{oops\n{jsonl(record('single', 4))}"
+    ran = run("eval", grammar, "--folds", 3, "--json", stdin=data)
+    report = json.loads(ran.out)
+    assert (ran.status, report["patterns"], report["correct"], len(report["folds"])) == (1, 14, 12, 3)
+    # The only example of a class cannot be in the training data of its own fold.
+    assert [(each["id"], each["truth"]) for each in report["mistakes"]] == [("13", None), ("14", "single")]
+    assert "<stdin>:14: this is not JSON" in ran.err
+    assert run("eval", grammar, "--folds", 3, "--json", stdin=data) == ran
+
+
+def test_folds_are_stratified():
+    labels = ["a"] * 6 + ["b"] * 3
+    assert Counter(zip(labels, deal(labels, 3, seed=0))) == {(x, k): 2 - (x == "b") for x in "ab" for k in range(3)}
+    assert deal(labels, 3, seed=0) != deal(labels, 3, seed=1)
+
+
+def test_folds_that_cannot_be_made(tmp_path):
+    grammar = write(tmp_path / "g.asg", UNFITTED)
+    assert "not-fitted" in run("eval", grammar, stdin=jsonl(*RECORDS)).err
+    assert "but there are 7" in run("eval", grammar, "--folds", 8, stdin=jsonl(*RECORDS)).err
+    assert run("eval", grammar, "--folds", 1).status == run("eval", "g.py", "--folds", 2).status == 2

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from attrigram.cli.common import DataFiles, ModelFile, load_model
+from attrigram.cli.fitting import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.diagnostics import listing
-from attrigram.files import UserError
+from attrigram.files import UserError, read_sources
 
 if TYPE_CHECKING:
     from attrigram.report.outcomes import Outcome
@@ -23,16 +24,29 @@ def eval_command(
     model: ModelFile,
     data: DataFiles = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")] = False,
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="Cross-validate a grammar that has still to be fitted, in so many parts.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Shuffles the records for --folds.")] = 0,
 ) -> None:
     """Measure accuracy and confusions on labelled records."""
     from attrigram.report.evaluation import evaluate
     from attrigram.report.outcomes import outcomes
     from attrigram.report.text import evaluation_text
 
+    if folds and model.suffix == ".py":
+        raise typer.BadParameter("it needs a grammar (.asg) to fit, not a module", param_hint="--folds")
+    files = data_files(data or [STANDARD_INPUT])
     # What the grammar's own Python prints must not end up in the report.
     with redirect_stdout(sys.stderr):
-        module = load_model(model)
-        found, classes = list(outcomes(module, data_files(data or [STANDARD_INPUT]))), module.CLASSES
+        if folds:
+            from attrigram.report.folds import cross_validate
+
+            with ProgressBar() as progress:
+                found, classes = cross_validate(read_sources([model]), files, folds, seed, progress)
+        else:
+            module = load_model(model)
+            found, classes = list(outcomes(module, files)), module.CLASSES
     failed = [each for each in found if each.status in ("invalid", "too_large")]
     for each in failed[:_FAILURES_SHOWN]:
         print(f"error: {each.message}", file=sys.stderr)

@@ -34,10 +34,13 @@ def evaluate(found: Sequence[Outcome], classes: Sequence[str]) -> dict[str, Any]
     truths, labels = Counter(each.truth for each in found), Counter(each.label for each in answered)
     names = [*classes, *sorted(truth for truth in truths if truth is not None and truth not in classes)]
     mistakes = [each for each in found if each.label is None or each.label != each.truth]
+    sizes = Counter(each.fold for each in found if each.fold is not None)
+    misses = Counter(each.fold for each in mistakes)
     return {
         "patterns": len(found),
         "accuracy": correct / len(found),
         "interval": wilson_interval(correct, len(found)),
+        **({"folds": [1 - misses[fold] / sizes[fold] for fold in sorted(sizes)]} if sizes else {}),
         "correct": correct,
         "wrong": len(answered) - correct,
         "unrecognized": len(unanswered),

@@ -11,7 +11,6 @@ from typing import Any
 from attrigram_templates.runtime.values import _log_sum
 
 _CHUNK = 512
-_BLANK = b" \t\r\n\xef\xbb\xbf"
 
 
 @dataclass(frozen=True)
@@ -26,26 +25,27 @@ class Outcome:
     """The posterior of the winner."""
     loss: float
     """Minus the log posterior of the true class."""
+    fold: int | None = None
 
 
-def read_line(line: bytes) -> Any:
-    """The record, or None. The module says what is wrong with a line that is none."""
+def is_blank(line: bytes) -> bool:
+    return not line.strip(b" \t\r\n\xef\xbb\xbf")
+
+
+def field_of(line: bytes, key: str) -> str | None:
+    """A record's `label` or `id`. The module says what is wrong with a line that is no record."""
     try:
-        return json.loads(line) if line.strip(_BLANK) else None
-    except (ValueError, RecursionError):
+        value = json.loads(line).get(key)
+    except (AttributeError, ValueError, RecursionError):
         return None
-
-
-def label_of(record: Any) -> str | None:
-    label = record.get("label") if isinstance(record, dict) else None
-    return None if label is None else str(label)
+    return None if value is None else str(value)
 
 
 def outcomes(module: ModuleType, files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[Outcome]:
     done = 0
     for name, lines in files:
         ours, theirs = tee(lines)
-        truths = (label_of(read_line(line)) for line in ours if line.strip(_BLANK))
+        truths = (field_of(line, "label") for line in ours if not is_blank(line))
         for result, truth in zip(module._results(name, theirs, done, _CHUNK), truths):
             done += 1
             yield _outcome(result, truth, [prior for _, prior in module._PRIORS])

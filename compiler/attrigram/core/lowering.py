@@ -61,7 +61,8 @@ def _repeat(grammar: Grammar, name: str, item: Item) -> Rule:
             if len(items) == 2:
                 alternative.equations[key] = _step(kind, source, ref(f"prev.{key}", type_, defined), value, item.repeat)
             else:
-                alternative.equations[key] = value if items and kind != "spread" else _start(kind, type_)
+                only = apply("*", type_, const(0.0), value) if kind == "spread" else value
+                alternative.equations[key] = only if items else _start(kind, type_)
         rule.alternatives.append(alternative)
     return rule
 

@@ -1,5 +1,6 @@
 """Straight-line code for each string of a small finite language."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
@@ -19,11 +20,11 @@ _LARGEST_INLINED = 16
 
 
 def finite_code(context: Context, plan: Plan) -> list[str]:
-    grammar = context.grammar
-    inputs = [context.names(name, ("input", name)) for name in (*grammar.columns, *grammar.givens)]
-    parameters = ", ".join(["scores: list[Any]", *(f"{name}: Any" for name in inputs)])
+    parameters = "scores: list[Any], values: dict[str, Any]"
     functions: list[str] = []
     rows = []
+    if not _only_probabilities_rule_out(context):
+        context.flags.add("_FACTORS")
     for derivation in plan.tables:
         separator = "" if all(len(symbol) == 1 for symbol in derivation.symbols) else " "
         names = [context.names(f"read {separator.join(derivation.symbols)}"[:60], derivation)]
@@ -32,6 +33,7 @@ def finite_code(context: Context, plan: Plan) -> list[str]:
             bodies.append(_Straight(context, derivation, True).lines())
         except NotColumnar:
             names.append("None")
+            context.flags.add("_FACTORS")
         if len(bodies) > 1 and bodies[1] != bodies[0]:
             names.append(context.names(f"{names[0]} columns"))
             bodies[1][:0] = ["import numpy as np", ""] * any("np." in line for line in bodies[1])
@@ -48,6 +50,16 @@ def finite_code(context: Context, plan: Plan) -> list[str]:
         *block("table: dict[Any, Any] = {", rows, "}"),
         "return _Finite(grammar, table)",
     ]
+
+
+def _only_probabilities_rule_out(context: Context) -> bool:
+    """With sums of values that every token has, scored by normals, a module needs no code to find another cause."""
+    expressions = [expr for alternative in context.grammar.alternatives for expr in alternative.equations.values()]
+    attributes = [
+        attribute for terminal in context.grammar.terminals.values() for attribute in terminal.attributes.values()
+    ]
+    is_total = not any(map(can_raise, expressions)) and all(attribute.defined for attribute in attributes)
+    return is_total and context.flags <= {"_MIXTURES", "_HIDDEN"} and context.families <= {"normal", "normal_pair"}
 
 
 @dataclass(eq=False)
@@ -79,11 +91,17 @@ class _Straight:
 
     def lines(self) -> list[str]:
         for self.counting in True, False:
+            for name in (*self.grammar.columns, *self.grammar.givens):
+                self.context.names(name, ("input", name))
             self.names = self.context.names.inner()
             self.values: dict[tuple[_Node, str], Expr] = {}
             self.code = Statements(self.context, self.name, self.columns)
             self.run()
-        return self.code.lines
+        inputs = {
+            self.context.names(name, ("input", name)): name for name in (*self.grammar.columns, *self.grammar.givens)
+        }
+        used = [variable for variable in inputs if any(re.search(rf"\b{variable}\b", line) for line in self.code.lines)]
+        return [f"{variable} = values[{quote(inputs[variable])}]" for variable in used] + self.code.lines
 
     def name(self, expr: Expr) -> str:
         return self.given(expr.value, True) if expr.op == "given" else expr.value

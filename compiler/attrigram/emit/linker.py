@@ -63,7 +63,7 @@ def link(used: set[str], flags: Mapping[str, bool], eager: set[str]) -> Linked:
         definitions, imported = _read(file, setting, frozenset(eager))
         pieces += [each for name, each in definitions.items() if name in needed]
         imports |= imported
-    gaps = ["\n" if a.is_statement and b.is_statement else "\n\n\n" for a, b in zip(pieces, pieces[1:])]
+    gaps = ["\n" if a.is_statement else "\n\n" for a in pieces[:-1]]
     runtime = "".join(piece.text + gap for piece, gap in zip(pieces, [*gaps, ""]))
     imports = {name: source for name, source in imports.items() if name in needed}
     libraries = {module.partition(".")[0] for module, _ in imports.values()} - sys.stdlib_module_names
@@ -108,7 +108,9 @@ def _read(
         if found := _DEFINITION.match(lines[node.lineno - 1]):
             own = dict(enumerate(lines[first : node.end_lineno], first))
             for row, line in sorted(_late_imports(node, late), reverse=True):
-                own[row] = f"{line}\n{own[row]}" if "import " in own[row] else f"{line}\n\n{own[row]}"
+                own[row] = f"{line}\n{own[row]}"
+            for row in _omitted_rows(node, lines):
+                del own[row]
             while lines[first - 1].startswith("#"):
                 first -= 1
                 own[first] = lines[first]
@@ -116,6 +118,17 @@ def _read(
             is_statement = not isinstance(node, ast.FunctionDef | ast.ClassDef)
             definitions[found[1]] = _Definition("\n".join(own[row] for row in sorted(own)), uses, is_statement)
     return definitions, imports
+
+
+def _omitted_rows(node: ast.stmt, lines: list[str]) -> set[int]:
+    """The runtime is fixed text that a reviewer skips, so it is kept short: no blank lines inside a definition,
+    and docstrings only where a user can ask for help."""
+    rows = {row for row in range(node.lineno, node.end_lineno or 0) if not lines[row]}
+    for each in ast.walk(node):
+        if isinstance(each, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(each) and len(each.body) > 1:
+            is_private = each.name.startswith("_") or getattr(node, "name", "").startswith("_")
+            rows.update(range(each.body[0].lineno - 1, each.body[0].end_lineno or 0) if is_private else ())
+    return rows
 
 
 def _late_imports(node: ast.stmt, late: dict[str, tuple[str, str]]) -> Iterator[tuple[int, str]]:

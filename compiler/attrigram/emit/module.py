@@ -38,6 +38,8 @@ def render(plans: list[Plan], decide: str) -> str:
     sections = [_Section(context, plan, names, has_gaps) for context, plan in zip(contexts, plans)]
     flags = {"_SEVERAL"} if len(plans) > 1 else set()
     flags = flags.union(*(context.flags for context in contexts))
+    if [plan.engine for plan in plans] != ["finite"]:
+        flags.add("_FACTORS")
     families = sorted(set[str]().union(*(context.families for context in contexts)))
     engines = [f"{section.function}({section.function}_classes())" for section in sections]
     model = f"_Several({{{', '.join(f'{quote(p.grammar.name)}: {e}' for p, e in zip(plans, engines))}}})"

@@ -205,7 +205,9 @@ class ColumnPrinter(ScalarPrinter):
                 text = f"{self.code(left).at(_SUM)} {op} {self.code(right).at(_SUM)}"
                 is_plain = left.defined and right.defined
                 links.append(
-                    Code(text, _COMPARISON) if is_plain else Code(f"_comparison({self(left)}, {quote(op)}, {self(right)})")
+                    Code(text, _COMPARISON)
+                    if is_plain
+                    else Code(f"_comparison({self(left)}, {quote(op)}, {self(right)})")
                 )
             else:
                 raise NotColumnar

@@ -62,7 +62,7 @@ def grammar_code(context: Context, has_gaps: bool) -> list[str]:
     lines += block("givens={", givens, "},") if givens else []
     lines += [f"attributes={literal(list(grammar.start.attributes))},"] if grammar.start.attributes else []
     lines += block("rules={", [line for a in grammar.alternatives for line in _alternative(context, a)], "},")
-    lines += block("sites={", sites, "},") if sites else []
+    lines += block("sites={", sites, "},")
     lines += block("rejections={", rejections, "},") if rejections else []
     lines += [f"spellings={literal(_spellings(grammar))},"] if _spellings(grammar) else []
     lines += ["long_symbols=True,"] if "_LONG_SYMBOLS" in context.flags else []

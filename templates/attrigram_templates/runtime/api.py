@@ -4,27 +4,24 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from .batches import Batch, _answer, _batch
 from .features import _LAZY_ATTRIBUTES, _LEAST_SQUARES, _MODEL, _SEVERAL
-from .records import _identifier
 from .results import Result
 from .tables import _from_arrays
 from .values import _log
 
 
 def recognize(symbols: Any = None, **values: Any) -> Result:
-    """Classifies one pattern. Each attribute is a list with an entry for each token. A malformed call is a ValueError."""
-    result: Result = _MODEL.recognize(symbols, values)
-    return result
+    """Classifies one pattern. An attribute is a list with an entry for each token. Raises ValueError if malformed."""
+    return _MODEL.recognize(symbols, values)  # type: ignore[no-any-return]
 
 
 def recognize_batch(records: Any) -> Batch:
     """Classifies dicts, or the rows of a pandas, Polars or Arrow table of list columns."""
-    if hasattr(records, "to_pylist") or hasattr(records, "to_dicts"):
-        records = records.to_pylist() if hasattr(records, "to_pylist") else records.to_dicts()
-    if isinstance(records, dict | str):
+    if isinstance(records := getattr(records, "to_pylist", getattr(records, "to_dicts", lambda: records))(), dict):
         raise ValueError("`records` must be several records; `recognize` takes one")
     return _batch(records.to_dict("records") if hasattr(records, "to_dict") else list(records))
 
@@ -33,9 +30,9 @@ def recognize_arrays(codes: Any, offsets: Any, /, **columns: Any) -> Batch:
     """Classifies patterns `codes[offsets[i]:offsets[i + 1]]`. Codes index SYMBOLS; NaN in a column is no value."""
     if _SEVERAL:
         tables = [_from_arrays(engine.grammar, codes, offsets, columns) for engine in _MODEL.engines]
+        return Batch(tables, [None] * (len(offsets) - 1), {})
     else:
-        tables = [_from_arrays(_MODEL.grammar, codes, offsets, columns)]
-    return Batch(tables, [None] * (len(offsets) - 1), {})
+        return Batch([_from_arrays(_MODEL.grammar, codes, offsets, columns)], [None] * (len(offsets) - 1), {})
 
 
 def _log_priors(*engines: Any) -> list[tuple[int, float]]:
@@ -53,24 +50,24 @@ def _parse_line(line: bytes) -> Any:
         return Result.refused("invalid", f"this is not JSON: {getattr(error, 'msg', error)}")
 
 
-def _answer_all(records: list[Any]) -> Iterable[Result]:
-    if _LAZY_ATTRIBUTES and _MODEL.fewest_for_columns <= 1:
-        return _batch(records)
-    return map(_answer, records)
-
-
 def _results(name: str, lines: Iterable[bytes], done: int = 0, chunk: int = 1) -> Iterator[Result]:
     """One result for each line of JSON that is not blank, after `done` earlier records."""
-    numbered = (
-        (number, _parse_line(line)) for number, line in enumerate(lines, 1) if line.strip(b" \t\r\n\xef\xbb\xbf")
-    )
-    while some := [pair for _, pair in zip(range(chunk), numbered)]:
-        for (number, record), result in zip(some, _answer_all([record for _, record in some])):
-            result, done = record if isinstance(record, Result) else result, done + 1
-            result.id = _identifier(record.get("id") if isinstance(record, dict) else None, done)
-            if result.status in ("invalid", "too_large"):
-                result._extra = f"{name}:{number}: {result.message}"
-            yield result
+    numbered = ((i, _parse_line(line)) for i, line in enumerate(lines, 1) if line.strip(b" \t\r\n\xef\xbb\xbf"))
+    if _LAZY_ATTRIBUTES:
+        chunks = iter(lambda: list(islice(numbered, chunk if _MODEL.fewest_for_columns <= 1 else 1)), [])
+        answered = (pair for some in chunks for pair in zip(some, _answer_all([record for _, record in some])))
+    else:
+        answered = (((line, record), _answer(record)) for line, record in numbered)
+    for number, ((line, record), result) in enumerate(answered, done + 1):
+        result = record if isinstance(record, Result) else result
+        result.id = str(number if not isinstance(record, dict) or record.get("id") is None else record["id"])
+        if result.status in ("invalid", "too_large"):
+            result._extra = f"{name}:{line}: {result.message}"
+        yield result
+
+
+def _answer_all(records: list[Any]) -> Iterable[Result]:
+    return _batch(records) if len(records) > 1 else map(_answer, records)
 
 
 def _main(paths: list[str]) -> int:

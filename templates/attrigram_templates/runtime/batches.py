@@ -1,17 +1,20 @@
 """The decisions for many patterns."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .columns import _fill_column
-from .features import _GIVENS, _MODEL, _PRIORS, _PYTHON, _REJECTS, _SEVERAL, _SURPRISE, CLASSES
-from .records import _identifier, _read
+from .features import _GIVENS, _LAZY_ATTRIBUTES, _MODEL, _PRIORS, _PYTHON, _REJECTS, _SEVERAL, _SURPRISE, CLASSES
+from .grammar import _Grammar
+from .records import _read
 from .rejections import _rejected_rows, _surprise
 from .results import _TIE, Result
-from .tables import _Table, _tabulate
+from .tables import _NOT_PLAIN, _from_lists, _Table
 from .values import _ZERO, _Array, _Refusal
 
 
@@ -20,25 +23,23 @@ class Batch(Sequence[Result]):
 
     def __init__(self, tables: Sequence[_Table], ids: Sequence[Any], settled: dict[int, Result]) -> None:
         self._tables, self._ids, self._settled = tables, ids, settled
-        scores = np.empty((len(CLASSES), len(ids)))
-        if tables:
-            unsure = np.zeros(len(ids), bool)
-            with np.errstate(all="ignore"):
-                if _SEVERAL:
-                    scores = _MODEL.score_tables(tables, unsure)
-                else:
-                    unsure |= tables[0].doubtful(_MODEL.grammar)
-                    scores = np.fmax(_MODEL.score_columns(tables[0], unsure), _ZERO)
-            settled |= {i: self._answer(i, None) for i in np.flatnonzero(unsure).tolist() if i not in settled}
-        if settled:
-            scores[:, list(settled)] = np.fmax([result._scores for result in settled.values()], _ZERO).T
-        self.log_likelihood: _Array = scores.T
-        self.label_index: _Array = np.full(len(ids), -1)
-        best = np.full(len(ids), _ZERO)
+        with np.errstate(all="ignore"):
+            if _SEVERAL:
+                unsure = np.zeros(len(ids), bool)
+                scores = _MODEL.score_tables(tables, unsure) if tables else np.empty((len(CLASSES), len(ids)))
+            else:
+                unsure = tables[0].doubtful(_MODEL.grammar) if tables else np.zeros(len(ids), bool)
+                scores = _MODEL.score_columns(tables[0], unsure) if tables else np.empty((len(CLASSES), len(ids)))
+        if _SEVERAL or _LAZY_ATTRIBUTES:
+            settled |= {i: self._answer(i) for i in np.flatnonzero(unsure).tolist() if i not in settled}
+        else:
+            settled |= {i: self[i] for i in np.flatnonzero(unsure).tolist()}
+        scores[:, list(settled)] = np.reshape([result._scores for result in settled.values()], (-1, len(CLASSES))).T
+        self.log_likelihood: _Array = np.fmax(scores, _ZERO, out=scores).T
+        self.label_index, self._best = np.full(len(ids), -1), np.full(len(ids), -sys.float_info.max)
         for k, prior in _PRIORS:
-            wins = (total := scores[k] + prior) > best
-            best, self.label_index = np.where(wins, total + _TIE, best), np.where(wins, k, self.label_index)
-        self._best = np.where(self.label_index < 0, 0.0, best)
+            np.maximum(self.label_index, (scores[k] + prior > self._best) * (k + 1) - 1, out=self.label_index)
+            np.maximum(self._best, scores[k] + (prior + _TIE), out=self._best)
         if _REJECTS or _PYTHON:
             self._withhold()
 
@@ -82,63 +83,63 @@ class Batch(Sequence[Result]):
             self.log_likelihood[[i for i, result in self._settled.items() if result._winner < 0]] = _ZERO
             vars(self).pop("posterior", None)
 
-    def _answer(self, i: int, scores: list[float] | None) -> Result:
-        def answer() -> Result:
-            if _SEVERAL:
-                pattern = [
-                    _read(engine.grammar, table.record(i)) for engine, table in zip(_MODEL.engines, self._tables)
-                ]
-            else:
-                pattern = _read(_MODEL.grammar, self._tables[0].record(i))  # type: ignore[assignment]
-            return Result(pattern, *(_MODEL.score(pattern) if scores is None else (scores, None)))
+    if _SEVERAL or _LAZY_ATTRIBUTES:
 
-        return _guarded(answer)
+        def _answer(self, i: int, scores: Any = None) -> Result:
+            try:
+                if _SEVERAL:
+                    pattern: Any = [_read(e.grammar, table.record(i)) for e, table in zip(_MODEL.engines, self._tables)]
+                else:
+                    pattern = _read(_MODEL.grammar, self._tables[0].record(i))
+                return Result(pattern, *(_MODEL.score(pattern) if scores is None else (scores.tolist(), None)))
+            except ValueError as error:
+                return Result.refused("invalid", str(error))
+            except _Refusal as refusal:
+                return Result.refused(*refusal.args)
 
     def __len__(self) -> int:
         return len(self._ids)
 
     def __getitem__(self, i: Any) -> Any:
-        i = range(len(self))[i]
-        if isinstance(i, range):
+        if isinstance(i := range(len(self))[i], range):
             return [self[j] for j in i]
-        result = self._settled.get(i) or self._answer(i, self.log_likelihood[i].tolist())
-        result.id = _identifier(self._ids[i], i + 1)
+        if _SEVERAL or _LAZY_ATTRIBUTES:
+            result = self._settled.get(i) or self._answer(i, self.log_likelihood[i])
+        else:
+            result = self._settled.get(i) or _answer(self._tables[0].record(i))
+        result.id = str(i + 1 if self._ids[i] is None else self._ids[i])
         return result
-
-
-def _guarded(answer: Callable[..., Result], *arguments: Any) -> Result:
-    try:
-        return answer(*arguments)
-    except ValueError as error:
-        return Result.refused("invalid", str(error))
-    except _Refusal as refusal:
-        return Result.refused(*refusal.args)
 
 
 def _answer(record: Any) -> Result:
     """The result for a record, malformed or not."""
-    if isinstance(record, dict):
-        return _guarded(_MODEL.recognize, record.get("symbols"), record.copy())
-    return Result.refused("invalid", f'a record is a dict, like {{"symbols": ...}}, not {type(record).__name__}')
+    try:
+        if isinstance(record, Mapping):
+            return _MODEL.recognize(record.get("symbols"), dict(record))  # type: ignore[no-any-return]
+        raise ValueError(f'a record is a mapping, like {{"symbols": ...}}, not {type(record).__name__}')
+    except ValueError as error:
+        return Result.refused("invalid", str(error))
 
 
 def _batch(records: list[Any]) -> Batch:
-    ids = [record.get("id") if isinstance(record, dict) else None for record in records]
+    ids = [record.get("id") if isinstance(record, (dict, Mapping)) else None for record in records]
     if len(records) < _MODEL.fewest_for_columns:
         return Batch([], ids, dict(enumerate(map(_answer, records))))
-    engines, tables, settled = [_MODEL], [], {}
+    settled: dict[int, Result] = {}
     if _SEVERAL:
-        engines = _MODEL.engines
-    for engine in engines:
+        return Batch([_table_of(engine.grammar, records, settled) for engine in _MODEL.engines], ids, settled)
+    else:
+        return Batch([_table_of(_MODEL.grammar, records, settled)], ids, settled)
+
+
+def _table_of(grammar: _Grammar, records: list[Any], settled: dict[int, Result]) -> _Table:
+    """A malformed record is settled, and stands in the table as an empty pattern."""
+    with suppress(*_NOT_PLAIN):
+        return _from_lists(grammar, [record.get("symbols") for record in records], records)
+    strings, values = list[Any]([()] * len(records)), list[Any]([{}] * len(records))
+    for i, record in enumerate(records):
         try:
-            tables.append(_tabulate(engine.grammar, [(record.get("symbols"), record) for record in records]))
-        except (AttributeError, OverflowError, TypeError, ValueError):
-            patterns: list[Any] = []
-            for i, record in enumerate(records):
-                try:
-                    patterns.append(_read(engine.grammar, record))
-                except ValueError:
-                    patterns.append(((), {}))
-                    settled[i] = _answer(record)
-            tables.append(_tabulate(engine.grammar, patterns))
-    return Batch(tables, ids, settled)
+            strings[i], values[i] = _read(grammar, record)
+        except _NOT_PLAIN:
+            settled[i] = _answer(record)
+    return _from_lists(grammar, strings, values)

@@ -18,21 +18,17 @@ _LOG_TAU = math.log(math.tau)
 
 
 def _density(components: _Components) -> _Density:
-    parts = [_FAMILIES[family](**parameters) for _, family, parameters in components]
-    density: _Density = parts[0]
-    if _MIXTURES:
-        total = components[0][0]
-        for (weight, _, _), part in zip(components[1:], parts[1:]):
-            total += weight
-            density = _blend(density, part, weight / total if total else 0)
-    return density
+    if _MIXTURES and len(components) > 1:
+        return _mixture(components[: len(components) // 2], components[len(components) // 2 :])
+    return _FAMILIES[components[0][1]](**components[0][2])  # type: ignore[no-any-return]
 
 
-def _blend(first: _Density, second: _Density, share: float) -> _Density:
-    first_share, second_share, log1p, exp = _log(1 - share), _log(share), math.log1p, math.exp
+def _mixture(*halves: _Components) -> _Density:
+    (first, second), weights = map(_density, halves), [sum(part[0] for part in half) for half in halves]
+    (log_first, log_second), log1p, exp = [_log(w and w / sum(weights)) for w in weights], math.log1p, math.exp
 
     def density(x: Any) -> Any:
-        a, b = first(x) + first_share, second(x) + second_share
+        a, b = first(x) + log_first, second(x) + log_second
         if type(a) is not float:
             return _log_add(a, b)
         return a + log1p(exp(b - a)) if a > b else b + log1p(exp(a - b)) if b > _ZERO else b
@@ -41,16 +37,18 @@ def _blend(first: _Density, second: _Density, share: float) -> _Density:
 
 
 def _log_add(a: _Array, b: _Array) -> _Array:
-    # Five times as fast as np.logaddexp. The cut spares `exp` its slow path for tiny results.
+    """Five times as fast as np.logaddexp. The cut spares `exp` its slow path for tiny results."""
     return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
 
 
 def _normal(mean: float, sd: float) -> _Density:
     mean, peak, scale = float(mean), -math.log(sd) - _LOG_TAU / 2, 0.5 / sd**2
-    density: _Density = lambda x: peak - (x - mean) * (x - mean) * scale  # noqa: E731
     if _TOKEN_SITES:
+        density: _Density = lambda x: peak - (x - mean) * (x - mean) * scale  # noqa: E731
         vars(density)["total"] = lambda xs: len(xs) * peak - (gap := math.dist(xs, [mean] * len(xs))) * gap * scale
-    return density
+        return density
+    else:
+        return lambda x: peak - (x - mean) * (x - mean) * scale
 
 
 def _normal_pair(mean: list[float], sd: list[float], corr: float = 0) -> _Density:

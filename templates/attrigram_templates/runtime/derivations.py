@@ -19,10 +19,9 @@ class _Visit(dict[str, Any]):
     """A node's attributes. It is the `v` that equations read: `v["x.length"]` looks at the child `x`."""
 
     __slots__ = ("step", "span", "children", "names")
-    step: str
-    span: tuple[int, int]
-    children: Sequence["_Visit"]
-    names: dict[str, int]
+
+    def __init__(self, step: str, span: tuple[int, int], children: Sequence["_Visit"] = (), names: Any = None) -> None:
+        self.step, self.span, self.children, self.names = step, span, children, names
 
     def __missing__(self, key: str) -> Any:
         if _SPANS and key == "span()":
@@ -45,41 +44,32 @@ def _givens(grammar: _Grammar, pattern: _Pattern, key: str = "given {}", default
 
 def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> list[_Visit]:
     """The nodes of a derivation, with the root last."""
-    visits: list[_Visit] = []
-    stack: list[_Visit] = []
-    start = position = 0
+    visits, stack, start, position = list[_Visit](), list[_Visit](), 0, 0
     if _CYCLIC and steps[-1].startswith("rotate "):
         start = position = int(steps[-1].split()[1])
         steps = steps[:-1]
     if _GIVENS:
         givens = _givens(grammar, pattern)
     for step in steps:
+        if _ERRORS and step == _INSERTED:
+            visits.append(_Visit(step, (position, position := position + 1)))
+            continue
         if production := grammar.productions.get(step):
-            visit, first = _Visit(), len(stack) - len(production.symbols)
-            visit.children, visit.names, stack[first:] = stack[first:], production.children, [visit]
-            visit.span = (visit.children[0].span[0] if visit.children else start, start)
+            children, stack[len(stack) - len(production.symbols) :] = stack[len(stack) - len(production.symbols) :], []
+            visit = _Visit(step, (children[0].span[0] if children else start, start), children, production.children)
             if _GIVENS:
                 visit.update(givens)
             if not _INHERITED:
-                for target, equation in production.equations.items():
-                    visit[target] = _attempt(equation, visit)
+                visit.update((target, _attempt(equation, visit)) for target, equation in production.equations.items())
         else:
-            if _ERRORS and step == _INSERTED:
-                visit = _Visit()
-                visit.step, visit.children, visit.span = step, (), (position, position + 1)
-                visits.append(visit)
-                position += 1
-                continue
             if _ERRORS:
                 index = None if step.startswith("delete ") else position % len(pattern[0])
-                visit = _Visit(grammar.token(step.rpartition(" ")[2], pattern, index))
-                position += index is not None
+                visit = _Visit(step, (start, start := (position := position + (index is not None))))
+                visit.update(grammar.token(step.rpartition(" ")[2], pattern, index))
             else:
-                visit = _Visit(grammar.token(step, pattern, position % len(pattern[0])))
-                position += 1
-            visit.children, visit.span, start = (), (start, position), position
-            stack.append(visit)
-        visit.step = step
+                visit = _Visit(step, (start, start := (position := position + 1)))
+                visit.update(grammar.token(step, pattern, (position - 1) % len(pattern[0])))
+        stack.append(visit)
         visits.append(visit)
     if _INHERITED:
         _settle(grammar, visits)

@@ -6,38 +6,43 @@ from typing import Any
 import numpy as np
 
 from .derivations import _evaluate, _factors, _Visit
-from .features import _CYCLIC, _ERRORS, _LAZY_ATTRIBUTES, _WILDCARDS
+from .features import _CYCLIC, _ERRORS, _FACTORS, _LAZY_ATTRIBUTES, _WILDCARDS
 from .grammar import _Grammar
 from .records import _read
 from .results import Result
 from .values import _ZERO, _Array, _Pattern, _Refusal
 
-# The log-likelihoods, the root's attributes if they came with them, and whether the sums are complete.
-_Score = tuple[list[float], Sequence[Any] | None, bool]
+_Score = tuple[list[float], Sequence[Any] | None, bool]  # log-likelihoods, the root's attributes if known, exactness
 
 
 class _Engine:
+    """Each engine adds three methods.
+
+    `score(pattern)` gives a `_Score`. `score_columns(table, unsure)` gives log-likelihoods, classes by patterns, and
+    sets `unsure` for the patterns that it leaves to `score`. `derive(pattern, k)` gives the steps of class k's
+    heaviest derivation, or of any for None, and refuses a pattern that has none.
+    """
+
     grammar: _Grammar
+    score: Any
+    derive: Any
     fewest_for_columns: float = 100  # below this many patterns, a plain loop is faster than NumPy
 
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
-        pattern = _read(self.grammar, values | {"symbols": symbols})
-        try:
-            return Result(pattern, *self.score(pattern))
-        except _Refusal as refusal:
-            return Result.refused(*refusal.args)
+        if _FACTORS:
+            try:
+                pattern = _read(self.grammar, values | {"symbols": symbols})
+                return Result(pattern, *self.score(pattern))
+            except _Refusal as refusal:
+                return Result.refused(*refusal.args)
+        else:
+            return Result(pattern := _read(self.grammar, values | {"symbols": symbols}), *self.score(pattern))
 
-    def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
-        """The steps of class k's heaviest derivation, or of any for None. Refuses a pattern that has none."""
-        raise NotImplementedError
+    if _FACTORS:
 
-    def score(self, pattern: _Pattern) -> _Score:
-        raise NotImplementedError
-
-    def score_columns(self, table: Any, unsure: _Array) -> _Array:
-        """The log-likelihoods, classes by patterns. It sets `unsure` for the patterns that it leaves to `score`."""
-        unsure[:] = True
-        return np.zeros((len(self.grammar.statistics), len(unsure)))
+        def score_columns(self, table: Any, unsure: _Array) -> _Array:
+            unsure[:] = True
+            return np.zeros((len(self.grammar.statistics), len(unsure)))
 
     if _LAZY_ATTRIBUTES:
 
@@ -50,7 +55,11 @@ class _Engine:
     def explain(self, pattern: _Pattern) -> str:
         """Why no class derives a pattern."""
         try:
-            factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
+            if _FACTORS:
+                factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
+            else:
+                logs = self.grammar.weights
+                factors = [(f"the probability of `{s}`", logs[s]) for s in self.derive(pattern, None) if s in logs]
         except _Refusal as refusal:
             return str(refusal.args[1])
         classes = range(len(self.grammar.statistics))
@@ -67,12 +76,12 @@ class _Engine:
                 raise _Refusal("no_parse", "no rotation of it is a string of the grammar")
 
     def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
-        matched = [self.grammar.terminals[name][0] for name in terminals]
         if _WILDCARDS:
+            matched = [self.grammar.terminals[name][0] for name in terminals]
             names = {"any": "any token", "else": "a symbol that the grammar does not name"}
             expected = sorted({word for m in matched for word in (map(repr, m) if isinstance(m, list) else [names[m]])})
         else:
-            expected = sorted({repr(symbol) for each in matched for symbol in each})
+            expected = sorted({repr(symbol) for name in terminals for symbol in self.grammar.terminals[name][0]})
         expected = expected[:12] + [f"{len(expected) - 12} more"] * (len(expected) > 12) + ["the end"] * can_end
         found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
         return _Refusal("no_parse", f"token {position + 1}: {found}, expected {' or '.join(expected)}")

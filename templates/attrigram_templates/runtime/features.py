@@ -11,6 +11,7 @@ _COLUMN_FORMS = True  # some expression is spelled another way for NumPy columns
 _CYCLIC = True
 _EMPTY_SPANS = True  # some chart has an empty alternative
 _ERRORS = True
+_FACTORS = True  # derivations are weighed factor by factor, if only to say which one rules a pattern out
 _GAPS = True  # optional attributes and defaults
 _GIVENS = True
 _GUARDS = True

@@ -1,75 +1,100 @@
 """A small finite language: a string leads straight to the code for its derivation."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from operator import itemgetter
+from os.path import commonprefix
+from typing import Any
 
 import numpy as np
 
 from .engine import _Engine, _Score
-from .features import _GIVENS, _GUARDS
+from .features import _FACTORS, _GIVENS, _GUARDS, _IDS, _LONG_SYMBOLS, _PYTHON, _SEVERAL, _VECTORS
 from .grammar import _Grammar
+from .results import Result
 from .tables import _Table
-from .values import _ZERO, _Array, _Pattern
-
-
-class _Structure(NamedTuple):
-    steps: list[str]
-    logs: list[float]
-    read: Any
-    read_columns: Any
+from .values import _UNDEFINED, _ZERO, _Array, _Pattern
 
 
 class _Finite(_Engine):
+    """A structure is the steps of a derivation, their logs, the code for one pattern, and the code for columns."""
+
     def __init__(self, grammar: _Grammar, table: dict[Any, Any]) -> None:
-        self.grammar, self.structures = grammar, dict[Any, _Structure]()
-        for symbols, (text, *functions) in table.items():
+        self.grammar, self.structures, self.quick = grammar, dict[Any, Any](), dict[Any, Any]()
+        for key, (text, *functions) in table.items():
             logs = [sum(each) for each in zip(*(grammar.weights[s] for s in text.split() if s in grammar.weights))]
             logs = [log if log > _ZERO else _ZERO for log in logs]
-            self.structures[tuple(symbols)] = _Structure(text.split(), logs, functions[0], functions[-1])
+            self.structures[tuple(key)] = text.split(), logs, functions[0], functions[-1]
+            if not (_SEVERAL or _VECTORS or _IDS or _GIVENS or _PYTHON):
+                checks = [(name, *_pickers([s in needy for s in key])) for name, needy in grammar.required.items()]
+                self.quick[key] = self.quick[tuple(key)] = checks, len(key), logs, functions[0]
+                if _LONG_SYMBOLS and grammar.has_long_symbols and isinstance(key, str):
+                    del self.quick[key]
+
+    if not (_SEVERAL or _VECTORS or _IDS or _GIVENS or _PYTHON):
+
+        def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
+            """Tries the call as it is. Whatever is not plain goes the careful way."""
+            try:
+                checks, size, logs, read = self.quick[key := symbols if type(symbols) is str else tuple(symbols)]
+                for name, needed, others, blanks in checks:
+                    total = sum(needed(column := values[name] + []), 0.0)
+                    if len(column) != size or type(total) is not float or total - total or others(column) != blanks:
+                        raise TypeError
+                    values[name] = column
+                if _GUARDS:
+                    found = read(scores := logs.copy(), values)
+                    return Result((key, values), [_ZERO] * len(logs) if found is None else scores, found)
+                else:
+                    return Result((key, values), scores := logs.copy(), read(scores, values))
+            except _UNDEFINED:
+                return super().recognize(symbols, values)
 
     def score(self, pattern: _Pattern) -> _Score:
-        found = self.structures.get(tuple(pattern[0]))
-        scores = found.logs.copy() if found else [_ZERO] * len(self.grammar.statistics)
-        values = found and found.read(scores, *pattern[1].values())
-        if _GUARDS and values is None:
-            scores = [_ZERO] * len(scores)
-        return scores, values, True
+        if not (found := self.structures.get(tuple(pattern[0]))):
+            return [_ZERO] * len(self.grammar.statistics), None, True
+        if _GUARDS:
+            values = found[2](scores := found[1].copy(), pattern[1])
+            return [_ZERO] * len(scores) if values is None else scores, values, True
+        else:
+            return (scores := found[1].copy()), found[2](scores, pattern[1]), True
 
     def score_columns(self, table: _Table, unsure: _Array) -> _Array:
         scores, lengths = np.full((len(self.grammar.statistics), len(unsure)), _ZERO), np.diff(table.offsets)
-        for symbols, found in self.structures.items():
+        for symbols, (_, logs, _, read) in self.structures.items():
             rows = np.flatnonzero(lengths == len(symbols))
-            starts = table.offsets[rows]
-            for i, symbol in enumerate(symbols):
-                matches = table.codes[i:].take(starts) == table.vocabulary.index(symbol)
-                rows, starts = (rows, starts) if matches.all() else (rows[matches], starts[matches])
-            if found.read_columns is None:
+            key = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype).tobytes()
+            rows = rows[_windows(table.codes, len(symbols), table.offsets[rows], "S") == key] if key else rows
+            if _FACTORS and read is None:
                 unsure[rows] = True
-            elif len(rows):
-                inputs = [
-                    [column[i:].take(starts, 0).T for i in range(len(symbols))] for column in table.columns.values()
-                ]
-                if _GIVENS:
-                    inputs += [column[rows].T for column in table.givens.values()]
-                found.read_columns(logs := found.logs.copy(), *inputs)
-                for row, log in zip(scores, logs):
-                    row[rows] = log
+                continue
+            values = {n: _windows(c, len(symbols), table.offsets[rows], "V") for n, c in table.columns.items()}
+            if _GIVENS:
+                values |= {name: column[rows].T for name, column in table.givens.items()}
+            read(logs := logs.copy(), values)
+            for row, log in zip(scores, logs):
+                row[rows] = log
         return scores
 
-    def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
-        symbols, position = tuple(pattern[0]), 0
-        if symbols in self.structures:
-            return self.structures[symbols].steps
-        while position < len(symbols) and any(s[: position + 1] == symbols[: position + 1] for s in self.structures):
-            position += 1
-        near = [string for string in self.structures if string[:position] == symbols[:position]]
-        raise self.stuck(
-            symbols,
-            position,
-            [
-                [s for s in self.structures[string].steps if s in self.grammar.terminals][position]
-                for string in near
-                if string[position:]
-            ],
-            symbols[:position] in near,
-        )
+    def derive(self, pattern: _Pattern, k: int | None) -> Any:
+        if (symbols := tuple(pattern[0])) in self.structures:
+            return self.structures[symbols][0]
+        size = max(len(commonprefix([symbols, string])) for string in self.structures)
+        near = [steps for string, (steps, *_) in self.structures.items() if string[:size] == symbols[:size]]
+        terminals = [t for steps in near for t in [s for s in steps if s in self.grammar.terminals][size : size + 1]]
+        raise self.stuck(symbols, size, terminals, symbols[:size] in self.structures)
+
+
+def _pickers(needed: list[bool]) -> tuple[Any, Any, Any]:
+    """Functions that take the needed values of a column and the others, and what the others are when blank."""
+    places = [[i for i, is_needed in enumerate(needed) if is_needed == wanted] for wanted in (True, False)]
+    pickers = [itemgetter(*at) if len(at) > 1 else itemgetter(slice(sum(at), sum(at) + len(at))) for at in places]
+    return pickers[0], pickers[1], pickers[1]([None] * len(needed))
+
+
+def _windows(column: _Array, size: int, starts: _Array, kind: str) -> _Array:
+    """`size` values from each start: as one byte string (S), or as `size` columns (V). Whole rows copy fastest."""
+    if (_IDS or _VECTORS) and (column.dtype == object or column.ndim > 1):
+        return np.moveaxis(column[starts + np.arange(size)[:, None]], 1, -1)
+    if not (size and len(starts)):
+        return np.empty((size, len(starts))) if kind == "V" else np.empty(0, "S1")
+    rows = np.ndarray(len(column) - size + 1, f"{kind}{size * column.itemsize}", column, 0, column.itemsize)[starts]
+    return rows.view(column.dtype).reshape(-1, size).T if kind == "V" else rows

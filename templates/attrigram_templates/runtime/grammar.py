@@ -10,6 +10,7 @@ from .features import (
     _COLUMN_FORMS,
     _CYCLIC,
     _ERRORS,
+    _FACTORS,
     _GAPS,
     _GIVENS,
     _HIDDEN,
@@ -42,20 +43,20 @@ class _Site(NamedTuple):
     if _GAPS or _ERRORS:
         gaps: Sequence[bool] = ()  # which numbers may be missing
 
-    def point(self, values: Any) -> Any:
-        point = [values[name] for name in self.attributes]
-        if _VECTORS:
-            point = [x for v in point for x in (v if isinstance(v, list | tuple) or getattr(v, "ndim", 0) > 1 else [v])]
-        return tuple(point) if len(point) > 1 else point[0]
+    if _FACTORS:
+
+        def point(self, values: Any) -> Any:
+            point = [values[name] for name in self.attributes]
+            if _VECTORS:
+                is_vector = [isinstance(v, list | tuple) or getattr(v, "ndim", 0) > 1 for v in point]
+                point = [x for v, has_parts in zip(point, is_vector) for x in (v if has_parts else [v])]
+            return tuple(point) if len(point) > 1 else point[0]
 
 
 class _Grammar:
     def __init__(self, classes: dict[str, dict[str, Any]], **tables: Any) -> None:
-        self.statistics = list(classes.values())
-        self.terminals: dict[str, tuple[Any, dict[str, Any]]] = tables["terminals"]
-        self.columns: dict[str, Any] = tables.get("columns", {})
-        self.attributes: list[str] = tables.get("attributes", [])
-        self.sites: dict[str, _Site] = tables.get("sites", {})
+        self.statistics, self.terminals, self.sites = list(classes.values()), tables["terminals"], tables["sites"]
+        self.columns, self.attributes = tables.get("columns", {}), tables.get("attributes", [])
         if _GIVENS:
             self.givens: dict[str, tuple[Any, Any]] = tables.get("givens", {})
         if _SPELLINGS:
@@ -67,18 +68,22 @@ class _Grammar:
             self.is_cyclic: bool = tables.get("cyclic", False)
         if _REJECTS:
             self.rejections: dict[str, _Equation] = tables.get("rejections", {})
-        self.productions: dict[str, _Production] = {}
-        self.rules: dict[str, list[str]] = {}
+        self.productions, self.rules = dict[str, _Production](), dict[str, list[str]]()
         for name, (text, equations) in tables["rules"].items():
             items, rule = [item.rpartition(":") for item in text.split()], name.rpartition(".")[0]
             children = {binding or symbol: i for i, (binding, _, symbol) in enumerate(items)}
             self.productions[name] = _Production(rule, [item[2] for item in items], children, equations)
             self.rules.setdefault(rule, []).append(name)
         self.weights = {name: logs for rule in self.rules for name, logs in zip(self.rules[rule], self._logs(rule))}
-        self.densities = {name: self._densities(name) for name in self.sites}
-        self.sites_of: dict[str, list[str]] = {}
-        for name, site in self.sites.items():
-            self.sites_of.setdefault(site.owner, []).append(name)
+        if _GAPS or _ERRORS or _POWERS:
+            self.densities = {name: self._densities(name) for name in self.sites}
+        else:
+            numbered = list(enumerate(self.statistics))
+            self.densities = {n: [(k, _density(each[n])) for k, each in numbered if each.get(n)] for n in self.sites}
+        if _FACTORS:
+            self.sites_of: dict[str, list[str]] = {}
+            for name, site in self.sites.items():
+                self.sites_of.setdefault(site.owner, []).append(name)
         self.matching: dict[Any, list[str]] = {}  # the terminals that match each symbol
         for name, (symbols, _) in self.terminals.items():
             for symbol in symbols if isinstance(symbols, list) else ():
@@ -111,17 +116,19 @@ class _Grammar:
                 logs.append([_log(shares.get(label, 0) / total) for label in labels])
         return zip(*logs)
 
-    def _densities(self, name: str, lenient: bool = False) -> _Densities:
-        found = [(k, each[name]) for k, each in enumerate(self.statistics) if each.get(name)]
-        if _GAPS or _ERRORS:
-            gaps = [is_gap or lenient for is_gap in self.sites[name].gaps]
-            densities = [(k, _with_gaps(components, gaps)) for k, components in found]
-        else:
-            densities = [(k, _density(components)) for k, components in found]
-        if _POWERS:
-            powers = [each.get(f"{name} power") or 1 for each in self.statistics]
-            densities = [(k, each if powers[k] == 1 else _raised(each, powers[k])) for k, each in densities]
-        return densities
+    if _GAPS or _ERRORS or _POWERS:
+
+        def _densities(self, name: str, lenient: bool = False) -> _Densities:
+            found = [(k, each[name]) for k, each in enumerate(self.statistics) if each.get(name)]
+            if _GAPS or _ERRORS:
+                gaps = [is_gap or lenient for is_gap in self.sites[name].gaps]
+                densities = [(k, _with_gaps(components, gaps)) for k, components in found]
+            else:
+                densities = [(k, _density(components)) for k, components in found]
+            if _POWERS:
+                powers = [each.get(f"{name} power") or 1 for each in self.statistics]
+                densities = [(k, each if powers[k] == 1 else _raised(each, powers[k])) for k, each in densities]
+            return densities
 
     def _requiring(self, column: str) -> set[Any]:
         needy = {name for name, (_, defaults) in self.terminals.items() if defaults.get(column, 0) is None}
@@ -129,21 +136,26 @@ class _Grammar:
 
     def token(self, terminal: str, pattern: Any, position: int | None, defaults: bool = True) -> dict[str, Any]:
         """A terminal's attributes at a token, or at none. Without `defaults`, what the token lacks is NaN."""
-        symbol = None if position is None else pattern[0][position]
-        found = {"symbol": math.nan if symbol is None else symbol}
-        for name, default in self.terminals[terminal][1].items():
-            value = None if position is None else pattern[1][name][position]
-            found[name] = _filled(value, self.columns[name], default if defaults else None)
-        return found
+        if _FACTORS:
+            symbol = None if position is None else pattern[0][position]
+            found = {"symbol": math.nan if symbol is None else symbol}
+            for name, default in self.terminals[terminal][1].items():
+                value = None if position is None else pattern[1][name][position]
+                found[name] = _filled(value, self.columns[name], default if defaults else None)
+            return found
+        else:
+            return {"symbol": pattern[0][position]} | {n: pattern[1][n][position] for n in self.terminals[terminal][1]}
 
-    def weigh(self, scores: list[float], name: str, values: Any, scored: Any, lenient: bool = False) -> None:
-        """Adds a site's densities. `scored` is `values` without the defaults, which densities do not score."""
-        site = self.sites[name]
-        applies = site.when is None or _attempt(site.when, values)
-        densities = self.densities[name]
-        if _ERRORS and lenient:
-            densities = self.lenient[name]
-        _weigh_if(scores, densities, site.point(scored), applies)
+    if _FACTORS:
+
+        def weigh(self, scores: list[float], name: str, values: Any, scored: Any, lenient: bool = False) -> None:
+            """Adds a site's densities. `scored` is `values` without the defaults, which densities do not score."""
+            site = self.sites[name]
+            applies = site.when is None or _attempt(site.when, values)
+            densities = self.densities[name]
+            if _ERRORS and lenient:
+                densities = self.lenient[name]
+            _weigh_if(scores, densities, site.point(scored), applies)
 
 
 def _filled(value: Any, kind: Any, default: Any) -> Any:

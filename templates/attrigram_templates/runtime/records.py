@@ -1,7 +1,7 @@
 """Checks one record. A malformed one raises ValueError."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _VECTORS, _WILDCARDS
@@ -10,17 +10,13 @@ from .values import _Pattern
 
 
 def _read(grammar: _Grammar, record: Any) -> _Pattern:
-    if not isinstance(record, Mapping):
-        raise ValueError(f'a record is a mapping, like {{"symbols": ...}}, not {type(record).__name__}')
-    lists = {name: record.get(name) for name in grammar.columns}
     if _VECTORS:
-        lists = {name: _vector_list(record, name, kind) for name, kind in grammar.columns.items()}
-    symbols = record.get("symbols")
-    if _WILDCARDS and symbols is None and len(grammar.anything) == len(grammar.terminals):
-        sizes = [len(_list(values, name)) for name, values in lists.items() if values is not None]
-        symbols = [None] * sizes[0] if sizes else None
-    symbols = _symbols(grammar, symbols)
-    values = {name: _column(grammar, name, given, symbols) for name, given in lists.items()}
+        record = {**record, **{name: _vector_list(record, name, kind) for name, kind in grammar.columns.items()}}
+    if _WILDCARDS and record.get("symbols") is None and len(grammar.anything) == len(grammar.terminals):
+        sizes = [len(_list(record[name], name)) for name in grammar.columns if record.get(name) is not None]
+        record = {**record, "symbols": [None] * sizes[0] if sizes else None}
+    symbols = _symbols(grammar, record.get("symbols"))
+    values = {name: _column(grammar, name, record.get(name), symbols) for name in grammar.columns}
     if _GIVENS:
         for name, (kind, default) in grammar.givens.items():
             values[name] = _value(record.get(name), kind, f"`{name}`")
@@ -29,21 +25,18 @@ def _read(grammar: _Grammar, record: Any) -> _Pattern:
     return symbols, values
 
 
-def _list(given: Any, name: str) -> Sequence[Any]:
-    given = given.tolist() if hasattr(given, "tolist") else given
-    if isinstance(given, str | bytes) or not isinstance(given, Sequence):
+def _list(given: Any, name: str) -> list[Any]:
+    if not isinstance(given := getattr(given, "tolist", lambda: given)(), list | tuple | range):
         raise ValueError(f"`{name}` is missing" if given is None else f"`{name}` must be a list, not {given!r:.40}")
-    return given
+    return list(given)
 
 
 def _symbols(grammar: _Grammar, given: Any) -> Sequence[Any]:
     if isinstance(given, str):
-        words = given.split()
         if _LONG_SYMBOLS and grammar.has_long_symbols:
-            return words
-        return given if words == [given] else words
-    symbols = list(_list(given, "symbols"))
-    for i, symbol in enumerate(symbols):
+            return given.split()
+        return given if (words := given.split()) == [given] else words
+    for i, symbol in enumerate(symbols := _list(given, "symbols")):
         if not isinstance(symbol, str) and (symbol is not None or not grammar.matching.get(None)):
             if isinstance(symbol, bool) or not hasattr(symbol, "__index__"):
                 raise ValueError(f"token {i + 1}: a symbol is text or an integer, not {symbol!r:.40}")
@@ -52,14 +45,13 @@ def _symbols(grammar: _Grammar, given: Any) -> Sequence[Any]:
 
 
 def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) -> list[Any]:
-    given = [None] * len(symbols) if given is None else _list(given, name)
-    if len(given) != len(symbols):
-        raise ValueError(f"`{name}` has {len(given)} values for {len(symbols)} tokens")
-    kind, required, column = grammar.columns[name], grammar.required[name], list(given)
+    column, kind = [None] * len(symbols) if given is None else _list(given, name), grammar.columns[name]
+    if len(column) != len(symbols):
+        raise ValueError(f"`{name}` has {len(column)} values for {len(symbols)} tokens")
     for i, value in enumerate(column):
         if value is not None and (type(value) is not float or kind != "number" or not math.isfinite(value)):
             value = column[i] = _value(value, kind, f"token {i + 1}: `{name}`")
-        if value is None and (symbols[i] if symbols[i] in grammar.matching else 0) in required:
+        if value is None and (symbols[i] if symbols[i] in grammar.matching else 0) in grammar.required[name]:
             raise ValueError(f"token {i + 1}: `{name}` is missing")
     return column
 
@@ -94,7 +86,3 @@ def _vector_list(record: Any, name: str, kind: Any) -> Any:
         if len(part) != len(parts[0]):
             raise ValueError(f"`{name}{i + 1}` has {len(part)} values, but `{name}1` has {len(parts[0])}")
     return list(zip(*parts))
-
-
-def _identifier(given: Any, number: int) -> str:
-    return str(number if given is None else given)

@@ -1,12 +1,12 @@
 """The decision for one pattern."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from .features import (
     _BEST_K,
     _ERRORS,
+    _FACTORS,
     _LAZY_ATTRIBUTES,
     _MODEL,
     _PRIORS,
@@ -25,17 +25,17 @@ _TIE = 1e-9
 class Result:
     """What became of one pattern. `status` is accepted, rejected, no_parse, invalid or too_large."""
 
-    __slots__ = ("id", "status", "label", "exact", "_pattern", "_scores", "_values", "_winner", "_extra")
+    id = "1"
+    _extra: Any = None  # the tree once it is built, or a message
 
-    def __init__(self, pattern: Any, scores: list[float], values: Sequence[Any] | None, exact: bool = True) -> None:
+    def __init__(self, pattern: Any, scores: list[float], values: Any, exact: bool = True) -> None:
         best, winner = _ZERO, -1
         for k, prior in _PRIORS:
             if scores[k] + prior > best:
                 best, winner = scores[k] + prior + _TIE, k
-        self.id, self.exact, self._pattern = "1", exact, pattern
-        self._scores, self._values, self._winner = scores, values, winner
+        self._pattern, self._scores, self._values = pattern, scores, values
+        self._winner, self._best, self.exact = winner, best, exact
         self.status, self.label = ("accepted", CLASSES[winner]) if winner >= 0 else ("no_parse", None)
-        self._extra: Any = None  # the tree once it is built, or a message
         if _PYTHON and winner >= 0 and values is None:
             self._values = self._root()  # now, since the grammar's Python may raise
         if _REJECTS and winner >= 0 and _rejection(self):
@@ -43,7 +43,7 @@ class Result:
 
     @staticmethod
     def refused(status: str, message: str) -> "Result":
-        result = Result(None, [_ZERO] * len(CLASSES), None)
+        result = Result(None, [_ZERO] * len(CLASSES), ())
         result.status, result._extra = status, message
         return result
 
@@ -54,30 +54,34 @@ class Result:
 
     @property
     def posterior(self) -> dict[str, float]:
-        posterior, scores, total = dict.fromkeys(CLASSES, 0.0), self._scores, 0.0
-        if self._winner >= 0:
-            best = scores[self._winner] + _PRIORS[self._winner][1]
-            weights = [math.exp(scores[k] + prior - best) if scores[k] > _ZERO else 0.0 for k, prior in _PRIORS]
-            total = sum(weights)
-            for name, weight in zip(CLASSES, weights):
-                posterior[name] = weight / total
-        return posterior
+        found, scores, total = {}, self._scores, 0.0
+        for k, prior in _PRIORS:
+            found[CLASSES[k]] = weight = math.exp(log - self._best) if (log := scores[k] + prior) > _ZERO else 0.0
+            total += weight
+        for name in CLASSES if total else ():
+            found[name] /= total
+        return found
 
     @property
     def attributes(self) -> dict[str, Any]:
         """Those of the root, in the winning class's heaviest derivation."""
-        if self._winner < 0:
-            return {}
-        if self._values is None:
-            self._values = self._root()
-        return dict(zip(self._owner()[0].grammar.attributes, map(_plain, self._values)))
+        if _LAZY_ATTRIBUTES or _SEVERAL:
+            if self._winner >= 0 and self._values is None:
+                self._values = self._root()
+            names = self._owner()[0].grammar.attributes if self._winner >= 0 else ()
+            return dict(zip(names, map(_plain, self._values or ())))
+        else:
+            return dict(zip(_MODEL.grammar.attributes, map(_plain, self._values))) if self._winner >= 0 else {}
 
     @property
     def tree(self) -> Node | None:
         """The winning class's heaviest derivation."""
         if self._winner >= 0 and self._extra is None:
-            engine, pattern, k = self._owner()
-            self._extra = _tree(engine.grammar, engine.visit(pattern, k))
+            if _SEVERAL:
+                engine, pattern, k = self._owner()
+                self._extra = _tree(engine.grammar, engine.visit(pattern, k))
+            else:
+                self._extra = _tree(_MODEL.grammar, _MODEL.visit(self._pattern, self._winner))
         return self._extra if self._winner >= 0 else None
 
     @property
@@ -103,17 +107,19 @@ class Result:
             return _rejection(self)
         return None if self._winner >= 0 else str(self._extra or _MODEL.explain(self._pattern))
 
-    def _owner(self) -> tuple[Any, Any, int]:
-        if _SEVERAL:
-            return _MODEL.owner(self._pattern, self._winner)  # type: ignore[no-any-return]
-        return _MODEL, self._pattern, self._winner
+    if _FACTORS:
 
-    def _root(self) -> list[Any]:
-        engine, pattern, k = self._owner()
-        if not _PYTHON and not engine.grammar.attributes:
-            return []
-        root = engine.visit(pattern, k)[-1]
-        return [root[name] for name in engine.grammar.attributes]
+        def _owner(self) -> tuple[Any, Any, int]:
+            if _SEVERAL:
+                return _MODEL.owner(self._pattern, self._winner)  # type: ignore[no-any-return]
+            return _MODEL, self._pattern, self._winner
+
+        def _root(self) -> list[Any]:
+            engine, pattern, k = self._owner()
+            if not _PYTHON and not engine.grammar.attributes:
+                return []
+            root = engine.visit(pattern, k)[-1]
+            return [root[name] for name in engine.grammar.attributes]
 
     def to_dict(self) -> dict[str, Any]:
         keys = ["id", "status", "label", "posterior", "log_likelihood", "attributes"]

@@ -1,6 +1,7 @@
 """Many patterns as flat NumPy columns."""
 
 import math
+import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, count
@@ -10,10 +11,10 @@ import numpy as np
 
 from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _VECTORS, _WILDCARDS, SYMBOLS
 from .grammar import _Grammar
-from .records import _symbols
+from .records import _symbols, _vector_list
 from .values import _Array, _Pattern
 
-_OTHER = "<other>"  # stands for the code -1: a symbol that no grammar names
+_NOT_PLAIN = (AttributeError, OverflowError, TypeError, ValueError, struct.error)
 
 
 class _Table(NamedTuple):
@@ -28,25 +29,22 @@ class _Table(NamedTuple):
 
     def record(self, i: int) -> dict[str, Any]:
         tokens = slice(self.offsets[i], self.offsets[i + 1])
-        record = {name: column[tokens] for name, column in self.columns.items()}
+        record = {"symbols": [self.vocabulary[code] for code in self.codes[tokens].tolist()]}
         if _GIVENS:
             record |= {name: column[i] for name, column in self.givens.items()}
-        return record | {"symbols": [self.vocabulary[code] for code in self.codes[tokens].tolist()]}
+        return record | {name: column[tokens] for name, column in self.columns.items()}
 
     def doubtful(self, grammar: _Grammar) -> _Array:
         """Which patterns `_read` has to look at."""
-        wrong = np.zeros(len(self.codes), bool)
-        if _WILDCARDS:
-            wrong |= np.take(
-                [not isinstance(s, str) and not (s is None and grammar.anything) for s in self.vocabulary], self.codes
-            )
-        else:
-            if not all(isinstance(symbol, str) for symbol in self.vocabulary):
-                wrong |= np.take([not isinstance(symbol, str) for symbol in self.vocabulary], self.codes)
+        odd = [i for i, s in enumerate(self.vocabulary) if not isinstance(s, str) and not grammar.matching.get(s)]
+        wrong, rows = np.isin(self.codes, odd, kind="sort"), np.zeros(len(self.offsets) - 1, bool)
         for name, column in self.columns.items():
-            required = [(s if s in grammar.matching else 0) in grammar.required[name] for s in self.vocabulary]
-            wrong |= _is_wrong(column, np.take(required, self.codes))
-        rows = np.zeros(len(self.offsets) - 1, bool)
+            keys = [symbol if symbol in grammar.matching else 0 for symbol in self.vocabulary]
+            needy = np.isin(self.codes, [i for i, key in enumerate(keys) if key in grammar.required[name]], kind="sort")
+            if _IDS or _VECTORS:
+                wrong |= _is_wrong(column, needy)
+            else:
+                wrong |= np.isinf(column) | (np.isnan(column) & needy)
         rows[np.searchsorted(self.offsets, np.flatnonzero(wrong), "right") - 1] = True
         if _GIVENS:
             for name, column in self.givens.items():
@@ -68,37 +66,47 @@ def _is_wrong(column: _Array, required: Any) -> _Array:
 
 
 def _tabulate(grammar: _Grammar, patterns: Sequence[_Pattern]) -> _Table:
-    """For patterns that need not have been checked: one that is not plain raises TypeError or ValueError."""
-    strings = [symbols for symbols, _ in patterns]
+    return _from_lists(grammar, [symbols for symbols, _ in patterns], [values for _, values in patterns])
+
+
+def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _Table:
+    """For records that need not have been checked: one that is not plain raises one of `_NOT_PLAIN`."""
     if _WILDCARDS and len(grammar.anything) == len(grammar.terminals) and grammar.columns:
         first = next(iter(grammar.columns))
-        strings = [[None] * len(values.get(first)) if symbols is None else symbols for symbols, values in patterns]  # type: ignore[arg-type]
+        strings = [[None] * len(r.get(first)) if symbols is None else symbols for symbols, r in zip(strings, records)]
     if _LONG_SYMBOLS and grammar.has_long_symbols:
         strings = [symbols.split() if isinstance(symbols, str) else symbols for symbols in strings]
-    if not set(map(type, strings)) <= {str, list, tuple}:
-        raise TypeError
-    code_of = defaultdict(count(len(SYMBOLS)).__next__, zip(SYMBOLS, count()))
-    codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(strings)), np.intp)
-    if any(isinstance(symbol, str) and symbol.isspace() for symbol in code_of):
-        spaced = [_symbols(grammar, symbols) if isinstance(symbols, str) else symbols for symbols in strings]
-        if spaced != strings:
-            return _tabulate(grammar, [(symbols, values) for symbols, (_, values) in zip(spaced, patterns)])
-    lengths, columns = list(map(len, strings)), {}
-    for name, kind in grammar.columns.items():
-        lists = [
-            [None] * size if (found := values.get(name)) is None else found
-            for (_, values), size in zip(patterns, lengths)
-        ]
-        if list(map(len, lists)) != lengths or not set(map(type, lists)) <= {list, tuple, np.ndarray}:
+    code_of, kinds = defaultdict(count(len(SYMBOLS)).__next__, zip(SYMBOLS, count())), set(map(type, strings))
+    if kinds == {str} and (text := "".join(strings)).split() == [text]:
+        codes = np.frombuffer(text.translate({ord(c): code_of[c] for c in set(text)}).encode("utf-32-le"), "<u4")
+    else:
+        strings = strings if kinds <= {list, tuple} else [_symbols(grammar, symbols) for symbols in strings]
+        codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(strings)), "<u4")
+    sizes, columns = list(map(len, strings)), {}
+    for name in grammar.columns:
+        lists = [[None] * size if (found := r.get(name)) is None else found for r, size in zip(records, sizes)]
+        if list(map(len, lists)) != sizes or not set(map(type, lists)) <= {list, tuple, np.ndarray}:
             raise ValueError
-        if _VECTORS and isinstance(kind, int) and any(f"{name}1" in values for _, values in patterns):
-            raise ValueError
-        columns[name] = _array(list(chain.from_iterable(lists)), kind)
-    table = _Table(list(code_of), codes, np.cumsum([0, *lengths]), columns)
+        if _VECTORS and isinstance(grammar.columns[name], int) and any(f"{name}1" in record for record in records):
+            lists = [_vector_list(r, name, grammar.columns[name]) or each for r, each in zip(records, lists)]
+            if list(map(len, lists)) != sizes:
+                raise ValueError
+        if _IDS or _VECTORS:
+            columns[name] = _array(list(chain.from_iterable(lists)), grammar.columns[name])
+        else:
+            columns[name] = _floats(lists)
+    codes = codes.astype(np.min_scalar_type(len(code_of)))
     if _GIVENS:
-        givens = {name: _array([v.get(name) for _, v in patterns], kind) for name, (kind, _) in grammar.givens.items()}
-        table = table._replace(givens=givens)
-    return table
+        givens = {name: _array([r.get(name) for r in records], kind) for name, (kind, _) in grammar.givens.items()}
+        return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns, givens)
+    else:
+        return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns)
+
+
+def _floats(lists: Any, nan: float = math.nan) -> _Array:
+    """`struct` is faster at this than NumPy, which would also take text for a number."""
+    values = [nan if value is None else value for each in lists for value in each]
+    return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
 
 
 def _array(values: list[Any], kind: Any) -> _Array:
@@ -110,48 +118,39 @@ def _array(values: list[Any], kind: Any) -> _Array:
         values = [[None] * kind if value is None else value for value in values]
         if not set(map(len, values)) <= {kind} or not set(map(type, values)) <= {list, tuple, np.ndarray}:
             raise ValueError
-        return _array(list(chain.from_iterable(values)), "number").reshape(-1, kind)
-    sum(filter(None, values), 0.0)  # raises TypeError for text, which NumPy would read as a number
-    return np.array(values, float)
+        return _floats(values).reshape(-1, kind)
+    return _floats([values])
 
 
 def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, Any]) -> _Table:
-    """Copies the caller's arrays, since results read them later."""
-    offsets = np.array(offsets)
-    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or (offsets[1:] < offsets[:-1]).any() or offsets[0] < 0:
+    """Copies the caller's arrays, since results read them later. Two more codes stand for -1 and for a wrong one."""
+    offsets, codes, vocabulary = np.array(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>", math.nan])
+    if offsets.shape[1:] or offsets.dtype.kind not in "iu" or (offsets[1:] < offsets[:-1]).any() or offsets[0] < 0:
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
-    vocabulary, tokens, size = [*SYMBOLS, _OTHER, math.nan], slice(int(offsets[0]), int(offsets[-1])), int(offsets[-1])
-    if _WILDCARDS and codes is None and len(grammar.anything) == len(grammar.terminals):
-        vocabulary, codes = [None], np.zeros(size, np.uint8)
-    codes = np.asarray(codes)
+    first, size = int(offsets[0]), int(offsets[-1])
+    if _WILDCARDS and not codes.ndim and len(grammar.anything) == len(grammar.terminals):
+        codes, vocabulary[-2] = np.full(size, -1), None
     if codes.ndim != 1 or len(codes) < size or (size and codes.dtype.kind not in "iu"):
         raise ValueError(f"`codes` must be {size} integers: indexes into SYMBOLS, or -1 for any other symbol")
-    codes = codes[tokens]
-    if len(codes) and (codes.min() < 0 or codes.max() >= max(len(SYMBOLS), len(vocabulary) == 1)):
-        codes = np.where((codes >= 0) & (codes < len(SYMBOLS)), codes.astype(np.intp), len(SYMBOLS) + (codes != -1))
-    else:
-        vocabulary = vocabulary[: max(len(SYMBOLS), 1)]
-    columns = {name: _copy(given, name, kind, size)[tokens] for name, kind in grammar.columns.items()}
-    table = _Table(
-        vocabulary, codes.astype(np.min_scalar_type(len(vocabulary))), (offsets - offsets[0]).astype(np.intp), columns
-    )
+    if (codes := codes[first:size].astype(np.int64, copy=False)).view(np.uint64).max(initial=0) >= len(SYMBOLS):
+        codes = np.where((codes >= 0) & (codes < len(SYMBOLS)), codes, len(SYMBOLS) + (codes != -1))
+    columns = {name: _copy(given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
+    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), offsets.astype(np.intp) - first
     if _GIVENS:
         size = len(offsets) - 1
-        table = table._replace(
-            givens={name: _copy(given, name, kind, size)[:size] for name, (kind, _) in grammar.givens.items()}
-        )
-    return table
+        givens = {name: _copy(given, name, kind, size)[:size] for name, (kind, _) in grammar.givens.items()}
+        return _Table(vocabulary, codes, offsets, columns, givens)
+    else:
+        return _Table(vocabulary, codes, offsets, columns)
 
 
 def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
-    column, shape = given.get(name), ()
-    if _VECTORS and isinstance(kind, int):
-        shape = (kind,)  # type: ignore[assignment]
-        if column is None and f"{name}1" in given:
-            column = np.stack([_copy(given, f"{name}{i + 1}", "number", size)[:size] for i in range(kind)], axis=1)
-    column = np.full((size, *shape), math.nan) if column is None else np.asarray(column)
+    shape = (size, kind) if isinstance(kind, int) else (size,)
+    if _VECTORS and isinstance(kind, int) and given.get(name) is None and f"{name}1" in given:
+        return np.stack([_copy(given, f"{name}{i + 1}", "number", size)[:size] for i in range(kind)], axis=1)
+    column = np.full(shape, math.nan) if given.get(name) is None else np.asarray(given[name])
     if _IDS and kind == "id" and column.ndim == 1 and len(column) >= size:
         return _array(column.tolist(), kind)
-    if column.dtype.kind not in "fiub" or not column.ndim or column.shape[1:] != shape or len(column) < size:
-        raise ValueError(f"`{name}` must be an array of numbers, of shape {(size, *shape)}")
+    if column.dtype.kind not in "fiub" or not column.ndim or column[:size].shape != shape:
+        raise ValueError(f"`{name}` must be an array of numbers, of shape {shape}")
     return column.astype(float)

@@ -26,8 +26,7 @@ class Node:
             todo += reversed(node.children)
 
     def to_dict(self) -> Any:
-        keys = ("name", "span", "attributes", "children")
-        return _assemble(self._rows(), lambda name, span, *rest: dict(zip(keys, (name, list(span), *rest))))
+        return _assemble(self._rows(), lambda name, span, *rest: dict(zip(self.__slots__, (name, list(span), *rest))))
 
     def _rows(self) -> list[Any]:
         return [(node.name, node.span, node.attributes, len(node.children)) for node in self.walk()]
@@ -64,8 +63,7 @@ def _tree(grammar: _Grammar, visits: list[_Visit]) -> Node:
             continue
         if _SPELLINGS:
             name = grammar.spellings.get(name, name)
-        attributes = {key: _plain(value) for key, value in visit.items() if key.isidentifier()}
-        stack.append([Node(name, visit.span, attributes, children)])
+        stack.append([Node(name, visit.span, {k: _plain(v) for k, v in visit.items() if k.isidentifier()}, children)])
     return stack[0][0]
 
 

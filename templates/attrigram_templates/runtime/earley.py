@@ -92,6 +92,15 @@ class _Earley:
         self.last = _closure({0}, self.enders)
         self.everything = set(range(len(self.names)))
         self.lookahead = cache(self._lookahead)
+        if _ERRORS:
+            self.shortest, self.longest = _lengths(bodies, len(self.roots), len(self.names))
+
+    if _ERRORS:
+
+        def _fewest_edits(self, matching: Sequence[tuple[str, ...]]) -> float:
+            """A cheap bound: each token that no terminal matches, and each too many or too few, needs an edit."""
+            strangers = sum(not names for names in matching)
+            return max(len(matching) - self.longest, self.shortest - (len(matching) - strangers), strangers)
 
     def _lookahead(self, terminals: tuple[str, ...]) -> tuple[set[int], set[int]]:
         """The symbols that can start at a token, and those that can end before it."""
@@ -99,7 +108,9 @@ class _Earley:
         ending = _closure(set[int]().union(*(self.before[symbol] for symbol in starting)), self.enders)
         return starting | self.nullable, ending
 
-    def parse(self, pattern: _Pattern, blind_from: float = math.inf) -> tuple[_Graph, int, list[str], bool]:
+    def parse(
+        self, pattern: _Pattern, blind_from: float = math.inf, edit_limit: int | None = None
+    ) -> tuple[_Graph, int, list[str], bool]:
         """The forest, how far the parse got, and the terminals expected there, or the end. Lookahead hides these."""
         grammar, roots, size = self.grammar, self.roots, len(pattern[0])
         matching = [tuple(grammar.matching.get(symbol, grammar.others)) for symbol in pattern[0]]
@@ -107,11 +118,11 @@ class _Earley:
         if _CYCLIC and grammar.is_cyclic:
             starts, matching = size or 1, matching + matching[:-1]
         if _ERRORS:
-            most, is_bounded, corrects = (
-                grammar.channels.most,
-                grammar.channels.is_bounded,
-                bool(grammar.channels.allowed),
-            )
+            most = grammar.channels.most if edit_limit is None else edit_limit
+            is_bounded, corrects = grammar.channels.is_bounded, bool(grammar.channels.allowed)
+            if corrects and is_bounded and self._fewest_edits(matching[:size]) > most:
+                graph.top = graph.add((0, size))
+                return graph, 0, [], False
         edges, join, leaves = graph.edges, graph.join, _Leaves(grammar, pattern)
         waiting: list[dict[int, list[tuple[_Dot, int, int, int]]]] = []
         wholes: list[tuple[int, int, int, int]] = []
@@ -191,12 +202,12 @@ class _Earley:
                 and not any(self.index[name] in here for name in (*matching[j : j + 1], ())[0])
             ):
                 break
-        graph.top = graph.add((0, size), *self._endings(wholes, leaves, size, starts))
+        graph.top = graph.add((0, size), *self._endings(wholes, leaves, size, starts, most))
         expected = [self.names[symbol] for symbol in here if symbol >= len(roots)]
         return graph, j, expected, any(end == j for _, end, _, _ in wholes)
 
     def _endings(
-        self, wholes: list[tuple[int, int, int, int]], leaves: "_Leaves", size: int, starts: int
+        self, wholes: list[tuple[int, int, int, int]], leaves: "_Leaves", size: int, starts: int, most: int
     ) -> list[tuple[_Label, int, int]]:
         """An edge for each rotation, and for each number of tokens inserted after the last terminal."""
         edges = []
@@ -204,9 +215,7 @@ class _Earley:
             steps, logs = (), [0.0] * len(self.grammar.statistics)
             if _ERRORS and self.grammar.channels.allowed:
                 channels, extra = self.grammar.channels, origin + size - end
-                if (channels.is_bounded and edits + extra > channels.most) or (
-                    extra and "insert" not in channels.allowed
-                ):
+                if (channels.is_bounded and edits + extra > most) or (extra and "insert" not in channels.allowed):
                     continue
                 steps, logs = (_INSERTED,) * extra, leaves.after_gap(end, origin + size, channels.ending(edits + extra))  # type: ignore[assignment]
                 end += extra
@@ -250,6 +259,18 @@ class _Leaves(dict[tuple[str, int], _Label]):
                     logs = self.after_gap(start, gap_end, self[step, end - 1].logs)
                     found.append((len(steps) - (step == terminal), _Label(steps, logs, rank)))
             return found
+
+
+def _lengths(bodies: list[tuple[int, list[int]]], rules: int, symbols: int) -> tuple[float, float]:
+    """Bounds on the tokens in a string of the grammar. With recursion, they are only safe and not tight."""
+    shortest, longest = [0.0] * rules + [1.0] * (symbols - rules), [math.inf] * rules + [1.0] * (symbols - rules)
+    for _ in range(min(rules, 20)):
+        low, high = [math.inf] * rules, [0.0] * rules
+        for rule, body in bodies:
+            low[rule] = min(low[rule], sum([shortest[symbol] for symbol in body]))
+            high[rule] = max(high[rule], sum([longest[symbol] for symbol in body]))
+        shortest[:rules], longest[:rules] = low, high
+    return shortest[0], longest[0]
 
 
 def _closure(found: set[int], neighbours: list[set[int]]) -> set[int]:

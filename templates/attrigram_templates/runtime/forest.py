@@ -4,15 +4,16 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .derivations import _evaluate, _factors, _total
+from .derivations import _evaluate
 from .earley import _Earley, _Graph
 from .engine import _Engine, _Score
 from .features import _BEST_K, _CYCLIC, _ERRORS, _LEAST_SQUARES, _PRIORS, _PYTHON, _REFINES, _SEVERAL
 from .grammar import _Grammar
+from .ranking import _Ranking
 from .refinement import _Plans, _Refinement
 from .results import _TIE
 from .sums import _best, _count, _inside, _order
-from .values import _ZERO, _log_sum, _Pattern
+from .values import _ZERO, _Pattern
 
 
 class _Forest(_Engine):
@@ -24,6 +25,7 @@ class _Forest(_Engine):
         self.grammar, self.parser = grammar, _Earley(grammar)
         if _BEST_K:
             self.best: int = tables.get("best", 0)
+            self.ranking = _Ranking(self.parser, self.best)
         if _REFINES:
             self.root: tuple[str, ...] | None = tuple(tables["root"]) if "root" in tables else None
             self.plans = _Plans(grammar, tables.get("reads", {}), tables.get("needs", {}))
@@ -36,15 +38,12 @@ class _Forest(_Engine):
         return graph
 
     def score(self, pattern: _Pattern) -> _Score:
-        graph, classes = self.graph(pattern), range(len(self.grammar.statistics))
         best_only = False
         if _LEAST_SQUARES:
             best_only = True
         if _BEST_K and self.best:
-            ranked = [self._ranked(graph, pattern, k) for k in classes]
-            logs = [[log for log, _ in each[: self.best]] for each in ranked]
-            scores = [max(each, default=_ZERO) if best_only else _log_sum(each) for each in logs]
-            return scores, None, all(len(each) <= self.best for each in ranked)
+            return self.ranking.score(pattern, best_only)
+        graph, classes = self.graph(pattern), range(len(self.grammar.statistics))
         order, values = _order(graph.edges, graph.top), None
         scores = [_inside(graph, order, k, best_only)[graph.top] for k in classes]
         if not _SEVERAL and not _PYTHON and self.grammar.attributes and max(scores) > _ZERO:
@@ -56,21 +55,11 @@ class _Forest(_Engine):
                 values = [root[name] for name in self.grammar.attributes]
         return scores, values, True
 
-    if _BEST_K:
-
-        def _ranked(self, graph: _Graph, pattern: _Pattern, k: int) -> list[tuple[float, list[str]]]:
-            """The K best with their whole weights, and one more if there is one."""
-            derivations = [derivation.steps() for derivation in _best(graph, k, self.best + 1)]
-            visits = (_evaluate(self.grammar, pattern, steps) for steps in derivations[: self.best])
-            logs = [_total(self.grammar, _factors(self.grammar, pattern, each))[k] for each in visits]
-            return list(zip([*logs, _ZERO], derivations))
-
     def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
         if k is None:
             return self._any_derivation(pattern)
         if _BEST_K and self.best:
-            ranked = self._ranked(self.graph(pattern), pattern, k)
-            return next(steps for log, steps in ranked if log >= max(ranked)[0] - 1e-9)
+            return self.ranking.heaviest(pattern, k)
         return _best(self.graph(pattern), k, 1)[0].steps()
 
     def _any_derivation(self, pattern: _Pattern) -> Sequence[str]:

@@ -30,6 +30,8 @@ class Analysis:
             raise Unsuited("`errors` gives a pattern many alignments")
         if self.grammar.cyclic:
             raise Unsuited("`cyclic` gives a pattern many rotations")
+        if self.grammar.input and self.grammar.input.wanted & {"points", "raw"}:
+            raise Unsuited("`points` and `raw` are measured on a finished derivation")
 
     @cached_property
     def symbol_classes(self) -> dict[str, tuple[str, ...]]:

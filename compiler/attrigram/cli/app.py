@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from attrigram.cli import compiling, evaluating, fitting, importing, running, sampling
+from attrigram.cli import compiling, evaluating, fitting, importing, running, sampling, tokenizing
 from attrigram.diagnostics import GrammarError
 from attrigram.files import UserError
 from attrigram.version import __version__
@@ -17,6 +17,7 @@ app.command("run")(running.run_command)
 app.command("fit")(fitting.fit_command)
 app.command("eval")(evaluating.eval_command)
 app.command("sample")(sampling.sample_command)
+app.command("tokens")(tokenizing.tokens_command)
 app.command("import")(importing.import_command)
 
 
@@ -45,7 +46,7 @@ def main() -> None:
     except GrammarError as error:
         count = sum(diagnostic.severity == "error" for diagnostic in error.diagnostics)
         sys.exit(f"{error}\n\n{count} error{'s' * (count != 1)}")
-    except UserError as error:
+    except (UserError, ImportError) as error:
         sys.exit(f"error: {error}")
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from attrigram.cli.common import DataFiles, ModelFile, Output, load_model, writing
+from attrigram.data import objects
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.data.results import as_record, write_csv, write_jsonl, write_table
 
@@ -31,6 +32,9 @@ def run_command(
     output: Output = None,
     tree: Annotated[bool, typer.Option("--tree", help="Add the winning class's heaviest parse tree.")] = False,
     count: Annotated[bool, typer.Option("--count", help="Add the number of parses.")] = False,
+    each_object: Annotated[
+        bool, typer.Option("--each-object", help="Answer for every object in a picture, with its position.")
+    ] = False,
 ) -> None:
     """Classify patterns: one result for each record, in input order."""
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
@@ -41,7 +45,10 @@ def run_command(
         attributes = list(dict.fromkeys(name for engine in engines for name in engine.grammar.attributes))
 
         def records() -> Iterator[dict[str, Any]]:
-            for name, lines in data_files(paths):
+            for result, position in objects.each_object(module, data_files(paths)) if each_object else ():
+                statuses[result.status] += 1
+                yield as_record(result, count, tree) | position
+            for name, lines in () if each_object else data_files(paths):
                 for result in module._results(
                     name, lines, statuses.total(), 1 if name == "<stdin>" and file.isatty() else _CHUNK
                 ):

@@ -7,10 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from attrigram.data.images import holds_images, image_lines, with_full_paths
 from attrigram.files import UserError
 
 STANDARD_INPUT = Path("-")
-_OTHER_FORMATS = (".csv", ".tsv", ".parquet", ".xlsx", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
+_OTHER_FORMATS = (".csv", ".tsv", ".parquet", ".xlsx")
 
 
 def data_files(paths: Sequence[Path]) -> Iterator[tuple[str, Iterable[bytes]]]:
@@ -18,28 +19,41 @@ def data_files(paths: Sequence[Path]) -> Iterator[tuple[str, Iterable[bytes]]]:
     for path in paths:
         if path.suffix.lower() in _OTHER_FORMATS:
             raise UserError(f"{path}: only JSON Lines can be read, with one record on each line")
-        if path != STANDARD_INPUT and (path.is_file() or path.is_dir() or not path.exists()):
+        if path != STANDARD_INPUT and (path.is_file() or not path.exists()):
             path.open("rb").close()
     for path in paths:
         if path == STANDARD_INPUT:
             yield "<stdin>", _lines(sys.stdin.buffer)
+        elif holds_images(path):
+            yield str(path), image_lines(path)
         else:
             with path.open("rb") as file:
-                yield str(path), _lines(file)
+                yield str(path), with_full_paths(_lines(file), path)
+
+
+def numbered_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[tuple[str, str, Any]]:
+    """Each record's place and id, and the record; or, for a line that is no record, a ValueError."""
+    count = 0
+    for name, lines in files:
+        for number, line in enumerate(lines, 1):
+            if line.strip(b" \t\r\n\xef\xbb\xbf"):
+                record, count = _parsed(line), count + 1
+                id_ = record.get("id") if isinstance(record, dict) else None
+                yield f"{name}:{number}", str(count if id_ is None else id_), record
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        return ValueError(f"this is not JSON: {getattr(error, 'msg', error)}")
+    return record if isinstance(record, dict) else ValueError(f"a record is a dict, not {type(record).__name__}")
 
 
 def read_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> tuple[list[str], list[Any]]:
     """Where each record is, and the records. A line that is not JSON gives a ValueError in its place."""
-    places, records = [], []
-    for name, lines in files:
-        for number, line in enumerate(lines, 1):
-            if line.strip(b" \t\r\n\xef\xbb\xbf"):
-                places.append(f"{name}:{number}")
-                try:
-                    records.append(json.loads(line))
-                except (ValueError, RecursionError) as error:
-                    records.append(ValueError(f"this is not JSON: {getattr(error, 'msg', error)}"))
-    return places, records
+    found = list(numbered_records(files))
+    return [place for place, _, _ in found], [record for _, _, record in found]
 
 
 def _lines(file: Iterable[bytes]) -> Iterable[bytes]:

@@ -58,6 +58,10 @@ def write_csv(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[
     writer = csv.writer(file)
     for number, record in enumerate(records):
         row = {key: record[key] for key in ("id", "status", "label")}
+        if "position" in record:
+            row |= {"object": record["object"]} | {
+                key: (record["position"] or {}).get(key) for key in ("x", "y", "box")
+            }
         for key in "posterior", "log_likelihood":
             row |= {f"{key}.{name}": value for name, value in record[key].items()}
         row |= {f"attributes.{name}": record["attributes"].get(name) for name in attributes}
@@ -77,6 +81,8 @@ def shown(value: Any) -> str:
 def _table_row(record: dict[str, Any], attributes: list[str]) -> list[tuple[str, str]]:
     best = max(record["posterior"].values())
     row = [(key, shown(record[key])) for key in ("id", "status", "label")]
+    if "position" in record:
+        row += [(key, shown((record["position"] or {}).get(key))) for key in ("x", "y")]
     row.append(("posterior", f"{best:.4f}" if best else "-"))
     row += [(name, shown(record["attributes"].get(name))) for name in attributes]
     row += [("edits", str(len(record["edits"])))] if "edits" in record else []

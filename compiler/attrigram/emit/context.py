@@ -36,7 +36,7 @@ class Context:
         self.families: set[str] = set()
         self.site_names: dict[str, str] = {}
         """The variables that inlined code reads densities from."""
-        self.needs_numpy = False
+        self.needs_numpy = grammar.input is not None
         self.column_forms: dict[tuple[str, str], str] = {}
         self.scalar = ScalarPrinter(self.naming(_from_node))
         self.column = ColumnPrinter(self.naming(_from_node))

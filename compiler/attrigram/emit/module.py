@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined, Template
 
 from attrigram.automata.plan import Plan
 from attrigram.diagnostics import listing
-from attrigram.emit import tables
+from attrigram.emit import inputs, tables
 from attrigram.emit.context import Context
 from attrigram.emit.engines import ENGINE_CODE
 from attrigram.emit.layout import Names, block, indent, literal, quote, wrap
@@ -38,7 +38,7 @@ def render(plans: list[Plan], decide: str) -> str:
     sections = [_Section(context, plan, names, has_gaps) for context, plan in zip(contexts, plans)]
     flags = {"_SEVERAL"} if len(plans) > 1 else set()
     flags = flags.union(*(context.flags for context in contexts))
-    if [plan.engine for plan in plans] != ["finite"]:
+    if [plan.engine for plan in plans] != ["finite"] or "_INPUT" in flags:
         flags.add("_FACTORS")
     families = sorted(set[str]().union(*(context.families for context in contexts)))
     engines = [f"{section.function}({section.function}_classes())" for section in sections]
@@ -56,10 +56,12 @@ def render(plans: list[Plan], decide: str) -> str:
     code = "\n".join([*tail, *(section.code for section in sections)])
     used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
     needs_numpy = any(context.needs_numpy for context in contexts)
+    used |= {"recognize_objects"} if "_IMAGES" in flags else set()
     linked = link(
         {*used, *_PUBLIC, "_main", "sys"}, {f: f in flags for f in _FLAGS}, {"numpy"} if needs_numpy else set()
     )
-    others = sorted(set[str]().union(*(plan.grammar.imports for plan in plans)) - sys.stdlib_module_names)
+    imported = (plan.grammar.imports | inputs.libraries(plan.grammar) for plan in plans)
+    others = sorted(set[str]().union(*imported) - sys.stdlib_module_names)
     return _template().render(
         version=__version__,
         grammars=listing([plan.grammar.name for plan in plans], most=5),

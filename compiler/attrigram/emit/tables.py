@@ -3,8 +3,10 @@
 from attrigram.core.edits import matched
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
+from attrigram.emit.inputs import front_code
 from attrigram.emit.layout import block, comment, literal, quote
 from attrigram.model.grammar import INSERTED, SPAN, Alternative, Attribute, Grammar, Site
+from attrigram.model.inputs import measures
 
 
 def scored_symbols(grammar: Grammar) -> list[str]:
@@ -27,13 +29,16 @@ def features(grammar: Grammar, decide: str) -> set[str]:
         "_CYCLIC": grammar.cyclic,
         "_ERRORS": grammar.channels,
         "_GAPS": any(attribute.may_be_missing for attribute in inputs),
-        "_GIVENS": grammar.givens,
+        "_GIVENS": grammar.givens or measures(grammar),
         "_GUARDS": any(alternative.guards for alternative in grammar.alternatives),
         "_HIDDEN": any(not rule.spelling for rule in grammar.rules.values()),
         "_IDS": any(attribute.type.is_discrete for attribute in inputs),
+        "_IMAGES": grammar.input and grammar.input.steps[0].name == "contour",
         "_INHERITED": any(attribute.inherited for attribute in inner),
+        "_INPUT": grammar.input,
         "_LEAST_SQUARES": decide != "bayes",
         "_LONG_SYMBOLS": any(len(symbol) > 1 for symbol in scored_symbols(grammar)),
+        "_MEASURES": measures(grammar),
         "_PYTHON": any(expr.calls_python for expr in [*expressions, *grammar.rejections.values()]),
         "_REJECTS": grammar.rejections,
         "_SPANS": any(key.endswith(SPAN) for expr in expressions for key in expr.reads),
@@ -56,7 +61,7 @@ def grammar_code(context: Context, has_gaps: bool) -> list[str]:
     givens = [f"{quote(n)}: ({_kind(a)}, {_default(context, a)})," for n, a in grammar.givens.items()]
     sites = [f"{quote(name)}: {_site(context, site, has_gaps)}," for name, site in grammar.sites.items()]
     rejections = [f"{quote(text)}: {context.function(expr)}," for text, expr in grammar.rejections.items()]
-    lines = ["classes,", *block("terminals={", terminals, "},")]
+    lines = ["classes,", *(front_code(grammar.input) if grammar.input else ()), *block("terminals={", terminals, "},")]
     if columns := ", ".join(f"{quote(name)}: {_kind(attribute)}" for name, attribute in grammar.columns.items()):
         lines.append(f"columns={{{columns}}},")
     lines += block("givens={", givens, "},") if givens else []

@@ -18,6 +18,7 @@ from attrigram.model.expressions import INTEGER, NUMBER, Expr, ref
 from attrigram.model.families import Families
 from attrigram.model.fitting import read_options
 from attrigram.model.grammar import ROOT, Class, Grammar, Model
+from attrigram.model.inputs import check_input, declare_input, share_inputs
 from attrigram.model.python_blocks import declare_python
 from attrigram.model.rules import RuleReader
 from attrigram.model.semantics import check_semantics, read_attribute
@@ -37,8 +38,10 @@ def build_model(sources: list[Source], report: Report, decide: str | None = None
     model = Model([], decide or written)
     for grammar, statements in sections:
         _fill(grammar, statements, model.decide, report)
+        check_input(grammar, report)
         model.grammars.append(grammar)
     _check_classes(model, report, to_fit or any(grammar.unfitted for grammar in model.grammars))
+    share_inputs(model.grammars)
     return model
 
 
@@ -134,6 +137,8 @@ def _declare(grammar: Grammar, statements: Statements, report: Report) -> Scope:
         with report:
             declare_terminal(grammar, node, scope, report)
     nodes = [node for statement in statements["givens"] for node in statement.parts]
+    declare_input(grammar, statements["input"], scope, report)
+    scope.has_input |= any(broken.span.text == "input" for broken in statements["broken"])
     grammar.givens = declare_attributes(nodes, "given", scope, report)
     return scope
 

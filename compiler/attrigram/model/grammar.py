@@ -175,6 +175,26 @@ class Class:
 
 
 @dataclass
+class Step:
+    """A source or a stage of a front end."""
+
+    name: str
+    values: dict[str, Any]
+    """Of all its parameters, with stand-ins for any `?`."""
+    arguments: dict[str, Syntax] = field(compare=False, repr=False)
+    attributes: dict[str, int]
+    """Those of its tokens: the size of each vector, and 0 for a number."""
+
+
+@dataclass
+class Input:
+    steps: list[Step]
+    text: str
+    wanted: set[str] = field(default_factory=set)
+    """The names that are read from it."""
+
+
+@dataclass
 class Grammar:
     name: str
     span: Span
@@ -182,6 +202,7 @@ class Grammar:
     rules: dict[str, Rule] = field(default_factory=dict)
     givens: dict[str, Attribute] = field(default_factory=dict)
     constants: dict[str, Constant] = field(default_factory=dict)
+    input: Input | None = None
     python: list[str] = field(default_factory=list)
     """The author's blocks, each indented to stand in a function."""
     imports: set[str] = field(default_factory=set)

@@ -7,9 +7,9 @@ from attrigram import graphs
 from attrigram.diagnostics import Fault, Report, listing
 from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
-from attrigram.model.expressions import BOOL, ID, INTEGER, NUMBER, OPEN, Expr, Type, apply, const, join, ref
+from attrigram.model.expressions import ANY, BOOL, ID, INTEGER, NUMBER, OPEN, Expr, Type, apply, const, join, ref
 from attrigram.model.grammar import COUNT, SPAN, Alternative, Attribute, Grammar, Item
-from attrigram.model.typecheck import FOLDS, Scope, arithmetic
+from attrigram.model.typecheck import FOLDS, POINTS, Scope, arithmetic
 from attrigram.syntax.tree import Syntax
 
 SPAN_TYPE = Type("list", INTEGER, 2)
@@ -41,7 +41,7 @@ class _Block(Scope):
         self.own = grammar.rules[alternative.rule].attributes
         self.items = {item.name: item for item in alternative.items}
         own = {name: read_attribute(attribute) for name, attribute in self.own.items()}
-        super().__init__(dict(ChainMap(own, outer.names)), outer.functions, set(outer.damaged))
+        super().__init__(dict(ChainMap(own, outer.names)), outer.functions, set(outer.damaged), outer.has_input)
         self.changed = False
 
     def read(self, node: Syntax) -> bool:
@@ -186,8 +186,9 @@ class _Block(Scope):
 
     def over_children(self, call: Syntax) -> Expr | None:
         name, arguments = call[0].text, call.parts[1:]
-        if name == "span" and [argument.kind for argument in arguments] in ([], ["name"]):
-            return ref(f"{self._item(arguments[0]).name}.{SPAN}" if arguments else SPAN, SPAN_TYPE, True)
+        if name in ("span", "points") and [argument.kind for argument in arguments] in ([], ["name"]):
+            span = ref(f"{self._item(arguments[0]).name}.{SPAN}" if arguments else SPAN, SPAN_TYPE, True)
+            return span if name == "span" else apply("index", ANY, self.from_input(POINTS, call[0]), span)
         if name not in FOLDS or not arguments or arguments[0].kind != ("name" if name == "count" else "field"):
             return None
         item = self._item(arguments[0] if name == "count" else arguments[0][0])

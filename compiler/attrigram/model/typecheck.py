@@ -13,8 +13,11 @@ from attrigram.syntax.tree import Syntax
 MAX_CONSTANT_SIZE = 10_000_000
 FOLDS = ("count", "sum", "mean", "std", "min", "max", "first", "last")
 _UNARY = ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "floor", "degrees", "radians")
-_BUILTINS = (*_UNARY, *FOLDS, "atan2", "hypot", "norm", "span")
+_BUILTINS = (*_UNARY, *FOLDS, "atan2", "hypot", "norm", "span", "points")
 _LONGEST_CHAIN = 16
+POINTS, RAW = "points()", "raw()"
+"""Givens that a front end adds, for `points(x)` and `raw`."""
+_NO_INPUT = "only a front end has one: add a statement such as `input contour()`"
 
 
 @dataclass
@@ -23,21 +26,29 @@ class Scope:
     functions: dict[str, Function] = field(default_factory=dict)
     damaged: set[str] = field(default_factory=set)
     """Names whose definitions have errors of their own, and need no second one."""
+    has_input: bool = False
 
     def name(self, node: Syntax) -> Expr:
         if node.text in self.names:
             return self.names[node.text]
         if node.text == "pi":
             return const(math.pi, "math.pi")
+        if node.text == "raw" and "raw" not in self.damaged:
+            return self.from_input(RAW, node)
         raise self.unknown(
             node, f"`{node.text}` is not defined here", [*self.names], "declare it, or define it by `let`"
         )
+
+    def from_input(self, key: str, node: Syntax) -> Expr:
+        if not self.has_input:
+            raise Fault("bad-input", f"`{node.text}` needs a raw input", node.span, _NO_INPUT)
+        return Expr("given", ANY, value=key)
 
     def field(self, node: Syntax) -> Expr:
         raise Fault("undefined-name", "there are no children to read here", node.span, "use a name without a dot")
 
     def over_children(self, call: Syntax) -> Expr | None:
-        """A fold or `span`, if the call is one."""
+        """A fold, `span` or `points`, if the call is one."""
         return None
 
     def unknown(self, node: Syntax, message: str, known: list[str], otherwise: str) -> Fault:
@@ -276,6 +287,9 @@ def _call(node: Syntax, scope: Scope) -> Expr:
         raise scope.unknown(node[0], f"there is no function `{name}`", known, "define it in a ```python block")
     if found := scope.over_children(node):
         return found
+    if name == "points":
+        fix = "use it in an alternative, as in `x:Head { gap = jaw_gap(points(x)) }`"
+        raise Fault("bad-call", "`points` takes a child, or nothing for the rule itself", node.span, fix)
     args = [_numeric(argument, scope) for argument in arguments]
     if len(args) == 1 and args[0].type.is_vector and name in ("sum", "mean", "min", "max", "norm"):
         total = apply("sum" if name == "mean" else name, NUMBER, convert(args[0], vector(args[0].type.size), node))

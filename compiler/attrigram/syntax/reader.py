@@ -15,7 +15,7 @@ from attrigram.syntax.tree import Syntax
 MAX_NESTING = 40
 RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
 
-_STATEMENTS = "grammar terminal rule given let decide reject derivations cyclic fit class shared errors".split()  # noqa: SIM905
+_STATEMENTS = "grammar input terminal rule given let decide reject derivations cyclic fit class shared errors".split()  # noqa: SIM905
 _CLAUSES = ("when", "where", "prior", "repeat", "insert", "delete", "substitute", "limit", "power", "as", "any")
 _KEYWORDS = {word: f"_{word.upper()}" for word in (*_STATEMENTS, *_CLAUSES, "if", "else", "or", "and", "not")}
 _KEYWORDS |= {"for": "_FOR", "by": "_BY", "surprise": "_SURPRISE"}
@@ -92,12 +92,12 @@ class _Reader:
     def leaves_block(self, position: int) -> bool:
         """Whether a statement that no block can hold starts here."""
         word, following = self.tokens[position], self.tokens[position + 1]
-        outer = word in ("grammar", "terminal", "given", "let", "decide", "reject", "class", "shared")
+        outer = word in ("grammar", "input", "terminal", "given", "let", "decide", "reject", "class", "shared")
         return outer and following.type not in ("DOT", "TILDE", "EQUAL", "COMMA")
 
     def statement(self, start: str, inside: bool) -> Syntax:
         parser = _parser().parse_interactive(start=start)
-        is_rule = not inside and self.tokens[self.position] == "rule"
+        has_arrows = not inside and self.tokens[self.position] in ("rule", "input")
         opens_block = self.tokens[self.position] in ("class", "shared", "errors")
         brackets: list[Token] = []
         while True:
@@ -108,7 +108,7 @@ class _Reader:
                 resumed = self.after_newlines(self.position)
                 following = self.tokens[resumed]
                 in_block = bool(brackets) and brackets[-1].type == "_BLOCK"
-                runs_on = following in _RUN_ON if is_rule else opens_block and following == "{"
+                runs_on = following in _RUN_ON if has_arrows else opens_block and following == "{"
                 if not in_block and (brackets or runs_on):
                     self.position = resumed
                     continue
@@ -125,7 +125,7 @@ class _Reader:
             token = token.update(type=kind)
             try:
                 tree = parser.feed_token(token)
-                if kind == "_BLOCK" and not is_rule:
+                if kind == "_BLOCK" and not has_arrows:
                     self.position += 1
                     tree = parser.feed_eof(token)
             except UnexpectedToken:

@@ -9,8 +9,20 @@ from typing import Any
 import numpy as np
 
 from .columns import _fill_column
-from .features import _GIVENS, _LAZY_ATTRIBUTES, _MODEL, _PRIORS, _PYTHON, _REJECTS, _SEVERAL, _SURPRISE, CLASSES
+from .features import (
+    _GIVENS,
+    _INPUT,
+    _LAZY_ATTRIBUTES,
+    _MODEL,
+    _PRIORS,
+    _PYTHON,
+    _REJECTS,
+    _SEVERAL,
+    _SURPRISE,
+    CLASSES,
+)
 from .grammar import _Grammar
+from .raw_tables import _raw_tables
 from .records import _read
 from .rejections import _rejected_rows, _surprise
 from .results import _TIE, Result
@@ -125,6 +137,8 @@ def _batch(records: list[Any]) -> Batch:
     ids = [record.get("id") if isinstance(record, (dict, Mapping)) else None for record in records]
     if len(records) < _MODEL.fewest_for_columns:
         return Batch([], ids, dict(enumerate(map(_answer, records))))
+    if _INPUT and (made := _raw_tables(records)):
+        return Batch(made[0], ids, {i: _answer(records[i]) for i in made[1]})
     settled: dict[int, Result] = {}
     if _SEVERAL:
         return Batch([_table_of(engine.grammar, records, settled) for engine in _MODEL.engines], ids, settled)

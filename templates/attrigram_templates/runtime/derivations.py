@@ -10,7 +10,18 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .channel import _INSERTED
-from .features import _CYCLIC, _ERRORS, _GAPS, _GIVENS, _GUARDS, _INHERITED, _LEAST_SQUARES, _SPANS, _TOKEN_SITES
+from .features import (
+    _CYCLIC,
+    _ERRORS,
+    _GAPS,
+    _GIVENS,
+    _GUARDS,
+    _INHERITED,
+    _LEAST_SQUARES,
+    _MEASURES,
+    _SPANS,
+    _TOKEN_SITES,
+)
 from .grammar import _filled, _Grammar
 from .values import _ZERO, _attempt, _holds, _Pattern
 
@@ -39,7 +50,11 @@ class _NotYet(Exception):
 def _givens(grammar: _Grammar, pattern: _Pattern, key: str = "given {}", defaults: bool = True) -> dict[str, Any]:
     """Equations read `given NAME`, apart from any attribute of that name; the root's densities read `NAME`."""
     values, givens = pattern[1], grammar.givens.items()
-    return {key.format(n): _filled(values[n], kind, value if defaults else None) for n, (kind, value) in givens}
+    if _MEASURES:
+        found = {key.format(n): _filled(values[n], kind, value if defaults else None) for n, (kind, value) in givens}
+        return found | {f"given {name}": values.get(name, math.nan) for name in ("points()", "raw()")}
+    else:  # noqa: RET505
+        return {key.format(n): _filled(values[n], kind, value if defaults else None) for n, (kind, value) in givens}
 
 
 def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> list[_Visit]:

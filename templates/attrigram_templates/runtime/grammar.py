@@ -14,6 +14,7 @@ from .features import (
     _GAPS,
     _GIVENS,
     _HIDDEN,
+    _INPUT,
     _LEAST_SQUARES,
     _LONG_SYMBOLS,
     _POWERS,
@@ -59,6 +60,8 @@ class _Grammar:
         self.columns, self.attributes = tables.get("columns", {}), tables.get("attributes", [])
         if _GIVENS:
             self.givens: dict[str, tuple[Any, Any]] = tables.get("givens", {})
+        if _INPUT:
+            self.front: Any = tables.get("front")
         if _SPELLINGS:
             self.spellings = {name: found[0][0] for name, found in self.terminals.items() if name[0] == "'"}
             self.spellings |= tables.get("spellings", {})

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _VECTORS, _WILDCARDS
+from .features import _GIVENS, _IDS, _INPUT, _LONG_SYMBOLS, _MEASURES, _VECTORS, _WILDCARDS
 from .grammar import _Grammar
 from .values import _Pattern
 
 
 def _read(grammar: _Grammar, record: Any) -> _Pattern:
+    if _INPUT and grammar.front:
+        record = grammar.front.tokens(record, grammar.columns)
     if _VECTORS:
         record = {**record, **{name: _vector_list(record, name, kind) for name, kind in grammar.columns.items()}}
     if _WILDCARDS and record.get("symbols") is None and len(grammar.anything) == len(grammar.terminals):
@@ -22,6 +24,10 @@ def _read(grammar: _Grammar, record: Any) -> _Pattern:
             values[name] = _value(record.get(name), kind, f"`{name}`")
             if values[name] is None and default is None:
                 raise ValueError(f"`{name}` is missing")
+    if _MEASURES and grammar.front and grammar.front.measures:
+        values["points()"], values["raw()"] = record.get("points()", math.nan), record.get("raw()", math.nan)
+        if len(getattr(values["points()"], "bounds", ())) not in (0, len(symbols) + 1):
+            raise ValueError(f"`token_points` must have an entry for each of the {len(symbols)} tokens")
     return symbols, values
 
 

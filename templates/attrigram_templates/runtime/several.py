@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from .engine import _Engine, _Score
+from .features import _INPUT
+from .fronts import _MADE
 from .records import _read
 from .results import Result
 from .values import _ZERO, _Array, _Pattern, _Refusal
@@ -17,8 +19,10 @@ class _Several:
         self.fewest_for_columns = min(engine.fewest_for_columns for engine in self.engines)
 
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
-        patterns = [_read(engine.grammar, values | {"symbols": symbols}) for engine in self.engines]
+        if _INPUT:
+            values[_MADE] = {}
         try:
+            patterns = [_read(engine.grammar, values | {"symbols": symbols}) for engine in self.engines]
             return Result(patterns, *self.score(patterns))
         except _Refusal as refusal:
             return Result.refused(*refusal.args)

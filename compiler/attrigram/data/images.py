@@ -1,0 +1,57 @@
+"""Image files and folders as data, and the paths that records give for their images."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from attrigram.files import UserError
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".webp")
+_HAS_PATH = re.compile(rb'"image"\s*:\s*"')
+
+
+def holds_images(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in SUFFIXES
+
+
+def image_lines(path: Path) -> list[bytes]:
+    """A record for an image file, or for each image in a folder. The subfolder's name is the label."""
+    if not path.is_dir():
+        return [_line({"id": str(path), "image": os.path.abspath(path)})]
+    records = [
+        {"id": name.as_posix(), "image": os.path.abspath(path / name)}
+        | ({"label": name.parts[0]} if len(name.parts) > 1 else {})
+        for name in sorted(file.relative_to(path) for file in _images_in(path, frozenset()))
+    ]
+    if not records:
+        raise UserError(f"the folder {path} holds no images ({', '.join(SUFFIXES)})")
+    return list(map(_line, records))
+
+
+def _images_in(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Links are followed, but not in circles. Hidden files are what file managers leave behind."""
+    if folder.resolve() not in above:
+        for path in (path for path in folder.iterdir() if not path.name.startswith(".")):
+            if path.is_dir():
+                yield from _images_in(path, above | {folder.resolve()})
+            elif path.suffix.lower() in SUFFIXES:
+                yield path
+
+
+def with_full_paths(lines: Iterable[bytes], data_file: Path) -> Iterator[bytes]:
+    """An image's path is relative to the file that names it."""
+    folder = os.path.dirname(os.path.abspath(data_file))
+    for line in lines:
+        try:
+            record = json.loads(line) if _HAS_PATH.search(line) else None
+        except (ValueError, RecursionError):
+            record = None
+        if isinstance(record, dict) and isinstance(record.get("image"), str):
+            line = _line(record | {"image": os.path.join(folder, record["image"])})
+        yield line
+
+
+def _line(record: dict[str, str]) -> bytes:
+    return json.dumps(record).encode()

@@ -1,0 +1,114 @@
+"""The sources and stages that an `input` statement can name: their parameters, and what they yield."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Attributes = dict[str, int]
+"""The size of each vector, and 0 for a number."""
+Values = Mapping[str, Any]
+MAX_SYMBOLS = 100
+
+
+@dataclass(frozen=True)
+class Parameter:
+    kind: str
+    """number, whole, flag or choice; or for a stage: attribute (one of the level below), cuts or names."""
+    default: Any = None
+    low: float = 0
+    high: float = 1e12
+    choices: tuple[Any, ...] = ()
+    """The words of a choice. For a number, what `fit` tries for a `?`."""
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class StepKind:
+    """The runtime's class has the same name and the same parameters, with the same defaults."""
+
+    parameters: dict[str, Parameter]
+    attributes: Callable[[Values, Attributes], Attributes]
+    """Those of its tokens, from its parameters and the attributes of the level below."""
+    is_source: bool = False
+    givens: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    """Packages other than numpy."""
+    needs: dict[str, str] = field(default_factory=dict)
+    """For a stage: the attribute of the level below that each of its own is made from."""
+    exclusive: tuple[str, ...] = ()
+    """Parameters of which only one may be given."""
+
+
+def _word(*choices: str) -> Parameter:
+    return Parameter("choice", choices[0], choices=choices)
+
+
+def _smooth(default: float) -> Parameter:
+    return Parameter("number", default, high=1000, choices=(0, 0.5, 1, 1.5, 2, 3, 4, 6, 8))
+
+
+_SHARE = Parameter("number", 0, high=1, choices=(0, 0.25, 0.5, 0.75, 1))
+_POINT = {"pos": 2, "dir": 2, "curvature": 0, "step": 0}
+_RUN_NEEDS = dict.fromkeys(("length", "turn", "mean", "step"), "step")
+_RUN_NEEDS |= dict.fromkeys(("start", "end", "peak", "pos"), "pos")
+
+STEPS = {
+    "contour": StepKind(
+        {
+            "threshold": Parameter("number", low=-1e12),
+            "object": _word("auto", "dark", "light"),
+            "channel": _word("grey", "red", "green", "blue"),
+            "min_area": Parameter("number", 16),
+            "max_pixels": Parameter("whole", 50_000_000, 4, 170_000_000),
+            "step": Parameter("number", 1, 0.1, choices=(1, 1.5, 2, 3, 4, 6, 8, 12)),
+            "samples": Parameter("whole", None, 3, 100_000, (16, 24, 32, 48, 64, 96, 128, 200)),
+            "smooth": _smooth(2),
+            "relative": Parameter("flag", False, choices=(False, True)),
+        },
+        lambda values, below: _POINT,
+        is_source=True,
+        givens=("area", "perimeter", "major", "minor", "hole_area"),
+        libraries=("contourpy", "pillow"),
+        exclusive=("step", "samples"),
+    ),
+    "strokes": StepKind(
+        {
+            "samples": Parameter("whole", 32, 2, 5000, (8, 12, 16, 24, 32, 48, 64)),
+            "per": _word("point", "stroke"),
+            "normalize": Parameter("flag", True, choices=(False, True)),
+            "stretch": _SHARE,
+            "upright": _SHARE,
+            "smooth": _smooth(0),
+        },
+        lambda values, below: (
+            {"path": 2 * values["samples"], "length": 0, "pos": 2, "step": 0}
+            if values["per"] == "stroke"
+            else _POINT | {"pen": 0}
+        ),
+        is_source=True,
+        givens=("stroke_count", "aspect"),
+    ),
+    "signal": StepKind(
+        {
+            "rate": Parameter("number", 1, 1e-12),
+            "smooth": _smooth(0),
+            "step": Parameter("whole", 1, 1, 1_000_000, (1, 2, 3, 4, 6, 8, 12)),
+            "normalize": _word("none", "mean", "sd", "peak"),
+        },
+        lambda values, below: {"time": 0, "value": 0, "slope": 0, "pos": 2, "step": 0},
+        is_source=True,
+        givens=("duration",),
+    ),
+    "runs": StepKind(
+        {
+            "of": Parameter("attribute", required=True),
+            "cuts": Parameter("cuts", required=True),
+            "names": Parameter("names"),
+            "shortest": Parameter("whole", 1, 1, 1_000_000, (1, 2, 3, 4, 6, 8)),
+        },
+        lambda values, below: (
+            {"extreme": 0} | {name: below[need] for name, need in _RUN_NEEDS.items() if need in below}
+        ),
+        needs=_RUN_NEEDS,
+    ),
+}

@@ -1,0 +1,112 @@
+"""What a front end's source and each of its stages yield: the tokens of many patterns, as flat columns."""
+
+import math
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .values import _Array, _Refusal
+
+_TOKEN_LIMIT = 2_000_000
+
+
+class _Level(NamedTuple):
+    """Pattern i is tokens `offsets[i]` to `offsets[i + 1] - 1`."""
+
+    offsets: _Array
+    columns: dict[str, _Array]
+    givens: dict[str, _Array]
+    points: _Array  # the source's points, in the input's own coordinates
+    is_closed: bool = False  # whether a pattern's last token is next to its first
+    names: tuple[str, ...] = ()  # the symbols, if tokens have them
+    codes: _Array = None
+    # Token t has the points `members[bounds[t]:bounds[t + 1]]`. At a source, each token is its own point.
+    members: _Array = None
+    bounds: _Array = None
+
+    def grouped(self, tokens: _Array, bounds: _Array, **fields: Any) -> "_Level":
+        """The next level, whose token t is made of `tokens[bounds[t]:bounds[t + 1]]` of this one."""
+        if self.members is not None:
+            sizes = self.bounds[tokens + 1] - self.bounds[tokens]
+            tokens, bounds = self.members[_ranges(self.bounds[tokens], sizes)], _offsets_of(sizes)[bounds]
+        return self._replace(members=tokens, bounds=bounds, **fields)
+
+
+def _offsets_of(sizes: Any) -> _Array:
+    offsets = np.zeros(len(sizes) + 1, np.intp)
+    np.add.accumulate(sizes, out=offsets[1:])
+    return offsets
+
+
+def _ranges(starts: _Array, sizes: _Array) -> _Array:
+    """The ranges `starts[i]` to `starts[i] + sizes[i] - 1`, one after another."""
+    offsets = _offsets_of(sizes)
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
+
+
+def _pairs(points: _Array) -> _Array:
+    """Rows of x and y, from complex numbers."""
+    return points.view(float).reshape(-1, 2)
+
+
+def _joined(parts: list[dict[str, _Array]]) -> dict[str, _Array]:
+    return parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _check_token_count(count: float) -> None:
+    if count > _TOKEN_LIMIT:
+        raise _Refusal("too_large", f"it makes more than the limit of {_TOKEN_LIMIT:,} tokens: use a larger `step`")
+
+
+@lru_cache(maxsize=16)
+def _gaussian(sigma: float) -> _Array:
+    reach = math.ceil(3 * sigma)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 0.01)) ** 2)
+    return weights / weights.sum()
+
+
+def _smoothed(values: _Array, offsets: _Array, sigma: float) -> _Array:
+    """Gaussian smoothing within each pattern, whose end values go on past its ends."""
+    if not sigma:
+        return values
+    weights, sizes = _gaussian(sigma), np.diff(offsets)
+    reach = len(weights) // 2
+    wide = sizes + 2 * reach
+    index = _ranges(offsets[:-1] - reach, wide).clip(offsets[:-1].repeat(wide), (offsets[1:] - 1).repeat(wide))
+    padded, size = values[index], len(index) - 2 * reach
+    # Term by term, so that no rounding depends on the other patterns of a batch.
+    total = weights[0] * padded[:size]
+    for shift in range(1, len(weights)):
+        total += weights[shift] * padded[shift : shift + size]
+    return total[_ranges(_offsets_of(wide)[:-1], sizes)]
+
+
+def _neighbours(offsets: _Array) -> tuple[_Array, _Array]:
+    """The token before and after each one. At a pattern's end it is the token itself."""
+    before, after = np.arange(-1, offsets[-1] - 1), np.arange(1, offsets[-1] + 1)
+    before[offsets[:-1]] += 1
+    after[offsets[1:] - 1] -= 1
+    return before, after
+
+
+def _numbers(given: Any, name: str, shape: str) -> _Array:
+    """An array of any real type. `shape` says what is expected, for the message."""
+    try:
+        array = np.asarray(given)
+        if array.dtype == object and not any(isinstance(x, str | bytes) for x in array.flat):
+            array = array.astype(float)  # null becomes NaN
+    except (OverflowError, TypeError, ValueError):
+        array = np.asarray(None)
+    if array.dtype.kind not in "fiub" or not array.ndim:
+        raise ValueError(f"{name} must be {shape}, not {given!r:.40}")
+    return array
+
+
+def _check_finite(array: _Array, name: str, part: str) -> None:
+    """The bound keeps squares and sums finite."""
+    if not np.abs(array).max() <= 1e100:
+        place = np.argwhere(~(np.abs(array) <= 1e100))[0]
+        value = float(array[tuple(place)])
+        cause = "NaN or null" if math.isnan(value) else f"{value:g}, which is too large"
+        raise ValueError(f"{part} {place[0] + 1} of {name} has {cause}")

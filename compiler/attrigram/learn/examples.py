@@ -57,6 +57,9 @@ def read_examples(records: Sequence[Any], parsers: list[Parser], progress: Progr
         except ValueError as error:
             examples.skipped.append(Skipped(number, id_, "invalid", str(error)))
             continue
+        except tuple(parser.module._Refusal for parser in parsers) as refusal:  # a raw input past a limit
+            examples.skipped.append(Skipped(number, id_, *refusal.args))
+            continue
         text = json.dumps([label, [(list(symbols), values) for symbols, values in patterns]], default=_plain)
         key = hashlib.blake2b(text.encode(), digest_size=16).digest()
         found.setdefault(key, (label, record, patterns, []))[3].append((number, id_))

@@ -13,6 +13,7 @@ from attrigram.diagnostics import GrammarError, Report, Source, listing
 from attrigram.emit.module import render
 from attrigram.files import UserError, source_of
 from attrigram.learn.conditional import free_powers, refine
+from attrigram.learn.front_ends import choose_front_ends
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.points import Array
 from attrigram.learn.problem import Problem
@@ -45,11 +46,16 @@ def fit_text(
     """
     asked: dict[str, Any] = {"smoothing": smoothing, "objective": objective, "iterations": iterations, "starts": starts}
     _check(**asked)
+    records = list(records)
+    sources, notes = choose_front_ends(
+        sources, records, lambda fixed, some: fit_text(fixed, some, **asked, refit=refit, engine=engine).text, progress
+    )
     with np.errstate(all="ignore"):
-        problem = Problem(sources, list(records), refit, engine, progress)
+        problem = Problem(sources, records, refit, engine, progress)
         written: dict[str, Any] = {k: v for grammar in reversed(problem.grammars) for k, v in grammar.options.items()}
         options = Options(**written | {name: value for name, value in asked.items() if value is not None}, refit=refit)
-        return _fit(problem, sources, options, progress)
+        fitted = _fit(problem, sources, options, progress)
+    return replace(fitted, notes=notes + fitted.notes)
 
 
 def _check(smoothing: Any, objective: Any, iterations: Any, starts: Any) -> None:

@@ -222,6 +222,12 @@ def test_what_cannot_be_sampled_says_why(text, reason, monkeypatch):
     assert reason in str(caught.value)
 
 
+def test_measurements_of_the_raw_input_cannot_be_sampled(monkeypatch):
+    monkeypatch.setattr(sampler, "MAX_SAMPLE_WORK", 10_000)
+    ran = run("sample", ROOT / "grammars" / "wrenches.fitted.asg", "--seed", 1)
+    assert ran.status == 1 and "the rules read `points` or `raw`" in ran.err
+
+
 def test_the_command(tmp_path):
     module = tmp_path / "chromosome.py"
     run("compile", CHROMOSOME, "-o", module)

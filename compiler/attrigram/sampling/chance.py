@@ -35,3 +35,8 @@ class Chance:
 
 class Miss(Exception):
     """This draw is no pattern of the class. The argument says what ruled it out."""
+
+
+class Undefined(Miss):
+    def __init__(self, reader: str) -> None:
+        super().__init__(f"{reader}, which reads an undefined value")

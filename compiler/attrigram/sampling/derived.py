@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from attrigram.sampling.chance import Miss
+from attrigram.sampling.chance import Miss, Undefined
 from attrigram.sampling.distributions import Continuous
 from attrigram.sampling.inversion import Array, Slopes, find_slopes, solve
 from attrigram.sampling.source import Density, Source, Strict, Values, flat, is_open
@@ -203,7 +203,7 @@ class _Search:
         start, here = np.array([x for values, name in self.numbers for x in flat(values, [name])], float), read()
         if not np.isfinite(here).all():
             (_, density), _ = outputs[int(np.argmin(np.isfinite(here)))]
-            raise Miss(f"the density on `{density.name}`, which reads an undefined value")
+            raise Undefined(f"the density on `{density.name}`")
         known = self.steering.slopes
         key = (tuple(self.draw.steps), tuple(outputs), len(start))
         slopes = known.get(key) or find_slopes(function, start)

@@ -16,6 +16,7 @@ class Fillers:
         functions += [site.when for g in grammars for site in g.sites.values() if site.when]
         # The order of a frozenset's members depends on the hash seed.
         constants = sorted({(type(x).__name__, x) for function in functions for x in _constants(function)})
+        self.reads_raw_input = any(x in ("given points()", "given raw()") for _, x in constants)
         self.reads_symbols = any(kind == "str" and x.endswith((".symbol", "(symbol)")) for kind, x in constants)
         targets = {
             name

@@ -85,6 +85,8 @@ class _Patterns:
             names = [f"`{d.name}`" for owner, each in self.source.densities.items() if owner in owners for d in each]
             cause = f"the density on {listing(names, 'or') or 'a token'}"
             fix = "it scores values that the rules and the other densities already settle, and seldom agrees with them"
+        elif self.source.fillers.reads_raw_input:
+            fix = "the rules read `points` or `raw`, and a sample has only tokens, with no input behind them"
         problem = f"{count:,} of {self.draws:,} draws were ruled out by {cause}"
         return f"class {self.label} cannot be sampled: {problem}\n  help: {fix}"
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-from attrigram.sampling.chance import Chance, Miss
+from attrigram.sampling.chance import Chance, Miss, Undefined
 from attrigram.sampling.distributions import Continuous, Discrete
 from attrigram.sampling.fillers import Fillers
 from attrigram_templates.runtime.values import _attempt, _is_defined
@@ -70,7 +70,9 @@ class Density:
 
     def log_weight(self, point: Sequence[Any], drawn: tuple[int, ...]) -> float:
         """How much a draw counts when only the `drawn` parts of its point came from this density."""
-        log = self.score(tuple(point) if len(point) > 1 else point[0]) if _is_defined(list(point)) else math.nan
+        if not _is_defined(list(point)):
+            raise Undefined(f"the density on `{self.name}`")
+        log = self.score(tuple(point) if len(point) > 1 else point[0])
         if not log > -math.inf:
             raise Miss(f"the density on `{self.name}`")
         if len(drawn) == len(point):

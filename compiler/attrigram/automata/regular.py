@@ -163,11 +163,8 @@ class _Unfolder:
         """Whether the next move only finishes what has been read."""
         if top.kind != "at":
             return top.kind == "tail"
-        alternative = self.alternatives[top.name]
-        rest = alternative.items[top.place :]
-        return not rest or (
-            len(rest) == 1 and rest[0].symbol in self.callees and alternative.rule not in self.recursion.left
-        )
+        rest = self.alternatives[top.name].items[top.place :]
+        return not rest or (len(rest) == 1 and rest[0].symbol in self.callees)
 
     def leave(self, stack: _Stack) -> _Move:
         """Goes on after a finished child."""
@@ -211,4 +208,5 @@ class _Unfolder:
             return (*below, top._replace(place=top.place + 1), child), ()
         if below[-1].kind == "tail":
             return (*below, child), (Step("defer", top.name),)
-        return (*below, _Frame("tail"), child), (Step("["), Step("defer", top.name))
+        opens = (Step("("),) * (self.alternatives[top.name].rule[-1] in "*+")
+        return (*below, _Frame("tail"), child), (*opens, Step("["), Step("defer", top.name))

@@ -11,12 +11,12 @@ from attrigram.core.liveness import Liveness
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
 from attrigram.emit.layout import comment, indent, quote, tuple_of
-from attrigram.emit.statements import Statements, missing, point, site_bindings
+from attrigram.emit.statements import Statements, densities_of, missing, point, with_densities
 from attrigram.emit.tables import default_value
 from attrigram.model.expressions import Expr
 from attrigram.model.grammar import ROOT, SPAN, Alternative, Attribute, Item, Site
 
-_LONGEST_CHAIN = 10
+_LONGEST_CHAIN = 24
 
 
 def can_inline(context: Context) -> bool:
@@ -157,9 +157,7 @@ class Actions:
                 for name in site.attributes
             ]
             self.weigh(code, site, values)
-        lines = [
-            f"_weigh_all(scores, {self.context.site_names[site.name]}, {points})" for site, points in self.lists.items()
-        ]
+        lines = [f"_weigh_all(scores, {densities_of(site)}, {points})" for site, points in self.lists.items()]
         return [
             *lines,
             *code.lines,
@@ -181,19 +179,18 @@ class Actions:
             setup.append(f"{self.variable('given', name)} = {self.token(name, attribute, True)}")
         setup += [f"{points}: list[Any] = []" for points in self.lists.values()] + ["position = 0"] * self.spans
         signature = ", ".join(["scores: list[float]", *parameters, "symbols: Any", "values: dict[str, Any]"])
-        declared = [f"{name}: Any" for name in self.variables if any(name in line for line in body + ending + setup)]
+        used = [name for name in self.variables if any(name in line for line in body + ending + setup)]
+        declared = [f"{name}: Any" for name in used]
         statements = [*declared, *setup, *before, *body, "add_rules(scores, total)", *ending]
-        return [*site_bindings(self.context), "", f"def scan({signature}) -> Any:", *indent(statements), ""]
+        return with_densities([f"def scan({signature}) -> Any:", *indent(statements), ""])
 
 
 def dispatch(actions: dict[str, list[str]]) -> list[str]:
     """Runs the code of `action`. The actions come in order of how often they are expected; many are bisected."""
     if len(actions) > _LONGEST_CHAIN:
         middle = sorted(actions)[len(actions) // 2]
-        halves = [
-            dispatch({k: v for k, v in actions.items() if (k < middle) == is_lower}) for is_lower in (True, False)
-        ]
-        return [f"if action < {quote(middle)}:", *indent(halves[0]), *(f"el{halves[1][0]}", *halves[1][1:])]
+        halves = [dispatch({k: v for k, v in actions.items() if (k < middle) == lower}) for lower in (True, False)]
+        return [f"if action < {quote(middle)}:", *indent(halves[0]), f"el{halves[1][0]}", *halves[1][1:]]
     lines: list[str] = []
     for name, code in actions.items():
         lines += [f"{'elif' if lines else 'if'} action == {quote(name)}:", *indent(code)]

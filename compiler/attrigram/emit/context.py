@@ -12,6 +12,7 @@ _FIXED_NAMES = ("math", "np", "sys", "v", "e0", "e1", "e2", "Any", "grammar", "c
 _FIXED_LOCALS = ("scores", "total", "action", "state", "states", "weight", "view", "views", "symbol", "symbols")
 _MORE_LOCALS = (
     "position",
+    "on",
     "add_rules",
     "values",
     "stack",
@@ -34,8 +35,6 @@ class Context:
         self.scored_rules = scored_rules(grammar)
         self.flags: set[str] = set()
         self.families: set[str] = set()
-        self.site_names: dict[str, str] = {}
-        """The variables that inlined code reads densities from."""
         self.needs_numpy = grammar.input is not None
         self.column_forms: dict[tuple[str, str], str] = {}
         self.scalar = ScalarPrinter(self.naming(_from_node))

@@ -128,10 +128,10 @@ class _Inliner:
             todo = [key for key in todo if key not in names]
         frequency = Counter[tuple[Step, ...]]()
         for edge, key in zip(self.edges, keys):
-            frequency[key] += 0 if edge.terminal == "$" else 20 if edge.source == edge.target else 1
-        cases = {
-            names[key]: [line for step in key for line in self.code(step)] for key, _ in frequency.most_common() if key
-        }
+            frequency[key] += 0 if edge.terminal == "$" else 3 if edge.source == edge.target else 1
+        code = {key: [line for step in key for line in self.code(step)] for key, _ in frequency.most_common()}
+        # An edge without code is tested for in its turn, or it would pay for every other test.
+        cases = {names[key]: lines or ["pass"] for key, lines in code.items() if any(code.values())}
 
         def loop(variables: str, sequences: str) -> list[str]:
             head = f"for view{variables} in zip_longest(views{sequences}):" if variables else "for view in views:"

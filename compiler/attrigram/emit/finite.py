@@ -9,7 +9,7 @@ from attrigram.automata.plan import Plan
 from attrigram.emit.context import Context
 from attrigram.emit.layout import block, indent, literal, quote, tuple_of
 from attrigram.emit.printers import NotColumnar, can_raise
-from attrigram.emit.statements import Statements, missing, point, site_bindings
+from attrigram.emit.statements import Statements, missing, point, with_densities
 from attrigram.emit.tables import default_value
 from attrigram.model.constants import NoValue, evaluate
 from attrigram.model.expressions import Expr, apply, const
@@ -23,7 +23,7 @@ def finite_code(context: Context, plan: Plan) -> list[str]:
     parameters = "scores: list[Any], values: dict[str, Any]"
     functions: list[str] = []
     rows = []
-    if not _only_probabilities_rule_out(context):
+    if not _only_probabilities_rule_out(context) or not all(derivation.symbols for derivation in plan.tables):
         context.flags.add("_FACTORS")
     for derivation in plan.tables:
         separator = "" if all(len(symbol) == 1 for symbol in derivation.symbols) else " "
@@ -44,9 +44,7 @@ def finite_code(context: Context, plan: Plan) -> list[str]:
         key = quote("".join(derivation.symbols)) if is_plain else literal(derivation.symbols)
         rows.append(f"{key}: {tuple_of([steps, *names])},")
     return [
-        *site_bindings(context),
-        "",
-        *functions,
+        *with_densities(functions),
         *block("table: dict[Any, Any] = {", rows, "}"),
         "return _Finite(grammar, table)",
     ]

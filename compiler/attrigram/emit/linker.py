@@ -122,11 +122,11 @@ def _read(
 
 def _omitted_rows(node: ast.stmt, lines: list[str]) -> set[int]:
     """The runtime is fixed text that a reviewer skips, so it is kept short: no blank lines inside a definition,
-    and docstrings only where a user can ask for help."""
+    and docstrings only on public classes and functions."""
     rows = {row for row in range(node.lineno, node.end_lineno or 0) if not lines[row]}
     for each in ast.walk(node):
         if isinstance(each, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(each) and len(each.body) > 1:
-            is_private = each.name.startswith("_") or getattr(node, "name", "").startswith("_")
+            is_private = each.name.startswith("_") or each is not node
             rows.update(range(each.body[0].lineno - 1, each.body[0].end_lineno or 0) if is_private else ())
     return rows
 

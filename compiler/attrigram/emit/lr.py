@@ -21,14 +21,14 @@ def lr_code(context: Context, plan: Plan) -> list[str]:
 
 
 def _scan(context: Context) -> list[str]:
-    """Every node pushes the attributes that are read from its symbol, and its parent pops them."""
+    """A node pushes the attributes that are read from its symbol, and its parent pops them.
+
+    A symbol that only ever ends its parent is still in its own variables when that is reduced.
+    """
     actions, grammar = Actions(context), context.grammar
-    read = {
-        (item.symbol, name)
-        for a in grammar.alternatives
-        for i, item in enumerate(a.items)
-        for name in actions.read_from(a, i)
-    }
+    waiting = {item.symbol for alternative in grammar.alternatives for item in alternative.items[:-1]}
+    places = [(a, i, item.symbol) for a in grammar.alternatives for i, item in enumerate(a.items)]
+    read = {(symbol, name) for a, i, symbol in places if symbol in waiting for name in actions.read_from(a, i)}
     symbols = (*grammar.terminals, *grammar.rules)
     pushed = {symbol: [name for name in actions.attributes(symbol) if (symbol, name) in read] for symbol in symbols}
 
@@ -43,7 +43,7 @@ def _scan(context: Context) -> list[str]:
             for i, item in reversed(list(enumerate(alternative.items)))
             for name in reversed(pushed[item.symbol])
         ]
-        code = actions.reduce(alternative, lambda _: True)
+        code = actions.reduce(alternative, lambda index: alternative.items[index].symbol in waiting)
         title = code[:1] if code and code[0].startswith("#") else []
         return title + pops + code[len(title) :] + push(alternative.rule)
 

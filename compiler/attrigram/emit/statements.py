@@ -39,7 +39,7 @@ class Statements:
 
     def weigh(self, site: Site, point: str, condition: Expr | None, points: str = "") -> None:
         """Scores a point now, or adds it to the list `points` to be scored with the others."""
-        densities = self.context.site_names.setdefault(site.name, self.context.names(f"on {site.name}", site))
+        densities = densities_of(site)
         line = f"{points}.append({point})" if points else f"_weigh(scores, {densities}, {point})"
         if condition is None:
             self.lines.append(line)
@@ -59,8 +59,13 @@ def point(values: list[tuple[Attribute, str]]) -> str:
     return tuple_of(f"*{text}" if attribute.type.is_vector else text for attribute, text in values)
 
 
-def site_bindings(context: Context) -> list[str]:
-    return [f"{variable} = grammar.densities[{quote(name)}]" for name, variable in context.site_names.items()]
+def densities_of(site: Site) -> str:
+    return f"on[{quote(site.name)}]"
+
+
+def with_densities(lines: list[str]) -> list[str]:
+    """Some functions, after the name by which they read the densities."""
+    return ["on = grammar.densities"] * any('on["' in line for line in lines) + ["", *lines]
 
 
 def missing(attribute: Attribute) -> str:

@@ -61,7 +61,11 @@ def grammar_code(context: Context, has_gaps: bool) -> list[str]:
     givens = [f"{quote(n)}: ({_kind(a)}, {_default(context, a)})," for n, a in grammar.givens.items()]
     sites = [f"{quote(name)}: {_site(context, site, has_gaps)}," for name, site in grammar.sites.items()]
     rejections = [f"{quote(text)}: {context.function(expr)}," for text, expr in grammar.rejections.items()]
-    lines = ["classes,", *(front_code(grammar.input) if grammar.input else ()), *block("terminals={", terminals, "},")]
+    lines = [
+        "classes,",
+        *(front_code(grammar.input) if grammar.input else ()),
+        f"terminals={{{' '.join(terminals)[:-1]}}},",
+    ]
     if columns := ", ".join(f"{quote(name)}: {_kind(attribute)}" for name, attribute in grammar.columns.items()):
         lines.append(f"columns={{{columns}}},")
     lines += block("givens={", givens, "},") if givens else []

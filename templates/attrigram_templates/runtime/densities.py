@@ -31,7 +31,7 @@ def _mixture(*halves: _Components) -> _Density:
         a, b = first(x) + log_first, second(x) + log_second
         if type(a) is not float:
             return _log_add(a, b)
-        return a + log1p(exp(b - a)) if a > b else b + log1p(exp(a - b)) if b > _ZERO else b
+        return (a if a > b else b) + (log1p(exp(-gap)) if (gap := abs(a - b)) < 40.0 else 0.0)
 
     return density
 

@@ -13,6 +13,7 @@ from .channel import _INSERTED
 from .features import (
     _CYCLIC,
     _ERRORS,
+    _FACTORS,
     _GAPS,
     _GIVENS,
     _GUARDS,
@@ -74,7 +75,9 @@ def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> lis
             visit = _Visit(step, (children[0].span[0] if children else start, start), children, production.children)
             if _GIVENS:
                 visit.update(givens)
-            if not _INHERITED:
+            if not _FACTORS:
+                visit.update((target, equation(visit)) for target, equation in production.equations.items())
+            if _FACTORS and not _INHERITED:
                 visit.update((target, _attempt(equation, visit)) for target, equation in production.equations.items())
         else:
             if _ERRORS:

@@ -25,7 +25,7 @@ class _Dfa(_Automaton, _Scanner):
         rows = [row for row in map(str.split, table.split("\n")) if row]
         actions = [sys.intern(row.pop(3)) for row in rows]
         super().__init__(grammar, rows)
-        self.scan, self.fewest_for_columns = scan, 100 if columns else float("inf")
+        self.scan, self.has_columns, self.fewest_for_columns = scan, columns, 100 if columns else float("inf")
         self.states = {name: object() for name in (*self.leaving, "$")}
         self.start, matched = self.states["start"], self.matched()
         self.edge_of: dict[int, int] = {}  # by the identity of an entry
@@ -74,4 +74,4 @@ class _Dfa(_Automaton, _Scanner):
         return _Lockstep(self)
 
     def score_columns(self, table: _Table, unsure: _Array) -> _Array:
-        return self.lockstep.score(table, unsure)
+        return self.lockstep.score(table, unsure) if self.has_columns else super().score_columns(table, unsure)

@@ -16,8 +16,9 @@ from .scanner import _UNNAMED
 from .tables import _Table
 from .values import _ZERO, _Array
 
-_CELLS = 300_000  # in a block
-_FEWEST_ROWS = 24  # a block of fewer patterns goes faster through the plain loop
+_ROWS = 4096  # patterns in lockstep
+_CELLS = 100_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
+_FEWEST_ROWS = 24  # fewer patterns go faster through the plain loop
 
 
 class _Lockstep:
@@ -28,71 +29,80 @@ class _Lockstep:
         self.idle, self.dead = len(edges), len(edges) + 1
         states = {state: i for i, state in enumerate(dfa.states.values())}
         # One more state has no edges, and one more view no entries.
-        self.edges = np.full((len(states) + 1, len(views) + 1), self.dead)
+        self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead))
         for number, view in enumerate(views):
             for state in view.keys() & states.keys():
-                self.edges[states[state], number] = dfa.edge_of[id(view[state])]
-        self.edges[len(states) - 1] = self.idle
-        targets = [states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)]
-        self.targets = np.array(targets) * (len(views) + 1)
-        self.next = self.targets[self.edges].ravel()
-        self.start = states[dfa.start] * (len(views) + 1)
-        self.edges = self.edges.ravel().astype(np.min_scalar_type(self.dead))
+                self.edges[number, states[state]] = dfa.edge_of[id(view[state])]
+        self.edges[:, len(states) - 1] = self.idle
+        self.targets = np.array([states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)])
+        self.start, self.numbers = states[dfa.start], {id(view): number for number, view in enumerate(views)}
+        if _NODE_COLUMNS:
+            # For each alternative: whether it ends after the token, and the edges on which it does.
+            self.endings = {name: (list[int](), list[int]()) for name in dfa.grammar.productions}
+            for number, edge in enumerate(edges):
+                for i, step in enumerate(edge.steps):
+                    if step in self.endings:
+                        self.endings[step][0].append(int("." in edge.steps[:i]))
+                        self.endings[step][1].append(number)
         logs = np.array([dfa.logs(edge.steps) for edge in edges] + [dfa.logs(())] * 2)
         self.logs = np.maximum(logs, -1e200)  # so that an edge that is not used adds 0
-        self.numbers = {id(view): number for number, view in enumerate(views)}
 
-    def _views(self, vocabulary: Any) -> _Array:
-        """The view before each view, by code. The last code is the end of the pattern and the padding."""
+    def _tables(self, vocabulary: Any) -> tuple[_Array, _Array, _Array]:
+        """By view and code, the view before; by view and state, the edge and the next state.
+
+        All three have rows of one width, and a view is given as the start of its row. The last code is the end.
+        """
         dfa, none = self.dfa, len(self.dfa.every_view)
+        width = max(len(vocabulary) + 1, self.edges.shape[1])
         keys = [symbol if symbol in dfa.grammar.matching else _UNNAMED for symbol in vocabulary]
-        rows = [
-            [self.numbers.get(id(before.get(key)), none) for key in keys]
-            for before in dfa.before[: 1 if dfa.is_local else None]
-        ]
-        return np.array([[*row, 0] for row in (*rows, [none] * len(keys))])
+        views = np.full((2 if dfa.is_local else none + 1, width), none)
+        for row, before in zip(views[:-1], dfa.before):
+            row[: len(keys)] = [self.numbers.get(id(before.get(key)), none) for key in keys]
+        views[:, len(keys)] = 0
+        edges = np.pad(self.edges, [(0, 0), (0, width - self.edges.shape[1])])
+        return views * width, edges, self.targets[edges]
 
     def score(self, table: _Table, unsure: _Array) -> _Array:
         lengths, scores = np.diff(table.offsets), np.full((self.logs.shape[1], len(unsure)), _ZERO)
-        if self.dfa.fewest_for_columns > 1e9:
-            unsure[:] = True
-            return scores
-        order = np.argsort(lengths.astype(np.min_scalar_type(lengths.max(initial=0))), kind="stable")
-        views, end = self._views(table.vocabulary), len(order)
-        codes = np.concatenate([table.codes, np.zeros(lengths.max(initial=0) + 1, table.codes.dtype)])
-        codes = codes.astype(np.min_scalar_type(len(table.vocabulary)), copy=False)
+        order = np.argsort(lengths.astype(np.min_scalar_type(longest := lengths.max(initial=0))), kind="stable")
+        tables, end = self._tables(table.vocabulary), len(order)
+        codes = np.pad(table.codes.astype(np.min_scalar_type(len(table.vocabulary)), copy=False), (0, longest + 1))
         while end:
             width = lengths[order[end - 1]] + 1
-            rows = order[max(end - max(_CELLS // width, 4 * _FEWEST_ROWS), 0) : end]
-            rows = rows[np.searchsorted(lengths[rows], width // 2 - 8) :]
+            rows = order[max(end - min(max(20 * _CELLS // width, 4 * _FEWEST_ROWS), _ROWS), 0) : end]
+            rows = rows[np.searchsorted(lengths[rows], width // 3 - 8) :]
             end -= len(rows)
             if len(rows) < _FEWEST_ROWS:
                 unsure[rows] = True
                 continue
-            cells = sliding_window_view(codes, width)[table.offsets[rows]].T.copy()
-            cells[np.arange(width)[:, None] >= lengths[rows]] = len(table.vocabulary)
-            edges = self._run(cells, views)
-            parsed = edges[:, -1] != self.dead
-            if parsed.any():
-                rows, edges = (rows, edges) if parsed.all() else (rows[parsed], edges[parsed])
-                scores[:, rows] = self._weigh(table, rows, edges)
+            cells = sliding_window_view(codes, width)[table.offsets[rows]]
+            cells[np.arange(len(rows)), lengths[rows]] = len(table.vocabulary)
+            edges = self._run(cells.T.copy(), lengths[rows], *tables)
+            parsed = np.flatnonzero(edges[lengths[rows], np.arange(len(rows))] != self.dead)
+            for part in np.array_split(parsed, lengths[rows].sum() // _CELLS + 1):
+                if len(part):
+                    block = edges[: lengths[rows[part[-1]]] + 1, part[0] : part[-1] + 1].T.copy()
+                    block = block if len(block) == len(part) else block[part - part[0]]
+                    scores[:, rows[part]] = self._weigh(table, rows[part], block)
         return np.where(scores < -1e199, _ZERO, scores)
 
-    def _run(self, codes: _Array, views: _Array) -> _Array:
-        """From codes, times by patterns, to edges, patterns by times."""
-        if _LOOKAHEAD and not self.dfa.is_local:
-            cells, after, scaled = codes.astype(np.intp), np.zeros(codes.shape[1], np.intp), views * views.shape[1]
-            for row in cells[::-1]:
-                row += after
-                scaled.take(row, out=after, mode="clip")
-            cells = views.take(cells, mode="clip")
-        else:
-            cells = views[0].take(codes, mode="clip")
-        state = np.full(codes.shape[1], self.start)
-        for row in cells:
-            row += state
-            self.next.take(row, out=state, mode="clip")
-        return self.edges.take(cells, mode="clip").T.copy()
+    def _run(self, codes: _Array, lengths: _Array, views: _Array, edges: _Array, targets: _Array) -> _Array:
+        """From codes to edges, both times by patterns. The patterns are sorted by length, so the live ones are last."""
+        firsts = np.searchsorted(lengths, np.arange(len(codes))).tolist()
+        seen = np.empty(codes.shape, np.min_scalar_type(views.max()))
+        index, state = np.empty(len(lengths), np.intp), np.zeros(len(lengths), np.intp)
+        for time, first in reversed(list(enumerate(firsts))):
+            if _LOOKAHEAD and not self.dfa.is_local:
+                np.add(state[first:], codes[time, first:], out=index[first:])
+                seen[time, first:] = views.take(index[first:], out=state[first:], mode="clip")
+                continue
+            seen[time, first:] = views.take(codes[time, first:], mode="clip")
+        found, state[:] = np.full(codes.shape, self.idle, edges.dtype), self.start
+        for time, first in enumerate(firsts):
+            np.add(state[first:], seen[time, first:], out=index[first:])
+            edges.take(index[first:], out=found[time, first:], mode="clip")
+            targets.take(index[first:], out=state[first:], mode="clip")
+        return found
 
     def _weigh(self, table: _Table, rows: _Array, edges: _Array) -> _Array:
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)

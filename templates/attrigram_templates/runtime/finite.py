@@ -24,7 +24,8 @@ class _Finite(_Engine):
             logs = [log if log > _ZERO else _ZERO for log in logs]
             self.structures[tuple(key)] = text.split(), logs, functions[0], functions[-1]
             if not (_SEVERAL or _VECTORS or _IDS or _GIVENS or _PYTHON):
-                checks = [(name, *_pickers([s in needy for s in key])) for name, needy in grammar.required.items()]
+                pickers = [(n, _picker(key, needy, 1), _picker(key, needy, 0)) for n, needy in grammar.required.items()]
+                checks = [(name, needed, others, others([None] * len(key))) for name, needed, others in pickers]
                 self.quick[key] = self.quick[tuple(key)] = checks, len(key), logs, functions[0]
                 if _LONG_SYMBOLS and grammar.has_long_symbols and isinstance(key, str):
                     del self.quick[key]
@@ -60,18 +61,19 @@ class _Finite(_Engine):
     def score_columns(self, table: _Table, unsure: _Array) -> _Array:
         scores, lengths = np.full((len(self.grammar.statistics), len(unsure)), _ZERO), np.diff(table.offsets)
         for symbols, (_, logs, _, read) in self.structures.items():
-            rows = np.flatnonzero(lengths == len(symbols))
             key = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype).tobytes()
-            rows = rows[_windows(table.codes, len(symbols), table.offsets[rows], "S") == key] if key else rows
-            if _FACTORS and read is None:
-                unsure[rows] = True
-                continue
-            values = {n: _windows(c, len(symbols), table.offsets[rows], "V") for n, c in table.columns.items()}
-            if _GIVENS:
-                values |= {name: column[rows].T for name, column in table.givens.items()}
-            read(logs := logs.copy(), values)
-            for row, log in zip(scores, logs):
-                row[rows] = log
+            for rows in np.array_split(alike := np.flatnonzero(lengths == len(symbols)), len(alike) // 4000 + 1):
+                if _FACTORS and (read is None or not symbols):
+                    unsure[rows] = True
+                    continue
+                if len(rows):
+                    rows = rows[_windows(table.codes, symbols, table.offsets[rows]).view(f"S{len(key)}")[:, 0] == key]
+                    values = {name: _windows(c, symbols, table.offsets[rows]).T for name, c in table.columns.items()}
+                    if _GIVENS:
+                        values |= {name: column[rows].T for name, column in table.givens.items()}
+                    read(found := logs.copy(), values)
+                    for row, log in zip(scores, found):
+                        row[rows] = log
         return scores
 
     def derive(self, pattern: _Pattern, k: int | None) -> Any:
@@ -83,18 +85,15 @@ class _Finite(_Engine):
         raise self.stuck(symbols, size, terminals, symbols[:size] in self.structures)
 
 
-def _pickers(needed: list[bool]) -> tuple[Any, Any, Any]:
-    """Functions that take the needed values of a column and the others, and what the others are when blank."""
-    places = [[i for i, is_needed in enumerate(needed) if is_needed == wanted] for wanted in (True, False)]
-    pickers = [itemgetter(*at) if len(at) > 1 else itemgetter(slice(sum(at), sum(at) + len(at))) for at in places]
-    return pickers[0], pickers[1], pickers[1]([None] * len(needed))
+def _picker(symbols: Any, needy: set[Any], is_needed: int) -> Any:
+    """Takes from a column the values that are needed, or the others, as a sequence however few they are."""
+    places = [i for i, symbol in enumerate(symbols) if (symbol in needy) == is_needed]
+    return itemgetter(*places) if len(places) > 1 else itemgetter(slice(sum(places), sum(places) + len(places)))
 
 
-def _windows(column: _Array, size: int, starts: _Array, kind: str) -> _Array:
-    """`size` values from each start: as one byte string (S), or as `size` columns (V). Whole rows copy fastest."""
+def _windows(column: _Array, symbols: Any, starts: _Array) -> _Array:
+    """The values of each pattern, as a row. Taken as one item of bytes, a row is copied at once."""
     if (_IDS or _VECTORS) and (column.dtype == object or column.ndim > 1):
-        return np.moveaxis(column[starts + np.arange(size)[:, None]], 1, -1)
-    if not (size and len(starts)):
-        return np.empty((size, len(starts))) if kind == "V" else np.empty(0, "S1")
-    rows = np.ndarray(len(column) - size + 1, f"{kind}{size * column.itemsize}", column, 0, column.itemsize)[starts]
-    return rows.view(column.dtype).reshape(-1, size).T if kind == "V" else rows
+        return np.lib.stride_tricks.sliding_window_view(column, len(symbols), axis=0)[starts]
+    rows = np.ndarray(len(column) - len(symbols) + 1, f"V{len(symbols) * column.itemsize}", column, 0, column.strides)
+    return rows[starts].view(column.dtype).reshape(-1, len(symbols))

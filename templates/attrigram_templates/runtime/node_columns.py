@@ -44,10 +44,8 @@ class _Block:
     def marks(self, names: tuple[str, ...]) -> tuple[_Array, _Array]:
         """For each edge, which of the alternatives it ends, from 1: before its token, and after it."""
         found = np.zeros((2, len(self.dfa.edges) + 2), np.min_scalar_type(len(names)))
-        for number, edge in enumerate(self.dfa.edges):
-            for i, step in enumerate(edge.steps):
-                if step in names:
-                    found[int("." in edge.steps[:i]), number] = names.index(step) + 1
+        for mark, name in enumerate(names, 1):
+            found[self.dfa.lockstep.endings[name]] = mark
         return found[0], found[1]
 
     def ends_of(self, *names: str) -> _Array:
@@ -62,6 +60,13 @@ class _Block:
                     part |= found
             self.boundaries[names] = np.flatnonzero(ends)
         return self.boundaries[names]
+
+    def latest(self, name: str) -> _Array:
+        """For each boundary from the first where an alternative ends, the latest such one."""
+        if (name, "") not in self.boundaries:
+            ends = self.ends_of(name)
+            self.boundaries[name, ""] = np.repeat(ends, np.diff(ends, append=len(self.edges)))
+        return self.boundaries[name, ""]
 
 
 class _Nodes(dict[str, Any]):
@@ -156,7 +161,7 @@ class _Repeats(_Nodes):
         """The boundaries where any element ends (None for all), and each node's first place and count in them."""
         block, stop, more = self.block, f"{self.symbol}.stop", f"{self.symbol}.more"
         first = block.ends_of(stop)
-        first = first if len(first) == len(self.ends) else first.take(first.searchsorted(self.ends, "right") - 1)
+        first = first if len(first) == len(self.ends) else block.latest(stop).take(self.ends - first[0])
         if block.grammar.productions[more].symbols[1] not in block.grammar.rules:
             first = first + (self.symbol[-1] == "*")
             return None, first, self.ends + 1 - first
@@ -167,8 +172,7 @@ class _Repeats(_Nodes):
     @cached_property
     def elements(self) -> _Nodes:
         ends, low, counts = self.runs
-        places = np.repeat(low - self.firsts, counts)
-        places += np.arange(len(places))
+        places = self._each(low)
 
         def inherited(key: str) -> Any:
             return None if (value := self.parent(key)) is None else np.repeat(value, counts, axis=-1)
@@ -177,6 +181,21 @@ class _Repeats(_Nodes):
         return _Nodes(
             self.block, symbol, places if ends is None else ends.take(places), np.repeat(self.owners, counts), inherited
         )
+
+    def _each(self, lows: _Array) -> _Array:
+        """Counts up from each node's `low`, once for each of its elements."""
+        places = np.repeat(lows - self.firsts, self.runs[2])
+        places += np.arange(len(places))
+        return places
+
+    @cached_property
+    def values_of_elements(self) -> Any:
+        """Tokens are found without their boundaries and rows, which would cost three times as much."""
+        block, (ends, low, _) = self.block, self.runs
+        if ends is not None:
+            return self.elements
+        defaults = block.grammar.terminals[block.grammar.productions[f"{self.symbol}.more"].symbols[1]][1]
+        return _Tokens(block.table, defaults, self._each(low + block.shifts.take(self.owners) - 1))
 
     @cached_property
     def firsts(self) -> _Array:
@@ -200,7 +219,7 @@ class _Repeats(_Nodes):
         if not counts.any():
             empty = self.block.grammar.productions[f"{self.symbol}.stop"].equations[key](None)
             return _spread(empty, len(counts))
-        values, filled = self.elements[name], slice(None) if counts.all() else counts > 0
+        values, filled = self.values_of_elements[name], slice(None) if counts.all() else counts > 0
         firsts = self.firsts[filled]
         if kind == "spread":
             values = (values - np.repeat(self[f"sum({name})"] / counts, counts, axis=-1)) ** 2

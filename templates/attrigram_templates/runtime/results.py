@@ -25,7 +25,7 @@ _TIE = 1e-9
 class Result:
     """What became of one pattern. `status` is accepted, rejected, no_parse, invalid or too_large."""
 
-    id = "1"
+    id, status, exact = "1", "accepted", True
     _extra: Any = None  # the tree once it is built, or a message
 
     def __init__(self, pattern: Any, scores: list[float], values: Any, exact: bool = True) -> None:
@@ -34,8 +34,11 @@ class Result:
             if scores[k] + prior > best:
                 best, winner = scores[k] + prior + _TIE, k
         self._pattern, self._scores, self._values = pattern, scores, values
-        self._winner, self._best, self.exact = winner, best, exact
-        self.status, self.label = ("accepted", CLASSES[winner]) if winner >= 0 else ("no_parse", None)
+        self._winner, self.label = winner, CLASSES[winner] if winner >= 0 else None
+        if winner < 0:
+            self.status = "no_parse"
+        if _BEST_K:
+            self.exact = exact
         if _PYTHON and winner >= 0 and values is None:
             self._values = self._root()  # now, since the grammar's Python may raise
         if _REJECTS and winner >= 0 and _rejection(self):
@@ -54,9 +57,9 @@ class Result:
 
     @property
     def posterior(self) -> dict[str, float]:
-        found, scores, total = {}, self._scores, 0.0
+        found, scores, total, best = {}, self._scores, 0.0, self._scores[self._winner] + _PRIORS[self._winner][1]
         for k, prior in _PRIORS:
-            found[CLASSES[k]] = weight = math.exp(log - self._best) if (log := scores[k] + prior) > _ZERO else 0.0
+            found[CLASSES[k]] = weight = math.exp(log - best) if (log := scores[k] + prior) > _ZERO else 0.0
             total += weight
         for name in CLASSES if total else ():
             found[name] /= total

@@ -164,5 +164,6 @@ def _described(analysis: Analysis, alternative: Alternative | None, option: str)
     if alternative is None:
         return "stop" if option == END else option
     if analysis.grammar.rules[alternative.rule].spelling:
-        return f"finish `{alternative.rule} -> {' '.join(' '.join(i.span.text.split()) for i in alternative.items) or '()'}`"
+        items = " ".join(word for item in alternative.items for word in item.span.text.split())
+        return f"finish `{alternative.rule} -> {items or '()'}`"
     return f"{'go on with' if alternative.items else 'begin'} {analysis.shown(alternative.rule)}"

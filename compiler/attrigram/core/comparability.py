@@ -145,8 +145,8 @@ class _Checker:
         kinds: dict[tuple[frozenset[int], frozenset[str]], Class] = {}
         for class_ in grammar.classes if owners else ():
             unused = frozenset(i for i, a in enumerate(self.alternatives) if not probability(grammar, class_, a))
-            names = [density.site.name for density in class_.statistics.all_densities]
-            kinds.setdefault((unused, frozenset(names)), class_)
+            names = frozenset(density.site.name for density in class_.statistics.all_densities)
+            kinds.setdefault((unused, names), class_)
             for owner in owners:
                 self.check_once(class_, unused, owner)
         for ((unused, names), first), ((other_unused, other_names), second) in combinations(kinds.items(), 2):

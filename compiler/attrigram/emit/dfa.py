@@ -12,7 +12,7 @@ from attrigram.emit.actions import Actions, can_inline, dispatch
 from attrigram.emit.automaton import conditions_on_columns, note_tail_calls, table_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import indent, quote, tuple_of
-from attrigram.model.grammar import Alternative
+from attrigram.model.grammar import Alternative, Grammar
 
 _NO_ACTION = "-"
 
@@ -21,7 +21,7 @@ def dfa_code(context: Context, plan: Plan) -> list[str]:
     dfa: Dfa = plan.tables
     note_tail_calls(context, dfa.edges)
     context.flags |= {"_LOOKAHEAD"} if dfa.needs_lookahead else set()
-    names, function = [_NO_ACTION] * len(dfa.edges), []
+    names, function = [_NO_ACTION] * len(dfa.edges), list[str]()
     if can_inline(context):
         names, function = _Inliner(context, dfa).write()
     rows = [
@@ -40,6 +40,8 @@ def _runs_on_columns(context: Context, dfa: Dfa) -> bool:
     needs_nodes = bool(live.equations or context.scored_rules)
     if "_PYTHON" in context.flags or (needs_nodes and (dfa.recursion.written or _ends_twice(dfa.edges))):
         return False
+    if needs_nodes and _repeat_inherits_in_several_places(grammar, live):
+        return False
     context.flags |= {"_NODE_COLUMNS"} if needs_nodes else set()
     conditions_on_columns(context)
     for alternative in grammar.alternatives:
@@ -47,6 +49,19 @@ def _runs_on_columns(context: Context, dfa: Dfa) -> bool:
             if (alternative.name, target) in live.equations and alternative.rule[-1] not in "*+":
                 context.on_columns((alternative.name, target), expr)
     return True
+
+
+def _repeat_inherits_in_several_places(grammar: Grammar, live: Liveness) -> bool:
+    uses = Counter(
+        item.symbol
+        for a in grammar.alternatives
+        if not a.name.endswith("+.stop")
+        for item in a.items
+        if item.symbol != a.rule
+    )
+    shared = graphs.reachable([symbol for symbol, count in uses.items() if count > 1], grammar.children_of)
+    repeats = [grammar.rules[name] for name in shared if name in grammar.rules and name[-1] in "*+"]
+    return any(rule.attributes[name].inherited for rule in repeats for name in live.of(rule.name))
 
 
 def _ends_twice(edges: list[Edge]) -> bool:
@@ -138,7 +153,7 @@ class _Inliner:
             return [
                 head,
                 *indent(
-                    [f"{'action' if cases else '_'}, state, weight = view[state]", "total += weight", *dispatch(cases)]
+                    [f"{'action' if cases else '_'}, state, weight = state[view]", "total += weight", *dispatch(cases)]
                 ),
             ]
 

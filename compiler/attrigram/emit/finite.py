@@ -45,8 +45,7 @@ def finite_code(context: Context, plan: Plan) -> list[str]:
         rows.append(f"{key}: {tuple_of([steps, *names])},")
     return [
         *with_densities(functions),
-        *block("table: dict[Any, Any] = {", rows, "}"),
-        "return _Finite(grammar, table)",
+        *block("return _Finite(grammar, {", rows, "})"),
     ]
 
 

@@ -1,5 +1,7 @@
 """The forest engine's tables."""
 
+from typing import Any
+
 from attrigram.automata.plan import Plan
 from attrigram.core.liveness import SCORE, root_reads, score_dependencies
 from attrigram.emit.context import Context
@@ -18,7 +20,8 @@ def forest_code(context: Context, plan: Plan) -> list[str]:
     context.flags.add("_REFINES")
     root = root_reads(grammar) + [SCORE] * bool(context.scored_rules)
     lines = ["grammar,", f"root={literal(root)},"]
-    for name, table in zip(("reads", "needs"), score_dependencies(grammar)):
+    reads, needs = score_dependencies(grammar)
+    for name, table in dict[str, dict[str, Any]](reads=reads, needs=needs).items():
         rows = [f"{quote(key)}: {literal(row)}," for key, row in table.items()]
         lines += block(f"{name}={{", rows, "},") if rows else []
     return block("return _Forest(", lines, ")")

@@ -4,7 +4,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
 
@@ -26,7 +26,8 @@ class Linked:
 class _Definition:
     text: str
     uses: frozenset[str]
-    is_statement: bool
+    stands_apart: bool
+    """Whether a blank line goes before it."""
 
 
 @cache
@@ -41,7 +42,12 @@ def _sources() -> dict[str, str]:
 @cache
 def runtime_names() -> dict[str, str]:
     """The file of each definition."""
-    return {name: file for file, text in _sources().items() for name in _DEFINITION.findall(text)}
+    homes: dict[str, str] = {}
+    for file, text in _sources().items():
+        for name in _DEFINITION.findall(text):
+            if homes.setdefault(name, file) != file:
+                raise AssertionError(f"a module has one namespace, but {homes[name]} and {file} both define {name}")
+    return homes
 
 
 def link(used: set[str], flags: Mapping[str, bool], eager: set[str]) -> Linked:
@@ -61,10 +67,12 @@ def link(used: set[str], flags: Mapping[str, bool], eager: set[str]) -> Linked:
     pieces: list[_Definition] = []
     for file in files:
         definitions, imported = _read(file, setting, frozenset(eager))
-        pieces += [each for name, each in definitions.items() if name in needed]
+        first, *rest = [each for name, each in definitions.items() if name in needed]
+        pieces += [replace(first, stands_apart=True), *rest]
         imports |= imported
-    gaps = ["\n" if a.is_statement else "\n\n" for a in pieces[:-1]]
-    runtime = "".join(piece.text + gap for piece, gap in zip(pieces, [*gaps, ""]))
+    runtime = "".join(
+        "\n" * (i > 0) + "\n" * piece.stands_apart + piece.text for i, piece in enumerate(pieces)
+    ).lstrip()
     imports = {name: source for name, source in imports.items() if name in needed}
     libraries = {module.partition(".")[0] for module, _ in imports.values()} - sys.stdlib_module_names
     at_top = {name: s for name, s in imports.items() if s[0].partition(".")[0] not in libraries - eager}
@@ -115,8 +123,8 @@ def _read(
                 first -= 1
                 own[first] = lines[first]
             uses = frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
-            is_statement = not isinstance(node, ast.FunctionDef | ast.ClassDef)
-            definitions[found[1]] = _Definition("\n".join(own[row] for row in sorted(own)), uses, is_statement)
+            stands_apart = not found[1].startswith("_")
+            definitions[found[1]] = _Definition("\n".join(own[row] for row in sorted(own)), uses, stands_apart)
     return definitions, imports
 
 

@@ -43,14 +43,15 @@ def render(plans: list[Plan], decide: str) -> str:
     families = sorted(set[str]().union(*(context.families for context in contexts)))
     engines = [f"{section.function}({section.function}_classes())" for section in sections]
     model = f"_Several({{{', '.join(f'{quote(p.grammar.name)}: {e}' for p, e in zip(plans, engines))}}})"
+    symbols = dict.fromkeys(symbol for plan in plans for symbol in tables.scored_symbols(plan.grammar))
     head = [
         f"CLASSES = {literal(tuple(class_.name for plan in plans for class_ in plan.grammar.classes))}",
-        f"SYMBOLS: tuple[str, ...] = {literal(tuple(dict.fromkeys(s for p in plans for s in tables.scored_symbols(p.grammar))))}",
+        f"SYMBOLS: tuple[str, ...] = {literal(tuple(symbols))}",
         f"ENGINES = {literal({plan.grammar.name: plan.engine for plan in plans})}",
     ]
     tail = [
         f"_FAMILIES: dict[str, Any] = {{{', '.join(f'{quote(name)}: _{name}' for name in families)}}}",
-        f"_MODEL = {model if len(plans) > 1 else engines[0]}",
+        f"_MODEL: Any = {model if len(plans) > 1 else engines[0]}",
         f"_PRIORS = _log_priors({'*_MODEL.engines' if len(plans) > 1 else '_MODEL'})",
     ]
     code = "\n".join([*tail, *(section.code for section in sections)])

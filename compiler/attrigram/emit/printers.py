@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from attrigram.emit.layout import quote, tuple_of
 from attrigram.model.constants import NoValue, evaluate
-from attrigram.model.expressions import BOOL, ID, INTEGER, NUMBER, Expr
+from attrigram.model.expressions import BOOL, ID, INTEGER, NUMBER, Expr, const
 
 _CONDITIONAL, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(10)
 _BINARY = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "//": _PRODUCT, "%": _PRODUCT}
@@ -122,6 +122,9 @@ class ScalarPrinter:
 
     def arithmetic(self, expr: Expr) -> Code:
         op, args = expr.op, expr.args
+        if op in _BINARY and expr.type == NUMBER and not expr.is_constant:
+            # Python is twice as fast on two floats as on a float and an integer.
+            args = tuple(const(float(a.value)) if a.op == "const" and a.type == INTEGER else a for a in args)
         if op in _BINARY:
             left = self.known(args[0]) if op in ("//", "%") else self.code(args[0])
             right = self.known(args[1]) if op in ("/", "//", "%") else self.code(args[1])
@@ -158,7 +161,7 @@ class ColumnPrinter(ScalarPrinter):
             return ScalarPrinter(self.name).code(expr)
         if expr.op in ("list", "tuple", "dict", "python", "least", "greatest"):
             raise NotColumnar
-        return self.index(*expr.args, expr) if expr.op == "index" else super().code(expr)
+        return self.index(expr.args[0], expr.args[1], expr) if expr.op == "index" else super().code(expr)
 
     def tested(self, text: str, *operands: Expr, strength: int = _ATOM) -> Code:
         doubtful = [self(operand) for operand in operands if not operand.defined]

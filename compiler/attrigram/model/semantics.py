@@ -75,14 +75,14 @@ class _Block(Scope):
         self.damaged.update(nodes)
         self.names = {name: value for name, value in self.names.items() if name not in nodes}
         uses = {name: [word for word in _bare_names(node[1]) if word in nodes] for name, node in nodes.items()}
-        for name, *others in graphs.components(nodes, uses.__getitem__):
+        for local, *others in graphs.components(nodes, uses.__getitem__):
             with self.report:
-                if others or name in uses[name]:
-                    message = f"a circular definition: {' needs '.join([name, *others, name])}"
-                    raise Fault("circular-attribute", message, nodes[name].span, "compute one of them another way")
-                value = self.alternative.equations[f"let {name}"] = typecheck.check(nodes[name][1], self)
-                self.alternative.spans[f"let {name}"] = nodes[name].span
-                self.names[name] = ref(f"let {name}", value.type, value.defined)
+                if others or local in uses[local]:
+                    message = f"a circular definition: {' needs '.join([local, *others, local])}"
+                    raise Fault("circular-attribute", message, nodes[local].span, "compute one of them another way")
+                value = self.alternative.equations[f"let {local}"] = typecheck.check(nodes[local][1], self)
+                self.alternative.spans[f"let {local}"] = nodes[local].span
+                self.names[local] = ref(f"let {local}", value.type, value.defined)
 
     def _assign(self, statement: Syntax) -> None:
         target, value = statement.parts

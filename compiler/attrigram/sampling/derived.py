@@ -17,7 +17,7 @@ from attrigram.sampling.distributions import Continuous
 from attrigram.sampling.inversion import Array, Slopes, find_slopes, solve
 from attrigram.sampling.source import Density, Source, Strict, Values, flat, is_open
 from attrigram.sampling.structure import Draw
-from attrigram_templates.runtime.values import _holds, _is_defined
+from attrigram_templates.runtime.values import _attempt, _holds, _is_defined
 
 _ATTEMPTS = 32
 _SLOPES_KEPT = 2000
@@ -62,7 +62,7 @@ class Steering:
 
 
 def _strictly(equation: Any) -> Any:
-    return lambda values: equation(Strict(values))
+    return lambda values: _attempt(equation, Strict(values))
 
 
 def _open_values(draw: Draw) -> list[tuple[Values, str]]:

@@ -6,6 +6,7 @@ import unicodedata
 import warnings
 from functools import cache
 from importlib import resources
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedToken
 
@@ -96,7 +97,7 @@ class _Reader:
         return outer and following.type not in ("DOT", "TILDE", "EQUAL", "COMMA")
 
     def statement(self, start: str, inside: bool) -> Syntax:
-        parser = _parser().parse_interactive(start=start)
+        parser: Any = _parser().parse_interactive(start=start)
         has_arrows = not inside and self.tokens[self.position] in ("rule", "input")
         opens_block = self.tokens[self.position] in ("class", "shared", "errors")
         brackets: list[Token] = []

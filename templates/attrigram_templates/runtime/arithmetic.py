@@ -20,6 +20,13 @@ class _Logs:
     def of(logs: _Array) -> _Array:
         return logs
 
+    @classmethod
+    def plus_into(cls, total: _Array, term: _Array) -> None:
+        if cls is _Logs:
+            total[...] = _log_add(total, term)
+        else:
+            cls.plus(total, term, out=total)
+
 
 class _Best(_Logs):
     plus = total = np.maximum
@@ -60,9 +67,9 @@ class _Operator:
         total.at(logs, self.edges[:3], self.edges[3])
         return logs
 
-    def __call__(self, numbers: type[_Logs], values: _Array) -> _Array:
+    def __call__(self, numbers: type[_Logs], values: _Array, out: Any = None) -> _Array:
         if numbers is _Scaled and self.matrix is not None:
-            return self.matrix @ values
+            return np.matmul(self.matrix, values, out=out)
         flat, (weights, rest) = (
             values.reshape(-1, values.shape[-1]),
             self.scaled if numbers is _Scaled else self.weights,
@@ -73,6 +80,8 @@ class _Operator:
         if len(self.hubs):
             more = numbers.total.reduceat(numbers.times(flat[self.sources], rest), self.starts)
             found[self.hubs] = numbers.total(found[self.hubs], more)
+        if out is not None:
+            out[...] = found.reshape(values.shape)
         return found.reshape(values.shape)
 
 
@@ -88,3 +97,13 @@ def _closure_of(steps: _Array, total: Any) -> _Operator:
         np.fill_diagonal(logs, total(logs.diagonal(), 0))
     edges = np.nonzero(steps > _ZERO)
     return _Operator(steps.shape[:2], edges[0], edges[1], edges[2], steps[edges])
+
+
+def _rescale(cells: _Array, scale: _Array) -> None:
+    """Makes each lane's largest value 1. A lane with a value too small to trust gets a scale of NaN."""
+    if cells.min() < _TRUSTED and (small := (cells < _TRUSTED) & (cells > 0)).any():
+        scale[small.any(axis=(0, 2))] = np.nan
+    top = cells.max(axis=(0, 2))
+    top[top == 0] = 1
+    scale += np.log(top)
+    cells *= (1 / top)[:, None]

@@ -31,7 +31,7 @@ def _mixture(*halves: _Components) -> _Density:
         a, b = first(x) + log_first, second(x) + log_second
         if type(a) is not float:
             return _log_add(a, b)
-        return (a if a > b else b) + (log1p(exp(-gap)) if (gap := abs(a - b)) < 40.0 else 0.0)
+        return a if (gap := a - b) > 37.0 else b + log1p(exp(gap)) if gap > -37.0 else b  # e^-37 is lost in rounding
 
     return density
 

@@ -5,6 +5,8 @@ children. Error correction adds `inserted token`, `substitute T` and `delete T`;
 `cyclic` adds a last `rotate N`.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -32,7 +34,7 @@ class _Visit(dict[str, Any]):
 
     __slots__ = ("step", "span", "children", "names")
 
-    def __init__(self, step: str, span: tuple[int, int], children: Sequence["_Visit"] = (), names: Any = None) -> None:
+    def __init__(self, step: str, span: tuple[int, int], children: Sequence[_Visit] = (), names: Any = None) -> None:
         self.step, self.span, self.children, self.names = step, span, children, names
 
     def __missing__(self, key: str) -> Any:

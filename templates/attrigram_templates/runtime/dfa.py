@@ -27,7 +27,7 @@ class _Dfa(_Automaton, _Scanner):
         super().__init__(grammar, rows)
         self.scan, self.has_columns, self.fewest_for_columns = scan, columns, 100 if columns else float("inf")
         self.states = {name: object() for name in (*self.leaving, "$")}
-        self.start, matched = self.states["start"], self.matched()
+        matched = self.matched()
         self.edge_of: dict[int, int] = {}  # by the identity of an entry
         self.reading: dict[Any, list[tuple[str, Any, Any]]] = {key: [] for keys in matched.values() for key in keys}
         for number, (edge, action) in enumerate(zip(self.edges, actions)):
@@ -53,16 +53,61 @@ class _Dfa(_Automaton, _Scanner):
         if _LOOKAHEAD and not self.is_local:
             for view, earlier in zip(self.every_view, self.before):
                 view.update(earlier)
+        self.start = self._by_symbol()
+        if _LOOKAHEAD:
+            self.looks_ahead = not self.start
+            self.start = self.start or self._by_view()
 
-    def views(self, symbols: Sequence[Any]) -> list[Any]:
+    def _by_symbol(self) -> dict[Any, Any]:
+        """The plain loop's table: a state maps a symbol to an action, the next state and a weight.
+
+        Edges that do the same are taken together, so a choice can wait until it matters. Empty if one cannot.
+        """
+        leaving: dict[Any, list[tuple[Any, Any]]] = {state: [] for state in self.states.values()}
+        for key, entries in [
+            *self.reading.items(),
+            (_END, [("$", *pair) for pair in self.last.items() if pair[0] in leaving]),
+        ]:
+            for _, state, entry in entries:
+                leaving[state].append((key, entry))
+        rows: dict[Any, dict[Any, Any]] = {(first := frozenset([self.states["start"]])): {}}
+        queue = [first]
+        for states in queue:
+            choices: dict[Any, list[Any]] = {}
+            for key, entry in (pair for state in states for pair in leaving[state]):
+                choices.setdefault(key, []).append(entry)
+            for key, alike in choices.items():
+                if len({(action, weight) for action, _, weight in alike}) > 1 or len(rows) > 4 * len(leaving):
+                    return {}
+                if (targets := frozenset(target for _, target, _ in alike)) not in rows:
+                    rows[targets] = {}
+                    queue.append(targets)
+                rows[states][key] = alike[0][0], rows[targets], alike[0][2]
+        return rows[first]
+
+    if _LOOKAHEAD:
+
+        def _by_view(self) -> dict[Any, Any]:
+            rows: dict[Any, dict[Any, Any]] = {state: {} for state in self.states.values()}
+            for view in self.every_view:
+                for state in view.keys() & rows.keys():
+                    rows[state][id(view)] = view[state][0], rows[view[state][1]], view[state][2]
+            return rows[self.states["start"]]
+
+    def views(self, symbols: Sequence[Any]) -> Any:
+        if _LOOKAHEAD and self.looks_ahead:
+            return map(id, self._views(symbols))
+        return [*self.keys(symbols), _END]
+
+    def _views(self, symbols: Sequence[Any]) -> list[Any]:
         if _LOOKAHEAD and not self.is_local:
             return list(accumulate(self.keys(symbols)[::-1], getitem, initial=self.last))[::-1]
         return [*map(self.before[0].__getitem__, self.keys(symbols)), self.last]
 
     def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
-        state, path = self.start, []
+        state, path = self.states["start"], []
         try:
-            for view in self.views(pattern[0]):
+            for view in self._views(pattern[0]):
                 path.append(self.edges[self.edge_of[id(view[state])]])
                 state = view[state][1]
         except LookupError:

@@ -35,7 +35,7 @@ class _Lockstep:
                 self.edges[number, states[state]] = dfa.edge_of[id(view[state])]
         self.edges[:, len(states) - 1] = self.idle
         self.targets = np.array([states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)])
-        self.start, self.numbers = states[dfa.start], {id(view): number for number, view in enumerate(views)}
+        self.start, self.numbers = states[dfa.states["start"]], {id(view): number for number, view in enumerate(views)}
         if _NODE_COLUMNS:
             # For each alternative: whether it ends after the token, and the edges on which it does.
             self.endings = {name: (list[int](), list[int]()) for name in dfa.grammar.productions}
@@ -122,11 +122,13 @@ class _Lockstep:
                 scores += [np.bincount(owners, each, size) for each in logs]
         values: Any = {}
         if _NODE_COLUMNS:
-            values = _Block(self.dfa, table, rows, edges, shifts).weigh(scores)
+            values = (block := _Block(self.dfa, table, rows, edges, shifts)).weigh(scores)
         scored = values
         if _GIVENS:
             values, scored = (
                 ChainMap(_given_columns(grammar, table, rows, "{}", each), values) for each in (True, False)
             )
         _weigh_columns(grammar, scores, "", values, scored, size)
+        if _NODE_COLUMNS:
+            block.release()
         return scores

@@ -1,5 +1,7 @@
 """Finds every derivation of a pattern at once, as a packed forest."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -207,7 +209,7 @@ class _Earley:
         return graph, j, expected, any(end == j for _, end, _, _ in wholes)
 
     def _endings(
-        self, wholes: list[tuple[int, int, int, int]], leaves: "_Leaves", size: int, starts: int, most: int
+        self, wholes: list[tuple[int, int, int, int]], leaves: _Leaves, size: int, starts: int, most: int
     ) -> list[tuple[_Label, int, int]]:
         """An edge for each rotation, and for each number of tokens inserted after the last terminal."""
         edges = []

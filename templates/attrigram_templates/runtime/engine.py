@@ -36,7 +36,8 @@ class _Engine:
             except _Refusal as refusal:
                 return Result.refused(*refusal.args)
         else:
-            return Result(pattern := _read(self.grammar, values | {"symbols": symbols}), *self.score(pattern))
+            pattern = _read(self.grammar, values | {"symbols": symbols})
+            return Result(pattern, *self.score(pattern))
 
     if _FACTORS:
 
@@ -62,8 +63,7 @@ class _Engine:
                 factors = [(f"the probability of `{s}`", logs[s]) for s in self.derive(pattern, None) if s in logs]
         except _Refusal as refusal:
             return str(refusal.args[1])
-        classes = range(len(self.grammar.statistics))
-        causes = {next((what for what, logs in factors if not logs[k] > _ZERO), ""): 0 for k in classes}
+        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), ""): 0 for k in range(len(factors[-1][1]))}
         return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
 
     if _ERRORS or _CYCLIC:

@@ -24,11 +24,15 @@ class _Finite(_Engine):
             logs = [log if log > _ZERO else _ZERO for log in logs]
             self.structures[tuple(key)] = text.split(), logs, functions[0], functions[-1]
             if not (_SEVERAL or _VECTORS or _IDS or _GIVENS or _PYTHON):
-                pickers = [(n, _picker(key, needy, 1), _picker(key, needy, 0)) for n, needy in grammar.required.items()]
-                checks = [(name, needed, others, others([None] * len(key))) for name, needed, others in pickers]
+                checks = [(name, _picker(key, needy)) for name, needy in grammar.required.items()]
                 self.quick[key] = self.quick[tuple(key)] = checks, len(key), logs, functions[0]
+                if _FACTORS and any(
+                    grammar.read[name].intersection(key) - grammar.required[name] for name, _ in checks
+                ):
+                    self.quick.pop(key)
+                    self.quick.pop(tuple(key), None)
                 if _LONG_SYMBOLS and grammar.has_long_symbols and isinstance(key, str):
-                    del self.quick[key]
+                    self.quick.pop(key, None)
 
     if not (_SEVERAL or _VECTORS or _IDS or _GIVENS or _PYTHON):
 
@@ -36,9 +40,9 @@ class _Finite(_Engine):
             """Tries the call as it is. Whatever is not plain goes the careful way."""
             try:
                 checks, size, logs, read = self.quick[key := symbols if type(symbols) is str else tuple(symbols)]
-                for name, needed, others, blanks in checks:
+                for name, needed in checks:
                     total = sum(needed(column := values[name] + []), 0.0)
-                    if len(column) != size or type(total) is not float or total - total or others(column) != blanks:
+                    if len(column) != size or type(total) is not float or total - total:
                         raise TypeError
                     values[name] = column
                 if _GUARDS:
@@ -85,9 +89,9 @@ class _Finite(_Engine):
         raise self.stuck(symbols, size, terminals, symbols[:size] in self.structures)
 
 
-def _picker(symbols: Any, needy: set[Any], is_needed: int) -> Any:
-    """Takes from a column the values that are needed, or the others, as a sequence however few they are."""
-    places = [i for i, symbol in enumerate(symbols) if (symbol in needy) == is_needed]
+def _picker(symbols: Any, needy: set[Any]) -> Any:
+    """Takes from a column the values that are needed, as a sequence however few they are."""
+    places = [i for i, symbol in enumerate(symbols) if symbol in needy]
     return itemgetter(*places) if len(places) > 1 else itemgetter(slice(sum(places), sum(places) + len(places)))
 
 

@@ -1,8 +1,9 @@
 """A grammar's tables, with the logs and densities derived from its statistics."""
 
 import math
+from collections import namedtuple
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from .channel import _Channels
 from .densities import _Density, _density, _raised, _with_gaps
@@ -28,21 +29,18 @@ from .values import _ZERO, _attempt, _Equation, _holds, _is_defined, _log
 _Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
 
 
-class _Production(NamedTuple):
-    rule: str
-    symbols: list[str]
-    children: dict[str, int]
-    equations: dict[str, _Equation]
+# An alternative: its rule, its children's symbols, each child's place by its name, and its equations by target.
+_Production = namedtuple("_Production", "rule symbols children equations")
 
 
-class _Site(NamedTuple):
-    """Attributes that a density scores: at each node of `owner`, or at the root if that is empty."""
+class _Site:
+    """Attributes that a density scores: at each node of `owner`, or at the root if that is empty.
 
-    owner: str
-    attributes: list[str]
-    when: _Equation | None = None
-    if _GAPS or _ERRORS:
-        gaps: Sequence[bool] = ()  # which numbers may be missing
+    `gaps` says which of their numbers may be missing.
+    """
+
+    def __init__(self, owner: str, attributes: list[str], when: Any = None, gaps: Sequence[bool] = ()) -> None:
+        self.owner, self.attributes, self.when, self.gaps = owner, attributes, when, gaps
 
     if _FACTORS:
 
@@ -102,8 +100,16 @@ class _Grammar:
         if _ERRORS:
             self.channels = _Channels([each.get("errors", {}) for each in self.statistics], self.terminals)
             self.lenient = {name: self._densities(name, lenient=True) for name in self.sites}
-        # For each attribute, the symbols (0 for any other) whose every terminal needs a value of it.
-        self.required = {column: self._requiring(column) for column in self.columns}
+        self.read = self.required = {column: self._requiring(column) for column in self.columns}
+        if _FACTORS:
+            # Where no terminal can read an attribute, whatever stands there is ignored.
+            matching = [*self.matching.items(), (0, self.others)]
+            self.read = {
+                column: {key for key, names in matching if any(column in self.terminals[name][1] for name in names)}
+                for column in self.columns
+            }
+        if _ERRORS and self.channels.allowed:
+            self.read = dict.fromkeys(self.columns, {0, *self.matching})
 
     def _logs(self, rule: str) -> Iterable[tuple[float, ...]]:
         """The log probability of each of a rule's alternatives, in each class."""
@@ -112,10 +118,10 @@ class _Grammar:
             shares = each.get(f"rule {rule}") or dict.fromkeys(labels, 1)
             if _HIDDEN and rule[-1] in "?*+":
                 shares = {"more": (q := each.get(f"repeat {rule[:-1]}", 0.5)), "stop": 1 - q}
-            total = math.fsum(shares.values())
             if _LEAST_SQUARES:
-                logs.append([0.0 if shares.get(label, 0) / total else _ZERO for label in labels])
+                logs.append([0.0 if shares.get(label, 0) else _ZERO for label in labels])
             else:
+                total = math.fsum(shares.values())
                 logs.append([_log(shares.get(label, 0) / total) for label in labels])
         return zip(*logs)
 
@@ -134,6 +140,7 @@ class _Grammar:
             return densities
 
     def _requiring(self, column: str) -> set[Any]:
+        """The symbols (0 for any other) whose every terminal needs a value of an attribute."""
         needy = {name for name, (_, defaults) in self.terminals.items() if defaults.get(column, 0) is None}
         return {key for key, names in [*self.matching.items(), (0, self.others)] if names and needy.issuperset(names)}
 

@@ -1,5 +1,7 @@
 """What a front end's source and each of its stages yield: the tokens of many patterns, as flat columns."""
 
+from __future__ import annotations
+
 import math
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -25,7 +27,7 @@ class _Level(NamedTuple):
     members: _Array = None
     bounds: _Array = None
 
-    def grouped(self, tokens: _Array, bounds: _Array, **fields: Any) -> "_Level":
+    def grouped(self, tokens: _Array, bounds: _Array, **fields: Any) -> _Level:
         """The next level, whose token t is made of `tokens[bounds[t]:bounds[t + 1]]` of this one."""
         if self.members is not None:
             sizes = self.bounds[tokens + 1] - self.bounds[tokens]

@@ -4,6 +4,8 @@ A boundary is the cell of the token after it. Nodes are known by the boundaries 
 the root down and from the right: a child ends where its next sibling starts.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -20,12 +22,13 @@ class _Block:
     def __init__(self, dfa: Any, table: _Table, rows: _Array, edges: _Array, shifts: _Array) -> None:
         self.dfa, self.grammar, self.table, self.rows, self.shifts = dfa, dfa.grammar, table, rows, shifts
         self.width, self.edges = edges.shape[1], edges.ravel()
-        self.boundaries: dict[tuple[str, ...], _Array] = {}
+        self.runs: dict[str, _Folds] = {}
+        self.made: list[dict[str, Any]] = []
 
     def weigh(self, scores: _Array) -> dict[str, Any]:
         """Adds the guards and the densities on rules, and returns the root's attributes that densities read."""
         grammar, owners = self.grammar, np.arange(len(self.rows))
-        ends = owners * self.width + np.diff(self.table.offsets)[self.rows]
+        ends = owners * self.width + self.table.offsets[self.rows + 1] - self.table.offsets[self.rows]
         root = _Nodes(self, next(iter(grammar.rules)), ends, owners, None)
         scored = {name for name in grammar.rules if name in grammar.sites_of}
         if _GUARDS:
@@ -41,6 +44,13 @@ class _Block:
                 scores += [np.bincount(nodes.owners, each, len(owners)) for each in logs]
         return root
 
+    def release(self) -> None:
+        """Nodes point at each other, and their arrays must not wait for the garbage collector."""
+        for each in self.made:
+            each.clear()
+            vars(each).clear()
+        vars(self).clear()
+
     def marks(self, names: tuple[str, ...]) -> tuple[_Array, _Array]:
         """For each edge, which of the alternatives it ends, from 1: before its token, and after it."""
         found = np.zeros((2, len(self.dfa.edges) + 2), np.min_scalar_type(len(names)))
@@ -48,25 +58,14 @@ class _Block:
             found[self.dfa.lockstep.endings[name]] = mark
         return found[0], found[1]
 
-    def ends_of(self, *names: str) -> _Array:
-        """Every boundary where one of the alternatives ends."""
-        if names not in self.boundaries:
-            ends = np.zeros(len(self.edges) + 1, bool)
-            for marks, part in zip(self.marks(names), (ends[:-1], ends[1:])):
-                numbers = np.flatnonzero(marks).tolist()
-                for found in (
-                    (self.edges == n for n in numbers) if len(numbers) < 16 else [(marks > 0).take(self.edges)]
-                ):
-                    part |= found
-            self.boundaries[names] = np.flatnonzero(ends)
-        return self.boundaries[names]
-
-    def latest(self, name: str) -> _Array:
-        """For each boundary from the first where an alternative ends, the latest such one."""
-        if (name, "") not in self.boundaries:
-            ends = self.ends_of(name)
-            self.boundaries[name, ""] = np.repeat(ends, np.diff(ends, append=len(self.edges)))
-        return self.boundaries[name, ""]
+    def ending(self, name: str) -> _Array:
+        """For each boundary, whether an alternative ends there."""
+        ends = np.zeros(len(self.edges) + 1, bool)
+        for marks, part in zip(self.marks((name,)), (ends[:-1], ends[1:])):
+            numbers = np.flatnonzero(marks).tolist()
+            for found in (self.edges == n for n in numbers) if len(numbers) < 24 else [(marks > 0).take(self.edges)]:
+                part |= found
+        return ends
 
 
 class _Nodes(dict[str, Any]):
@@ -74,9 +73,10 @@ class _Nodes(dict[str, Any]):
 
     def __init__(self, block: _Block, symbol: str, ends: _Array, owners: _Array, parent: Any) -> None:
         self.block, self.symbol, self.ends, self.owners, self.parent = block, symbol, ends, owners, parent
+        block.made.append(self)
 
     @cached_property
-    def parts(self) -> list["_Alternatives"]:
+    def parts(self) -> list[_Alternatives]:
         names, edges = tuple(self.block.grammar.rules.get(self.symbol, ())), self.block.edges
         if len(names) <= 1:
             return [_Alternatives(self, name, slice(None)) for name in names]
@@ -97,7 +97,7 @@ class _Nodes(dict[str, Any]):
         index += self.ends - 1
         return _Tokens(self.block.table, self.block.grammar.terminals[self.symbol][1], index)
 
-    def below(self) -> Iterator["_Nodes"]:
+    def below(self) -> Iterator[_Nodes]:
         yield self
         for child in (child for part in self.parts for child in part.children):
             yield from child.below()
@@ -129,6 +129,7 @@ class _Alternatives(dict[str, Any]):
     def __init__(self, nodes: _Nodes, name: str, chosen: Any) -> None:
         self.nodes, self.name, self.chosen, self.block = nodes, name, chosen, nodes.block
         self.production, self.ends = nodes.block.grammar.productions[name], nodes.ends[chosen]
+        self.block.made.append(self)
 
     @cached_property
     def children(self) -> list[_Nodes]:
@@ -154,72 +155,70 @@ class _Alternatives(dict[str, Any]):
 
 
 class _Repeats(_Nodes):
-    """Nodes of `X*` or `X+`. Their attributes are folds, such as `sum(v)`, over runs of elements."""
+    """Nodes of `X*` or `X+`. Their attributes are folds, such as `sum(v)`, which are found for all places at once."""
 
     @cached_property
-    def runs(self) -> tuple[Any, _Array, _Array]:
-        """The boundaries where any element ends (None for all), and each node's first place and count in them."""
-        block, stop, more = self.block, f"{self.symbol}.stop", f"{self.symbol}.more"
-        first = block.ends_of(stop)
-        first = first if len(first) == len(self.ends) else block.latest(stop).take(self.ends - first[0])
-        if block.grammar.productions[more].symbols[1] not in block.grammar.rules:
-            first = first + (self.symbol[-1] == "*")
-            return None, first, self.ends + 1 - first
-        ends = block.ends_of(stop, more)
-        low = ends.searchsorted(first) + (self.symbol[-1] == "*")
-        return ends, low, ends.searchsorted(self.ends, "right") - low
+    def runs(self) -> _Folds:
+        if self.symbol not in self.block.runs:
+            self.block.runs[self.symbol] = _Folds(self)
+        return self.block.runs[self.symbol]
 
     @cached_property
-    def elements(self) -> _Nodes:
-        ends, low, counts = self.runs
-        places = self._each(low)
-
-        def inherited(key: str) -> Any:
-            return None if (value := self.parent(key)) is None else np.repeat(value, counts, axis=-1)
-
-        symbol = self.block.grammar.productions[f"{self.symbol}.more"].symbols[1]
-        return _Nodes(
-            self.block, symbol, places if ends is None else ends.take(places), np.repeat(self.owners, counts), inherited
-        )
-
-    def _each(self, lows: _Array) -> _Array:
-        """Counts up from each node's `low`, once for each of its elements."""
-        places = np.repeat(lows - self.firsts, self.runs[2])
-        places += np.arange(len(places))
-        return places
-
-    @cached_property
-    def values_of_elements(self) -> Any:
-        """Tokens are found without their boundaries and rows, which would cost three times as much."""
-        block, (ends, low, _) = self.block, self.runs
-        if ends is not None:
-            return self.elements
-        defaults = block.grammar.terminals[block.grammar.productions[f"{self.symbol}.more"].symbols[1]][1]
-        return _Tokens(block.table, defaults, self._each(low + block.shifts.take(self.owners) - 1))
-
-    @cached_property
-    def firsts(self) -> _Array:
-        return np.cumsum(self.runs[2]) - self.runs[2]
+    def chosen(self) -> Any:
+        return slice(None) if len(self.ends) == len(self.runs.firsts) else self.runs.numbers.take(self.ends) - 1
 
     @cached_property
     def starts(self) -> _Array:
-        ends, low, _ = self.runs
-        if ends is None:
-            return low - 1
-        return ends.take(low - 1) if self.symbol[-1] == "*" else self.elements.starts.take(self.firsts)
+        return self.runs.starts[self.chosen]
 
     def below(self) -> Iterator[_Nodes]:
-        if self.runs[2].any():
-            yield from self.elements.below()
+        if self.runs.maker is self and len(self.runs.elements.ends):
+            yield from self.runs.elements.below()
 
     def _synthesized(self, key: str) -> _Array:
-        (kind, _, name), counts = key[:-1].partition("("), self.runs[2]
+        return self.runs[key][..., self.chosen]
+
+
+class _Folds(dict[str, Any]):
+    """Every node of a repeat in a block, as a run of its elements. Only a repeat with one place inherits."""
+
+    def __init__(self, maker: _Repeats) -> None:
+        self.maker, self.block, self.symbol = maker, maker.block, maker.symbol
+        self.block.made.append(self)
+        self.firsts: _Array
+        self.stops, ends = self.block.ending(f"{self.symbol}.stop"), self.block.ending(f"{self.symbol}.more")
+        if self.symbol[-1] == "*":
+            ends, self.starts = np.flatnonzero(ends), np.flatnonzero(self.stops)
+            self.firsts = ends.searchsorted(self.starts, "right")
+        else:
+            ends = np.flatnonzero(ends | self.stops)
+            self.firsts = np.flatnonzero(self.stops.take(ends))
+        self.counts = np.diff(self.firsts, append=len(ends))
+        element = self.block.grammar.productions[f"{self.symbol}.more"].symbols[1]
+        self.elements = _Nodes(self.block, element, ends, ends // self.block.width, self._inherited)
+
+    @cached_property
+    def numbers(self) -> _Array:
+        """For each boundary, how many runs have begun."""
+        return np.cumsum(self.stops, dtype=np.int32)
+
+    @cached_property
+    def starts(self) -> _Array:
+        return self.elements.starts.take(self.firsts)
+
+    def _inherited(self, key: str) -> Any:
+        return None if (value := self.maker.parent(key)) is None else np.repeat(value, self.counts, axis=-1)
+
+    def __missing__(self, key: str) -> _Array:
+        return self.setdefault(key, self._fold(key))
+
+    def _fold(self, key: str) -> _Array:
+        (kind, _, name), counts = key[:-1].partition("("), self.counts
         if kind == "count":
             return counts * 1.0
-        if not counts.any():
-            empty = self.block.grammar.productions[f"{self.symbol}.stop"].equations[key](None)
-            return _spread(empty, len(counts))
-        values, filled = self.values_of_elements[name], slice(None) if counts.all() else counts > 0
+        if not len(self.elements.ends):
+            return _spread(self.block.grammar.productions[f"{self.symbol}.stop"].equations[key](None), len(counts))
+        values, filled = self.elements[name], slice(None) if counts.all() else counts > 0
         firsts = self.firsts[filled]
         if kind == "spread":
             values = (values - np.repeat(self[f"sum({name})"] / counts, counts, axis=-1)) ** 2

@@ -55,9 +55,10 @@ def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) ->
     if len(column) != len(symbols):
         raise ValueError(f"`{name}` has {len(column)} values for {len(symbols)} tokens")
     for i, value in enumerate(column):
+        key = symbols[i] if symbols[i] in grammar.matching else 0
         if value is not None and (type(value) is not float or kind != "number" or not math.isfinite(value)):
-            value = column[i] = _value(value, kind, f"token {i + 1}: `{name}`")
-        if value is None and (symbols[i] if symbols[i] in grammar.matching else 0) in grammar.required[name]:
+            value = column[i] = _value(value, kind, f"token {i + 1}: `{name}`") if key in grammar.read[name] else None
+        if value is None and key in grammar.required[name]:
             raise ValueError(f"token {i + 1}: `{name}` is missing")
     return column
 

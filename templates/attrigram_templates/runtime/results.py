@@ -1,5 +1,7 @@
 """The decision for one pattern."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 
@@ -31,8 +33,8 @@ class Result:
     def __init__(self, pattern: Any, scores: list[float], values: Any, exact: bool = True) -> None:
         best, winner = _ZERO, -1
         for k, prior in _PRIORS:
-            if scores[k] + prior > best:
-                best, winner = scores[k] + prior + _TIE, k
+            if (total := scores[k] + prior) > best:
+                best, winner = total + _TIE, k
         self._pattern, self._scores, self._values = pattern, scores, values
         self._winner, self.label = winner, CLASSES[winner] if winner >= 0 else None
         if winner < 0:
@@ -45,7 +47,7 @@ class Result:
             self.status, self.label = "rejected", None
 
     @staticmethod
-    def refused(status: str, message: str) -> "Result":
+    def refused(status: str, message: str) -> Result:
         result = Result(None, [_ZERO] * len(CLASSES), ())
         result.status, result._extra = status, message
         return result

@@ -14,18 +14,18 @@ _UNNAMED = object()
 # One integer has a field for each class, so that one addition weighs a step in all of them, without rounding.
 _FIELD = 144  # bits
 _MASK = 2**_FIELD - 1
-_UNIT = 2**60
+_UNIT = 2.0**-60
 _IMPOSSIBLE = 2**106
 
 
 def _packed(logs: Iterable[float]) -> int:
-    return sum((round(-log * _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
+    return sum((round(-log / _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
 
 
 def _add_packed(scores: list[float], total: int) -> None:
     for k in range(len(scores)):
         field, total = total & _MASK, total >> _FIELD
-        scores[k] = scores[k] - field / _UNIT if field < _IMPOSSIBLE else _ZERO
+        scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else _ZERO
 
 
 class _Scanner(_Engine):
@@ -71,7 +71,7 @@ class _Scanner(_Engine):
             """Tries the call as it is. Whatever is not plain, or does not parse, goes the careful way."""
             grammar, plain = self.grammar, {}
             try:
-                kept = symbols if type(symbols) is str else tuple(symbols)
+                kept: Any = symbols if type(symbols) is str else tuple(symbols)
                 if _LONG_SYMBOLS and kept is symbols:
                     kept = symbols.split()
                 for name in grammar.columns:

@@ -1,5 +1,7 @@
 """Passes over a forest: the sum of its derivations, their number, and the best ones."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from functools import cmp_to_key
@@ -119,7 +121,7 @@ class _Derivation(NamedTuple):
     right: Any
     end: int
 
-    def children(self) -> list["_Derivation"]:
+    def children(self) -> list[_Derivation]:
         """A repeat's children are its elements."""
         children, sequence = [], self.left if self.label.steps else self
         while sequence:

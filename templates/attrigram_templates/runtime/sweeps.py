@@ -1,18 +1,19 @@
 """The forward pass of the trellis over blocks of lanes, with its guard against underflow."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .arithmetic import _CLIP, _TRUSTED, _Best, _Logs, _Scaled
+from .arithmetic import _CLIP, _Best, _Logs, _rescale, _Scaled
 from .channel import _INSERTED
 from .columns import _token_logs
 from .features import _CYCLIC, _ERRORS
 from .tables import _Table
 from .values import _ZERO, _Array
 
-_BLOCK = 40_000  # values in one array of a step: small enough for the processor's cache
+_BLOCK = 32_000  # values in one array of a step: small enough for the processor's cache
 
 
 class _Sweep:
@@ -24,7 +25,7 @@ class _Sweep:
         least = trellis.advance.least
         if _ERRORS:
             channels = trellis.grammar.channels
-            self.is_bounded, self.levels = channels.is_bounded, 1 + channels.most
+            self.is_bounded, self.levels = int(channels.is_bounded), 1 + channels.most
             inserted = np.transpose([channels.logs("insert", "", symbol) for symbol in table.vocabulary])
             symbols += [self.emissions.by_symbol(table.vocabulary, "substitute"), inserted[:, None]]
             symbols[1][:, 0] = _ZERO
@@ -46,20 +47,25 @@ class _Sweep:
         if _ERRORS:
             self.deletions = self.numbers.of(trellis.deletions)
 
+    if _ERRORS:
+
+        @cached_property
+        def used_codes(self) -> _Array:
+            return np.bincount(self.table.codes) > 0
+
     def run(self, lanes: _Array) -> _Array:
-        """The lanes' scores, longest lane first; NaN where scaled values came too close to underflow."""
+        """The lanes' scores, longest lane first; NaN where scaled values came too close to underflow.
+
+        `cells` has the weight that enters each cell next, by level, class, cell and lane.
+        """
         numbers, lengths = self.numbers, lanes[1].tolist()
-        scores, scale = np.full((2, self.trellis.shape[0], len(lengths)), 0.0)
-        cells = np.full((self.levels, *self.trellis.shape, len(lengths)), _ZERO)
-        cells[0, :, 0] = 0
-        left, entered = self._settle(list(numbers.of(cells)))
+        scores, scale = np.zeros((2, self.trellis.shape[0], len(lengths)))
+        cells = self.start(len(lengths))
+        read, spare = np.empty_like(cells), np.empty_like(cells)
         active, stream = len(lengths), self._weights(lanes)
         for time in range(lengths[0] + 1):
-            if numbers is _Scaled and (time % self.period == 0):
-                checked = entered
-                if _ERRORS:
-                    checked = entered + left
-                _rescale(checked, scale)
+            if numbers is _Scaled and time % self.period == 0 and (time or self.period == 1):
+                _rescale(cells, scale)
                 if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
                     scores[:, :active] = np.nan
                     break
@@ -67,7 +73,7 @@ class _Sweep:
             while active and lengths[active - 1] == time:
                 active -= 1
             if active < done:
-                ends = np.array([level[:, 0, active:done] for level in entered])
+                ends = cells[:, :, 0, active:done]
                 ends = np.log(ends) if numbers is _Scaled else np.fmax(ends, _ZERO)
                 if _ERRORS:
                     ends += self.endings
@@ -76,37 +82,41 @@ class _Sweep:
             if active:
                 shift, weights = next(stream)
                 if (width := weights[0].shape[-1]) < scale.shape[-1]:
-                    left, entered = ([level[..., :width].copy() for level in each] for each in (left, entered))
-                    scale = scale[:, :width]
+                    cells, scale = cells[..., :width].copy(), scale[:, :width]
+                    read, spare = np.empty_like(cells), np.empty_like(cells)
                 if shift is not None:
                     scale += shift
-                left, entered = self._read(left, entered, weights)
+                cells, spare = self.read(cells, weights, read, spare), cells
         return scores
 
-    def _read(
-        self, left: list[_Array], entered: list[_Array], weights: list[_Array]
-    ) -> tuple[list[_Array], list[_Array]]:
-        times = self.numbers.times
-        if _ERRORS:
-            plus, kept = self.numbers.plus, [times(level, weights[0]) for level in entered]
-            for edits in range(self.is_bounded, self.levels):
-                before = edits - self.is_bounded
-                kept[edits] = plus(kept[edits], times(entered[before], weights[1], out=entered[before]))
-                kept[edits] = plus(kept[edits], times(left[before], weights[2], out=left[before]))
-            return self._settle(kept)
-        else:
-            return self._settle([times(entered[0], weights[0], out=entered[0])])
+    def start(self, lanes: int) -> _Array:
+        read = np.full((self.levels, *self.trellis.shape, lanes), _ZERO)
+        read[0, :, 0] = 0
+        return self._advance(self.numbers.of(read), np.empty_like(read))
 
-    def _settle(self, left: list[_Array]) -> tuple[list[_Array], list[_Array]]:
-        """Adds the deletions, and finds the weight that enters each cell next."""
-        numbers, entered = self.numbers, list[_Array]()
-        for edits in range(self.levels):
+    def read(self, cells: _Array, weights: list[_Array], read: _Array, out: _Array) -> _Array:
+        """Reads a token. `read` and `out` are scratch space, since new arrays would leave the cache."""
+        plus, times = self.numbers.plus_into, self.numbers.times
+        times(cells, weights[0], out=read)
+        if _ERRORS:
+            earlier = cells[: self.levels - self.is_bounded]
+            plus(read[self.is_bounded :], times(earlier, weights[1], out=out[self.is_bounded :]))
+            return self._advance(read, out, times(earlier, weights[2], out=earlier))
+        else:
+            return self._advance(read, out)
+
+    def _advance(self, read: _Array, out: _Array, inserted: Any = None) -> _Array:
+        """From the cells that have read a token to those that come next, with any deletions on the way."""
+        numbers = self.numbers
+        for level in range(self.levels):
+            if _ERRORS and level:
+                numbers.plus_into(read[level], numbers.times(out[level - 1], self.deletions, out=out[level]))
+            self.trellis.advance(numbers, read[level], out[level])
+            if _ERRORS and inserted is not None and level >= self.is_bounded:
+                numbers.plus_into(out[level], inserted[level - self.is_bounded])
             if _ERRORS and self.closure:
-                left[edits] = self.closure(numbers, left[edits])
-            if _ERRORS and edits:
-                left[edits] = numbers.plus(left[edits], numbers.times(entered[-1], self.deletions))
-            entered.append(self.trellis.advance(numbers, left[edits]))
-        return left, entered
+                out[level] = self.closure(numbers, out[level])
+        return out
 
     def _weights(self, lanes: _Array) -> Iterator[tuple[Any, list[_Array]]]:
         """For each step: the log of what the weights are divided by, and the weights. Finished lanes are dropped."""
@@ -153,18 +163,3 @@ class _Sweep:
 
 def _least(logs: _Array) -> float:
     return float(logs.min(initial=0, where=logs > _ZERO))
-
-
-def _rescale(levels: list[_Array], scale: _Array) -> None:
-    """Makes each lane's largest value 1. A lane with a value too small to trust gets a scale of NaN."""
-    top = levels[0].max(axis=1)
-    for level in levels:
-        if level is not levels[0]:
-            np.maximum(top, level.max(axis=1), out=top)
-        if level.min() < _TRUSTED and (small := (level < _TRUSTED) & (level > 0)).any():
-            scale[small.any(axis=1)] = np.nan
-    top[top == 0] = 1
-    scale += np.log(top)
-    factor = (1 / top)[:, None]
-    for level in levels:
-        level *= factor

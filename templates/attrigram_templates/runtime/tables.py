@@ -24,15 +24,14 @@ class _Table(NamedTuple):
     codes: _Array
     offsets: _Array
     columns: dict[str, _Array]
-    if _GIVENS:
-        givens: dict[str, _Array] = {}  # noqa: RUF012
+    givens: Any = None
 
     def record(self, i: int) -> dict[str, Any]:
         tokens = slice(self.offsets[i], self.offsets[i + 1])
         record = {"symbols": [self.vocabulary[code] for code in self.codes[tokens].tolist()]}
         if _GIVENS:
             record |= {name: column[i] for name, column in self.givens.items()}
-        return record | {name: column[tokens] for name, column in self.columns.items()}
+        return record | {name: column[tokens].tolist() for name, column in self.columns.items()}
 
     def doubtful(self, grammar: _Grammar) -> _Array:
         """Which patterns `_read` has to look at."""
@@ -44,7 +43,9 @@ class _Table(NamedTuple):
             if _IDS or _VECTORS:
                 wrong |= _is_wrong(column, needy)
             else:
-                wrong |= np.isinf(column) | (np.isnan(column) & needy)
+                wrong |= np.isfinite(column) < needy
+            if _FACTORS and not (_IDS or _VECTORS):
+                wrong |= np.isinf(column)
         rows[np.searchsorted(self.offsets, np.flatnonzero(wrong), "right") - 1] = True
         if _GIVENS:
             for name, column in self.givens.items():

@@ -1,5 +1,7 @@
 """Parse trees in the author's own rules. Nothing here recurses, so a tree may be of any depth."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,10 +17,10 @@ class Node:
 
     __slots__ = ("name", "span", "attributes", "children")
 
-    def __init__(self, name: str, span: tuple[int, int], attributes: dict[str, Any], children: list["Node"]) -> None:
+    def __init__(self, name: str, span: tuple[int, int], attributes: dict[str, Any], children: list[Node]) -> None:
         self.name, self.span, self.attributes, self.children = name, span, attributes, children
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         """This node and all below it, parents first."""
         todo = [self]
         while todo:
@@ -43,8 +45,8 @@ class Node:
 
 def _assemble(rows: list[Any], make: Callable[..., Any]) -> Any:
     stack: list[Any] = []
-    for *fields, count in reversed(rows):
-        stack.append(make(*fields, [stack.pop() for _ in range(count)]))
+    for *fields, size in reversed(rows):
+        stack.append(make(*fields, [stack.pop() for _ in range(size)]))
     return stack[0]
 
 

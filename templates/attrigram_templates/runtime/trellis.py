@@ -5,7 +5,7 @@ the end when it is entered. Each class has its own cells. A lane is a pattern, o
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from .emissions import _Emissions
 from .engine import _Score
 from .features import _CYCLIC, _ERRORS, _GIVENS, _LEAST_SQUARES
 from .grammar import _Grammar
+from .leaps import _LEAPING_LANES, _leap, _leap_size
 from .paths import _Paths
 from .sweeps import _BLOCK, _Sweep
 from .tables import _Table, _tabulate
@@ -87,7 +88,9 @@ class _Trellis(_Automaton):
         def closures(self) -> dict[Any, _Operator]:
             """Any number of deletions, for each way to add."""
             totals = (np.logaddexp, np.maximum)
-            return {total: _closure_of(self.advance.dense(total) + self.deletions, total) for total in totals}
+            return {
+                total: _closure_of(self.advance.dense(total) + self.deletions.swapaxes(1, 2), total) for total in totals
+            }
 
     def score(self, pattern: _Pattern) -> _Score:
         if _CYCLIC and self.grammar.is_cyclic and len(pattern[0]) > _ROTATION_LIMIT:
@@ -122,8 +125,11 @@ class _Trellis(_Automaton):
         scores, order = np.empty((self.shape[0], lanes.shape[1])), np.argsort(-lanes[1], kind="stable")
         sweep = _Sweep(self, numbers, table)
         width = max(_BLOCK // (self.shape[0] * self.shape[1] * sweep.levels), 16)
+        run: Any = sweep.run
+        if _ERRORS and (size := _leap_size(sweep, lanes)):
+            width, run = _LEAPING_LANES, partial(_leap, sweep, size=size)
         for start in range(0, len(order), width):
-            scores[:, order[start : start + width]] = sweep.run(lanes[:, order[start : start + width]])
+            scores[:, order[start : start + width]] = run(lanes[:, order[start : start + width]])
         if sweep.numbers is _Scaled and (doubtful := np.isnan(scores).any(axis=0)).any():
             scores[:, doubtful] = self.forward(_Logs, table, lanes[:, doubtful])
         return np.fmax(scores, _ZERO)

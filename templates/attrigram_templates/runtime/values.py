@@ -42,7 +42,7 @@ def _is_defined(value: Any) -> bool:
 
 def _known(value: _Value) -> _Value:
     """Stops an undefined value from reaching an operation that would hide it, such as `max` or `<`."""
-    if math.isfinite(value) if type(value) is float else _is_defined(value):
+    if math.isfinite(value) if isinstance(value, float) else _is_defined(value):
         return value
     raise ArithmeticError
 

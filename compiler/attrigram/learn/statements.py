@@ -22,8 +22,8 @@ Edit = tuple[Span, str]
 
 def choice_edits(choice: Choice) -> list[Edit]:
     each = zip(choice.shares.keys, choice.shares.values, choice.shares.parameter.modes)
-    edits = [(choice.given[slot].span, share(value)) for slot, value, mode in each if mode != FIXED]
-    return edits[:1] if choice.name.startswith("repeat ") else edits
+    stated = list(each)[: 1 if choice.name.startswith("repeat ") else None]
+    return [(choice.given[slot].span, share(value)) for slot, value, mode in stated if mode != FIXED]
 
 
 def choice_text(choice: Choice) -> str:

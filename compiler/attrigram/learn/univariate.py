@@ -160,6 +160,8 @@ def _estimate(known: list[tuple[Lesson[Univariate], Array, Array]], step: Step) 
     parts = [lesson.part for lesson, _, _ in known]
     family, estimates = parts[0].family, [_ESTIMATES[parts[0].family](x, w) for _, x, w in known]
     if family == "uniform":
+        if not step.aims:
+            return  # every example that counts is in the range already
         _widen(parts, estimates, [w[w > 0].sum() for _, _, w in known], step)
     is_plain = family != "student" and all(p.modes == OWN for part in parts for p in part.parameters.values())
     if is_plain or step.is_first or family == "uniform":

@@ -109,7 +109,7 @@ class _Reader:
                 resumed = self.after_newlines(self.position)
                 following = self.tokens[resumed]
                 in_block = bool(brackets) and brackets[-1].type == "_BLOCK"
-                runs_on = following in _RUN_ON if has_arrows else opens_block and following == "{"
+                runs_on = following in _RUN_ON if has_arrows else following == ("{" if opens_block else "|")
                 if not in_block and (brackets or runs_on):
                     self.position = resumed
                     continue

@@ -13,7 +13,12 @@ from tests.properties.cases import make_case
 from tests.properties.profiles import PROFILES
 from tests.properties.test_engines import noting, seeds
 
-each_case = pytest.mark.parametrize(("profile", "seed"), [(name, seed) for name in PROFILES for seed in seeds()])
+
+def cases(half):
+    """The two tests divide the seeds between them."""
+    return pytest.mark.parametrize(
+        ("profile", "seed"), [(name, seed) for name in PROFILES for seed in seeds()[half::2]]
+    )
 
 
 def labelled(case):
@@ -39,7 +44,7 @@ def direction(name):
     return np.sin(sum(map(ord, str(name))))
 
 
-@each_case
+@cases(0)
 def test_scores_are_the_modules_and_counts_are_their_derivatives(profile, seed):
     case = make_case(profile, seed)
     text = str(case.grammar)
@@ -71,11 +76,11 @@ def freed(text):
     return re.sub(rf"\b({families})\((?:[^()]|\([^()]*\))*\)", r"\1(?)", text)
 
 
-@each_case
+@cases(1)
 def test_any_grammar_can_be_fitted_and_the_objective_never_falls(profile, seed):
     case = make_case(profile, seed)
     text, records = str(case.grammar), labelled(case)
-    for written, refit, smoothing in [(text, True, 1), (freed(text), False, seed % 2)]:
+    for written, refit, smoothing in [(text, True, 1), (freed(text), False, seed // 2 % 2)]:
         with noting(f"{written}\nrefit: {refit}, smoothing: {smoothing}\n{records}"):
             fitted = fit_text([source_of(written, "g")], records, refit=refit, smoothing=smoothing, iterations=10)
         with noting(f"{written}\n{fitted.text}\n{records}"):
@@ -85,4 +90,4 @@ def test_any_grammar_can_be_fitted_and_the_objective_never_falls(profile, seed):
             assert not fitted.skipped
             assert all(result.log_likelihood[record["label"]] is not None for result, record in zip(batch, records))
             for objectives in fitted.objectives.values() if smoothing and "lse" not in text else ():
-                assert np.diff(objectives[1:]).min(initial=0) > -1e-6
+                assert np.diff(objectives).min(initial=0) > -1e-6

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from attrigram.learn.corpus import Corpus, Evidence, Passes, Source, Weights, log, matches
+from attrigram.learn.corpus import Corpus, Evidence, Passes, Source, Weights, log, matches, sites_by_owner
 from attrigram.learn.points import Array, Patterns
 from attrigram.model.grammar import ROOT, Grammar
 from attrigram_templates.runtime.chart_rules import _START, _Binarised
@@ -31,12 +31,11 @@ class ChartCorpus(Corpus):
         self.patterns, self.form, self.forest, self.is_cyclic = patterns, form, forest, False
         self.slots, self.symbols = form.names, patterns.tokens.columns["symbol"]
         self.matches = matches(grammar, list(form.terminals), self.symbols.keys)
-        scored = {site.owner for site in grammar.sites.values()}
-        self.scored = [i for name, i in form.terminals.items() if i and name in scored]
-        self.sources = [Source.of(grammar, ROOT, patterns.givens)]
-        self.sources += [
-            Source.of(grammar, name, patterns.tokens) for name, i in form.terminals.items() if i and name in scored
-        ]
+        sites = sites_by_owner(grammar)
+        scored = [name for name in grammar.terminals if name in sites]
+        self.scored = [form.terminals[name] for name in scored]
+        self.sources = [Source.of(grammar, sites.get(ROOT, []), patterns.givens)]
+        self.sources += [Source.of(grammar, sites[name], patterns.tokens) for name in scored]
         self.blocks = list(self._blocks())
         lengths = patterns.lengths.astype(float)
         self.cost = int(

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from attrigram.learn.points import Array, Nodes, Patterns, Points, Sample
-from attrigram.model.grammar import INSERTED, Grammar
+from attrigram.model.grammar import INSERTED, Grammar, Site
 
 Slot = str | tuple[Any, ...]
 """An alternative's name; an edit, like `("delete", terminal, None)`; or `("only", the classes that may use it)`."""
@@ -61,8 +61,8 @@ class Source(NamedTuple):
     sites: dict[str, Points]
 
     @classmethod
-    def of(cls, grammar: Grammar, owner: str, nodes: Nodes, substituted: bool = False) -> "Source":
-        return cls(nodes.size, {s.name: nodes.points(grammar, s, substituted) for s in grammar.sites_of(owner)})
+    def of(cls, grammar: Grammar, sites: list[Site], nodes: Nodes, substituted: bool = False) -> "Source":
+        return cls(nodes.size, {s.name: nodes.points(grammar, s, substituted) for s in sites})
 
 
 class Passes(NamedTuple):
@@ -126,6 +126,13 @@ def edit_slots(step: str, symbol: Any) -> Iterator[Slot]:
     edit, _, terminal = step.rpartition(" ")
     yield edit or "keep", terminal, symbol if edit == "substitute" else None
     yield CLOSE
+
+
+def sites_by_owner(grammar: Grammar) -> dict[str, list[Site]]:
+    found: dict[str, list[Site]] = {}
+    for site in grammar.sites.values():
+        found.setdefault(site.owner, []).append(site)
+    return found
 
 
 def matches(grammar: Grammar, terminals: Sequence[str], symbols: Sequence[Any]) -> Array:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from attrigram.learn.corpus import Corpus, Passes, Slot, Source
+from attrigram.learn.corpus import Corpus, Passes, Slot, Source, sites_by_owner
 from attrigram.learn.points import Array, Nodes, Patterns
 from attrigram.model.grammar import ROOT, Grammar
 
@@ -83,11 +83,12 @@ class ForestCorpus(Corpus):
         """Makes the matrix that says which slots and nodes each label weighs."""
         factors, which = _stack([forest.factors for forest in forests], 3)
         columns, width, self.sources = factors[:, 2].copy(), len(self.slots), []
+        sites = sites_by_owner(grammar)
         for kind, owner in enumerate(owners, SLOTS + 1):
             nodes, firsts = self.patterns.tokens, self.patterns.offsets
             if owner.name == ROOT or owner.name in grammar.rules:
                 sizes = [len(forest.rows.get(kind, ())) for forest in forests]
-                read = {name for site in grammar.sites_of(owner.name) for name in site.reads}
+                read = {name for site in sites[owner.name] for name in site.reads}
                 own = (grammar.rules.get(owner.name) or grammar.start).attributes
                 rows = [row for forest in forests for row in forest.rows.get(kind, ())]
                 nodes, firsts = Nodes.of(rows, {n: a for n, a in own.items() if n in read}), np.cumsum([0, *sizes])
@@ -95,7 +96,7 @@ class ForestCorpus(Corpus):
                     nodes.columns |= self.patterns.givens.select(np.repeat(np.arange(len(forests)), sizes)).columns
             chosen = factors[:, 1] == kind
             columns[chosen] += width + firsts[which[chosen]]
-            self.sources.append(Source.of(grammar, owner.name, nodes, owner.substituted))
+            self.sources.append(Source.of(grammar, sites[owner.name], nodes, owner.substituted))
             width += nodes.size
         entries = (np.ones(len(columns)), (factors[:, 0] + self.first_labels[which], columns))
         self.factors = sparse.csr_array(entries, shape=(int(self.first_labels[-1]), width))

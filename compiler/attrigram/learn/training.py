@@ -58,10 +58,7 @@ class Training:
         evidence, aims = self.expect(), self.iterations < _WARM_UP
         objective = self.log_likelihood + (self.numbers.penalty() if self.numbers.decide == "bayes" else 0.0)
         tokens = sum(course.weights @ (1 + course.corpus.patterns.lengths) for course in self.courses)
-        if self.iterations >= _WARM_UP or not self.objectives:
-            self.objectives.append(objective)
-        else:
-            self.objectives[0] = objective
+        self.objectives = [*self.objectives, objective] if self.iterations > _WARM_UP else [objective]
         self.has_converged, self._before = abs(objective - self._before) <= _TOLERANCE * tokens, objective
         self.numbers.update(evidence, Step(self.smoothing, aims))
         self.iterations += 1

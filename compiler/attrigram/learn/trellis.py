@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, Source, log, matches
+from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, Source, log, matches, sites_by_owner
 from attrigram.learn.points import Array, Patterns
 from attrigram.learn.sweeps import Block, Sweep, Transitions
 from attrigram.model.grammar import INSERTED, ROOT, Grammar
@@ -58,14 +58,14 @@ class TrellisCorpus(Corpus):
         self.matches[0] = False
         self.slots = [*cells.alternatives, *self._edit_slots()]
         # Each source, with the kind of step that reads its nodes and the cells that take that step.
-        self.sources, self.readers = [Source.of(grammar, ROOT, patterns.givens)], []
+        sites = sites_by_owner(grammar)
+        self.sources, self.readers = [Source.of(grammar, sites.get(ROOT, []), patterns.givens)], []
         rows: dict[str, list[int]] = {INSERTED: [0]} if cells.limits else {}
         for cell, name in list(enumerate(cells.terminals))[1:]:
             rows.setdefault(name, []).append(cell)
-        scored = {site.owner for site in grammar.sites.values()}
-        for owner in (owner for owner in rows if owner in scored):
+        for owner in (owner for owner in rows if owner in sites):
             for kind in [2] if owner == INSERTED else [0, 1] if self.cells.limits else [0]:
-                self.sources.append(Source.of(grammar, owner, tokens, kind == 1))
+                self.sources.append(Source.of(grammar, sites[owner], tokens, kind == 1))
                 self.readers.append((kind, rows[owner]))
         steps = sum(int(block.lanes.sum()) for block, _ in self.blocks), sum(len(b.lanes) for b, _ in self.blocks)
         each = 20 * len(cells.terminals) + min(len(cells.terminals) ** 2 // 4, 6 * len(cells.targets))
@@ -123,7 +123,7 @@ class TrellisCorpus(Corpus):
             len(cells.terminals), cells.targets, cells.sources, links, deletions, cells.is_bounded
         )
         scores, uses = np.empty(len(self.patterns.lengths)), [np.zeros(source.size) for source in self.sources]
-        totals = [np.zeros_like(each) for each in (links, endings, tables[0][:, 0], *tables)]
+        totals = [np.zeros_like(each) for each in (links, endings, np.zeros(len(cells.terminals)), *tables)]
         for block, _ in self.blocks:
             codes, own = self.symbols.codes[block.tokens], None
             emissions = [table.take(codes, axis=1) for table in tables]

@@ -87,11 +87,13 @@ class Writer:
                 self.edits += [_insertion(named[class_.span], lines)] if lines else []
             elif lines or class_.name != self.grammar.name or len(self.grammar.classes) > 1:
                 new.append("\n".join([f"class {_class_name(class_.name)} {{", *(f"  {line}" for line in lines), "}"]))
+        # New classes take the place of `class *`, unless that puts them ahead of the author's, which win ties.
+        fits = bool(place) and place is [block for block in blocks if block.kind == "class_block"][-1]
         if place:
-            comments = "".join(f"{comment}\n" for comment in _comments(place))
-            text = comments + "\n\n".join(new)
+            text = "\n".join([*_comments(place), *(["\n\n".join(new)] if new and fits else [])])
+            text += "\n" * bool(_comments(place) and not (new and fits) and self._rest_of_line(place.span) is None)
             self.edits.append((place.span, text) if text else (_with_line(place.span), ""))
-        elif new:
+        if new and not fits:
             self.edits.append(self._appended("\n\n".join(new)))
         return self.edits
 
@@ -130,9 +132,14 @@ class Writer:
     def _appended(self, text: str) -> Edit:
         """After the grammar's last statement, and after any comment on its line."""
         last = self.grammar.statements[-1].span
-        rest = re.compile(r"[ \t;]*(#.*)?$", re.MULTILINE).match(last.source.text, last.end)
-        end = rest.end() if rest else last.end
+        end = self._rest_of_line(last) or last.end
         return Span(last.source, end, end), f"\n\n{text}"
+
+    @staticmethod
+    def _rest_of_line(span: Span) -> int | None:
+        """Where the line ends, if no other statement is on it."""
+        rest = re.compile(r"[ \t;]*(#.*)?$", re.MULTILINE).match(span.source.text, span.end)
+        return rest.end() if rest else None
 
 
 def _rate(value: float) -> str:

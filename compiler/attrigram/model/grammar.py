@@ -257,9 +257,6 @@ class Grammar:
         blocks = (each.span for each in self.statements if each.kind == "class_block")
         return place is None or any(block.start <= place.start < block.end for block in blocks)
 
-    def sites_of(self, owner: str) -> list[Site]:
-        return [site for site in self.sites.values() if site.owner == owner]
-
     def children_of(self, symbol: str) -> list[str]:
         alternatives = self.rules[symbol].alternatives if symbol in self.rules else []
         return [item.symbol for alternative in alternatives for item in alternative.items]

@@ -15,10 +15,10 @@ from .hmm import DIMENSIONS, LENGTH, SEQUENCES, STATES, grammar, make_model, sam
 def hmmlearn_peer(model, sequences, implementation):
     points, lengths = sequences.reshape(-1, DIMENSIONS), [LENGTH] * len(sequences)
     hmm = GaussianHMM(STATES, "diag", covars_prior=0, init_params="", implementation=implementation)
-    hmm.startprob_, hmm.transmat_ = model.start, model.transitions
-    hmm.n_features, hmm.means_, hmm.covars_ = DIMENSIONS, model.means, model.sds**2
 
     def run():
+        hmm.startprob_, hmm.transmat_ = model.start, model.transitions
+        hmm.n_features, hmm.means_, hmm.covars_ = DIMENSIONS, model.means, model.sds**2
         # `fit` would validate its input first, so this calls its two steps directly.
         hmm._do_mstep(hmm._do_estep(points, lengths)[0])
         return hmm.means_
@@ -27,24 +27,20 @@ def hmmlearn_peer(model, sequences, implementation):
 
 
 def ours(model, sequences):
-    """Every state may stop with the same probability, so the first iteration weighs paths as hmmlearn does."""
+    """Every state may stop with the same probability, so this iteration weighs paths as hmmlearn does."""
     records = [{"label": "c0", "x": each} for each in sequences.tolist()]
     problem = Problem([source_of(grammar([model]), "hmm")], records, True, None, lambda *_: None)
     course = Course(problem.parsers[0].corpus(np.arange(len(records))), problem.weights)
-    training = Training(problem.blank(0), [course], smoothing=0)
+    numbers = problem.blank(0)
+    starts = [(parameter, parameter.value) for parameter in numbers.every_parameter()]
 
     def run():
-        training.iterate()
-        return training.numbers
+        for parameter, value in starts:
+            parameter.value = value
+        Training(numbers, [course], smoothing=0).iterate()
+        return [law.general.parts[0]["mean"] for law in numbers.laws]
 
-    def answer(numbers):
-        # hmmlearn has no probability of stopping to learn, so ours is made even again.
-        for choice in numbers.choices[1:]:
-            row = choice.shares.values[:-1]
-            choice.shares.parameter.value = np.append(row / row.sum(), 1) / 2
-        return np.array([law.general.parts[0]["mean"] for law in numbers.laws])
-
-    return Contender("`fit`", run, answer)
+    return Contender("`fit`", run)
 
 
 def run(options):

@@ -51,17 +51,31 @@ class Normal(Part):
             yield kept, rows, np.log(np.where(values > 0, values, 1.0)) if self.is_log else values
 
     def logs(self, points: Points) -> Array:
-        logs, mean = np.zeros(points.size), self[self.location]
+        mean = self[self.location]
         variances = np.ones(self.size) if self.decide == "ulse" else self.variances()
         peaks = {"bayes": -(np.log(variances) + _LOG_TAU) / 2, "nlse": -np.log(variances) / 2}.get(
             self.decide, 0 * mean
         )
+        if found := self._powers(points, variances):
+            offset, powers = found
+            logs = np.concatenate([offset / variances, -0.5 / variances]) @ powers
+            logs += peaks.sum() - 0.5 * (offset**2 / variances).sum()
+            return logs
+        logs = np.zeros(points.size)
         for kept, rows, values in self.blocks(points):
             gaps = values - mean[kept, None]
             logs[rows] = peaks[kept].sum() - (0.5 / variances[kept]) @ np.square(gaps, out=gaps)
             if self.is_log:
                 logs[rows] -= values[0]
         return np.where(points.numbers[0] > 0, logs, -np.inf) if self.is_log else logs
+
+    def _powers(self, points: Points, variances: Array) -> tuple[Array, Array] | None:
+        """The mean's gap from the centre of the points, and their powers, unless these would cancel too many digits."""
+        if self.is_log or not points.powers:
+            return None
+        centre, reach, powers = points.powers
+        offset = self["mean"] - centre
+        return (offset, powers) if (np.maximum(reach, offset**2) < 1e5 * variances).all() else None
 
     def support(self, points: Points) -> Array:
         return points.numbers[0] > 0 if self.is_log else np.ones(points.size, bool)
@@ -76,6 +90,12 @@ class Normal(Part):
         counts, first, second = np.zeros((3, self.size))
         mean = self[self.location]
         for points, weights in sample:
+            if found := self._powers(points, self.variances()):
+                offset, total, (sums, squares) = found[0], weights.sum(), np.split(found[1] @ weights, 2)
+                counts += total
+                first += sums - total * offset
+                second += squares - 2 * offset * sums + total * offset**2
+                continue
             for kept, rows, values in self.blocks(points):
                 gaps = values - mean[kept, None]
                 counts[kept] += weights[rows].sum()

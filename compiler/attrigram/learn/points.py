@@ -18,6 +18,7 @@ Array = Any
 """A NumPy array."""
 Key = tuple[Any, ...]
 """The values of some ids, with None for one that is missing."""
+_MANY = 2000
 
 
 @dataclass(eq=False)
@@ -88,6 +89,15 @@ class Points:
         """Elements by nodes."""
         rows = [_elements(each.numbers() if isinstance(each, Ids) else each) for each in self.scored]
         return np.ascontiguousarray(np.concatenate(rows))
+
+    @cached_property
+    def powers(self) -> tuple[Array, Array, Array] | None:
+        """Where every node has every element: their mean, their largest squared gap from it, and a matrix of the
+        gaps and their squares. A normal's logs and its moments are then each one product with that matrix."""
+        if self.size < _MANY or not isinstance(self.blocks[0][1] if self.blocks else None, slice):
+            return None
+        gaps = self.numbers - (centre := self.numbers.mean(axis=1))[:, None]
+        return centre, (gaps**2).max(axis=1), np.concatenate([gaps, gaps**2])
 
     @cached_property
     def blocks(self) -> list[tuple[Array, Any, Array]]:

@@ -3,6 +3,7 @@
 Between tokens, `left` is the weight of the paths that have finished a cell, and `entered` of those about to read one.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -54,7 +55,10 @@ class Transitions:
 
 
 class Sweep:
-    """`read` has the expected uses of each cell at each token: kept, and with errors substituted and inserted."""
+    """`read` has the expected uses of each cell at each token: kept, and with errors substituted and inserted.
+
+    Fresh memory costs as much as the arithmetic, so the emissions are changed in place where they can be.
+    """
 
     def __init__(self, block: Block, transitions: Transitions, emissions: list[Array], is_scaled: bool) -> None:
         self.block, self.transitions, self.is_scaled = block, transitions, is_scaled
@@ -63,25 +67,27 @@ class Sweep:
         if is_scaled:
             self.peaks = np.max([each.max(axis=0) for each in emissions], axis=0)
             self.peaks[self.peaks == -np.inf] = 0.0
-            self.emissions = [np.exp(gaps := each - self.peaks, out=gaps) for each in emissions]
+            for each in emissions:
+                np.exp(np.subtract(each, self.peaks, out=each), out=each)
+        self.is_plain = len(emissions) == 1
         self.deletions = None if transitions.deletions is None else self.numbers.of(transitions.deletions)
         self.is_closed = self.deletions is not None and not transitions.shift
         self.history: list[tuple[list[Array], list[Array], Array]] = []
-        """At each time: `left`, `entered`, and what they were divided by."""
+        """At each time: `left`, with errors `entered`, and what they were divided by."""
 
     @classmethod
     def run(
         cls,
         block: Block,
         transitions: Transitions,
-        emissions: list[Array],
+        emissions: Callable[[], list[Array]],
         endings: Array,
         weights: Array,
         one_rotation: bool,
     ) -> "Sweep":
         with np.errstate(all="ignore"):
             for is_scaled in [True, False] if transitions.can_scale else [False]:
-                sweep = cls(block, transitions, emissions, is_scaled)
+                sweep = cls(block, transitions, emissions(), is_scaled)
                 is_safe = sweep.forward(endings) or not is_scaled
                 if is_safe and weights is None:
                     break
@@ -109,7 +115,7 @@ class Sweep:
                 elif level and self.deletions is not None:
                     left[level] = numbers.plus(left[level], numbers.times(entered[-1], self.deletions))
                 entered.append(self._apply(transitions.forward, left[level]))
-            self.history.append((left, entered, divisor))
+            self.history.append((left, [] if self.is_plain else entered, divisor))
             if reading < active:
                 self.ends[:, reading:active] = [each[0, reading:] for each in entered]
             if active := reading:
@@ -155,13 +161,19 @@ class Sweep:
         closing = np.where(weights > 0, log(weights) - self.last, -np.inf)
         self.endings = np.exp(self.ends + closing).sum(axis=1)
         finals, nothing = numbers.of(endings[:, None] + closing), numbers.of(-np.inf)
-        self.read = [np.zeros_like(each) for each in self.emissions]
+        self.is_read_once = self.is_plain and all(isinstance(step, slice) for step in block.steps)
+        self.read = self.emissions if self.is_read_once else [np.zeros_like(each) for each in self.emissions]
         self.deleted, self.links = np.zeros(transitions.size), np.zeros(len(transitions.logs))
         self.pairs: Array = None
         later: list[Array] = []
+        uses = None  # without errors, a cell is left just when it has read a token
         for time, (left, entered, divisor) in reversed(list(enumerate(self.history))):
             reading, active = int(block.lanes[time]), left[0].shape[1]
             after, inserted = self._unread(left, entered, later, time) if reading else ([], [])
+            if reading and self.is_read_once:
+                self.read[0][:, block.steps[time]] = uses
+            elif reading and self.is_plain:
+                self.read[0][:, block.steps[time]] += uses
             if reading < active:
                 ending = np.full((len(levels), transitions.size, active - reading), nothing)
                 ending[:, 0] = finals[:, reading:active]
@@ -177,6 +189,8 @@ class Sweep:
                     later[level] = self._apply(transitions.closures[1], later[level])
                     after[level] = self._undelete(entered[level], after[level], later[level])
                 self._count_links(left[level], after[level])
+            if self.is_plain and time:
+                uses = self._plain(left[0], later[0])
             for each in later if self.is_scaled else ():
                 each *= 1 / divisor
                 if is_checked and not (each <= _SAFE_BACKWARD * weights[:active]).all():

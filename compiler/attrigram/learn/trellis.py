@@ -4,6 +4,7 @@ It runs on scaled probabilities, and redoes a block in logs if underflow may hav
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,8 @@ from attrigram.learn.points import Array, Patterns
 from attrigram.learn.sweeps import Block, Sweep, Transitions
 from attrigram.model.grammar import INSERTED, ROOT, Grammar
 
-_STEP_CELLS = 30_000
-"""In one array of a step, so that it stays in the cache."""
+_STEP_CELLS, _STEP_LANES = 6000, 400
+"""A step has at least so many of each, to pay for its calls, and no more, to stay in the cache."""
 _BLOCK_CELLS = 8_000_000
 
 
@@ -77,7 +78,8 @@ class TrellisCorpus(Corpus):
         order, first = np.argsort(-lengths, kind="stable"), 0
         while len(order):
             longest = max(int(lengths[order[0]]), 1)
-            width = min(_STEP_CELLS, _BLOCK_CELLS // longest) // (cells * (longest if self.is_cyclic else 1))
+            width = min(max(_STEP_CELLS // cells, _STEP_LANES), _BLOCK_CELLS // (longest * cells))
+            width //= longest if self.is_cyclic else 1
             rows, order = order[: max(width, 1)], order[max(width, 1) :]
             turns = np.maximum(lengths[rows], 1) if self.is_cyclic else np.ones(len(rows), np.intp)
             owners, sizes = np.repeat(np.arange(len(rows)), turns), np.repeat(lengths[rows], turns)
@@ -122,22 +124,20 @@ class TrellisCorpus(Corpus):
         transitions = Transitions(
             len(cells.terminals), cells.targets, cells.sources, links, deletions, cells.is_bounded
         )
-        scores, uses = np.empty(len(self.patterns.lengths)), [np.zeros(source.size) for source in self.sources]
+        scores, roots = np.zeros((2, len(self.patterns.lengths)))
+        uses: list[list[Array]] = [[] for _ in self.readers]
         totals = [np.zeros_like(each) for each in (links, endings, np.zeros(len(cells.terminals)), *tables)]
         for block, _ in self.blocks:
             codes, own = self.symbols.codes[block.tokens], None
-            emissions = [table.take(codes, axis=1) for table in tables]
-            for (kind, rows), logs in zip(self.readers, node_logs[1:]):
-                for row in rows:
-                    emissions[kind][row] += logs[block.tokens]
+            emissions = partial(self._emissions, tables, node_logs[1:], block.tokens)
             if weights is not None:
                 own = np.where(node_logs[0][block.rows] > -np.inf, weights[block.rows], 0.0)
             sweep = Sweep.run(block, transitions, emissions, endings, own, one_rotation)
             scores[block.rows] = sweep.scores + node_logs[0][block.rows]
             if own is not None:
-                uses[0][block.rows] = own * (sweep.scores > -np.inf)
-                for (kind, rows), used in zip(self.readers, uses[1:]):
-                    used[block.tokens] = sweep.read[kind][rows].sum(axis=0) if rows[1:] else sweep.read[kind][rows[0]]
+                roots[block.rows] = own * (sweep.scores > -np.inf)
+                for (kind, rows), used in zip(self.readers, uses):
+                    used.append(sweep.read[kind][rows].sum(axis=0) if rows[1:] else sweep.read[kind][rows[0]])
                 for total, counts in zip(totals, [sweep.links, sweep.endings, sweep.deleted]):
                     total += counts
                 for total, read in zip(totals[3:], sweep.read) if cells.limits else ():
@@ -149,4 +149,14 @@ class TrellisCorpus(Corpus):
             ends, deleted, kept, substituted, inserted = totals[1:]
             closed = ends.sum() + deleted.sum() + kept.sum() + substituted.sum()
             counts += [[closed], ends, kept.sum(axis=1), deleted, substituted.ravel(), inserted[0]]
-        return Passes(scores, np.concatenate(counts), uses)
+        joined = [each[0] if len(each) == 1 else np.concatenate([[], *each]) for each in uses]
+        return Passes(scores, np.concatenate(counts), [roots, *joined])
+
+    def _emissions(self, tables: list[Array], node_logs: list[Array], tokens: slice) -> list[Array]:
+        """The log weight of each kind of step, cells by tokens."""
+        codes = self.symbols.codes[tokens]
+        found = [t.take(codes, axis=1) if t.shape[1] > 1 else np.repeat(t, len(codes), axis=1) for t in tables]
+        for (kind, rows), logs in zip(self.readers, node_logs):
+            for row in rows:
+                found[kind][row] += logs[tokens]
+        return found

@@ -31,6 +31,9 @@ class Problem:
     def __init__(
         self, sources: list[Source], records: Sequence[Any], refit: bool, engine: str | None, progress: Progress
     ) -> None:
+        # Once glibc has freed a block this large, it keeps freed memory for the next iteration instead of giving it
+        # back and faulting it in again, which would take a third of the time.
+        np.empty(4_000_000)
         report = Report()
         self.model = build_model(sources, report, to_fit=True)
         compile_model(self.model, report, "forest")

@@ -15,7 +15,7 @@ from attrigram.learn.points import Array, Patterns
 from attrigram.learn.sweeps import Block, Sweep, Transitions
 from attrigram.model.grammar import INSERTED, ROOT, Grammar
 
-_STEP_CELLS, _STEP_LANES = 6000, 400
+_STEP_CELLS, _STEP_LANES = 15_000, 400
 """A step has at least so many of each, to pay for its calls, and no more, to stay in the cache."""
 _BLOCK_CELLS = 8_000_000
 

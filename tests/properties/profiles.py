@@ -24,6 +24,7 @@ CHANNEL = " overrides class-errors "
 
 PROFILES = {
     "finite": Profile(finite, "attributes root-densities", EVERYTHING, False),
+    "finite-small": Profile(finite, "attributes root-densities", ACTIONS + NUMBERS + FACTORS + "inherited", False),
     "finite-ambiguous": Profile(finite, "attributes", EVERYTHING + "any inherited", True),
     "regular": Profile(regular, "attributes root-densities", EVERYTHING, False),
     "regular-undefined": Profile(regular, "attributes undefined guards missing", EVERYTHING, False),

@@ -5,6 +5,9 @@ a later child could overwrite that before the parent reads it, the engine keeps 
 parent's item, or on a stack.
 """
 
+import ast
+import re
+import textwrap
 from collections.abc import Callable
 
 from attrigram.core.liveness import Liveness
@@ -17,6 +20,7 @@ from attrigram.model.expressions import Expr
 from attrigram.model.grammar import ROOT, SPAN, Alternative, Attribute, Item, Site
 
 _LONGEST_CHAIN = 24
+_ASSIGNED = re.compile(r"^( *)(\w+) = ")
 
 
 def can_inline(context: Context) -> bool:
@@ -179,9 +183,16 @@ class Actions:
             setup.append(f"{self.variable('given', name)} = {self.token(name, attribute, True)}")
         setup += [f"{points}: list[Any] = []" for points in self.lists.values()] + ["position = 0"] * self.spans
         signature = ", ".join(["scores: list[float]", *parameters, "symbols: Any", "values: dict[str, Any]"])
-        used = [name for name in self.variables if any(name in line for line in body + ending + setup)]
-        declared = [f"{name}: Any" for name in used]
-        statements = [*declared, *setup, *before, *body, "add_rules(scores, total)", *ending]
+        lines = [*setup, *before, *body, "add_rules(scores, total)", *ending]
+        names = [node for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.Name)]
+        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
+        lines = [
+            _ASSIGNED.sub(lambda m: m[0] if m[2] in read or m[2] not in self.variables else f"{m[1]}_ = ", x)
+            for x in lines
+        ]
+        # Which path sets a variable before it is read is in the table, where a type checker does not look.
+        declared = textwrap.wrap(" ".join(f"{name}=" for name in sorted(read.intersection(self.variables))), 80)
+        statements = [f"{line.replace('=', ' =')} _UNSET" for line in declared] + lines
         return with_densities([f"def scan({signature}) -> Any:", *indent(statements), ""])
 
 

@@ -103,6 +103,9 @@ def _read(
 ) -> tuple[dict[str, _Definition], dict[str, tuple[str, str]]]:
     text = _specialise(_sources()[file], dict(setting))
     tree, lines = ast.parse(text), text.split("\n")
+    for name in sorted(_unread_locals(tree), key=lambda name: -name.col_offset):
+        line = lines[name.lineno - 1]
+        lines[name.lineno - 1] = f"{line[: name.col_offset]}_{line[name.end_col_offset :]}"
     imports: dict[str, tuple[str, str]] = {}
     for node in tree.body:
         if isinstance(node, ast.Import):
@@ -126,6 +129,15 @@ def _read(
             stands_apart = not found[1].startswith("_")
             definitions[found[1]] = _Definition("\n".join(own[row] for row in sorted(own)), uses, stands_apart)
     return definitions, imports
+
+
+def _unread_locals(tree: ast.Module) -> Iterator[ast.Name]:
+    """Variables that only a dropped branch read."""
+    for function in (f for node in tree.body for f in (node.body if isinstance(node, ast.ClassDef) else [node])):
+        names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
+        read = {name.id for name in names if not isinstance(name.ctx, ast.Store)}
+        read |= {getattr(node.target, "id", "") for node in ast.walk(function) if isinstance(node, ast.AugAssign)}
+        yield from (name for name in names if name.id not in read and isinstance(function, ast.FunctionDef))
 
 
 def _omitted_rows(node: ast.stmt, lines: list[str]) -> set[int]:

@@ -7,7 +7,6 @@ from collections import ChainMap
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .columns import _given_columns, _token_logs, _weigh_columns
 from .features import _GIVENS, _LOOKAHEAD, _NODE_COLUMNS, _TOKEN_SITES
@@ -75,7 +74,7 @@ class _Lockstep:
             if len(rows) < _FEWEST_ROWS:
                 unsure[rows] = True
                 continue
-            cells = sliding_window_view(codes, width)[table.offsets[rows]]
+            cells = np.lib.stride_tricks.sliding_window_view(codes, width)[table.offsets[rows]]
             cells[np.arange(len(rows)), lengths[rows]] = len(table.vocabulary)
             edges = self._run(cells.T.copy(), lengths[rows], *tables)
             parsed = np.flatnonzero(edges[lengths[rows], np.arange(len(rows))] != self.dead)

@@ -121,7 +121,7 @@ class _Emissions:
         return logs[self.rows]
 
     def densities(self, table: _Table, index: _Array, substituted: bool = False) -> _Array:
-        parts = []
+        parts = list[_Array]()
         if _NORMAL_TOKENS:
             parts = [normals.logs(table, index).reshape(*self.rows[0].shape, -1) for normals in self.normals]
         if self.others or not parts:

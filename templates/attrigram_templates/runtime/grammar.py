@@ -109,7 +109,7 @@ class _Grammar:
                 for column in self.columns
             }
         if _ERRORS and self.channels.allowed:
-            self.read = dict.fromkeys(self.columns, {0, *self.matching})
+            self.read = {column: {0, *self.matching} for column in self.columns}
 
     def _logs(self, rule: str) -> Iterable[tuple[float, ...]]:
         """The log probability of each of a rule's alternatives, in each class."""

@@ -82,13 +82,13 @@ class _Paths:
             for level in range(self.levels):
                 following, options = after[level] if after else {"$": last}, dict[str, list[_Option]]()
                 for state, edges in self.leaving.items():
-                    found = options[state] = [
+                    options[state] = [
                         (log + logs[0][edge.terminal], edge.terminal, edge.steps, following[edge.target])
                         for edge, log in edges
                         if edge.target in following and logs[0].get(edge.terminal, _ZERO) > _ZERO
                     ]
                     if _ERRORS and after and level >= self.cost:
-                        found += self._edits(state, logs, after[level - self.cost])
+                        options[state] += self._edits(state, logs, after[level - self.cost])
                 here.append({state: combine(found, place, place + 1) for state, found in options.items() if found})
                 if _ERRORS and level >= self.cost:
                     self._delete(options, here, level, lambda found: combine(found, place, place + 1))  # noqa: B023

@@ -9,6 +9,7 @@ from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _SEVERAL, _VECTORS, _WILDCAR
 from .results import Result
 from .values import _ZERO, _Pattern, _Refusal
 
+_UNSET: Any = None
 _END = object()
 _UNNAMED = object()
 # One integer has a field for each class, so that one addition weighs a step in all of them, without rounding.

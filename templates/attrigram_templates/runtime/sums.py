@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from functools import cmp_to_key
+from heapq import nsmallest
 from typing import Any, NamedTuple
 
 from .earley import _Graph, _Label
 from .graphs import _components
 from .values import _ZERO, _log_sum
 
+_IN_REPEAT = sys.maxsize  # the rank of the sequence that adds an element to a repeat
 _Order = list[list[int]]  # components, children first; one of several nodes is a cycle
 
 
@@ -114,6 +117,10 @@ class _Pruned(dict[int, list[tuple[_Label, int, int]]]):
         return self.setdefault(node, [e for e in self.edges[node] if e[0].logs[k] + best[e[1]] + best[e[2]] > floor])
 
 
+def _extends_repeat(label: _Label) -> bool:
+    return label.rank < 0 and label.steps[0].endswith(("*.more", "+.more"))
+
+
 class _Derivation(NamedTuple):
     log: float
     label: _Label
@@ -123,12 +130,12 @@ class _Derivation(NamedTuple):
 
     def children(self) -> list[_Derivation]:
         """A repeat's children are its elements."""
-        children, sequence = [], self.left if self.label.steps else self
+        children, node, sequence = [], self, self.left if self.label.steps else self
         while sequence:
             if sequence.right is None:
                 return [sequence.left]  # the top, above the root
-            if self.label.rank < 0 and sequence.left is None and self.label.steps[0].endswith(("*.more", "+.more")):
-                self, sequence = sequence.right, sequence.right.left
+            if sequence.left is None and (node.label.rank == _IN_REPEAT or _extends_repeat(node.label)):
+                node, sequence = sequence.right, sequence.right.left
             else:
                 children.append(sequence.right)
                 sequence = sequence.left
@@ -165,26 +172,28 @@ def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
     best = _inside(graph, _order(graph.edges, graph.top), k, True)
     edges = _Pruned(graph, best, k, 1e-9 + 1e-14 * abs(best[graph.top]) if count == 1 else math.inf)
     found: dict[int, Sequence[Any]] = {0: [None]}
-    for component in _order(edges, graph.top):
+    order, precedence = _order(edges, graph.top), cmp_to_key(_precedence)
+    # The sequence under a repeat must already break ties by the repeat's elements.
+    repeats = {
+        a: label._replace(steps=(), rank=_IN_REPEAT)
+        for each in edges.values()
+        for label, a, _ in each
+        if _extends_repeat(label)
+    }
+    for component in order:
         for _ in range(len(component) * count):
             grew = False
             for node in component:
-                end = graph.spans[node][1]
+                end, mark = graph.spans[node][1], repeats.get(node)
                 # A pair of the i-th and the j-th best has i * j - 1 better pairs before it.
                 candidates = [
-                    _Derivation(label.logs[k] + (x.log if x else 0.0) + (y.log if y else 0.0), label, x, y, end)
+                    _Derivation(label.logs[k] + (x.log if x else 0) + (y.log if y else 0), mark or label, x, y, end)
                     for label, a, b in edges[node]
                     for i, x in enumerate(found.get(a, ()), 1)
                     for y in found.get(b, ())[: count // i]
                 ]
                 graph.spend(len(candidates) * (count > 1), "lower K in `derivations best K`, or shorten the pattern")
-                ranked = (
-                    sorted(candidates, key=cmp_to_key(_precedence))[:count]
-                    if count > 1
-                    else [min(candidates, key=cmp_to_key(_precedence))]
-                    if candidates
-                    else []
-                )
+                ranked = nsmallest(count, candidates, key=precedence)
                 old = found.get(node, ())
                 if len(ranked) > len(old) or any(new.log > each.log + 1e-9 for new, each in zip(ranked, old)):
                     found[node], grew = ranked, True

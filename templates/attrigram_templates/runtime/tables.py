@@ -126,7 +126,7 @@ def _array(values: list[Any], kind: Any) -> _Array:
 def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, Any]) -> _Table:
     """Copies the caller's arrays, since results read them later. Two more codes stand for -1 and for a wrong one."""
     offsets, codes, vocabulary = np.array(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>", math.nan])
-    if offsets.shape[1:] or offsets.dtype.kind not in "iu" or (offsets[1:] < offsets[:-1]).any() or offsets[0] < 0:
+    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or (np.diff(offsets.astype(int), prepend=0) < 0).any():
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
     first, size = int(offsets[0]), int(offsets[-1])
     if _WILDCARDS and not codes.ndim and len(grammar.anything) == len(grammar.terminals):

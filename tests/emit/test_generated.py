@@ -1,0 +1,91 @@
+"""The modules in generated/ are current, and modules are fit to be shipped and reviewed."""
+
+import difflib
+import json
+import subprocess
+import sys
+
+import pytest
+
+import attrigram
+from tests.properties.cases import make_case
+from tests.properties.profiles import PROFILES
+from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, ROOT, write
+
+SOURCES = {
+    path.name.partition(".")[0]: path for path in sorted((ROOT / "grammars").glob("*.asg"), key=lambda p: len(p.name))
+}
+MODULE = ROOT / "generated" / "chromosome.py"
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_each_example_has_a_current_module(name):
+    expected = attrigram.compile(SOURCES[name])
+    fix = f"attrigram compile grammars/{SOURCES[name].name} -o generated/{name}.py"
+    assert (ROOT / "generated" / f"{name}.py").read_text(encoding="utf-8") == expected, f"stale: run `{fix}`"
+
+
+def test_the_chromosome_module_is_short():
+    lines = MODULE.read_text().splitlines()
+    assert len(lines) <= 600
+    assert max(map(len, lines)) <= 120
+
+
+@pytest.mark.parametrize("name", ["chromosome", "traffic_fines", "chromosome_runs", "cpg_bigram"])
+def test_a_deterministic_module_needs_no_library(name):
+    data = ROOT / "grammars" / "samples" / f"{name}.jsonl"
+    done = subprocess.run(
+        [sys.executable, "-S", ROOT / "generated" / f"{name}.py", data], capture_output=True, check=True
+    )
+    records = [json.loads(line) for line in data.read_text().splitlines()]
+    results = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [result["label"] for result in results] == [record.get("label") for record in records]
+
+
+def test_a_tree_needs_no_library():
+    record = json.loads(CHROMOSOME_DATA.read_text().splitlines()[0])
+    program = f"import chromosome; print(chromosome.recognize(**{record}).tree.children[0].name)"
+    assert subprocess.check_output([sys.executable, "-S", "-B", "-c", program], cwd=MODULE.parent) == b"Q1\n"
+
+
+@pytest.mark.parametrize(
+    "name, own",
+    [("chromosome", "_Finite"), ("traffic_fines", "_Dfa"), ("pump_hmm", "_Trellis"), ("rna", "_Chart")],
+)
+def test_a_module_holds_one_engine(name, own):
+    module = attrigram.load(ROOT / "generated" / f"{name}.py")
+    assert {"_Finite", "_Dfa", "_Lr", "_Trellis", "_Chart", "_Forest"} & vars(module).keys() == {own}
+
+
+@pytest.mark.parametrize(
+    "old, new, most",
+    [
+        ("prior 0.4", "prior 0.45", 1),
+        ("sd=[0.3, 0.2]", "sd=[0.31, 0.2]", 1),
+        ("\nrule Q1", "\n\n\n# the long pair\nrule Q1", 0),
+        ("rule M2         -> a", "rule M2 -> Tip\nrule Tip -> a", 15),
+        ("\nrule Q1", "  -> Dot @dot { left = 0; right = 0; shape = 4 }\nrule Dot -> d d\nrule Q1", 15),
+    ],
+)
+def test_a_small_change_is_a_small_diff(tmp_path, old, new, most):
+    text = CHROMOSOME.read_text()
+    assert old in text
+    changed = attrigram.compile(write(tmp_path / "chromosome.asg", text.replace(old, new)))
+    matcher = difflib.SequenceMatcher(None, MODULE.read_text().splitlines(), changed.splitlines(), autojunk=False)
+    lines = sum(max(b - a, d - c) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal")
+    assert min(most, 1) <= lines <= most
+
+
+def test_modules_of_every_engine_pass_the_linter_and_the_type_checker(tmp_path):
+    """The linker keeps different branches of the runtime for each grammar, and every mix must be sound."""
+    for profile in PROFILES:
+        text = str(make_case(profile, 0).grammar).replace(
+            "def blend(one, other):", "def blend(one: float, other: float) -> float:"
+        )
+        path = write(tmp_path / "g.asg", text)
+        attrigram.compile(path, output=tmp_path / f"{profile.replace('-', '_')}.py")
+    config = ["--config", ROOT / "pyproject.toml", "--extend-ignore", "RET,SIM,E501"]
+    ruff = ["ruff", "check", "--no-cache"]
+    for command in [*ruff, *config], [*ruff, "--isolated"], ["mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache"]:
+        done = subprocess.run([sys.executable, "-m", *command, "."], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout

@@ -1,0 +1,74 @@
+import math
+import random
+
+import numpy as np
+import pytest
+from hmmlearn.hmm import GaussianHMM
+
+import attrigram
+
+
+def hmm_text(model):
+    states = range(model.n_components)
+    lines = ["grammar hmm", *(f"terminal e{i}(x[2]) = any" for i in states), "rule S"]
+    lines += [f"-> Q{i} [{model.startprob_[i]}]" for i in states]
+    for i in states:
+        lines += [f"rule Q{i} -> e{i} [0.5]", *(f"-> e{i} Q{j} [{model.transmat_[i, j] / 2}]" for j in states)]
+        lines.append(f"shared {{ e{i}.x ~ normal(mean={model.means_[i].tolist()}, cov={model.covars_[i].tolist()}) }}")
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("shape, spread", [("full", 1), ("full", 0.02), ("chain", 1), ("chain", 0.02), ("band", 0.05)])
+def test_it_agrees_with_hmmlearn(shape, spread):
+    """Narrow states make scaled arithmetic lose paths that matter later."""
+    rng, size = np.random.default_rng(0), 7
+    ones = np.ones((size, size))
+    allowed = {"full": ones, "chain": np.triu(np.tril(ones, 1)), "band": np.triu(np.tril(ones, 4))}[shape]
+    model = GaussianHMM(size, covariance_type="full")
+    model.n_features = 2
+    model.startprob_, model.transmat_ = allowed[0] / allowed[0].sum(), allowed * rng.uniform(0.2, 1, (size, size))
+    model.transmat_ /= model.transmat_.sum(axis=1, keepdims=True)
+    model.means_, model.covars_ = rng.normal(size=(size, 2)), [spread**2 * np.array([[1, 0.4], [0.4, 2]])] * size
+    module = attrigram.loads(hmm_text(model), engine="trellis")
+    sequences = [model.means_[rng.integers(size, size=length)] + 0.01 for length in rng.integers(1, 40, 60)]
+    expected = [model.score(x) + len(x) * math.log(0.5) for x in sequences]
+    batch = module.recognize_arrays(None, np.cumsum([0, *map(len, sequences)]), x=np.concatenate(sequences))
+    np.testing.assert_allclose(batch.log_likelihood[:, 0], expected, rtol=1e-10)
+    leaves = [node.name for node in module.recognize(x=sequences[0]).tree.walk() if not node.children]
+    assert leaves == [f"e{state}" for state in model.predict(sequences[0])]
+
+
+@pytest.mark.parametrize("limit", ["", "; limit 2", "; limit 3"])
+def test_large_batches_with_errors_agree_with_the_forest(limit):
+    """With a limit, a large batch reads several tokens in a step."""
+    text = f"""grammar g
+        terminal a, b, c
+        rule S -> (a b+ c | a c)+
+        class one {{ errors {{ insert 0.02; delete 0.03; substitute 0.01; insert "c": 0.05{limit} }} }}
+        class two {{ repeat S.1.1: 0.2; errors {{ insert 0.1; delete 0.01{limit} }} }}"""
+    rng = random.Random(1)
+    records = [{"symbols": "".join(rng.choices("aabbbccz", k=rng.randint(0, 7)))} for _ in range(40)]
+    batch = attrigram.loads(text, engine="trellis").recognize_batch(records * 100)
+    expected = attrigram.loads(text, engine="forest").recognize_batch(records)
+    np.testing.assert_allclose(batch.log_likelihood, np.tile(expected.log_likelihood, (100, 1)), rtol=1e-9)
+    assert [result.derivations for result in batch[:8]] == [result.derivations for result in expected[:8]]
+
+
+def test_a_long_pattern_does_not_underflow():
+    text = "grammar g\nterminal s(v) = any\nrule S(n) -> x:s+ y:s+ { n = count(x) }\nshared { s.v ~ normal(0, 1) }"
+    size = 20_000
+    result = attrigram.loads(text).recognize(v=[3.0] * size)
+    each = math.log(0.5) - 4.5 - math.log(math.tau) / 2
+    assert result.log_likelihood["g"] == pytest.approx(size * each + math.log(size - 1), rel=1e-12)
+    assert (result.attributes, result.derivations) == ({"n": 1}, size - 1)
+
+
+def test_edits_are_reported():
+    module = attrigram.loads(
+        "grammar g\nterminal a, b, c\nrule S -> a b c\nerrors { insert 0.1; delete 0.1; substitute 0.1 }"
+    )
+    assert module.ENGINES == {"g": "trellis"}
+    assert module.recognize("abc").edits == []
+    assert module.recognize("ac").edits == [{"edit": "delete", "position": 1, "found": None, "expected": "b"}]
+    assert module.recognize("azc").edits == [{"edit": "substitute", "position": 1, "found": "z", "expected": "b"}]
+    assert module.recognize("abcz").edits == [{"edit": "insert", "position": 3, "found": "z", "expected": None}]

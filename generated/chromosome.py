@@ -282,8 +282,8 @@ def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _T
         if list(map(len, lists)) != sizes or not set(map(type, lists)) <= {list, tuple, np.ndarray}:
             raise ValueError
         columns[name] = _floats(lists)
-    codes = codes.astype(np.min_scalar_type(len(code_of)))
-    return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns)
+    codes, vocabulary = codes.astype(np.min_scalar_type(len(code_of))), [s if s is None else s + "" for s in code_of]
+    return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns)
 def _floats(lists: Any, nan: float = math.nan) -> _Array:
     import numpy as np
     values = [nan if value is None else value for each in lists for value in each]
@@ -526,14 +526,14 @@ class _Engine:
         return Result(pattern, *self.score(pattern))
     def visit(self, pattern: _Pattern, k: int | None) -> list[_Visit]:
         return _evaluate(self.grammar, pattern, self.derive(pattern, k))
-    def explain(self, pattern: _Pattern) -> str:
+    def explain(self, pattern: _Pattern, rest: str = "a prior or a density of zero") -> str:
         try:
             logs = self.grammar.weights
             factors = [(f"the probability of `{s}`", logs[s]) for s in self.derive(pattern, None) if s in logs]
         except _Refusal as refusal:
             return str(refusal.args[1])
-        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), ""): 0 for k in range(len(factors[-1][1]))}
-        return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
+        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        return "it is ruled out by " + ", and by ".join(causes)
     def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
         expected = sorted({repr(symbol) for name in terminals for symbol in self.grammar.terminals[name][0]})
         expected = expected[:12] + [f"{len(expected) - 12} more"] * (len(expected) > 12) + ["the end"] * can_end

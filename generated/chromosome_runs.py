@@ -386,7 +386,6 @@ class _Grammar:
                 self.matching.setdefault(symbol, []).append(name)
         self.others: list[str] = []  # the terminals that match a symbol that none names
         self.read = self.required = {column: self._requiring(column) for column in self.columns}
-        # Where no terminal can read an attribute, whatever stands there is ignored.
         matching = [*self.matching.items(), (0, self.others)]
         self.read = {
             column: {key for key, names in matching if any(column in self.terminals[name][1] for name in names)}
@@ -500,8 +499,8 @@ def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _T
         if list(map(len, lists)) != sizes or not set(map(type, lists)) <= {list, tuple, np.ndarray}:
             raise ValueError
         columns[name] = _floats(lists)
-    codes = codes.astype(np.min_scalar_type(len(code_of)))
-    return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns)
+    codes, vocabulary = codes.astype(np.min_scalar_type(len(code_of))), [s if s is None else s + "" for s in code_of]
+    return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns)
 def _floats(lists: Any, nan: float = math.nan) -> _Array:
     import numpy as np
     values = [nan if value is None else value for each in lists for value in each]
@@ -824,13 +823,13 @@ class _Engine:
         return np.zeros((len(self.grammar.statistics), len(unsure)))
     def visit(self, pattern: _Pattern, k: int | None) -> list[_Visit]:
         return _evaluate(self.grammar, pattern, self.derive(pattern, k))
-    def explain(self, pattern: _Pattern) -> str:
+    def explain(self, pattern: _Pattern, rest: str = "a prior or a density of zero") -> str:
         try:
             factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
         except _Refusal as refusal:
             return str(refusal.args[1])
-        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), ""): 0 for k in range(len(factors[-1][1]))}
-        return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
+        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        return "it is ruled out by " + ", and by ".join(causes)
     def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
         expected = sorted({repr(symbol) for name in terminals for symbol in self.grammar.terminals[name][0]})
         expected = expected[:12] + [f"{len(expected) - 12} more"] * (len(expected) > 12) + ["the end"] * can_end
@@ -923,7 +922,6 @@ class _Lockstep:
         self.dfa, edges, views = dfa, dfa.edges, dfa.every_view
         self.idle, self.dead = len(edges), len(edges) + 1
         states = {state: i for i, state in enumerate(dfa.states.values())}
-        # One more state has no edges, and one more view no entries.
         self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead))
         for number, view in enumerate(views):
             for state in view.keys() & states.keys():
@@ -1110,7 +1108,6 @@ class _Lr(_Scanner):
         states, steps = [self.start], list[str]()
         for position, view in enumerate(self.views(pattern[0])):
             if not _shift(states, view, steps):
-                # A failed step may have reduced, so the states before it are found again.
                 states = [self.start]
                 for earlier in self.views(pattern[0])[:position]:
                     _shift(states, earlier, [])
@@ -1135,13 +1132,32 @@ class _Several:
         self.fewest_for_columns = min(engine.fewest_for_columns for engine in self.engines)
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
         try:
-            patterns = [_read(engine.grammar, values | {"symbols": symbols}) for engine in self.engines]
+            patterns = self._readings(values | {"symbols": symbols})
             return Result(patterns, *self.score(patterns))
         except _Refusal as refusal:
             return Result.refused(*refusal.args)
+    def _readings(self, record: dict[str, Any]) -> list[Any]:
+        patterns, errors = list[Any](), {}
+        for engine in self.engines:
+            try:
+                patterns.append(_read(engine.grammar, record))
+            except ValueError as error:
+                patterns.append(None)
+                errors[engine] = error
+        sizes = {len(pattern[0]) for pattern in patterns if pattern}
+        for engine, fault in errors.items():
+            if (
+                not sizes
+                or not isinstance(record["symbols"], str)
+                or len(_symbols(engine.grammar, record["symbols"])) in sizes
+            ):
+                raise fault
+        return patterns
     def score(self, patterns: list[_Pattern]) -> _Score:
-        parts = [engine.score(pattern) for engine, pattern in zip(self.engines, patterns)]
-        # The attributes that came with the scores are the winner's if no other grammar can win.
+        parts = [
+            engine.score(pattern) if pattern else ([_ZERO] * len(engine.grammar.statistics), None, True)
+            for engine, pattern in zip(self.engines, patterns)
+        ]
         values = [values for scores, values, _ in parts if any(score > _ZERO for score in scores)]
         scores = [score for scores, _, _ in parts for score in scores]
         return scores, values[0] if len(values) == 1 else None, all(exact for _, _, exact in parts)
@@ -1157,7 +1173,7 @@ class _Several:
         return self.engines[g], patterns[g], k
     def explain(self, patterns: list[_Pattern]) -> str:
         return "; ".join(
-            f"{name}: {e.explain(pattern)}" for name, e, pattern in zip(self.names, self.engines, patterns)
+            f"{name}: {e.explain(pattern)}" for name, e, pattern in zip(self.names, self.engines, patterns) if pattern
         )
 
 _FAMILIES: dict[str, Any] = {}

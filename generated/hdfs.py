@@ -444,7 +444,6 @@ class _Grammar:
         self.has_long_symbols: bool = tables.get("long_symbols", False)
         self.others: list[str] = []  # the terminals that match a symbol that none names
         self.read = self.required = {column: self._requiring(column) for column in self.columns}
-        # Where no terminal can read an attribute, whatever stands there is ignored.
         matching = [*self.matching.items(), (0, self.others)]
         self.read = {
             column: {key for key, names in matching if any(column in self.terminals[name][1] for name in names)}
@@ -562,8 +561,8 @@ def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _T
         if list(map(len, lists)) != sizes or not set(map(type, lists)) <= {list, tuple, np.ndarray}:
             raise ValueError
         columns[name] = _floats(lists)
-    codes = codes.astype(np.min_scalar_type(len(code_of)))
-    return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns)
+    codes, vocabulary = codes.astype(np.min_scalar_type(len(code_of))), [s if s is None else s + "" for s in code_of]
+    return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns)
 def _floats(lists: Any, nan: float = math.nan) -> _Array:
     import numpy as np
     values = [nan if value is None else value for each in lists for value in each]
@@ -998,13 +997,13 @@ class _Engine:
         return np.zeros((len(self.grammar.statistics), len(unsure)))
     def visit(self, pattern: _Pattern, k: int | None) -> list[_Visit]:
         return _evaluate(self.grammar, pattern, self.derive(pattern, k))
-    def explain(self, pattern: _Pattern) -> str:
+    def explain(self, pattern: _Pattern, rest: str = "a prior or a density of zero") -> str:
         try:
             factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
         except _Refusal as refusal:
             return str(refusal.args[1])
-        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), ""): 0 for k in range(len(factors[-1][1]))}
-        return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
+        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        return "it is ruled out by " + ", and by ".join(causes)
     def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
         expected = sorted({repr(symbol) for name in terminals for symbol in self.grammar.terminals[name][0]})
         expected = expected[:12] + [f"{len(expected) - 12} more"] * (len(expected) > 12) + ["the end"] * can_end
@@ -1292,7 +1291,6 @@ class _Lockstep:
         self.dfa, edges, views = dfa, dfa.edges, dfa.every_view
         self.idle, self.dead = len(edges), len(edges) + 1
         states = {state: i for i, state in enumerate(dfa.states.values())}
-        # One more state has no edges, and one more view no entries.
         self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead))
         for number, view in enumerate(views):
             for state in view.keys() & states.keys():
@@ -1300,7 +1298,6 @@ class _Lockstep:
         self.edges[:, len(states) - 1] = self.idle
         self.targets = np.array([states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)])
         self.start, self.numbers = states[dfa.states["start"]], {id(view): number for number, view in enumerate(views)}
-        # For each alternative: whether it ends after the token, and the edges on which it does.
         self.endings = {name: (list[int](), list[int]()) for name in dfa.grammar.productions}
         for number, edge in enumerate(edges):
             for i, step in enumerate(edge.steps):

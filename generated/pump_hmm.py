@@ -172,7 +172,6 @@ class _Grammar:
         self.matching = {symbol: names + self.anything for symbol, names in self.matching.items()}
         self.matching[None] = self.anything
         self.read = self.required = {column: self._requiring(column) for column in self.columns}
-        # Where no terminal can read an attribute, whatever stands there is ignored.
         matching = [*self.matching.items(), (0, self.others)]
         self.read = {
             column: {key for key, names in matching if any(column in self.terminals[name][1] for name in names)}
@@ -290,8 +289,8 @@ def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _T
         if list(map(len, lists)) != sizes or not set(map(type, lists)) <= {list, tuple, np.ndarray}:
             raise ValueError
         columns[name] = _floats(lists)
-    codes = codes.astype(np.min_scalar_type(len(code_of)))
-    return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns)
+    codes, vocabulary = codes.astype(np.min_scalar_type(len(code_of))), [s if s is None else s + "" for s in code_of]
+    return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns)
 def _floats(lists: Any, nan: float = math.nan) -> _Array:
     values = [nan if value is None else value for each in lists for value in each]
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
@@ -649,7 +648,6 @@ class _Operator:
             logs[order],
         )
         ranks = np.arange(len(targets)) - np.searchsorted(targets, targets)
-        # The first edges of every cell go in layers as wide as the trellis, and the rest of a few cells in runs.
         self.depth = max(int((np.bincount(ranks, minlength=1) * 4 >= shape[0] * shape[1]).sum()), 1)
         own, wide = np.arange(shape[0] * shape[1]), ranks < self.depth
         layers, weights = np.tile(own, (self.depth, 1)), np.full((self.depth, len(own), 1), _ZERO)
@@ -706,13 +704,13 @@ class _Engine:
         return 1
     def visit(self, pattern: _Pattern, k: int | None) -> list[_Visit]:
         return _evaluate(self.grammar, pattern, self.derive(pattern, k))
-    def explain(self, pattern: _Pattern) -> str:
+    def explain(self, pattern: _Pattern, rest: str = "a prior or a density of zero") -> str:
         try:
             factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
         except _Refusal as refusal:
             return str(refusal.args[1])
-        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), ""): 0 for k in range(len(factors[-1][1]))}
-        return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
+        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        return "it is ruled out by " + ", and by ".join(causes)
     def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
         matched = [self.grammar.terminals[name][0] for name in terminals]
         names = {"any": "any token", "else": "a symbol that the grammar does not name"}
@@ -769,7 +767,6 @@ class _Normals:
         means, covs = np.array([mean for mean, _ in moments], float), np.array([cov for _, cov in moments], float)
         self.centre = means.mean(axis=0)
         means, precisions, size = means - self.centre, np.linalg.inv(covs), means.shape[1]
-        # Expanding the square cancels digits when a mean is very many deviations from the centre.
         self.is_exact = np.einsum("pi,pij,pj->p", abs(means), abs(precisions), abs(means)).max() < 1e5
         self.is_exact &= np.einsum("pii,pii->pi", precisions, covs).max() < 1e4
         self.pairs = np.nonzero(np.triu(precisions.any(axis=0)))
@@ -861,9 +858,7 @@ class _Sweep:
         self.is_plain = len(symbols) == 1 and not symbols[0].any()
         symbols[0][:, 0] = _ZERO
         least += min(map(_least, symbols)) + _CLIP * self.emissions.has_densities
-        # So many steps cannot take a trusted value below the smallest float.
         self.period = 1 if self.emissions.has_densities else int(min(400 / (1e-9 - least), 32))
-        # In a chain of states, densities soon spread the cells too far to scale, and logs cost little more.
         is_chain = self.emissions.has_densities and trellis.advance.depth <= 2 and trellis.shape[1] > 4
         self.numbers = _Logs if numbers is _Scaled and (least < -400 or is_chain) else numbers
         self.symbols = [self.numbers.of(logs) for logs in symbols]
@@ -1033,7 +1028,6 @@ class _Trellis(_Automaton):
         self.links = links  # (target cell, source cell, the steps between them)
         logs = np.array([self.logs(steps) for _, _, steps in links]).T
         targets, sources = np.array([link[:2] for link in links]).T
-        # `cells[k]` are those that class k can use, and `places` gives each one's place among them.
         self.cells = [_connected(targets[each > _ZERO], sources[each > _ZERO]) for each in logs]
         self.shape = len(self.cells), max(map(len, self.cells))
         self.places = np.full((len(self.cells), len(terminals)), -1)
@@ -1042,7 +1036,6 @@ class _Trellis(_Automaton):
         classes, used = np.nonzero((logs > _ZERO) & (self.places[:, targets] >= 0) & (self.places[:, sources] >= 0))
         ends = self.places[classes, targets[used]], self.places[classes, sources[used]]
         self.advance = _Operator(self.shape, classes, *ends, logs[classes, used])
-        # Cell 0 and unused cells hold no weight; any terminal will do for them.
         filler = [terminals[cells[-1]] or next(iter(grammar.terminals), "") for cells in self.cells]
         self.terminals = [
             [terminals[c] or other for c in cells + [0] * (self.shape[1] - len(cells))]

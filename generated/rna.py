@@ -153,7 +153,6 @@ class _Grammar:
                 self.matching.setdefault(symbol, []).append(name)
         self.others: list[str] = []  # the terminals that match a symbol that none names
         self.read = self.required = {column: self._requiring(column) for column in self.columns}
-        # Where no terminal can read an attribute, whatever stands there is ignored.
         matching = [*self.matching.items(), (0, self.others)]
         self.read = {
             column: {key for key, names in matching if any(column in self.terminals[name][1] for name in names)}
@@ -265,8 +264,8 @@ def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _T
         if list(map(len, lists)) != sizes or not set(map(type, lists)) <= {list, tuple, np.ndarray}:
             raise ValueError
         columns[name] = _floats(lists)
-    codes = codes.astype(np.min_scalar_type(len(code_of)))
-    return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns)
+    codes, vocabulary = codes.astype(np.min_scalar_type(len(code_of))), [s if s is None else s + "" for s in code_of]
+    return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns)
 def _floats(lists: Any, nan: float = math.nan) -> _Array:
     values = [nan if value is None else value for each in lists for value in each]
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
@@ -551,13 +550,13 @@ class _Engine:
         return 1
     def visit(self, pattern: _Pattern, k: int | None) -> list[_Visit]:
         return _evaluate(self.grammar, pattern, self.derive(pattern, k))
-    def explain(self, pattern: _Pattern) -> str:
+    def explain(self, pattern: _Pattern, rest: str = "a prior or a density of zero") -> str:
         try:
             factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
         except _Refusal as refusal:
             return str(refusal.args[1])
-        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), ""): 0 for k in range(len(factors[-1][1]))}
-        return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
+        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        return "it is ruled out by " + ", and by ".join(causes)
     def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
         expected = sorted({repr(symbol) for name in terminals for symbol in self.grammar.terminals[name][0]})
         expected = expected[:12] + [f"{len(expected) - 12} more"] * (len(expected) > 12) + ["the end"] * can_end
@@ -682,7 +681,6 @@ class _Spans:
         self.weights, self.form = weights, weights.form
         self.positions, self.lanes = tokens.shape[1:]
         tokens = tokens.reshape(len(tokens), -1)
-        # For each shape, the weights of its bodies' terminals, by the side on which they stand.
         self.sides = [
             {side: tokens[shape.bodies[side]] for side in [0] * shape.before + [-1] * shape.after}
             for shape in self.form.shapes
@@ -736,7 +734,6 @@ class _PlainWeights:
         self.logs, self.least = weights, float(logs[logs > _ZERO].min())
         self.fits = self.least > -690 and logs.max() < 50
         self.empty, self.matrices = np.exp(weights.empty), [np.exp(matrix.dense[1:]) for matrix in weights.matrices]
-        # Where many pairs of symbols occur, a matrix product for each span finds all of them fastest.
         self.all_pairs = weights.form.pairs > max(8, len(weights.form.symbols) ** 2 // 16)
 class _ScaledSpans(_Spans):
     def __init__(self, plain: _PlainWeights, logs: _Array, widest: int, gain: _Array, floor: float = 0.0) -> None:
@@ -793,7 +790,6 @@ class _ScaledSpans(_Spans):
     def dot(self, left: _Array, right: _Array, out: _Array) -> None:
         np.einsum("k...,k...->...", left, right, out=out)
 def _least_log(values: _Array) -> float:
-    # Such floats sort as their bits do, and taking 1 from the bits sends zero to the far end, as NaN.
     bits = values.view(np.uint64)
     least = float(np.subtract(bits, 1, out=bits).min().view(float))
     return math.log(least + 5e-324) if least == least else 0.0
@@ -835,7 +831,6 @@ class _Trace:
         form, (symbol, start, end) = self.form, node
         width, productions = end - start, np.flatnonzero(form.head == symbol)
         _, before, first, second, after = form.table[:, productions]
-        # Productions by splits. One with terminals has no choice of split, and takes the first column.
         logs = (self.chart[: width + 1, first, start] + self.by_end[width::-1, second, end]).T
         inner, framed = width - (before > 0) - (after > 0), before + after > 0
         logs[framed] = _ZERO

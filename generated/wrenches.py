@@ -358,7 +358,6 @@ class _Channels:
         self.allowed = {key.split()[0] for rates in blocks for key, rate in rates.items() if rate and key != "limit"}
         limits = [int(channel.limit) for channel in self.each if channel.limit is not None]
         self.is_bounded = all(channel.limit is not None or not channel.rates for channel in self.each)
-        # Edits are counted up to here. Where some class has no limit, this also stands for any larger count.
         self.most = max(limits, default=0) if self.is_bounded else max(limits, default=-1) + 1
     def logs(self, edit: str, terminal: str, symbol: Any) -> list[float]:
         if edit == "insert":
@@ -391,7 +390,6 @@ def _cholesky(cov: Sequence[Sequence[float]]) -> list[list[float]]:
         for j in range(i if any(given[:i]) else 0):
             row[j] = (given[j] - sum(a * b for a, b in zip(row[:j], rows[j]))) / rows[j][j]
         variance = given[i] - sum(a * a for a in row)
-        # What rounding leaves of a singular matrix is no variance.
         rows.append([*row, math.sqrt(variance if variance > given[i] * 1e-14 else -1)])
     return rows
 def _wide_normal(mean: list[float], cov: list[list[float]], peak: float | None = None) -> _Density:
@@ -489,7 +487,6 @@ class _Grammar:
         self.channels = _Channels([each.get("errors", {}) for each in self.statistics], self.terminals)
         self.lenient = {name: self._densities(name, lenient=True) for name in self.sites}
         self.read = self.required = {column: self._requiring(column) for column in self.columns}
-        # Where no terminal can read an attribute, whatever stands there is ignored.
         matching = [*self.matching.items(), (0, self.others)]
         self.read = {
             column: {key for key, names in matching if any(column in self.terminals[name][1] for name in names)}
@@ -647,9 +644,9 @@ def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _T
             if list(map(len, lists)) != sizes:
                 raise ValueError
         columns[name] = _array(list(chain.from_iterable(lists)), grammar.columns[name])
-    codes = codes.astype(np.min_scalar_type(len(code_of)))
+    codes, vocabulary = codes.astype(np.min_scalar_type(len(code_of))), [s if s is None else s + "" for s in code_of]
     givens = {name: _array([r.get(name) for r in records], kind) for name, (kind, _) in grammar.givens.items()}
-    return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns, givens)
+    return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns, givens)
 def _floats(lists: Any, nan: float = math.nan) -> _Array:
     values = [nan if value is None else value for each in lists for value in each]
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
@@ -692,7 +689,6 @@ class _Level(NamedTuple):
     is_closed: bool = False  # whether a pattern's last token is next to its first
     names: tuple[str, ...] = ()  # the symbols, if tokens have them
     codes: _Array = None
-    # Token t has the points `members[bounds[t]:bounds[t + 1]]`. At a source, each token is its own point.
     members: _Array = None
     bounds: _Array = None
     def grouped(self, tokens: _Array, bounds: _Array, **fields: Any) -> _Level:
@@ -1196,7 +1192,6 @@ def _decode(given: Any, max_pixels: int) -> _Array:
             return _upright(given, max_pixels)
         if not isinstance(given, bytes) and not os.path.isfile(given):
             raise OSError("it is not a file" if os.path.exists(given) else "there is no such file")
-        # Given a name, Pillow maps an uncompressed TIFF into memory, and then garbles one that is turned.
         with io.BytesIO(given) if isinstance(given, bytes) else open(given, "rb") as file:
             return _upright(pillow.open(file, formats=_IMAGE_FORMATS), max_pixels)
     except (pillow.DecompressionBombError, pillow.DecompressionBombWarning):
@@ -1234,7 +1229,6 @@ def _split(levels: _Array, counts: _Array) -> float:
     contrast, level, middle = _otsu(levels, counts)
     if contrast >= _LEAST_CONTRAST:
         return level
-    # The split has halved the ground's own noise. A small object may still stand out, far into one tail.
     found = []
     for is_upper in False, True:
         first, past = (middle, len(levels)) if is_upper else (0, middle)
@@ -1327,13 +1321,13 @@ class _Engine:
         return 1
     def visit(self, pattern: _Pattern, k: int | None) -> list[_Visit]:
         return _evaluate(self.grammar, pattern, self.derive(pattern, k))
-    def explain(self, pattern: _Pattern) -> str:
+    def explain(self, pattern: _Pattern, rest: str = "a prior or a density of zero") -> str:
         try:
             factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
         except _Refusal as refusal:
             return str(refusal.args[1])
-        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), ""): 0 for k in range(len(factors[-1][1]))}
-        return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
+        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        return "it is ruled out by " + ", and by ".join(causes)
     def refuse_changed(self) -> None:
         if self.grammar.channels.allowed:
             raise _Refusal("no_parse", "the edits that `errors` allows cannot make it a string of the grammar")
@@ -1389,7 +1383,6 @@ class _Earley:
         self.nullable: set[int] = set()
         while new := {rule for rule, body in bodies if rule not in self.nullable and self.nullable.issuperset(body)}:
             self.nullable |= new
-        # For each symbol: the rules that it can begin, the symbols just before it, and those that can end it.
         self.begins, self.before, self.enders = ([set[int]() for _ in self.names] for _ in range(3))
         for rule, body in bodies:
             touching, is_first = set[int](), True
@@ -1437,7 +1430,6 @@ class _Earley:
             found: dict[tuple[int, int, int], int] = {}
             empty: dict[int, list[tuple[int, int]]] = {}
             dots: list[tuple[_Dot, int, int, int]] = [(roots[0], j, 0, 0)] if j < starts else []
-            # Complete symbols, each with the items that wait for it, its node and its edits.
             moves: list[tuple[Sequence[tuple[_Dot, int, int, int]], int, int]] = []
             def complete(symbol: int, origin: int, edits: int, label: _Label, child: int) -> None:
                 node = found.get((symbol, origin, edits))  # noqa: B023
@@ -1715,7 +1707,6 @@ def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
     edges = _Pruned(graph, best, k, 1e-9 + 1e-14 * abs(best[graph.top]) if count == 1 else math.inf)
     found: dict[int, Sequence[Any]] = {0: [None]}
     order, precedence = _order(edges, graph.top), cmp_to_key(_precedence)
-    # The sequence under a repeat must already break ties by the repeat's elements.
     repeats = {
         a: label._replace(steps=(), rank=_IN_REPEAT)
         for each in edges.values()
@@ -1727,7 +1718,6 @@ def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
             grew = False
             for node in component:
                 end, mark = graph.spans[node][1], repeats.get(node)
-                # A pair of the i-th and the j-th best has i * j - 1 better pairs before it.
                 candidates = [
                     _Derivation(label.logs[k] + (x.log if x else 0) + (y.log if y else 0), mark or label, x, y, end)
                     for label, a, b in edges[node]
@@ -1765,7 +1755,6 @@ def _outlines(picture: _Picture, threshold: float | None, shade: str, min_area: 
     rows = mask.any(axis=1).nonzero()[0]
     if not len(rows):
         raise ValueError(f"the image is blank: no pixel is {'above' if sign > 0 else 'below'} the threshold {level:g}")
-    # Tracing costs time for each pixel, so it is kept to the box that holds the objects.
     top, bottom = max(int(rows[0]) - 1, 0), int(rows[-1]) + 2
     columns = mask[top:bottom].any(axis=0).nonzero()[0]
     left, right = max(int(columns[0]) - 1, 0), int(columns[-1]) + 2
@@ -1789,7 +1778,6 @@ def _trace(heights: _Array, level: float, left: int, top: int) -> tuple[_Array, 
     x, y = np.empty((2, *heights.shape))
     x[:], y[:] = np.arange(left, left + x.shape[1]), np.arange(top, top + x.shape[0])[:, None]
     contourpy = _library("contourpy", "contourpy")
-    # The class itself: on a small object, `contour_generator` spends longer on its checks than on tracing.
     tracer = contourpy.SerialContourGenerator(
         x,
         y,
@@ -1808,7 +1796,6 @@ def _trace(heights: _Array, level: float, left: int, top: int) -> tuple[_Array, 
 def _centre_and_axes(outline: _Outline) -> tuple[complex, float, float]:
     path = outline.path - outline.path[0]
     a, b = path[:-1], path[1:]
-    # Sums over the triangles that each side makes with the first point.
     product, both = a.conj() * b, a + b
     weights = product.imag / (2 * outline.area)
     centre = complex(weights @ both) / 3
@@ -1845,16 +1832,13 @@ class _Contour(NamedTuple):
         total = float(along[-1])
         _check_token_count(self.samples or total / self.step)
         count = self.samples or max(round(total / self.step), 3)
-        # Smoothing runs on a finer grid than the tokens', which would alias the staircase of the pixels.
         fine = min(max(round(total / count), 1), _FINEST)
         size, weights = count * fine, _gaussian(self.smooth * fine)
         grid, ring = np.arange(size + 1) * (total / size), np.arange(-(len(weights) // 2), size + len(weights) // 2)
-        # The heading is smoothed by itself: smoothing the points pinches a thin tip into a cusp.
         heading = np.interp(grid, (along[1:] + along[:-1]) / 2, heading)
         heading[-1] = heading[0] + 2 * math.pi
         turns = np.correlate((heading[1:] - heading[:-1]).take(ring, mode="wrap"), weights)
         points = np.interp(grid[:-1] + grid[1] / 2, along, path)
-        # Starting at the most concave point gives the same tokens however the object is turned.
         order = np.arange(first := int(turns.argmin()), first + size, fine) % size
         unit = total / (2 * math.pi) if self.relative else 1.0
         columns = {
@@ -1891,7 +1875,6 @@ class _Ranking:
     def __init__(self, parser: _Earley, best: int) -> None:
         self.parser, self.grammar, self.best = parser, parser.grammar, best
         grammar = self.grammar
-        # Unless tokens are scored, the parses depend on the symbols alone, and classes may have the same ones.
         self.reads_tokens = any(owner and owner not in grammar.rules for owner in grammar.sites_of)
         self.scores_rules = any(
             production.rule in grammar.sites_of or any(target.startswith("where ") for target in production.equations)
@@ -1921,7 +1904,6 @@ class _Ranking:
         grammar, roots, totals = self.grammar, [], {}
         for steps in {steps: 0 for twin in set(self.twins) for _, steps in parses.ranked[twin]}:
             roots.append((visits := _evaluate(grammar, pattern, steps))[-1])
-            # Where only the root is left to score, the weight that ranked a parse need not be found again.
             rest = (
                 _factors(grammar, pattern, visits) if self.scores_rules else _root_factors(grammar, pattern, roots[-1])
             )
@@ -1936,7 +1918,6 @@ class _Ranking:
         return self._rank((symbols, dict.fromkeys(self.grammar.columns, [None] * len(symbols))))
     def _rank(self, pattern: _Pattern) -> _Parses:
         if self.grammar.channels.is_bounded and not self.reads_tokens:
-            # Every edit lowers a weight, so a search with few edits is enough if what it finds beats one edit more.
             costs = list(map(_cheapest_edit, self.grammar.channels.each))
             for most in range(self.grammar.channels.most):
                 parses = self._search(pattern, most)
@@ -2055,7 +2036,6 @@ class _Runs(NamedTuple):
             kept = lengths >= np.minimum(np.maximum.reduceat(lengths, first), self.shortest)[owners]
             starts, ends, codes, owners = starts[kept], ends[kept], codes[kept], owners[kept]
             heads = starts.searchsorted(offsets)
-        # The runs on either side of one that is too short share its tokens, and join if they have one name.
         first, last, sizes = heads[:-1], heads[1:] - 1, offsets[1:] - offsets[:-1]
         previous = np.arange(-1, len(starts) - 1)
         previous[first] = last
@@ -2103,13 +2083,32 @@ class _Several:
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
         values[_MADE] = {}
         try:
-            patterns = [_read(engine.grammar, values | {"symbols": symbols}) for engine in self.engines]
+            patterns = self._readings(values | {"symbols": symbols})
             return Result(patterns, *self.score(patterns))
         except _Refusal as refusal:
             return Result.refused(*refusal.args)
+    def _readings(self, record: dict[str, Any]) -> list[Any]:
+        patterns, errors = list[Any](), {}
+        for engine in self.engines:
+            try:
+                patterns.append(_read(engine.grammar, record))
+            except ValueError as error:
+                patterns.append(None)
+                errors[engine] = error
+        sizes = {len(pattern[0]) for pattern in patterns if pattern}
+        for engine, fault in errors.items():
+            if (
+                not sizes
+                or not isinstance(record["symbols"], str)
+                or len(_symbols(engine.grammar, record["symbols"])) in sizes
+            ):
+                raise fault
+        return patterns
     def score(self, patterns: list[_Pattern]) -> _Score:
-        parts = [engine.score(pattern) for engine, pattern in zip(self.engines, patterns)]
-        # The attributes that came with the scores are the winner's if no other grammar can win.
+        parts = [
+            engine.score(pattern) if pattern else ([_ZERO] * len(engine.grammar.statistics), None, True)
+            for engine, pattern in zip(self.engines, patterns)
+        ]
         values = [values for scores, values, _ in parts if any(score > _ZERO for score in scores)]
         scores = [score for scores, _, _ in parts for score in scores]
         return scores, values[0] if len(values) == 1 else None, all(exact for _, _, exact in parts)
@@ -2124,7 +2123,7 @@ class _Several:
         return self.engines[g], patterns[g], k
     def explain(self, patterns: list[_Pattern]) -> str:
         return "; ".join(
-            f"{name}: {e.explain(pattern)}" for name, e, pattern in zip(self.names, self.engines, patterns)
+            f"{name}: {e.explain(pattern)}" for name, e, pattern in zip(self.names, self.engines, patterns) if pattern
         )
 
 _FAMILIES: dict[str, Any] = {"ulse": _ulse}

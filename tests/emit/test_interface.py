@@ -117,3 +117,17 @@ def test_results_do_not_change_with_the_callers_buffers(module):
 def test_a_table_of_list_columns(module):
     records = [{"id": i, "symbols": SYMBOLS, "length": lengths(4 + i / 100)} for i in range(150)]
     assert list(module.recognize_batch(pandas.DataFrame(records))) == list(module.recognize_batch(records))
+
+
+def test_grammars_that_split_a_string_differently():
+    module = attrigram.loads(
+        "grammar letters\nterminal a(v)\nrule S -> a+\ngrammar words\nterminal aa(v)\nrule S -> aa"
+    )
+    records = [{"symbols": "aa", "v": [1, 2]}, {"symbols": "aa", "v": [1]}, {"symbols": "aa", "v": [1, 2, 3]}]
+    for batch in module.recognize_batch(records), module.recognize_batch(records * 50):
+        assert [result.label or result.status for result in batch[:3]] == ["letters", "words", "invalid"]
+
+
+def test_integers_are_symbols_but_truth_values_are_not():
+    module = attrigram.loads('grammar g\nrule S -> "1"+')
+    assert module.recognize_batch([{"symbols": [1]}, {"symbols": [True]}] * 75).label_index.tolist() == [0, -1] * 75

@@ -13,6 +13,8 @@ def build_trellis(analysis: Analysis) -> tuple[list[Edge], str, str]:
     grammar = analysis.grammar
     if grammar.best:
         raise Unsuited("it sums all derivations, not the best K")
+    if not grammar.terminals:
+        raise Unsuited("it has no terminals")
     loops = recursion(analysis)
     if analysis.nonlocal_factor:
         raise Unsuited(analysis.nonlocal_factor)

@@ -141,9 +141,11 @@ def _unread_locals(tree: ast.Module) -> Iterator[ast.Name]:
 
 
 def _omitted_rows(node: ast.stmt, lines: list[str]) -> set[int]:
-    """The runtime is fixed text that a reviewer skips, so it is kept short: no blank lines inside a definition,
+    """The runtime is fixed text that a reviewer skips, so it is kept short: no blank or comment lines inside a definition,
     and docstrings only on public classes and functions."""
-    rows = {row for row in range(node.lineno, node.end_lineno or 0) if not lines[row]}
+    rows = {
+        row for row in range(node.lineno, node.end_lineno or 0) if not lines[row] or lines[row].lstrip().startswith("#")
+    }
     for each in ast.walk(node):
         if isinstance(each, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(each) and len(each.body) > 1:
             is_private = each.name.startswith("_") or each is not node

@@ -53,8 +53,8 @@ class _Engine:
     def visit(self, pattern: _Pattern, k: int | None) -> list[_Visit]:
         return _evaluate(self.grammar, pattern, self.derive(pattern, k))
 
-    def explain(self, pattern: _Pattern) -> str:
-        """Why no class derives a pattern."""
+    def explain(self, pattern: _Pattern, rest: str = "a prior or a density of zero") -> str:
+        """Why no class derives a pattern. `rest` is the cause for a class that the derivation at hand does not show."""
         try:
             if _FACTORS:
                 factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
@@ -63,8 +63,8 @@ class _Engine:
                 factors = [(f"the probability of `{s}`", logs[s]) for s in self.derive(pattern, None) if s in logs]
         except _Refusal as refusal:
             return str(refusal.args[1])
-        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), ""): 0 for k in range(len(factors[-1][1]))}
-        return "it is ruled out by " + (", and by ".join(filter(None, causes)) or "a prior, a guard or a density")
+        causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        return "it is ruled out by " + ", and by ".join(causes)
 
     if _ERRORS or _CYCLIC:
 

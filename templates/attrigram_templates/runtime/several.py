@@ -7,7 +7,7 @@ import numpy as np
 from .engine import _Engine, _Score
 from .features import _INPUT
 from .fronts import _MADE
-from .records import _read
+from .records import _read, _symbols
 from .results import Result
 from .values import _ZERO, _Array, _Pattern, _Refusal
 
@@ -22,13 +22,35 @@ class _Several:
         if _INPUT:
             values[_MADE] = {}
         try:
-            patterns = [_read(engine.grammar, values | {"symbols": symbols}) for engine in self.engines]
+            patterns = self._readings(values | {"symbols": symbols})
             return Result(patterns, *self.score(patterns))
         except _Refusal as refusal:
             return Result.refused(*refusal.args)
 
+    def _readings(self, record: dict[str, Any]) -> list[Any]:
+        """Grammars may split one string differently. Where its values fit one split, the others have no reading."""
+        patterns, errors = list[Any](), {}
+        for engine in self.engines:
+            try:
+                patterns.append(_read(engine.grammar, record))
+            except ValueError as error:
+                patterns.append(None)
+                errors[engine] = error
+        sizes = {len(pattern[0]) for pattern in patterns if pattern}
+        for engine, fault in errors.items():
+            if (
+                not sizes
+                or not isinstance(record["symbols"], str)
+                or len(_symbols(engine.grammar, record["symbols"])) in sizes
+            ):
+                raise fault
+        return patterns
+
     def score(self, patterns: list[_Pattern]) -> _Score:
-        parts = [engine.score(pattern) for engine, pattern in zip(self.engines, patterns)]
+        parts = [
+            engine.score(pattern) if pattern else ([_ZERO] * len(engine.grammar.statistics), None, True)
+            for engine, pattern in zip(self.engines, patterns)
+        ]
         # The attributes that came with the scores are the winner's if no other grammar can win.
         values = [values for scores, values, _ in parts if any(score > _ZERO for score in scores)]
         scores = [score for scores, _, _ in parts for score in scores]
@@ -47,5 +69,5 @@ class _Several:
 
     def explain(self, patterns: list[_Pattern]) -> str:
         return "; ".join(
-            f"{name}: {e.explain(pattern)}" for name, e, pattern in zip(self.names, self.engines, patterns)
+            f"{name}: {e.explain(pattern)}" for name, e, pattern in zip(self.names, self.engines, patterns) if pattern
         )

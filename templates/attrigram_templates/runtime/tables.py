@@ -96,12 +96,13 @@ def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _T
             columns[name] = _array(list(chain.from_iterable(lists)), grammar.columns[name])
         else:
             columns[name] = _floats(lists)
-    codes = codes.astype(np.min_scalar_type(len(code_of)))
+    # `+ ""` raises for a symbol that is not text, such as 1, which here could not be told from True.
+    codes, vocabulary = codes.astype(np.min_scalar_type(len(code_of))), [s if s is None else s + "" for s in code_of]
     if _GIVENS:
         givens = {name: _array([r.get(name) for r in records], kind) for name, (kind, _) in grammar.givens.items()}
-        return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns, givens)
+        return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns, givens)
     else:
-        return _Table(list(code_of), codes, np.cumsum([0, *sizes]), columns)
+        return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns)
 
 
 def _floats(lists: Any, nan: float = math.nan) -> _Array:

@@ -108,6 +108,24 @@ class "if" {
     )
 
 
+def test_a_fixed_density_moves_with_a_fitted_one_that_would_replace_it():
+    text = """grammar g
+        terminal a(x, y, kind: id)
+        rule S -> a
+        class * { a.x ~ normal(?, 1) when kind == 1; a.x ~ normal(9, 1) when kind != 1 }
+        class * { a.y ~ normal(?, 1)   # a second block
+        }"""
+    fitted = fit(text, singles("p", x=[1.0], y=[0.0], kind=[1]))
+    result = attrigram.loads(fitted.text).recognize("a", x=[9.0], y=[0.0], kind=[2])
+    assert result.log_likelihood["p"] == pytest.approx(-np.log(2 * np.pi))
+    assert "  a.y ~ normal(0, 1)   # a second block\n" in fitted.text
+
+
+def test_a_pattern_past_the_limit_is_left_out():
+    fitted = fit(CHAIN + "cyclic", [*steps(2), {"label": "small", "x": [0.0] * 5000}], iterations=1)
+    assert [each.status for each in fitted.skipped] == ["too_large"]
+
+
 def test_any_label_becomes_a_class():
     labels = ["10", "2", 'say "hi"\n', "007", "-1", "µ", "class", "1.5", "{{ x }}", "#"]
     records = [record for i, label in enumerate(labels) for record in singles(label, x=[float(i)])]
@@ -119,7 +137,12 @@ def test_any_label_becomes_a_class():
 
 
 def test_what_a_class_never_uses_and_what_does_not_parse_are_named(tmp_path):
-    text = "grammar g\nterminal a, b(x)\nrule S -> a -> B\nrule B -> b -> b b\nclass * { b.x ~ lognormal(?) }\nclass idle {}"
+    text = """grammar g
+        terminal a, b(x)
+        rule S -> a -> B
+        rule B -> b -> b b
+        class * { b.x ~ lognormal(?) }
+        class idle {}"""
     records = [
         {"label": "p", "symbols": "a"},
         {"label": "q", "symbols": "bb", "x": [1, 2]},

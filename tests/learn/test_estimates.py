@@ -166,7 +166,10 @@ def test_by_goes_with_when_and_with_several_ids():
 
 
 def test_categoricals():
-    text = 'grammar g\nterminal t = "a" | "b" | "c", w = else\nrule S -> t+ w\nclass * { t.symbol ~ categorical(?); w.symbol ~ categorical(?) }'
+    text = """grammar g
+        terminal t = "a" | "b" | "c", w = else
+        rule S -> t+ w
+        class * { t.symbol ~ categorical(?); w.symbol ~ categorical(?) }"""
     records = [{"symbols": "aabx"}, {"symbols": "ay"}]
     plain, smooth = fit(text, records, smoothing=0), fit(text, records)
     assert parameters(plain, "g", "t.symbol") == {"table": {"a": 0.75, "b": 0.25}}

@@ -124,7 +124,7 @@ class _Rules:
 
 
 class _Chart:
-    """`inside` is patterns by first tokens by widths by symbols. Each token may be scaled by a factor of its pattern."""
+    """`inside` is patterns by first tokens by widths by symbols. A pattern scales its tokens by one factor."""
 
     def __init__(self, rules: _Rules, emissions: Array) -> None:
         self.rules, self.emissions = rules, emissions

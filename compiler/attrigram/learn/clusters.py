@@ -9,19 +9,29 @@ _MOST_KEYS = 50
 
 
 def clusters(rows: Array, weights: Array, count: int, chance: np.random.Generator | None = None) -> Array:
-    """The cluster of each row. With `chance`, the centres start at random rows instead."""
+    """The cluster of each row. With `chance`, the centres start at random rows that lie far apart."""
     some = np.flatnonzero(weights > 0)
     some = some[:: len(some) // _MOST_POINTS + 1]
     if not len(some) or not rows.shape[1]:
         return np.arange(len(rows)) % count
     x, w = rows[some], weights[some]
     if chance:
-        centres = _refined(x, w, x[chance.choice(len(x), count, p=w / w.sum())])
+        centres = _refined(x, w, _far_apart(x, w, count, chance))
     else:
         centres = (w @ x / w.sum())[None]
         while len(centres) < count:
             centres = _refined(x, w, _with_widest_split(x, w, centres))
     return _nearest(rows, centres[np.argsort(centres[:, 0], kind="stable")])
+
+
+def _far_apart(x: Array, w: Array, count: int, chance: np.random.Generator) -> Array:
+    """k-means++."""
+    rows, squares = [], np.full(len(x), 1e100)
+    for _ in range(count):
+        odds = w * (squares + 1e-12)
+        rows.append(chance.choice(len(x), p=odds / odds.sum()))
+        squares = np.minimum(squares, ((x - x[rows[-1]]) ** 2).sum(axis=1))
+    return x[rows]
 
 
 def _with_widest_split(x: Array, w: Array, centres: Array) -> Array:

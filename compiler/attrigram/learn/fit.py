@@ -83,7 +83,8 @@ def _fit(problem: Problem, sources: list[Source], options: Options, progress: Pr
             problem.drop(row)
     progress("writing", 1.0)
     text = _text(problem, sources, trainings, options, [])
-    if any(grammar.reads_surprise for grammar in problem.grammars):
+    is_changed = options.refit or text != rewritten(sources, [])
+    if any(grammar.reads_surprise and (is_changed or grammar.unfitted) for grammar in problem.grammars):
         text = _text(problem, sources, trainings, options, _baselines(problem, text))
     _compiled(text)
     by_class = problem.rows_of(rows)

@@ -140,6 +140,7 @@ def fit_laws(laws: Sequence[Law], evidence: Sequence[Evidence], step: Step, chan
         if law.count <= NOTHING and step.aims:
             # A class that never uses a density gets that of the classes that do.
             own = [each for other, sample in zip(laws, samples) if other.site.name == law.site.name for each in sample]
+            own = [(points, used * (law.general.logs(points) > -np.inf)) for points, used in own]
             is_borrowed = True
         for mixture, sample, is_counted in law.samples(own, step) if not is_borrowed else [(law.general, own, False)]:
             if not mixture.is_free or (not mixture.is_ready and mass(sample) <= NOTHING):
@@ -167,10 +168,12 @@ def _restrained(part: Part, sample: Sample) -> Sample:
     if not any(is_negative) or isinstance(part, Categorical):
         return sample
     own = [each for each, negative in zip(sample, is_negative) if not negative]
+    if mass(own) <= NOTHING:
+        return own
     least = 0.3 * _scatter(own)
     for strength in (1.0, 0.7, 0.5, 0.3, 0.15, 0.05):
         mixed = [(p, w * strength if negative else w) for (p, w), negative in zip(sample, is_negative)]
-        if mass(mixed) > 0.3 * mass(own) > 0:
+        if mass(mixed) > 0.3 * mass(own):
             spare = _scatter(mixed) - least
             if np.linalg.eigvalsh(spare if isinstance(part, Correlated) else np.diag(np.diagonal(spare)))[0] >= 0:
                 return mixed
@@ -178,8 +181,6 @@ def _restrained(part: Part, sample: Sample) -> Sample:
 
 
 def _scatter(sample: Sample) -> Array:
-    if mass(sample) <= NOTHING:
-        return 0.0
     x = np.concatenate([points.numbers[:, weights != 0] for points, weights in sample], axis=1)
     w = np.concatenate([weights[weights != 0] for _, weights in sample])
     known = np.isfinite(x)

@@ -41,7 +41,7 @@ class Normal(Part):
         self.spread = next((name for name in ("sigma", "weight", "cov") if name in given), "sd")
         given.setdefault(self.spread, Parameter.open(np.ones(size), FIXED))
         self.target: Array = None
-        self.strength, self.floor = 0.0, np.zeros(size)
+        self.strength, self.floor = 0.0, 1e-6 * self.variances()
 
     def variances(self) -> Array:
         return 1 / self["weight"] if self.spread == "weight" else self[self.spread] ** 2

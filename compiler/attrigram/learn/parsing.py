@@ -11,6 +11,7 @@ from attrigram.api import execute
 from attrigram.automata.analysis import Analysis
 from attrigram.automata.plan import Plan, plans
 from attrigram.emit.module import render
+from attrigram.files import UserError
 from attrigram.learn.chart import ChartCorpus, binarised
 from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, edit_slots
 from attrigram.learn.forests import SLOTS, Forest, ForestCorpus, Owner
@@ -22,6 +23,8 @@ from attrigram_templates.runtime.values import _holds, _Pattern
 
 _SUMMING_ENGINES = ("trellis", "chart", "forest")
 """The others find one parse at most."""
+_MOST_CELLS = 50_000_000
+_MOST_EDGES = 30_000_000
 _Factor = tuple[int, Any]
 """A kind, with the index of a slot or a token, or with a node's attributes."""
 
@@ -49,6 +52,7 @@ class Parser:
         self._slots: dict[Slot, int] = {}
         self._owners: dict[Owner, int] = {}
         self._forests: dict[Any, Forest] = {}
+        self._edges = 0
         self._graphs: dict[Forest, tuple[Any, list[Any]]] = {}
 
     def read(self, record: Any) -> _Pattern:
@@ -79,15 +83,32 @@ class Parser:
         return self._parsed(rows, tick)
 
     def _parsed(self, rows: Array, tick: Callable[[], None] = lambda: None) -> Corpus:
-        forests = []
+        forests, edges = [], 0
         for row in rows.tolist():
             forests.append(self._forest(row))
+            if max(edges := edges + len(forests[-1].edges), self._edges) > _MOST_EDGES:
+                fix = "use fewer examples, or a grammar that `attrigram check` gives a faster engine"
+                raise UserError(f"the parses of the examples have more than the limit of {_MOST_EDGES:,} edges: {fix}")
             tick()
         corpus = self.assemble(self.patterns.select(rows), forests)
         return _BestDerivations(self, rows, forests, corpus) if self.grammar.best and not self.is_unique else corpus
 
     def assemble(self, patterns: Patterns, forests: list[Forest]) -> ForestCorpus:
         return ForestCorpus(self.grammar, patterns, forests, list(self._slots), list(self._owners))
+
+    def is_too_large(self, row: int) -> bool:
+        """Whether the backward pass of the trellis or the chart could not hold an example. The forest finds out."""
+        size, held = len(self.examples[row][0]), 0
+        if self.plan.engine == "trellis":
+            held = size ** (1 + self.grammar.cyclic) * len(self._cells.terminals) * max(len(self._cells.limits), 1)
+        elif self.plan.engine == "chart":
+            held = self._form.cells(size, size)
+        if held > _MOST_CELLS:
+            self.refusals[row] = (
+                "too_large",
+                f"fitting it takes more than the limit of {_MOST_CELLS:,} cells; cut it in parts",
+            )
+        return held > _MOST_CELLS
 
     def explain(self, row: int) -> tuple[str, str]:
         """The status of an example that has no weight, and why it has no derivation if that is the cause."""
@@ -146,6 +167,7 @@ class Parser:
                     edges.append((number[node], index, number[left], number[right]))
                     kept.append((node, label, left, right, index))
         forest = _forest(edges, levels, labels)
+        self._edges += len(edges)
         if self.grammar.best:
             self._graphs[forest] = graph, kept
         return forest

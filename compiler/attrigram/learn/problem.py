@@ -97,6 +97,8 @@ class Problem:
 
         blank = [self.blank(g) for g in range(len(self.grammars))]
         for i, (g, k) in enumerate(self.classes):
+            for row in filter(self.parsers[g].is_too_large, np.flatnonzero(self.truths == i).tolist()):
+                self.drop(row)
             rows = np.flatnonzero(self.truths == i)
             for row in rows[~(self.parsers[g].corpus(rows, tick).scores(blank[g].of(k)) > -np.inf)].tolist():
                 self.drop(row)

@@ -52,7 +52,7 @@ def law_texts(law: Law) -> list[str]:
     for mixture, condition in zip(law.mixtures, [*conditions, rest if keys else ""]):
         try:
             edits = _mixture_edits(mixture, statement[1])
-        except OverflowError:
+        except (OverflowError, ValueError):  # a number that is not finite
             raise too_large(law.site.name) from None
         if law.site.by:
             edits.append(_condition_edit(statement, condition))

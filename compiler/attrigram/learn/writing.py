@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from attrigram import graphs
 from attrigram.diagnostics import Source, Span
 from attrigram.emit.layout import quote
+from attrigram.learn.laws import Law
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.rounding import share
 from attrigram.learn.statements import Edit, baseline_text, choice_edits, choice_text, law_texts
@@ -31,12 +33,10 @@ class Writer:
         self.additions: list[list[str]] = [[] for _ in self.everyone]
         self._note_priors(priors)
         self._note_choices(numbers)
+        changed = _changed(numbers.laws)
         for law in numbers.laws:
-            is_changed = (
-                law.general.is_free or law.power != 1 and not law.density.power or has_free(law.density.statement)
-            )
             for text in law_texts(law):
-                self._note(law.density.statement, text, law.classes, is_changed)
+                self._note(law.density.statement, text, law.classes, law in changed)
         for rates in numbers.rates:
             for key, statement in rates.channel.statements.items() if rates.channel else ():
                 edits = [(statement[-1].span, _rate(float(rates.parameters[key].value)))] * (key in rates.free)
@@ -73,12 +73,12 @@ class Writer:
             each for each in self.grammar.statements if each.kind in ("class_block", "shared_block", "errors_block")
         ]
         moved: list[list[str]] = [[] for _ in self.everyone]
-        place = None
+        emptied = []
         for block in blocks:
-            if block.kind == "class_block" and block[0].kind == "star":
-                place = self._move(block, moved) or place
-            else:
+            if block.kind != "class_block" or block[0].kind != "star":
                 self.edits += self._in_place(block, self.everyone)
+            elif self._move(block, moved):
+                emptied.append(block)
         named = {block[0].span: block for block in blocks if block.kind == "class_block"}
         new = []
         for class_, added, own in zip(self.grammar.classes, self.additions, moved):
@@ -88,14 +88,11 @@ class Writer:
             elif lines or class_.name != self.grammar.name or len(self.grammar.classes) > 1:
                 new.append("\n".join([f"class {_class_name(class_.name)} {{", *(f"  {line}" for line in lines), "}"]))
         # New classes take the place of `class *`, unless that puts them ahead of the author's, which win ties.
-        fits = bool(place) and place is [block for block in blocks if block.kind == "class_block"][-1]
-        if place:
-            text = "\n".join([*_comments(place), *(["\n\n".join(new)] if new and fits else [])])
-            text += "\n" * bool(_comments(place) and not (new and fits) and self._rest_of_line(place.span) is None)
-            self.edits.append((place.span, text) if text else (_with_line(place.span), ""))
-        if new and not fits:
+        if new and emptied and emptied[-1] is [block for block in blocks if block.kind == "class_block"][-1]:
+            self.edits.append((emptied.pop().span, "\n\n".join(new)))
+        elif new:
             self.edits.append(self._appended("\n\n".join(new)))
-        return self.edits
+        return self.edits + [(_with_line(block.span), "") for block in emptied]
 
     def _lines(self, statement: Syntax, classes: Sequence[int]) -> list[str] | None:
         """What a statement becomes for some classes, or None if it stays as it is."""
@@ -116,30 +113,48 @@ class Writer:
                     else (_with_line(statement.span), "")
                 )
 
-    def _move(self, block: Syntax, moved: list[list[str]]) -> Syntax | None:
-        """Takes what is fitted out of `class *`. Gives the block if nothing is left in it."""
-        gone = [statement for statement in block[-1].parts if self._lines(statement, self.everyone) is not None]
+    def _move(self, block: Syntax, moved: list[list[str]]) -> bool:
+        """Takes what is fitted out of `class *`. If that is all, it says so, and the first class gets the comments."""
+        body = block[-1].parts
+        gone = [statement for statement in body if self._lines(statement, self.everyone) is not None]
+        is_emptied, done = bool(gone) and len(gone) == len(body), block[0].span.end
         for statement in gone:
+            if is_emptied:
+                _add_comments(
+                    moved[0], replace(block.span, start=done, end=statement.span.start), statement is not body[0]
+                )
+                done = statement.span.end
             for k, class_ in enumerate(self.grammar.classes):
                 channel = class_.statistics.channel
                 if statement.kind != "errors_block" or (channel and channel.span.start == statement.span.start):
                     moved[k] += self._lines(statement, [k]) or []
-        if gone and len(gone) == len(block[-1].parts):
-            return block
-        self.edits += [(_with_line(statement.span), "") for statement in gone]
-        return None
+        if is_emptied:
+            _add_comments(moved[0], replace(block.span, start=done), True)
+        else:
+            self.edits += [(_with_line(statement.span), "") for statement in gone]
+        return is_emptied
 
     def _appended(self, text: str) -> Edit:
         """After the grammar's last statement, and after any comment on its line."""
         last = self.grammar.statements[-1].span
-        end = self._rest_of_line(last) or last.end
+        rest = re.compile(r"[ \t;]*(#.*)?$", re.MULTILINE).match(last.source.text, last.end)
+        end = rest.end() if rest else last.end
         return Span(last.source, end, end), f"\n\n{text}"
 
-    @staticmethod
-    def _rest_of_line(span: Span) -> int | None:
-        """Where the line ends, if no other statement is on it."""
-        rest = re.compile(r"[ \t;]*(#.*)?$", re.MULTILINE).match(span.source.text, span.end)
-        return rest.end() if rest else None
+
+def _changed(laws: list[Law]) -> set[Law]:
+    """A class's own density replaces all of `class *` on those attributes, so fixed ones move with a fitted one."""
+    neighbours: dict[tuple[int, str, str], list[Law]] = {}
+    for law in laws:
+        for name in law.site.attributes:
+            neighbours.setdefault((law.classes[0], law.site.owner, name), []).append(law)
+
+    def beside(law: Law) -> list[Law]:
+        return [other for name in law.site.attributes for other in neighbours[law.classes[0], law.site.owner, name]]
+
+    has_new_power = (law for law in laws if law.power != 1 and not law.density.power)
+    fitted = (law for law in laws if law.general.is_free or has_free(law.density.statement))
+    return set(graphs.reachable([*fitted, *has_new_power], beside))
 
 
 def _rate(value: float) -> str:
@@ -164,9 +179,13 @@ def _with_line(span: Span) -> Span:
     return Span(span.source, start, end + 1) if is_alone else replace(span, end=end)
 
 
-def _comments(block: Syntax) -> list[str]:
-    """Those between a block's statements."""
-    return re.findall(r"#.*", splice(block.span, [(statement.span, "") for statement in block[-1].parts]))
+def _add_comments(lines: list[str], gap: Span, follows_statement: bool) -> None:
+    for row, text in enumerate(gap.text.split("\n")):
+        if found := re.search(r"([ \t]*)(#.*)", text):
+            if follows_statement and not row and lines:
+                lines[-1] += found[0]
+            else:
+                lines.append(found[2])
 
 
 def _insertion(block: Syntax, lines: list[str]) -> Edit:

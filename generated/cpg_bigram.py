@@ -14,9 +14,10 @@ import sys
 from collections import defaultdict, namedtuple
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, count
-from typing import Any, NamedTuple
+from operator import iadd
+from typing import Any, NamedTuple, cast
 
 CLASSES = ("island", "background")
 SYMBOLS: tuple[str, ...] = ("A", "C", "G", "T")
@@ -165,8 +166,7 @@ def _density(components: _Components) -> _Density:
     return _FAMILIES[components[0][1]](**components[0][2])  # type: ignore[no-any-return]
 
 _Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
-# An alternative: its rule, its children's symbols, each child's place by its name, and its equations by target.
-_Production = namedtuple("_Production", "rule symbols children equations")
+_Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Grammar:
     def __init__(self, classes: dict[str, dict[str, Any]], **tables: Any) -> None:
         self.statistics, self.terminals, self.sites = list(classes.values()), tables["terminals"], tables["sites"]
@@ -259,8 +259,7 @@ def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) ->
             raise ValueError(f"token {i + 1}: `{name}` is missing")
     return column
 def _value(given: Any, kind: Any, place: str) -> Any:
-    given = given.tolist() if hasattr(given, "tolist") else given
-    if given is None or given != given or (isinstance(given, str | list | tuple | dict) and not given):
+    if (given := given.tolist() if hasattr(given, "tolist") else given) in (None, "", [], (), {}) or given != given:
         return None
     if not hasattr(given, "__float__") or isinstance(given, complex) or not abs(given) <= 1.7976931348623157e308:
         raise ValueError(f"{place} must be a finite number, not {given!r:.40}")
@@ -280,13 +279,14 @@ class _Table(NamedTuple):
     def doubtful(self, grammar: _Grammar) -> _Array:
         import numpy as np
         odd = [i for i, s in enumerate(self.vocabulary) if not isinstance(s, str) and not grammar.matching.get(s)]
-        wrong, rows = np.isin(self.codes, odd, kind="sort"), np.zeros(len(self.offsets) - 1, bool)
+        wrong = [np.flatnonzero(np.isin(self.codes, odd, kind="sort")) if odd else np.zeros(0, int)]
         for name, column in self.columns.items():
             keys = [symbol if symbol in grammar.matching else 0 for symbol in self.vocabulary]
             needy = np.isin(self.codes, [i for i, key in enumerate(keys) if key in grammar.required[name]], kind="sort")
-            wrong |= np.isfinite(column) < needy
-            wrong |= np.isinf(column)
-        rows[np.searchsorted(self.offsets, np.flatnonzero(wrong), "right") - 1] = True
+            wrong.append(np.flatnonzero(np.less(np.isfinite(column), needy, out=needy)))
+            wrong.append(np.flatnonzero(np.isinf(column)))
+        rows = np.zeros(len(self.offsets) - 1, bool)
+        rows[np.searchsorted(self.offsets, np.concatenate(wrong), "right") - 1] = True
         return rows
 def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _Table:
     import numpy as np
@@ -310,16 +310,17 @@ def _floats(lists: Any, nan: float = math.nan) -> _Array:
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
 def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, Any]) -> _Table:
     import numpy as np
-    offsets, codes, vocabulary = np.array(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>", math.nan])
-    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or (np.diff(offsets.astype(int), prepend=0) < 0).any():
+    offsets, codes, vocabulary = np.asarray(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>"])
+    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or offsets[0] < 0 or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
     first, size = int(offsets[0]), int(offsets[-1])
     if codes.ndim != 1 or len(codes) < size or (size and codes.dtype.kind not in "iu"):
         raise ValueError(f"`codes` must be {size} integers: indexes into SYMBOLS, or -1 for any other symbol")
     if (codes := codes[first:size].astype(np.int64, copy=False)).view(np.uint64).max(initial=0) >= len(SYMBOLS):
         codes = np.where((codes >= 0) & (codes < len(SYMBOLS)), codes, len(SYMBOLS) + (codes != -1))
+        vocabulary.append(math.nan)
     columns = {name: _copy(given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
-    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), offsets.astype(np.intp) - first
+    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), np.subtract(offsets, first, dtype=np.intp)
     return _Table(vocabulary, codes, offsets, columns)
 def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
     import numpy as np
@@ -427,8 +428,7 @@ def _tree(grammar: _Grammar, visits: list[_Visit]) -> Node:
     stack: list[list[Node]] = []  # what each node adds to its parent's children
     for visit in visits:
         name = grammar.productions[visit.step].rule if visit.step in grammar.productions else visit.step
-        children, *others = [stack.pop() for _ in visit.children][::-1] or [[]]
-        children += [node for nodes in others for node in nodes]
+        children = reduce(iadd, [stack.pop() for _ in visit.children][::-1] or [list[Node]()])
         name = grammar.spellings.get(name, name)
         stack.append([Node(name, visit.span, {k: _plain(v) for k, v in visit.items() if k.isidentifier()}, children)])
     return stack[0][0]
@@ -437,8 +437,7 @@ _TIE = 1e-9
 
 class Result:
     """What became of one pattern. `status` is accepted, rejected, no_parse, invalid or too_large."""
-    id, status, exact = "1", "accepted", True
-    _extra: Any = None  # the tree once it is built, or a message
+    id, status, exact, _extra = "1", "accepted", True, cast(Any, None)  # `_extra` is the tree once built, or a message
     def __init__(self, pattern: Any, scores: list[float], values: Any, exact: bool = True) -> None:
         best, winner = _ZERO, -1
         for k, prior in _PRIORS:
@@ -726,7 +725,7 @@ class _Scanner(_Engine):
         scores = _total(self.grammar, _factors(self.grammar, pattern, visits))
         return scores, [visits[-1][name] for name in self.grammar.attributes], True
 
-_ROWS = 4096  # patterns in lockstep
+_ROWS = 6000  # patterns in lockstep; a power of two would make the transposes fight over the cache
 _CELLS = 100_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
 _FEWEST_ROWS = 24  # fewer patterns go faster through the plain loop
 class _Lockstep:
@@ -735,16 +734,17 @@ class _Lockstep:
         self.dfa, edges, views = dfa, dfa.edges, dfa.every_view
         self.idle, self.dead = len(edges), len(edges) + 1
         states = {state: i for i, state in enumerate(dfa.states.values())}
-        self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead))
+        self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead + 1))
         for number, view in enumerate(views):
             for state in view.keys() & states.keys():
                 self.edges[number, states[state]] = dfa.edge_of[id(view[state])]
         self.edges[:, len(states) - 1] = self.idle
-        self.targets = np.array([states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)])
-        self.start, self.numbers = states[dfa.states["start"]], {id(view): number for number, view in enumerate(views)}
+        targets = [states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)]
+        self.edges = self.edges[:, [*targets, states[dfa.states["start"]]]]
+        self.numbers = {id(view): number for number, view in enumerate(views)}
         logs = np.array([dfa.logs(edge.steps) for edge in edges] + [dfa.logs(())] * 2)
         self.logs = np.maximum(logs, -1e200)  # so that an edge that is not used adds 0
-    def _tables(self, vocabulary: Any) -> tuple[_Array, _Array, _Array]:
+    def _tables(self, vocabulary: Any) -> tuple[_Array, _Array]:
         import numpy as np
         dfa, none = self.dfa, len(self.dfa.every_view)
         width = max(len(vocabulary) + 1, self.edges.shape[1])
@@ -754,7 +754,7 @@ class _Lockstep:
             row[: len(keys)] = [self.numbers.get(id(before.get(key)), none) for key in keys]
         views[:, len(keys)] = 0
         edges = np.pad(self.edges, [(0, 0), (0, width - self.edges.shape[1])])
-        return views * width, edges, self.targets[edges]
+        return (views * width).astype(np.min_scalar_type(edges.size)), edges
     def score(self, table: _Table, unsure: _Array) -> _Array:
         import numpy as np
         lengths, scores = np.diff(table.offsets), np.full((self.logs.shape[1], len(unsure)), _ZERO)
@@ -779,24 +779,24 @@ class _Lockstep:
                     block = block if len(block) == len(part) else block[part - part[0]]
                     scores[:, rows[part]] = self._weigh(table, rows[part], block)
         return np.where(scores < -1e199, _ZERO, scores)
-    def _run(self, codes: _Array, lengths: _Array, views: _Array, edges: _Array, targets: _Array) -> _Array:
+    def _run(self, codes: _Array, lengths: _Array, views: _Array, edges: _Array) -> _Array:
         import numpy as np
         firsts = np.searchsorted(lengths, np.arange(len(codes))).tolist()
-        seen = np.empty(codes.shape, np.min_scalar_type(views.max()))
-        index, state = np.empty(len(lengths), np.intp), np.zeros(len(lengths), np.intp)
+        seen = np.zeros((len(codes) + 1, len(lengths)), views.dtype)
         for time, first in reversed(list(enumerate(firsts))):
-            seen[time, first:] = views.take(codes[time, first:], mode="clip")
-        found, state[:] = np.full(codes.shape, self.idle, edges.dtype), self.start
+            index = codes[time, first:]
+            views.take(index, out=seen[time, first:], mode="clip")
+        found = np.full(seen.shape, self.idle, edges.dtype)
+        found[0] = self.dead + 1
         for time, first in enumerate(firsts):
-            np.add(state[first:], seen[time, first:], out=index[first:])
-            edges.take(index[first:], out=found[time, first:], mode="clip")
-            targets.take(index[first:], out=state[first:], mode="clip")
-        return found
+            edges.take(seen[time, first:] + found[time, first:], out=found[time + 1, first:], mode="clip")
+        return found[1:]
     def _weigh(self, table: _Table, rows: _Array, edges: _Array) -> _Array:
         import numpy as np
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
-            counts = np.bincount((edges + np.arange(0, size * kinds, kinds)[:, None]).ravel(), minlength=size * kinds)
+            bins = np.arange(0, size * kinds, kinds, np.min_scalar_type(size * kinds))[:, None] + edges
+            counts = np.bincount(bins.ravel(), minlength=size * kinds)
             scores = self.logs.T @ counts.reshape(size, kinds).T
         else:
             scores = np.array([logs.take(edges).sum(axis=1) for logs in self.logs.T])

@@ -14,9 +14,10 @@ import sys
 from collections import defaultdict, namedtuple
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, count, islice
-from typing import Any, NamedTuple
+from operator import iadd
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -138,8 +139,7 @@ def _moments(
     return means, cov or [[a * b * (1 if i == j else corr) for j, b in enumerate(sds)] for i, a in enumerate(sds)]
 
 _Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
-# An alternative: its rule, its children's symbols, each child's place by its name, and its equations by target.
-_Production = namedtuple("_Production", "rule symbols children equations")
+_Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Site:
     def __init__(self, owner: str, attributes: list[str], when: Any = None, gaps: Sequence[bool] = ()) -> None:
         self.owner, self.attributes, self.when, self.gaps = owner, attributes, when, gaps
@@ -243,8 +243,7 @@ def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) ->
             raise ValueError(f"token {i + 1}: `{name}` is missing")
     return column
 def _value(given: Any, kind: Any, place: str) -> Any:
-    given = given.tolist() if hasattr(given, "tolist") else given
-    if given is None or given != given or (isinstance(given, str | list | tuple | dict) and not given):
+    if (given := given.tolist() if hasattr(given, "tolist") else given) in (None, "", [], (), {}) or given != given:
         return None
     if not hasattr(given, "__float__") or isinstance(given, complex) or not abs(given) <= 1.7976931348623157e308:
         raise ValueError(f"{place} must be a finite number, not {given!r:.40}")
@@ -263,13 +262,14 @@ class _Table(NamedTuple):
         return record | {name: column[tokens].tolist() for name, column in self.columns.items()}
     def doubtful(self, grammar: _Grammar) -> _Array:
         odd = [i for i, s in enumerate(self.vocabulary) if not isinstance(s, str) and not grammar.matching.get(s)]
-        wrong, rows = np.isin(self.codes, odd, kind="sort"), np.zeros(len(self.offsets) - 1, bool)
+        wrong = [np.flatnonzero(np.isin(self.codes, odd, kind="sort")) if odd else np.zeros(0, int)]
         for name, column in self.columns.items():
             keys = [symbol if symbol in grammar.matching else 0 for symbol in self.vocabulary]
             needy = np.isin(self.codes, [i for i, key in enumerate(keys) if key in grammar.required[name]], kind="sort")
-            wrong |= np.isfinite(column) < needy
-            wrong |= np.isinf(column)
-        rows[np.searchsorted(self.offsets, np.flatnonzero(wrong), "right") - 1] = True
+            wrong.append(np.flatnonzero(np.less(np.isfinite(column), needy, out=needy)))
+            wrong.append(np.flatnonzero(np.isinf(column)))
+        rows = np.zeros(len(self.offsets) - 1, bool)
+        rows[np.searchsorted(self.offsets, np.concatenate(wrong), "right") - 1] = True
         return rows
 def _tabulate(grammar: _Grammar, patterns: Sequence[_Pattern]) -> _Table:
     return _from_lists(grammar, [symbols for symbols, _ in patterns], [values for _, values in patterns])
@@ -295,18 +295,19 @@ def _floats(lists: Any, nan: float = math.nan) -> _Array:
     values = [nan if value is None else value for each in lists for value in each]
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
 def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, Any]) -> _Table:
-    offsets, codes, vocabulary = np.array(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>", math.nan])
-    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or (np.diff(offsets.astype(int), prepend=0) < 0).any():
+    offsets, codes, vocabulary = np.asarray(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>"])
+    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or offsets[0] < 0 or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
     first, size = int(offsets[0]), int(offsets[-1])
     if not codes.ndim and len(grammar.anything) == len(grammar.terminals):
-        codes, vocabulary[-2] = np.full(size, -1), None
+        codes, vocabulary[-1] = np.full(size, -1), None
     if codes.ndim != 1 or len(codes) < size or (size and codes.dtype.kind not in "iu"):
         raise ValueError(f"`codes` must be {size} integers: indexes into SYMBOLS, or -1 for any other symbol")
     if (codes := codes[first:size].astype(np.int64, copy=False)).view(np.uint64).max(initial=0) >= len(SYMBOLS):
         codes = np.where((codes >= 0) & (codes < len(SYMBOLS)), codes, len(SYMBOLS) + (codes != -1))
+        vocabulary.append(math.nan)
     columns = {name: _copy(given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
-    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), offsets.astype(np.intp) - first
+    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), np.subtract(offsets, first, dtype=np.intp)
     return _Table(vocabulary, codes, offsets, columns)
 def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
     shape = (size, kind) if isinstance(kind, int) else (size,)
@@ -437,8 +438,7 @@ def _tree(grammar: _Grammar, visits: list[_Visit]) -> Node:
     stack: list[list[Node]] = []  # what each node adds to its parent's children
     for visit in visits:
         name = grammar.productions[visit.step].rule if visit.step in grammar.productions else visit.step
-        children, *others = [stack.pop() for _ in visit.children][::-1] or [[]]
-        children += [node for nodes in others for node in nodes]
+        children = reduce(iadd, [stack.pop() for _ in visit.children][::-1] or [list[Node]()])
         stack.append([Node(name, visit.span, {k: _plain(v) for k, v in visit.items() if k.isidentifier()}, children)])
     return stack[0][0]
 
@@ -446,8 +446,7 @@ _TIE = 1e-9
 
 class Result:
     """What became of one pattern. `status` is accepted, rejected, no_parse, invalid or too_large."""
-    id, status, exact = "1", "accepted", True
-    _extra: Any = None  # the tree once it is built, or a message
+    id, status, exact, _extra = "1", "accepted", True, cast(Any, None)  # `_extra` is the tree once built, or a message
     def __init__(self, pattern: Any, scores: list[float], values: Any, exact: bool = True) -> None:
         best, winner = _ZERO, -1
         for k, prior in _PRIORS:

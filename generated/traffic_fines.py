@@ -14,9 +14,10 @@ import sys
 from collections import defaultdict, namedtuple
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, count, zip_longest
-from typing import Any, NamedTuple, TypeVar
+from operator import iadd
+from typing import Any, NamedTuple, TypeVar, cast
 
 CLASSES = ("not_referred", "referred")
 SYMBOLS: tuple[str, ...] = (
@@ -601,8 +602,7 @@ def _by_value(function: Callable[[Any], float], x: Any) -> _Array:
     return np.fromiter(map(found.__getitem__, keys), float, len(keys))
 
 _Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
-# An alternative: its rule, its children's symbols, each child's place by its name, and its equations by target.
-_Production = namedtuple("_Production", "rule symbols children equations")
+_Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Site:
     def __init__(self, owner: str, attributes: list[str], when: Any = None, gaps: Sequence[bool] = ()) -> None:
         self.owner, self.attributes, self.when, self.gaps = owner, attributes, when, gaps
@@ -705,8 +705,7 @@ def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) ->
             raise ValueError(f"token {i + 1}: `{name}` is missing")
     return column
 def _value(given: Any, kind: Any, place: str) -> Any:
-    given = given.tolist() if hasattr(given, "tolist") else given
-    if given is None or given != given or (isinstance(given, str | list | tuple | dict) and not given):
+    if (given := given.tolist() if hasattr(given, "tolist") else given) in (None, "", [], (), {}) or given != given:
         return None
     if not hasattr(given, "__float__") or isinstance(given, complex) or not abs(given) <= 1.7976931348623157e308:
         raise ValueError(f"{place} must be a finite number, not {given!r:.40}")
@@ -726,13 +725,14 @@ class _Table(NamedTuple):
     def doubtful(self, grammar: _Grammar) -> _Array:
         import numpy as np
         odd = [i for i, s in enumerate(self.vocabulary) if not isinstance(s, str) and not grammar.matching.get(s)]
-        wrong, rows = np.isin(self.codes, odd, kind="sort"), np.zeros(len(self.offsets) - 1, bool)
+        wrong = [np.flatnonzero(np.isin(self.codes, odd, kind="sort")) if odd else np.zeros(0, int)]
         for name, column in self.columns.items():
             keys = [symbol if symbol in grammar.matching else 0 for symbol in self.vocabulary]
             needy = np.isin(self.codes, [i for i, key in enumerate(keys) if key in grammar.required[name]], kind="sort")
-            wrong |= np.isfinite(column) < needy
-            wrong |= np.isinf(column)
-        rows[np.searchsorted(self.offsets, np.flatnonzero(wrong), "right") - 1] = True
+            wrong.append(np.flatnonzero(np.less(np.isfinite(column), needy, out=needy)))
+            wrong.append(np.flatnonzero(np.isinf(column)))
+        rows = np.zeros(len(self.offsets) - 1, bool)
+        rows[np.searchsorted(self.offsets, np.concatenate(wrong), "right") - 1] = True
         return rows
 def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _Table:
     import numpy as np
@@ -758,16 +758,17 @@ def _floats(lists: Any, nan: float = math.nan) -> _Array:
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
 def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, Any]) -> _Table:
     import numpy as np
-    offsets, codes, vocabulary = np.array(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>", math.nan])
-    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or (np.diff(offsets.astype(int), prepend=0) < 0).any():
+    offsets, codes, vocabulary = np.asarray(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>"])
+    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or offsets[0] < 0 or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
     first, size = int(offsets[0]), int(offsets[-1])
     if codes.ndim != 1 or len(codes) < size or (size and codes.dtype.kind not in "iu"):
         raise ValueError(f"`codes` must be {size} integers: indexes into SYMBOLS, or -1 for any other symbol")
     if (codes := codes[first:size].astype(np.int64, copy=False)).view(np.uint64).max(initial=0) >= len(SYMBOLS):
         codes = np.where((codes >= 0) & (codes < len(SYMBOLS)), codes, len(SYMBOLS) + (codes != -1))
+        vocabulary.append(math.nan)
     columns = {name: _copy(given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
-    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), offsets.astype(np.intp) - first
+    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), np.subtract(offsets, first, dtype=np.intp)
     return _Table(vocabulary, codes, offsets, columns)
 def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
     import numpy as np
@@ -903,8 +904,7 @@ def _tree(grammar: _Grammar, visits: list[_Visit]) -> Node:
     stack: list[list[Node]] = []  # what each node adds to its parent's children
     for visit in visits:
         name = grammar.productions[visit.step].rule if visit.step in grammar.productions else visit.step
-        children, *others = [stack.pop() for _ in visit.children][::-1] or [[]]
-        children += [node for nodes in others for node in nodes]
+        children = reduce(iadd, [stack.pop() for _ in visit.children][::-1] or [list[Node]()])
         if "." in name and name in grammar.rules:
             stack.append(children)
             continue
@@ -915,8 +915,7 @@ _TIE = 1e-9
 
 class Result:
     """What became of one pattern. `status` is accepted, rejected, no_parse, invalid or too_large."""
-    id, status, exact = "1", "accepted", True
-    _extra: Any = None  # the tree once it is built, or a message
+    id, status, exact, _extra = "1", "accepted", True, cast(Any, None)  # `_extra` is the tree once built, or a message
     def __init__(self, pattern: Any, scores: list[float], values: Any, exact: bool = True) -> None:
         best, winner = _ZERO, -1
         for k, prior in _PRIORS:
@@ -1190,8 +1189,8 @@ class _Nodes(dict[str, Any]):
         return self._merged([part.children[0].starts if part.children else part.ends for part in self.parts])
     @cached_property
     def tokens(self) -> _Tokens:
-        index = self.block.shifts.take(self.owners)
-        index += self.ends - 1
+        index = (self.block.shifts - 1).take(self.owners)
+        index += self.ends
         return _Tokens(self.block.table, self.block.grammar.terminals[self.symbol][1], index)
     def below(self) -> Iterator[_Nodes]:
         yield self
@@ -1265,13 +1264,16 @@ class _Folds(dict[str, Any]):
             self.firsts = np.flatnonzero(self.stops.take(ends))
         self.counts = np.diff(self.firsts, append=len(ends))
         element = self.block.grammar.productions[f"{self.symbol}.more"].symbols[1]
-        self.elements = _Nodes(self.block, element, ends, ends // self.block.width, self._inherited)
+        in_rows = np.diff(ends.searchsorted(np.arange(0, len(self.stops), self.block.width)))
+        self.elements = _Nodes(self.block, element, ends, np.arange(len(in_rows)).repeat(in_rows), self._inherited)
     @cached_property
     def numbers(self) -> _Array:
         import numpy as np
         return np.cumsum(self.stops, dtype=np.int32)
     @cached_property
     def starts(self) -> _Array:
+        if self.elements.symbol not in self.block.grammar.rules:
+            return self.elements.ends.take(self.firsts) - 1
         return self.elements.starts.take(self.firsts)
     def _inherited(self, key: str) -> Any:
         import numpy as np
@@ -1370,7 +1372,7 @@ class _Scanner(_Engine):
         scores = _total(self.grammar, _factors(self.grammar, pattern, visits))
         return scores, [visits[-1][name] for name in self.grammar.attributes], True
 
-_ROWS = 4096  # patterns in lockstep
+_ROWS = 6000  # patterns in lockstep; a power of two would make the transposes fight over the cache
 _CELLS = 100_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
 _FEWEST_ROWS = 24  # fewer patterns go faster through the plain loop
 class _Lockstep:
@@ -1379,13 +1381,14 @@ class _Lockstep:
         self.dfa, edges, views = dfa, dfa.edges, dfa.every_view
         self.idle, self.dead = len(edges), len(edges) + 1
         states = {state: i for i, state in enumerate(dfa.states.values())}
-        self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead))
+        self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead + 1))
         for number, view in enumerate(views):
             for state in view.keys() & states.keys():
                 self.edges[number, states[state]] = dfa.edge_of[id(view[state])]
         self.edges[:, len(states) - 1] = self.idle
-        self.targets = np.array([states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)])
-        self.start, self.numbers = states[dfa.states["start"]], {id(view): number for number, view in enumerate(views)}
+        targets = [states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)]
+        self.edges = self.edges[:, [*targets, states[dfa.states["start"]]]]
+        self.numbers = {id(view): number for number, view in enumerate(views)}
         self.endings = {name: (list[int](), list[int]()) for name in dfa.grammar.productions}
         for number, edge in enumerate(edges):
             for i, step in enumerate(edge.steps):
@@ -1394,7 +1397,7 @@ class _Lockstep:
                     self.endings[step][1].append(number)
         logs = np.array([dfa.logs(edge.steps) for edge in edges] + [dfa.logs(())] * 2)
         self.logs = np.maximum(logs, -1e200)  # so that an edge that is not used adds 0
-    def _tables(self, vocabulary: Any) -> tuple[_Array, _Array, _Array]:
+    def _tables(self, vocabulary: Any) -> tuple[_Array, _Array]:
         import numpy as np
         dfa, none = self.dfa, len(self.dfa.every_view)
         width = max(len(vocabulary) + 1, self.edges.shape[1])
@@ -1404,7 +1407,7 @@ class _Lockstep:
             row[: len(keys)] = [self.numbers.get(id(before.get(key)), none) for key in keys]
         views[:, len(keys)] = 0
         edges = np.pad(self.edges, [(0, 0), (0, width - self.edges.shape[1])])
-        return views * width, edges, self.targets[edges]
+        return (views * width).astype(np.min_scalar_type(edges.size)), edges
     def score(self, table: _Table, unsure: _Array) -> _Array:
         import numpy as np
         lengths, scores = np.diff(table.offsets), np.full((self.logs.shape[1], len(unsure)), _ZERO)
@@ -1429,24 +1432,24 @@ class _Lockstep:
                     block = block if len(block) == len(part) else block[part - part[0]]
                     scores[:, rows[part]] = self._weigh(table, rows[part], block)
         return np.where(scores < -1e199, _ZERO, scores)
-    def _run(self, codes: _Array, lengths: _Array, views: _Array, edges: _Array, targets: _Array) -> _Array:
+    def _run(self, codes: _Array, lengths: _Array, views: _Array, edges: _Array) -> _Array:
         import numpy as np
         firsts = np.searchsorted(lengths, np.arange(len(codes))).tolist()
-        seen = np.empty(codes.shape, np.min_scalar_type(views.max()))
-        index, state = np.empty(len(lengths), np.intp), np.zeros(len(lengths), np.intp)
+        seen = np.zeros((len(codes) + 1, len(lengths)), views.dtype)
         for time, first in reversed(list(enumerate(firsts))):
-            seen[time, first:] = views.take(codes[time, first:], mode="clip")
-        found, state[:] = np.full(codes.shape, self.idle, edges.dtype), self.start
+            index = codes[time, first:]
+            views.take(index, out=seen[time, first:], mode="clip")
+        found = np.full(seen.shape, self.idle, edges.dtype)
+        found[0] = self.dead + 1
         for time, first in enumerate(firsts):
-            np.add(state[first:], seen[time, first:], out=index[first:])
-            edges.take(index[first:], out=found[time, first:], mode="clip")
-            targets.take(index[first:], out=state[first:], mode="clip")
-        return found
+            edges.take(seen[time, first:] + found[time, first:], out=found[time + 1, first:], mode="clip")
+        return found[1:]
     def _weigh(self, table: _Table, rows: _Array, edges: _Array) -> _Array:
         import numpy as np
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
-            counts = np.bincount((edges + np.arange(0, size * kinds, kinds)[:, None]).ravel(), minlength=size * kinds)
+            bins = np.arange(0, size * kinds, kinds, np.min_scalar_type(size * kinds))[:, None] + edges
+            counts = np.bincount(bins.ravel(), minlength=size * kinds)
             scores = self.logs.T @ counts.reshape(size, kinds).T
         else:
             scores = np.array([logs.take(edges).sum(axis=1) for logs in self.logs.T])

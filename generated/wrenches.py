@@ -17,10 +17,11 @@ import sys
 from collections import defaultdict, namedtuple
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, cmp_to_key, lru_cache
+from functools import cache, cached_property, cmp_to_key, lru_cache, reduce
 from heapq import nsmallest
 from itertools import chain, count, islice
-from typing import Any, NamedTuple, TypeVar
+from operator import iadd
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -451,8 +452,7 @@ def _by_gaps(of_present: Callable[[Any, Any], Any], point: Sequence[Any], gaps: 
     return logs
 
 _Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
-# An alternative: its rule, its children's symbols, each child's place by its name, and its equations by target.
-_Production = namedtuple("_Production", "rule symbols children equations")
+_Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Site:
     def __init__(self, owner: str, attributes: list[str], when: Any = None, gaps: Sequence[bool] = ()) -> None:
         self.owner, self.attributes, self.when, self.gaps = owner, attributes, when, gaps
@@ -576,8 +576,7 @@ def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) ->
             raise ValueError(f"token {i + 1}: `{name}` is missing")
     return column
 def _value(given: Any, kind: Any, place: str) -> Any:
-    given = given.tolist() if hasattr(given, "tolist") else given
-    if given is None or given != given or (isinstance(given, str | list | tuple | dict) and not given):
+    if (given := given.tolist() if hasattr(given, "tolist") else given) in (None, "", [], (), {}) or given != given:
         return None
     if isinstance(kind, int):
         if not isinstance(given, list | tuple) or len(given) != kind:
@@ -612,12 +611,13 @@ class _Table(NamedTuple):
         return record | {name: column[tokens].tolist() for name, column in self.columns.items()}
     def doubtful(self, grammar: _Grammar) -> _Array:
         odd = [i for i, s in enumerate(self.vocabulary) if not isinstance(s, str) and not grammar.matching.get(s)]
-        wrong, rows = np.isin(self.codes, odd, kind="sort"), np.zeros(len(self.offsets) - 1, bool)
+        wrong = [np.flatnonzero(np.isin(self.codes, odd, kind="sort")) if odd else np.zeros(0, int)]
         for name, column in self.columns.items():
             keys = [symbol if symbol in grammar.matching else 0 for symbol in self.vocabulary]
             needy = np.isin(self.codes, [i for i, key in enumerate(keys) if key in grammar.required[name]], kind="sort")
-            wrong |= _is_wrong(column, needy)
-        rows[np.searchsorted(self.offsets, np.flatnonzero(wrong), "right") - 1] = True
+            wrong.append(np.flatnonzero(_is_wrong(column, needy)))
+        rows = np.zeros(len(self.offsets) - 1, bool)
+        rows[np.searchsorted(self.offsets, np.concatenate(wrong), "right") - 1] = True
         for name, column in self.givens.items():
             rows |= _is_wrong(column, grammar.givens[name][1] is None)
         return rows
@@ -658,16 +658,17 @@ def _array(values: list[Any], kind: Any) -> _Array:
         return _floats(values).reshape(-1, kind)
     return _floats([values])
 def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, Any]) -> _Table:
-    offsets, codes, vocabulary = np.array(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>", math.nan])
-    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or (np.diff(offsets.astype(int), prepend=0) < 0).any():
+    offsets, codes, vocabulary = np.asarray(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>"])
+    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or offsets[0] < 0 or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
     first, size = int(offsets[0]), int(offsets[-1])
     if codes.ndim != 1 or len(codes) < size or (size and codes.dtype.kind not in "iu"):
         raise ValueError(f"`codes` must be {size} integers: indexes into SYMBOLS, or -1 for any other symbol")
     if (codes := codes[first:size].astype(np.int64, copy=False)).view(np.uint64).max(initial=0) >= len(SYMBOLS):
         codes = np.where((codes >= 0) & (codes < len(SYMBOLS)), codes, len(SYMBOLS) + (codes != -1))
+        vocabulary.append(math.nan)
     columns = {name: _copy(given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
-    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), offsets.astype(np.intp) - first
+    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), np.subtract(offsets, first, dtype=np.intp)
     size = len(offsets) - 1
     givens = {name: _copy(given, name, kind, size)[:size] for name, (kind, _) in grammar.givens.items()}
     return _Table(vocabulary, codes, offsets, columns, givens)
@@ -966,8 +967,7 @@ def _tree(grammar: _Grammar, visits: list[_Visit]) -> Node:
         if name == _INSERTED:
             continue
         name = name.rpartition(" ")[2]
-        children, *others = [stack.pop() for _ in visit.children][::-1] or [[]]
-        children += [node for nodes in others for node in nodes]
+        children = reduce(iadd, [stack.pop() for _ in visit.children][::-1] or [list[Node]()])
         stack.append([Node(name, visit.span, {k: _plain(v) for k, v in visit.items() if k.isidentifier()}, children)])
     return stack[0][0]
 def _edits(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> list[dict[str, Any]]:
@@ -985,8 +985,7 @@ _TIE = 1e-9
 
 class Result:
     """What became of one pattern. `status` is accepted, rejected, no_parse, invalid or too_large."""
-    id, status, exact = "1", "accepted", True
-    _extra: Any = None  # the tree once it is built, or a message
+    id, status, exact, _extra = "1", "accepted", True, cast(Any, None)  # `_extra` is the tree once built, or a message
     def __init__(self, pattern: Any, scores: list[float], values: Any, exact: bool = True) -> None:
         best, winner = _ZERO, -1
         for k, prior in _PRIORS:
@@ -2079,7 +2078,8 @@ class _Several:
     def __init__(self, engines: dict[str, _Engine]) -> None:
         self.names, self.engines = list(engines), list(engines.values())
         self.classes = [(g, k) for g, engine in enumerate(self.engines) for k in range(len(engine.grammar.statistics))]
-        self.fewest_for_columns = min(engine.fewest_for_columns for engine in self.engines)
+        fewest = [engine.fewest_for_columns for engine in self.engines]
+        self.fewest_for_columns = math.inf if math.inf in fewest else min(fewest)
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
         values[_MADE] = {}
         try:

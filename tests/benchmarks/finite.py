@@ -10,7 +10,7 @@ import attrigram
 from .decisions import LOG_SQRT_2PI, by_arrays, by_batch, by_recognize, lark_peer, ply_peer
 from .harness import GRAMMARS, race
 
-PATTERNS = 20_000
+PATTERNS = 50_000
 CLASSES = ("median", "submedian", "acrocentric")
 
 # The log of prior x rule probability x mixture weight x the density's constant.

@@ -53,15 +53,17 @@ def duration(seconds):
     return f"{seconds * 1e9:.3g} ns"
 
 
-def race(work, peers, ours, count, unit, rounds=5):
+def race(work, peers, ours, count, unit, rounds=3):
     """Yield a row for each (contender, floor) of `ours`: its best time against that of the fastest peer."""
     contenders = [*peers, *(contender for contender, _ in ours)]
     times = {contender.name: [] for contender in contenders}
     expected = None
     for _ in range(rounds):
         for contender in contenders:  # interleaved, so that a slow spell of the machine hits all alike
-            output, seconds = timed(contender.run)
-            times[contender.name].append(seconds)
+            for _ in range(2):  # the second run finds its memory mapped, as in a program that works through batches
+                output = None
+                output, seconds = timed(contender.run)
+                times[contender.name].append(seconds)
             answer = contender.answer(output)
             del output
             expected = answer if expected is None else expected

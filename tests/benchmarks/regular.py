@@ -10,7 +10,7 @@ import attrigram
 from .decisions import LOG_SQRT_2PI, by_arrays, by_batch, by_recognize, lark_peer, ply_peer
 from .harness import race
 
-PATTERNS = 4_000
+PATTERNS = 10_000
 # For each class: the probability of a long pair, of one more b, and the means of `average` and `longest`.
 NUMBERS = {"small": (0.6, 0.55, 1.5, 3.5), "medium": (0.7, 0.6, 2.0, 4.0), "large": (0.8, 0.65, 2.5, 4.5)}
 CLASSES = tuple(NUMBERS)

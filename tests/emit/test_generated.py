@@ -84,6 +84,9 @@ def test_modules_of_every_engine_pass_the_linter_and_the_type_checker(tmp_path):
         )
         path = write(tmp_path / "g.asg", text)
         attrigram.compile(path, output=tmp_path / f"{profile.replace('-', '_')}.py")
+    for path in (ROOT / "generated").glob("*.py"):
+        if "_python()" not in (text := path.read_text(encoding="utf-8")):  # the author's Python need not be typed
+            write(tmp_path / path.name, text)
     config = ["--config", ROOT / "pyproject.toml", "--extend-ignore", "RET,SIM,E501"]
     ruff = ["ruff", "check", "--no-cache"]
     for command in [*ruff, *config], [*ruff, "--isolated"], ["mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache"]:

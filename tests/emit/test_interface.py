@@ -93,10 +93,11 @@ def test_arrays(module):
 
 def test_malformed_arrays(module):
     codes, offsets, column = arrays(module, [{"symbols": SYMBOLS, "length": lengths(4)}])
-    for wrong in [(codes, offsets[::-1], column), (codes[1:], offsets, column), (codes * 1.0, offsets, column),
-                  (codes, offsets, column[1:]), (codes, [], column), (None, offsets, column), (codes, 3, column)]:  # fmt: skip
+    good = {"codes": codes, "offsets": offsets, "length": column}
+    wrong = {"codes": [codes[1:], codes * 1.0, None], "offsets": [offsets[::-1], [], 3], "length": [column[1:], "4"]}
+    for call in (good | {name: value} for name, values in wrong.items() for value in values):
         with pytest.raises(ValueError, match="must be"):
-            module.recognize_arrays(wrong[0], wrong[1], length=wrong[2])
+            module.recognize_arrays(call["codes"], call["offsets"], length=call["length"])
 
 
 def test_empty_batches(module):

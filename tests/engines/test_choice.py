@@ -32,8 +32,8 @@ CASES = {
     ),
     "a late choice": (
         "dfa",
-        "rule S(u) -> xs:A+ c { u = sum(xs.u) } -> xs:B+ b { u = sum(xs.u) }\nrule A(u) -> a { u = a.v }\nrule B(u) -> a { u = -a.v }"
-        + SCORED,
+        "rule S(u) -> xs:A+ c { u = sum(xs.u) } -> xs:B+ b { u = sum(xs.u) }\n"
+        "rule A(u) -> a { u = a.v }\nrule B(u) -> a { u = -a.v }" + SCORED,
     ),
     "right recursion": (
         "dfa",
@@ -44,6 +44,11 @@ CASES = {
     "regular with inherited values": (
         "dfa",
         "rule S(u) -> xs:A+ b { xs.h = b.v; u = sum(xs.u) }\nrule A(u, inherited h) -> a { u = a.v * h }" + SCORED,
+    ),
+    "inherited from the left": (
+        "dfa",
+        "rule S(u) -> x:A y:A* c { x.h = 2; y.h = x.u + x.h; u = sum(y.u) - x.h }\n"
+        "rule A(u, inherited h) -> x:B b? { u = x.u * h }\nrule B(u, inherited h) -> a { u = a.v + h }" + SCORED,
     ),
     "nesting": ("lr", "rule S(u) -> a t:S b { u = t.u * a.v - b.v } -> c { u = 1 }" + SCORED),
     "nested spans": ("lr", "rule S(u) -> a t:S b { u = t.u + span(t)[1] } -> () { u = span()[0] }" + SCORED),
@@ -89,7 +94,7 @@ def test_engines_agree_on_every_short_string(name):
 def test_deep_patterns(engine, rules, symbols):
     module, depth = attrigram.loads(f"grammar g\nterminal a, b, c\n{rules}"), 200_000
     result = module.recognize(symbols(depth))
-    assert module.ENGINES == {"g": engine}
+    assert {"g": engine} == module.ENGINES
     assert result.attributes == {"n": depth}
     assert result.log_likelihood["g"] == pytest.approx((depth + 1) * math.log(0.5), rel=1e-14)
 

@@ -19,7 +19,7 @@ START, END = "start", "$"
 
 class Step(NamedTuple):
     kind: str
-    """shift, reduce or defer `name`; keep the child `index` of `name`; or one of the marks below.
+    """shift, reduce or defer `name`; give to or keep the `child` of `name`; or one of the marks below.
 
     `[` and `]` enclose deferred alternatives, which `]` reduces. `(` begins a node and `)` ends a loop.
     """
@@ -205,7 +205,7 @@ class _Unfolder:
             return after, (Step("reduce", top.name) if top.kind == "at" else Step("]"), *steps)
         child = _Frame("enter", items[top.place].symbol)
         if not self.is_forced(top):
-            return (*below, top._replace(place=top.place + 1), child), ()
+            return (*below, top._replace(place=top.place + 1), child), (Step("give", top.name, top.place),)
         if below[-1].kind == "tail":
             return (*below, child), (Step("defer", top.name),)
         opens = (Step("("),) * (self.alternatives[top.name].rule[-1] in "*+")

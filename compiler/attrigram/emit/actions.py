@@ -23,14 +23,13 @@ _LONGEST_CHAIN = 24
 _ASSIGNED = re.compile(r"^( *)(\w+) = ")
 
 
-def can_inline(context: Context) -> bool:
-    """An inherited attribute is not there yet when its node ends; such a grammar is evaluated after the parse."""
-    live = Liveness(context.grammar, reported=True)
+def inherits(context: Context) -> bool:
+    """Whether an inherited attribute is read. Unless the engine can set it first, the rules run after the parse."""
     rules = context.grammar.rules
-    return not any(
-        s in rules and name in rules[s].attributes and rules[s].attributes[name].inherited
-        for s, name in live.attributes
-    )
+    live = [
+        (rules[s].attributes, name) for s, name in Liveness(context.grammar, reported=True).attributes if s in rules
+    ]
+    return any(name in attributes and attributes[name].inherited for attributes, name in live)
 
 
 class Actions:
@@ -101,10 +100,27 @@ class Actions:
         points = self.lists.setdefault(site, self.names(f"all {site.name}", ("points", site))) if is_listed else ""
         code.weigh(site, point(list(zip(attributes, values))), site.condition, points)
 
+    def give(self, alternative: Alternative, index: int, kept: Callable[[int], bool]) -> list[str]:
+        """Sets the inherited attributes of a child that is about to begin."""
+        item = alternative.items[index]
+        code = self.statements(lambda key: self.source(alternative, key, kept) or self.variable(alternative.rule, key))
+        for name in self.live.of(item.symbol):
+            if (alternative.name, target := f"{item.name}.{name}") in self.live.equations:
+                code.assign(self.variable(item.symbol, name), alternative.equations[target])
+        return code.lines
+
+    def source(self, alternative: Alternative, key: str, kept: Callable[[int], bool]) -> str | None:
+        """The variable of a child's attribute; None for a key of the node itself."""
+        for i, item in enumerate(alternative.items):
+            if (name := key.removeprefix(f"{item.name}.")) != key:
+                return self.slot(alternative, item, name) if kept(i) else self.variable(item.symbol, name)
+        return None
+
     def reduce(self, alternative: Alternative, kept: Callable[[int], bool]) -> list[str]:
         """`kept` says which children are in variables of their own, named by `slot`."""
         rule, items = alternative.rule, {item.name: (i, item) for i, item in enumerate(alternative.items)}
         equations = {t: e for t, e in alternative.equations.items() if (alternative.name, t) in self.live.equations}
+        equations = {t: e for t, e in equations.items() if not self.source(alternative, t, lambda _: False)}
         # A result goes to a temporary while an equation has still to read the same variable from a child.
         shared = {item.name for i, item in items.values() if item.symbol == rule and not kept(i)}
         order = list(equations)
@@ -116,10 +132,8 @@ class Actions:
         }
 
         def name(key: str) -> str:
-            child, dot, attribute = key.partition(".")
-            if dot and " " not in key:
-                i, item = items[child]
-                return self.slot(alternative, item, attribute) if kept(i) else self.variable(item.symbol, attribute)
+            if found := self.source(alternative, key, kept):
+                return found
             if key in delayed or key.startswith("let ") or (key == SPAN and shared):
                 return self.variable(alternative.name, key.removeprefix("let "), wish="new")
             return self.variable(rule, key)

@@ -42,6 +42,8 @@ def trellis_code(context: Context, plan: Plan) -> list[str]:
         context.flags.add("_NORMAL_TOKENS")
     note_tail_calls(context, plan.tables)
     conditions_on_columns(context)
-    rows = [[*edge[:3], *(str(step) for step in edge.steps if step.kind != "keep")] for edge in plan.tables]
+    rows = [
+        [*edge[:3], *(str(step) for step in edge.steps if step.kind not in ("give", "keep"))] for edge in plan.tables
+    ]
     title = "state, terminal, next state, steps: `.` reads the token, `(` begins a node, a name ends one, `>` defers it"
     return [*table_code(title, rows), "return _Trellis(grammar, table)"]

@@ -16,7 +16,7 @@ _MORE_LOCALS = (
     "add_rules",
     "values",
     "stack",
-    "size",
+    "cut",
     "goal",
     "scan",
     "step",

@@ -8,7 +8,7 @@ from attrigram.automata.dfa import Dfa
 from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge, Step
 from attrigram.core.liveness import Liveness
-from attrigram.emit.actions import Actions, can_inline, dispatch
+from attrigram.emit.actions import Actions, dispatch, inherits
 from attrigram.emit.automaton import conditions_on_columns, note_tail_calls, table_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import indent, quote, tuple_of
@@ -22,15 +22,35 @@ def dfa_code(context: Context, plan: Plan) -> list[str]:
     note_tail_calls(context, dfa.edges)
     context.flags |= {"_LOOKAHEAD"} if dfa.needs_lookahead else set()
     names, function = [_NO_ACTION] * len(dfa.edges), list[str]()
-    if can_inline(context):
+    if not inherits(context) or (not dfa.recursion.written and _inherits_from_the_left(context)):
         names, function = _Inliner(context, dfa).write()
     rows = [
-        [*edge[:3], name, *(str(step) for step in edge.steps if step.kind not in ("keep", "(", ")"))]
+        [*edge[:3], name, *(str(step) for step in edge.steps if step.kind not in ("give", "keep", "(", ")"))]
         for edge, name in zip(dfa.edges, names)
     ]
     title = "state, terminal, next state, action, steps: `.` reads the token, a name ends a node, `>` defers it"
     options = ["scan"] * bool(function) + ["columns=True"] * _runs_on_columns(context, dfa)
     return [*table_code(title, rows), *function, f"return _Dfa({', '.join(['grammar', 'table', *options])})"]
+
+
+def _inherits_from_the_left(context: Context) -> bool:
+    """Whether each child inherits only what is known before it: from the parent, and from earlier children."""
+    grammar, live = context.grammar, Liveness(context.grammar, reported=True)
+    for alternative in grammar.alternatives:
+        own, places = (
+            grammar.rules[alternative.rule].attributes,
+            {item.name: i for i, item in enumerate(alternative.items)},
+        )
+        for target, expr in alternative.equations.items():
+            if (
+                (alternative.name, target) in live.equations
+                and (place := places.get(target.partition(".")[0])) is not None
+                and "." in target
+            ):
+                for child, dot, _ in (key.partition(".") for key in expr.reads):
+                    if not (places[child] < place if dot else child in own and own[child].inherited):
+                        return False
+    return True
 
 
 def _runs_on_columns(context: Context, dfa: Dfa) -> bool:
@@ -114,6 +134,9 @@ class _Inliner:
             return self.actions.shift(step.name)
         if step.kind == "reduce":
             return self.reduce(step.name)
+        if step.kind == "give":
+            alternative = self.alternatives[step.name]
+            return self.actions.give(alternative, step.child, lambda index: self.is_kept(alternative, index))
         if step.kind == "keep":
             return [
                 f"{slot} = {source}" for slot, source in self.slots(self.alternatives[step.name], step.child).items()
@@ -163,6 +186,6 @@ class _Inliner:
         )
 
     def title(self, step: Step) -> str:
-        if step.kind == "keep":
-            return f"{step.name}.{self.alternatives[step.name].items[step.child].name}="
+        if step.kind in ("give", "keep"):
+            return f"{step.name}.{self.alternatives[step.name].items[step.child].name}{'=' if step.kind == 'keep' else '<'}"
         return step.name if step.kind == "shift" else str(step)

@@ -141,8 +141,10 @@ def _unread_locals(tree: ast.Module) -> Iterator[ast.Name]:
 
 
 def _omitted_rows(node: ast.stmt, lines: list[str]) -> set[int]:
-    """The runtime is fixed text that a reviewer skips, so it is kept short: no blank or comment lines inside a definition,
-    and docstrings only on public classes and functions."""
+    """The runtime is fixed text that a reviewer skips, so it is kept short.
+
+    A definition loses its blank and comment lines, and only public classes and functions keep their docstrings.
+    """
     rows = {
         row for row in range(node.lineno, node.end_lineno or 0) if not lines[row] or lines[row].lstrip().startswith("#")
     }

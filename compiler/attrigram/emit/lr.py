@@ -2,7 +2,7 @@
 
 from attrigram.automata.lr import LrState
 from attrigram.automata.plan import Plan
-from attrigram.emit.actions import Actions, can_inline, dispatch
+from attrigram.emit.actions import Actions, dispatch, inherits
 from attrigram.emit.automaton import table_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import indent
@@ -16,7 +16,7 @@ def lr_code(context: Context, plan: Plan) -> list[str]:
         rows += [[state.name, "go", symbol, target] for symbol, target in state.shifts.items()]
         rows += [[state.name, "end", name, *terminals] for name, terminals in state.reductions.items()]
     title = "state, then `go` with a symbol and the next state, or `end` with an alternative and what may follow it"
-    function = _scan(context) if can_inline(context) else []
+    function = [] if inherits(context) else _scan(context)
     return [*table_code(title, rows), *function, f"return _Lr(grammar, table{', scan' * bool(function)})"]
 
 
@@ -51,19 +51,20 @@ def _scan(context: Context) -> list[str]:
     # Rules far from the start, and repeats, end most often.
     reductions = {a.name: code for a in reversed(grammar.alternatives) if (code := reduce(a))}
 
+    has_empty = any(not alternative.items for alternative in grammar.alternatives)
+
     def loop(variables: str, sequences: str) -> list[str]:
-        look_up = f"{'action' if shifts or reductions else '_'}, size, goal, weight = state[view]"
+        look_up = f"{'action' if shifts or reductions else '_'}, cut, goal, weight = state[view]"
         reducing = [
             "total += weight",
             *dispatch(reductions),
-            "if size > 0:",
-            "    del states[-size:]",
-            "elif size:",
-            "    states.append(state)",
+            *(["if cut is True:", "    states.append(state)"] if has_empty else []),
+            f"{'elif' if has_empty else 'if'} cut:",
+            "    del states[cut]",
             "state = states[-1][goal]",
             look_up,
         ]
-        body = [look_up, "while size is not None:", *indent(reducing), "states.append(state)", "state = goal"]
+        body = [look_up, "while cut is not None:", *indent(reducing), "states.append(state)", "state = goal"]
         body += dispatch(shifts)
         return [
             f"for view{variables} in zip_longest(views{sequences}):" if variables else "for view in views:",

@@ -136,7 +136,7 @@ class ScalarPrinter:
         if op in ("least", "greatest"):
             so_far, new = self.code(args[0]).at(_SUM), self.code(args[1]).at(_PRODUCT)
             chosen = Code(f"{new} if {new} {'<' if op == 'least' else '>'} {so_far} else {so_far}", _CONDITIONAL)
-            return chosen if args[1].defined else Code(f"({chosen.text}) + 0 * {new}", _SUM)
+            return chosen if args[1].defined else Code(f"({chosen.text}) + ({new} - {new})", _SUM)
         if op == "norm":
             return Code(f"math.hypot(*{self.code(args[0]).at(_ATOM)})")
         hides = op in ("min", "max", "exp", "atan2", "**")

@@ -15,7 +15,7 @@ from .scanner import _UNNAMED
 from .tables import _Table
 from .values import _ZERO, _Array
 
-_ROWS = 4096  # patterns in lockstep
+_ROWS = 6000  # patterns in lockstep; a power of two would make the transposes fight over the cache
 _CELLS = 100_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
 _FEWEST_ROWS = 24  # fewer patterns go faster through the plain loop
 
@@ -28,13 +28,15 @@ class _Lockstep:
         self.idle, self.dead = len(edges), len(edges) + 1
         states = {state: i for i, state in enumerate(dfa.states.values())}
         # One more state has no edges, and one more view no entries.
-        self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead))
+        self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead + 1))
         for number, view in enumerate(views):
             for state in view.keys() & states.keys():
                 self.edges[number, states[state]] = dfa.edge_of[id(view[state])]
         self.edges[:, len(states) - 1] = self.idle
-        self.targets = np.array([states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)])
-        self.start, self.numbers = states[dfa.states["start"]], {id(view): number for number, view in enumerate(views)}
+        # A pattern's state is known by the edge that led to it, and after the last such comes the start.
+        targets = [states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)]
+        self.edges = self.edges[:, [*targets, states[dfa.states["start"]]]]
+        self.numbers = {id(view): number for number, view in enumerate(views)}
         if _NODE_COLUMNS:
             # For each alternative: whether it ends after the token, and the edges on which it does.
             self.endings = {name: (list[int](), list[int]()) for name in dfa.grammar.productions}
@@ -46,10 +48,10 @@ class _Lockstep:
         logs = np.array([dfa.logs(edge.steps) for edge in edges] + [dfa.logs(())] * 2)
         self.logs = np.maximum(logs, -1e200)  # so that an edge that is not used adds 0
 
-    def _tables(self, vocabulary: Any) -> tuple[_Array, _Array, _Array]:
-        """By view and code, the view before; by view and state, the edge and the next state.
+    def _tables(self, vocabulary: Any) -> tuple[_Array, _Array]:
+        """By view and code, the view before; by view and edge, the next edge.
 
-        All three have rows of one width, and a view is given as the start of its row. The last code is the end.
+        Both have rows of one width, and a view is given as the start of its row. The last code is the end.
         """
         dfa, none = self.dfa, len(self.dfa.every_view)
         width = max(len(vocabulary) + 1, self.edges.shape[1])
@@ -59,7 +61,7 @@ class _Lockstep:
             row[: len(keys)] = [self.numbers.get(id(before.get(key)), none) for key in keys]
         views[:, len(keys)] = 0
         edges = np.pad(self.edges, [(0, 0), (0, width - self.edges.shape[1])])
-        return views * width, edges, self.targets[edges]
+        return (views * width).astype(np.min_scalar_type(edges.size)), edges
 
     def score(self, table: _Table, unsure: _Array) -> _Array:
         lengths, scores = np.diff(table.offsets), np.full((self.logs.shape[1], len(unsure)), _ZERO)
@@ -85,28 +87,26 @@ class _Lockstep:
                     scores[:, rows[part]] = self._weigh(table, rows[part], block)
         return np.where(scores < -1e199, _ZERO, scores)
 
-    def _run(self, codes: _Array, lengths: _Array, views: _Array, edges: _Array, targets: _Array) -> _Array:
+    def _run(self, codes: _Array, lengths: _Array, views: _Array, edges: _Array) -> _Array:
         """From codes to edges, both times by patterns. The patterns are sorted by length, so the live ones are last."""
         firsts = np.searchsorted(lengths, np.arange(len(codes))).tolist()
-        seen = np.empty(codes.shape, np.min_scalar_type(views.max()))
-        index, state = np.empty(len(lengths), np.intp), np.zeros(len(lengths), np.intp)
+        seen = np.zeros((len(codes) + 1, len(lengths)), views.dtype)
         for time, first in reversed(list(enumerate(firsts))):
+            index = codes[time, first:]
             if _LOOKAHEAD and not self.dfa.is_local:
-                np.add(state[first:], codes[time, first:], out=index[first:])
-                seen[time, first:] = views.take(index[first:], out=state[first:], mode="clip")
-                continue
-            seen[time, first:] = views.take(codes[time, first:], mode="clip")
-        found, state[:] = np.full(codes.shape, self.idle, edges.dtype), self.start
+                index = index + seen[time + 1, first:]
+            views.take(index, out=seen[time, first:], mode="clip")
+        found = np.full(seen.shape, self.idle, edges.dtype)
+        found[0] = self.dead + 1
         for time, first in enumerate(firsts):
-            np.add(state[first:], seen[time, first:], out=index[first:])
-            edges.take(index[first:], out=found[time, first:], mode="clip")
-            targets.take(index[first:], out=state[first:], mode="clip")
-        return found
+            edges.take(seen[time, first:] + found[time, first:], out=found[time + 1, first:], mode="clip")
+        return found[1:]
 
     def _weigh(self, table: _Table, rows: _Array, edges: _Array) -> _Array:
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
-            counts = np.bincount((edges + np.arange(0, size * kinds, kinds)[:, None]).ravel(), minlength=size * kinds)
+            bins = np.arange(0, size * kinds, kinds, np.min_scalar_type(size * kinds))[:, None] + edges
+            counts = np.bincount(bins.ravel(), minlength=size * kinds)
             scores = self.logs.T @ counts.reshape(size, kinds).T
         else:
             scores = np.array([logs.take(edges).sum(axis=1) for logs in self.logs.T])

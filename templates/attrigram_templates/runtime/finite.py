@@ -1,6 +1,8 @@
 """A small finite language: a string leads straight to the code for its derivation."""
 
-from operator import itemgetter
+import math
+from functools import reduce
+from operator import and_, eq, itemgetter
 from os.path import commonprefix
 from typing import Any
 
@@ -65,13 +67,15 @@ class _Finite(_Engine):
     def score_columns(self, table: _Table, unsure: _Array) -> _Array:
         scores, lengths = np.full((len(self.grammar.statistics), len(unsure)), _ZERO), np.diff(table.offsets)
         for symbols, (_, logs, _, read) in self.structures.items():
-            key = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype).tobytes()
+            key = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype)
+            key = key.view(f"u{math.gcd(key.nbytes, 8)}")  # several codes in one comparison
             for rows in np.array_split(alike := np.flatnonzero(lengths == len(symbols)), len(alike) // 4000 + 1):
                 if _FACTORS and (read is None or not symbols):
                     unsure[rows] = True
                     continue
                 if len(rows):
-                    rows = rows[_windows(table.codes, symbols, table.offsets[rows]).view(f"S{len(key)}")[:, 0] == key]
+                    words = _windows(table.codes, symbols, table.offsets[rows]).view(key.dtype).T
+                    rows = rows[reduce(and_, map(eq, words, key))]
                     values = {name: _windows(c, symbols, table.offsets[rows]).T for name, c in table.columns.items()}
                     if _GIVENS:
                         values |= {name: column[rows].T for name, column in table.givens.items()}

@@ -29,8 +29,7 @@ from .values import _ZERO, _attempt, _Equation, _holds, _is_defined, _log
 _Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
 
 
-# An alternative: its rule, its children's symbols, each child's place by its name, and its equations by target.
-_Production = namedtuple("_Production", "rule symbols children equations")
+_Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 
 
 class _Site:

@@ -11,7 +11,11 @@ from .values import _Pattern
 
 
 class _Lr(_Scanner):
-    """An entry is (terminal, None, next state, 0) or (alternative, children less one, its rule's key, weight)."""
+    """An entry is (terminal, None, next state, 0) or (alternative, cut, its rule's key, weight).
+
+    The top state is kept apart from the stack, so a cut is the slice for all children but the last: False for
+    one child, and True for none.
+    """
 
     fewest_for_columns = math.inf
 
@@ -21,12 +25,13 @@ class _Lr(_Scanner):
         states: dict[str, dict[Any, Any]] = {row[0]: {} for row in rows}
         keys, matched = {rule: object() for rule in grammar.rules}, self.matched()
         for state, kind, name, *rest in rows:
-            entry: tuple[str, int | None, Any, int] = sys.intern(name), None, kind == "go" and states[rest[0]], 0
+            entry: tuple[str, Any, Any, int] = sys.intern(name), None, kind == "go" and states[rest[0]], 0
             if name in keys:
                 states[state][keys[name]] = entry[2]
                 continue
             if production := grammar.productions.get(name):
-                entry = entry[0], len(production.symbols) - 1, keys[production.rule], _packed(grammar.weights[name])
+                cut = slice(1 - size, None) if (size := len(production.symbols)) > 1 else not size
+                entry = entry[0], cut, keys[production.rule], _packed(grammar.weights[name])
             states[state] |= {
                 key: entry for terminal in ([name] if kind == "go" else rest) for key in matched[terminal]
             }
@@ -51,11 +56,13 @@ class _Lr(_Scanner):
 def _shift(states: list[Any], view: Any, steps: list[str]) -> bool:
     """Reduces as far as a token asks, and reads it."""
     while view in states[-1]:
-        action, size, goal, _ = states[-1][view]
+        action, cut, goal, _ = states[-1][view]
         steps.append(action)
-        if size is None:
+        if cut is None:
             states.append(goal)
             return True
-        del states[len(states) - size - 1 :]
+        if cut is not True:
+            states.pop()
+            del states[cut or slice(0)]
         states.append(states[-1][goal])
     return False

@@ -93,8 +93,8 @@ class _Nodes(dict[str, Any]):
 
     @cached_property
     def tokens(self) -> _Tokens:
-        index = self.block.shifts.take(self.owners)
-        index += self.ends - 1
+        index = (self.block.shifts - 1).take(self.owners)
+        index += self.ends
         return _Tokens(self.block.table, self.block.grammar.terminals[self.symbol][1], index)
 
     def below(self) -> Iterator[_Nodes]:
@@ -195,7 +195,8 @@ class _Folds(dict[str, Any]):
             self.firsts = np.flatnonzero(self.stops.take(ends))
         self.counts = np.diff(self.firsts, append=len(ends))
         element = self.block.grammar.productions[f"{self.symbol}.more"].symbols[1]
-        self.elements = _Nodes(self.block, element, ends, ends // self.block.width, self._inherited)
+        in_rows = np.diff(ends.searchsorted(np.arange(0, len(self.stops), self.block.width)))
+        self.elements = _Nodes(self.block, element, ends, np.arange(len(in_rows)).repeat(in_rows), self._inherited)
 
     @cached_property
     def numbers(self) -> _Array:
@@ -204,6 +205,8 @@ class _Folds(dict[str, Any]):
 
     @cached_property
     def starts(self) -> _Array:
+        if self.elements.symbol not in self.block.grammar.rules:
+            return self.elements.ends.take(self.firsts) - 1
         return self.elements.starts.take(self.firsts)
 
     def _inherited(self, key: str) -> Any:

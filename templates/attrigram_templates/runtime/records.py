@@ -65,8 +65,7 @@ def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) ->
 
 def _value(given: Any, kind: Any, place: str) -> Any:
     """None for a value that is missing: null, NaN or empty."""
-    given = given.tolist() if hasattr(given, "tolist") else given
-    if given is None or given != given or (isinstance(given, str | list | tuple | dict) and not given):
+    if (given := given.tolist() if hasattr(given, "tolist") else given) in (None, "", [], (), {}) or given != given:
         return None
     if _VECTORS and isinstance(kind, int):
         if not isinstance(given, list | tuple) or len(given) != kind:

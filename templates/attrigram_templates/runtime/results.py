@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, cast
 
 from .features import (
     _BEST_K,
@@ -27,8 +27,7 @@ _TIE = 1e-9
 class Result:
     """What became of one pattern. `status` is accepted, rejected, no_parse, invalid or too_large."""
 
-    id, status, exact = "1", "accepted", True
-    _extra: Any = None  # the tree once it is built, or a message
+    id, status, exact, _extra = "1", "accepted", True, cast(Any, None)  # `_extra` is the tree once built, or a message
 
     def __init__(self, pattern: Any, scores: list[float], values: Any, exact: bool = True) -> None:
         best, winner = _ZERO, -1

@@ -1,5 +1,6 @@
 """Several grammars in one module. A pattern is a list, with one reading for each grammar."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ class _Several:
     def __init__(self, engines: dict[str, _Engine]) -> None:
         self.names, self.engines = list(engines), list(engines.values())
         self.classes = [(g, k) for g, engine in enumerate(self.engines) for k in range(len(engine.grammar.statistics))]
-        self.fewest_for_columns = min(engine.fewest_for_columns for engine in self.engines)
+        fewest = [engine.fewest_for_columns for engine in self.engines]
+        self.fewest_for_columns = math.inf if math.inf in fewest else min(fewest)
 
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
         if _INPUT:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _VECTORS, _WILDCARDS, SYMBOLS
+from .features import _FACTORS, _GIVENS, _IDS, _LONG_SYMBOLS, _VECTORS, _WILDCARDS, SYMBOLS
 from .grammar import _Grammar
 from .records import _symbols, _vector_list
 from .values import _Array, _Pattern
@@ -36,17 +36,18 @@ class _Table(NamedTuple):
     def doubtful(self, grammar: _Grammar) -> _Array:
         """Which patterns `_read` has to look at."""
         odd = [i for i, s in enumerate(self.vocabulary) if not isinstance(s, str) and not grammar.matching.get(s)]
-        wrong, rows = np.isin(self.codes, odd, kind="sort"), np.zeros(len(self.offsets) - 1, bool)
+        wrong = [np.flatnonzero(np.isin(self.codes, odd, kind="sort")) if odd else np.zeros(0, int)]
         for name, column in self.columns.items():
             keys = [symbol if symbol in grammar.matching else 0 for symbol in self.vocabulary]
             needy = np.isin(self.codes, [i for i, key in enumerate(keys) if key in grammar.required[name]], kind="sort")
             if _IDS or _VECTORS:
-                wrong |= _is_wrong(column, needy)
+                wrong.append(np.flatnonzero(_is_wrong(column, needy)))
             else:
-                wrong |= np.isfinite(column) < needy
+                wrong.append(np.flatnonzero(np.less(np.isfinite(column), needy, out=needy)))
             if _FACTORS and not (_IDS or _VECTORS):
-                wrong |= np.isinf(column)
-        rows[np.searchsorted(self.offsets, np.flatnonzero(wrong), "right") - 1] = True
+                wrong.append(np.flatnonzero(np.isinf(column)))
+        rows = np.zeros(len(self.offsets) - 1, bool)
+        rows[np.searchsorted(self.offsets, np.concatenate(wrong), "right") - 1] = True
         if _GIVENS:
             for name, column in self.givens.items():
                 rows |= _is_wrong(column, grammar.givens[name][1] is None)
@@ -126,18 +127,19 @@ def _array(values: list[Any], kind: Any) -> _Array:
 
 def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, Any]) -> _Table:
     """Copies the caller's arrays, since results read them later. Two more codes stand for -1 and for a wrong one."""
-    offsets, codes, vocabulary = np.array(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>", math.nan])
-    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or (np.diff(offsets.astype(int), prepend=0) < 0).any():
+    offsets, codes, vocabulary = np.asarray(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>"])
+    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or offsets[0] < 0 or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
     first, size = int(offsets[0]), int(offsets[-1])
     if _WILDCARDS and not codes.ndim and len(grammar.anything) == len(grammar.terminals):
-        codes, vocabulary[-2] = np.full(size, -1), None
+        codes, vocabulary[-1] = np.full(size, -1), None
     if codes.ndim != 1 or len(codes) < size or (size and codes.dtype.kind not in "iu"):
         raise ValueError(f"`codes` must be {size} integers: indexes into SYMBOLS, or -1 for any other symbol")
     if (codes := codes[first:size].astype(np.int64, copy=False)).view(np.uint64).max(initial=0) >= len(SYMBOLS):
         codes = np.where((codes >= 0) & (codes < len(SYMBOLS)), codes, len(SYMBOLS) + (codes != -1))
+        vocabulary.append(math.nan)
     columns = {name: _copy(given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
-    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), offsets.astype(np.intp) - first
+    codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), np.subtract(offsets, first, dtype=np.intp)
     if _GIVENS:
         size = len(offsets) - 1
         givens = {name: _copy(given, name, kind, size)[:size] for name, (kind, _) in grammar.givens.items()}

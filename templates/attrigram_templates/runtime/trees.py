@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 from .channel import _INSERTED
@@ -58,8 +60,8 @@ def _tree(grammar: _Grammar, visits: list[_Visit]) -> Node:
             if name == _INSERTED:
                 continue
             name = name.rpartition(" ")[2]
-        children, *others = [stack.pop() for _ in visit.children][::-1] or [[]]
-        children += [node for nodes in others for node in nodes]
+        # In place, since the first child of a repeat holds all its earlier elements.
+        children = reduce(iadd, [stack.pop() for _ in visit.children][::-1] or [list[Node]()])
         if _HIDDEN and "." in name and name in grammar.rules:
             stack.append(children)
             continue

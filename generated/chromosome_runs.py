@@ -81,7 +81,8 @@ def _median(classes: dict[str, dict[str, Any]]) -> _Engine:
         Inner.1:3 end Inner.1 a b
     """
 
-    def scan(scores: list[float], add_rules: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+    def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+        checksum = 0.0
         total = 0
         states: list[Any] = []
         for view in views:
@@ -94,7 +95,7 @@ def _median(classes: dict[str, dict[str, Any]]) -> _Engine:
                 _, cut, goal, weight = state[view]
             states.append(state)
             state = goal
-        add_rules(scores, total)
+        finish(scores, total, checksum)
         return ()
 
     return _Lr(grammar, table, scan)
@@ -202,7 +203,8 @@ def _submedian(classes: dict[str, dict[str, Any]]) -> _Engine:
         InnerEven.2:3 end InnerEven.2 a b
     """
 
-    def scan(scores: list[float], add_rules: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+    def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+        checksum = 0.0
         total = 0
         states: list[Any] = []
         for view in views:
@@ -215,7 +217,7 @@ def _submedian(classes: dict[str, dict[str, Any]]) -> _Engine:
                 _, cut, goal, weight = state[view]
             states.append(state)
             state = goal
-        add_rules(scores, total)
+        finish(scores, total, checksum)
         return ()
 
     return _Lr(grammar, table, scan)
@@ -317,12 +319,13 @@ def _acrocentric(classes: dict[str, dict[str, Any]]) -> _Engine:
         Half.2.b+/Half.2:3/S.1:2 $ $ - Half.2 S.1
     """
 
-    def scan(scores: list[float], add_rules: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+    def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+        checksum = 0.0
         total = 0
         for view in views:
             _, state, weight = state[view]
             total += weight
-        add_rules(scores, total)
+        finish(scores, total, checksum)
         return ()
 
     return _Dfa(grammar, table, scan, columns=True)
@@ -870,7 +873,7 @@ _UNIT = 2.0**-60
 _IMPOSSIBLE = 2**106
 def _packed(logs: Iterable[float]) -> int:
     return sum((round(-log / _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
-def _add_packed(scores: list[float], total: int) -> None:
+def _add_packed(scores: list[float], total: int, checksum: float = 0) -> None:
     for k in range(len(scores)):
         field, total = total & _MASK, total >> _FIELD
         scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else _ZERO
@@ -979,7 +982,7 @@ class _Lockstep:
         import numpy as np
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
-            bins = np.arange(0, size * kinds, kinds, np.min_scalar_type(size * kinds))[:, None] + edges
+            bins = np.arange(0, size * kinds, kinds, dtype=np.min_scalar_type(size * kinds))[:, None] + edges
             counts = np.bincount(bins.ravel(), minlength=size * kinds)
             scores = self.logs.T @ counts.reshape(size, kinds).T
         else:

@@ -125,12 +125,13 @@ def _cpg_bigram(classes: dict[str, dict[str, Any]]) -> _Engine:
         AfterT $ $ - AfterT.stop ]
     """
 
-    def scan(scores: list[float], add_rules: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+    def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+        checksum = 0.0
         total = 0
         for view in views:
             _, state, weight = state[view]
             total += weight
-        add_rules(scores, total)
+        finish(scores, total, checksum)
         return ()
 
     return _Dfa(grammar, table, scan, columns=True)
@@ -668,10 +669,14 @@ _UNIT = 2.0**-60
 _IMPOSSIBLE = 2**106
 def _packed(logs: Iterable[float]) -> int:
     return sum((round(-log / _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
-def _add_packed(scores: list[float], total: int) -> None:
+def _add_packed(scores: list[float], total: int, checksum: float = 0) -> None:
     for k in range(len(scores)):
         field, total = total & _MASK, total >> _FIELD
         scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else _ZERO
+def _add_if_plain(scores: list[float], total: int, checksum: float) -> None:
+    if type(checksum) is not float or checksum - checksum:
+        raise TypeError
+    _add_packed(scores, total)
 class _Scanner(_Engine):
     scan: Any
     start: Any
@@ -702,16 +707,10 @@ class _Scanner(_Engine):
             kept: Any = symbols if type(symbols) is str else tuple(symbols)
             for name in grammar.columns:
                 column = plain[name] = values[name].copy()
-                total = sum(filter(None, column), 0.0)
-                if (
-                    type(column) is not list
-                    or len(column) != len(kept)
-                    or type(total) is not float
-                    or total - total
-                ):
+                if type(column) is not list or len(column) != len(kept):
                     raise TypeError
             scores = [0.0] * len(grammar.statistics)
-            if (found := self.scan(scores, _add_packed, self.start, self.views(kept), kept, plain)) is not None:
+            if (found := self.scan(scores, _add_if_plain, self.start, self.views(kept), kept, plain)) is not None:
                 return Result((kept, plain), scores, found)
         except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, _Refusal):
             pass
@@ -795,7 +794,7 @@ class _Lockstep:
         import numpy as np
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
-            bins = np.arange(0, size * kinds, kinds, np.min_scalar_type(size * kinds))[:, None] + edges
+            bins = np.arange(0, size * kinds, kinds, dtype=np.min_scalar_type(size * kinds))[:, None] + edges
             counts = np.bincount(bins.ravel(), minlength=size * kinds)
             scores = self.logs.T @ counts.reshape(size, kinds).T
         else:

@@ -196,7 +196,7 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
     """
     on = grammar.densities
 
-    def scan(scores: list[float], add_rules: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+    def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
         Block_blocks = Block_copies = Block_copying = Block_doomed = Block_early = _UNSET
         Block_kept = Block_open = Block_reading = Block_unanswered = Block_written = _UNSET
         Event_blocks = Event_copies = Event_copying = Event_doomed = Event_fails = _UNSET
@@ -206,6 +206,7 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
         es_sum_copying = es_sum_doomed = es_sum_kept = es_sum_open = es_sum_unanswered = _UNSET
         es_sum_written = event_span = event_symbol = new_e = new_span = _UNSET
         position = 0
+        checksum = 0.0
         total = 0
         for view, symbol in zip_longest(views, symbols):
             action, state, weight = state[view]
@@ -299,7 +300,7 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
                 Block_doomed = es_sum_doomed
                 Block_reading = es_max_reads + 2 * es_max_fails
                 Block_early = (es_min_used_at < es_max_written_at) + 0
-        add_rules(scores, total)
+        finish(scores, total, checksum)
         _weigh(
             scores,
             on["(blocks, written, open, unanswered, copies, copying, kept, doomed, reading, early)"],
@@ -1225,10 +1226,14 @@ _UNIT = 2.0**-60
 _IMPOSSIBLE = 2**106
 def _packed(logs: Iterable[float]) -> int:
     return sum((round(-log / _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
-def _add_packed(scores: list[float], total: int) -> None:
+def _add_packed(scores: list[float], total: int, checksum: float = 0) -> None:
     for k in range(len(scores)):
         field, total = total & _MASK, total >> _FIELD
         scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else _ZERO
+def _add_if_plain(scores: list[float], total: int, checksum: float) -> None:
+    if type(checksum) is not float or checksum - checksum:
+        raise TypeError
+    _add_packed(scores, total)
 class _Scanner(_Engine):
     scan: Any
     start: Any
@@ -1261,16 +1266,10 @@ class _Scanner(_Engine):
                 kept = symbols.split()
             for name in grammar.columns:
                 column = plain[name] = values[name].copy()
-                total = sum(filter(None, column), 0.0)
-                if (
-                    type(column) is not list
-                    or len(column) != len(kept)
-                    or type(total) is not float
-                    or total - total
-                ):
+                if type(column) is not list or len(column) != len(kept):
                     raise TypeError
             scores = [0.0] * len(grammar.statistics)
-            if (found := self.scan(scores, _add_packed, self.start, self.views(kept), kept, plain)) is not None:
+            if (found := self.scan(scores, _add_if_plain, self.start, self.views(kept), kept, plain)) is not None:
                 return Result((kept, plain), scores, found)
         except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, _Refusal):
             pass
@@ -1360,7 +1359,7 @@ class _Lockstep:
         import numpy as np
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
-            bins = np.arange(0, size * kinds, kinds, np.min_scalar_type(size * kinds))[:, None] + edges
+            bins = np.arange(0, size * kinds, kinds, dtype=np.min_scalar_type(size * kinds))[:, None] + edges
             counts = np.bincount(bins.ravel(), minlength=size * kinds)
             scores = self.logs.T @ counts.reshape(size, kinds).T
         else:

@@ -235,18 +235,20 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
     """
     on = grammar.densities
 
-    def scan(scores: list[float], add_rules: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+    def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
         Case_owed = Case_standing = Event_appeals = Event_charge = Event_paid_on = _UNSET
         Event_raised_on = Event_raised_to = add_penalty_amount = add_penalty_day = _UNSET
         create_fine_amount = events_count = events_last_appeals = events_max_paid_on = _UNSET
         events_max_raised_on = events_max_raised_to = events_sum_charge = new_paid = _UNSET
         new_raised = payment_amount = payment_day = send_fine_amount = _UNSET
+        checksum = 0.0
         total = 0
         for view, amount, day in zip_longest(views, values["amount"], values["day"]):
             action, state, weight = state[view]
             total += weight
             if action == "send_fine/Event.1/Case.log.events*.more":
                 send_fine_amount = amount + 0.0
+                checksum += amount
                 # Event -> e:send_fine { charge = e.amount; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
                 Event_charge = send_fine_amount
                 Event_raised_to = 0.0
@@ -265,7 +267,9 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_count = events_count + 1
             elif action == "payment/Event.2/Case.log.events*.more":
                 payment_amount = amount + 0.0
+                checksum += amount
                 payment_day = day + 0.0
+                checksum += day
                 # Event -> e:payment { charge = -e.amount; raised_to = 0; raised_on = 0; paid_on = e.day; appeals = 0 }
                 Event_charge = -payment_amount
                 Event_raised_to = 0.0
@@ -284,7 +288,9 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_count = events_count + 1
             elif action == "add_penalty/Event.3/Case.log.events*.more":
                 add_penalty_amount = amount + 0.0
+                checksum += amount
                 add_penalty_day = day + 0.0
+                checksum += day
                 # Event -> e:add_penalty { charge = 0; raised_to = e.amount; raised_on = e.day; paid_on = 0; appeals = 0
                 #   }
                 Event_charge = 0.0
@@ -355,6 +361,7 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_count = events_count + 1
             elif action == "create_fine":
                 create_fine_amount = amount + 0.0
+                checksum += amount
             elif action == "Case.log.events*.stop/send_fine/Event.1/Case.log.events*.more":
                 events_last_appeals = 0.0
                 events_max_paid_on = -math.inf
@@ -363,6 +370,7 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_sum_charge = 0.0
                 events_count = 0
                 send_fine_amount = amount + 0.0
+                checksum += amount
                 # Event -> e:send_fine { charge = e.amount; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
                 Event_charge = send_fine_amount
                 Event_raised_to = 0.0
@@ -387,7 +395,9 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_sum_charge = 0.0
                 events_count = 0
                 payment_amount = amount + 0.0
+                checksum += amount
                 payment_day = day + 0.0
+                checksum += day
                 # Event -> e:payment { charge = -e.amount; raised_to = 0; raised_on = 0; paid_on = e.day; appeals = 0 }
                 Event_charge = -payment_amount
                 Event_raised_to = 0.0
@@ -412,7 +422,9 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_sum_charge = 0.0
                 events_count = 0
                 add_penalty_amount = amount + 0.0
+                checksum += amount
                 add_penalty_day = day + 0.0
+                checksum += day
                 # Event -> e:add_penalty { charge = 0; raised_to = e.amount; raised_on = e.day; paid_on = 0; appeals = 0
                 #   }
                 Event_charge = 0.0
@@ -543,7 +555,7 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                     )
                 except _UNDEFINED:
                     Case_standing = math.nan
-        add_rules(scores, total)
+        finish(scores, total, checksum)
         _weigh(scores, on["standing"], Case_standing)
         return (Case_owed, Case_standing)
 
@@ -1313,10 +1325,14 @@ _UNIT = 2.0**-60
 _IMPOSSIBLE = 2**106
 def _packed(logs: Iterable[float]) -> int:
     return sum((round(-log / _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
-def _add_packed(scores: list[float], total: int) -> None:
+def _add_packed(scores: list[float], total: int, checksum: float = 0) -> None:
     for k in range(len(scores)):
         field, total = total & _MASK, total >> _FIELD
         scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else _ZERO
+def _add_if_plain(scores: list[float], total: int, checksum: float) -> None:
+    if type(checksum) is not float or checksum - checksum:
+        raise TypeError
+    _add_packed(scores, total)
 class _Scanner(_Engine):
     scan: Any
     start: Any
@@ -1349,16 +1365,10 @@ class _Scanner(_Engine):
                 kept = symbols.split()
             for name in grammar.columns:
                 column = plain[name] = values[name].copy()
-                total = sum(filter(None, column), 0.0)
-                if (
-                    type(column) is not list
-                    or len(column) != len(kept)
-                    or type(total) is not float
-                    or total - total
-                ):
+                if type(column) is not list or len(column) != len(kept):
                     raise TypeError
             scores = [0.0] * len(grammar.statistics)
-            if (found := self.scan(scores, _add_packed, self.start, self.views(kept), kept, plain)) is not None:
+            if (found := self.scan(scores, _add_if_plain, self.start, self.views(kept), kept, plain)) is not None:
                 return Result((kept, plain), scores, found)
         except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, _Refusal):
             pass
@@ -1448,7 +1458,7 @@ class _Lockstep:
         import numpy as np
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
-            bins = np.arange(0, size * kinds, kinds, np.min_scalar_type(size * kinds))[:, None] + edges
+            bins = np.arange(0, size * kinds, kinds, dtype=np.min_scalar_type(size * kinds))[:, None] + edges
             counts = np.bincount(bins.ravel(), minlength=size * kinds)
             scores = self.logs.T @ counts.reshape(size, kinds).T
         else:

@@ -4187,10 +4187,11 @@ def _vowels(classes: dict[str, dict[str, Any]]) -> _Engine:
     """
     on = grammar.densities
 
-    def scan(scores: list[float], add_rules: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
+    def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
         Utterance_average = Utterance_ending = Utterance_onset = frame_c = xs_count = _UNSET
         xs_first_c = xs_last_c = xs_sum_c = _UNSET
         all_frame_c: list[Any] = []
+        checksum = 0.0
         total = 0
         for view, c in zip_longest(views, values["c"]):
             action, state, weight = state[view]
@@ -4216,7 +4217,7 @@ def _vowels(classes: dict[str, dict[str, Any]]) -> _Engine:
                 except _UNDEFINED:
                     Utterance_average = [math.nan] * 12
                 Utterance_ending = xs_last_c
-        add_rules(scores, total)
+        finish(scores, total, checksum)
         _weigh_all(scores, on["frame.c"], all_frame_c)
         _weigh(scores, on["(onset, average, ending)"], (*Utterance_onset, *Utterance_average, *Utterance_ending))
         return (Utterance_onset, Utterance_average, Utterance_ending)
@@ -5112,7 +5113,7 @@ _UNIT = 2.0**-60
 _IMPOSSIBLE = 2**106
 def _packed(logs: Iterable[float]) -> int:
     return sum((round(-log / _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
-def _add_packed(scores: list[float], total: int) -> None:
+def _add_packed(scores: list[float], total: int, checksum: float = 0) -> None:
     for k in range(len(scores)):
         field, total = total & _MASK, total >> _FIELD
         scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else _ZERO
@@ -5226,7 +5227,7 @@ class _Lockstep:
         import numpy as np
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
-            bins = np.arange(0, size * kinds, kinds, np.min_scalar_type(size * kinds))[:, None] + edges
+            bins = np.arange(0, size * kinds, kinds, dtype=np.min_scalar_type(size * kinds))[:, None] + edges
             counts = np.bincount(bins.ravel(), minlength=size * kinds)
             scores = self.logs.T @ counts.reshape(size, kinds).T
         else:

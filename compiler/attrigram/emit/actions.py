@@ -60,13 +60,14 @@ class Actions:
         return self.names(name, ("input", name))
 
     def shift(self, terminal: str) -> list[str]:
-        """`+ 0.0` makes a float of an integer, and raises TypeError for a value that is missing."""
+        """`+ 0.0` makes a float of an integer. `checksum` raises for a value that is missing or is no number."""
         lines, live = [], self.attributes(terminal)
         attributes = self.grammar.terminals[terminal].attributes
         for name, attribute in attributes.items():
-            is_checked = name != "symbol" and not attribute.may_be_missing and attribute.type.kind == "number"
-            if name in live or is_checked:
+            if name in live:
                 lines.append(f"{self.variable(terminal, name)} = {self.token(name, attribute, True)}")
+            if attribute.type.kind == "number":
+                lines.append(f"checksum += {self.input(name)}{' or 0.0' * attribute.may_be_missing}")
         if self.spans:
             lines += [f"{self.variable(terminal, SPAN)} = position, position + 1", "position += 1"]
         code = self.statements(lambda key: self.variable(terminal, key))
@@ -197,7 +198,7 @@ class Actions:
             setup.append(f"{self.variable('given', name)} = {self.token(name, attribute, True)}")
         setup += [f"{points}: list[Any] = []" for points in self.lists.values()] + ["position = 0"] * self.spans
         signature = ", ".join(["scores: list[float]", *parameters, "symbols: Any", "values: dict[str, Any]"])
-        lines = [*setup, *before, *body, "add_rules(scores, total)", *ending]
+        lines = [*setup, "checksum = 0.0", *before, *body, "finish(scores, total, checksum)", *ending]
         names = [node for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.Name)]
         read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
         lines = [

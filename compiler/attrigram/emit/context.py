@@ -13,7 +13,8 @@ _FIXED_LOCALS = ("scores", "total", "action", "state", "states", "weight", "view
 _MORE_LOCALS = (
     "position",
     "on",
-    "add_rules",
+    "finish",
+    "checksum",
     "values",
     "stack",
     "cut",

@@ -182,10 +182,11 @@ class _Inliner:
 
         before = ["total = 0", *["stack: list[Any] = []"] * bool(self.deferred)]
         return [names[key] for key in keys], self.actions.function(
-            ["add_rules: Any", "state: Any", "views: Any"], before, loop
+            ["finish: Any", "state: Any", "views: Any"], before, loop
         )
 
     def title(self, step: Step) -> str:
         if step.kind in ("give", "keep"):
-            return f"{step.name}.{self.alternatives[step.name].items[step.child].name}{'=' if step.kind == 'keep' else '<'}"
+            child = self.alternatives[step.name].items[step.child].name
+            return f"{step.name}.{child}{'=' if step.kind == 'keep' else '<'}"
         return step.name if step.kind == "shift" else str(step)

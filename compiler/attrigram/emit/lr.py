@@ -72,4 +72,4 @@ def _scan(context: Context) -> list[str]:
         ]
 
     before = ["total = 0", "states: list[Any] = []", *["stack: list[Any] = []"] * bool(read)]
-    return actions.function(["add_rules: Any", "state: Any", "views: Any"], before, loop)
+    return actions.function(["finish: Any", "state: Any", "views: Any"], before, loop)

@@ -105,7 +105,7 @@ class _Lockstep:
     def _weigh(self, table: _Table, rows: _Array, edges: _Array) -> _Array:
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
-            bins = np.arange(0, size * kinds, kinds, np.min_scalar_type(size * kinds))[:, None] + edges
+            bins = np.arange(0, size * kinds, kinds, dtype=np.min_scalar_type(size * kinds))[:, None] + edges
             counts = np.bincount(bins.ravel(), minlength=size * kinds)
             scores = self.logs.T @ counts.reshape(size, kinds).T
         else:

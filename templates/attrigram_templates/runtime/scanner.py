@@ -23,10 +23,17 @@ def _packed(logs: Iterable[float]) -> int:
     return sum((round(-log / _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
 
 
-def _add_packed(scores: list[float], total: int) -> None:
+def _add_packed(scores: list[float], total: int, checksum: float = 0) -> None:
     for k in range(len(scores)):
         field, total = total & _MASK, total >> _FIELD
         scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else _ZERO
+
+
+def _add_if_plain(scores: list[float], total: int, checksum: float) -> None:
+    """The sum of all the values that were read is a finite float only if each of them is a plain number."""
+    if type(checksum) is not float or checksum - checksum:
+        raise TypeError
+    _add_packed(scores, total)
 
 
 class _Scanner(_Engine):
@@ -77,13 +84,7 @@ class _Scanner(_Engine):
                     kept = symbols.split()
                 for name in grammar.columns:
                     column = plain[name] = values[name].copy()
-                    total = sum(filter(None, column), 0.0)
-                    if (
-                        type(column) is not list
-                        or len(column) != len(kept)
-                        or type(total) is not float
-                        or total - total
-                    ):
+                    if type(column) is not list or len(column) != len(kept):
                         raise TypeError
                 if _GIVENS:
                     for name in grammar.givens:
@@ -93,7 +94,7 @@ class _Scanner(_Engine):
                         ):
                             raise TypeError
                 scores = [0.0] * len(grammar.statistics)
-                if (found := self.scan(scores, _add_packed, self.start, self.views(kept), kept, plain)) is not None:
+                if (found := self.scan(scores, _add_if_plain, self.start, self.views(kept), kept, plain)) is not None:
                     return Result((kept, plain), scores, found)
             except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, _Refusal):
                 pass

@@ -1,5 +1,7 @@
 """The grammar itself as data: its terminals, its rules with their equations, and what its densities score."""
 
+import textwrap
+
 from attrigram.core.edits import matched
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
@@ -116,7 +118,9 @@ def _alternative(context: Context, alternative: Alternative) -> list[str]:
         for item in alternative.items
     ]
     equations = ", ".join(f"{quote(target)}: {context.function(e)}" for target, e in alternative.equations.items())
-    entry = f"{quote(alternative.name)}: ({quote(' '.join(items))}, {{{equations}}}),"
+    # In pieces, so that a long chain can be broken over lines.
+    pieces = textwrap.wrap(" ".join(items), 96, break_long_words=False, break_on_hyphens=False, drop_whitespace=False)
+    entry = f"{quote(alternative.name)}: ({' + '.join(map(quote, pieces or ['']))}, {{{equations}}}),"
     if not is_repeat(alternative.rule):
         return [comment(f"{alternative.rule} -> {alternative.text}"), entry]
     title = comment(f"the repeat in {alternative.rule.rpartition('.')[0]}, one element at a time")

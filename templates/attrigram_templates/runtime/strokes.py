@@ -95,7 +95,7 @@ class _Strokes(NamedTuple):
         return path
 
 
-def _stroke_points(given: Any) -> tuple["array[float]", list[int]]:
+def _stroke_points(given: Any) -> tuple[Any, list[int]]:
     """All points as x, y, x, y, ..., and the number in each stroke."""
     try:
         points, sizes = list(chain.from_iterable(given)), list(map(len, given))
@@ -114,7 +114,7 @@ def _stroke_points(given: Any) -> tuple["array[float]", list[int]]:
     return flat, sizes
 
 
-def _checked_strokes(given: Any) -> tuple["array[float]", list[int]]:
+def _checked_strokes(given: Any) -> tuple[Any, list[int]]:
     if not isinstance(given, list | tuple) and not getattr(given, "ndim", 0):
         raise ValueError(f"`strokes` must be a list of strokes, like [[[x, y], ...], ...], not {given!r:.40}")
     strokes = []

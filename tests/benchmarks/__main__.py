@@ -7,7 +7,20 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-JOBS = ["finite", "regular", "nested", "hmm", "fitting", "rna", "dense", "errors", "atis", "large_grammar", "scaling"]
+JOBS = [
+    "finite",
+    "regular",
+    "nested",
+    "hmm",
+    "fitting",
+    "rna",
+    "dense",
+    "errors",
+    "front_ends",
+    "atis",
+    "large_grammar",
+    "scaling",
+]
 
 
 def parse_arguments():

@@ -61,35 +61,35 @@ def _i_wrench_classes() -> dict[str, dict[str, Any]]:
     return {
         "1": {
             **general,
-            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [3.4257, 4.8938, 82.167]})],
+            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [3.436, 4.8769, 82.149]})],
         },
         "2": {
             **general,
-            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [6.2678, 7.6795, 91.081]})],
+            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [6.2482, 7.6705, 91.044]})],
         },
         "3": {
             **general,
-            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [9.1964, 10.574, 104.529]})],
+            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [9.214, 10.591, 104.509]})],
         },
         "4": {
             **general,
-            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [12.825, 16.137, 131.07]})],
+            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [12.824, 16.109, 131.001]})],
         },
         "5": {
             **general,
-            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [4.1865, 5.0296, 64.587]})],
+            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [4.1712, 5.0259, 64.519]})],
         },
         "6": {
             **general,
-            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [8.9642, 10.401, 95.182]})],
+            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [8.9814, 10.406, 95.101]})],
         },
         "7": {
             **general,
-            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [11.824, 14.171, 104.625]})],
+            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [11.823, 14.156, 104.557]})],
         },
         "8": {
             **general,
-            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [12.581, 15.379, 120.484]})],
+            "(small_jaw, large_jaw, length)": [(1, "ulse", {"mean": [12.575, 15.381, 120.413]})],
         },
     }
 
@@ -99,9 +99,9 @@ def _i_wrench(classes: dict[str, dict[str, Any]]) -> _Engine:
     grammar = _Grammar(
         classes,
         front=_Front(
-            source=_Contour(samples=200, smooth=1.5, relative=True),
+            source=_Contour(samples=300, smooth=2.5, relative=True),
             stages=(
-                _Runs(of="curvature", cuts=(-1.35, 1.8, 11), names=("a", "c", "d", "e"), shortest=3),
+                _Runs(of="curvature", cuts=(-1.8, 2, 11), names=("a", "c", "d", "e"), shortest=4),
             ),
             wanted=("curvature", "points"),
         ),
@@ -178,35 +178,35 @@ def _l_wrench_classes() -> dict[str, dict[str, Any]]:
     return {
         "9": {
             **general,
-            "(short_arm, long_arm)": [(1, "ulse", {"mean": [24.771, 89.232]})],
+            "(short_arm, long_arm)": [(1, "ulse", {"mean": [24.758, 89.112]})],
         },
         "10": {
             **general,
-            "(short_arm, long_arm)": [(1, "ulse", {"mean": [19.178, 76.366]})],
+            "(short_arm, long_arm)": [(1, "ulse", {"mean": [19.178, 76.328]})],
         },
         "11": {
             **general,
-            "(short_arm, long_arm)": [(1, "ulse", {"mean": [18.127, 69.355]})],
+            "(short_arm, long_arm)": [(1, "ulse", {"mean": [18.145, 69.38]})],
         },
         "12": {
             **general,
-            "(short_arm, long_arm)": [(1, "ulse", {"mean": [16.779, 63.042]})],
+            "(short_arm, long_arm)": [(1, "ulse", {"mean": [16.762, 63.089]})],
         },
         "13": {
             **general,
-            "(short_arm, long_arm)": [(1, "ulse", {"mean": [20.855, 61.681]})],
+            "(short_arm, long_arm)": [(1, "ulse", {"mean": [20.868, 61.715]})],
         },
         "14": {
             **general,
-            "(short_arm, long_arm)": [(1, "ulse", {"mean": [18.926, 56.294]})],
+            "(short_arm, long_arm)": [(1, "ulse", {"mean": [18.939, 56.299]})],
         },
         "15": {
             **general,
-            "(short_arm, long_arm)": [(1, "ulse", {"mean": [17.048, 50.95]})],
+            "(short_arm, long_arm)": [(1, "ulse", {"mean": [17.035, 50.964]})],
         },
         "16": {
             **general,
-            "(short_arm, long_arm)": [(1, "ulse", {"mean": [15.646, 47.291]})],
+            "(short_arm, long_arm)": [(1, "ulse", {"mean": [15.674, 47.281]})],
         },
     }
 
@@ -216,9 +216,9 @@ def _l_wrench(classes: dict[str, dict[str, Any]]) -> _Engine:
     grammar = _Grammar(
         classes,
         front=_Front(
-            source=_Contour(samples=200, smooth=1.5, relative=True),
+            source=_Contour(samples=300, smooth=2.5, relative=True),
             stages=(
-                _Runs(of="curvature", cuts=(-1.35, 1.8, 11), names=("a", "c", "d", "e"), shortest=3),
+                _Runs(of="curvature", cuts=(-1.8, 2, 11), names=("a", "c", "d", "e"), shortest=4),
             ),
             wanted=("curvature", "points"),
         ),

@@ -97,6 +97,13 @@ def tray():
     return picture(union(*(placed(wrench(label), *place) for label, *place in places)), (230, 360))
 
 
+def fastener(label):
+    """A dark nut or washer on a light ground, at the scale of the photographs that the example was fitted to."""
+    sides = [bar(-23.5 * turn, 23.5 * turn, 81.4) for turn in np.exp(1j * np.pi / 3 * np.arange(3))]
+    shape = without(union(*sides), disc(20)) if label == "nut" else without(disc(70.7), disc(27.5))
+    return 255 - picture(placed(shape, 100 + 100j, 0.2))
+
+
 def digit(label, seed=0):
     """0, 1, 4 or 7, with y downwards."""
     rng, turn = np.random.default_rng(seed), np.linspace(0, 2 * np.pi, 30)
@@ -133,7 +140,11 @@ def write_samples():
     pictures |= {"nicked": ("3", nicked_wrench()), "tray": ("4", tray())}
     for name, (_, pixels) in pictures.items():
         Image.fromarray(pixels).save(SAMPLES / "wrenches" / f"{name}.png", optimize=True)
+    (SAMPLES / "fasteners").mkdir(exist_ok=True)
+    for label in (parts := ("nut", "washer")):
+        Image.fromarray(fastener(label)).save(SAMPLES / "fasteners" / f"{label}.png", optimize=True)
     records = {
+        "fasteners": [{"id": f"synthetic-{k}", "label": k, "image": f"fasteners/{k}.png"} for k in parts],
         "wrenches": [{"id": n, "label": label, "image": f"wrenches/{n}.png"} for n, (label, _) in pictures.items()],
         "pendigits": [{"id": f"synthetic-{label}", "label": label, "strokes": digit(label)} for label in "0147"],
         "ecg": [{"id": f"synthetic-{label}", "label": label, **heartbeat(label)} for label in "NSV"],

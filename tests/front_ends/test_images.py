@@ -121,7 +121,7 @@ def test_relative_tokens_do_not_depend_on_size_or_place():
 
 def test_one_shape_has_one_string_however_it_is_turned():
     steps = (
-        'contour(samples=200, smooth=1.5, relative=True) -> runs(curvature, [-1.35, 1.8, 11], names="acde", shortest=3)'
+        'contour(samples=300, smooth=2.5, relative=True) -> runs(curvature, [-1.8, 2, 11], names="acde", shortest=4)'
     )
     assert {string_of(last_level(steps, image=wrench_picture("3", seed))) for seed in range(8)} == {"acadeaed" * 2}
 

@@ -1899,6 +1899,9 @@ class _Ranking:
         parses = self._parses(pattern)
         logs = self._weigh(pattern, parses)[0][k]
         return next(steps for log, (_, steps) in zip(logs, parses.ranked[k]) if log >= max(logs) - 1e-9)
+    def count(self, pattern: _Pattern, k: int) -> int | None:
+        parses = self._parses(pattern)
+        return sum(log > _ZERO for log in self._weigh(pattern, parses)[0][k]) if parses.is_complete else None
     def _weigh(self, pattern: _Pattern, parses: _Parses) -> tuple[list[list[float]], list[Any]]:
         grammar, roots, totals = self.grammar, [], {}
         for steps in {steps: 0 for twin in set(self.twins) for _, steps in parses.ranked[twin]}:
@@ -1971,6 +1974,8 @@ class _Forest(_Engine):
         self.refuse_changed()
         raise self.stuck(pattern[0], *self.parser.parse(pattern, blind_from=position)[1:])
     def count(self, pattern: _Pattern, k: int) -> float:
+        if self.best and (count := self.ranking.count(pattern, k)) is not None:
+            return count
         return _count(self.graph(pattern), k)
 
 class Found(NamedTuple):

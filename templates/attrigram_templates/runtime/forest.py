@@ -75,4 +75,6 @@ class _Forest(_Engine):
         raise self.stuck(pattern[0], *self.parser.parse(pattern, blind_from=position)[1:])
 
     def count(self, pattern: _Pattern, k: int) -> float:
+        if _BEST_K and self.best and (count := self.ranking.count(pattern, k)) is not None:
+            return count
         return _count(self.graph(pattern), k)

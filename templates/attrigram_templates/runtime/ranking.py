@@ -55,6 +55,11 @@ class _Ranking:
         logs = self._weigh(pattern, parses)[0][k]
         return next(steps for log, (_, steps) in zip(logs, parses.ranked[k]) if log >= max(logs) - 1e-9)
 
+    def count(self, pattern: _Pattern, k: int) -> int | None:
+        """The parses that guards and densities leave a weight, or None if K has cut some off."""
+        parses = self._parses(pattern)
+        return sum(log > _ZERO for log in self._weigh(pattern, parses)[0][k]) if parses.is_complete else None
+
     def _weigh(self, pattern: _Pattern, parses: _Parses) -> tuple[list[list[float]], list[Any]]:
         """The whole weight of each parse, and the roots. A parse that several classes have is evaluated once."""
         grammar, roots, totals = self.grammar, [], {}

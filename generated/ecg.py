@@ -695,7 +695,7 @@ class _Tokens(dict[str, Any]):
             texts = np.array([math.nan if symbol is None else symbol for symbol in self.table.vocabulary], object)
             column = texts[self.table.codes[self.index]]
         else:
-            column = self.table.columns[key].take(self.index, axis=0).T
+            column = self.table.columns[key].take(self.index, axis=0, mode="clip").T
         if self.defaults.get(key) is not None:
             column = _fill_column(column, self.defaults[key])
         self[key] = column
@@ -1189,15 +1189,17 @@ class _Block:
     def marks(self, names: tuple[str, ...]) -> tuple[_Array, _Array]:
         found = np.zeros((2, len(self.dfa.edges) + 2), np.min_scalar_type(len(names)))
         for mark, name in enumerate(names, 1):
-            found[self.dfa.lockstep.endings[name]] = mark
+            for marks, numbers in zip(found, self.dfa.lockstep.endings[name]):
+                marks[numbers] = mark
         return found[0], found[1]
     def ending(self, name: str) -> _Array:
         ends = np.zeros(len(self.edges) + 1, bool)
-        for marks, part in zip(self.marks((name,)), (ends[:-1], ends[1:])):
-            numbers = np.flatnonzero(marks).tolist()
-            for found in (self.edges == n for n in numbers) if len(numbers) < 24 else [(marks > 0).take(self.edges)]:
+        for numbers, part in zip(self.dfa.lockstep.endings[name], (ends[:-1], ends[1:])):
+            for found in (self.edges == n for n in numbers) if len(numbers) < 24 else [np.isin(self.edges, numbers)]:
                 part |= found
         return ends
+def _pick(column: _Array, chosen: Any) -> _Array:
+    return column if isinstance(chosen, slice) else column.take(chosen, axis=-1, mode="clip")
 class _Nodes(dict[str, Any]):
     def __init__(self, block: _Block, symbol: str, ends: _Array, owners: _Array, parent: Any) -> None:
         self.block, self.symbol, self.ends, self.owners, self.parent = block, symbol, ends, owners, parent
@@ -1218,7 +1220,7 @@ class _Nodes(dict[str, Any]):
         return self._merged([part.children[0].starts if part.children else part.ends for part in self.parts])
     @cached_property
     def tokens(self) -> _Tokens:
-        index = (self.block.shifts - 1).take(self.owners)
+        index = (self.block.shifts - 1).take(self.owners, mode="clip")
         index += self.ends
         return _Tokens(self.block.table, self.block.grammar.terminals[self.symbol][1], index)
     def below(self) -> Iterator[_Nodes]:
@@ -1230,7 +1232,7 @@ class _Nodes(dict[str, Any]):
             return columns[0]
         merged = np.empty((*columns[0].shape[:-1], len(self.ends)), np.result_type(*columns))
         for part, column in zip(self.parts, columns):
-            merged[..., part.chosen] = column
+            merged.T[part.chosen] = column.T
         return merged
     def __missing__(self, key: str) -> _Array:
         return self.setdefault(key, self._synthesized(key))
@@ -1241,11 +1243,11 @@ class _Nodes(dict[str, Any]):
 class _Alternatives(dict[str, Any]):
     def __init__(self, nodes: _Nodes, name: str, chosen: Any) -> None:
         self.nodes, self.name, self.chosen, self.block = nodes, name, chosen, nodes.block
-        self.production, self.ends = nodes.block.grammar.productions[name], nodes.ends[chosen]
+        self.production, self.ends = nodes.block.grammar.productions[name], _pick(nodes.ends, chosen)
         self.block.made.append(self)
     @cached_property
     def children(self) -> list[_Nodes]:
-        names, owners = {i: name for name, i in self.production.children.items()}, self.nodes.owners[self.chosen]
+        names, owners = {i: name for name, i in self.production.children.items()}, _pick(self.nodes.owners, self.chosen)
         found: list[_Nodes] = []
         for i, symbol in reversed(list(enumerate(self.production.symbols))):
             kind = _Repeats if symbol[-1] in "*+" else _Nodes
@@ -1260,8 +1262,10 @@ class _Alternatives(dict[str, Any]):
         if equation := self.production.equations.get(key):
             return self.setdefault(key, _on_columns(grammar, (self.name, key), equation, self, len(self.ends)))
         if key.startswith("given "):
-            return _given_columns(grammar, self.block.table, self.block.rows[self.nodes.owners[self.chosen]])[key]
-        return self.children[self.production.children[child]][attribute] if dot else self.nodes[key][..., self.chosen]
+            return _given_columns(grammar, self.block.table, self.block.rows[_pick(self.nodes.owners, self.chosen)])[
+                key
+            ]
+        return self.children[self.production.children[child]][attribute] if dot else _pick(self.nodes[key], self.chosen)
 class _Repeats(_Nodes):
     @cached_property
     def runs(self) -> _Folds:
@@ -1270,15 +1274,17 @@ class _Repeats(_Nodes):
         return self.block.runs[self.symbol]
     @cached_property
     def chosen(self) -> Any:
-        return slice(None) if len(self.ends) == len(self.runs.firsts) else self.runs.numbers.take(self.ends) - 1
+        return (
+            slice(None) if len(self.ends) == len(self.runs.firsts) else self.runs.numbers.take(self.ends) - np.intp(1)
+        )
     @cached_property
     def starts(self) -> _Array:
-        return self.runs.starts[self.chosen]
+        return _pick(self.runs.starts, self.chosen)
     def below(self) -> Iterator[_Nodes]:
         if self.runs.maker is self and len(self.runs.elements.ends):
             yield from self.runs.elements.below()
     def _synthesized(self, key: str) -> _Array:
-        return self.runs[key][..., self.chosen]
+        return _pick(self.runs[key], self.chosen)
 class _Folds(dict[str, Any]):
     def __init__(self, maker: _Repeats) -> None:
         self.maker, self.block, self.symbol = maker, maker.block, maker.symbol
@@ -1289,12 +1295,14 @@ class _Folds(dict[str, Any]):
             ends, self.starts = np.flatnonzero(ends), np.flatnonzero(self.stops)
             self.firsts = ends.searchsorted(self.starts, "right")
         else:
-            ends = np.flatnonzero(ends | self.stops)
-            self.firsts = np.flatnonzero(self.stops.take(ends))
-        self.counts = np.diff(self.firsts, append=len(ends))
+            ends = np.logical_or(ends, self.stops, out=ends).nonzero()[0]
+            self.firsts = self.stops.take(ends, mode="clip").nonzero()[0]
         element = self.block.grammar.productions[f"{self.symbol}.more"].symbols[1]
         in_rows = np.diff(ends.searchsorted(np.arange(0, len(self.stops), self.block.width)))
         self.elements = _Nodes(self.block, element, ends, np.arange(len(in_rows)).repeat(in_rows), self._inherited)
+    @cached_property
+    def counts(self) -> _Array:
+        return np.diff(self.firsts, append=len(self.elements.ends))
     @cached_property
     def numbers(self) -> _Array:
         return np.cumsum(self.stops, dtype=np.int32)
@@ -1308,24 +1316,24 @@ class _Folds(dict[str, Any]):
     def __missing__(self, key: str) -> _Array:
         return self.setdefault(key, self._fold(key))
     def _fold(self, key: str) -> _Array:
-        (kind, _, name), counts = key[:-1].partition("("), self.counts
+        kind, _, name = key[:-1].partition("(")
         if kind == "count":
-            return counts * 1.0
+            return self.counts * 1.0
         if not len(self.elements.ends):
-            return _spread(self.block.grammar.productions[f"{self.symbol}.stop"].equations[key](None), len(counts))
-        values, filled = self.elements[name], slice(None) if counts.all() else counts > 0
+            return _spread(self.block.grammar.productions[f"{self.symbol}.stop"].equations[key](None), len(self.firsts))
+        values, filled = self.elements[name], slice(None) if self.symbol[-1] == "+" else self.counts > 0
         firsts = self.firsts[filled]
         if kind == "spread":
-            values = (values - np.repeat(self[f"sum({name})"] / counts, counts, axis=-1)) ** 2
+            values = (values - np.repeat(self[f"sum({name})"] / self.counts, self.counts, axis=-1)) ** 2
         if kind in ("first", "last"):
-            folded = values[..., firsts + (counts[filled] - 1) * (kind == "last")]
+            folded = values[..., firsts + (self.counts[filled] - 1) * (kind == "last")]
         elif kind in ("min", "max"):
             folded = (np.minimum if kind == "min" else np.maximum).reduceat(values + 0 * values, firsts, axis=-1)
         else:
             folded = np.add.reduceat(values, firsts, axis=-1)
         if isinstance(filled, slice):
             return folded
-        found = np.zeros((*values.shape[:-1], len(counts)), folded.dtype)
+        found = np.zeros((*values.shape[:-1], len(self.firsts)), folded.dtype)
         found[..., filled] = folded
         return found
 
@@ -1397,8 +1405,7 @@ class _Lockstep:
         for number, edge in enumerate(edges):
             for i, step in enumerate(edge.steps):
                 if step in self.endings:
-                    self.endings[step][0].append(int("." in edge.steps[:i]))
-                    self.endings[step][1].append(number)
+                    self.endings[step]["." in edge.steps[:i]].append(number)
         logs = np.array([dfa.logs(edge.steps) for edge in edges] + [dfa.logs(())] * 2)
         self.logs = np.maximum(logs, -1e200)  # so that an edge that is not used adds 0
     def _tables(self, vocabulary: Any) -> tuple[_Array, _Array]:

@@ -12495,7 +12495,7 @@ class _Tokens(dict[str, Any]):
             texts = np.array([math.nan if symbol is None else symbol for symbol in self.table.vocabulary], object)
             column = texts[self.table.codes[self.index]]
         else:
-            column = self.table.columns[key].take(self.index, axis=0).T
+            column = self.table.columns[key].take(self.index, axis=0, mode="clip").T
         self[key] = column
         return column
 def _token_logs(

@@ -5,7 +5,7 @@ from attrigram.automata.plan import Plan
 from attrigram.emit.actions import Actions, dispatch, inherits
 from attrigram.emit.automaton import table_code
 from attrigram.emit.context import Context
-from attrigram.emit.layout import indent
+from attrigram.emit.layout import indent, tuple_of
 from attrigram.model.grammar import Alternative
 
 
@@ -32,22 +32,30 @@ def _scan(context: Context) -> list[str]:
     symbols = (*grammar.terminals, *grammar.rules)
     pushed = {symbol: [name for name in actions.attributes(symbol) if (symbol, name) in read] for symbol in symbols}
 
-    def push(symbol: str) -> list[str]:
-        return [f"stack.append({actions.variable(symbol, name)})" for name in pushed[symbol]]
+    def pushes(symbol: str) -> str:
+        names = [actions.variable(symbol, name) for name in pushed[symbol]]
+        return tuple_of(names) if len(names) > 1 else "".join(names)
+
+    def pops(alternative: Alternative, index: int) -> str:
+        item, needed = alternative.items[index], actions.read_from(alternative, index)
+        return ", ".join(
+            actions.slot(alternative, item, name) if name in needed else "_" for name in pushed[item.symbol]
+        )
 
     def reduce(alternative: Alternative) -> list[str]:
-        pops = [
-            f"{actions.slot(alternative, item, name)} = stack.pop()"
-            if name in actions.read_from(alternative, i)
-            else "stack.pop()"
-            for i, item in reversed(list(enumerate(alternative.items)))
-            for name in reversed(pushed[item.symbol])
-        ]
+        popped = [names for index in reversed(range(len(alternative.items))) if (names := pops(alternative, index))]
+        before, result = [f"{names} = stack.pop()" for names in popped], pushes(alternative.rule)
+        after = [f"stack.append({result})"] * bool(result)
+        if popped and result:  # the node takes the place of its first child
+            before[-1], after = f"{popped[-1]} = stack[-1]", [f"stack[-1] = {result}"]
         code = actions.reduce(alternative, lambda index: alternative.items[index].symbol in waiting)
         title = code[:1] if code and code[0].startswith("#") else []
-        return title + pops + code[len(title) :] + push(alternative.rule)
+        return title + before + code[len(title) :] + after
 
-    shifts = {name: code for name in grammar.terminals if (code := actions.shift(name) + push(name))}
+    def shift(terminal: str) -> list[str]:
+        return actions.shift(terminal) + [f"stack.append({pushes(terminal)})"] * bool(pushed[terminal])
+
+    shifts = {name: code for name in grammar.terminals if (code := shift(name))}
     # Rules far from the start, and repeats, end most often.
     reductions = {a.name: code for a in reversed(grammar.alternatives) if (code := reduce(a))}
 

@@ -140,7 +140,7 @@ class _Tokens(dict[str, Any]):
             texts = np.array([math.nan if symbol is None else symbol for symbol in self.table.vocabulary], object)
             column = texts[self.table.codes[self.index]]
         else:
-            column = self.table.columns[key].take(self.index, axis=0).T
+            column = self.table.columns[key].take(self.index, axis=0, mode="clip").T
         if _GAPS and self.defaults.get(key) is not None:
             column = _fill_column(column, self.defaults[key])
         self[key] = column

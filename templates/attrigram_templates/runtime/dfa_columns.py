@@ -38,13 +38,12 @@ class _Lockstep:
         self.edges = self.edges[:, [*targets, states[dfa.states["start"]]]]
         self.numbers = {id(view): number for number, view in enumerate(views)}
         if _NODE_COLUMNS:
-            # For each alternative: whether it ends after the token, and the edges on which it does.
+            # For each alternative: the edges on which it ends before the token, and those on which it ends after it.
             self.endings = {name: (list[int](), list[int]()) for name in dfa.grammar.productions}
             for number, edge in enumerate(edges):
                 for i, step in enumerate(edge.steps):
                     if step in self.endings:
-                        self.endings[step][0].append(int("." in edge.steps[:i]))
-                        self.endings[step][1].append(number)
+                        self.endings[step]["." in edge.steps[:i]].append(number)
         logs = np.array([dfa.logs(edge.steps) for edge in edges] + [dfa.logs(())] * 2)
         self.logs = np.maximum(logs, -1e200)  # so that an edge that is not used adds 0
 

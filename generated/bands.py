@@ -3867,7 +3867,7 @@ class _Lockstep:
         for time, first in enumerate(firsts):
             edges.take(seen[time, first:] + found[time, first:], out=found[time + 1, first:], mode="clip")
         return found[1:]
-    def _weigh(self, table: _Table, rows: _Array, edges: _Array) -> _Array:
+    def _weigh(self, table: Any, rows: _Array, edges: _Array) -> _Array:
         import numpy as np
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
@@ -3885,7 +3885,8 @@ class _Lockstep:
         return scores
 
 class _Dfa(_Automaton, _Scanner):
-    def __init__(self, grammar: _Grammar, table: str, scan: Any = None, columns: bool = False) -> None:
+    def __init__(self, grammar: _Grammar, table: str, scan: Any = None, columns: bool = False, noted: Any = ()) -> None:
+        self.noted = noted
         rows = [row for row in map(str.split, table.split("\n")) if row]
         actions = [sys.intern(row.pop(3)) for row in rows]
         super().__init__(grammar, rows)

@@ -562,7 +562,7 @@ class _Finite(_Engine):
         if not (found := self.structures.get(tuple(pattern[0]))):
             return [_ZERO] * len(self.grammar.statistics), None, True
         return (scores := found[1].copy()), found[2](scores, pattern[1]), True
-    def score_columns(self, table: _Table, unsure: _Array) -> _Array:
+    def score_columns(self, table: Any, unsure: _Array) -> _Array:
         import numpy as np
         scores, lengths = np.full((len(self.grammar.statistics), len(unsure)), _ZERO), np.diff(table.offsets)
         for symbols, (_, logs, _, read) in self.structures.items():

@@ -444,6 +444,100 @@ def _weigh_if(scores: list[float], densities: _Densities, point: Any, applies: A
     elif not _is_defined(applies):
         _weigh(scores, [(k, lambda _: _ZERO) for k, _ in densities], point)
 
+_TOKEN_LIMIT = 2_000_000
+class _Level(NamedTuple):
+    offsets: _Array
+    columns: dict[str, _Array]
+    givens: dict[str, _Array]
+    points: _Array  # the source's points, in the input's own coordinates
+    is_closed: bool = False  # whether a pattern's last token is next to its first
+    names: tuple[str, ...] = ()  # the symbols, if tokens have them
+    codes: _Array = None
+    members: _Array = None
+    bounds: _Array = None
+    def grouped(self, tokens: _Array, bounds: _Array, **fields: Any) -> _Level:
+        if self.members is not None:
+            sizes = self.bounds[tokens + 1] - self.bounds[tokens]
+            tokens, bounds = self.members[_ranges(self.bounds[tokens], sizes)], _offsets_of(sizes)[bounds]
+        return self._replace(members=tokens, bounds=bounds, **fields)
+def _offsets_of(sizes: Any) -> _Array:
+    offsets = np.zeros(len(sizes) + 1, np.intp)
+    np.add.accumulate(sizes, out=offsets[1:])
+    return offsets
+def _ranges(starts: _Array, sizes: _Array) -> _Array:
+    offsets = _offsets_of(sizes)
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
+def _pairs(points: _Array) -> _Array:
+    return points.view(float).reshape(-1, 2)
+def _joined(parts: list[dict[str, _Array]]) -> dict[str, _Array]:
+    return parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+def _check_token_count(count: float) -> None:
+    if count > _TOKEN_LIMIT:
+        raise _Refusal("too_large", f"it makes more than the limit of {_TOKEN_LIMIT:,} tokens: use a larger `step`")
+@lru_cache(maxsize=16)
+def _gaussian(sigma: float) -> _Array:
+    reach = math.ceil(3 * sigma)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 0.01)) ** 2)
+    return weights / weights.sum()
+def _numbers(given: Any, name: str, shape: str) -> _Array:
+    try:
+        array = np.asarray(given)
+        if array.dtype == object and not any(isinstance(x, str | bytes) for x in array.flat):
+            array = array.astype(float)  # null becomes NaN
+    except (OverflowError, TypeError, ValueError):
+        array = np.asarray(None)
+    if array.dtype.kind not in "fiub" or not array.ndim:
+        raise ValueError(f"{name} must be {shape}, not {given!r:.40}")
+    return array
+def _check_finite(array: _Array, name: str, part: str) -> None:
+    if not np.abs(array).max() <= 1e100:
+        place = np.argwhere(~(np.abs(array) <= 1e100))[0]
+        value = float(array[tuple(place)])
+        cause = "NaN or null" if math.isnan(value) else f"{value:g}, which is too large"
+        raise ValueError(f"{part} {place[0] + 1} of {name} has {cause}")
+
+_MADE = "tokens()"  # where a record keeps what each front end made of it, for other grammars that have the same
+class _Front(NamedTuple):
+    source: Any
+    stages: tuple[Any, ...]
+    wanted: Container[str]
+    @property
+    def measures(self) -> bool:
+        return "points" in self.wanted or "raw" in self.wanted
+    def key(self, record: Mapping[str, Any], columns: Iterable[str]) -> str | None:
+        if record.get("symbols") is not None:
+            return None
+        keys: tuple[str, ...] = self.source.keys()
+        for key in keys:
+            if record.get(key) is not None:
+                return key
+        if any(record.get(name) is not None or f"{name}1" in record for name in columns):
+            return None
+        raise ValueError(f"`{'` or `'.join(keys)}` is missing")
+    def levels(self, parts: list[Any]) -> list[_Level]:
+        levels = [self.source.level(parts, self.wanted)]
+        for stage in self.stages:
+            levels.append(stage.level(levels[-1], self.wanted))
+        return levels
+    def tokens(self, record: Mapping[str, Any], columns: Iterable[str]) -> Mapping[str, Any]:
+        key, made = self.key(record, columns), record.get(_MADE)
+        if key is None:
+            return record
+        made = made if isinstance(made, dict) else {}
+        if self not in made:
+            part, _ = self.source.read(key, record[key], self.wanted)
+            level = self.levels([part])[-1]
+            size = int(level.offsets[1])
+            found = {name: column for name, column in level.columns.items() if name in self.wanted}
+            found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
+            found["symbols"] = [level.names[code] for code in level.codes.tolist()] if level.names else [None] * size
+            made[self] = found
+        return {**record, **dict.fromkeys(columns), **made[self]}
+def _beside(record: Any, data_file: str) -> Any:
+    if isinstance(record, dict) and isinstance(record.get("image"), str):
+        return record | {"image": os.path.join(os.path.dirname(data_file), record["image"])}
+    return record
+
 def _read(grammar: _Grammar, record: Any) -> _Pattern:
     if grammar.front:
         record = grammar.front.tokens(record, grammar.columns)
@@ -565,6 +659,56 @@ def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
         raise ValueError(f"`{name}` must be an array of numbers, of shape {shape}")
     return column.astype(float)
 
+def _raw_tables(records: list[Any]) -> tuple[list[_Table], list[int]] | None:
+    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    keys = {"token_points"}.union(*(grammar.front.source.keys() for grammar in grammars if grammar.front))
+    if all(not isinstance(record, Mapping) or keys.isdisjoint(record) for record in records):
+        return None
+    if not all(grammar.front and not grammar.front.measures for grammar in grammars):  # a table has no place for points
+        return [], list(range(len(records)))
+    parts = {grammar.front: _parts(grammar.front, grammar, records) for grammar in grammars}
+    is_read = [None not in row for row in zip(*parts.values())]
+    rows, others = ([i for i, each in enumerate(is_read) if each == kept] for kept in (True, False))
+    if not rows:
+        return [], others
+    levels = {front: front.levels([each[i] for i in rows])[-1] for front, each in parts.items()}
+    try:
+        return [_level_table(grammar, levels[grammar.front], records, rows) for grammar in grammars], others
+    except _NOT_PLAIN:  # some record's own given is malformed
+        return [], list(range(len(records)))
+def _parts(front: _Front, grammar: _Grammar, records: list[Any]) -> list[Any]:
+    parts = []
+    for record in records:
+        try:
+            key = front.key(record, grammar.columns) if isinstance(record, Mapping) else None
+            parts.append(key and front.source.read(key, record[key], front.wanted)[0])
+        except (ValueError, _Refusal):
+            parts.append(None)
+    return parts
+def _level_table(grammar: _Grammar, level: _Level, records: list[Any], rows: list[int]) -> _Table:
+    sizes, size = np.zeros(len(records), np.intp), int(level.offsets[-1])
+    sizes[rows] = np.diff(level.offsets)
+    vocabulary = list(dict.fromkeys([*SYMBOLS, *(level.names or [None])]))
+    codes = np.full(size, len(vocabulary) - 1)
+    if level.names:
+        codes = np.take([vocabulary.index(name) for name in level.names], level.codes)
+    columns = {
+        name: level.columns[name] if name in level.columns else _gaps(size, kind)
+        for name, kind in grammar.columns.items()
+    }
+    table = _Table(vocabulary, codes.astype(np.min_scalar_type(len(vocabulary))), _offsets_of(sizes), columns)
+    givens = {}
+    for name, (kind, _) in grammar.givens.items():
+        if name in level.givens:
+            givens[name] = _gaps(len(records), kind)
+            givens[name][rows] = level.givens[name]
+        else:
+            givens[name] = _array([r.get(name) if isinstance(r, Mapping) else None for r in records], kind)
+    table = table._replace(givens=givens)
+    return table
+def _gaps(size: int, kind: Any) -> _Array:
+    return np.full((size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float)
+
 def _fill_column(column: _Array, default: Any) -> _Array:
     return np.where(column != column, np.asarray(default, column.dtype)[..., None], column)
 def _where_holds(condition: Any) -> _Array:
@@ -629,150 +773,6 @@ def _given_logs(grammar: _Grammar, table: _Table) -> _Array:
     values, scored = (_given_columns(grammar, table, slice(None), "{}", defaults) for defaults in (True, False))
     _weigh_columns(grammar, logs, "", values, scored, logs.shape[1])
     return logs
-
-_TOKEN_LIMIT = 2_000_000
-class _Level(NamedTuple):
-    offsets: _Array
-    columns: dict[str, _Array]
-    givens: dict[str, _Array]
-    points: _Array  # the source's points, in the input's own coordinates
-    is_closed: bool = False  # whether a pattern's last token is next to its first
-    names: tuple[str, ...] = ()  # the symbols, if tokens have them
-    codes: _Array = None
-    members: _Array = None
-    bounds: _Array = None
-    def grouped(self, tokens: _Array, bounds: _Array, **fields: Any) -> _Level:
-        if self.members is not None:
-            sizes = self.bounds[tokens + 1] - self.bounds[tokens]
-            tokens, bounds = self.members[_ranges(self.bounds[tokens], sizes)], _offsets_of(sizes)[bounds]
-        return self._replace(members=tokens, bounds=bounds, **fields)
-def _offsets_of(sizes: Any) -> _Array:
-    offsets = np.zeros(len(sizes) + 1, np.intp)
-    np.add.accumulate(sizes, out=offsets[1:])
-    return offsets
-def _ranges(starts: _Array, sizes: _Array) -> _Array:
-    offsets = _offsets_of(sizes)
-    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
-def _pairs(points: _Array) -> _Array:
-    return points.view(float).reshape(-1, 2)
-def _joined(parts: list[dict[str, _Array]]) -> dict[str, _Array]:
-    return parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-def _check_token_count(count: float) -> None:
-    if count > _TOKEN_LIMIT:
-        raise _Refusal("too_large", f"it makes more than the limit of {_TOKEN_LIMIT:,} tokens: use a larger `step`")
-@lru_cache(maxsize=16)
-def _gaussian(sigma: float) -> _Array:
-    reach = math.ceil(3 * sigma)
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 0.01)) ** 2)
-    return weights / weights.sum()
-def _numbers(given: Any, name: str, shape: str) -> _Array:
-    try:
-        array = np.asarray(given)
-        if array.dtype == object and not any(isinstance(x, str | bytes) for x in array.flat):
-            array = array.astype(float)  # null becomes NaN
-    except (OverflowError, TypeError, ValueError):
-        array = np.asarray(None)
-    if array.dtype.kind not in "fiub" or not array.ndim:
-        raise ValueError(f"{name} must be {shape}, not {given!r:.40}")
-    return array
-def _check_finite(array: _Array, name: str, part: str) -> None:
-    if not np.abs(array).max() <= 1e100:
-        place = np.argwhere(~(np.abs(array) <= 1e100))[0]
-        value = float(array[tuple(place)])
-        cause = "NaN or null" if math.isnan(value) else f"{value:g}, which is too large"
-        raise ValueError(f"{part} {place[0] + 1} of {name} has {cause}")
-
-_MADE = "tokens()"  # where a record keeps what each front end made of it, for other grammars that have the same
-class _Front(NamedTuple):
-    source: Any
-    stages: tuple[Any, ...]
-    wanted: Container[str]
-    @property
-    def measures(self) -> bool:
-        return "points" in self.wanted or "raw" in self.wanted
-    def key(self, record: Mapping[str, Any], columns: Iterable[str]) -> str | None:
-        if record.get("symbols") is not None:
-            return None
-        keys: tuple[str, ...] = self.source.keys()
-        for key in keys:
-            if record.get(key) is not None:
-                return key
-        if any(record.get(name) is not None or f"{name}1" in record for name in columns):
-            return None
-        raise ValueError(f"`{'` or `'.join(keys)}` is missing")
-    def levels(self, parts: list[Any]) -> list[_Level]:
-        levels = [self.source.level(parts, self.wanted)]
-        for stage in self.stages:
-            levels.append(stage.level(levels[-1], self.wanted))
-        return levels
-    def tokens(self, record: Mapping[str, Any], columns: Iterable[str]) -> Mapping[str, Any]:
-        key, made = self.key(record, columns), record.get(_MADE)
-        if key is None:
-            return record
-        made = made if isinstance(made, dict) else {}
-        if self not in made:
-            part, _ = self.source.read(key, record[key], self.wanted)
-            level = self.levels([part])[-1]
-            size = int(level.offsets[1])
-            found = {name: column for name, column in level.columns.items() if name in self.wanted}
-            found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
-            found["symbols"] = [level.names[code] for code in level.codes.tolist()] if level.names else [None] * size
-            made[self] = found
-        return {**record, **dict.fromkeys(columns), **made[self]}
-def _beside(record: Any, data_file: str) -> Any:
-    if isinstance(record, dict) and isinstance(record.get("image"), str):
-        return record | {"image": os.path.join(os.path.dirname(data_file), record["image"])}
-    return record
-
-def _raw_tables(records: list[Any]) -> tuple[list[_Table], list[int]] | None:
-    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
-    keys = {"token_points"}.union(*(grammar.front.source.keys() for grammar in grammars if grammar.front))
-    if all(not isinstance(record, Mapping) or keys.isdisjoint(record) for record in records):
-        return None
-    if not all(grammar.front and not grammar.front.measures for grammar in grammars):  # a table has no place for points
-        return [], list(range(len(records)))
-    parts = {grammar.front: _parts(grammar.front, grammar, records) for grammar in grammars}
-    is_read = [None not in row for row in zip(*parts.values())]
-    rows, others = ([i for i, each in enumerate(is_read) if each == kept] for kept in (True, False))
-    if not rows:
-        return [], others
-    levels = {front: front.levels([each[i] for i in rows])[-1] for front, each in parts.items()}
-    try:
-        return [_level_table(grammar, levels[grammar.front], records, rows) for grammar in grammars], others
-    except _NOT_PLAIN:  # some record's own given is malformed
-        return [], list(range(len(records)))
-def _parts(front: _Front, grammar: _Grammar, records: list[Any]) -> list[Any]:
-    parts = []
-    for record in records:
-        try:
-            key = front.key(record, grammar.columns) if isinstance(record, Mapping) else None
-            parts.append(key and front.source.read(key, record[key], front.wanted)[0])
-        except (ValueError, _Refusal):
-            parts.append(None)
-    return parts
-def _level_table(grammar: _Grammar, level: _Level, records: list[Any], rows: list[int]) -> _Table:
-    sizes, size = np.zeros(len(records), np.intp), int(level.offsets[-1])
-    sizes[rows] = np.diff(level.offsets)
-    vocabulary = list(dict.fromkeys([*SYMBOLS, *(level.names or [None])]))
-    codes = np.full(size, len(vocabulary) - 1)
-    if level.names:
-        codes = np.take([vocabulary.index(name) for name in level.names], level.codes)
-    columns = {
-        name: level.columns[name] if name in level.columns else _gaps(size, kind)
-        for name, kind in grammar.columns.items()
-    }
-    table = _Table(vocabulary, codes.astype(np.min_scalar_type(len(vocabulary))), _offsets_of(sizes), columns)
-    givens = {}
-    for name, (kind, _) in grammar.givens.items():
-        if name in level.givens:
-            givens[name] = _gaps(len(records), kind)
-            givens[name][rows] = level.givens[name]
-        else:
-            givens[name] = _array([r.get(name) if isinstance(r, Mapping) else None for r in records], kind)
-    table = table._replace(givens=givens)
-    return table
-def _gaps(size: int, kind: Any) -> _Array:
-    return np.full((size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float)
 
 class _Visit(dict[str, Any]):
     __slots__ = ("step", "span", "children", "names")

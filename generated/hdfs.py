@@ -718,11 +718,9 @@ class _Figures(dict[str, Any]):
         values = scored = {name: self[name] for name in grammar.attributes}
         total = 0.0
         for name in grammar.sites_of[""]:
-            site, components = grammar.sites[name], grammar.statistics[self.k].get(name)
-            if components and (site.when is None or _holds(_attempt(site.when, values))):
-                squares: _Components = [(1, "wlse", components[0][2])]
-                gaps: list[bool] = []
-                total -= 2 * _with_gaps(squares, gaps)(site.point(scored))
+            site, parameters = grammar.sites[name], grammar.statistics[self.k].get(name)
+            if parameters and (site.when is None or _holds(_attempt(site.when, values))):
+                total -= 2 * _squares(grammar, name, self.k)(site.point(scored))
         return math.sqrt(abs(total))
 def _surprise(grammar: _Grammar, k: int, log_likelihood: float, tokens: float) -> float:
     baseline = grammar.statistics[k]["surprise()"]
@@ -741,15 +739,53 @@ def _rejection(result: Any) -> str | None:
     return None
 class _NeedsDerivation(Exception):
     pass
+class _RootTable(_Table):
+    @cached_property
+    def roots(self) -> dict[str, _Array]:
+        return {}
+    def note(self, rows: _Array, attributes: Iterable[tuple[str, Any]]) -> None:
+        import numpy as np
+        for name, value in attributes:
+            column = _spread(value, len(rows))
+            known = self.roots.get(name)
+            if known is None:
+                known = np.full((*column.shape[:-1], len(self.offsets) - 1), math.nan)
+            self.roots[name] = known.astype(np.result_type(known, column), copy=False)
+            self.roots[name][..., rows] = column
 class _FigureColumns(dict[str, Any]):
+    def __init__(self, grammar: _Grammar, table: Any, rows: _Array, winners: _Array, **known: _Array) -> None:
+        import numpy as np
+        self.grammar, self.table, self.rows, self.winners = grammar, table, rows, winners
+        self.update({f"{name}()": column for name, column in known.items()})
+        self["tokens()"] = np.diff(table.offsets)[rows] * 1.0
     def __missing__(self, key: str) -> Any:
-        raise _NeedsDerivation
-def _rejected_rows(grammar: _Grammar, figures: dict[str, _Array], size: int) -> _Array | None:
+        import numpy as np
+        if key == "surprise()":
+            each = zip(self.winners.tolist(), self["log_likelihood()"].tolist(), self["tokens()"].tolist())
+            return np.array([_surprise(self.grammar, *row) for row in each])
+        if key == "distance()":
+            return self._distance()
+        if key not in self.table.roots:
+            raise _NeedsDerivation
+        return self.table.roots[key][..., self.rows]
+    def _distance(self) -> _Array:
+        import numpy as np
+        grammar, size = self.grammar, len(self.rows)
+        values: Any = self
+        scored = values
+        logs = np.zeros((len(grammar.statistics), size))
+        for name in grammar.sites_of[""]:
+            squares = [(k, _squares(grammar, name, k)) for k, _ in grammar.densities[name]]
+            _weigh_site(grammar, logs, name, squares, values, scored, size)
+        return np.sqrt(abs(2 * logs[self.winners, np.arange(size)]))
+def _squares(grammar: _Grammar, name: str, k: int) -> _Density:
+    return _with_gaps([(1, "wlse", grammar.statistics[k][name][0][2])], list(grammar.sites[name].gaps))
+def _rejected_rows(grammar: _Grammar, figures: _FigureColumns) -> _Array | None:
     import numpy as np
-    rejected = np.zeros(size, bool)
+    rejected = np.zeros(size := len(figures.rows), bool)
     try:
         for text, condition in grammar.rejections.items():
-            holds = _on_columns(grammar, ("reject when", text), condition, _FigureColumns(figures), size)
+            holds = _on_columns(grammar, ("reject when", text), condition, figures, size)
             rejected |= _where_holds(holds) | ~np.isfinite(holds)
     except _NeedsDerivation:
         return None
@@ -863,6 +899,7 @@ class Batch(Sequence[Result]):
     """Results as arrays: `label_index` points into CLASSES, or is -1; the scores are patterns by classes."""
     def __init__(self, tables: Sequence[_Table], ids: Sequence[Any], settled: dict[int, Result]) -> None:
         import numpy as np
+        tables = [_RootTable(*table) for table in tables]
         self._tables, self._ids, self._settled = tables, ids, settled
         with np.errstate(all="ignore"):
             unsure = tables[0].doubtful(_MODEL.grammar) if tables else np.zeros(len(ids), bool)
@@ -887,22 +924,18 @@ class Batch(Sequence[Result]):
         for grammar, table in zip((engine.grammar for engine in engines), self._tables):
             rows = np.flatnonzero((first <= winners) & (winners < (first := first + len(grammar.statistics))))
             rejected = None
-            figures = {
-                "posterior()": self.posterior[rows, winners[rows]],
-                "log_likelihood()": self.log_likelihood[rows, winners[rows]],
-                "tokens()": np.diff(table.offsets)[rows] * 1.0,
-            }
-            if "surprise()" in grammar.statistics[0]:
-                own = (winners[rows] - first + len(grammar.statistics)).tolist()
-                each = zip(own, figures["log_likelihood()"].tolist(), figures["tokens()"].tolist())
-                figures["surprise()"] = np.array([_surprise(grammar, *row) for row in each])
+            won = rows, winners[rows]
+            known = {"posterior": self.posterior[won], "log_likelihood": self.log_likelihood[won]}
+            own = winners[rows] - first + len(grammar.statistics)
             with np.errstate(all="ignore"):
-                rejected = _rejected_rows(grammar, figures, len(rows))
+                rejected = _rejected_rows(grammar, _FigureColumns(grammar, table, rows, own, **known))
             if rejected is None:
                 self._settled |= {i: self[i] for i in rows.tolist()}
             else:
                 self.label_index[rows[rejected]] = -1
-        self.label_index[[i for i, result in self._settled.items() if result.label is None]] = -1
+        self.label_index[list(self._settled)] = [
+            -1 if r.label is None else r._winner for r in self._settled.values()
+        ]
         self.log_likelihood[[i for i, result in self._settled.items() if result._winner < 0]] = _ZERO
         vars(self).pop("posterior", None)
     def __len__(self) -> int:
@@ -1362,7 +1395,7 @@ class _Lockstep:
         for time, first in enumerate(firsts):
             edges.take(seen[time, first:] + found[time, first:], out=found[time + 1, first:], mode="clip")
         return found[1:]
-    def _weigh(self, table: _Table, rows: _Array, edges: _Array) -> _Array:
+    def _weigh(self, table: Any, rows: _Array, edges: _Array) -> _Array:
         import numpy as np
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
@@ -1374,13 +1407,15 @@ class _Lockstep:
         shifts = table.offsets[rows] - np.arange(0, size * width, width)  # from a cell to its token
         values: Any = {}
         values = (block := _Block(self.dfa, table, rows, edges, shifts)).weigh(scores)
+        table.note(rows, ((name, values[name]) for name in self.dfa.noted))
         scored = values
         _weigh_columns(grammar, scores, "", values, scored, size)
         block.release()
         return scores
 
 class _Dfa(_Automaton, _Scanner):
-    def __init__(self, grammar: _Grammar, table: str, scan: Any = None, columns: bool = False) -> None:
+    def __init__(self, grammar: _Grammar, table: str, scan: Any = None, columns: bool = False, noted: Any = ()) -> None:
+        self.noted = noted
         rows = [row for row in map(str.split, table.split("\n")) if row]
         actions = [sys.intern(row.pop(3)) for row in rows]
         super().__init__(grammar, rows)

@@ -536,6 +536,123 @@ def _weigh_if(scores: list[float], densities: _Densities, point: Any, applies: A
     elif not _is_defined(applies):
         _weigh(scores, [(k, lambda _: _ZERO) for k, _ in densities], point)
 
+_TOKEN_LIMIT = 2_000_000
+class _Level(NamedTuple):
+    offsets: _Array
+    columns: dict[str, _Array]
+    givens: dict[str, _Array]
+    points: _Array  # the source's points, in the input's own coordinates
+    is_closed: bool = False  # whether a pattern's last token is next to its first
+    names: tuple[str, ...] = ()  # the symbols, if tokens have them
+    codes: _Array = None
+    members: _Array = None
+    bounds: _Array = None
+    def grouped(self, tokens: _Array, bounds: _Array, **fields: Any) -> _Level:
+        if self.members is not None:
+            sizes = self.bounds[tokens + 1] - self.bounds[tokens]
+            tokens, bounds = self.members[_ranges(self.bounds[tokens], sizes)], _offsets_of(sizes)[bounds]
+        return self._replace(members=tokens, bounds=bounds, **fields)
+def _offsets_of(sizes: Any) -> _Array:
+    offsets = np.zeros(len(sizes) + 1, np.intp)
+    np.add.accumulate(sizes, out=offsets[1:])
+    return offsets
+def _ranges(starts: _Array, sizes: _Array) -> _Array:
+    offsets = _offsets_of(sizes)
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
+def _pairs(points: _Array) -> _Array:
+    return points.view(float).reshape(-1, 2)
+def _joined(parts: list[dict[str, _Array]]) -> dict[str, _Array]:
+    return parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+def _check_token_count(count: float) -> None:
+    if count > _TOKEN_LIMIT:
+        raise _Refusal("too_large", f"it makes more than the limit of {_TOKEN_LIMIT:,} tokens: use a larger `step`")
+@lru_cache(maxsize=16)
+def _gaussian(sigma: float) -> _Array:
+    reach = math.ceil(3 * sigma)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 0.01)) ** 2)
+    return weights / weights.sum()
+def _numbers(given: Any, name: str, shape: str) -> _Array:
+    try:
+        array = np.asarray(given)
+        if array.dtype == object and not any(isinstance(x, str | bytes) for x in array.flat):
+            array = array.astype(float)  # null becomes NaN
+    except (OverflowError, TypeError, ValueError):
+        array = np.asarray(None)
+    if array.dtype.kind not in "fiub" or not array.ndim:
+        raise ValueError(f"{name} must be {shape}, not {given!r:.40}")
+    return array
+def _check_finite(array: _Array, name: str, part: str) -> None:
+    if not np.abs(array).max() <= 1e100:
+        place = np.argwhere(~(np.abs(array) <= 1e100))[0]
+        value = float(array[tuple(place)])
+        cause = "NaN or null" if math.isnan(value) else f"{value:g}, which is too large"
+        raise ValueError(f"{part} {place[0] + 1} of {name} has {cause}")
+
+_MADE = "tokens()"  # where a record keeps what each front end made of it, for other grammars that have the same
+class _Front(NamedTuple):
+    source: Any
+    stages: tuple[Any, ...]
+    wanted: Container[str]
+    @property
+    def measures(self) -> bool:
+        return "points" in self.wanted or "raw" in self.wanted
+    def key(self, record: Mapping[str, Any], columns: Iterable[str]) -> str | None:
+        if record.get("symbols") is not None:
+            return None
+        keys: tuple[str, ...] = self.source.keys()
+        for key in keys:
+            if record.get(key) is not None:
+                return key
+        if any(record.get(name) is not None or f"{name}1" in record for name in columns):
+            return None
+        raise ValueError(f"`{'` or `'.join(keys)}` is missing")
+    def levels(self, parts: list[Any]) -> list[_Level]:
+        levels = [self.source.level(parts, self.wanted)]
+        for stage in self.stages:
+            levels.append(stage.level(levels[-1], self.wanted))
+        return levels
+    def tokens(self, record: Mapping[str, Any], columns: Iterable[str]) -> Mapping[str, Any]:
+        key, made = self.key(record, columns), record.get(_MADE)
+        if key is None:
+            if record.get("token_points") is not None:
+                return {**record, "points()": _listed_points(record["token_points"])}
+            return record
+        made = made if isinstance(made, dict) else {}
+        if self not in made:
+            part, raw = self.source.read(key, record[key], self.wanted)
+            level = self.levels([part])[-1]
+            size = int(level.offsets[1])
+            found = {name: column for name, column in level.columns.items() if name in self.wanted}
+            found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
+            found["symbols"] = [level.names[code] for code in level.codes.tolist()] if level.names else [None] * size
+            found |= {"points()": _Points(level), "raw()": math.nan if raw is None else raw}
+            made[self] = found
+        return {**record, **dict.fromkeys(columns), **made[self]}
+class _Points:
+    def __init__(self, level: _Level) -> None:
+        self.points = level.points
+        self.bounds: Any = range(int(level.offsets[1]) + 1)
+        if level.members is not None and level.points is not None:
+            self.points, self.bounds = level.points.take(level.members, axis=0), level.bounds.tolist()
+    def __getitem__(self, span: tuple[int, int]) -> _Array:
+        (first, past), bounds, size = span, self.bounds, len(self.bounds) - 1
+        if first >= size:
+            first, past = first - size, past - size
+        if past <= size:
+            return self.points[bounds[first] : bounds[past]].copy()  # the grammar's Python may change it
+        return np.concatenate([self.points[bounds[first] :], self.points[: bounds[past - size]]])
+def _listed_points(given: Any) -> _Points:
+    shape = "a list of points for each token"
+    if not isinstance(given, list | tuple) or not all(isinstance(each, list | tuple) for each in given):
+        raise ValueError(f"`token_points` must be {shape}, not {given!r:.40}")
+    points = _numbers([point for each in given for point in each], "`token_points`", shape).astype(float)
+    members, bounds = np.arange(len(points)), _offsets_of(list(map(len, given)))
+    return _Points(_Level(np.array([0, len(given)]), {}, {}, points, members=members, bounds=bounds))
+def _beside(record: Any, data_file: str) -> Any:
+    if isinstance(record, dict) and isinstance(record.get("image"), str):
+        return record | {"image": os.path.join(os.path.dirname(data_file), record["image"])}
+    return record
+
 def _read(grammar: _Grammar, record: Any) -> _Pattern:
     if grammar.front:
         record = grammar.front.tokens(record, grammar.columns)
@@ -680,123 +797,6 @@ def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
     if column.dtype.kind not in "fiub" or not column.ndim or column[:size].shape != shape:
         raise ValueError(f"`{name}` must be an array of numbers, of shape {shape}")
     return column.astype(float)
-
-_TOKEN_LIMIT = 2_000_000
-class _Level(NamedTuple):
-    offsets: _Array
-    columns: dict[str, _Array]
-    givens: dict[str, _Array]
-    points: _Array  # the source's points, in the input's own coordinates
-    is_closed: bool = False  # whether a pattern's last token is next to its first
-    names: tuple[str, ...] = ()  # the symbols, if tokens have them
-    codes: _Array = None
-    members: _Array = None
-    bounds: _Array = None
-    def grouped(self, tokens: _Array, bounds: _Array, **fields: Any) -> _Level:
-        if self.members is not None:
-            sizes = self.bounds[tokens + 1] - self.bounds[tokens]
-            tokens, bounds = self.members[_ranges(self.bounds[tokens], sizes)], _offsets_of(sizes)[bounds]
-        return self._replace(members=tokens, bounds=bounds, **fields)
-def _offsets_of(sizes: Any) -> _Array:
-    offsets = np.zeros(len(sizes) + 1, np.intp)
-    np.add.accumulate(sizes, out=offsets[1:])
-    return offsets
-def _ranges(starts: _Array, sizes: _Array) -> _Array:
-    offsets = _offsets_of(sizes)
-    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
-def _pairs(points: _Array) -> _Array:
-    return points.view(float).reshape(-1, 2)
-def _joined(parts: list[dict[str, _Array]]) -> dict[str, _Array]:
-    return parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-def _check_token_count(count: float) -> None:
-    if count > _TOKEN_LIMIT:
-        raise _Refusal("too_large", f"it makes more than the limit of {_TOKEN_LIMIT:,} tokens: use a larger `step`")
-@lru_cache(maxsize=16)
-def _gaussian(sigma: float) -> _Array:
-    reach = math.ceil(3 * sigma)
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 0.01)) ** 2)
-    return weights / weights.sum()
-def _numbers(given: Any, name: str, shape: str) -> _Array:
-    try:
-        array = np.asarray(given)
-        if array.dtype == object and not any(isinstance(x, str | bytes) for x in array.flat):
-            array = array.astype(float)  # null becomes NaN
-    except (OverflowError, TypeError, ValueError):
-        array = np.asarray(None)
-    if array.dtype.kind not in "fiub" or not array.ndim:
-        raise ValueError(f"{name} must be {shape}, not {given!r:.40}")
-    return array
-def _check_finite(array: _Array, name: str, part: str) -> None:
-    if not np.abs(array).max() <= 1e100:
-        place = np.argwhere(~(np.abs(array) <= 1e100))[0]
-        value = float(array[tuple(place)])
-        cause = "NaN or null" if math.isnan(value) else f"{value:g}, which is too large"
-        raise ValueError(f"{part} {place[0] + 1} of {name} has {cause}")
-
-_MADE = "tokens()"  # where a record keeps what each front end made of it, for other grammars that have the same
-class _Front(NamedTuple):
-    source: Any
-    stages: tuple[Any, ...]
-    wanted: Container[str]
-    @property
-    def measures(self) -> bool:
-        return "points" in self.wanted or "raw" in self.wanted
-    def key(self, record: Mapping[str, Any], columns: Iterable[str]) -> str | None:
-        if record.get("symbols") is not None:
-            return None
-        keys: tuple[str, ...] = self.source.keys()
-        for key in keys:
-            if record.get(key) is not None:
-                return key
-        if any(record.get(name) is not None or f"{name}1" in record for name in columns):
-            return None
-        raise ValueError(f"`{'` or `'.join(keys)}` is missing")
-    def levels(self, parts: list[Any]) -> list[_Level]:
-        levels = [self.source.level(parts, self.wanted)]
-        for stage in self.stages:
-            levels.append(stage.level(levels[-1], self.wanted))
-        return levels
-    def tokens(self, record: Mapping[str, Any], columns: Iterable[str]) -> Mapping[str, Any]:
-        key, made = self.key(record, columns), record.get(_MADE)
-        if key is None:
-            if record.get("token_points") is not None:
-                return {**record, "points()": _listed_points(record["token_points"])}
-            return record
-        made = made if isinstance(made, dict) else {}
-        if self not in made:
-            part, raw = self.source.read(key, record[key], self.wanted)
-            level = self.levels([part])[-1]
-            size = int(level.offsets[1])
-            found = {name: column for name, column in level.columns.items() if name in self.wanted}
-            found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
-            found["symbols"] = [level.names[code] for code in level.codes.tolist()] if level.names else [None] * size
-            found |= {"points()": _Points(level), "raw()": math.nan if raw is None else raw}
-            made[self] = found
-        return {**record, **dict.fromkeys(columns), **made[self]}
-class _Points:
-    def __init__(self, level: _Level) -> None:
-        self.points = level.points
-        self.bounds: Any = range(int(level.offsets[1]) + 1)
-        if level.members is not None and level.points is not None:
-            self.points, self.bounds = level.points.take(level.members, axis=0), level.bounds.tolist()
-    def __getitem__(self, span: tuple[int, int]) -> _Array:
-        (first, past), bounds, size = span, self.bounds, len(self.bounds) - 1
-        if first >= size:
-            first, past = first - size, past - size
-        if past <= size:
-            return self.points[bounds[first] : bounds[past]].copy()  # the grammar's Python may change it
-        return np.concatenate([self.points[bounds[first] :], self.points[: bounds[past - size]]])
-def _listed_points(given: Any) -> _Points:
-    shape = "a list of points for each token"
-    if not isinstance(given, list | tuple) or not all(isinstance(each, list | tuple) for each in given):
-        raise ValueError(f"`token_points` must be {shape}, not {given!r:.40}")
-    points = _numbers([point for each in given for point in each], "`token_points`", shape).astype(float)
-    members, bounds = np.arange(len(points)), _offsets_of(list(map(len, given)))
-    return _Points(_Level(np.array([0, len(given)]), {}, {}, points, members=members, bounds=bounds))
-def _beside(record: Any, data_file: str) -> Any:
-    if isinstance(record, dict) and isinstance(record.get("image"), str):
-        return record | {"image": os.path.join(os.path.dirname(data_file), record["image"])}
-    return record
 
 def _raw_tables(records: list[Any]) -> tuple[list[_Table], list[int]] | None:
     grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
@@ -1089,7 +1089,9 @@ class Batch(Sequence[Result]):
                 self._settled |= {i: self[i] for i in rows.tolist()}
             else:
                 self.label_index[rows[rejected]] = -1
-        self.label_index[[i for i, result in self._settled.items() if result.label is None]] = -1
+        self.label_index[list(self._settled)] = [
+            -1 if r.label is None else r._winner for r in self._settled.values()
+        ]
         self.log_likelihood[[i for i, result in self._settled.items() if result._winner < 0]] = _ZERO
         vars(self).pop("posterior", None)
     def _answer(self, i: int, scores: Any = None) -> Result:

@@ -50,6 +50,16 @@ CASES = {
         "rule S(u) -> x:A y:A* c { x.h = 2; y.h = x.u + x.h; u = sum(y.u) - x.h }\n"
         "rule A(u, inherited h) -> x:B b? { u = x.u * h }\nrule B(u, inherited h) -> a { u = a.v + h }" + SCORED,
     ),
+    "rejection by attributes": (
+        "dfa",
+        'rule S(u, w, k: id) -> xs:a+ c { u = sum(xs.v); w = 1 / (u - 3); k = "x" } -> b { u = b.v; w = 0; k = "y" }\n'
+        'reject when distance > 2 or w > 1 or k == "y"\nclass one { u ~ normal(1, 2) }\nclass two { u ~ normal(4, 1) }',
+    ),
+    "finite with rejection": (
+        "finite",
+        'rule S(u, k: id) -> a c { u = a.v; k = "x" } -> b { u = b.v; k = "y" } -> a b { u = b.v; k = 2 }\n'
+        'reject when distance > 0.4 or k == "y"\nclass one { u ~ normal(1, 2) }\nclass two { u ~ normal(4, 1) }',
+    ),
     "nesting": ("lr", "rule S(u) -> a t:S b { u = t.u * a.v - b.v } -> c { u = 1 }" + SCORED),
     "nested spans": ("lr", "rule S(u) -> a t:S b { u = t.u + span(t)[1] } -> () { u = span()[0] }" + SCORED),
     "ambiguous and regular": (
@@ -73,14 +83,16 @@ def test_engines_agree_on_every_short_string(name):
     assert (expected.label_index >= 0).any()
     for engine in engines[:-1]:
         module = attrigram.loads(HEAD + rules, engine=engine)
-        np.testing.assert_allclose(module.recognize_batch(records).log_likelihood, expected.log_likelihood, rtol=1e-11)
+        batch = module.recognize_batch(records)
+        np.testing.assert_allclose(batch.log_likelihood, expected.log_likelihood, rtol=1e-11)
+        np.testing.assert_array_equal(batch.label_index, expected.label_index)
         for record, wanted in zip(records, expected):
             result = module.recognize(**record)
             assert (result.label, result.derivations) == (wanted.label, wanted.derivations)
             assert wanted.label is None or result.tree.to_dict() == wanted.tree.to_dict()
             assert result.log_likelihood == pytest.approx(wanted.log_likelihood)
             assert result.attributes == pytest.approx(wanted.attributes)
-            if wanted.label is None and wanted.message.startswith("token"):
+            if wanted.status == "no_parse" and wanted.message.startswith("token"):
                 assert result.message == wanted.message
 
 

@@ -1,5 +1,6 @@
 """Which equations the scores depend on. The others only run for the derivation that is reported."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from attrigram import graphs
@@ -29,9 +30,9 @@ def root_reads(grammar: Grammar) -> list[str]:
 
 
 class Liveness:
-    """`reported` also keeps the root's attributes and every call of the author's Python."""
+    """`reported` also keeps the root's attributes and every call of the author's Python; `also` keeps some of them."""
 
-    def __init__(self, grammar: Grammar, reported: bool = False) -> None:
+    def __init__(self, grammar: Grammar, reported: bool = False, also: Sequence[str] = ()) -> None:
         self.grammar = grammar
         self.attributes: set[tuple[str, str]] = set()
         """(symbol, attribute)"""
@@ -40,7 +41,7 @@ class Liveness:
         self._alternatives = {alternative.name: alternative for alternative in grammar.alternatives}
         self._setters: dict[tuple[str, str], list[tuple[str, str]]] = {}
         start = grammar.start
-        seeds = [("", start.name, name) for name in (start.attributes if reported else root_reads(grammar))]
+        seeds = [("", start.name, name) for name in (start.attributes if reported else [*root_reads(grammar), *also])]
         seeds += [("", site.owner, name) for site in grammar.sites.values() if site.owner for name in site.reads]
         for alternative in grammar.alternatives:
             for target, expr in alternative.equations.items():

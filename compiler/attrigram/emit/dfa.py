@@ -7,11 +7,11 @@ from attrigram import graphs
 from attrigram.automata.dfa import Dfa
 from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge, Step
-from attrigram.core.liveness import Liveness
+from attrigram.core.liveness import Liveness, root_reads
 from attrigram.emit.actions import Actions, dispatch, inherits
 from attrigram.emit.automaton import conditions_on_columns, note_tail_calls, table_code
 from attrigram.emit.context import Context
-from attrigram.emit.layout import indent, quote, tuple_of
+from attrigram.emit.layout import indent, literal, quote, tuple_of
 from attrigram.model.grammar import Alternative, Grammar
 
 _NO_ACTION = "-"
@@ -29,7 +29,7 @@ def dfa_code(context: Context, plan: Plan) -> list[str]:
         for edge, name in zip(dfa.edges, names)
     ]
     title = "state, terminal, next state, action, steps: `.` reads the token, a name ends a node, `>` defers it"
-    options = ["scan"] * bool(function) + ["columns=True"] * _runs_on_columns(context, dfa)
+    options = ["scan"] * bool(function) + _column_options(context, dfa)
     return [*table_code(title, rows), *function, f"return _Dfa({', '.join(['grammar', 'table', *options])})"]
 
 
@@ -53,10 +53,19 @@ def _inherits_from_the_left(context: Context) -> bool:
     return True
 
 
-def _runs_on_columns(context: Context, dfa: Dfa) -> bool:
+def _column_options(context: Context, dfa: Dfa) -> list[str]:
+    grammar = context.grammar
+    read = {key for condition in grammar.rejections.values() for key in condition.reads}
+    read |= {*root_reads(grammar)} if "distance()" in read else set()
+    for noted in [name for name in grammar.start.attributes if name in read], []:
+        if _runs_on_columns(context, dfa, Liveness(grammar, also=noted)):
+            return ["columns=True"] + [f"noted={literal(noted)}"] * bool(noted)
+    return []
+
+
+def _runs_on_columns(context: Context, dfa: Dfa, live: Liveness) -> bool:
     """Batches evaluate all nodes of a rule at once, so a scored value must not come from a recursion."""
     grammar = context.grammar
-    live = Liveness(grammar)
     needs_nodes = bool(live.equations or context.scored_rules)
     if "_PYTHON" in context.flags or (needs_nodes and (dfa.recursion.written or _ends_twice(dfa.edges))):
         return False

@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .columns import _fill_column
 from .features import (
-    _GIVENS,
     _INPUT,
     _LAZY_ATTRIBUTES,
     _MODEL,
@@ -18,13 +16,12 @@ from .features import (
     _PYTHON,
     _REJECTS,
     _SEVERAL,
-    _SURPRISE,
     CLASSES,
 )
 from .grammar import _Grammar
 from .raw_tables import _raw_tables
 from .records import _read
-from .rejections import _rejected_rows, _surprise
+from .rejections import _FigureColumns, _rejected_rows, _RootTable
 from .results import _TIE, Result
 from .tables import _NOT_PLAIN, _from_lists, _Table
 from .values import _ZERO, _Array, _Refusal
@@ -34,6 +31,8 @@ class Batch(Sequence[Result]):
     """Results as arrays: `label_index` points into CLASSES, or is -1; the scores are patterns by classes."""
 
     def __init__(self, tables: Sequence[_Table], ids: Sequence[Any], settled: dict[int, Result]) -> None:
+        if _REJECTS:
+            tables = [_RootTable(*table) for table in tables]
         self._tables, self._ids, self._settled = tables, ids, settled
         with np.errstate(all="ignore"):
             if _SEVERAL:
@@ -72,26 +71,18 @@ class Batch(Sequence[Result]):
                 rows = np.flatnonzero((first <= winners) & (winners < (first := first + len(grammar.statistics))))
                 rejected = None
                 if not _PYTHON:
-                    figures = {
-                        "posterior()": self.posterior[rows, winners[rows]],
-                        "log_likelihood()": self.log_likelihood[rows, winners[rows]],
-                        "tokens()": np.diff(table.offsets)[rows] * 1.0,
-                    }
-                    if _SURPRISE and "surprise()" in grammar.statistics[0]:
-                        own = (winners[rows] - first + len(grammar.statistics)).tolist()
-                        each = zip(own, figures["log_likelihood()"].tolist(), figures["tokens()"].tolist())
-                        figures["surprise()"] = np.array([_surprise(grammar, *row) for row in each])
-                    if _GIVENS:
-                        for name, (_, default) in grammar.givens.items():
-                            column = table.givens[name][rows].T
-                            figures[f"given {name}"] = column if default is None else _fill_column(column, default)
+                    won = rows, winners[rows]
+                    known = {"posterior": self.posterior[won], "log_likelihood": self.log_likelihood[won]}
+                    own = winners[rows] - first + len(grammar.statistics)
                     with np.errstate(all="ignore"):
-                        rejected = _rejected_rows(grammar, figures, len(rows))
+                        rejected = _rejected_rows(grammar, _FigureColumns(grammar, table, rows, own, **known))
                 if rejected is None:
                     self._settled |= {i: self[i] for i in rows.tolist()}
                 else:
                     self.label_index[rows[rejected]] = -1
-            self.label_index[[i for i, result in self._settled.items() if result.label is None]] = -1
+            self.label_index[list(self._settled)] = [
+                -1 if r.label is None else r._winner for r in self._settled.values()
+            ]
             self.log_likelihood[[i for i, result in self._settled.items() if result._winner < 0]] = _ZERO
             vars(self).pop("posterior", None)
 

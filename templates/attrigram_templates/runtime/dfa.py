@@ -21,7 +21,9 @@ from .values import _Array, _Pattern
 
 
 class _Dfa(_Automaton, _Scanner):
-    def __init__(self, grammar: _Grammar, table: str, scan: Any = None, columns: bool = False) -> None:
+    def __init__(self, grammar: _Grammar, table: str, scan: Any = None, columns: bool = False, noted: Any = ()) -> None:
+        """`columns` says whether batches can run in NumPy, and `noted` which root attributes `reject when` needs."""
+        self.noted = noted
         rows = [row for row in map(str.split, table.split("\n")) if row]
         actions = [sys.intern(row.pop(3)) for row in rows]
         super().__init__(grammar, rows)

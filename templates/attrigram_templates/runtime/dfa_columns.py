@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .columns import _given_columns, _token_logs, _weigh_columns
-from .features import _GIVENS, _LOOKAHEAD, _NODE_COLUMNS, _TOKEN_SITES
+from .features import _GIVENS, _LOOKAHEAD, _NODE_COLUMNS, _REJECTS, _TOKEN_SITES
 from .node_columns import _Block
 from .scanner import _UNNAMED
 from .tables import _Table
@@ -101,7 +101,7 @@ class _Lockstep:
             edges.take(seen[time, first:] + found[time, first:], out=found[time + 1, first:], mode="clip")
         return found[1:]
 
-    def _weigh(self, table: _Table, rows: _Array, edges: _Array) -> _Array:
+    def _weigh(self, table: Any, rows: _Array, edges: _Array) -> _Array:
         grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
         if kinds <= max(width, 64):
             bins = np.arange(0, size * kinds, kinds, dtype=np.min_scalar_type(size * kinds))[:, None] + edges
@@ -121,6 +121,8 @@ class _Lockstep:
         values: Any = {}
         if _NODE_COLUMNS:
             values = (block := _Block(self.dfa, table, rows, edges, shifts)).weigh(scores)
+        if _REJECTS:
+            table.note(rows, ((name, values[name]) for name in self.dfa.noted))
         scored = values
         if _GIVENS:
             values, scored = (

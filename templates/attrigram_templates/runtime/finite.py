@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from .engine import _Engine, _Score
-from .features import _FACTORS, _GIVENS, _GUARDS, _IDS, _LONG_SYMBOLS, _PYTHON, _SEVERAL, _VECTORS
+from .features import _FACTORS, _GIVENS, _GUARDS, _IDS, _LONG_SYMBOLS, _PYTHON, _REJECTS, _SEVERAL, _VECTORS
 from .grammar import _Grammar
 from .results import Result
-from .tables import _Table
 from .values import _UNDEFINED, _ZERO, _Array, _Pattern
 
 
@@ -64,7 +63,7 @@ class _Finite(_Engine):
         else:
             return (scores := found[1].copy()), found[2](scores, pattern[1]), True
 
-    def score_columns(self, table: _Table, unsure: _Array) -> _Array:
+    def score_columns(self, table: Any, unsure: _Array) -> _Array:
         scores, lengths = np.full((len(self.grammar.statistics), len(unsure)), _ZERO), np.diff(table.offsets)
         for symbols, (_, logs, _, read) in self.structures.items():
             key = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype)
@@ -79,7 +78,10 @@ class _Finite(_Engine):
                     values = {name: _windows(c, symbols, table.offsets[rows]).T for name, c in table.columns.items()}
                     if _GIVENS:
                         values |= {name: column[rows].T for name, column in table.givens.items()}
-                    read(found := logs.copy(), values)
+                    if _REJECTS:
+                        table.note(rows, zip(self.grammar.attributes, read(found := logs.copy(), values)))
+                    else:
+                        read(found := logs.copy(), values)
                     for row, log in zip(scores, found):
                         row[rows] = log
         return scores

@@ -2,15 +2,19 @@
 
 import math
 from bisect import bisect_left
+from collections import ChainMap
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .columns import _on_columns, _where_holds
-from .densities import _Components, _with_gaps
+from .columns import _given_columns, _on_columns, _spread, _weigh_site, _where_holds
+from .densities import _Density, _with_gaps
 from .derivations import _givens
-from .features import _GAPS, _GIVENS, _SURPRISE
+from .features import _GIVENS, _SURPRISE
 from .grammar import _Grammar
+from .tables import _Table
 from .values import _Array, _attempt, _holds, _is_defined
 
 
@@ -45,13 +49,9 @@ class _Figures(dict[str, Any]):
             values, scored = (values | _givens(grammar, self.pattern, "{}", defaults) for defaults in (True, False))
         total = 0.0
         for name in grammar.sites_of[""]:
-            site, components = grammar.sites[name], grammar.statistics[self.k].get(name)
-            if components and (site.when is None or _holds(_attempt(site.when, values))):
-                squares: _Components = [(1, "wlse", components[0][2])]
-                gaps: list[bool] = []
-                if _GAPS:
-                    gaps = list(site.gaps)
-                total -= 2 * _with_gaps(squares, gaps)(site.point(scored))
+            site, parameters = grammar.sites[name], grammar.statistics[self.k].get(name)
+            if parameters and (site.when is None or _holds(_attempt(site.when, values))):
+                total -= 2 * _squares(grammar, name, self.k)(site.point(scored))
         return math.sqrt(abs(total))
 
 
@@ -79,17 +79,68 @@ class _NeedsDerivation(Exception):
     pass
 
 
+class _RootTable(_Table):
+    """A table in which an engine may leave the root's attributes, so that they need not be found pattern by pattern."""
+
+    @cached_property
+    def roots(self) -> dict[str, _Array]:
+        return {}
+
+    def note(self, rows: _Array, attributes: Iterable[tuple[str, Any]]) -> None:
+        for name, value in attributes:
+            column = _spread(value, len(rows))
+            known = self.roots.get(name)
+            if known is None:
+                known = np.full((*column.shape[:-1], len(self.offsets) - 1), math.nan)
+            self.roots[name] = known.astype(np.result_type(known, column), copy=False)
+            self.roots[name][..., rows] = column
+
+
 class _FigureColumns(dict[str, Any]):
+    """What `reject when` reads, for some rows of a table. `winners` are their classes in the grammar."""
+
+    def __init__(self, grammar: _Grammar, table: Any, rows: _Array, winners: _Array, **known: _Array) -> None:
+        self.grammar, self.table, self.rows, self.winners = grammar, table, rows, winners
+        self.update({f"{name}()": column for name, column in known.items()})
+        self["tokens()"] = np.diff(table.offsets)[rows] * 1.0
+        if _GIVENS:
+            self.update(_given_columns(grammar, table, rows))
+
     def __missing__(self, key: str) -> Any:
-        raise _NeedsDerivation
+        if _SURPRISE and key == "surprise()":
+            each = zip(self.winners.tolist(), self["log_likelihood()"].tolist(), self["tokens()"].tolist())
+            return np.array([_surprise(self.grammar, *row) for row in each])
+        if key == "distance()":
+            return self._distance()
+        if key not in self.table.roots:
+            raise _NeedsDerivation
+        return self.table.roots[key][..., self.rows]
+
+    def _distance(self) -> _Array:
+        grammar, size = self.grammar, len(self.rows)
+        values: Any = self
+        scored = values
+        if _GIVENS:
+            givens = (_given_columns(grammar, self.table, self.rows, "{}", defaults) for defaults in (True, False))
+            values, scored = (ChainMap(each, self) for each in givens)
+        logs = np.zeros((len(grammar.statistics), size))
+        for name in grammar.sites_of[""]:
+            squares = [(k, _squares(grammar, name, k)) for k, _ in grammar.densities[name]]
+            _weigh_site(grammar, logs, name, squares, values, scored, size)
+        return np.sqrt(abs(2 * logs[self.winners, np.arange(size)]))
 
 
-def _rejected_rows(grammar: _Grammar, figures: dict[str, _Array], size: int) -> _Array | None:
+def _squares(grammar: _Grammar, name: str, k: int) -> _Density:
+    """Minus half the square of the Mahalanobis distance, for a site that class k scores."""
+    return _with_gaps([(1, "wlse", grammar.statistics[k][name][0][2])], list(grammar.sites[name].gaps))
+
+
+def _rejected_rows(grammar: _Grammar, figures: _FigureColumns) -> _Array | None:
     """The patterns that a grammar rejects, or None if a condition reads what only a derivation has."""
-    rejected = np.zeros(size, bool)
+    rejected = np.zeros(size := len(figures.rows), bool)
     try:
         for text, condition in grammar.rejections.items():
-            holds = _on_columns(grammar, ("reject when", text), condition, _FigureColumns(figures), size)
+            holds = _on_columns(grammar, ("reject when", text), condition, figures, size)
             rejected |= _where_holds(holds) | ~np.isfinite(holds)
     except _NeedsDerivation:
         return None

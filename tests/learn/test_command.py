@@ -173,6 +173,22 @@ def test_a_broken_record_fails_the_command_but_not_the_fit(tmp_path):
     assert attrigram.load(output).CLASSES == ("large", "small")
 
 
+@pytest.mark.parametrize("between", ["\n", "; ", "  # why\n", "\nshared { repeat S.1.a: ? }\n", "\nclass p { }\n"])
+def test_every_class_star_is_fitted(between):
+    blocks = f"class * {{ a.x ~ normal(?, 1) }}{between}class * {{ a.y ~ normal(?, 1) }}\n"
+    text = f"grammar g\nterminal a(x, y)\nrule S -> a+\n{blocks}"
+    fitted = fit(text, singles("p", x=[1.0], y=[2.0]) + singles("q", x=[3.0], y=[4.0]), smoothing=0)
+    assert "?" not in fitted.text
+    assert re.findall(r"a\.(.) ~ normal\((.), 1\)", fitted.text) == [("x", "1"), ("y", "2"), ("x", "3"), ("y", "4")]
+
+
+def test_a_grammar_that_is_still_free_is_never_written(tmp_path, monkeypatch):
+    monkeypatch.setattr("attrigram.learn.writing.Writer.write", lambda self: [])
+    output = write(tmp_path / "f.asg", "old")
+    ran = run("fit", write(tmp_path / "g.asg", CHAIN), "-o", output, stdin=jsonl(*steps(1)))
+    assert ran.status == 1 and "would not compile" in ran.err and output.read_text() == "old"
+
+
 @pytest.mark.parametrize(
     ("text", "data", "words"),
     [

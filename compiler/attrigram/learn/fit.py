@@ -124,9 +124,9 @@ def _text(
 
 
 def _compiled(text: str) -> None:
-    """Whatever is written compiles."""
+    """Whatever is written compiles. Only asking for the module's text refuses a number that is still free."""
     try:
-        compile_sources([source_of(text, "<fitted>")], engine="forest")
+        _ = compile_sources([source_of(text, "<fitted>")], engine="forest").text
     except GrammarError as error:
         raise UserError(f"the fitted grammar would not compile, so nothing is written:\n\n{error}") from None
 

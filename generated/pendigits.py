@@ -119,6 +119,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -134,6 +135,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -149,6 +151,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -164,6 +167,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -179,6 +183,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -194,6 +199,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -209,6 +215,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -224,6 +231,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -239,6 +247,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -254,6 +263,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -269,6 +279,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -284,6 +295,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -299,6 +311,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -314,6 +327,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -329,6 +343,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -344,6 +359,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -359,6 +375,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -374,6 +391,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -389,6 +407,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -404,6 +423,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -419,6 +439,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -434,6 +455,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -449,6 +471,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -464,6 +487,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -479,6 +503,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -494,6 +519,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -509,6 +535,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -524,6 +551,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -539,6 +567,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -554,6 +583,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -569,6 +599,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -584,6 +615,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -599,6 +631,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -614,6 +647,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -629,6 +663,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -644,6 +679,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -659,6 +695,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -674,6 +711,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -689,6 +727,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -704,6 +743,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -719,6 +759,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -734,6 +775,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -749,6 +791,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -764,6 +807,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -779,6 +823,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -794,6 +839,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -809,6 +855,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -824,6 +871,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -839,6 +887,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -854,6 +903,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -869,6 +919,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -884,6 +935,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -899,6 +951,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -914,6 +967,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -929,6 +983,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -944,6 +999,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -959,6 +1015,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -974,6 +1031,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -989,6 +1047,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -1004,6 +1063,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -1019,6 +1079,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -1034,6 +1095,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -1049,6 +1111,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -1064,6 +1127,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -1079,6 +1143,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -1094,6 +1159,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -1109,6 +1175,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -1124,6 +1191,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -1139,6 +1207,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -1154,6 +1223,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -1169,6 +1239,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -1184,6 +1255,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
         "1": {
             "prior": 0.1039,
@@ -1275,6 +1347,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -1290,6 +1363,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -1305,6 +1379,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -1320,6 +1395,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -1335,6 +1411,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -1350,6 +1427,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -1365,6 +1443,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -1380,6 +1459,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -1395,6 +1475,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -1410,6 +1491,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -1425,6 +1507,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -1440,6 +1523,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -1455,6 +1539,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -1470,6 +1555,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -1485,6 +1571,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -1500,6 +1587,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -1515,6 +1603,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -1530,6 +1619,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -1545,6 +1635,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -1560,6 +1651,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -1575,6 +1667,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -1590,6 +1683,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -1605,6 +1699,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -1620,6 +1715,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -1635,6 +1731,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -1650,6 +1747,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -1665,6 +1763,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -1680,6 +1779,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -1695,6 +1795,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -1710,6 +1811,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -1725,6 +1827,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -1740,6 +1843,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -1755,6 +1859,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -1770,6 +1875,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -1785,6 +1891,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -1800,6 +1907,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -1815,6 +1923,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -1830,6 +1939,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -1845,6 +1955,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -1860,6 +1971,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -1875,6 +1987,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -1890,6 +2003,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -1905,6 +2019,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -1920,6 +2035,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -1935,6 +2051,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -1950,6 +2067,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -1965,6 +2083,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -1980,6 +2099,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -1995,6 +2115,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -2010,6 +2131,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -2025,6 +2147,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -2040,6 +2163,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -2055,6 +2179,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -2070,6 +2195,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -2085,6 +2211,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -2100,6 +2227,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -2115,6 +2243,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -2130,6 +2259,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -2145,6 +2275,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -2160,6 +2291,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -2175,6 +2307,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -2190,6 +2323,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -2205,6 +2339,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -2220,6 +2355,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -2235,6 +2371,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -2250,6 +2387,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -2265,6 +2403,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -2280,6 +2419,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -2295,6 +2435,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -2310,6 +2451,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -2325,6 +2467,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -2340,6 +2483,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
         "2": {
             "prior": 0.1041,
@@ -2431,6 +2575,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -2446,6 +2591,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -2461,6 +2607,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -2476,6 +2623,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -2491,6 +2639,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -2506,6 +2655,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -2521,6 +2671,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -2536,6 +2687,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -2551,6 +2703,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -2566,6 +2719,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -2581,6 +2735,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -2596,6 +2751,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -2611,6 +2767,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -2626,6 +2783,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -2641,6 +2799,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -2656,6 +2815,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -2671,6 +2831,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -2686,6 +2847,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -2701,6 +2863,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -2716,6 +2879,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -2731,6 +2895,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -2746,6 +2911,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -2761,6 +2927,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -2776,6 +2943,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -2791,6 +2959,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -2806,6 +2975,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -2821,6 +2991,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -2836,6 +3007,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -2851,6 +3023,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -2866,6 +3039,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -2881,6 +3055,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -2896,6 +3071,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -2911,6 +3087,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -2926,6 +3103,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -2941,6 +3119,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -2956,6 +3135,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -2971,6 +3151,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -2986,6 +3167,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -3001,6 +3183,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -3016,6 +3199,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -3031,6 +3215,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -3046,6 +3231,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -3061,6 +3247,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -3076,6 +3263,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -3091,6 +3279,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -3106,6 +3295,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -3121,6 +3311,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -3136,6 +3327,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -3151,6 +3343,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -3166,6 +3359,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -3181,6 +3375,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -3196,6 +3391,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -3211,6 +3407,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -3226,6 +3423,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -3241,6 +3439,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -3256,6 +3455,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -3271,6 +3471,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -3286,6 +3487,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -3301,6 +3503,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -3316,6 +3519,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -3331,6 +3535,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -3346,6 +3551,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -3361,6 +3567,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -3376,6 +3583,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -3391,6 +3599,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -3406,6 +3615,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -3421,6 +3631,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -3436,6 +3647,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -3451,6 +3663,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -3466,6 +3679,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -3481,6 +3695,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -3496,6 +3711,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
         "3": {
             "prior": 0.09595,
@@ -3587,6 +3803,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -3602,6 +3819,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -3617,6 +3835,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -3632,6 +3851,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -3647,6 +3867,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -3662,6 +3883,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -3677,6 +3899,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -3692,6 +3915,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -3707,6 +3931,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -3722,6 +3947,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -3737,6 +3963,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -3752,6 +3979,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -3767,6 +3995,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -3782,6 +4011,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -3797,6 +4027,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -3812,6 +4043,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -3827,6 +4059,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -3842,6 +4075,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -3857,6 +4091,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -3872,6 +4107,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -3887,6 +4123,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -3902,6 +4139,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -3917,6 +4155,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -3932,6 +4171,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -3947,6 +4187,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -3962,6 +4203,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -3977,6 +4219,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -3992,6 +4235,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -4007,6 +4251,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -4022,6 +4267,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -4037,6 +4283,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -4052,6 +4299,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -4067,6 +4315,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -4082,6 +4331,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -4097,6 +4347,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -4112,6 +4363,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -4127,6 +4379,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -4142,6 +4395,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -4157,6 +4411,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -4172,6 +4427,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -4187,6 +4443,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -4202,6 +4459,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -4217,6 +4475,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -4232,6 +4491,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -4247,6 +4507,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -4262,6 +4523,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -4277,6 +4539,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -4292,6 +4555,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -4307,6 +4571,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -4322,6 +4587,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -4337,6 +4603,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -4352,6 +4619,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -4367,6 +4635,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -4382,6 +4651,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -4397,6 +4667,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -4412,6 +4683,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -4427,6 +4699,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -4442,6 +4715,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -4457,6 +4731,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -4472,6 +4747,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -4487,6 +4763,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -4502,6 +4779,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -4517,6 +4795,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -4532,6 +4811,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -4547,6 +4827,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -4562,6 +4843,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -4577,6 +4859,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -4592,6 +4875,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -4607,6 +4891,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -4622,6 +4907,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -4637,6 +4923,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -4652,6 +4939,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
         "4": {
             "prior": 0.1041,
@@ -4743,6 +5031,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -4758,6 +5047,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -4773,6 +5063,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -4788,6 +5079,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -4803,6 +5095,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -4818,6 +5111,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -4833,6 +5127,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -4848,6 +5143,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -4863,6 +5159,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -4878,6 +5175,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -4893,6 +5191,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -4908,6 +5207,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -4923,6 +5223,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -4938,6 +5239,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -4953,6 +5255,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -4968,6 +5271,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -4983,6 +5287,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -4998,6 +5303,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -5013,6 +5319,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -5028,6 +5335,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -5043,6 +5351,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -5058,6 +5367,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -5073,6 +5383,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -5088,6 +5399,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -5103,6 +5415,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -5118,6 +5431,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -5133,6 +5447,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -5148,6 +5463,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -5163,6 +5479,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -5178,6 +5495,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -5193,6 +5511,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -5208,6 +5527,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -5223,6 +5543,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -5238,6 +5559,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -5253,6 +5575,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -5268,6 +5591,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -5283,6 +5607,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -5298,6 +5623,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -5313,6 +5639,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -5328,6 +5655,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -5343,6 +5671,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -5358,6 +5687,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -5373,6 +5703,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -5388,6 +5719,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -5403,6 +5735,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -5418,6 +5751,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -5433,6 +5767,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -5448,6 +5783,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -5463,6 +5799,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -5478,6 +5815,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -5493,6 +5831,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -5508,6 +5847,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -5523,6 +5863,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -5538,6 +5879,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -5553,6 +5895,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -5568,6 +5911,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -5583,6 +5927,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -5598,6 +5943,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -5613,6 +5959,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -5628,6 +5975,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -5643,6 +5991,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -5658,6 +6007,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -5673,6 +6023,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -5688,6 +6039,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -5703,6 +6055,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -5718,6 +6071,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -5733,6 +6087,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -5748,6 +6103,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -5763,6 +6119,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -5778,6 +6135,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -5793,6 +6151,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -5808,6 +6167,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
         "5": {
             "prior": 0.09608,
@@ -5899,6 +6259,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -5914,6 +6275,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -5929,6 +6291,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -5944,6 +6307,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -5959,6 +6323,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -5974,6 +6339,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -5989,6 +6355,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -6004,6 +6371,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -6019,6 +6387,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -6034,6 +6403,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -6049,6 +6419,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -6064,6 +6435,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -6079,6 +6451,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -6094,6 +6467,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -6109,6 +6483,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -6124,6 +6499,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -6139,6 +6515,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -6154,6 +6531,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -6169,6 +6547,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -6184,6 +6563,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -6199,6 +6579,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -6214,6 +6595,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -6229,6 +6611,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -6244,6 +6627,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -6259,6 +6643,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -6274,6 +6659,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -6289,6 +6675,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -6304,6 +6691,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -6319,6 +6707,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -6334,6 +6723,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -6349,6 +6739,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -6364,6 +6755,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -6379,6 +6771,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -6394,6 +6787,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -6409,6 +6803,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -6424,6 +6819,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -6439,6 +6835,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -6454,6 +6851,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -6469,6 +6867,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -6484,6 +6883,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -6499,6 +6899,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -6514,6 +6915,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -6529,6 +6931,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -6544,6 +6947,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -6559,6 +6963,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -6574,6 +6979,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -6589,6 +6995,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -6604,6 +7011,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -6619,6 +7027,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -6634,6 +7043,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -6649,6 +7059,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -6664,6 +7075,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -6679,6 +7091,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -6694,6 +7107,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -6709,6 +7123,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -6724,6 +7139,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -6739,6 +7155,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -6754,6 +7171,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -6769,6 +7187,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -6784,6 +7203,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -6799,6 +7219,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -6814,6 +7235,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -6829,6 +7251,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -6844,6 +7267,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -6859,6 +7283,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -6874,6 +7299,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -6889,6 +7315,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -6904,6 +7331,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -6919,6 +7347,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -6934,6 +7363,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -6949,6 +7379,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -6964,6 +7395,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
         "6": {
             "prior": 0.09608,
@@ -7055,6 +7487,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -7070,6 +7503,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -7085,6 +7519,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -7100,6 +7535,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -7115,6 +7551,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -7130,6 +7567,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -7145,6 +7583,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -7160,6 +7599,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -7175,6 +7615,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -7190,6 +7631,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -7205,6 +7647,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -7220,6 +7663,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -7235,6 +7679,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -7250,6 +7695,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -7265,6 +7711,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -7280,6 +7727,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -7295,6 +7743,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -7310,6 +7759,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -7325,6 +7775,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -7340,6 +7791,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -7355,6 +7807,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -7370,6 +7823,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -7385,6 +7839,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -7400,6 +7855,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -7415,6 +7871,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -7430,6 +7887,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -7445,6 +7903,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -7460,6 +7919,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -7475,6 +7935,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -7490,6 +7951,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -7505,6 +7967,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -7520,6 +7983,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -7535,6 +7999,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -7550,6 +8015,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -7565,6 +8031,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -7580,6 +8047,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -7595,6 +8063,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -7610,6 +8079,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -7625,6 +8095,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -7640,6 +8111,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -7655,6 +8127,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -7670,6 +8143,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -7685,6 +8159,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -7700,6 +8175,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -7715,6 +8191,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -7730,6 +8207,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -7745,6 +8223,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -7760,6 +8239,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -7775,6 +8255,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -7790,6 +8271,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -7805,6 +8287,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -7820,6 +8303,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -7835,6 +8319,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -7850,6 +8335,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -7865,6 +8351,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -7880,6 +8367,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -7895,6 +8383,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -7910,6 +8399,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -7925,6 +8415,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -7940,6 +8431,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -7955,6 +8447,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -7970,6 +8463,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -7985,6 +8479,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -8000,6 +8495,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -8015,6 +8511,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -8030,6 +8527,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -8045,6 +8543,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -8060,6 +8559,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -8075,6 +8575,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -8090,6 +8591,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -8105,6 +8607,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -8120,6 +8623,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
         "7": {
             "prior": 0.1038,
@@ -8211,6 +8715,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -8226,6 +8731,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -8241,6 +8747,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -8256,6 +8763,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -8271,6 +8779,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -8286,6 +8795,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -8301,6 +8811,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -8316,6 +8827,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -8331,6 +8843,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -8346,6 +8859,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -8361,6 +8875,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -8376,6 +8891,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -8391,6 +8907,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -8406,6 +8923,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -8421,6 +8939,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -8436,6 +8955,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -8451,6 +8971,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -8466,6 +8987,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -8481,6 +9003,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -8496,6 +9019,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -8511,6 +9035,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -8526,6 +9051,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -8541,6 +9067,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -8556,6 +9083,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -8571,6 +9099,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -8586,6 +9115,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -8601,6 +9131,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -8616,6 +9147,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -8631,6 +9163,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -8646,6 +9179,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -8661,6 +9195,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -8676,6 +9211,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -8691,6 +9227,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -8706,6 +9243,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -8721,6 +9259,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -8736,6 +9275,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -8751,6 +9291,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -8766,6 +9307,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -8781,6 +9323,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -8796,6 +9339,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -8811,6 +9355,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -8826,6 +9371,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -8841,6 +9387,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -8856,6 +9403,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -8871,6 +9419,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -8886,6 +9435,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -8901,6 +9451,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -8916,6 +9467,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -8931,6 +9483,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -8946,6 +9499,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -8961,6 +9515,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -8976,6 +9531,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -8991,6 +9547,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -9006,6 +9563,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -9021,6 +9579,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -9036,6 +9595,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -9051,6 +9611,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -9066,6 +9627,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -9081,6 +9643,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -9096,6 +9659,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -9111,6 +9675,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -9126,6 +9691,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -9141,6 +9707,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -9156,6 +9723,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -9171,6 +9739,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -9186,6 +9755,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -9201,6 +9771,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -9216,6 +9787,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -9231,6 +9803,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -9246,6 +9819,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -9261,6 +9835,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -9276,6 +9851,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
         "8": {
             "prior": 0.09595,
@@ -9367,6 +9943,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -9382,6 +9959,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -9397,6 +9975,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -9412,6 +9991,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -9427,6 +10007,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -9442,6 +10023,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -9457,6 +10039,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -9472,6 +10055,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -9487,6 +10071,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -9502,6 +10087,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -9517,6 +10103,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -9532,6 +10119,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -9547,6 +10135,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -9562,6 +10151,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -9577,6 +10167,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -9592,6 +10183,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -9607,6 +10199,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -9622,6 +10215,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -9637,6 +10231,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -9652,6 +10247,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -9667,6 +10263,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -9682,6 +10279,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -9697,6 +10295,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -9712,6 +10311,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -9727,6 +10327,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -9742,6 +10343,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -9757,6 +10359,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -9772,6 +10375,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -9787,6 +10391,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -9802,6 +10407,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -9817,6 +10423,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -9832,6 +10439,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -9847,6 +10455,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -9862,6 +10471,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -9877,6 +10487,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -9892,6 +10503,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -9907,6 +10519,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -9922,6 +10535,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -9937,6 +10551,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -9952,6 +10567,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -9967,6 +10583,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -9982,6 +10599,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -9997,6 +10615,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -10012,6 +10631,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -10027,6 +10647,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -10042,6 +10663,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -10057,6 +10679,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -10072,6 +10695,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -10087,6 +10711,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -10102,6 +10727,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -10117,6 +10743,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -10132,6 +10759,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -10147,6 +10775,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -10162,6 +10791,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -10177,6 +10807,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -10192,6 +10823,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -10207,6 +10839,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -10222,6 +10855,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -10237,6 +10871,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -10252,6 +10887,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -10267,6 +10903,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -10282,6 +10919,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -10297,6 +10935,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -10312,6 +10951,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -10327,6 +10967,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -10342,6 +10983,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -10357,6 +10999,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -10372,6 +11015,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -10387,6 +11031,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -10402,6 +11047,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -10417,6 +11063,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -10432,6 +11079,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
         "9": {
             "prior": 0.09595,
@@ -10523,6 +11171,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,0].(pos, dir) power": 0.05,
             "s[0,1].(pos, dir)": [
                 (
                     1,
@@ -10538,6 +11187,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,1].(pos, dir) power": 0.05,
             "s[0,2].(pos, dir)": [
                 (
                     1,
@@ -10553,6 +11203,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,2].(pos, dir) power": 0.05,
             "s[0,3].(pos, dir)": [
                 (
                     1,
@@ -10568,6 +11219,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,3].(pos, dir) power": 0.05,
             "s[0,4].(pos, dir)": [
                 (
                     1,
@@ -10583,6 +11235,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,4].(pos, dir) power": 0.05,
             "s[0,5].(pos, dir)": [
                 (
                     1,
@@ -10598,6 +11251,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,5].(pos, dir) power": 0.05,
             "s[0,6].(pos, dir)": [
                 (
                     1,
@@ -10613,6 +11267,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,6].(pos, dir) power": 0.05,
             "s[0,7].(pos, dir)": [
                 (
                     1,
@@ -10628,6 +11283,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,7].(pos, dir) power": 0.05,
             "s[0,8].(pos, dir)": [
                 (
                     1,
@@ -10643,6 +11299,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,8].(pos, dir) power": 0.05,
             "s[0,9].(pos, dir)": [
                 (
                     1,
@@ -10658,6 +11315,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,9].(pos, dir) power": 0.05,
             "s[0,10].(pos, dir)": [
                 (
                     1,
@@ -10673,6 +11331,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,10].(pos, dir) power": 0.05,
             "s[0,11].(pos, dir)": [
                 (
                     1,
@@ -10688,6 +11347,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[0,11].(pos, dir) power": 0.05,
             "s[1,0].(pos, dir)": [
                 (
                     1,
@@ -10703,6 +11363,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,0].(pos, dir) power": 0.05,
             "s[1,1].(pos, dir)": [
                 (
                     1,
@@ -10718,6 +11379,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,1].(pos, dir) power": 0.05,
             "s[1,2].(pos, dir)": [
                 (
                     1,
@@ -10733,6 +11395,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,2].(pos, dir) power": 0.05,
             "s[1,3].(pos, dir)": [
                 (
                     1,
@@ -10748,6 +11411,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,3].(pos, dir) power": 0.05,
             "s[1,4].(pos, dir)": [
                 (
                     1,
@@ -10763,6 +11427,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,4].(pos, dir) power": 0.05,
             "s[1,5].(pos, dir)": [
                 (
                     1,
@@ -10778,6 +11443,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,5].(pos, dir) power": 0.05,
             "s[1,6].(pos, dir)": [
                 (
                     1,
@@ -10793,6 +11459,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,6].(pos, dir) power": 0.05,
             "s[1,7].(pos, dir)": [
                 (
                     1,
@@ -10808,6 +11475,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,7].(pos, dir) power": 0.05,
             "s[1,8].(pos, dir)": [
                 (
                     1,
@@ -10823,6 +11491,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,8].(pos, dir) power": 0.05,
             "s[1,9].(pos, dir)": [
                 (
                     1,
@@ -10838,6 +11507,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,9].(pos, dir) power": 0.05,
             "s[1,10].(pos, dir)": [
                 (
                     1,
@@ -10853,6 +11523,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,10].(pos, dir) power": 0.05,
             "s[1,11].(pos, dir)": [
                 (
                     1,
@@ -10868,6 +11539,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[1,11].(pos, dir) power": 0.05,
             "s[2,0].(pos, dir)": [
                 (
                     1,
@@ -10883,6 +11555,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,0].(pos, dir) power": 0.05,
             "s[2,1].(pos, dir)": [
                 (
                     1,
@@ -10898,6 +11571,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,1].(pos, dir) power": 0.05,
             "s[2,2].(pos, dir)": [
                 (
                     1,
@@ -10913,6 +11587,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,2].(pos, dir) power": 0.05,
             "s[2,3].(pos, dir)": [
                 (
                     1,
@@ -10928,6 +11603,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,3].(pos, dir) power": 0.05,
             "s[2,4].(pos, dir)": [
                 (
                     1,
@@ -10943,6 +11619,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,4].(pos, dir) power": 0.05,
             "s[2,5].(pos, dir)": [
                 (
                     1,
@@ -10958,6 +11635,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,5].(pos, dir) power": 0.05,
             "s[2,6].(pos, dir)": [
                 (
                     1,
@@ -10973,6 +11651,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,6].(pos, dir) power": 0.05,
             "s[2,7].(pos, dir)": [
                 (
                     1,
@@ -10988,6 +11667,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,7].(pos, dir) power": 0.05,
             "s[2,8].(pos, dir)": [
                 (
                     1,
@@ -11003,6 +11683,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,8].(pos, dir) power": 0.05,
             "s[2,9].(pos, dir)": [
                 (
                     1,
@@ -11018,6 +11699,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,9].(pos, dir) power": 0.05,
             "s[2,10].(pos, dir)": [
                 (
                     1,
@@ -11033,6 +11715,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,10].(pos, dir) power": 0.05,
             "s[2,11].(pos, dir)": [
                 (
                     1,
@@ -11048,6 +11731,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[2,11].(pos, dir) power": 0.05,
             "s[3,0].(pos, dir)": [
                 (
                     1,
@@ -11063,6 +11747,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,0].(pos, dir) power": 0.05,
             "s[3,1].(pos, dir)": [
                 (
                     1,
@@ -11078,6 +11763,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,1].(pos, dir) power": 0.05,
             "s[3,2].(pos, dir)": [
                 (
                     1,
@@ -11093,6 +11779,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,2].(pos, dir) power": 0.05,
             "s[3,3].(pos, dir)": [
                 (
                     1,
@@ -11108,6 +11795,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,3].(pos, dir) power": 0.05,
             "s[3,4].(pos, dir)": [
                 (
                     1,
@@ -11123,6 +11811,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,4].(pos, dir) power": 0.05,
             "s[3,5].(pos, dir)": [
                 (
                     1,
@@ -11138,6 +11827,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,5].(pos, dir) power": 0.05,
             "s[3,6].(pos, dir)": [
                 (
                     1,
@@ -11153,6 +11843,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,6].(pos, dir) power": 0.05,
             "s[3,7].(pos, dir)": [
                 (
                     1,
@@ -11168,6 +11859,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,7].(pos, dir) power": 0.05,
             "s[3,8].(pos, dir)": [
                 (
                     1,
@@ -11183,6 +11875,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,8].(pos, dir) power": 0.05,
             "s[3,9].(pos, dir)": [
                 (
                     1,
@@ -11198,6 +11891,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,9].(pos, dir) power": 0.05,
             "s[3,10].(pos, dir)": [
                 (
                     1,
@@ -11213,6 +11907,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,10].(pos, dir) power": 0.05,
             "s[3,11].(pos, dir)": [
                 (
                     1,
@@ -11228,6 +11923,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[3,11].(pos, dir) power": 0.05,
             "s[4,0].(pos, dir)": [
                 (
                     1,
@@ -11243,6 +11939,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,0].(pos, dir) power": 0.05,
             "s[4,1].(pos, dir)": [
                 (
                     1,
@@ -11258,6 +11955,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,1].(pos, dir) power": 0.05,
             "s[4,2].(pos, dir)": [
                 (
                     1,
@@ -11273,6 +11971,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,2].(pos, dir) power": 0.05,
             "s[4,3].(pos, dir)": [
                 (
                     1,
@@ -11288,6 +11987,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,3].(pos, dir) power": 0.05,
             "s[4,4].(pos, dir)": [
                 (
                     1,
@@ -11303,6 +12003,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,4].(pos, dir) power": 0.05,
             "s[4,5].(pos, dir)": [
                 (
                     1,
@@ -11318,6 +12019,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,5].(pos, dir) power": 0.05,
             "s[4,6].(pos, dir)": [
                 (
                     1,
@@ -11333,6 +12035,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,6].(pos, dir) power": 0.05,
             "s[4,7].(pos, dir)": [
                 (
                     1,
@@ -11348,6 +12051,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,7].(pos, dir) power": 0.05,
             "s[4,8].(pos, dir)": [
                 (
                     1,
@@ -11363,6 +12067,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,8].(pos, dir) power": 0.05,
             "s[4,9].(pos, dir)": [
                 (
                     1,
@@ -11378,6 +12083,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,9].(pos, dir) power": 0.05,
             "s[4,10].(pos, dir)": [
                 (
                     1,
@@ -11393,6 +12099,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,10].(pos, dir) power": 0.05,
             "s[4,11].(pos, dir)": [
                 (
                     1,
@@ -11408,6 +12115,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[4,11].(pos, dir) power": 0.05,
             "s[5,0].(pos, dir)": [
                 (
                     1,
@@ -11423,6 +12131,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,0].(pos, dir) power": 0.05,
             "s[5,1].(pos, dir)": [
                 (
                     1,
@@ -11438,6 +12147,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,1].(pos, dir) power": 0.05,
             "s[5,2].(pos, dir)": [
                 (
                     1,
@@ -11453,6 +12163,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,2].(pos, dir) power": 0.05,
             "s[5,3].(pos, dir)": [
                 (
                     1,
@@ -11468,6 +12179,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,3].(pos, dir) power": 0.05,
             "s[5,4].(pos, dir)": [
                 (
                     1,
@@ -11483,6 +12195,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,4].(pos, dir) power": 0.05,
             "s[5,5].(pos, dir)": [
                 (
                     1,
@@ -11498,6 +12211,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,5].(pos, dir) power": 0.05,
             "s[5,6].(pos, dir)": [
                 (
                     1,
@@ -11513,6 +12227,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,6].(pos, dir) power": 0.05,
             "s[5,7].(pos, dir)": [
                 (
                     1,
@@ -11528,6 +12243,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,7].(pos, dir) power": 0.05,
             "s[5,8].(pos, dir)": [
                 (
                     1,
@@ -11543,6 +12259,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,8].(pos, dir) power": 0.05,
             "s[5,9].(pos, dir)": [
                 (
                     1,
@@ -11558,6 +12275,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,9].(pos, dir) power": 0.05,
             "s[5,10].(pos, dir)": [
                 (
                     1,
@@ -11573,6 +12291,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,10].(pos, dir) power": 0.05,
             "s[5,11].(pos, dir)": [
                 (
                     1,
@@ -11588,6 +12307,7 @@ def _pendigits_classes() -> dict[str, dict[str, Any]]:
                     }
                 )
             ],
+            "s[5,11].(pos, dir) power": 0.05,
         },
     }
 
@@ -12241,6 +12961,8 @@ def _wide_normal(mean: list[float], cov: list[list[float]], peak: float | None =
     return density
 def _normal_vector(**parameters: Any) -> _Density:
     return _wide_normal(*_moments(**parameters))
+def _raised(density: _Density, power: float) -> _Density:
+    return lambda x: power * density(x)
 
 _Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
 _Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
@@ -12266,8 +12988,7 @@ class _Grammar:
             self.productions[name] = _Production(rule, [item[2] for item in items], children, equations)
             self.rules.setdefault(rule, []).append(name)
         self.weights = {name: logs for rule in self.rules for name, logs in zip(self.rules[rule], self._logs(rule))}
-        numbered = list(enumerate(self.statistics))
-        self.densities = {n: [(k, _density(each[n])) for k, each in numbered if each.get(n)] for n in self.sites}
+        self.densities = {name: self._densities(name) for name in self.sites}
         self.sites_of: dict[str, list[str]] = {}
         for name, site in self.sites.items():
             self.sites_of.setdefault(site.owner, []).append(name)
@@ -12295,6 +13016,12 @@ class _Grammar:
             total = math.fsum(shares.values())
             logs.append([_log(shares.get(label, 0) / total) for label in labels])
         return zip(*logs)
+    def _densities(self, name: str, lenient: bool = False) -> _Densities:
+        found = [(k, each[name]) for k, each in enumerate(self.statistics) if each.get(name)]
+        densities = [(k, _density(components)) for k, components in found]
+        powers = [each.get(f"{name} power") or 1 for each in self.statistics]
+        densities = [(k, each if powers[k] == 1 else _raised(each, powers[k])) for k, each in densities]
+        return densities
     def _requiring(self, column: str) -> set[Any]:
         needy = {name for name, (_, defaults) in self.terminals.items() if defaults.get(column, 0) is None}
         return {key for key, names in [*self.matching.items(), (0, self.others)] if names and needy.issuperset(names)}

@@ -12,306 +12,308 @@ import math
 import struct
 import sys
 from array import array
-from collections import ChainMap, defaultdict, namedtuple
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict, namedtuple
+from collections.abc import Callable, Container, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, reduce
-from itertools import chain, count, zip_longest
+from functools import cache, cached_property, cmp_to_key, lru_cache, reduce
+from heapq import nsmallest
+from itertools import chain, count, islice
 from operator import iadd
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 CLASSES = ("N", "S", "V")
-SYMBOLS: tuple[str, ...] = ()
-ENGINES = {"ecg": "dfa"}
+SYMBOLS: tuple[str, ...] = ("P", "QRS", "ST", "T", "rest")
+ENGINES = {"ecg": "forest"}
+
+
+def _ecg_python() -> dict[str, Any]:
+    import numpy as np
+
+
+    def level(part, signal):
+        return part[:, 1].mean() - np.median(signal)
+
+
+    def spread(part):
+        return part[:, 1].std()
+
+
+    def skewness(part):
+        return np.mean((part[:, 1] - part[:, 1].mean()) ** 3) / spread(part) ** 3 if spread(part) else None
+
+
+    def mobility(part):
+        """Hjorth's measure of mean frequency, after a light smoothing."""
+        wave = np.convolve(part[:, 1], [1, 4, 6, 4, 1], "valid")
+        return np.gradient(wave).std() / wave.std() if wave.std() else None
+
+    return {"level": level, "mobility": mobility, "skewness": skewness, "spread": spread}
 
 
 def _ecg_classes() -> dict[str, dict[str, Any]]:
     general: dict[str, Any] = {
-        "repeat Beat.1.wave": 0.99,
+        "repeat Beat.1.rest": 0.99,
     }
     return {
         "N": {
             **general,
-            "prior": 0.5555,
-            "(lateness, pause, rr_mean)": [
+            "prior": 0.5547,
+            "(lateness, pause, period)": [
                 (
-                    0.3174,
+                    0.03137,
                     "normal_vector",
                     {
-                        "mean": [-0.00846, -0.00646, 0.9807],
+                        "mean": [0.1861, 0.0663, -0.0197],
                         "cov": [
-                            [0.002259, 0.001137, 0.000383],
-                            [0.001137, 0.002726, 0.000127],
-                            [0.000383, 0.000127, 0.01061]
+                            [0.02708, 0.00416, -0.00741], [0.00416, 0.03559, -0.00802], [-0.00741, -0.00802, 0.03628]
                         ]
                     }
                 ),
                 (
-                    0.4652,
+                    0.8026,
                     "normal_vector",
                     {
-                        "mean": [-0.00171, -0.00163, 0.71834],
+                        "mean": [-0.00323, -0.00376, -0.2178],
                         "cov": [
-                            [0.0009412, 0.000431, 0.000482],
-                            [0.000431, 0.001149, 0.000519],
-                            [0.000482, 0.000519, 0.008764]
+                            [0.002386, 0.000854, -0.000455],
+                            [0.000854, 0.002713, -0.00022],
+                            [-0.000455, -0.00022, 0.03918]
                         ]
                     }
                 ),
                 (
-                    0.2174,
+                    0.166,
                     "normal_vector",
                     {
-                        "mean": [0.0998, -0.119, 0.7533],
+                        "mean": [0.0931, -0.1673, -0.3506],
                         "cov": [
-                            [0.05089, -0.00334, 0.00576], [-0.00334, 0.09199, -0.01493], [0.00576, -0.01493, 0.04355]
+                            [0.05648, -0.00668, 0.00456], [-0.00668, 0.09584, -0.02939], [0.00456, -0.02939, 0.04954]
                         ]
                     }
                 ),
             ],
-            "(briskness, size)": [
-                (1, "normal_vector", {"mean": [4.0056, -1.2498], "cov": [[0.08521, -0.0377], [-0.0377, 0.135]]})
+            "p_level": [(1, "normal", {"mean": 0.01229, "sd": 0.07513})],
+            "(briskness, qrs_skew, st_swing, t_swing)": [
+                (
+                    1,
+                    "normal_vector",
+                    {
+                        "mean": [-1.1496, 1.0309, -3.0267, -2.1566],
+                        "cov": [
+                            [0.08677, 0.1424, -0.0135, 0.0016],
+                            [0.1424, 0.4483, -0.1675, 0.0076],
+                            [-0.0135, -0.1675, 0.4708, 0.1362],
+                            [0.0016, 0.0076, 0.1362, 0.2346]
+                        ]
+                    }
+                )
             ],
         },
         "S": {
             **general,
-            "prior": 0.1581,
-            "(lateness, pause, rr_mean)": [
+            "prior": 0.1587,
+            "(lateness, pause, period)": [
                 (
-                    0.2526,
+                    0.2223,
                     "normal_vector",
                     {
-                        "mean": [-0.5233, 0.231, 0.8836],
-                        "cov": [[0.07093, 0.01652, -0.03616], [0.01652, 0.02841, -0.0072], [-0.03616, -0.0072, 0.03772]]
+                        "mean": [-0.569, 0.2363, -0.1074],
+                        "cov": [[0.05413, 0.0149, -0.02684], [0.0149, 0.03043, -0.01109], [-0.02684, -0.01109, 0.04202]]
                     }
                 ),
                 (
-                    0.1592,
+                    0.1513,
                     "normal_vector",
                     {
-                        "mean": [-0.3677, -0.4993, 0.743],
-                        "cov": [[0.04614, 0.0418, -0.02934], [0.0418, 0.07385, -0.04352], [-0.02934, -0.04352, 0.03895]]
-                    }
-                ),
-                (
-                    0.5882,
-                    "normal_vector",
-                    {
-                        "mean": [-0.127, 0.07306, 0.6476],
+                        "mean": [-0.3961, -0.5327, -0.2946],
                         "cov": [
-                            [0.01865, -0.00827, -0.01183], [-0.00827, 0.008198, 0.00613], [-0.01183, 0.00613, 0.03481]
+                            [0.03818, 0.02372, -0.02355], [0.02372, 0.05594, -0.03806], [-0.02355, -0.03806, 0.05356]
+                        ]
+                    }
+                ),
+                (
+                    0.6264,
+                    "normal_vector",
+                    {
+                        "mean": [-0.1296, 0.0764, -0.4793],
+                        "cov": [
+                            [0.02024, -0.00673, -0.01949], [-0.00673, 0.01241, 0.00872], [-0.01949, 0.00872, 0.07994]
                         ]
                     }
                 ),
             ],
-            "(briskness, size)": [
-                (1, "normal_vector", {"mean": [3.9318, -1.2525], "cov": [[0.1578, 0.0106], [0.0106, 0.1104]]})
+            "p_level": [(1, "normal", {"mean": 0.044, "sd": 0.06401})],
+            "(briskness, qrs_skew, st_swing, t_swing)": [
+                (
+                    1,
+                    "normal_vector",
+                    {
+                        "mean": [-1.2339, 0.6377, -2.6675, -2.1051],
+                        "cov": [
+                            [0.1517, 0.2893, -0.0647, -0.0294],
+                            [0.2893, 0.7409, -0.3382, -0.1081],
+                            [-0.0647, -0.3382, 0.5817, 0.1445],
+                            [-0.0294, -0.1081, 0.1445, 0.1229]
+                        ]
+                    }
+                )
             ],
         },
         "V": {
             **general,
-            "prior": 0.2864,
-            "(lateness, pause, rr_mean)": [
+            "prior": 0.2865,
+            "(lateness, pause, period)": [
                 (
-                    0.01016,
+                    0.04311,
                     "normal_vector",
                     {
-                        "mean": [-1.464, -1.8438, 7.322],
-                        "cov": [[1.064, 0.1867, -0.19], [0.1867, 0.2015, -1.011], [-0.19, -1.011, 12.67]]
+                        "mean": [-0.4781, -0.6284, 0.3628],
+                        "cov": [[0.3932, 0.2445, -0.2475], [0.2445, 0.3393, -0.3361], [-0.2475, -0.3361, 0.438]]
                     }
                 ),
                 (
-                    0.5146,
+                    0.7266,
                     "normal_vector",
                     {
-                        "mean": [-0.389, 0.32307, 0.7548],
+                        "mean": [-0.318, 0.2684, -0.221],
                         "cov": [
-                            [0.01918, -0.00884, -0.01579], [-0.00884, 0.008969, 0.00639], [-0.01579, 0.00639, 0.02328]
+                            [0.0326, -0.01923, -0.00015], [-0.01923, 0.02254, -0.00835], [-0.00015, -0.00835, 0.05585]
                         ]
                     }
                 ),
                 (
-                    0.4752,
+                    0.2303,
                     "normal_vector",
                     {
-                        "mean": [-0.2041, -0.0171, 0.8011],
-                        "cov": [[0.04691, 0.01891, 0.00633], [0.01891, 0.1041, 0.00634], [0.00633, 0.00634, 0.06264]]
+                        "mean": [-0.2624, -0.1373, -0.5255],
+                        "cov": [[0.0476, 0.02813, -0.01013], [0.02813, 0.1109, -0.02098], [-0.01013, -0.02098, 0.03818]]
                     }
                 ),
             ],
-            "(briskness, size)": [
-                (1, "normal_vector", {"mean": [3.3603, -0.6872], "cov": [[0.07445, -0.0361], [-0.0361, 0.2406]]})
+            "p_level": [(1, "normal", {"mean": 0.089, "sd": 0.2074})],
+            "(briskness, qrs_skew, st_swing, t_swing)": [
+                (
+                    1,
+                    "normal_vector",
+                    {
+                        "mean": [-1.809, -0.0406, -1.8742, -1.4824],
+                        "cov": [
+                            [0.07715, 0.0403, -0.0632, -0.0133],
+                            [0.0403, 0.1775, -0.0935, -0.0554],
+                            [-0.0632, -0.0935, 0.3813, 0.1555],
+                            [-0.0133, -0.0554, 0.1555, 0.3572]
+                        ]
+                    }
+                )
             ],
         },
     }
 
 
 def _ecg(classes: dict[str, dict[str, Any]]) -> _Engine:
-    def column_forms() -> dict[tuple[str, str], _Equation | None]:
-        """The expressions that are spelled another way for NumPy columns; None means node by node."""
-        return {
-            ("Beat.1", "lateness"): lambda v: np.log(np.divide(v["given rr_before"], v["given rr_mean"])),
-            ("Beat.1", "pause"): lambda v: np.log(np.divide(v["given rr_after"], v["given rr_mean"])),
-            ("Beat.1", "briskness"): lambda v: np.log(
-                _strictly(
-                    np.divide,
-                    np.sqrt(np.divide(v["wave.spread(slope)"], v["wave.count()"])),
-                    np.sqrt(np.divide(v["wave.spread(value)"], v["wave.count()"]))
-                )
-            ),
-            ("Beat.1", "size"): lambda v: np.log(np.sqrt(np.divide(v["wave.spread(value)"], v["wave.count()"]))),
-        }
-
+    python = _ecg_python()
     grammar = _Grammar(
         classes,
         front=_Front(
-            source=_Signal(rate=180, smooth=1),
-            stages=(),
-            wanted=("slope", "value"),
+            source=_Signal(rate=180),
+            stages=(
+                _Runs(of="time", cuts=(0.175, 0.32, 0.42, 0.595), names=("P", "QRS", "ST", "T", "rest")),
+            ),
+            wanted=("points", "raw", "time"),
         ),
-        terminals={"sample": ("any", {"value": None, "slope": None})},
-        columns={"value": "number", "slope": "number"},
+        terminals={
+            "P": (["P"], {}), "QRS": (["QRS"], {}), "ST": (["ST"], {}), "T": (["T"], {}), "rest": (["rest"], {})
+        },
         givens={
             "rr_before": ("number", 0.8),
             "rr_after": ("number", 0.8),
             "rr_mean": ("number", 0.8),
         },
-        attributes=["lateness", "pause", "briskness", "size"],
+        attributes=["lateness", "pause", "period", "p_level", "briskness", "qrs_skew", "st_swing", "t_swing"],
         rules={
-            # Beat -> wave:sample+ { lateness = log(rr_before / rr_mean) pause = log(rr_after / rr_mean) briskness =
-            #   log(std(wave.slope) / std(wave.value)) size = log(std(wave.value)) }
+            # Beat -> Atria Ventricles rest? { lateness = log(rr_before / rr_mean) pause = log(rr_after / rr_mean)
+            #   period = log(rr_mean) }
             "Beat.1": (
-                "wave:Beat.1.wave+",
+                "Atria Ventricles rest:Beat.1.rest?",
                 {
                     "lateness": lambda v: math.log(v["given rr_before"] / v["given rr_mean"]),
                     "pause": lambda v: math.log(v["given rr_after"] / v["given rr_mean"]),
-                    "briskness": lambda v: math.log(
-                        math.sqrt(v["wave.spread(slope)"] / v["wave.count()"])
-                        / _known(math.sqrt(v["wave.spread(value)"] / v["wave.count()"]))
-                    ),
-                    "size": lambda v: math.log(math.sqrt(v["wave.spread(value)"] / v["wave.count()"]))
+                    "period": lambda v: math.log(v["given rr_mean"]),
+                    "p_level": lambda v: v["Atria.p_level"],
+                    "briskness": lambda v: v["Ventricles.briskness"],
+                    "qrs_skew": lambda v: v["Ventricles.qrs_skew"],
+                    "st_swing": lambda v: v["Ventricles.st_swing"],
+                    "t_swing": lambda v: v["Ventricles.t_swing"]
                 }
             ),
             # the repeat in Beat.1, one element at a time
-            "Beat.1.wave+.stop": (
-                "next:sample",
+            "Beat.1.rest?.stop": ("", {}),
+            "Beat.1.rest?.more": ("next:rest", {}),
+            # Atria -> P { p_level = level(points(P), raw) }
+            "Atria.1": (
+                "P",
                 {
-                    "spread(slope)": lambda v: 0.0 * v["next.slope"],
-                    "spread(value)": lambda v: 0.0 * v["next.value"],
-                    "sum(slope)": lambda v: v["next.slope"],
-                    "sum(value)": lambda v: v["next.value"],
-                    "count()": lambda v: 1
+                    "p_level": lambda v: _as_number(
+                        _call(
+                            python,
+                            "level",
+                            _known(_known(v["given points()"])[v["P.span()"]]),
+                            _known(v["given raw()"])
+                        )
+                    )
                 }
             ),
-            "Beat.1.wave+.more": (
-                "prev:Beat.1.wave+ next:sample",
+            # Ventricles -> QRS ST T { briskness = log(mobility(points())) qrs_skew = skewness(points(QRS)) st_swing =
+            #   log(spread(points(ST)) + 0.01) t_swing = log(spread(points(T)) + 0.01) }
+            "Ventricles.1": (
+                "QRS ST T",
                 {
-                    "spread(slope)": lambda v: v["prev.spread(slope)"]
-                    + (v["next.slope"] - v["prev.sum(slope)"] / v["prev.count()"]) ** 2
-                    * (v["prev.count()"] / (v["prev.count()"] + 1)),
-                    "spread(value)": lambda v: v["prev.spread(value)"]
-                    + (v["next.value"] - v["prev.sum(value)"] / v["prev.count()"]) ** 2
-                    * (v["prev.count()"] / (v["prev.count()"] + 1)),
-                    "sum(slope)": lambda v: v["prev.sum(slope)"] + v["next.slope"],
-                    "sum(value)": lambda v: v["prev.sum(value)"] + v["next.value"],
-                    "count()": lambda v: v["prev.count()"] + 1
+                    "briskness": lambda v: math.log(
+                        _as_number(_call(python, "mobility", _known(_known(v["given points()"])[v["span()"]])))
+                    ),
+                    "qrs_skew": lambda v: _as_number(
+                        _call(python, "skewness", _known(_known(v["given points()"])[v["QRS.span()"]]))
+                    ),
+                    "st_swing": lambda v: math.log(
+                        _as_number(_call(python, "spread", _known(_known(v["given points()"])[v["ST.span()"]]))) + 0.01
+                    ),
+                    "t_swing": lambda v: math.log(
+                        _as_number(_call(python, "spread", _known(_known(v["given points()"])[v["T.span()"]]))) + 0.01
+                    )
                 }
             ),
         },
         sites={
-            "(lateness, pause, rr_mean)": _Site("", ["lateness", "pause", "rr_mean"], gaps=[False, False, True]),
-            "(briskness, size)": _Site("", ["briskness", "size"], gaps=[False, False]),
+            "(lateness, pause, period)": _Site("", ["lateness", "pause", "period"], gaps=[False] * 3),
+            "p_level": _Site("", ["p_level"], gaps=[False]),
+            "(briskness, qrs_skew, st_swing, t_swing)": _Site(
+                "", ["briskness", "qrs_skew", "st_swing", "t_swing"], gaps=[False] * 4
+            ),
         },
-        column_forms=column_forms,
+        long_symbols=True,
     )
-    # state, terminal, next state, action, steps: `.` reads the token, a name ends a node, `>` defers it
-    table = """
-        start sample Beat.1.wave+ Beat.1.wave+.stop . Beat.1.wave+.stop
-        Beat.1.wave+ sample Beat.1.wave+ Beat.1.wave+.more . Beat.1.wave+.more
-        Beat.1.wave+ $ $ Beat.1 Beat.1
-    """
-    on = grammar.densities
-
-    def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
-        Beat_briskness = Beat_lateness = Beat_pause = Beat_size = given_rr_after = _UNSET
-        given_rr_before = given_rr_mean = sample_slope = sample_value = wave_count = _UNSET
-        wave_spread_slope = wave_spread_value = wave_sum_slope = wave_sum_value = _UNSET
-        rr_before = values["rr_before"]
-        given_rr_before = 0.8 if rr_before is None else rr_before + 0.0
-        rr_after = values["rr_after"]
-        given_rr_after = 0.8 if rr_after is None else rr_after + 0.0
-        rr_mean = values["rr_mean"]
-        given_rr_mean = 0.8 if rr_mean is None else rr_mean + 0.0
-        checksum = 0.0
-        total = 0
-        for view, value, slope in zip_longest(views, values["value"], values["slope"]):
-            action, state, weight = state[view]
-            total += weight
-            if action == "Beat.1.wave+.more":
-                sample_value = value + 0.0
-                checksum += value
-                sample_slope = slope + 0.0
-                checksum += slope
-                try:
-                    wave_spread_slope = (
-                        wave_spread_slope
-                        + (sample_slope - wave_sum_slope / wave_count) ** 2 * (wave_count / (wave_count + 1))
-                    )
-                except _UNDEFINED:
-                    wave_spread_slope = math.nan
-                try:
-                    wave_spread_value = (
-                        wave_spread_value
-                        + (sample_value - wave_sum_value / wave_count) ** 2 * (wave_count / (wave_count + 1))
-                    )
-                except _UNDEFINED:
-                    wave_spread_value = math.nan
-                wave_sum_slope = wave_sum_slope + sample_slope
-                wave_sum_value = wave_sum_value + sample_value
-                wave_count = wave_count + 1
-            elif action == "Beat.1.wave+.stop":
-                sample_value = value + 0.0
-                checksum += value
-                sample_slope = slope + 0.0
-                checksum += slope
-                wave_spread_slope = 0.0 * sample_slope
-                wave_spread_value = 0.0 * sample_value
-                wave_sum_slope = sample_slope
-                wave_sum_value = sample_value
-                wave_count = 1
-            elif action == "Beat.1":
-                # Beat -> wave:sample+ { lateness = log(rr_before / rr_mean) pause = log(rr_after / rr_mean) briskness =
-                #   log(std(wave.slope) / std(wave.value)) size = log(std(wave.value)) }
-                try:
-                    Beat_lateness = math.log(given_rr_before / given_rr_mean)
-                except _UNDEFINED:
-                    Beat_lateness = math.nan
-                try:
-                    Beat_pause = math.log(given_rr_after / given_rr_mean)
-                except _UNDEFINED:
-                    Beat_pause = math.nan
-                try:
-                    Beat_briskness = math.log(
-                        math.sqrt(wave_spread_slope / wave_count) / _known(math.sqrt(wave_spread_value / wave_count))
-                    )
-                except _UNDEFINED:
-                    Beat_briskness = math.nan
-                try:
-                    Beat_size = math.log(math.sqrt(wave_spread_value / wave_count))
-                except _UNDEFINED:
-                    Beat_size = math.nan
-        finish(scores, total, checksum)
-        _weigh(
-            scores,
-            on["(lateness, pause, rr_mean)"],
-            (Beat_lateness, Beat_pause, math.nan if rr_mean is None else rr_mean + 0.0)
-        )
-        _weigh(scores, on["(briskness, size)"], (Beat_briskness, Beat_size))
-        return (Beat_lateness, Beat_pause, Beat_briskness, Beat_size)
-
-    return _Dfa(grammar, table, scan, columns=True)
+    return _Forest(
+        grammar,
+        root=["lateness", "pause", "period", "p_level", "briskness", "qrs_skew", "st_swing", "t_swing"],
+        reads={
+            "Beat.1": {
+                "lateness": [],
+                "pause": [],
+                "period": [],
+                "p_level": ["Atria.p_level"],
+                "briskness": ["Ventricles.briskness"],
+                "qrs_skew": ["Ventricles.qrs_skew"],
+                "st_swing": ["Ventricles.st_swing"],
+                "t_swing": ["Ventricles.t_swing"]
+            },
+            "Atria.1": {"p_level": ["P.span()"]},
+            "Ventricles.1": {
+                "briskness": ["span()"], "qrs_skew": ["QRS.span()"], "st_swing": ["ST.span()"], "t_swing": ["T.span()"]
+            },
+        },
+    )
 
 
 # The runtime. It is the same in every module that has the same features.
@@ -325,6 +327,9 @@ class _Refusal(Exception):
     """Ends the work on one pattern. Its arguments are a status and a message."""
 def _log(x: float) -> float:
     return math.log(x) if x > 0 else _ZERO
+def _log_sum(terms: Sequence[float]) -> float:
+    top = max(terms, default=_ZERO)
+    return top + math.log(sum([math.exp(term - top) for term in terms])) if top > _ZERO else _ZERO
 def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 def _is_defined(value: Any) -> bool:
@@ -342,6 +347,19 @@ def _attempt(equation: _Equation, values: Any) -> Any:
         return equation(values)
     except _UNDEFINED:
         return getattr(equation, "undefined", math.nan)
+def _call(functions: dict[str, Any], name: str, *arguments: Any) -> Any:
+    try:
+        value = functions[name](*(list(given) if isinstance(given, list) else given for given in arguments))
+    except Exception as error:
+        raise _Refusal("invalid", f"the function `{name}` raised {type(error).__name__}: {error}") from error
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if value is None:
+        raise ArithmeticError
+    return value
+def _as_number(value: Any) -> float:
+    if isinstance(value, str | bytes) or not hasattr(value, "__float__"):
+        raise _Refusal("invalid", f"a semantic rule gives {value!r:.40} where a number is needed")
+    return float(value)
 
 _Density = Callable[[Any], Any]
 _Components = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
@@ -361,6 +379,9 @@ def _mixture(*halves: _Components) -> _Density:
     return density
 def _log_add(a: _Array, b: _Array) -> _Array:
     return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
+def _normal(mean: float, sd: float) -> _Density:
+    mean, peak, scale = float(mean), -math.log(sd) - _LOG_TAU / 2, 0.5 / sd**2
+    return lambda x: peak - (x - mean) * (x - mean) * scale
 def _moments(
     mean: Any, sd: Any = 1, corr: float = 0, cov: Any = None, weight: Any = None
 ) -> tuple[list[float], list[list[float]]]:
@@ -450,7 +471,6 @@ class _Grammar:
         self.columns, self.attributes = tables.get("columns", {}), tables.get("attributes", [])
         self.givens: dict[str, tuple[Any, Any]] = tables.get("givens", {})
         self.front: Any = tables.get("front")
-        self.column_forms: Any = tables.get("column_forms", dict)
         self.productions, self.rules = dict[str, _Production](), dict[str, list[str]]()
         for name, (text, equations) in tables["rules"].items():
             items, rule = [item.rpartition(":") for item in text.split()], name.rpartition(".")[0]
@@ -466,11 +486,8 @@ class _Grammar:
         for name, (symbols, _) in self.terminals.items():
             for symbol in symbols if isinstance(symbols, list) else ():
                 self.matching.setdefault(symbol, []).append(name)
+        self.has_long_symbols: bool = tables.get("long_symbols", False)
         self.others: list[str] = []  # the terminals that match a symbol that none names
-        self.others = [name for name, (symbols, _) in self.terminals.items() if symbols in ("any", "else")]
-        self.anything = [name for name in self.others if self.terminals[name][0] == "any"]
-        self.matching = {symbol: names + self.anything for symbol, names in self.matching.items()}
-        self.matching[None] = self.anything
         self.read = self.required = {column: self._requiring(column) for column in self.columns}
         matching = [*self.matching.items(), (0, self.others)]
         self.read = {
@@ -609,30 +626,54 @@ class _Front(NamedTuple):
     def tokens(self, record: Mapping[str, Any], columns: Iterable[str]) -> Mapping[str, Any]:
         key, made = self.key(record, columns), record.get(_MADE)
         if key is None:
+            if record.get("token_points") is not None:
+                return {**record, "points()": _listed_points(record["token_points"])}
             return record
         made = made if isinstance(made, dict) else {}
         if self not in made:
-            part, _ = self.source.read(key, record[key], self.wanted)
+            part, raw = self.source.read(key, record[key], self.wanted)
             level = self.levels([part])[-1]
             size = int(level.offsets[1])
             found = {name: column for name, column in level.columns.items() if name in self.wanted}
             found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
             found["symbols"] = [level.names[code] for code in level.codes.tolist()] if level.names else [None] * size
+            found |= {"points()": _Points(level), "raw()": math.nan if raw is None else raw}
             made[self] = found
         return {**record, **dict.fromkeys(columns), **made[self]}
+class _Points:
+    def __init__(self, level: _Level) -> None:
+        self.points = level.points
+        self.bounds: Any = range(int(level.offsets[1]) + 1)
+        if level.members is not None and level.points is not None:
+            self.points, self.bounds = level.points.take(level.members, axis=0), level.bounds.tolist()
+    def __getitem__(self, span: tuple[int, int]) -> _Array:
+        (first, past), bounds, size = span, self.bounds, len(self.bounds) - 1
+        if first >= size:
+            first, past = first - size, past - size
+        if past <= size:
+            return self.points[bounds[first] : bounds[past]].copy()  # the grammar's Python may change it
+        return np.concatenate([self.points[bounds[first] :], self.points[: bounds[past - size]]])
+def _listed_points(given: Any) -> _Points:
+    shape = "a list of points for each token"
+    if not isinstance(given, list | tuple) or not all(isinstance(each, list | tuple) for each in given):
+        raise ValueError(f"`token_points` must be {shape}, not {given!r:.40}")
+    points = _numbers([point for each in given for point in each], "`token_points`", shape).astype(float)
+    members, bounds = np.arange(len(points)), _offsets_of(list(map(len, given)))
+    return _Points(_Level(np.array([0, len(given)]), {}, {}, points, members=members, bounds=bounds))
 
 def _read(grammar: _Grammar, record: Any) -> _Pattern:
     if grammar.front:
         record = grammar.front.tokens(record, grammar.columns)
-    if record.get("symbols") is None and len(grammar.anything) == len(grammar.terminals):
-        sizes = [len(_list(record[name], name)) for name in grammar.columns if record.get(name) is not None]
-        record = {**record, "symbols": [None] * sizes[0] if sizes else None}
     symbols = _symbols(grammar, record.get("symbols"))
     values = {name: _column(grammar, name, record.get(name), symbols) for name in grammar.columns}
     for name, (kind, default) in grammar.givens.items():
         values[name] = _value(record.get(name), kind, f"`{name}`")
         if values[name] is None and default is None:
             raise ValueError(f"`{name}` is missing")
+    if grammar.front and grammar.front.measures:
+        values["points()"], values["raw()"] = record.get("points()", math.nan), record.get("raw()", math.nan)
+        if len(getattr(values["points()"], "bounds", ())) not in (0, len(symbols) + 1):
+            raise ValueError(f"`token_points` must have an entry for each of the {len(symbols)} tokens")
     return symbols, values
 def _list(given: Any, name: str) -> list[Any]:
     if not isinstance(given := getattr(given, "tolist", lambda: given)(), list | tuple | range):
@@ -640,6 +681,8 @@ def _list(given: Any, name: str) -> list[Any]:
     return list(given)
 def _symbols(grammar: _Grammar, given: Any) -> Sequence[Any]:
     if isinstance(given, str):
+        if grammar.has_long_symbols:
+            return given.split()
         return given if (words := given.split()) == [given] else words
     for i, symbol in enumerate(symbols := _list(given, "symbols")):
         if not isinstance(symbol, str) and (symbol is not None or not grammar.matching.get(None)):
@@ -693,9 +736,8 @@ class _Table(NamedTuple):
 def _is_wrong(column: _Array, required: Any) -> _Array:
     return np.isinf(column) | (np.isnan(column) & required)
 def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _Table:
-    if len(grammar.anything) == len(grammar.terminals) and grammar.columns:
-        first = next(iter(grammar.columns))
-        strings = [[None] * len(r.get(first)) if symbols is None else symbols for symbols, r in zip(strings, records)]
+    if grammar.has_long_symbols:
+        strings = [symbols.split() if isinstance(symbols, str) else symbols for symbols in strings]
     code_of, kinds = defaultdict(count(len(SYMBOLS)).__next__, zip(SYMBOLS, count())), set(map(type, strings))
     if kinds == {str} and (text := "".join(strings)).split() == [text]:
         codes = np.frombuffer(text.translate({ord(c): code_of[c] for c in set(text)}).encode("utf-32-le"), "<u4")
@@ -721,8 +763,6 @@ def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, A
     if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or offsets[0] < 0 or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
     first, size = int(offsets[0]), int(offsets[-1])
-    if not codes.ndim and len(grammar.anything) == len(grammar.terminals):
-        codes, vocabulary[-1] = np.full(size, -1), None
     if codes.ndim != 1 or len(codes) < size or (size and codes.dtype.kind not in "iu"):
         raise ValueError(f"`codes` must be {size} integers: indexes into SYMBOLS, or -1 for any other symbol")
     if (codes := codes[first:size].astype(np.int64, copy=False)).view(np.uint64).max(initial=0) >= len(SYMBOLS):
@@ -790,86 +830,19 @@ def _level_table(grammar: _Grammar, level: _Level, records: list[Any], rows: lis
 def _gaps(size: int, kind: Any) -> _Array:
     return np.full((size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float)
 
-def _is_known(x: Any) -> _Array:
-    return np.asarray(x == x, bool) if isinstance(x, str) or np.asarray(x).dtype == object else np.isfinite(x)
-def _unless_undefined(value: Any, *operands: Any) -> _Array:
-    for operand in operands:
-        value = np.where(_is_known(operand), value, math.nan)
-    return value
-def _strictly(function: Any, *operands: Any) -> _Array:
-    return _unless_undefined(reduce(function, operands) if len(operands) > 1 else function(*operands), *operands)
-def _fill_column(column: _Array, default: Any) -> _Array:
-    return np.where(column != column, np.asarray(default, column.dtype)[..., None], column)
-def _where_holds(condition: Any) -> _Array:
-    return np.isfinite(condition) & (condition != 0)
-def _weigh_where(scores: Any, densities: _Densities, point: Any, applies: Any) -> None:
-    holds, otherwise = _where_holds(applies), np.where(np.isfinite(applies), 0.0, _ZERO)
-    for k, density in densities:
-        scores[k] = scores[k] + (np.where(holds, density(point), otherwise) if holds.any() else otherwise)
-class _Row(dict[str, Any]):
-    def __init__(self, columns: Any, size: int) -> None:
-        self.columns, self.size, self.index = columns, size, 0
-    def __getitem__(self, key: str) -> Any:
-        if key not in self:
-            self[key] = _spread(self.columns[key], self.size).T.tolist()
-        value = super().__getitem__(key)[self.index]
-        return int(value) if type(value) is float and value.is_integer() and abs(value) < 1e9 else value  # as an index
-def _spread(value: Any, size: int) -> _Array:
-    if isinstance(value, str | list | tuple):
-        value = np.array(value, object if isinstance(value, str) else float)[..., None]
-    return value if np.shape(value)[-1:] == (size,) else np.broadcast_to(value, (*np.shape(value)[:-1], size))
-def _on_columns(grammar: _Grammar, key: tuple[str, str], equation: _Equation, values: Any, size: int) -> _Array:
-    form = grammar.column_forms().get(key, equation)
-    if form is None:
-        row, found = _Row(values, size), []
-        for row.index in range(size):  # noqa: B020
-            found.append(_attempt(equation, row))
-        return np.array(found, object if any(isinstance(x, str) for x in found) else float).T
-    equation = form
-    return _spread(equation(values), size)
-def _weigh_columns(grammar: _Grammar, scores: Any, owner: str, values: Any, scored: Any, size: int) -> None:
-    for name in grammar.sites_of.get(owner, ()):
-        _weigh_site(grammar, scores, name, grammar.densities[name], values, scored, size)
-def _weigh_site(
-    grammar: _Grammar, scores: Any, name: str, densities: _Densities, values: Any, scored: Any, size: int
-) -> None:
-    site = grammar.sites[name]
-    point = site.point(scored)
-    if site.when:
-        _weigh_where(scores, densities, point, _on_columns(grammar, ("when", name), site.when, values, size))
-    else:
-        for k, density in densities:
-            scores[k] += density(point)
-class _Tokens(dict[str, Any]):
-    def __init__(self, table: _Table, defaults: dict[str, Any], index: Any) -> None:
-        self.table, self.defaults, self.index = table, defaults, index
-    def __missing__(self, key: str) -> _Array:
-        if key == "symbol":
-            texts = np.array([math.nan if symbol is None else symbol for symbol in self.table.vocabulary], object)
-            column = texts[self.table.codes[self.index]]
-        else:
-            column = self.table.columns[key].take(self.index, axis=0, mode="clip").T
-        if self.defaults.get(key) is not None:
-            column = _fill_column(column, self.defaults[key])
-        self[key] = column
-        return column
-def _given_columns(grammar: _Grammar, table: _Table, rows: Any, key: str = "given {}", defaults: bool = True) -> Any:
-    found = {}
-    for name, (_, default) in grammar.givens.items():
-        column = table.givens[name][rows].T
-        found[key.format(name)] = _fill_column(column, default) if defaults and default is not None else column
-    return found
-
 class _Visit(dict[str, Any]):
     __slots__ = ("step", "span", "children", "names")
     def __init__(self, step: str, span: tuple[int, int], children: Sequence[_Visit] = (), names: Any = None) -> None:
         self.step, self.span, self.children, self.names = step, span, children, names
     def __missing__(self, key: str) -> Any:
+        if key == "span()":
+            return self.span
         name, _, attribute = key.partition(".")
         return self.children[self.names[name]][attribute]
 def _givens(grammar: _Grammar, pattern: _Pattern, key: str = "given {}", defaults: bool = True) -> dict[str, Any]:
     values, givens = pattern[1], grammar.givens.items()
-    return {key.format(n): _filled(values[n], kind, value if defaults else None) for n, (kind, value) in givens}
+    found = {key.format(n): _filled(values[n], kind, value if defaults else None) for n, (kind, value) in givens}
+    return found | {f"given {name}": values.get(name, math.nan) for name in ("points()", "raw()")}
 def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> list[_Visit]:
     visits, stack, start, position = list[_Visit](), list[_Visit](), 0, 0
     givens = _givens(grammar, pattern)
@@ -957,6 +930,8 @@ class Result:
         self._winner, self.label = winner, CLASSES[winner] if winner >= 0 else None
         if winner < 0:
             self.status = "no_parse"
+        if winner >= 0 and values is None:
+            self._values = self._root()  # now, since the grammar's Python may raise
     @staticmethod
     def refused(status: str, message: str) -> Result:
         result = Result(None, [_ZERO] * len(CLASSES), ())
@@ -976,7 +951,10 @@ class Result:
         return found
     @property
     def attributes(self) -> dict[str, Any]:
-        return dict(zip(_MODEL.grammar.attributes, map(_plain, self._values))) if self._winner >= 0 else {}
+        if self._winner >= 0 and self._values is None:
+            self._values = self._root()
+        names = self._owner()[0].grammar.attributes if self._winner >= 0 else ()
+        return dict(zip(names, map(_plain, self._values or ())))
     @property
     def tree(self) -> Node | None:
         if self._winner >= 0 and self._extra is None:
@@ -987,6 +965,9 @@ class Result:
         return []
     @property
     def derivations(self) -> float:
+        if self._winner >= 0:
+            engine, pattern, k = self._owner()
+            return engine.count(pattern, k)  # type: ignore[no-any-return]
         return int(self._winner >= 0)
     @property
     def message(self) -> str | None:
@@ -995,8 +976,6 @@ class Result:
         return _MODEL, self._pattern, self._winner
     def _root(self) -> list[Any]:
         engine, pattern, k = self._owner()
-        if not engine.grammar.attributes:
-            return []
         root = engine.visit(pattern, k)[-1]
         return [root[name] for name in engine.grammar.attributes]
     def to_dict(self) -> dict[str, Any]:
@@ -1014,23 +993,47 @@ class Batch(Sequence[Result]):
         with np.errstate(all="ignore"):
             unsure = tables[0].doubtful(_MODEL.grammar) if tables else np.zeros(len(ids), bool)
             scores = _MODEL.score_columns(tables[0], unsure) if tables else np.empty((len(CLASSES), len(ids)))
-        settled |= {i: self[i] for i in np.flatnonzero(unsure).tolist()}
+        settled |= {i: self._answer(i) for i in np.flatnonzero(unsure).tolist() if i not in settled}
         scores[:, list(settled)] = np.reshape([result._scores for result in settled.values()], (-1, len(CLASSES))).T
         self.log_likelihood: _Array = np.fmax(scores, _ZERO, out=scores).T
         self.label_index, self._best = np.full(len(ids), -1), np.full(len(ids), -sys.float_info.max)
         for k, prior in _PRIORS:
             np.maximum(self.label_index, (scores[k] + prior > self._best) * (k + 1) - 1, out=self.label_index)
             np.maximum(self._best, scores[k] + (prior + _TIE), out=self._best)
+        self._withhold()
     @cached_property
     def posterior(self) -> _Array:
         weights = np.exp(self.log_likelihood.T + np.array([[prior] for _, prior in _PRIORS]) - self._best)
         return (weights / np.maximum(weights.sum(axis=0), 0.5)).T
+    def _withhold(self) -> None:
+        engines, first = [_MODEL], 0
+        winners = self.label_index.copy()
+        for grammar, _ in zip((engine.grammar for engine in engines), self._tables):
+            rows = np.flatnonzero((first <= winners) & (winners < (first := first + len(grammar.statistics))))
+            rejected = None
+            if rejected is None:
+                self._settled |= {i: self[i] for i in rows.tolist()}
+            else:
+                self.label_index[rows[rejected]] = -1
+        self.label_index[list(self._settled)] = [
+            -1 if r.label is None else r._winner for r in self._settled.values()
+        ]
+        self.log_likelihood[[i for i, result in self._settled.items() if result._winner < 0]] = _ZERO
+        vars(self).pop("posterior", None)
+    def _answer(self, i: int, scores: Any = None) -> Result:
+        try:
+            pattern = _read(_MODEL.grammar, self._tables[0].record(i))
+            return Result(pattern, *(_MODEL.score(pattern) if scores is None else (scores.tolist(), None)))
+        except ValueError as error:
+            return Result.refused("invalid", str(error))
+        except _Refusal as refusal:
+            return Result.refused(*refusal.args)
     def __len__(self) -> int:
         return len(self._ids)
     def __getitem__(self, i: Any) -> Any:
         if isinstance(i := range(len(self))[i], range):
             return [self[j] for j in i]
-        result = self._settled.get(i) or _answer(self._tables[0].record(i))
+        result = self._settled.get(i) or self._answer(i, self.log_likelihood[i])
         result.id = str(i + 1 if self._ids[i] is None else self._ids[i])
         return result
 def _answer(record: Any) -> Result:
@@ -1082,13 +1085,16 @@ def _parse_line(line: bytes) -> Any:
         return Result.refused("invalid", f"this is not JSON: {getattr(error, 'msg', error)}")
 def _results(name: str, lines: Iterable[bytes], done: int = 0, chunk: int = 1) -> Iterator[Result]:
     numbered = ((i, _parse_line(line)) for i, line in enumerate(lines, 1) if line.strip(b" \t\r\n\xef\xbb\xbf"))
-    answered = (((line, record), _answer(record)) for line, record in numbered)
+    chunks = iter(lambda: list(islice(numbered, chunk if _MODEL.fewest_for_columns <= 1 else 1)), [])
+    answered = (pair for some in chunks for pair in zip(some, _answer_all([record for _, record in some])))
     for number, ((line, record), result) in enumerate(answered, done + 1):
         result = record if isinstance(record, Result) else result
         result.id = str(number if not isinstance(record, dict) or record.get("id") is None else record["id"])
         if result.status in ("invalid", "too_large"):
             result._extra = f"{name}:{line}: {result.message}"
         yield result
+def _answer_all(records: list[Any]) -> Iterable[Result]:
+    return _batch(records) if len(records) > 1 else map(_answer, records)
 def _main(paths: list[str]) -> int:
     done = failed = 0
     try:
@@ -1116,6 +1122,8 @@ class _Engine:
     def score_columns(self, table: Any, unsure: _Array) -> _Array:
         unsure[:] = True
         return np.zeros((len(self.grammar.statistics), len(unsure)))
+    def count(self, pattern: _Pattern, k: int) -> float:
+        return 1
     def visit(self, pattern: _Pattern, k: int | None) -> list[_Visit]:
         return _evaluate(self.grammar, pattern, self.derive(pattern, k))
     def explain(self, pattern: _Pattern, rest: str = "a prior or a density of zero") -> str:
@@ -1126,423 +1134,627 @@ class _Engine:
         causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
         return "it is ruled out by " + ", and by ".join(causes)
     def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
-        matched = [self.grammar.terminals[name][0] for name in terminals]
-        names = {"any": "any token", "else": "a symbol that the grammar does not name"}
-        expected = sorted({word for m in matched for word in (map(repr, m) if isinstance(m, list) else [names[m]])})
+        expected = sorted({repr(symbol) for name in terminals for symbol in self.grammar.terminals[name][0]})
         expected = expected[:12] + [f"{len(expected) - 12} more"] * (len(expected) > 12) + ["the end"] * can_end
         found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
         return _Refusal("no_parse", f"token {position + 1}: {found}, expected {' or '.join(expected)}")
 
-class _Edge(NamedTuple):
-    source: str
-    terminal: str
-    target: str
-    steps: list[str]
-class _Automaton(_Engine):
-    def __init__(self, grammar: _Grammar, rows: Iterable[list[str]]) -> None:
-        self.grammar, self.edges = grammar, [_Edge(row[0], row[1], row[2], row[3:]) for row in rows]
-        self.leaving: dict[str, list[_Edge]] = {}
-        for edge in self.edges:
-            self.leaving.setdefault(edge.source, []).append(edge)
-    def logs(self, steps: Iterable[str]) -> list[float]:
-        weights, nothing = self.grammar.weights, [0.0] * len(self.grammar.statistics)
-        return [sum(logs) for logs in zip(nothing, *(weights.get(step.rstrip(">"), nothing) for step in steps))]
-    def failure(self, symbols: Sequence[Any]) -> _Refusal:
-        edges, position = self.leaving["start"], 0
-        for symbol in symbols:
-            terminals = self.grammar.matching.get(symbol, self.grammar.others)
-            if not (states := {edge.target for edge in edges if edge.terminal in terminals}):
+_WORK_LIMIT = 5_000_000
+class _Label(NamedTuple):
+    steps: tuple[str, ...]
+    logs: Sequence[float]
+    rank: int = 0  # among ties, the lower comes first
+    values: Any = None  # the attributes that densities scored here
+class _Graph:
+    def __init__(self, classes: int) -> None:
+        self.join = _Label((), [0.0] * classes)
+        self.edges: list[list[tuple[_Label, int, int]]] = [[]]
+        self.spans: list[tuple[int, int]] = [(0, 0)]
+        self.top = 0
+        self.work = 0
+    def add(self, span: tuple[int, int], *edges: tuple[_Label, int, int]) -> int:
+        self.edges.append(list(edges))
+        self.spans.append(span)
+        return len(self.spans) - 1
+    def spend(self, work: int, fix: str) -> None:
+        self.work += work
+        if self.work > _WORK_LIMIT:
+            raise _Refusal("too_large", f"the exact sum takes more than the limit of {_WORK_LIMIT:,} steps; {fix}")
+class _Dot:
+    __slots__ = ("rule", "after", "wants", "done")
+    def __init__(self, rule: int) -> None:
+        self.rule = rule
+        self.after: dict[int, _Dot] = {}
+        self.wants: set[int] = set()
+        self.done: list[_Label] = []
+class _Earley:
+    def __init__(self, grammar: _Grammar) -> None:
+        self.grammar, self.names = grammar, [*grammar.rules, *grammar.terminals]
+        self.index = {name: i for i, name in enumerate(self.names)}
+        self.roots = [_Dot(rule) for rule in range(len(grammar.rules))]
+        bodies = []
+        for rank, (name, production) in enumerate(grammar.productions.items()):
+            dot, body = self.roots[self.index[production.rule]], [self.index[s] for s in production.symbols]
+            for symbol in body:
+                dot.wants.add(symbol)
+                dot = dot.after.get(symbol) or dot.after.setdefault(symbol, _Dot(dot.rule))
+            dot.done.append(_Label((name,), grammar.weights[name], -1 if production.rule[-1] in "?*+" else rank))
+            bodies.append((dot.rule, body))
+        self.nullable: set[int] = set()
+        while new := {rule for rule, body in bodies if rule not in self.nullable and self.nullable.issuperset(body)}:
+            self.nullable |= new
+        self.begins, self.before, self.enders = ([set[int]() for _ in self.names] for _ in range(3))
+        for rule, body in bodies:
+            touching, is_first = set[int](), True
+            for symbol in body:
+                self.before[symbol] |= touching
+                if is_first:
+                    self.begins[symbol].add(rule)
+                is_first &= symbol in self.nullable
+                touching = touching | {symbol} if symbol in self.nullable else {symbol}
+            self.enders[rule] |= touching
+        self.last = _closure({0}, self.enders)
+        self.everything = set(range(len(self.names)))
+        self.lookahead = cache(self._lookahead)
+    def _lookahead(self, terminals: tuple[str, ...]) -> tuple[set[int], set[int]]:
+        starting = _closure({self.index[name] for name in terminals}, self.begins)
+        ending = _closure(set[int]().union(*(self.before[symbol] for symbol in starting)), self.enders)
+        return starting | self.nullable, ending
+    def parse(
+        self, pattern: _Pattern, blind_from: float = math.inf, edit_limit: int | None = None
+    ) -> tuple[_Graph, int, list[str], bool]:
+        grammar, roots, size = self.grammar, self.roots, len(pattern[0])
+        matching = [tuple(grammar.matching.get(symbol, grammar.others)) for symbol in pattern[0]]
+        graph, starts, most, _, corrects = _Graph(len(grammar.statistics)), 1, 0, True, False
+        edges, join, leaves = graph.edges, graph.join, _Leaves(grammar, pattern)
+        waiting: list[dict[int, list[tuple[_Dot, int, int, int]]]] = []
+        wholes: list[tuple[int, int, int, int]] = []
+        for j in range(len(matching) + 1):
+            viable, closing = self.lookahead(matching[j]) if j < len(matching) else (self.nullable, self.last)
+            if corrects or j >= blind_from or (starts > 1 and j >= size):
+                viable, closing = (self.everything if corrects or j >= blind_from else viable), self.everything
+            here: dict[int, list[tuple[_Dot, int, int, int]]] = {0: []} if j < starts else {}
+            waiting.append(here)
+            items: dict[tuple[_Dot, int, int], int] = {}
+            found: dict[tuple[int, int, int], int] = {}
+            empty: dict[int, list[tuple[int, int]]] = {}
+            dots: list[tuple[_Dot, int, int, int]] = [(roots[0], j, 0, 0)] if j < starts else []
+            moves: list[tuple[Sequence[tuple[_Dot, int, int, int]], int, int]] = []
+            def complete(symbol: int, origin: int, edits: int, label: _Label, child: int) -> None:
+                node = found.get((symbol, origin, edits))  # noqa: B023
+                if node is None:
+                    node = found[symbol, origin, edits] = graph.add((origin, j))  # noqa: B023
+                    moves.append((waiting[origin][symbol] if origin < j else here[symbol][:], node, edits))  # noqa: B023
+                    if origin == j:  # noqa: B023
+                        empty.setdefault(symbol, []).append((node, edits))  # noqa: B023
+                    if symbol == 0 and origin < starts:
+                        wholes.append((origin, j, edits, node))  # noqa: B023
+                edges[node].append((label, child, 0))
+            for name in matching[j - 1] if j and not corrects else ():
+                if self.index[name] in waiting[j - 1]:
+                    complete(self.index[name], j - 1, 0, leaves[name, j - 1], 0)
+            work = 0
+            while moves or dots:
+                while moves:
+                    parents, child, _ = moves.pop()
+                    work += len(parents)
+                    for dot, origin, edits, left in parents:
+                        node = items.get((dot, origin, edits))
+                        if node is not None:
+                            edges[node].append((join, left, child))
+                        elif (dot.done and dot.rule in closing) or not dot.wants.isdisjoint(viable):
+                            node = items[dot, origin, edits] = graph.add((origin, j), (join, left, child))
+                            dots.append((dot, origin, edits, node))
+                while dots:
+                    dot, origin, edits, node = dots.pop()
+                    for label in dot.done if dot.rule in closing else ():
+                        complete(dot.rule, origin, edits, label, node)
+                    for symbol in dot.wants & viable:
+                        if symbol not in here:
+                            here[symbol] = []
+                            if symbol < len(roots):
+                                dots.append((roots[symbol], j, 0, 0))
+                        here[symbol].append(item := (dot.after[symbol], origin, edits, node))
+                        work += 1
+                        if symbol in empty:
+                            moves += [([item], *each) for each in empty[symbol]]
+            graph.spend(work + 3 * (len(items) + len(found)), "shorten the pattern, or make the grammar less ambiguous")
+            if (
+                not corrects
+                and j >= starts - 1
+                and not any(self.index[name] in here for name in (*matching[j : j + 1], ())[0])
+            ):
                 break
-            edges, position = [edge for state in states for edge in self.leaving[state]], position + 1
-        expected = {edge.terminal for edge in edges}
-        return self.stuck(symbols, position, expected - {"$"}, "$" in expected)
-def _postfix(path: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
-    steps: list[str] = []
-    for read, marks in path:
-        for step in marks:
-            if step not in "()]":
-                steps.append(read if step == "." else step)
-    return steps
+        graph.top = graph.add((0, size), *self._endings(wholes, leaves, size, starts, most))
+        expected = [self.names[symbol] for symbol in here if symbol >= len(roots)]
+        return graph, j, expected, any(end == j for _, end, _, _ in wholes)
+    def _endings(
+        self, wholes: list[tuple[int, int, int, int]], leaves: _Leaves, size: int, starts: int, most: int
+    ) -> list[tuple[_Label, int, int]]:
+        edges = []
+        for origin, end, _, node in wholes:
+            steps, logs = (), [0.0] * len(self.grammar.statistics)
+            if end - origin == size:
+                edges.append((_Label(steps, logs, origin), node, 0))
+        return edges
+class _Leaves(dict[tuple[str, int], _Label]):
+    def __init__(self, grammar: _Grammar, pattern: _Pattern) -> None:
+        self.grammar, self.pattern = grammar, pattern
+    def __missing__(self, key: tuple[str, int]) -> _Label:
+        logs = [0.0] * len(self.grammar.statistics)
+        return self.setdefault(key, _Label(key[:1], logs))
+def _closure(found: set[int], neighbours: list[set[int]]) -> set[int]:
+    todo = list(found)
+    while todo:
+        new = neighbours[todo.pop()] - found
+        found |= new
+        todo += new
+    return found
 
-class _Block:
-    def __init__(self, dfa: Any, table: _Table, rows: _Array, edges: _Array, shifts: _Array) -> None:
-        self.dfa, self.grammar, self.table, self.rows, self.shifts = dfa, dfa.grammar, table, rows, shifts
-        self.width, self.edges = edges.shape[1], edges.ravel()
-        self.runs: dict[str, _Folds] = {}
-        self.made: list[dict[str, Any]] = []
-    def weigh(self, scores: _Array) -> dict[str, Any]:
-        grammar, owners = self.grammar, np.arange(len(self.rows))
-        ends = owners * self.width + self.table.offsets[self.rows + 1] - self.table.offsets[self.rows]
-        root = _Nodes(self, next(iter(grammar.rules)), ends, owners, None)
-        scored = {name for name in grammar.rules if name in grammar.sites_of}
-        for nodes in root.below() if scored else ():
-            if nodes.symbol in scored:
-                logs = np.zeros((len(scores), len(nodes.ends)))
-                _weigh_columns(grammar, logs, nodes.symbol, nodes, nodes, len(nodes.ends))
-                scores += [np.bincount(nodes.owners, each, len(owners)) for each in logs]
-        return root
-    def release(self) -> None:
-        for each in self.made:
-            each.clear()
-            vars(each).clear()
-        vars(self).clear()
-    def marks(self, names: tuple[str, ...]) -> tuple[_Array, _Array]:
-        found = np.zeros((2, len(self.dfa.edges) + 2), np.min_scalar_type(len(names)))
-        for mark, name in enumerate(names, 1):
-            for marks, numbers in zip(found, self.dfa.lockstep.endings[name]):
-                marks[numbers] = mark
-        return found[0], found[1]
-    def ending(self, name: str) -> _Array:
-        ends = np.zeros(len(self.edges) + 1, bool)
-        for numbers, part in zip(self.dfa.lockstep.endings[name], (ends[:-1], ends[1:])):
-            for found in (self.edges == n for n in numbers) if len(numbers) < 24 else [np.isin(self.edges, numbers)]:
-                part |= found
-        return ends
-def _pick(column: _Array, chosen: Any) -> _Array:
-    return column if isinstance(chosen, slice) else column.take(chosen, axis=-1, mode="clip")
-class _Nodes(dict[str, Any]):
-    def __init__(self, block: _Block, symbol: str, ends: _Array, owners: _Array, parent: Any) -> None:
-        self.block, self.symbol, self.ends, self.owners, self.parent = block, symbol, ends, owners, parent
-        block.made.append(self)
-    @cached_property
-    def parts(self) -> list[_Alternatives]:
-        names, edges = tuple(self.block.grammar.rules.get(self.symbol, ())), self.block.edges
-        if len(names) <= 1:
-            return [_Alternatives(self, name, slice(None)) for name in names]
-        before, after = self.block.marks(names)
-        which = before.take(edges.take(self.ends)) | after.take(edges.take(self.ends - 1))
-        chosen = [np.flatnonzero(which == i + 1) for i in range(len(names))]
-        return [_Alternatives(self, name, each) for name, each in zip(names, chosen) if len(each)]
-    @cached_property
-    def starts(self) -> _Array:
-        if self.symbol not in self.block.grammar.rules:
-            return self.ends - 1
-        return self._merged([part.children[0].starts if part.children else part.ends for part in self.parts])
-    @cached_property
-    def tokens(self) -> _Tokens:
-        index = (self.block.shifts - 1).take(self.owners, mode="clip")
-        index += self.ends
-        return _Tokens(self.block.table, self.block.grammar.terminals[self.symbol][1], index)
-    def below(self) -> Iterator[_Nodes]:
-        yield self
-        for child in (child for part in self.parts for child in part.children):
-            yield from child.below()
-    def _merged(self, columns: list[_Array]) -> _Array:
-        if len(columns) == 1:
-            return columns[0]
-        merged = np.empty((*columns[0].shape[:-1], len(self.ends)), np.result_type(*columns))
-        for part, column in zip(self.parts, columns):
-            merged.T[part.chosen] = column.T
-        return merged
-    def __missing__(self, key: str) -> _Array:
-        return self.setdefault(key, self._synthesized(key))
-    def _synthesized(self, key: str) -> _Array:
-        if self.symbol not in self.block.grammar.rules:
-            return self.tokens[key]
-        return self._merged([part[key] for part in self.parts])
-class _Alternatives(dict[str, Any]):
-    def __init__(self, nodes: _Nodes, name: str, chosen: Any) -> None:
-        self.nodes, self.name, self.chosen, self.block = nodes, name, chosen, nodes.block
-        self.production, self.ends = nodes.block.grammar.productions[name], _pick(nodes.ends, chosen)
-        self.block.made.append(self)
-    @cached_property
-    def children(self) -> list[_Nodes]:
-        names, owners = {i: name for name, i in self.production.children.items()}, _pick(self.nodes.owners, self.chosen)
-        found: list[_Nodes] = []
-        for i, symbol in reversed(list(enumerate(self.production.symbols))):
-            kind = _Repeats if symbol[-1] in "*+" else _Nodes
-            found.insert(
-                0, kind(self.block, symbol, found[0].starts if found else self.ends, owners, self._giver(names.get(i)))
+_T = TypeVar("_T", bound=Hashable)
+def _components(roots: Iterable[_T], successors: Callable[[_T], Iterable[_T]]) -> list[list[_T]]:
+    found: list[list[_T]] = []
+    depths: dict[_T, int] = {}  # -1 once a node is in a component
+    open_nodes: list[_T] = []
+    bounds: list[int] = []
+    walk = [(-1, iter(roots))]
+    while walk:
+        depth, rest = walk[-1]
+        for node in rest:
+            seen = depths.get(node)
+            if seen is None:
+                depths[node] = len(open_nodes)
+                bounds.append(len(open_nodes))
+                walk.append((len(open_nodes), iter(successors(node))))
+                open_nodes.append(node)
+                break
+            while 0 <= seen < bounds[-1]:
+                bounds.pop()
+        else:
+            walk.pop()
+            if bounds and bounds[-1] == depth:
+                found.append(open_nodes[bounds.pop() :])
+                del open_nodes[depth:]
+                for node in found[-1]:
+                    depths[node] = -1
+    return found
+
+_IN_REPEAT = sys.maxsize  # the rank of the sequence that adds an element to a repeat
+_Order = list[list[int]]  # components, children first; one of several nodes is a cycle
+def _order(edges: Any, top: int) -> _Order:
+    return _components([top], lambda node: [child for edge in edges[node] for child in edge[1:] if child])
+def _inside(graph: _Graph, order: _Order, k: int, best_only: bool) -> list[float]:
+    edges, values = graph.edges, [0.0] + [_ZERO] * (len(graph.edges) - 1)
+    for component in order:
+        if len(component) == 1:
+            terms = [label.logs[k] + values[a] + values[b] for label, a, b in edges[component[0]]]
+            values[component[0]] = (
+                terms[0] if len(terms) == 1 else max(terms, default=_ZERO) if best_only else _log_sum(terms)
             )
-        return found
-    def _giver(self, child: str | None) -> Any:
-        return lambda key: self[f"{child}.{key}"] if f"{child}.{key}" in self.production.equations else None
-    def __missing__(self, key: str) -> _Array:
-        grammar, (child, dot, attribute) = self.block.grammar, key.partition(".")
-        if equation := self.production.equations.get(key):
-            return self.setdefault(key, _on_columns(grammar, (self.name, key), equation, self, len(self.ends)))
-        if key.startswith("given "):
-            return _given_columns(grammar, self.block.table, self.block.rows[_pick(self.nodes.owners, self.chosen)])[
-                key
+            continue
+        for _ in component:
+            before = [values[node] for node in component]
+            for node in component:
+                values[node] = max(label.logs[k] + values[a] + values[b] for label, a, b in edges[node])
+            if before == [values[node] for node in component]:
+                break
+        if not best_only:
+            _sum_cycle(graph, [node for node in component if values[node] > _ZERO], values, k)
+    return values
+def _sum_cycle(graph: _Graph, nodes: list[int], values: list[float], k: int) -> None:
+    x = dict.fromkeys(nodes, 0.0)
+    terms = {
+        node: [
+            (math.exp(label.logs[k] + values[a] + values[b] - values[node]), a, b) for label, a, b in graph.edges[node]
+        ]
+        for node in nodes
+    }
+    is_linear = not any(a in x and b in x for each in terms.values() for _, a, b in each)
+    for _ in range(1 if is_linear else 200):
+        graph.spend(10 * len(nodes), "give `errors` a `limit`, or shorten the pattern")
+        rows: dict[int, dict[int, float]] = {}  # step = row[0] + the sum of row[other] * its step
+        for node in nodes:
+            row = rows[node] = {0: math.fsum([-x[node], *(w * x.get(a, 1) * x.get(b, 1) for w, a, b in terms[node])])}
+            for w, a, b in terms[node]:
+                for one, other in (a, b), (b, a):
+                    if one in x:
+                        row[one] = row.get(one, 0.0) + w * x.get(other, 1)
+        steps = _solve(rows)
+        if steps is None:
+            break
+        x = {node: x[node] + steps[node] for node in nodes}
+        if all(abs(steps[node]) <= 1e-14 * x[node] for node in nodes):
+            break
+    for node in nodes:
+        values[node] += math.log(max(x[node], 1.0))
+def _solve(rows: dict[int, dict[int, float]]) -> dict[int, float] | None:
+    users: dict[int, set[int]] = {node: set() for node in (0, *rows)}
+    for node, row in rows.items():
+        for other in row:
+            users[other].add(node)
+    done: dict[int, dict[int, float]] = {}
+    for node in sorted(rows, key=lambda node: len(rows[node]) * len(users[node])):
+        pivot = 1 - rows[node].pop(node, 0.0)
+        if pivot <= 1e-15:
+            return None
+        row = done[node] = {other: value / pivot for other, value in rows[node].items()}
+        for user in users[node] - done.keys():
+            factor = rows[user].pop(node)
+            for other, value in row.items():
+                rows[user][other] = rows[user].get(other, 0.0) + factor * value
+                users[other].add(user)
+    solution = {0: 1.0}
+    for node, row in reversed(done.items()):
+        solution[node] = sum(value * solution[other] for other, value in row.items())
+    return solution
+def _count(graph: _Graph, k: int) -> float:
+    alive = _inside(graph, _order(graph.edges, graph.top), k, True)
+    edges = _Pruned(graph, alive, k, math.inf)
+    counts = {0: 1}
+    for node, *others in _order(edges, graph.top):
+        if others:
+            return math.inf
+        counts[node] = sum([counts[a] * counts[b] for _, a, b in edges[node]])
+    return counts[graph.top]
+class _Pruned(dict[int, list[tuple[_Label, int, int]]]):
+    def __init__(self, graph: _Graph, best: list[float], k: int, margin: float) -> None:
+        self.edges, self.best, self.k, self.margin = graph.edges, best, k, margin
+    def __missing__(self, node: int) -> list[tuple[_Label, int, int]]:
+        best, k, floor = self.best, self.k, self.best[node] - self.margin
+        return self.setdefault(node, [e for e in self.edges[node] if e[0].logs[k] + best[e[1]] + best[e[2]] > floor])
+def _extends_repeat(label: _Label) -> bool:
+    return label.rank < 0 and label.steps[0].endswith(("*.more", "+.more"))
+class _Derivation(NamedTuple):
+    log: float
+    label: _Label
+    left: Any
+    right: Any
+    end: int
+    def children(self) -> list[_Derivation]:
+        children, node, sequence = [], self, self.left if self.label.steps else self
+        while sequence:
+            if sequence.right is None:
+                return [sequence.left]  # the top, above the root
+            if sequence.left is None and (node.label.rank == _IN_REPEAT or _extends_repeat(node.label)):
+                node, sequence = sequence.right, sequence.right.left
+            else:
+                children.append(sequence.right)
+                sequence = sequence.left
+        return children[::-1]
+    def steps(self) -> list[str]:
+        steps: list[str] = []
+        todo = [self]
+        while todo:
+            derivation = todo.pop()
+            steps += reversed(derivation.label.steps)
+            todo += [part for part in (derivation.left, derivation.right) if part]
+        return steps[::-1]
+def _precedence(first: _Derivation, second: _Derivation) -> int:
+    if abs(first.log - second.log) > 1e-9:
+        return -1 if first.log > second.log else 1
+    todo = [(first, second)]
+    while todo:
+        first, second = todo.pop()
+        if first is not second:
+            ours, theirs = first.children(), second.children()
+            a, b = (first.label.rank, [c.end for c in ours]), (second.label.rank, [c.end for c in theirs])
+            if a != b:
+                return -1 if a < b else 1
+            todo += reversed(list(zip(ours, theirs)))
+    return 0
+def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
+    best = _inside(graph, _order(graph.edges, graph.top), k, True)
+    edges = _Pruned(graph, best, k, 1e-9 + 1e-14 * abs(best[graph.top]) if count == 1 else math.inf)
+    found: dict[int, Sequence[Any]] = {0: [None]}
+    order, precedence = _order(edges, graph.top), cmp_to_key(_precedence)
+    repeats = {
+        a: label._replace(steps=(), rank=_IN_REPEAT)
+        for each in edges.values()
+        for label, a, _ in each
+        if _extends_repeat(label)
+    }
+    for component in order:
+        for _ in range(len(component) * count):
+            grew = False
+            for node in component:
+                end, mark = graph.spans[node][1], repeats.get(node)
+                candidates = [
+                    _Derivation(label.logs[k] + (x.log if x else 0) + (y.log if y else 0), mark or label, x, y, end)
+                    for label, a, b in edges[node]
+                    for i, x in enumerate(found.get(a, ()), 1)
+                    for y in found.get(b, ())[: count // i]
+                ]
+                graph.spend(len(candidates) * (count > 1), "lower K in `derivations best K`, or shorten the pattern")
+                ranked = nsmallest(count, candidates, key=precedence)
+                old = found.get(node, ())
+                if len(ranked) > len(old) or any(new.log > each.log + 1e-9 for new, each in zip(ranked, old)):
+                    found[node], grew = ranked, True
+            if len(component) == 1 or not grew:
+                break
+    return found.get(graph.top, ())
+
+_SCORE = "score()"
+_FIX = "its derivations differ in too many attribute values: add `derivations best K` to the grammar"
+_Answers = dict[Any, tuple[tuple[Any, ...], int]]  # by key: the values, and the node that has them
+_Request = tuple[tuple[str, ...], tuple[tuple[str, Any], ...]]  # what is wanted, and what is inherited
+_Task = Generator[tuple[int, Any], _Answers, None]
+class _Round(NamedTuple):
+    equations: list[tuple[str, _Equation]]
+    asks: list[tuple[str, tuple[str, ...], list[str]]]
+class _Plans:
+    def __init__(self, grammar: _Grammar, reads: dict[str, Any], needs: dict[str, list[str]]) -> None:
+        self.grammar, self.reads, self.needs = grammar, reads, needs
+        self.rounds = cache(self._rounds)
+    def _rounds(self, name: str, wanted: tuple[str, ...]) -> list[_Round]:
+        production, reads = self.grammar.productions[name], self.reads.get(name, {})
+        names = {i: child for child, i in production.children.items()}
+        def inputs(key: str) -> list[str]:
+            child, dot, attribute = key.partition(".")
+            if key in reads or not dot:
+                return list(reads.get(key, ()))
+            symbol = production.symbols[production.children[child]]
+            return [f"{child}.{need}" for need in self.needs.get(f"{symbol}.{attribute}", ())]
+        order = [component[0] for component in _components(wanted, inputs)]
+        asked = [key for key in order if key not in reads and "." in key]
+        ready: dict[str, int] = {}  # the round in which a value becomes known
+        for key in order:
+            ready[key] = max((ready[each] for each in inputs(key)), default=0) + (key in asked)
+        rounds, last = [], max([1, *ready.values()])
+        for turn in range(last + 1):
+            equations = [
+                (key, production.equations[key]) for key in order if ready[key] == turn and key in production.equations
             ]
-        return self.children[self.production.children[child]][attribute] if dot else _pick(self.nodes[key], self.chosen)
-class _Repeats(_Nodes):
-    @cached_property
-    def runs(self) -> _Folds:
-        if self.symbol not in self.block.runs:
-            self.block.runs[self.symbol] = _Folds(self)
-        return self.block.runs[self.symbol]
-    @cached_property
-    def chosen(self) -> Any:
-        return (
-            slice(None) if len(self.ends) == len(self.runs.firsts) else self.runs.numbers.take(self.ends) - np.intp(1)
-        )
-    @cached_property
-    def starts(self) -> _Array:
-        return _pick(self.runs.starts, self.chosen)
-    def below(self) -> Iterator[_Nodes]:
-        if self.runs.maker is self and len(self.runs.elements.ends):
-            yield from self.runs.elements.below()
-    def _synthesized(self, key: str) -> _Array:
-        return _pick(self.runs[key], self.chosen)
-class _Folds(dict[str, Any]):
-    def __init__(self, maker: _Repeats) -> None:
-        self.maker, self.block, self.symbol = maker, maker.block, maker.symbol
-        self.block.made.append(self)
-        self.firsts: _Array
-        self.stops, ends = self.block.ending(f"{self.symbol}.stop"), self.block.ending(f"{self.symbol}.more")
-        if self.symbol[-1] == "*":
-            ends, self.starts = np.flatnonzero(ends), np.flatnonzero(self.stops)
-            self.firsts = ends.searchsorted(self.starts, "right")
-        else:
-            ends = np.logical_or(ends, self.stops, out=ends).nonzero()[0]
-            self.firsts = self.stops.take(ends, mode="clip").nonzero()[0]
-        element = self.block.grammar.productions[f"{self.symbol}.more"].symbols[1]
-        in_rows = np.diff(ends.searchsorted(np.arange(0, len(self.stops), self.block.width)))
-        self.elements = _Nodes(self.block, element, ends, np.arange(len(in_rows)).repeat(in_rows), self._inherited)
-    @cached_property
-    def counts(self) -> _Array:
-        return np.diff(self.firsts, append=len(self.elements.ends))
-    @cached_property
-    def numbers(self) -> _Array:
-        return np.cumsum(self.stops, dtype=np.int32)
-    @cached_property
-    def starts(self) -> _Array:
-        if self.elements.symbol not in self.block.grammar.rules:
-            return self.elements.ends.take(self.firsts) - 1
-        return self.elements.starts.take(self.firsts)
-    def _inherited(self, key: str) -> Any:
-        return None if (value := self.maker.parent(key)) is None else np.repeat(value, self.counts, axis=-1)
-    def __missing__(self, key: str) -> _Array:
-        return self.setdefault(key, self._fold(key))
-    def _fold(self, key: str) -> _Array:
-        kind, _, name = key[:-1].partition("(")
-        if kind == "count":
-            return self.counts * 1.0
-        if not len(self.elements.ends):
-            return _spread(self.block.grammar.productions[f"{self.symbol}.stop"].equations[key](None), len(self.firsts))
-        values, filled = self.elements[name], slice(None) if self.symbol[-1] == "+" else self.counts > 0
-        firsts = self.firsts[filled]
-        if kind == "spread":
-            values = (values - np.repeat(self[f"sum({name})"] / self.counts, self.counts, axis=-1)) ** 2
-        if kind in ("first", "last"):
-            folded = values[..., firsts + (self.counts[filled] - 1) * (kind == "last")]
-        elif kind in ("min", "max"):
-            folded = (np.minimum if kind == "min" else np.maximum).reduceat(values + 0 * values, firsts, axis=-1)
-        else:
-            folded = np.add.reduceat(values, firsts, axis=-1)
-        if isinstance(filled, slice):
-            return folded
-        found = np.zeros((*values.shape[:-1], len(self.firsts)), folded.dtype)
-        found[..., filled] = folded
-        return found
+            asks = []
+            for i in range(len(production.symbols)) if turn < last else ():
+                keys = [key for key in asked if ready[key] <= turn + 1 and key.partition(".")[0] == names.get(i)]
+                inherited = sorted({need for key in keys for need in inputs(key)})
+                asks.append((names.get(i, ""), tuple(sorted(key.partition(".")[2] for key in keys)), inherited))
+            rounds.append(_Round(equations, asks))
+        return rounds
+def _key(value: Any) -> Any:
+    if type(value) is float:
+        spread = value * 8193.0
+        return spread - (spread - value) if abs(value) < 1e300 else value if math.isfinite(value) else None
+    return tuple(map(_key, value)) if isinstance(value, list | tuple) else value
+class _Refinement:
+    def __init__(self, plans: _Plans, graph: _Graph, pattern: _Pattern, cycles: dict[int, int]) -> None:
+        self.plans, self.grammar, self.graph, self.pattern, self.cycles = plans, plans.grammar, graph, pattern, cycles
+        self.answers: dict[Any, _Answers] = {}
+        self.current: set[Any] = set()  # questions whose answers need no further work
+        self.open_cycles: dict[int, list[Any]] = {}
+        self.givens: dict[str, Any] = {}
+        self.givens = _givens(self.grammar, pattern)
+    def run(self, wanted: tuple[str, ...]) -> None:
+        graph, edges = self.graph, []
+        for label, root, _ in graph.edges[graph.top]:
+            for values, node in self._resolve(root, (wanted, ())).values():
+                found = dict(zip(wanted, values))
+                logs = _total(self.grammar, [("", label.logs), *_root_factors(self.grammar, self.pattern, found)])
+                edges.append((label._replace(logs=logs, values=found), node, 0))
+        graph.top = graph.add(graph.spans[graph.top], *edges)
+    def _resolve(self, node: int, request: Any) -> _Answers:
+        stack: list[tuple[_Task, _Answers]] = []
+        question: tuple[int, Any] | None = (node, request)
+        while True:
+            reply: Any = None
+            if question is None:
+                reply = stack.pop()[1]
+            else:
+                key = question
+                if key in self.current:
+                    reply = self.answers[key]
+                else:
+                    stack.append((self._task(key, *question), self.answers.setdefault(key, {})))
+            if not stack:
+                return reply  # type: ignore[no-any-return]
+            try:
+                question = stack[-1][0].send(reply)
+            except StopIteration:
+                question = None
+    def _task(self, key: Any, node: int, request: Any) -> _Task:
+        cycle = self.cycles.get(node)
+        leads, size = cycle is not None and cycle not in self.open_cycles, -1
+        while True:
+            self.current.add(key)
+            if cycle is not None:
+                self.open_cycles.setdefault(cycle, []).append(key)
+                for _, refined in self.answers[key].values():
+                    self.graph.edges[refined].clear()
+            is_sequence = self.graph.edges[node][0][0] is self.graph.join
+            yield from (self._sequence if is_sequence else self._symbol)(node, request, self.answers[key])
+            if cycle is None or not leads:
+                return
+            members = self.open_cycles.pop(cycle)
+            if size == (size := sum(len(self.answers[member]) for member in members)):
+                return
+            self.current.difference_update(members)
+    def _sequence(self, node: int, requests: tuple[_Request, ...], answers: _Answers) -> _Task:
+        graph, earlier, last = self.graph, requests[:-1], requests[-1]
+        asks_earlier = any(wanted for wanted, _ in earlier)
+        for join, left, child in graph.edges[node]:
+            blank = ((),) * len(earlier)
+            lefts = (yield left, earlier) if asks_earlier else {blank: (blank, left)}
+            rights = (yield child, last) if last[0] else {(): ((), child)}
+            graph.spend(2 + 2 * len(lefts) * len(rights), _FIX)
+            for left_key, (left_values, a) in list(lefts.items()):
+                for right_key, (right_values, b) in list(rights.items()):
+                    key = (*left_key, right_key)
+                    if key not in answers:
+                        answers[key] = (*left_values, right_values), graph.add(graph.spans[node])
+                    graph.edges[answers[key][1]].append((join, a, b))
+    def _symbol(self, node: int, request: _Request, answers: _Answers) -> _Task:
+        graph, grammar, (wanted, inherited) = self.graph, self.grammar, request
+        known = {**self.givens, **dict(inherited), "span()": graph.spans[node], _SCORE: None}
+        for label, sequence, _ in graph.edges[node]:
+            step = label.steps[-1]
+            outcomes: list[tuple[dict[str, Any], int]] = []
+            if step in grammar.productions:
+                rounds = self.plans.rounds(step, wanted)
+                for part in self._splits(sequence) if len(rounds) > 2 else [sequence]:
+                    yield from self._run(rounds, part, known, outcomes)
+            else:
+                position = None if step.startswith("delete ") else (graph.spans[node][1] - 1) % len(self.pattern[0])
+                outcomes.append((known | grammar.token(step.rpartition(" ")[2], self.pattern, position), 0))
+            for values, children in outcomes:
+                scored = self._scored(label, values) if _SCORE in wanted else label
+                if scored:
+                    found = tuple([values[name] for name in wanted])
+                    if (key := _key(found)) not in answers:
+                        answers[key] = found, graph.add(graph.spans[node])
+                    graph.edges[answers[key][1]].append((scored, children, 0))
+    def _run(self, rounds: list[_Round], sequence: int, known: dict[str, Any], outcomes: list[Any]) -> _Task:
+        states = [(known.copy(), sequence)]
+        for equations, asks in rounds:
+            self.graph.spend(len(states) * (2 + len(equations)), _FIX)
+            for values, _ in states:
+                for target, equation in equations:
+                    values[target] = _attempt(equation, values)
+            keys = [f"{child}.{name}" for child, wanted, _ in asks for name in wanted]
+            if keys:
+                before, states = states, []
+                for values, _ in before:
+                    requests = tuple(
+                        (wanted, tuple((key.partition(".")[2], values[key]) for key in needs))
+                        for _, wanted, needs in asks
+                    )
+                    for children, refined in list((yield sequence, requests).values()):
+                        new = dict(zip(keys, [value for child in children for value in child]))
+                        if len(rounds) == 2 or all(_key(values.get(key, x)) == _key(x) for key, x in new.items()):
+                            states.append((values | new, refined))
+        outcomes += states
+    def _splits(self, sequence: int) -> Iterator[int]:
+        graph = self.graph
+        todo: list[tuple[int, list[int]]] = [(sequence, [])]
+        while todo:
+            node, children = todo.pop()
+            graph.spend(2, _FIX)
+            todo += [(left, [child, *children]) for _, left, child in graph.edges[node]]
+            if not node:
+                for child in children:
+                    node = graph.add((graph.spans[sequence][0], graph.spans[child][1]), (graph.join, node, child))
+                yield node
+    def _scored(self, label: _Label, values: dict[str, Any]) -> _Label | None:
+        grammar = self.grammar
+        production = grammar.productions[label.steps[-1]]
+        if not all(_holds(values[target]) for target in production.equations if target.startswith("where ")):
+            return None
+        if production.rule not in grammar.sites_of:
+            return label
+        logs = _total(grammar, [("", label.logs), *_node_factors(grammar, production.rule, values, values)])
+        return label._replace(logs=logs, values=values) if max(logs) > _ZERO else None
 
-_UNSET: Any = None
-_END = object()
-_UNNAMED = object()
-# One integer has a field for each class, so that one addition weighs a step in all of them, without rounding.
-_FIELD = 144  # bits
-_MASK = 2**_FIELD - 1
-_UNIT = 2.0**-60
-_IMPOSSIBLE = 2**106
-def _packed(logs: Iterable[float]) -> int:
-    return sum((round(-log / _UNIT) if log > _ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
-def _add_packed(scores: list[float], total: int, checksum: float = 0) -> None:
-    for k in range(len(scores)):
-        field, total = total & _MASK, total >> _FIELD
-        scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else _ZERO
-class _Scanner(_Engine):
-    scan: Any
-    start: Any
-    def views(self, symbols: Sequence[Any]) -> list[Any]:
-        raise NotImplementedError
-    def keys(self, symbols: Sequence[Any]) -> Sequence[Any]:
-        named = self.grammar.matching
-        return [symbol if symbol in named else _UNNAMED for symbol in symbols]
-    def matched(self) -> dict[str, list[Any]]:
-        found: dict[str, list[Any]] = {name: [] for name in self.grammar.terminals}
-        for key, terminals in [*self.grammar.matching.items(), (_UNNAMED, self.grammar.others)]:
-            for terminal in terminals:
-                found[terminal].append(key)
-        return found | {"$": [_END]}
+class _Forest(_Engine):
+    fewest_for_columns = math.inf
+    def __init__(self, grammar: _Grammar, **tables: Any) -> None:
+        self.grammar, self.parser = grammar, _Earley(grammar)
+        self.root: tuple[str, ...] | None = tuple(tables["root"]) if "root" in tables else None
+        self.plans = _Plans(grammar, tables.get("reads", {}), tables.get("needs", {}))
+    def graph(self, pattern: _Pattern) -> _Graph:
+        graph = self.parser.parse(pattern)[0]
+        if self.root is not None:
+            cycles = {node: part[0] for part in _order(graph.edges, graph.top) if len(part) > 1 for node in part}
+            _Refinement(self.plans, graph, pattern, cycles).run(self.root)
+        return graph
     def score(self, pattern: _Pattern) -> _Score:
-        if self.scan is None:
-            return self.score_derivation(pattern)
-        scores = [0.0] * len(self.grammar.statistics)
-        try:
-            values = self.scan(scores, _add_packed, self.start, self.views(pattern[0]), *pattern)
-        except LookupError:
-            values = None
-        except (TypeError, ArithmeticError, _Refusal):
-            return self.score_derivation(pattern)
-        return [_ZERO] * len(scores) if values is None else scores, values, True
-    def score_derivation(self, pattern: _Pattern) -> _Score:
-        try:
-            steps = self.derive(pattern, None)
-        except _Refusal:
-            return [_ZERO] * len(self.grammar.statistics), None, True
-        visits = _evaluate(self.grammar, pattern, steps)
-        scores = _total(self.grammar, _factors(self.grammar, pattern, visits))
-        return scores, [visits[-1][name] for name in self.grammar.attributes], True
-
-_ROWS = 6000  # patterns in lockstep; a power of two would make the transposes fight over the cache
-_CELLS = 100_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
-_FEWEST_ROWS = 24  # fewer patterns go faster through the plain loop
-class _Lockstep:
-    def __init__(self, dfa: Any) -> None:
-        self.dfa, edges, views = dfa, dfa.edges, dfa.every_view
-        self.idle, self.dead = len(edges), len(edges) + 1
-        states = {state: i for i, state in enumerate(dfa.states.values())}
-        self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead + 1))
-        for number, view in enumerate(views):
-            for state in view.keys() & states.keys():
-                self.edges[number, states[state]] = dfa.edge_of[id(view[state])]
-        self.edges[:, len(states) - 1] = self.idle
-        targets = [states[dfa.states[edge.target]] for edge in edges] + [len(states) - 1, len(states)]
-        self.edges = self.edges[:, [*targets, states[dfa.states["start"]]]]
-        self.numbers = {id(view): number for number, view in enumerate(views)}
-        self.endings = {name: (list[int](), list[int]()) for name in dfa.grammar.productions}
-        for number, edge in enumerate(edges):
-            for i, step in enumerate(edge.steps):
-                if step in self.endings:
-                    self.endings[step]["." in edge.steps[:i]].append(number)
-        logs = np.array([dfa.logs(edge.steps) for edge in edges] + [dfa.logs(())] * 2)
-        self.logs = np.maximum(logs, -1e200)  # so that an edge that is not used adds 0
-    def _tables(self, vocabulary: Any) -> tuple[_Array, _Array]:
-        dfa, none = self.dfa, len(self.dfa.every_view)
-        width = max(len(vocabulary) + 1, self.edges.shape[1])
-        keys = [symbol if symbol in dfa.grammar.matching else _UNNAMED for symbol in vocabulary]
-        views = np.full((2 if dfa.is_local else none + 1, width), none)
-        for row, before in zip(views[:-1], dfa.before):
-            row[: len(keys)] = [self.numbers.get(id(before.get(key)), none) for key in keys]
-        views[:, len(keys)] = 0
-        edges = np.pad(self.edges, [(0, 0), (0, width - self.edges.shape[1])])
-        return (views * width).astype(np.min_scalar_type(edges.size)), edges
-    def score(self, table: _Table, unsure: _Array) -> _Array:
-        lengths, scores = np.diff(table.offsets), np.full((self.logs.shape[1], len(unsure)), _ZERO)
-        order = np.argsort(lengths.astype(np.min_scalar_type(longest := lengths.max(initial=0))), kind="stable")
-        tables, end = self._tables(table.vocabulary), len(order)
-        codes = np.pad(table.codes.astype(np.min_scalar_type(len(table.vocabulary)), copy=False), (0, longest + 1))
-        while end:
-            width = lengths[order[end - 1]] + 1
-            rows = order[max(end - min(max(20 * _CELLS // width, 4 * _FEWEST_ROWS), _ROWS), 0) : end]
-            rows = rows[np.searchsorted(lengths[rows], width // 3 - 8) :]
-            end -= len(rows)
-            if len(rows) < _FEWEST_ROWS:
-                unsure[rows] = True
-                continue
-            cells = np.lib.stride_tricks.sliding_window_view(codes, width)[table.offsets[rows]]
-            cells[np.arange(len(rows)), lengths[rows]] = len(table.vocabulary)
-            edges = self._run(cells.T.copy(), lengths[rows], *tables)
-            parsed = np.flatnonzero(edges[lengths[rows], np.arange(len(rows))] != self.dead)
-            for part in np.array_split(parsed, lengths[rows].sum() // _CELLS + 1):
-                if len(part):
-                    block = edges[: lengths[rows[part[-1]]] + 1, part[0] : part[-1] + 1].T.copy()
-                    block = block if len(block) == len(part) else block[part - part[0]]
-                    scores[:, rows[part]] = self._weigh(table, rows[part], block)
-        return np.where(scores < -1e199, _ZERO, scores)
-    def _run(self, codes: _Array, lengths: _Array, views: _Array, edges: _Array) -> _Array:
-        firsts = np.searchsorted(lengths, np.arange(len(codes))).tolist()
-        seen = np.zeros((len(codes) + 1, len(lengths)), views.dtype)
-        for time, first in reversed(list(enumerate(firsts))):
-            index = codes[time, first:]
-            views.take(index, out=seen[time, first:], mode="clip")
-        found = np.full(seen.shape, self.idle, edges.dtype)
-        found[0] = self.dead + 1
-        for time, first in enumerate(firsts):
-            edges.take(seen[time, first:] + found[time, first:], out=found[time + 1, first:], mode="clip")
-        return found[1:]
-    def _weigh(self, table: Any, rows: _Array, edges: _Array) -> _Array:
-        grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
-        if kinds <= max(width, 64):
-            bins = np.arange(0, size * kinds, kinds, dtype=np.min_scalar_type(size * kinds))[:, None] + edges
-            counts = np.bincount(bins.ravel(), minlength=size * kinds)
-            scores = self.logs.T @ counts.reshape(size, kinds).T
-        else:
-            scores = np.array([logs.take(edges).sum(axis=1) for logs in self.logs.T])
-        shifts = table.offsets[rows] - np.arange(0, size * width, width)  # from a cell to its token
-        values: Any = {}
-        values = (block := _Block(self.dfa, table, rows, edges, shifts)).weigh(scores)
-        scored = values
-        values, scored = (
-            ChainMap(_given_columns(grammar, table, rows, "{}", each), values) for each in (True, False)
-        )
-        _weigh_columns(grammar, scores, "", values, scored, size)
-        block.release()
-        return scores
-
-class _Dfa(_Automaton, _Scanner):
-    def __init__(self, grammar: _Grammar, table: str, scan: Any = None, columns: bool = False, noted: Any = ()) -> None:
-        self.noted = noted
-        rows = [row for row in map(str.split, table.split("\n")) if row]
-        actions = [sys.intern(row.pop(3)) for row in rows]
-        super().__init__(grammar, rows)
-        self.scan, self.has_columns, self.fewest_for_columns = scan, columns, 100 if columns else float("inf")
-        self.states = {name: object() for name in (*self.leaving, "$")}
-        matched = self.matched()
-        self.edge_of: dict[int, int] = {}  # by the identity of an entry
-        self.reading: dict[Any, list[tuple[str, Any, Any]]] = {key: [] for keys in matched.values() for key in keys}
-        for number, (edge, action) in enumerate(zip(self.edges, actions)):
-            entry = action, self.states[edge.target], _packed(self.logs(edge.steps))
-            self.edge_of[id(entry)] = number
-            for key in matched[edge.terminal]:
-                self.reading[key].append((edge.terminal, self.states[edge.source], entry))
-        self.last = {state: entry for _, state, entry in self.reading.pop(_END)}
-        self.is_local = all(len({state for _, state, _ in each}) == len(each) for each in self.reading.values())
-        self.is_local &= len(self.last) == sum(edge.terminal == "$" for edge in self.edges)
-        self.every_view = [self.last]
-        before: dict[Any, dict[Any, Any]] = {}  # by the states that can finish
-        for view in self.every_view:
-            ahead = None if self.is_local else frozenset(view)
-            if ahead not in before:
-                before[ahead], alike = {}, dict[Any, Any]()
-                for key, entries in self.reading.items():
-                    found = {state: entry for _, state, entry in entries if ahead is None or entry[1] in ahead}
-                    if found:
-                        before[ahead][key] = alike.setdefault(tuple(map(id, found.values())), found)
-                self.every_view += alike.values()
-        self.before = [before[None if self.is_local else frozenset(view)] for view in self.every_view]
-        self.start = self._by_symbol()
-    def _by_symbol(self) -> dict[Any, Any]:
-        leaving: dict[Any, list[tuple[Any, Any]]] = {state: [] for state in self.states.values()}
-        for key, entries in [
-            *self.reading.items(),
-            (_END, [("$", *pair) for pair in self.last.items() if pair[0] in leaving]),
-        ]:
-            for _, state, entry in entries:
-                leaving[state].append((key, entry))
-        rows: dict[Any, dict[Any, Any]] = {(first := frozenset([self.states["start"]])): {}}
-        queue = [first]
-        for states in queue:
-            choices: dict[Any, list[Any]] = {}
-            for key, entry in (pair for state in states for pair in leaving[state]):
-                choices.setdefault(key, []).append(entry)
-            for key, alike in choices.items():
-                if len({(action, weight) for action, _, weight in alike}) > 1 or len(rows) > 4 * len(leaving):
-                    return {}
-                if (targets := frozenset(target for _, target, _ in alike)) not in rows:
-                    rows[targets] = {}
-                    queue.append(targets)
-                rows[states][key] = alike[0][0], rows[targets], alike[0][2]
-        return rows[first]
-    def views(self, symbols: Sequence[Any]) -> Any:
-        return [*self.keys(symbols), _END]
-    def _views(self, symbols: Sequence[Any]) -> list[Any]:
-        return [*map(self.before[0].__getitem__, self.keys(symbols)), self.last]
+        best_only = False
+        graph, classes = self.graph(pattern), range(len(self.grammar.statistics))
+        order, values = _order(graph.edges, graph.top), None
+        scores = [_inside(graph, order, k, best_only)[graph.top] for k in classes]
+        return scores, values, True
     def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
-        state, path = self.states["start"], []
-        try:
-            for view in self._views(pattern[0]):
-                path.append(self.edges[self.edge_of[id(view[state])]])
-                state = view[state][1]
-        except LookupError:
-            raise self.failure(pattern[0]) from None
-        return _postfix((edge.terminal, edge.steps) for edge in path)
-    @cached_property
-    def lockstep(self) -> _Lockstep:
-        return _Lockstep(self)
-    def score_columns(self, table: _Table, unsure: _Array) -> _Array:
-        return self.lockstep.score(table, unsure) if self.has_columns else super().score_columns(table, unsure)
+        if k is None:
+            return self._any_derivation(pattern)
+        return _best(self.graph(pattern), k, 1)[0].steps()
+    def _any_derivation(self, pattern: _Pattern) -> Sequence[str]:
+        graph, position, _, _ = self.parser.parse(pattern)
+        if graph.edges[graph.top]:
+            for k in range(len(self.grammar.statistics)):
+                if found := _best(graph, k, 1):
+                    return found[0].steps()
+            graph.edges = [[(label._replace(logs=[0.0]), a, b) for label, a, b in edges] for edges in graph.edges]
+            return _best(graph, 0, 1)[0].steps()
+        raise self.stuck(pattern[0], *self.parser.parse(pattern, blind_from=position)[1:])
+    def count(self, pattern: _Pattern, k: int) -> float:
+        return _count(self.graph(pattern), k)
+
+class _Runs(NamedTuple):
+    of: str
+    cuts: tuple[float, ...]
+    names: tuple[str, ...]
+    shortest: int = 1
+    def level(self, below: _Level, wanted: Container[str]) -> _Level:
+        values, offsets = below.columns[self.of], below.offsets
+        names = tuple(dict.fromkeys(self.names))  # bands may share a name
+        codes = np.array([names.index(name) for name in self.names]).take(np.array(self.cuts).searchsorted(values))
+        starts, codes, owners = self._divide(codes, offsets, below.is_closed)
+        firsts = owners.searchsorted(np.arange(len(offsets)))
+        sizes, ends = offsets[1:] - offsets[:-1], np.empty_like(starts)
+        ends[:-1] = starts[1:]
+        ends[firsts[1:] - 1] = starts[firsts[:-1]] + sizes
+        if below.is_closed:
+            order = _least_rotations(codes, firsts.tolist())
+            starts, ends, codes = starts[order], ends[order], codes[order]
+        bounds = _offsets_of(lengths := ends - starts)
+        tokens = _ranges(starts, lengths)
+        if below.is_closed:
+            origins = offsets[:-1].repeat(sizes)
+            tokens = (tokens - origins) % sizes.repeat(sizes) + origins
+        columns = _run_attributes(below, values[tokens], tokens, bounds, wanted)
+        return below.grouped(tokens, bounds, offsets=firsts, columns=columns, names=names, codes=codes)
+    def _divide(self, codes: _Array, offsets: _Array, is_closed: bool) -> tuple[_Array, _Array, _Array]:
+        is_start = np.empty(len(codes) + 1, bool)
+        is_start[1:-1], is_start[offsets] = codes[1:] != codes[:-1], True
+        edges = is_start.nonzero()[0]
+        starts, ends = edges[:-1], edges[1:]
+        heads: _Array = starts.searchsorted(offsets)
+        codes = codes[starts]
+        owners, lengths = offsets.searchsorted(starts, "right") - 1, ends - starts
+        if self.shortest > 1:
+            first, last = heads[:-1], heads[1:] - 1
+            if is_closed:
+                wraps = (codes[first] == codes[last]) & (first != last)
+                lengths[first[wraps]] = lengths[last[wraps]] = (lengths[first] + lengths[last])[wraps]
+            kept = lengths >= np.minimum(np.maximum.reduceat(lengths, first), self.shortest)[owners]
+            starts, ends, codes, owners = starts[kept], ends[kept], codes[kept], owners[kept]
+            heads = starts.searchsorted(offsets)
+        first, last, sizes = heads[:-1], heads[1:] - 1, offsets[1:] - offsets[:-1]
+        previous = np.arange(-1, len(starts) - 1)
+        previous[first] = last
+        before = ends[previous]
+        before[first] -= sizes
+        starts, kept = (before + starts) // 2, codes != codes[previous]
+        if is_closed:
+            kept[first] |= ~np.logical_or.reduceat(kept, first)
+        else:
+            starts[first], kept[first] = offsets[:-1], True
+        return starts[kept], codes[kept], owners[kept]
+def _least_rotations(codes: _Array, offsets: list[int]) -> _Array:
+    order: list[int] = []
+    for first, past in zip(offsets, offsets[1:]):
+        twice = bytes(codes[first:past].tolist()) * 2
+        start = first + min((twice[i : i + min(past - first, 256)], i) for i in range(past - first))[1]
+        order += [*range(start, past), *range(first, start)]
+    return np.array(order)
+def _run_attributes(
+    below: _Level, values: _Array, tokens: _Array, bounds: _Array, wanted: Container[str]
+) -> dict[str, _Array]:
+    starts, columns = bounds[:-1], {}
+    if any(name in wanted for name in ("length", "step", "turn", "mean")):
+        steps, sizes = below.columns["step"][tokens], np.diff(bounds)
+        columns["length"], columns["turn"] = np.add.reduceat(steps, starts), np.add.reduceat(steps * values, starts)
+        columns["mean"] = np.add.reduceat(values, starts) / sizes
+        columns["step"] = columns["length"]
+    if "pos" in wanted:
+        columns["pos"] = below.columns["pos"][tokens[(starts + bounds[1:]) // 2]]
+    if "start" in wanted or "end" in wanted:
+        columns["start"], columns["end"] = (below.columns["pos"][tokens[i]] for i in (starts, bounds[1:] - 1))
+    if "peak" in wanted or "extreme" in wanted:
+        peaks = (abs(values) == np.maximum.reduceat(abs(values), starts).repeat(np.diff(bounds))).nonzero()[0]
+        peaks = peaks[peaks.searchsorted(starts)]
+        columns["extreme"] = values[peaks]
+        if "peak" in wanted:
+            columns["peak"] = below.columns["pos"][tokens[peaks]]
+    return columns
 
 class _Signal(NamedTuple):
     rate: float = 1
@@ -1590,7 +1802,7 @@ class _Signal(NamedTuple):
         points = np.column_stack([time, raw[index]]) if "points" in wanted else None
         return _Level(offsets, columns, {"duration": sizes / self.rate}, points)
 
-_FAMILIES: dict[str, Any] = {"normal_vector": _normal_vector}
+_FAMILIES: dict[str, Any] = {"normal": _normal, "normal_vector": _normal_vector}
 _MODEL: Any = _ecg(_ecg_classes())
 _PRIORS = _log_priors(_MODEL)
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import numpy as np
 
 from attrigram.emit.linker import runtime_names
 from attrigram.model.grammar import Step
+from attrigram.model.steps import runtime_class
 from attrigram_templates.runtime.fronts import _Front
 
 _DIGITS = 7
@@ -37,7 +38,7 @@ class Unreadable(Exception):
 
 def front_of(steps: Sequence[Step]) -> Any:
     def made(step: Step) -> Any:
-        name = f"_{step.name.capitalize()}"
+        name = runtime_class(step.name)
         home = importlib.import_module(f"attrigram_templates.runtime.{runtime_names()[name]}")
         return getattr(home, name)(**step.values)
 

@@ -2,7 +2,7 @@
 
 from attrigram.emit.layout import block, literal
 from attrigram.model.grammar import Grammar, Input, Step
-from attrigram.model.steps import STEPS
+from attrigram.model.steps import STEPS, runtime_class
 
 
 def front_code(front: Input) -> list[str]:
@@ -14,7 +14,7 @@ def front_code(front: Input) -> list[str]:
 def _step(step: Step) -> str:
     parameters = STEPS[step.name].parameters
     given = [name for name, value in step.values.items() if name in step.arguments or value != parameters[name].default]
-    return f"_{step.name.capitalize()}({', '.join(f'{name}={literal(step.values[name])}' for name in given)})"
+    return f"{runtime_class(step.name)}({', '.join(f'{name}={literal(step.values[name])}' for name in given)})"
 
 
 def _wanted(front: Input) -> tuple[str, ...]:

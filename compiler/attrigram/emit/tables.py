@@ -37,6 +37,7 @@ def features(grammar: Grammar, decide: str) -> set[str]:
         "_IDS": any(attribute.type.is_discrete for attribute in inputs),
         "_IMAGES": grammar.input and grammar.input.steps[0].name == "contour",
         "_INHERITED": any(attribute.inherited for attribute in inner),
+        "_INK": grammar.input and grammar.input.steps[0].name == "points",
         "_INPUT": grammar.input,
         "_LEAST_SQUARES": decide != "bayes",
         "_LONG_SYMBOLS": any(len(symbol) > 1 for symbol in scored_symbols(grammar)),

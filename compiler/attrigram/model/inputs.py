@@ -153,7 +153,7 @@ def _band_names(values: dict[str, Any], node: Syntax) -> tuple[str, ...]:
 def check_input(grammar: Grammar, report: Report) -> None:
     if not (front := grammar.input):
         return
-    last, givens = front.steps[-1], STEPS[front.steps[0].name].givens
+    last, givens = front.steps[-1], {name: step.name for step in front.steps for name in STEPS[step.name].givens}
     symbols = last.values.get("names", ())
     for terminal in grammar.terminals.values():
         if not symbols and terminal.wildcard != "any":
@@ -173,7 +173,7 @@ def check_input(grammar: Grammar, report: Report) -> None:
                 report.error("wrong-type", f"`{last.name}` makes `{name}` {made}", attribute.span, fix)
     for name, given in grammar.givens.items():
         if name in givens and given.type != NUMBER:
-            message = f"`{front.steps[0].name}` makes `{name}` a number"
+            message = f"`{givens[name]}` makes `{name}` a number"
             report.error("wrong-type", message, given.span, f"declare it as `{name}`")
     front.wanted = {*grammar.columns, *grammar.givens, *(key.removesuffix("()") for key in measures(grammar))}
 

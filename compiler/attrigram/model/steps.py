@@ -37,6 +37,8 @@ class StepKind:
     """For a stage: the attribute of the level below that each of its own is made from."""
     exclusive: tuple[str, ...] = ()
     """Parameters of which only one may be given."""
+    runtime_name: str = ""
+    """The runtime's class, where the step's own name is taken."""
 
 
 def _word(*choices: str) -> Parameter:
@@ -51,6 +53,23 @@ _SHARE = Parameter("number", 0, high=1, choices=(0, 0.25, 0.5, 0.75, 1))
 _POINT = {"pos": 2, "dir": 2, "curvature": 0, "step": 0}
 _RUN_NEEDS = dict.fromkeys(("length", "turn", "mean", "step"), "step")
 _RUN_NEEDS |= dict.fromkeys(("start", "end", "peak", "pos"), "pos")
+_ORDER = {"order": Parameter("whole", 2, 0, 8, (2, 3, 4, 5, 6, 8))}
+
+
+def _moments(values: Values, below: Attributes) -> Attributes:
+    """Every stage of an UpWrite describes its chunks in the same way."""
+    dim = below["pos"]
+    numbers = ("n", "parts", "major", "minor", "length", "angle", "part_parts", "part_length", "part_length_sd")
+    vectors = {"centre": dim, "pos": dim, "axis": dim, "cov": dim * dim, "dir": 2, "alignment": 4, "shape": 17}
+    return dict.fromkeys(numbers, 0) | vectors
+
+
+def _upwrite(parameters: dict[str, Parameter], noun: str = "", *more: str) -> StepKind:
+    summary = ("count", "length", "length_sd", "horizontal", *(f"alignment_{k}" for k in range(1, 5)))
+    givens = (*(f"{noun}_{name}" for name in summary if noun), *more)
+    needs = dict.fromkeys([*_moments({}, {"pos": 1}), *givens], "pos")
+    return StepKind(parameters | _ORDER, _moments, givens=givens, libraries=("scipy",) * bool(noun), needs=needs)
+
 
 STEPS = {
     "contour": StepKind(
@@ -111,4 +130,42 @@ STEPS = {
         ),
         needs=_RUN_NEEDS,
     ),
+    "points": StepKind(
+        {
+            "dim": Parameter("whole", 2, 1, 32),
+            "size": Parameter("number", 1),
+            "ink": _word("auto", "dark", "light"),
+            "edge": Parameter("flag", False, choices=(False, True)),
+            "threshold": Parameter("number", low=-1e12),
+            "max_pixels": Parameter("whole", 50_000_000, 4, 170_000_000),
+        },
+        lambda values, below: {"pos": values["dim"]},
+        is_source=True,
+        givens=("point_count", "extent"),
+        runtime_name="_Cloud",
+    ),
+    "ball": _upwrite({"radius": Parameter("number", 0.15, 1e-12, choices=(0.08, 0.11, 0.15, 0.2, 0.3))}, "ball"),
+    "link": _upwrite(
+        {
+            "spread": Parameter("number", 0.025, 1e-12, choices=(0.012, 0.018, 0.025, 0.035, 0.05)),
+            "bend": Parameter("number", 0, high=1, choices=(0, 0.005, 0.01, 0.02, 0.04)),
+            "threshold": Parameter("number", 2, 1e-12, choices=(1, 1.5, 2, 2.5, 3)),
+            "reach": Parameter("number", 3, 1, choices=(1.5, 2, 3, 4, 6)),
+            "shortest": Parameter("number", 0, choices=(0, 0.2, 0.35, 0.5, 0.7)),
+        },
+        "segment",
+    ),
+    "faces": _upwrite(
+        {
+            "gap": Parameter("number", 0.4, 1e-12, choices=(0.2, 0.3, 0.4, 0.55, 0.7)),
+            "sides": Parameter("whole", 5, 3, 100, (3, 4, 5, 6)),
+        },
+        "face",
+        "corner_count",
+    ),
+    "all": _upwrite({}),
 }
+
+
+def runtime_class(step: str) -> str:
+    return STEPS[step].runtime_name or f"_{step.capitalize()}"

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from .batches import Batch, _answer, _batch
-from .features import _IMAGES, _LAZY_ATTRIBUTES, _LEAST_SQUARES, _MODEL, _SEVERAL
+from .features import _IMAGES, _INK, _LAZY_ATTRIBUTES, _LEAST_SQUARES, _MODEL, _SEVERAL
 from .fronts import _beside
 from .images import _lacking_libraries
 from .results import Result
@@ -55,7 +55,7 @@ def _parse_line(line: bytes) -> Any:
 def _results(name: str, lines: Iterable[bytes], done: int = 0, chunk: int = 1) -> Iterator[Result]:
     """One result for each line of JSON that is not blank, after `done` earlier records."""
     numbered = ((i, _parse_line(line)) for i, line in enumerate(lines, 1) if line.strip(b" \t\r\n\xef\xbb\xbf"))
-    if _IMAGES:
+    if _IMAGES or _INK:
         numbered = ((i, _beside(record, name)) for i, record in numbered)
     if _LAZY_ATTRIBUTES:
         chunks = iter(lambda: list(islice(numbered, chunk if _MODEL.fewest_for_columns <= 1 else 1)), [])

@@ -19,6 +19,7 @@ _HIDDEN = True  # repeats and groups, which trees do not show
 _IDS = True  # `id` values that come with the record
 _IMAGES = True  # some front end traces the objects in a picture
 _INHERITED = True
+_INK = True  # some front end takes points, which may be the ink of a picture
 _INPUT = True  # some grammar has a front end
 _LAZY_ATTRIBUTES = True  # some engine scores a pattern without finding its attributes
 _LEAST_SQUARES = True

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from attrigram.data.tokens import Reading, points_by_token
+from attrigram.model.steps import STEPS, runtime_class
+from attrigram.report import level_pictures
 from attrigram.report.canvas import Canvas, Dot, Line, Point, Raster, Text
 
 _SIDE, _GAP, _HEAD, _FOOT = 340, 16, 44, 40
@@ -57,7 +59,7 @@ def _shortened(text: str, most: int) -> str:
 
 
 def _name(step: Any) -> str:
-    return type(step).__name__.strip("_").lower()
+    return next(name for name in STEPS if runtime_class(name) == type(step).__name__)
 
 
 class _Panels:
@@ -65,8 +67,9 @@ class _Panels:
         self.shapes, self.front, self.reading = canvas.shapes, front, reading
         self.corner: Point = (-_SIDE, top)
         self.is_plot = _name(front.source) == "signal"
-        self.is_image = not self.is_plot and getattr(reading.raw, "ndim", 0) == 2
-        self.traces: list[Any] = [] if self.is_image else reading.raw
+        self.is_set = _name(front.source) == "points"
+        self.is_image = not self.is_plot and not self.is_set and getattr(reading.raw, "ndim", 0) == 2
+        self.traces: list[Any] = [] if self.is_image or self.is_set else reading.raw
         if self.is_plot:
             self.traces = [np.column_stack([np.arange(len(reading.raw)) / front.source.rate, reading.raw])]
 
@@ -76,7 +79,10 @@ class _Panels:
         for stage, below, level in zip(self.front.stages, levels, levels[1:]):
             if hasattr(stage, "cuts"):
                 self._bands(stage, below, level)
-            self._groups(stage, level)
+            if "cov" in level.columns:
+                self._chunks(stage, below, level)
+            else:
+                self._groups(stage, level)
 
     def _panel(self, title: str, caption: str) -> None:
         x, y = self.corner = (self.corner[0] + _SIDE + _GAP, self.corner[1])
@@ -86,7 +92,10 @@ class _Panels:
         self.shapes += [Text((x, y + _SIDE + 12 + 14 * i), line, size=11) for i, line in enumerate(lines)]
 
     def _input(self, is_faint: bool) -> _View:
-        view = _View(self.corner, np.concatenate([self.reading.levels[0].points, *self.traces]), self.is_plot)
+        points = self.reading.levels[0].points
+        view = _View(self.corner, np.concatenate([level_pictures.flat(points), *self.traces]), self.is_plot)
+        if self.is_set:
+            self.shapes += level_pictures.dots(points, view, _FAINT if is_faint else _INK)
         if self.is_image:
             self._image(view, is_faint)
         for trace in self.traces:
@@ -110,6 +119,8 @@ class _Panels:
         givens = ", ".join(f"{name}={column[0]:.5g}" for name, column in level.givens.items())
         self._panel(f"{_name(self.front.source)}: {level.offsets[1]} tokens", givens)
         view = self._input(is_faint=False)
+        if self.is_set:
+            return
         places = view(level.columns["pos"] if self.is_plot else level.points)
         is_down = level.columns.get("pen", np.ones(len(places)))
         colour = "#22bbee" if self.is_image else _COLOURS[0]
@@ -140,6 +151,13 @@ class _Panels:
         places = view(np.column_stack([np.arange(len(values)), values]))
         edges = [0, *(np.flatnonzero(np.diff(codes)) + 1).tolist(), len(values)]
         self.shapes += [Line(places[a : b + 1], _colour(codes[a]), 1.5) for a, b in zip(edges, edges[1:])]
+
+    def _chunks(self, stage: Any, below: Any, level: Any) -> None:
+        new = [name for name in level.givens if name not in below.givens and name.endswith(("_count", "_length"))]
+        caption = ", ".join(f"{name}={level.givens[name][0]:.4g}" for name in new)
+        self._panel(f"{_name(stage)}: {level.offsets[1]} tokens", caption)
+        view = self._input(is_faint=True)
+        self.shapes += level_pictures.chunks(_name(stage), below, level, view, _colour)
 
     def _groups(self, stage: Any, level: Any) -> None:
         symbols = [level.names[code] for code in level.codes] if level.names else []

@@ -1,0 +1,201 @@
+"""The DownWrite: from the tokens that a class generates, down to points whose UpWrite is like them.
+
+An UpWrite forgets, so this is a relation and not a map. Tokens that say where they lie are expanded. Where they only
+summarise, as counts and invariants do, a drawing is searched for, and the module itself judges each try.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from attrigram.data import tokens
+from attrigram.learn.examples import label_of
+from attrigram.model.steps import STEPS, runtime_class
+from attrigram.sampling.source import grammars_of
+
+Strokes = Any
+"""An array of straight strokes: stroke, end, coordinate."""
+
+TRIES = 1200
+_FEWEST_CHANGES = 12  # before a drawing that was there already counts as a new one
+_NEAR_ENOUGH = 4.0  # in log-likelihood
+_FIRST_DRAWINGS, _MOST_STROKES, _MOST_EXAMPLES = 150, 400, 50
+_POINTS_A_RADIUS, _MOST_POINTS = 40, 2000  # of one stroke
+
+
+class DownWriter:
+    def __init__(self, module: ModuleType, seed: int | None = None, examples: Iterable[Any] = ()) -> None:
+        self.module, self.rng = module, np.random.default_rng(None if seed is None else abs(seed))
+        homes = [grammar for grammar in grammars_of(module) for _ in grammar.statistics]
+        self.homes = {label: home for label, home in zip(module.CLASSES, homes) if _upwrites(home)}
+        self.examples: dict[Any, list[Any]] = defaultdict(list)
+        for record in examples:
+            if isinstance(record, dict) and len(own := self.examples[label_of(record)]) < _MOST_EXAMPLES:
+                own.append(record)
+        self.latest: dict[str, Strokes] = {}
+        self.misses = 0
+        """How many of the drawings the module does not give their class."""
+
+    def record(self, drawn: dict[str, Any]) -> dict[str, Any]:
+        """The record with points in place of its tokens, if its class has an UpWrite."""
+        if (home := self.homes.get(label := drawn["label"])) is None:
+            return drawn
+        made = {"symbols", *home.columns, *(name for step in _step_names(home.front) for name in STEPS[step].givens)}
+        rest = {key: value for key, value in drawn.items() if key not in made}
+        target = self.module.recognize(**_inputs(drawn)).log_likelihood.get(label)
+        search = _Search(self.module, home.front, rest, target, self.rng)
+        if (expanded := _expanded(drawn, home.front, self.rng)) is None:
+            search.run(self._starts(label, home.front), _FEWEST_CHANGES, _NEAR_ENOUGH)
+            self.latest[label] = search.strokes
+        elif not search.takes(expanded):
+            # A coordinate that no density scores was drawn arbitrarily, so the strokes may have to move apart.
+            search.run([expanded, *(search.scattered(expanded) for _ in range(_FIRST_DRAWINGS // 5))], 0, math.inf)
+        self.misses += not search.is_right
+        return rest | {"points": search.points(search.strokes).tolist()}
+
+    def _starts(self, label: str, front: Any) -> list[Strokes]:
+        own = self.examples[label]
+        for index in self.rng.permutation(len(own)).tolist():
+            if (strokes := _traced(front, own[index])) is not None:
+                return [strokes]
+        if label in self.latest:
+            return [self.latest[label]]
+        return [_scribble(front, self.rng) for _ in range(_FIRST_DRAWINGS)]
+
+
+def _inputs(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if key not in ("id", "label")}
+
+
+def _step_names(front: Any) -> list[str]:
+    names = {runtime_class(name): name for name in STEPS}
+    return [names[type(step).__name__] for step in (front.source, *front.stages)]
+
+
+def _upwrites(grammar: Any) -> bool:
+    front = getattr(grammar, "front", None)
+    return front is not None and _step_names(front)[0] == "points" and bool(front.stages)
+
+
+def _unit(front: Any) -> float:
+    """About the radius of a whole pattern."""
+    return float(front.source.size or 7 * getattr(front.stages[0], "radius", 1 / 7))
+
+
+def _expanded(record: dict[str, Any], front: Any, rng: np.random.Generator) -> Strokes | None:
+    """A face becomes a polygon with its moments, and any other token a stroke along its axis."""
+    centres, last, dim = record.get("centre") or record.get("pos"), _step_names(front)[-1], front.source.dim
+    if not centres or None in centres or last == "all":
+        return None
+    usual, strokes = getattr(front.stages[-1], "radius", 0) or 2 * _unit(front), []
+    for i, centre in enumerate(centres):
+        token = {name: each[i] for name, each in record.items() if isinstance(each, list) and len(each) == len(centres)}
+        token = {name: value for name, value in token.items() if value is not None}
+        axis = np.array(token.get("axis", rng.normal(size=dim)), float)
+        if "axis" not in token and dim > 1 and ("angle" in token or "dir" in token):
+            angle = token["angle"] if "angle" in token else math.atan2(*token["dir"][::-1]) / 2
+            axis = np.array([math.cos(angle), math.sin(angle), *[0] * (dim - 2)])
+        axis /= np.linalg.norm(axis) or 1
+        major = token.get("major", token.get("length", usual) / math.sqrt(12))
+        if last == "faces" and dim > 1 and (sides := min(round(token.get("parts", 4)), 100)) > 2:
+            across = rng.normal(size=dim)
+            across -= (across @ axis) * axis
+            axes = [major * axis, token.get("minor", major) * across / np.linalg.norm(across)]
+            angles = 2 * np.pi * (np.arange(sides) + rng.random()) / sides
+            reach = math.sqrt(6 / (2 + math.cos(2 * math.pi / sides)))  # gives the outline a variance of 1
+            corners = centre + reach * np.column_stack([np.cos(angles), np.sin(angles)]) @ axes
+            strokes += list(np.stack([corners, np.roll(corners, 1, axis=0)], axis=1))
+        else:
+            strokes.append(centre + math.sqrt(3) * major * np.outer([-1, 1], axis))
+    return np.array(strokes)
+
+
+def _traced(front: Any, record: Any) -> Strokes | None:
+    """An example's segments, or failing those its first chunks."""
+    names = _step_names(front)
+    index = names.index("link") if "link" in names else 1
+    if names[index] not in ("ball", "link"):
+        return None
+    try:
+        columns = tokens.read(front, record).levels[index].columns
+    except tokens.Unreadable:
+        return None
+    half = columns["axis"] * columns["length"][:, None] / 2
+    return np.stack([columns["centre"] - half, columns["centre"] + half], axis=1)
+
+
+def _scribble(front: Any, rng: np.random.Generator) -> Strokes:
+    """A loop around the origin, and mostly a hub with spokes to some of its corners."""
+    count, dim = int(rng.integers(3, 8)), front.source.dim
+    angles = 2 * np.pi * (np.arange(count) + rng.random() + rng.normal(0, 0.1, count)) / count
+    corners = rng.normal(0, 0.1, (count, dim))
+    corners[:, :2] += np.column_stack([np.cos(angles), np.sin(angles)])[:, :dim]
+    hub = rng.normal(0, 0.2, dim)
+    spokes = [(hub, corner) for corner in corners[:: rng.integers(1, 3)] if rng.random() < 0.9]
+    return _unit(front) * np.array([*zip(corners, np.roll(corners, 1, axis=0)), *spokes])
+
+
+class _Search:
+    """Simulated annealing on strokes, towards the likelihood of the tokens that were drawn."""
+
+    def __init__(self, module: ModuleType, front: Any, rest: Any, target: Any, rng: np.random.Generator) -> None:
+        self.module, self.unit, self.rng = module, _unit(front), rng
+        self.label, self.givens = rest["label"], _inputs(rest)
+        self.target = target if target is not None and math.isfinite(target) else 0.0
+        self.strokes: Strokes = None
+        self.is_right = False
+
+    def points(self, strokes: Strokes) -> Any:
+        lengths = np.linalg.norm(strokes[:, 1] - strokes[:, 0], axis=1)
+        counts = np.clip(lengths / self.unit * _POINTS_A_RADIUS, 2, _MOST_POINTS).astype(int)
+        points = np.concatenate([np.linspace(start, end, count) for (start, end), count in zip(strokes, counts)])
+        return points.round(4 - math.floor(math.log10(self.unit)))
+
+    def takes(self, strokes: Strokes) -> bool:
+        self.strokes, self.is_right = strokes, not self._judge(strokes)[0]
+        return self.is_right
+
+    def scattered(self, strokes: Strokes) -> Strokes:
+        shape = len(strokes), 1, strokes.shape[2]
+        return strokes + self.rng.normal(0, self.unit * self.rng.random(), shape)
+
+    def run(self, starts: list[Strokes], fewest: int, tolerance: float) -> None:
+        tried = [(*self._judge(strokes), strokes) for strokes in starts]
+        best = now = min(tried, key=lambda each: each[:2])
+        changes = 0
+        for step in range(TRIES):
+            if changes >= fewest and not now[0] and now[1] <= tolerance:
+                best = now
+                break
+            strokes = self._changed(now[2])
+            new = (*self._judge(strokes), strokes)
+            heat = (1 + 0.1 * min(now[1], 1e6)) * (1 - step / TRIES)
+            if new[1] <= now[1] + heat * self.rng.exponential():
+                now, changes = new, changes + 1
+                best = min(best, now, key=lambda each: each[:2])
+        self.is_right, self.strokes = not best[0], best[2]
+
+    def _judge(self, strokes: Strokes) -> tuple[bool, float]:
+        """Whether the module misses the class, and how far the drawing's score falls short."""
+        result = self.module.recognize(points=self.points(strokes), **self.givens)
+        score = result.log_likelihood.get(self.label)
+        return result.label != self.label, math.inf if score is None else abs(self.target - score)
+
+    def _changed(self, strokes: Strokes) -> Strokes:
+        rng, dim = self.rng, strokes.shape[2]
+        ends, move, step = strokes.reshape(-1, dim), rng.random(), 10 ** rng.uniform(-1.7, -0.5)
+        if move < 0.05 and len(strokes) > 1:
+            return np.delete(strokes, rng.integers(len(strokes)), axis=0)
+        if move < 0.12 and len(strokes) < _MOST_STROKES:
+            return np.concatenate([strokes, ends[rng.choice(len(ends), (1, 2), replace=False)]])
+        if move < 0.14 and len(strokes) < _MOST_STROKES:
+            return np.concatenate([strokes, self.scattered(strokes[rng.integers(len(strokes), size=1)])])
+        if move < 0.3:
+            return strokes @ (np.eye(dim) + rng.normal(0, step / 2, (dim, dim)))
+        # The ends near one of them move with it, so that corners stay closed.
+        distances = np.linalg.norm(strokes - ends[rng.integers(len(ends))], axis=2, keepdims=True) / self.unit
+        return strokes + np.exp(-((distances / 0.4) ** 2)) * rng.normal(0, step * self.unit, dim)

@@ -17,6 +17,7 @@ JOBS = [
     "dense",
     "errors",
     "front_ends",
+    "upwrite",
     "atis",
     "large_grammar",
     "scaling",

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .levels import _Level
-from .links import _agglomerate, _near_pairs
 from .upwrite import _Chunks, _principal, _Set, _upwrite
+from .upwrite_links import _agglomerate, _near_pairs
 from .values import _Array, _Refusal
 
 _SIDEWAYS = 0.4  # an end is more likely to fall short, or overshoot, than to miss to one side

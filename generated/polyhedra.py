@@ -34,7 +34,7 @@ def _polyhedra_classes() -> dict[str, dict[str, Any]]:
     return {
         "cube": {
             "prior": 0.3333,
-            "(faces, outline, segment_length, segment_length_sd, segment_horizontal, segment_alignment_2, segment_alignment_3, segment_alignment_4)": [
+            "(faces, outline, edges, directions)": [
                 (
                     1,
                     "normal_vector",
@@ -107,7 +107,7 @@ def _polyhedra_classes() -> dict[str, dict[str, Any]]:
         },
         "pyramid": {
             "prior": 0.3333,
-            "(faces, outline, segment_length, segment_length_sd, segment_horizontal, segment_alignment_2, segment_alignment_3, segment_alignment_4)": [
+            "(faces, outline, edges, directions)": [
                 (
                     1,
                     "normal_vector",
@@ -180,7 +180,7 @@ def _polyhedra_classes() -> dict[str, dict[str, Any]]:
         },
         "tetrahedron": {
             "prior": 0.3333,
-            "(faces, outline, segment_length, segment_length_sd, segment_horizontal, segment_alignment_2, segment_alignment_3, segment_alignment_4)": [
+            "(faces, outline, edges, directions)": [
                 (
                     1,
                     "normal_vector",
@@ -260,6 +260,8 @@ def _polyhedra(classes: dict[str, dict[str, Any]]) -> _Engine:
         return {
             ("reject when", "distance > 8.5"): lambda v: _comparison(v["distance()"], ">", 8.5),
             ("Solid.1", "outline"): None,
+            ("Solid.1", "edges"): None,
+            ("Solid.1", "directions"): None,
         }
 
     grammar = _Grammar(
@@ -287,10 +289,11 @@ def _polyhedra(classes: dict[str, dict[str, Any]]) -> _Engine:
             "segment_alignment_3": ("number", None),
             "segment_alignment_4": ("number", None),
         },
-        attributes=["faces", "outline"],
+        attributes=["faces", "outline", "edges", "directions"],
         rules={
             # Solid -> x:whole { faces = x.parts outline = [x.shape[6], x.shape[7], x.shape[8], x.shape[9], x.shape[10],
-            #   x.shape[11], x.shape[12]] }
+            #   x.shape[11], x.shape[12]] edges = [segment_length, segment_length_sd, segment_horizontal] directions =
+            #   [segment_alignment_2, segment_alignment_3, segment_alignment_4] }
             "Solid.1": (
                 "x:whole",
                 {
@@ -303,18 +306,18 @@ def _polyhedra(classes: dict[str, dict[str, Any]]) -> _Engine:
                         v["x.shape"][10],
                         v["x.shape"][11],
                         v["x.shape"][12]
+                    ],
+                    "edges": lambda v: [
+                        v["given segment_length"], v["given segment_length_sd"], v["given segment_horizontal"]
+                    ],
+                    "directions": lambda v: [
+                        v["given segment_alignment_2"], v["given segment_alignment_3"], v["given segment_alignment_4"]
                     ]
                 }
             ),
         },
         sites={
-            "(faces, outline, segment_length, segment_length_sd, segment_horizontal, segment_alignment_2, segment_alignment_3, segment_alignment_4)": _Site(
-                "",
-                [
-                    "faces", "outline", "segment_length", "segment_length_sd", "segment_horizontal",
-                    "segment_alignment_2", "segment_alignment_3", "segment_alignment_4"
-                ]
-            ),
+            "(faces, outline, edges, directions)": _Site("", ["faces", "outline", "edges", "directions"]),
         },
         rejections={
             "distance > 8.5": lambda v: _known(v["distance()"]) > 8.5,
@@ -329,19 +332,22 @@ def _polyhedra(classes: dict[str, dict[str, Any]]) -> _Engine:
     on = grammar.densities
 
     def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
-        Solid_faces = Solid_outline = whole_parts = whole_shape = _UNSET
+        Solid_directions = Solid_edges = Solid_faces = Solid_outline = _UNSET
+        given_segment_alignment_2 = given_segment_alignment_3 = given_segment_alignment_4 = _UNSET
+        given_segment_horizontal = given_segment_length = given_segment_length_sd = _UNSET
+        whole_parts = whole_shape = _UNSET
         segment_length = values["segment_length"]
-        _ = segment_length + 0.0
+        given_segment_length = segment_length + 0.0
         segment_length_sd = values["segment_length_sd"]
-        _ = segment_length_sd + 0.0
+        given_segment_length_sd = segment_length_sd + 0.0
         segment_horizontal = values["segment_horizontal"]
-        _ = segment_horizontal + 0.0
+        given_segment_horizontal = segment_horizontal + 0.0
         segment_alignment_2 = values["segment_alignment_2"]
-        _ = segment_alignment_2 + 0.0
+        given_segment_alignment_2 = segment_alignment_2 + 0.0
         segment_alignment_3 = values["segment_alignment_3"]
-        _ = segment_alignment_3 + 0.0
+        given_segment_alignment_3 = segment_alignment_3 + 0.0
         segment_alignment_4 = values["segment_alignment_4"]
-        _ = segment_alignment_4 + 0.0
+        given_segment_alignment_4 = segment_alignment_4 + 0.0
         checksum = 0.0
         total = 0
         for view, parts, shape in zip_longest(views, values["parts"], values["shape"]):
@@ -352,7 +358,8 @@ def _polyhedra(classes: dict[str, dict[str, Any]]) -> _Engine:
                 checksum += parts
                 whole_shape = shape
                 # Solid -> x:whole { faces = x.parts outline = [x.shape[6], x.shape[7], x.shape[8], x.shape[9],
-                #   x.shape[10], x.shape[11], x.shape[12]] }
+                #   x.shape[10], x.shape[11], x.shape[12]] edges = [segment_length, segment_length_sd,
+                #   segment_horizontal] directions = [segment_alignment_2, segment_alignment_3, segment_alignment_4] }
                 Solid_faces = whole_parts
                 Solid_outline = [
                     whole_shape[6],
@@ -363,23 +370,19 @@ def _polyhedra(classes: dict[str, dict[str, Any]]) -> _Engine:
                     whole_shape[11],
                     whole_shape[12]
                 ]
+                Solid_edges = [given_segment_length, given_segment_length_sd, given_segment_horizontal]
+                Solid_directions = [given_segment_alignment_2, given_segment_alignment_3, given_segment_alignment_4]
             elif action == "-":
                 pass
         finish(scores, total, checksum)
         _weigh(
             scores,
-            on[
-                "(faces, outline, segment_length, segment_length_sd, segment_horizontal, segment_alignment_2, segment_alignment_3, segment_alignment_4)"
-            ],
-            (
-                Solid_faces, *Solid_outline, segment_length + 0.0, segment_length_sd + 0.0,
-                segment_horizontal + 0.0, segment_alignment_2 + 0.0, segment_alignment_3 + 0.0,
-                segment_alignment_4 + 0.0
-            )
+            on["(faces, outline, edges, directions)"],
+            (Solid_faces, *Solid_outline, *Solid_edges, *Solid_directions)
         )
-        return (Solid_faces, Solid_outline)
+        return (Solid_faces, Solid_outline, Solid_edges, Solid_directions)
 
-    return _Dfa(grammar, table, scan, columns=True, noted=["faces", "outline"])
+    return _Dfa(grammar, table, scan, columns=True, noted=["faces", "outline", "edges", "directions"])
 
 
 # The runtime. It is the same in every module that has the same features.
@@ -1451,115 +1454,6 @@ def _postfix(path: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
                 steps.append(read if step == "." else step)
     return steps
 
-def _stroke_points(given: Any) -> tuple[Any, list[int]]:
-    try:
-        points, sizes = list(chain.from_iterable(given)), list(map(len, given))
-        flat = array("d", list(chain.from_iterable(points)))
-        is_plain = set(map(type, points)) <= {list, tuple} and set(map(len, points)) == {2} and 0 not in sizes
-        is_plain = is_plain and sum(map(abs, flat)) <= 1e100
-    except (OverflowError, TypeError):
-        is_plain = False
-    if not is_plain:
-        flat, sizes = _checked_strokes(given)
-    if len(flat) == 2:
-        raise ValueError("`strokes` has only one point, which has no direction or size")
-    x, y = flat[0], flat[1]
-    if not any(abs(flat[i] - x) + abs(flat[i + 1] - y) > 1e-100 for i in range(len(flat) - 2, 0, -2)):
-        raise ValueError("`strokes` has no size: all its points are at one place")
-    return flat, sizes
-def _checked_strokes(given: Any) -> tuple[Any, list[int]]:
-    if not isinstance(given, list | tuple) and not getattr(given, "ndim", 0):
-        raise ValueError(f"`strokes` must be a list of strokes, like [[[x, y], ...], ...], not {given!r:.40}")
-    strokes = []
-    for number, stroke in enumerate(given, 1):
-        points = stroke.tolist() if hasattr(stroke, "tolist") else stroke
-        points = _numbers(points, f"stroke {number}", "a list of [x, y] points")
-        if len(points):
-            if points.ndim != 2 or points.shape[1] < 2:
-                raise ValueError(f"stroke {number} must be a list of [x, y] points, not {stroke!r:.40}")
-            strokes.append(points[:, :2].astype(float))  # a time or a pressure may follow
-            _check_finite(strokes[-1], f"stroke {number}", "point")
-    if not strokes:
-        raise ValueError("`strokes` has no points")
-    return array("d", np.concatenate(strokes).tobytes()), list(map(len, strokes))
-
-_GRID = 2**24  # places are whole numbers of these parts of the extent, so that moving a set changes no rounding
-_INK_STEPS = 200  # points along the longer side of a drawing that is given as strokes
-class _Cloud(NamedTuple):
-    dim: int = 2
-    size: float = 1
-    ink: str = "auto"
-    edge: bool = False
-    threshold: float | None = None
-    max_pixels: int = 50_000_000
-    def keys(self) -> tuple[str, ...]:
-        return ("points", "image", "strokes") if self.dim == 2 else ("points",)
-    def read(self, key: str, given: Any, wanted: Container[str]) -> tuple[Any, Any]:
-        if key == "image":
-            points = self._image_ink(given)
-        else:
-            points = _stroke_ink(given) if key == "strokes" else _listed_cloud(given, self.dim)
-        _check_point_count(len(points))
-        low = points.min(axis=0)
-        extent = float((points.max(axis=0) - low).max())
-        tick = extent / _GRID if extent > 1e-100 else 1.0
-        ticks = np.rint((points - low) / tick)
-        order = np.lexsort(ticks.T)
-        points, pos = points[order], ticks[order] - ticks.mean(axis=0)
-        radius = math.sqrt(float((pos * pos).sum()) / len(pos))
-        pos *= self.size / radius if self.size and radius else tick
-        return (points, pos, radius * tick), points.copy() if "raw" in wanted else None
-    def level(self, parts: list[Any], _wanted: Container[str]) -> _Level:
-        points, places, radii = zip(*parts)
-        sizes = np.array([len(each) for each in points])
-        givens = {"point_count": sizes * 1.0, "extent": np.array(radii)}
-        return _Level(_offsets_of(sizes), {"pos": np.concatenate(places)}, givens, np.concatenate(points))
-    def _image_ink(self, image: Any) -> _Array:
-        picture = _picture(image, "grey", self.max_pixels)
-        is_ink = picture.grey > (_threshold(picture.grey) if self.threshold is None else self.threshold)
-        if not picture.is_cutout and (self.ink == "dark" or (self.ink == "auto" and _border(is_ink).mean() >= 0.5)):
-            is_ink = ~is_ink
-        if self.edge:
-            wide = np.pad(is_ink, 1)
-            is_ink &= ~(wide[:-2, 1:-1] & wide[2:, 1:-1] & wide[1:-1, :-2] & wide[1:-1, 2:])
-        if not len(found := np.flatnonzero(is_ink)):
-            raise ValueError("the image has no ink: check `ink` and `threshold`")
-        _check_point_count(len(found))
-        return np.column_stack(np.divmod(found, is_ink.shape[1])[::-1]).astype(float)
-def _check_point_count(count: int) -> None:
-    if count > _TOKEN_LIMIT:
-        raise _Refusal("too_large", f"it has {count:,} points, more than the limit of {_TOKEN_LIMIT:,}")
-def _listed_cloud(given: Any, dim: int) -> _Array:
-    try:
-        points = _numbers(given, "`points`", f"a list of points with {dim} coordinates each")
-    except ValueError:
-        for number, point in enumerate(given if isinstance(given, list | tuple) else (), 1):
-            if isinstance(point, list | tuple) and len(point) != dim:
-                message = f"point {number} has {len(point)} coordinates, not {dim}"
-                raise ValueError(f"`points` has mixed dimensions: {message}") from None
-        raise
-    if not len(points):
-        raise ValueError("`points` has no points")
-    if points.ndim == dim == 1:
-        points = points[:, None]
-    if points.ndim != 2:
-        raise ValueError(f"`points` must be a list of points with {dim} coordinates each, not {given!r:.40}")
-    if points.shape[1] != dim:
-        raise ValueError(f"the points have {points.shape[1]} coordinates, but the grammar has `dim={dim}`")
-    points = points.astype(float)
-    _check_finite(points, "`points`", "point")
-    return points
-def _stroke_ink(given: Any) -> _Array:
-    flat, sizes = _stroke_points(given)
-    path = np.array(flat).reshape(-1, 2)
-    along = np.append(0, (np.hypot(*np.diff(path, axis=0).T) / np.ptp(path, axis=0).max()).cumsum())
-    offsets = _offsets_of(sizes)
-    starts, lengths = along[offsets[:-1]], along[offsets[1:] - 1] - along[offsets[:-1]]
-    counts = np.maximum(np.rint(lengths * _INK_STEPS), 1).astype(np.intp)
-    _check_point_count(int(counts.sum()))
-    places = starts.repeat(counts) + (_ranges(0 * counts, counts) + 0.5) * (lengths / counts).repeat(counts)
-    return np.column_stack([np.interp(places, along, axis) for axis in path.T])
-
 class _Block:
     def __init__(self, dfa: Any, table: _Table, rows: _Array, edges: _Array, shifts: _Array) -> None:
         self.dfa, self.grammar, self.table, self.rows, self.shifts = dfa, dfa.grammar, table, rows, shifts
@@ -1941,6 +1835,38 @@ class _Dfa(_Automaton, _Scanner):
     def score_columns(self, table: _Table, unsure: _Array) -> _Array:
         return self.lockstep.score(table, unsure) if self.has_columns else super().score_columns(table, unsure)
 
+def _stroke_points(given: Any) -> tuple[Any, list[int]]:
+    try:
+        points, sizes = list(chain.from_iterable(given)), list(map(len, given))
+        flat = array("d", list(chain.from_iterable(points)))
+        is_plain = set(map(type, points)) <= {list, tuple} and set(map(len, points)) == {2} and 0 not in sizes
+        is_plain = is_plain and sum(map(abs, flat)) <= 1e100
+    except (OverflowError, TypeError):
+        is_plain = False
+    if not is_plain:
+        flat, sizes = _checked_strokes(given)
+    if len(flat) == 2:
+        raise ValueError("`strokes` has only one point, which has no direction or size")
+    x, y = flat[0], flat[1]
+    if not any(abs(flat[i] - x) + abs(flat[i + 1] - y) > 1e-100 for i in range(len(flat) - 2, 0, -2)):
+        raise ValueError("`strokes` has no size: all its points are at one place")
+    return flat, sizes
+def _checked_strokes(given: Any) -> tuple[Any, list[int]]:
+    if not isinstance(given, list | tuple) and not getattr(given, "ndim", 0):
+        raise ValueError(f"`strokes` must be a list of strokes, like [[[x, y], ...], ...], not {given!r:.40}")
+    strokes = []
+    for number, stroke in enumerate(given, 1):
+        points = stroke.tolist() if hasattr(stroke, "tolist") else stroke
+        points = _numbers(points, f"stroke {number}", "a list of [x, y] points")
+        if len(points):
+            if points.ndim != 2 or points.shape[1] < 2:
+                raise ValueError(f"stroke {number} must be a list of [x, y] points, not {stroke!r:.40}")
+            strokes.append(points[:, :2].astype(float))  # a time or a pressure may follow
+            _check_finite(strokes[-1], f"stroke {number}", "point")
+    if not strokes:
+        raise ValueError("`strokes` has no points")
+    return array("d", np.concatenate(strokes).tobytes()), list(map(len, strokes))
+
 _HIGHEST_ORDER = 8
 _NOISE = 1e-12  # a variance below this share of a chunk's largest is rounding
 class _Set(NamedTuple):
@@ -2189,6 +2115,86 @@ def _loops(edges: dict[int, dict[int, list[int]]], most: int, work: int) -> list
             elif len(path) + 1 < most:
                 paths.append([*path, corner])
     return loops
+
+_GRID = 2**24  # places are whole numbers of these parts of the extent, so that moving a set changes no rounding
+_INK_STEPS = 200  # points along the longer side of a drawing that is given as strokes
+class _Cloud(NamedTuple):
+    dim: int = 2
+    size: float = 1
+    ink: str = "auto"
+    edge: bool = False
+    threshold: float | None = None
+    max_pixels: int = 50_000_000
+    def keys(self) -> tuple[str, ...]:
+        return ("points", "image", "strokes") if self.dim == 2 else ("points",)
+    def read(self, key: str, given: Any, wanted: Container[str]) -> tuple[Any, Any]:
+        if key == "image":
+            points = self._image_ink(given)
+        else:
+            points = _stroke_ink(given) if key == "strokes" else _listed_cloud(given, self.dim)
+        _check_point_count(len(points))
+        low = points.min(axis=0)
+        extent = float((points.max(axis=0) - low).max())
+        tick = extent / _GRID if extent > 1e-100 else 1.0
+        ticks = np.rint((points - low) / tick)
+        order = np.lexsort(ticks.T)
+        points, pos = points[order], ticks[order] - ticks.mean(axis=0)
+        radius = math.sqrt(float((pos * pos).sum()) / len(pos))
+        pos *= self.size / radius if self.size and radius else tick
+        return (points, pos, radius * tick), points.copy() if "raw" in wanted else None
+    def level(self, parts: list[Any], _wanted: Container[str]) -> _Level:
+        points, places, radii = zip(*parts)
+        sizes = np.array([len(each) for each in points])
+        givens = {"point_count": sizes * 1.0, "extent": np.array(radii)}
+        return _Level(_offsets_of(sizes), {"pos": np.concatenate(places)}, givens, np.concatenate(points))
+    def _image_ink(self, image: Any) -> _Array:
+        try:
+            picture = _picture(image, "grey", self.max_pixels)
+        except ImportError as error:  # only this record needs Pillow, so the others go on
+            raise ValueError(str(error)) from None
+        is_ink = picture.grey > (_threshold(picture.grey) if self.threshold is None else self.threshold)
+        if not picture.is_cutout and (self.ink == "dark" or (self.ink == "auto" and _border(is_ink).mean() >= 0.5)):
+            is_ink = ~is_ink
+        if self.edge:
+            wide = np.pad(is_ink, 1)
+            is_ink &= ~(wide[:-2, 1:-1] & wide[2:, 1:-1] & wide[1:-1, :-2] & wide[1:-1, 2:])
+        if not len(found := np.flatnonzero(is_ink)):
+            raise ValueError("the image has no ink: check `ink` and `threshold`")
+        _check_point_count(len(found))
+        return np.column_stack(np.divmod(found, is_ink.shape[1])[::-1]).astype(float)
+def _check_point_count(count: int) -> None:
+    if count > _TOKEN_LIMIT:
+        raise _Refusal("too_large", f"it has {count:,} points, more than the limit of {_TOKEN_LIMIT:,}")
+def _listed_cloud(given: Any, dim: int) -> _Array:
+    try:
+        points = _numbers(given, "`points`", f"a list of points with {dim} coordinates each")
+    except ValueError:
+        for number, point in enumerate(given if isinstance(given, list | tuple) else (), 1):
+            if isinstance(point, list | tuple) and len(point) != dim:
+                message = f"point {number} has {len(point)} coordinates, not {dim}"
+                raise ValueError(f"`points` has mixed dimensions: {message}") from None
+        raise
+    if not len(points):
+        raise ValueError("`points` has no points")
+    if points.ndim == dim == 1:
+        points = points[:, None]
+    if points.ndim != 2:
+        raise ValueError(f"`points` must be a list of points with {dim} coordinates each, not {given!r:.40}")
+    if points.shape[1] != dim:
+        raise ValueError(f"the points have {points.shape[1]} coordinates, but the grammar has `dim={dim}`")
+    points = points.astype(float)
+    _check_finite(points, "`points`", "point")
+    return points
+def _stroke_ink(given: Any) -> _Array:
+    flat, sizes = _stroke_points(given)
+    path = np.array(flat).reshape(-1, 2)
+    along = np.append(0, (np.hypot(*np.diff(path, axis=0).T) / np.ptp(path, axis=0).max()).cumsum())
+    offsets = _offsets_of(sizes)
+    starts, lengths = along[offsets[:-1]], along[offsets[1:] - 1] - along[offsets[:-1]]
+    counts = np.maximum(np.rint(lengths * _INK_STEPS), 1).astype(np.intp)
+    _check_point_count(int(counts.sum()))
+    places = starts.repeat(counts) + (_ranges(0 * counts, counts) + 0.5) * (lengths / counts).repeat(counts)
+    return np.column_stack([np.interp(places, along, axis) for axis in path.T])
 
 _FAMILIES: dict[str, Any] = {"normal_vector": _normal_vector, "wlse": _wlse}
 _MODEL: Any = _polyhedra(_polyhedra_classes())

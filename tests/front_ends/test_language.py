@@ -90,7 +90,8 @@ def test_the_words_of_front_ends_are_still_free_as_names():
 
 @pytest.mark.parametrize("name", STEPS)
 def test_the_compiler_and_the_runtime_agree_on_parameters(name):
-    made = front(f"{name}()").source if STEPS[name].is_source else front("signal() -> runs(value, [0])").stages[0]
+    call = "runs(value, [0])" if name == "runs" else f"{name}()"
+    made = front(call).source if STEPS[name].is_source else front(f"signal() -> {call}").stages[0]
     assert list(made._fields) == list(STEPS[name].parameters)
     assert made._field_defaults == {key: STEPS[name].parameters[key].default for key in made._field_defaults}
 

@@ -49,7 +49,10 @@ class _Cloud(NamedTuple):
         return _Level(_offsets_of(sizes), {"pos": np.concatenate(places)}, givens, np.concatenate(points))
 
     def _image_ink(self, image: Any) -> _Array:
-        picture = _picture(image, "grey", self.max_pixels)
+        try:
+            picture = _picture(image, "grey", self.max_pixels)
+        except ImportError as error:  # only this record needs Pillow, so the others go on
+            raise ValueError(str(error)) from None
         is_ink = picture.grey > (_threshold(picture.grey) if self.threshold is None else self.threshold)
         # A shape that is cropped tightly can hold most of the pixels, but seldom most of the border.
         if not picture.is_cutout and (self.ink == "dark" or (self.ink == "auto" and _border(is_ink).mean() >= 0.5)):

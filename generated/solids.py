@@ -2013,6 +2013,7 @@ def _chunk_moments(own: _Set, chunks: _Chunks, wanted: Container[str]) -> dict[s
     found = {"n": n, "parts": sizes * 1.0, "centre": centre, "pos": centre, "axis": axis}
     found |= {"cov": cov.reshape(len(n), -1), "major": major, "minor": minor, "length": math.sqrt(12) * major}
     found |= {"angle": np.angle(doubled + 0) / 2, "dir": np.column_stack([doubled.real, doubled.imag])}
+    found["step"] = found["length"]  # what `runs` adds up
     if any(name in wanted for name in ("part_parts", "part_length", "part_length_sd", "alignment")):
         ones = np.ones(len(tokens))
         lengths, turns = 0 * ones, 0j * ones

@@ -96,3 +96,9 @@ def test_sample_draws_points_or_stops_at_tokens(tmp_path, monkeypatch):
     assert Image.open(tmp_path / "a.png").size == (400, 200)
     assert "shape" in json.loads(run("sample", POLYHEDRA, "-n", 1, "--tokens").out)
     assert "a picture needs" in run("sample", MOTIONS, "--tokens", "-o", tmp_path / "b.png").err
+
+
+def test_runs_may_stand_between_levels(tmp_path):
+    grammar = write(tmp_path / "g.asg", "grammar g\ninput points(dim=3) -> ball() -> runs(n, [5]) -> all()\n")
+    data = write(tmp_path / "data.jsonl", jsonl(clips([0])[0]))
+    assert run("tokens", grammar, data, "-o", tmp_path / "levels.svg").status == 0

@@ -59,9 +59,10 @@ _ORDER = {"order": Parameter("whole", 2, 0, 8, (2, 3, 4, 5, 6, 8))}
 def _moments(values: Values, below: Attributes) -> Attributes:
     """Every stage of an UpWrite describes its chunks in the same way."""
     dim = below["pos"]
-    numbers = ("n", "parts", "major", "minor", "length", "angle", "part_parts", "part_length", "part_length_sd")
+    numbers = ("n", "parts", "major", "minor", "length", "step", "angle")
+    of_parts = ("part_parts", "part_length", "part_length_sd")
     vectors = {"centre": dim, "pos": dim, "axis": dim, "cov": dim * dim, "dir": 2, "alignment": 4, "shape": 17}
-    return dict.fromkeys(numbers, 0) | vectors
+    return dict.fromkeys(numbers + of_parts, 0) | vectors
 
 
 def _upwrite(parameters: dict[str, Parameter], noun: str = "", *more: str) -> StepKind:

@@ -164,7 +164,7 @@ class _Panels:
         joint = "" if all(len(name) == 1 for name in level.names) else " "
         self._panel(f"{_name(stage)}: {level.offsets[1]} tokens", joint.join(symbols))
         view, labels = self._input(is_faint=True), []
-        groups = [view(points) for points in points_by_token(level)]
+        groups = [view(level_pictures.flat(points)) for points in points_by_token(level)]
         for i, places in enumerate(groups):
             colour = _colour(level.codes[i] if symbols else i)
             following = groups[(i + 1) % len(groups)][:1] if level.is_closed or i + 1 < len(groups) else []

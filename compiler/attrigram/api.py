@@ -16,6 +16,7 @@ from attrigram.files import UserError, read_source, read_sources, replacing, sou
 from attrigram.pipeline import compile_sources
 
 if TYPE_CHECKING:
+    from attrigram.inference.outcome import Inferred
     from attrigram.learn.summary import Fitted
 
 PathLike = str | os.PathLike[str]
@@ -73,10 +74,7 @@ def fit(
     """Fills in a grammar file's numbers from data files or records. The result's `text` also goes to `output`."""
     from attrigram.learn.fit import fit_text
 
-    records: list[Any] = []
-    for each in data:
-        records += read_records(data_files([Path(each)]))[1] if isinstance(each, str | os.PathLike) else _rows(each)
-    sources = read_sources([Path(grammar)])
+    records, sources = _records(data), read_sources([Path(grammar)])
     fitted = fit_text(
         sources, records, smoothing=smoothing, objective=objective, iterations=iterations, starts=starts, refit=refit
     )
@@ -84,6 +82,30 @@ def fit(
         with replacing(Path(output)) as file:
             file.write(fitted.text)
     return fitted
+
+
+def infer(
+    *data: PathLike | Iterable[Mapping[str, Any]],
+    method: str | None = None,
+    levels: int = 1,
+    output: PathLike | None = None,
+) -> "Inferred":
+    """A fitted grammar from data files or records. `method` must be "chunks". The `text` also goes to `output`."""
+    from attrigram.inference.methods import Options, method_named
+
+    chosen, options = method_named(method), Options(levels)
+    inferred = chosen(_records(data), options, lambda stage, share: None)
+    if output is not None:
+        with replacing(Path(output)) as file:
+            file.write(inferred.text)
+    return inferred
+
+
+def _records(data: Iterable[PathLike | Iterable[Mapping[str, Any]]]) -> list[Any]:
+    records: list[Any] = []
+    for each in data:
+        records += read_records(data_files([Path(each)]))[1] if isinstance(each, str | os.PathLike) else _rows(each)
+    return records
 
 
 def _rows(records: Any) -> Iterable[Any]:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from attrigram.cli import compiling, evaluating, fitting, importing, running, sampling, tokenizing
+from attrigram.cli import compiling, evaluating, fitting, importing, inferring, running, sampling, tokenizing
 from attrigram.diagnostics import GrammarError
 from attrigram.files import UserError
 from attrigram.version import __version__
@@ -15,6 +15,7 @@ app.command("compile")(compiling.compile_command)
 app.command("check")(compiling.check_command)
 app.command("run")(running.run_command)
 app.command("fit")(fitting.fit_command)
+app.command("infer")(inferring.infer_command)
 app.command("eval")(evaluating.eval_command)
 app.command("sample")(sampling.sample_command)
 app.command("tokens")(tokenizing.tokens_command)

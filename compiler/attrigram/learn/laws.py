@@ -11,7 +11,7 @@ from attrigram.learn.corpus import Evidence, log
 from attrigram.learn.normals import Correlated, Normal
 from attrigram.learn.parameters import NOTHING, Parameter, Step
 from attrigram.learn.parts import Lesson, Part
-from attrigram.learn.points import Array, Key, Points, Sample, mass
+from attrigram.learn.points import Array, Key, Points, Sample, mass, pooled
 from attrigram.learn.shares import Shares, fit_shares
 from attrigram.learn.univariate import Univariate
 from attrigram.model.grammar import Component, Density, Grammar
@@ -134,13 +134,15 @@ def fit_laws(laws: Sequence[Law], evidence: Sequence[Evidence], step: Step, chan
     samples = [[each for k in law.classes for each in evidence[k].samples.get(law.site.name, [])] for law in laws]
     lessons: dict[tuple[type[Part], str], list[Lesson[Part]]] = {}
     weights: dict[str, list[tuple[Shares, Array, bool]]] = {}
-    fitted = []
+    fitted, lent = [], dict[str, Sample]()
     for law, own in zip(laws, samples):
         law.count, is_borrowed = mass(own), False
         if law.count <= NOTHING and step.aims:
             # A class that never uses a density gets that of the classes that do.
-            own = [each for other, sample in zip(laws, samples) if other.site.name == law.site.name for each in sample]
-            own = [(points, used * (law.general.logs(points) > -np.inf)) for points, used in own]
+            if (name := law.site.name) not in lent:
+                alike = [each for other, sample in zip(laws, samples) if other.site.name == name for each in sample]
+                lent[name] = pooled(law.site, alike)
+            own = [(points, used * (law.general.logs(points) > -np.inf)) for points, used in lent[name]]
             is_borrowed = True
         for mixture, sample, is_counted in law.samples(own, step) if not is_borrowed else [(law.general, own, False)]:
             if not mixture.is_free or (not mixture.is_ready and mass(sample) <= NOTHING):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -120,6 +120,22 @@ Sample = list[tuple[Points, Array]]
 
 def mass(sample: Sample) -> float:
     return float(sum(weights.sum() for _, weights in sample))
+
+
+def pooled(site: Site, sample: Sample) -> Sample:
+    """The points that have weight, as one set: a pass over many small sets is slow."""
+    sample = [(points, weights) for points, weights in sample if weights.any()]
+    if len(sample) < 2:
+        return sample
+    columns = [_joined(each) for each in zip(*([column[w != 0] for column in p.scored] for p, w in sample))]
+    weights = np.concatenate([weights[weights != 0] for _, weights in sample])
+    return [(Points(replace(site, by=(), condition=None), columns, [True] * len(columns), {}, len(weights)), weights)]
+
+
+def _joined(columns: Sequence[Column]) -> Column:
+    if isinstance(columns[0], Ids):
+        return Ids.of([each.keys[code] for each in columns for code in each.codes.tolist()])
+    return np.concatenate(columns)
 
 
 def _elements(column: Array) -> Array:

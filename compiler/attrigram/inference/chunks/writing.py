@@ -1,11 +1,11 @@
 """Prints lexicons as a grammar, with one layer of rules for each level and the highest first."""
 
-import json
-import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
 
+from attrigram.emit.layout import quote
 from attrigram.inference.chunks.lexicon import Lexicon
 from attrigram.inference.chunks.segmenting import Units
 from attrigram.learn.rounding import number
@@ -43,7 +43,7 @@ def grammar_text(lexicons: Sequence[Lexicon], goes_on: float, examples: int) -> 
 
 def _layer(level: int, lexicon: Lexicon, wanted: dict[Units, str], below: dict[Units, str]) -> Iterator[str]:
     def body(chunk: Units) -> str:
-        return " ".join(below[unit] if level > 1 else _quoted(unit) for unit in chunk)
+        return " ".join(below[unit] if level > 1 else quote(unit) for unit in chunk)
 
     name = level_name(level)
     yield from ["", f"rule {name}"]
@@ -60,7 +60,7 @@ def _alphabet(words: Lexicon) -> Iterator[str]:
     total = counts.total() + 1
     yield from ["", "terminal unseen = else", "", f"rule {level_name(0)}"]
     for symbol in sorted(counts, key=lambda symbol: (-counts[symbol], symbol)):
-        yield _alternative(_quoted(symbol), counts[symbol] / total)
+        yield _alternative(quote(symbol), counts[symbol] / total)
     yield _alternative("unseen", 1 / total)
 
 
@@ -69,8 +69,8 @@ def _rule_names(chunks: Sequence[Units], level: int) -> dict[Units, str]:
     names: dict[Units, str] = {}
     taken: set[str] = set()
     for chunk in sorted(set(chunks)):
-        spelling = re.sub(r"[^A-Za-z0-9]", "_", _spelling(chunk, level))[:_LONGEST_NAME]
-        stem = f"{level_name(level)}_{spelling}"
+        spelling = unicodedata.normalize("NFKC", _spelling(chunk, level))[:_LONGEST_NAME]
+        stem = f"{level_name(level)}_" + "".join(c if c.isalnum() and f"_{c}".isidentifier() else "_" for c in spelling)
         names[chunk] = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}") not in taken)
         taken.add(names[chunk])
     return names
@@ -88,9 +88,3 @@ def _alternative(items: str, share: float) -> str:
 def _chance(value: float) -> str:
     """With enough digits that it does not round to 1."""
     return number(value, min(value, 1 - value))
-
-
-def _quoted(symbol: str) -> str:
-    """What cannot be seen, or would end the line, is escaped."""
-    text = json.dumps(symbol, ensure_ascii=False)
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -135,6 +135,7 @@ def _split_twins(
     for law in blank:
         owners.setdefault(law.site.owner, {})[law.site.name] = law
     groups: dict[object, list[list[tuple[list[Law], Array]]]] = {}
+    tokens: dict[Law, float] = {}
     for laws in (list(each.values()) for each in owners.values()):
         samples = [[each for k in classes for each in evidence[k].samples.get(law.site.name, [])] for law in laws]
         weights = np.concatenate([[], *(weights for _, weights in samples[0])])
@@ -146,7 +147,10 @@ def _split_twins(
             if twins is None:
                 known.append(twins := [])
             twins.append((laws, unit))
+            tokens[laws[0]] = weights.sum()
     sets = [twins for known in groups.values() for twins in known if len(twins) > 1]
+    # With less than a token each there is nothing to divide, as at the end of a chain that has one example.
+    sets = [twins for twins in sets if sum(tokens[laws[0]] for laws, _ in twins) > len(twins) - 1e-6]
     for twins in sets:
         laws, unit = twins[0]
         points = [[p for k in classes for p, _ in evidence[k].samples.get(law.site.name, [])] for law in laws]

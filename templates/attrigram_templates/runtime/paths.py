@@ -1,7 +1,7 @@
 """One class's best path through a trellis, and the number of its paths. Both are found from the right."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,17 +19,28 @@ _Option = tuple[float, str, Sequence[str], Any]
 _Combine = Callable[[list[_Option], int, int], Any]
 
 
+class _Ways:
+    """The edges that one class can take. `sources` has the states before each state, by the terminal between them."""
+
+    def __init__(self, trellis: Any, k: int | None) -> None:
+        self.ranks = {name: rank for rank, name in enumerate(trellis.grammar.productions)}
+        self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
+        self.sources: dict[str, dict[str, list[str]]] = {}
+        for edge in reversed(trellis.edges):
+            if (log := 0.0 if k is None else trellis.logs(edge.steps)[k]) > _ZERO:
+                self.leaving.setdefault(edge.source, []).append((edge, log))
+                self.sources.setdefault(edge.target, {}).setdefault(edge.terminal, []).append(edge.source)
+
+
 class _Paths:
     """For k = None, every edge and edit that the grammar allows weighs 1."""
 
     def __init__(self, trellis: Any, pattern: _Pattern, k: int | None) -> None:
         self.trellis, self.grammar, self.pattern, self.k = trellis, trellis.grammar, pattern, k
-        self.ranks = {name: rank for rank, name in enumerate(self.grammar.productions)}
-        weighted = [(edge, 0.0 if k is None else trellis.logs(edge.steps)[k]) for edge in trellis.edges]
-        self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
-        for edge, log in reversed(weighted):
-            if log > _ZERO:
-                self.leaving.setdefault(edge.source, []).append((edge, log))
+        if k not in trellis.ways:
+            trellis.ways[k] = _Ways(trellis, k)
+        ways: _Ways = trellis.ways[k]
+        self.ranks, self.leaving, self.sources = ways.ranks, ways.leaving, ways.sources
         self.levels, self.cost = 1, 0
         if _ERRORS:
             channels = self.grammar.channels
@@ -81,10 +92,10 @@ class _Paths:
             logs = next(tokens) if place < size else [{"$": 0.0}, {}, {}]
             for level in range(self.levels):
                 following, options = after[level] if after else {"$": last}, dict[str, list[_Option]]()
-                for state, edges in self.leaving.items():
+                for state in self._states(following, logs[0]):
                     options[state] = [
                         (log + logs[0][edge.terminal], edge.terminal, edge.steps, following[edge.target])
-                        for edge, log in edges
+                        for edge, log in self.leaving[state]
                         if edge.target in following and logs[0].get(edge.terminal, _ZERO) > _ZERO
                     ]
                     if _ERRORS and after and level >= self.cost:
@@ -94,6 +105,13 @@ class _Paths:
                     self._delete(options, here, level, lambda found: combine(found, place, place + 1))  # noqa: B023
             after = here
         return after[-1].get("start")
+
+    def _states(self, following: dict[str, Any], logs: dict[str, float]) -> Iterable[str]:
+        """Those from which a token can lead to one that follows. In a large lexicon they are few."""
+        if _ERRORS:
+            return self.leaving
+        entries = (each for target in following for each in self.sources.get(target, {}).items())
+        return {state for terminal, states in entries if logs.get(terminal, _ZERO) > _ZERO for state in states}
 
     if _ERRORS:
 

@@ -18,7 +18,7 @@ from .engine import _Score
 from .features import _CYCLIC, _ERRORS, _GIVENS, _LEAST_SQUARES
 from .grammar import _Grammar
 from .leaps import _LEAPING_LANES, _leap, _leap_size
-from .paths import _Paths
+from .paths import _Paths, _Ways
 from .sweeps import _BLOCK, _Sweep
 from .tables import _Table, _tabulate
 from .values import _ZERO, _Array, _Pattern, _Refusal
@@ -32,6 +32,7 @@ class _Trellis(_Automaton):
     def __init__(self, grammar: _Grammar, table: str) -> None:
         super().__init__(grammar, filter(None, map(str.split, table.split("\n"))))
         terminals, links = min(self._cells(by_source=False), self._cells(by_source=True), key=lambda form: len(form[0]))
+        self.ways: dict[int | None, _Ways] = {}
         self.links = links  # (target cell, source cell, the steps between them)
         logs = np.array([self.logs(steps) for _, _, steps in links]).T
         targets, sources = np.array([link[:2] for link in links]).T

@@ -8,6 +8,9 @@ import sys
 import pytest
 
 import attrigram
+from attrigram.diagnostics import Report
+from attrigram.files import read_sources
+from attrigram.model.build import build_model
 from tests.properties.cases import make_case
 from tests.properties.profiles import PROFILES
 from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, ROOT, write
@@ -18,8 +21,15 @@ SOURCES = {
 MODULE = ROOT / "generated" / "chromosome.py"
 
 
+def is_fitted(path):
+    return not any(grammar.unfitted for grammar in build_model(read_sources([path]), Report()).grammars)
+
+
 @pytest.mark.parametrize("name", SOURCES)
 def test_each_example_has_a_current_module(name):
+    if ".fitted." not in SOURCES[name].name and not is_fitted(SOURCES[name]):
+        assert not (ROOT / "generated" / f"{name}.py").exists()
+        pytest.skip("it still has `?`, and no fitted form is shipped")
     expected = attrigram.compile(SOURCES[name])
     fix = f"attrigram compile grammars/{SOURCES[name].name} -o generated/{name}.py"
     assert (ROOT / "generated" / f"{name}.py").read_text(encoding="utf-8") == expected, f"stale: run `{fix}`"

@@ -1635,15 +1635,22 @@ def _least(logs: _Array) -> float:
 # A way to leave a state: its log weight, the step that its `.` stands for, its marks, and what follows it.
 _Option = tuple[float, str, Sequence[str], Any]
 _Combine = Callable[[list[_Option], int, int], Any]
+class _Ways:
+    def __init__(self, trellis: Any, k: int | None) -> None:
+        self.ranks = {name: rank for rank, name in enumerate(trellis.grammar.productions)}
+        self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
+        self.sources: dict[str, dict[str, list[str]]] = {}
+        for edge in reversed(trellis.edges):
+            if (log := 0.0 if k is None else trellis.logs(edge.steps)[k]) > _ZERO:
+                self.leaving.setdefault(edge.source, []).append((edge, log))
+                self.sources.setdefault(edge.target, {}).setdefault(edge.terminal, []).append(edge.source)
 class _Paths:
     def __init__(self, trellis: Any, pattern: _Pattern, k: int | None) -> None:
         self.trellis, self.grammar, self.pattern, self.k = trellis, trellis.grammar, pattern, k
-        self.ranks = {name: rank for rank, name in enumerate(self.grammar.productions)}
-        weighted = [(edge, 0.0 if k is None else trellis.logs(edge.steps)[k]) for edge in trellis.edges]
-        self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
-        for edge, log in reversed(weighted):
-            if log > _ZERO:
-                self.leaving.setdefault(edge.source, []).append((edge, log))
+        if k not in trellis.ways:
+            trellis.ways[k] = _Ways(trellis, k)
+        ways: _Ways = trellis.ways[k]
+        self.ranks, self.leaving, self.sources = ways.ranks, ways.leaving, ways.sources
         self.levels, self.cost = 1, 0
     def _tokens(self, rotation: int) -> Iterator[list[dict[str, float]]]:
         symbols, grammar = self.pattern[0], self.grammar
@@ -1671,15 +1678,18 @@ class _Paths:
             logs = next(tokens) if place < size else [{"$": 0.0}, {}, {}]
             for level in range(self.levels):
                 following, options = after[level] if after else {"$": last}, dict[str, list[_Option]]()
-                for state, edges in self.leaving.items():
+                for state in self._states(following, logs[0]):
                     options[state] = [
                         (log + logs[0][edge.terminal], edge.terminal, edge.steps, following[edge.target])
-                        for edge, log in edges
+                        for edge, log in self.leaving[state]
                         if edge.target in following and logs[0].get(edge.terminal, _ZERO) > _ZERO
                     ]
                 here.append({state: combine(found, place, place + 1) for state, found in options.items() if found})
             after = here
         return after[-1].get("start")
+    def _states(self, following: dict[str, Any], logs: dict[str, float]) -> Iterable[str]:
+        entries = (each for target in following for each in self.sources.get(target, {}).items())
+        return {state for terminal, states in entries if logs.get(terminal, _ZERO) > _ZERO for state in states}
     def count(self, rotation: int) -> float:
         def add(options: list[_Option], *_: int) -> tuple[float]:
             counts = [following[0] for _, _, _, following in options]
@@ -1719,6 +1729,7 @@ class _Trellis(_Automaton):
     def __init__(self, grammar: _Grammar, table: str) -> None:
         super().__init__(grammar, filter(None, map(str.split, table.split("\n"))))
         terminals, links = min(self._cells(by_source=False), self._cells(by_source=True), key=lambda form: len(form[0]))
+        self.ways: dict[int | None, _Ways] = {}
         self.links = links  # (target cell, source cell, the steps between them)
         logs = np.array([self.logs(steps) for _, _, steps in links]).T
         targets, sources = np.array([link[:2] for link in links]).T

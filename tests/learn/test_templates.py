@@ -36,3 +36,13 @@ def test_an_extra_stroke_is_an_insertion(kanji):
     result = kanji.recognize(strokes=[*TEMPLATES["king"], [[68, 62], [78, 74]]])
     assert result.label == "king"
     assert [(edit["edit"], edit["position"]) for edit in result.edits] == [("insert", 4)]
+
+
+def test_a_long_template_is_learned_stroke_for_stroke():
+    chance = random.Random(0)
+    templates = [
+        {"label": str(k), "strokes": [[[chance.gauss(0, 1), chance.gauss(0, 1)] for _ in "ab"] for _ in range(20)]}
+        for k in range(3)
+    ]
+    module = attrigram.loads(attrigram.fit(ROOT / "grammars" / "kanji.asg", templates).text)
+    assert not any(result.edits for result in module.recognize_batch(templates))

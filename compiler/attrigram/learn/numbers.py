@@ -144,6 +144,8 @@ class ClassNumbers:
     with_powers: bool
     forbidden: frozenset[str]
     is_least_squares: bool
+    edit_factor: float = 1.0
+    """Scales the weight of every insertion, deletion and substitution."""
     sharpness: float = field(init=False)
 
     def __post_init__(self) -> None:
@@ -155,7 +157,8 @@ class ClassNumbers:
             found.update(zip(choice.shares.keys, (choice.shares.values / choice.shares.values.sum()).tolist()))
         found.update(dict.fromkeys(self.forbidden, 0.0))
         edits = [slot for slot in slots if isinstance(slot, tuple) and slot[0] != "only"]
-        found.update(zip(edits, self.rates.probabilities(edits) if edits else ()))
+        factors = [1.0 if edit[0] in ("keep", "close") else self.edit_factor for edit in edits]
+        found.update(zip(edits, self.rates.probabilities(edits) * factors if edits else ()))
         logs = log(
             np.array([found[s] if s in found else isinstance(s, str) or self.name in s[1] for s in slots], float)
         )

@@ -5,6 +5,7 @@ the tokens, and a cyclic grammar takes its bearings from one pattern.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ class Course(NamedTuple):
 def start(numbers: Numbers, courses: Sequence[Course], smoothing: float, attempt: int) -> bool:
     """Sets the numbers that have no start, and says whether a symmetry had to be broken to do so."""
     chance = np.random.default_rng(attempt) if attempt else None
-    flat = [course.corpus.expect(numbers.of(k), course.weights) for k, course in enumerate(courses)]
+    flat = [_flat(numbers, k, course) for k, course in enumerate(courses)]
     evidence, is_symmetric = [found for _, found in flat], False
     blank = [law for law in numbers.laws if not law.general.is_ready]
     is_ambiguous = any(course.corpus.is_ambiguous for course in courses)
@@ -52,6 +53,12 @@ def start(numbers: Numbers, courses: Sequence[Course], smoothing: float, attempt
     if is_ambiguous and not is_symmetric:
         is_symmetric = _shake(numbers, np.random.default_rng(attempt))
     return is_symmetric or any(len(law.general.parts) > 1 for law in blank)
+
+
+def _flat(numbers: Numbers, k: int, course: Course) -> tuple[Array, Evidence]:
+    """A lone example is its class's template. Flat densities cannot tell an edit from a match, and would blur it."""
+    factor = _SPILL**2 if len(course.weights) == 1 else 1.0
+    return course.corpus.expect(replace(numbers.of(k), edit_factor=factor), course.weights)
 
 
 def _has_ties(law: Law) -> bool:

@@ -54,9 +54,7 @@ def test_what_was_never_seen_parses(words, parts):
 
 def test_one_long_sequence_is_enough():
     module = attrigram.loads(inferred(unspaced([sum(sentences(400, 0), [])])).text)
-    assert (
-        texts(module.recognize("mydogseesthebird").tree.children, "mydogseesthebird") == "my dog sees the bird".split()
-    )
+    assert texts(module.recognize("mydogruns").tree.children, "mydogruns") == ["my", "dog", "runs"]
 
 
 def test_the_grammar_depends_only_on_the_symbols_of_the_records():

@@ -65,7 +65,7 @@ def _cuts(substrings: Substrings, progress: Callable[[float], None]) -> list[int
 
 def _logs(counts: Array, spellings: Array) -> Array:
     """A chunk's first use pays for spelling it out, so only what recurs earns a place in the lexicon."""
-    logs = spellings + np.log(max(np.count_nonzero(counts > 0.5), 1))
+    logs = spellings + np.log(np.count_nonzero(counts > 0.5) or 1)
     known = np.flatnonzero(counts > 1)
     logs[known] = np.logaddexp(logs[known], np.log(counts[known] - 1))
     return logs - np.log(counts.sum())

@@ -21,7 +21,9 @@ class Substrings:
         self.remaining = self.offsets[1:].repeat(self.lengths) - np.arange(total)
         # Row k has the substrings of k + 1 units, by the place of their first unit and by that of their last.
         self.starting, self.ending = np.zeros((2, min(LONGEST, self.lengths.max()), total), np.int32)
-        prefixes, sizes, places, count = np.zeros(total, np.int64), [[0]], [[0]], 1
+        prefixes, count = np.zeros(total, np.int64), 1
+        sizes: list[Array] = [[0]]
+        places: list[Array] = [[0]]
         for k in range(len(self.starting)):
             at = np.flatnonzero(self.remaining > k)
             keys = prefixes[at] * radix + self.units[at + k]

@@ -84,17 +84,21 @@ def _median(classes: dict[str, dict[str, Any]]) -> _Engine:
     def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
         checksum = 0.0
         total = 0
+        below = state
         states: list[Any] = []
         for view in views:
             _, cut, goal, weight = state[view]
             while cut is not None:
                 total += weight
-                if cut:
-                    del states[cut]
-                state = states[-1][goal]
+                if cut == 1:
+                    below = states.pop()
+                elif cut > 1:
+                    del states[1 - cut :]
+                    below = states.pop()
+                state = below[goal]
                 _, cut, goal, weight = state[view]
-            states.append(state)
-            state = goal
+            states.append(below)
+            below, state = state, goal
         finish(scores, total, checksum)
         return ()
 
@@ -206,17 +210,21 @@ def _submedian(classes: dict[str, dict[str, Any]]) -> _Engine:
     def scan(scores: list[float], finish: Any, state: Any, views: Any, symbols: Any, values: dict[str, Any]) -> Any:
         checksum = 0.0
         total = 0
+        below = state
         states: list[Any] = []
         for view in views:
             _, cut, goal, weight = state[view]
             while cut is not None:
                 total += weight
-                if cut:
-                    del states[cut]
-                state = states[-1][goal]
+                if cut == 1:
+                    below = states.pop()
+                elif cut > 1:
+                    del states[1 - cut :]
+                    below = states.pop()
+                state = below[goal]
                 _, cut, goal, weight = state[view]
-            states.append(state)
-            state = goal
+            states.append(below)
+            below, state = state, goal
         finish(scores, total, checksum)
         return ()
 
@@ -910,8 +918,8 @@ class _Scanner(_Engine):
         scores = _total(self.grammar, _factors(self.grammar, pattern, visits))
         return scores, [visits[-1][name] for name in self.grammar.attributes], True
 
-_ROWS = 6000  # patterns in lockstep; a power of two would make the transposes fight over the cache
-_CELLS = 100_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
+_ROWS = 12_000  # patterns in lockstep; a power of two would make the transposes fight over the cache
+_CELLS = 140_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
 _FEWEST_ROWS = 24  # fewer patterns go faster through the plain loop
 class _Lockstep:
     def __init__(self, dfa: Any) -> None:
@@ -1094,8 +1102,7 @@ class _Lr(_Scanner):
                 states[state][keys[name]] = entry[2]
                 continue
             if production := grammar.productions.get(name):
-                cut = slice(1 - size, None) if (size := len(production.symbols)) > 1 else not size
-                entry = entry[0], cut, keys[production.rule], _packed(grammar.weights[name])
+                entry = entry[0], len(production.symbols) - 1, keys[production.rule], _packed(grammar.weights[name])
             states[state] |= {
                 key: entry for terminal in ([name] if kind == "go" else rest) for key in matched[terminal]
             }
@@ -1119,9 +1126,7 @@ def _shift(states: list[Any], view: Any, steps: list[str]) -> bool:
         if cut is None:
             states.append(goal)
             return True
-        if cut is not True:
-            states.pop()
-            del states[cut or slice(0)]
+        del states[len(states) - cut - 1 :]
         states.append(states[-1][goal])
     return False
 

@@ -5159,8 +5159,8 @@ class _Scanner(_Engine):
         scores = _total(self.grammar, _factors(self.grammar, pattern, visits))
         return scores, [visits[-1][name] for name in self.grammar.attributes], True
 
-_ROWS = 6000  # patterns in lockstep; a power of two would make the transposes fight over the cache
-_CELLS = 100_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
+_ROWS = 12_000  # patterns in lockstep; a power of two would make the transposes fight over the cache
+_CELLS = 140_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
 _FEWEST_ROWS = 24  # fewer patterns go faster through the plain loop
 class _Lockstep:
     def __init__(self, dfa: Any) -> None:

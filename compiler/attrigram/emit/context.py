@@ -18,6 +18,7 @@ _MORE_LOCALS = (
     "values",
     "stack",
     "cut",
+    "below",
     "goal",
     "scan",
     "step",

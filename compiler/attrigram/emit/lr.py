@@ -56,28 +56,47 @@ def _scan(context: Context) -> list[str]:
         return actions.shift(terminal) + [f"stack.append({pushes(terminal)})"] * bool(pushed[terminal])
 
     shifts = {name: code for name in grammar.terminals if (code := shift(name))}
-    # Rules far from the start, and repeats, end most often.
-    reductions = {a.name: code for a in reversed(grammar.alternatives) if (code := reduce(a))}
-
-    has_empty = any(not alternative.items for alternative in grammar.alternatives)
+    # Leaves and repeats end most often, and then the rules far from the start.
+    usual_first = sorted(
+        grammar.alternatives[::-1],
+        key=lambda a: a.label != "more" and not (a.items and all(i.symbol in grammar.terminals for i in a.items)),
+    )
+    reductions = {a.name: code for a in usual_first if (code := reduce(a))}
 
     def loop(variables: str, sequences: str) -> list[str]:
         look_up = f"{'action' if shifts or reductions else '_'}, cut, goal, weight = state[view]"
         reducing = [
             "total += weight",
             *dispatch(reductions),
-            *(["if cut is True:", "    states.append(state)"] if has_empty else []),
-            f"{'elif' if has_empty else 'if'} cut:",
-            "    del states[cut]",
-            "state = states[-1][goal]",
+            *_popping({len(alternative.items) for alternative in grammar.alternatives}),
+            "state = below[goal]",
             look_up,
         ]
-        body = [look_up, "while cut is not None:", *indent(reducing), "states.append(state)", "state = goal"]
+        body = [
+            look_up,
+            "while cut is not None:",
+            *indent(reducing),
+            "states.append(below)",
+            "below, state = state, goal",
+        ]
         body += dispatch(shifts)
         return [
             f"for view{variables} in zip_longest(views{sequences}):" if variables else "for view in views:",
             *indent(body),
         ]
 
-    before = ["total = 0", "states: list[Any] = []", *["stack: list[Any] = []"] * bool(read)]
+    before = ["total = 0", "below = state", "states: list[Any] = []", *["stack: list[Any] = []"] * bool(read)]
     return actions.function(["finish: Any", "state: Any", "views: Any"], before, loop)
+
+
+def _popping(sizes: set[int]) -> list[str]:
+    """Takes a node's children off the states. The top two are in variables, so one child needs no work."""
+    cases = [
+        (2 in sizes, "cut == 1", ["below = states.pop()"]),
+        (max(sizes) > 2, "cut > 1", ["del states[1 - cut :]", "below = states.pop()"]),
+        (0 in sizes, "cut < 0", ["states.append(below)", "below = state"]),
+    ]
+    lines: list[str] = []
+    for occurs, test, code in cases:
+        lines += [f"{'elif' if lines else 'if'} {test}:", *indent(code)] * occurs
+    return lines

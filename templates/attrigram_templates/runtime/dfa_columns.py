@@ -15,8 +15,8 @@ from .scanner import _UNNAMED
 from .tables import _Table
 from .values import _ZERO, _Array
 
-_ROWS = 6000  # patterns in lockstep; a power of two would make the transposes fight over the cache
-_CELLS = 100_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
+_ROWS = 12_000  # patterns in lockstep; a power of two would make the transposes fight over the cache
+_CELLS = 140_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
 _FEWEST_ROWS = 24  # fewer patterns go faster through the plain loop
 
 

@@ -11,11 +11,7 @@ from .values import _Pattern
 
 
 class _Lr(_Scanner):
-    """An entry is (terminal, None, next state, 0) or (alternative, cut, its rule's key, weight).
-
-    The top state is kept apart from the stack, so a cut is the slice for all children but the last: False for
-    one child, and True for none.
-    """
+    """An entry is (terminal, None, next state, 0) or (alternative, children less one, its rule's key, weight)."""
 
     fewest_for_columns = math.inf
 
@@ -30,8 +26,7 @@ class _Lr(_Scanner):
                 states[state][keys[name]] = entry[2]
                 continue
             if production := grammar.productions.get(name):
-                cut = slice(1 - size, None) if (size := len(production.symbols)) > 1 else not size
-                entry = entry[0], cut, keys[production.rule], _packed(grammar.weights[name])
+                entry = entry[0], len(production.symbols) - 1, keys[production.rule], _packed(grammar.weights[name])
             states[state] |= {
                 key: entry for terminal in ([name] if kind == "go" else rest) for key in matched[terminal]
             }
@@ -61,8 +56,6 @@ def _shift(states: list[Any], view: Any, steps: list[str]) -> bool:
         if cut is None:
             states.append(goal)
             return True
-        if cut is not True:
-            states.pop()
-            del states[cut or slice(0)]
+        del states[len(states) - cut - 1 :]
         states.append(states[-1][goal])
     return False

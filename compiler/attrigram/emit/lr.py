@@ -57,11 +57,11 @@ def _scan(context: Context) -> list[str]:
 
     shifts = {name: code for name in grammar.terminals if (code := shift(name))}
     # Leaves and repeats end most often, and then the rules far from the start.
-    usual_first = sorted(
-        grammar.alternatives[::-1],
-        key=lambda a: a.label != "more" and not (a.items and all(i.symbol in grammar.terminals for i in a.items)),
+    usual_last = sorted(
+        grammar.alternatives,
+        key=lambda a: a.label == "more" or bool(a.items and all(i.symbol in grammar.terminals for i in a.items)),
     )
-    reductions = {a.name: code for a in usual_first if (code := reduce(a))}
+    reductions = {a.name: code for a in reversed(usual_last) if (code := reduce(a))}
 
     def loop(variables: str, sequences: str) -> list[str]:
         look_up = f"{'action' if shifts or reductions else '_'}, cut, goal, weight = state[view]"

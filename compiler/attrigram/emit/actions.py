@@ -10,7 +10,6 @@ import re
 import textwrap
 from collections.abc import Callable
 
-from attrigram.core.liveness import Liveness
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
 from attrigram.emit.layout import comment, indent, quote, tuple_of
@@ -26,16 +25,14 @@ _ASSIGNED = re.compile(r"^( *)(\w+) = ")
 def inherits(context: Context) -> bool:
     """Whether an inherited attribute is read. Unless the engine can set it first, the rules run after the parse."""
     rules = context.grammar.rules
-    live = [
-        (rules[s].attributes, name) for s, name in Liveness(context.grammar, reported=True).attributes if s in rules
-    ]
+    live = [(rules[s].attributes, name) for s, name in context.inlined.attributes if s in rules]
     return any(name in attributes and attributes[name].inherited for attributes, name in live)
 
 
 class Actions:
     def __init__(self, context: Context) -> None:
         self.context, self.grammar = context, context.grammar
-        self.live = Liveness(self.grammar, reported=True)
+        self.live = context.inlined
         self.spans = any(name == SPAN for _, name in self.live.attributes)
         self.sites: dict[str, list[Site]] = {}
         for site in self.grammar.sites.values():

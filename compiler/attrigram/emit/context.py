@@ -1,8 +1,9 @@
 """What the parts of one grammar's code share: names, printers and feature flags."""
 
 from collections.abc import Callable
+from functools import cached_property
 
-from attrigram.core.liveness import scored_rules
+from attrigram.core.liveness import Liveness, scored_rules
 from attrigram.emit.layout import Names, quote
 from attrigram.emit.printers import ColumnPrinter, NotColumnar, ScalarPrinter, can_raise
 from attrigram.model.expressions import Expr
@@ -41,6 +42,11 @@ class Context:
         self.column_forms: dict[tuple[str, str], str] = {}
         self.scalar = ScalarPrinter(self.naming(_from_node))
         self.column = ColumnPrinter(self.naming(_from_node))
+
+    @cached_property
+    def inlined(self) -> Liveness:
+        """What an engine that runs the rules in its loop has to compute."""
+        return Liveness(self.grammar, reported=True)
 
     def naming(self, value: Callable[[Expr], str]) -> Callable[[Expr], str]:
         """Completes a way to name attributes and givens with the names of constants and of the author's Python."""

@@ -35,7 +35,7 @@ def dfa_code(context: Context, plan: Plan) -> list[str]:
 
 def _inherits_from_the_left(context: Context) -> bool:
     """Whether each child inherits only what is known before it: from the parent, and from earlier children."""
-    grammar, live = context.grammar, Liveness(context.grammar, reported=True)
+    grammar, live = context.grammar, context.inlined
     for alternative in grammar.alternatives:
         own, places = (
             grammar.rules[alternative.rule].attributes,

@@ -1011,15 +1011,15 @@ class _Dfa(_Automaton, _Scanner):
         self.states = {name: object() for name in (*self.leaving, "$")}
         matched = self.matched()
         self.edge_of: dict[int, int] = {}  # by the identity of an entry
-        self.reading: dict[Any, list[tuple[str, Any, Any]]] = {key: [] for keys in matched.values() for key in keys}
+        self.reading: dict[Any, list[tuple[Any, Any]]] = {key: [] for keys in matched.values() for key in keys}
         for number, (edge, action) in enumerate(zip(self.edges, actions)):
             entry = action, self.states[edge.target], _packed(self.logs(edge.steps))
             self.edge_of[id(entry)] = number
             for key in matched[edge.terminal]:
-                self.reading[key].append((edge.terminal, self.states[edge.source], entry))
-        self.last = {state: entry for _, state, entry in self.reading.pop(_END)}
-        self.is_local = all(len({state for _, state, _ in each}) == len(each) for each in self.reading.values())
-        self.is_local &= len(self.last) == sum(edge.terminal == "$" for edge in self.edges)
+                self.reading[key].append((self.states[edge.source], entry))
+        self.is_local = all(len(dict(each)) == len(each) for each in self.reading.values())
+        self.start = self._by_symbol()
+        self.last = dict(self.reading.pop(_END))
         self.every_view = [self.last]
         before: dict[Any, dict[Any, Any]] = {}  # by the states that can finish
         for view in self.every_view:
@@ -1027,7 +1027,7 @@ class _Dfa(_Automaton, _Scanner):
             if ahead not in before:
                 before[ahead], alike = {}, dict[Any, Any]()
                 for key, entries in self.reading.items():
-                    found = {state: entry for _, state, entry in entries if ahead is None or entry[1] in ahead}
+                    found = {state: entry for state, entry in entries if ahead is None or entry[1] in ahead}
                     if found:
                         before[ahead][key] = alike.setdefault(tuple(map(id, found.values())), found)
                 self.every_view += alike.values()
@@ -1035,16 +1035,12 @@ class _Dfa(_Automaton, _Scanner):
         if not self.is_local:
             for view, earlier in zip(self.every_view, self.before):
                 view.update(earlier)
-        self.start = self._by_symbol()
         self.looks_ahead = not self.start
         self.start = self.start or self._by_view()
     def _by_symbol(self) -> dict[Any, Any]:
         leaving: dict[Any, list[tuple[Any, Any]]] = {state: [] for state in self.states.values()}
-        for key, entries in [
-            *self.reading.items(),
-            (_END, [("$", *pair) for pair in self.last.items() if pair[0] in leaving]),
-        ]:
-            for _, state, entry in entries:
+        for key, entries in self.reading.items():
+            for state, entry in entries:
                 leaving[state].append((key, entry))
         rows: dict[Any, dict[Any, Any]] = {(first := frozenset([self.states["start"]])): {}}
         queue = [first]

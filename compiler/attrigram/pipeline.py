@@ -26,7 +26,7 @@ class Compilation:
         fix = "fill it in from examples with `attrigram fit GRAMMAR DATA -o FITTED.asg`, and use that file"
         if gaps := [grammar.unfitted for grammar in self.model.grammars if grammar.unfitted]:
             raise GrammarError([Diagnostic("error", "not-fitted", message, span, fix) for message, span in gaps])
-        return render(self.plans, self.model.decide)
+        return render(self.plans, self.model.decide, is_full=not self.model.is_lean)
 
 
 def compile_sources(sources: list[Source], decide: str | None = None, engine: str | None = None) -> Compilation:

@@ -29,10 +29,10 @@ def _template() -> Template:
     return Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined).from_string(text)
 
 
-def render(plans: list[Plan], decide: str) -> str:
+def render(plans: list[Plan], decide: str, is_full: bool = False) -> str:
     contexts = [Context(plan.grammar, decide) for plan in plans]
     for context in contexts:
-        context.flags |= tables.features(context.grammar, decide)
+        context.flags |= tables.features(context.grammar, decide) | ({"_FULL"} if is_full else set())
     has_gaps = any(context.flags & {"_GAPS", "_ERRORS"} for context in contexts)
     names = Names(name[1:] for name in runtime_names())
     sections = [_Section(context, plan, names, has_gaps) for context, plan in zip(contexts, plans)]

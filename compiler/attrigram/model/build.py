@@ -35,7 +35,8 @@ Statements = defaultdict[str, list[Syntax]]
 def build_model(sources: list[Source], report: Report, decide: str | None = None, to_fit: bool = False) -> Model:
     sections = [section for source in sources for section in _sections(source, report)]
     written = _decision_rule([node for _, statements in sections for node in statements["decide"]], report)
-    model = Model([], decide or written)
+    is_lean = _is_lean([node for _, statements in sections for node in statements["module"]], report)
+    model = Model([], decide or written, is_lean)
     for grammar, statements in sections:
         _fill(grammar, statements, model.decide, report)
         check_input(grammar, report)
@@ -72,6 +73,14 @@ def _decision_rule(statements: list[Syntax], report: Report) -> str:
             if name.text != statements[0][0].text:
                 raise duplicate("a decision rule", name.span, statements[0].span, "a module has one: make them agree")
     return statements[0][0].text if statements and statements[0][0].text in DECISION_RULES else "bayes"
+
+
+def _is_lean(statements: list[Syntax], report: Report) -> bool:
+    for (name,) in (statement.parts for statement in statements):
+        if name.text != "lean":
+            fix = "write `module lean`, or remove the line for a full module"
+            report.error("undefined-name", f"there is no kind of module `{name.text}`", name.span, fix)
+    return bool(statements)
 
 
 def _fill(grammar: Grammar, statements: Statements, decide: str, report: Report) -> None:

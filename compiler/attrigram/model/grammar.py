@@ -275,3 +275,4 @@ class Model:
 
     grammars: list[Grammar]
     decide: str
+    is_lean: bool = False

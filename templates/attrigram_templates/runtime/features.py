@@ -12,6 +12,7 @@ _CYCLIC = True
 _EMPTY_SPANS = True  # some chart has an empty alternative
 _ERRORS = True
 _FACTORS = True  # derivations are weighed factor by factor, if only to say which one rules a pattern out
+_FULL = True  # no `module lean`: streams, scans, and Arrow and Polars tables read by column
 _GAPS = True  # optional attributes and defaults
 _GIVENS = True
 _GUARDS = True

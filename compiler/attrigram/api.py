@@ -1,10 +1,6 @@
 """The operations of the command line, for Python programs."""
 
-import hashlib
-import linecache
 import os
-import sys
-from builtins import compile as compile_python
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
@@ -13,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from attrigram.automata.plan import plans
 from attrigram.data.records import data_files, read_records
 from attrigram.files import UserError, read_source, read_sources, replacing, source_of
+from attrigram.loading import execute as execute
+from attrigram.loading import loads as loads
 from attrigram.pipeline import compile_sources
 
 if TYPE_CHECKING:
@@ -47,11 +45,6 @@ def load(path: PathLike) -> ModuleType:
     if _MARK not in text[:2000]:
         raise UserError(f"{file} is not a module that attrigram generated")
     return execute(text)
-
-
-def loads(text: str, *, decide: str | None = None, engine: str | None = None) -> ModuleType:
-    """The module for the text of a grammar. `engine` asks for one of `engines(text)` instead of the cheapest."""
-    return execute(compile_sources([source_of(text, "<text>")], decide, engine).text)
 
 
 def engines(text: str) -> list[str]:
@@ -114,17 +107,3 @@ def _rows(records: Any) -> Iterable[Any]:
         records = records.to_pylist() if hasattr(records, "to_pylist") else records.to_dicts()
     rows: Iterable[Any] = records.to_dict("records") if hasattr(records, "to_dict") else records
     return [rows] if isinstance(rows, Mapping) else rows
-
-
-def execute(text: str) -> ModuleType:
-    """Runs a module's text. It is registered under a name made from the text, so that its results can be pickled."""
-    name = f"attrigram_{hashlib.sha256(text.encode()).hexdigest()[:16]}"
-    if name not in sys.modules:
-        module, filename = ModuleType(name), f"<{name}>"
-        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
-        try:
-            exec(compile_python(text, filename, "exec"), vars(module))
-        except Exception as error:
-            raise UserError(f"the module's Python fails on import: {type(error).__name__}: {error}") from error
-        sys.modules[name] = module
-    return sys.modules[name]

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from attrigram.api import execute
 from attrigram.automata.plan import plans
 from attrigram.core.lowering import lower
 from attrigram.diagnostics import GrammarError, Report, Source, listing
@@ -22,6 +21,7 @@ from attrigram.learn.summary import Fitted, notes_on
 from attrigram.learn.surprise import Baseline, baseline
 from attrigram.learn.training import Options, Progress, Training
 from attrigram.learn.writing import Writer, rewritten
+from attrigram.loading import execute
 from attrigram.model.build import build_model
 from attrigram.model.fitting import MAX_SMOOTHING, OBJECTIVES
 from attrigram.pipeline import compile_sources

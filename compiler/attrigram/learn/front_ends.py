@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from attrigram.api import execute
 from attrigram.data.tokens import cut_between, values_reaching, with_cuts
 from attrigram.diagnostics import GrammarError, Report, Source, Span
 from attrigram.emit.layout import literal
 from attrigram.files import UserError, source_of
 from attrigram.learn.examples import label_of
 from attrigram.learn.training import Progress
+from attrigram.loading import execute
 from attrigram.model.build import build_model
 from attrigram.model.free import has_free, start_of
 from attrigram.model.grammar import Input, Step

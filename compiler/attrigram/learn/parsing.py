@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from attrigram.api import execute
 from attrigram.automata.analysis import Analysis
 from attrigram.automata.plan import Plan, plans
 from attrigram.emit.module import render
@@ -17,6 +16,7 @@ from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, edit_slots
 from attrigram.learn.forests import SLOTS, Forest, ForestCorpus, Owner
 from attrigram.learn.points import Array, Patterns
 from attrigram.learn.trellis import Cells, TrellisCorpus
+from attrigram.loading import execute
 from attrigram.model.grammar import INSERTED, ROOT, Grammar
 from attrigram_templates.runtime.sums import _order
 from attrigram_templates.runtime.values import _holds, _Pattern

@@ -4,12 +4,12 @@ import random
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from attrigram.api import loads
 from attrigram.data.records import read_records
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
 from attrigram.learn.fit import fit_text
 from attrigram.learn.training import Progress
+from attrigram.loading import loads
 from attrigram.report.outcomes import Outcome, field_of, is_blank, outcomes
 
 

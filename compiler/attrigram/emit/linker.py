@@ -12,6 +12,8 @@ from attrigram import graphs
 
 _DEFINITION = re.compile(r"^(?:def |class )?(\w+)(?:\(|:| =)", re.MULTILINE)
 _LOCAL_IMPORT = re.compile(r"^from \.(\w+) import", re.MULTILINE)
+_Functions = dict[ast.FunctionDef, list[ast.AST]]
+"""The functions of a definition, each with all its nodes."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class _Definition:
     uses: frozenset[str]
     stands_apart: bool
     """Whether a blank line goes before it."""
+
+
+@dataclass(frozen=True)
+class _File:
+    texts: dict[str, str]
+    """Of each definition, with the comment above it."""
+    imports: dict[str, tuple[str, str]]
 
 
 @cache
@@ -52,24 +61,25 @@ def runtime_names() -> dict[str, str]:
 
 def link(used: set[str], flags: Mapping[str, bool], eager: set[str]) -> Linked:
     """`used` are the names that the grammar's own code reads. Libraries not in `eager` are imported on first use."""
-    homes, setting = runtime_names(), tuple(sorted(flags.items()))
+    homes = runtime_names()
 
     def definition(name: str) -> _Definition:
-        return _read(homes[name], setting, frozenset(eager))[0][name]
+        # It is worked out once for each setting of the flags that it mentions, whatever the others are.
+        mentioned = _words(_read(homes[name]).texts[name]) & flags.keys()
+        return _define(name, frozenset((flag, flags[flag]) for flag in mentioned), frozenset(eager))
 
     def inputs(name: str) -> list[str]:
         return sorted(definition(name).uses) if name in homes else []
 
     needed = graphs.reachable(sorted(used), inputs)
-    files = [file for file in _sources() if any(homes.get(name) == file for name in needed)]
+    files = {homes[name] for name in needed if name in homes}
     imports = {"math": ("math", ""), "sys": ("sys", ""), "np": ("numpy", ""), "Any": ("typing", "Any")}
     imports["zip_longest"] = ("itertools", "zip_longest")
     pieces: list[_Definition] = []
-    for file in files:
-        definitions, imported = _read(file, setting, frozenset(eager))
-        first, *rest = [each for name, each in definitions.items() if name in needed]
+    for file in (_read(file) for file in _sources() if file in files):
+        first, *rest = [definition(name) for name in file.texts if name in needed]
         pieces += [replace(first, stands_apart=True), *rest]
-        imports |= imported
+        imports |= file.imports
     runtime = "".join(
         "\n" * (i > 0) + "\n" * piece.stands_apart + piece.text for i, piece in enumerate(pieces)
     ).lstrip()
@@ -98,49 +108,65 @@ def _import_lines(imports: dict[str, tuple[str, str]]) -> list[str]:
 
 
 @cache
-def _read(
-    file: str, setting: tuple[tuple[str, bool], ...], eager: frozenset[str]
-) -> tuple[dict[str, _Definition], dict[str, tuple[str, str]]]:
-    text = _specialise(_sources()[file], dict(setting))
-    tree, lines = ast.parse(text), text.split("\n")
-    for name in sorted(_unread_locals(tree), key=lambda name: -name.col_offset):
-        line = lines[name.lineno - 1]
-        lines[name.lineno - 1] = f"{line[: name.col_offset]}_{line[name.end_col_offset :]}"
-    imports: dict[str, tuple[str, str]] = {}
-    for node in tree.body:
+def _read(file: str) -> _File:
+    found, lines = _File({}, {}), _sources()[file].split("\n")
+    for node in ast.parse(_sources()[file]).body:
         if isinstance(node, ast.Import):
-            imports |= {alias.asname or alias.name: (alias.name, "") for alias in node.names}
+            found.imports.update({alias.asname or alias.name: (alias.name, "") for alias in node.names})
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            imports |= {alias.name: (node.module, alias.name) for alias in node.names}
-    late = {n: s for n, s in imports.items() if s[0].partition(".")[0] not in sys.stdlib_module_names | eager}
-    definitions = {}
-    for node in tree.body:
-        first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1
-        if found := _DEFINITION.match(lines[node.lineno - 1]):
-            own = dict(enumerate(lines[first : node.end_lineno], first))
-            for row, line in sorted(_late_imports(node, late), reverse=True):
-                own[row] = f"{line}\n{own[row]}"
-            for row in _omitted_rows(node, lines):
-                del own[row]
+            found.imports.update({alias.name: (node.module, alias.name) for alias in node.names})
+        elif defined := _DEFINITION.match(lines[node.lineno - 1]):
+            first = _first_row(node)
             while lines[first - 1].startswith("#"):
                 first -= 1
-                own[first] = lines[first]
-            uses = frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
-            stands_apart = not found[1].startswith("_")
-            definitions[found[1]] = _Definition("\n".join(own[row] for row in sorted(own)), uses, stands_apart)
-    return definitions, imports
+            found.texts[defined[1]] = "\n".join(lines[first : node.end_lineno])
+    return found
 
 
-def _unread_locals(tree: ast.Module) -> Iterator[ast.Name]:
+@cache
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text))
+
+
+@cache
+def _define(name: str, setting: frozenset[tuple[str, bool]], eager: frozenset[str]) -> _Definition:
+    file = _read(runtime_names()[name])
+    text = _specialise(file.texts[name], dict(setting)) if setting else file.texts[name]
+    node, lines = ast.parse(text).body[0], text.split("\n")
+    members = {each: list(ast.walk(each)) for each in (node.body if isinstance(node, ast.ClassDef) else [node])}
+    functions = {each: parts for each, parts in members.items() if isinstance(each, ast.FunctionDef)}
+    for unread in sorted(_unread_locals(functions), key=lambda each: -each.col_offset):
+        line = lines[unread.lineno - 1]
+        lines[unread.lineno - 1] = f"{line[: unread.col_offset]}_{line[unread.end_col_offset :]}"
+    late = {n: s for n, s in file.imports.items() if s[0].partition(".")[0] not in sys.stdlib_module_names | eager}
+    for row, line in sorted(_late_imports(functions, late), reverse=True):
+        lines[row] = f"{line}\n{lines[row]}"
+    parts = [part for each in members.values() for part in each]
+    if isinstance(node, ast.ClassDef):
+        parts += [node, *(part for each in [*node.bases, *node.decorator_list] for part in ast.walk(each))]
+    omitted = _omitted_rows(node, parts, text.split("\n"))
+    kept = "\n".join(line for row, line in enumerate(lines[: node.end_lineno]) if row not in omitted)
+    return _Definition(kept, frozenset(_names(parts)), stands_apart=not name.startswith("_"))
+
+
+def _first_row(node: ast.stmt) -> int:
+    return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1
+
+
+def _names(parts: list[ast.AST]) -> set[str]:
+    return {part.id for part in parts if isinstance(part, ast.Name)}
+
+
+def _unread_locals(functions: _Functions) -> Iterator[ast.Name]:
     """Variables that only a dropped branch read."""
-    for function in (f for node in tree.body for f in (node.body if isinstance(node, ast.ClassDef) else [node])):
-        names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
+    for parts in functions.values():
+        names = [part for part in parts if isinstance(part, ast.Name)]
         read = {name.id for name in names if not isinstance(name.ctx, ast.Store)}
-        read |= {getattr(node.target, "id", "") for node in ast.walk(function) if isinstance(node, ast.AugAssign)}
-        yield from (name for name in names if name.id not in read and isinstance(function, ast.FunctionDef))
+        read |= {getattr(part.target, "id", "") for part in parts if isinstance(part, ast.AugAssign)}
+        yield from (name for name in names if name.id not in read)
 
 
-def _omitted_rows(node: ast.stmt, lines: list[str]) -> set[int]:
+def _omitted_rows(node: ast.stmt, parts: list[ast.AST], lines: list[str]) -> set[int]:
     """The runtime is fixed text that a reviewer skips, so it is kept short.
 
     A definition loses its blank and comment lines, and only public classes and functions keep their docstrings.
@@ -148,21 +174,19 @@ def _omitted_rows(node: ast.stmt, lines: list[str]) -> set[int]:
     rows = {
         row for row in range(node.lineno, node.end_lineno or 0) if not lines[row] or lines[row].lstrip().startswith("#")
     }
-    for each in ast.walk(node):
+    for each in parts:
         if isinstance(each, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(each) and len(each.body) > 1:
             is_private = each.name.startswith("_") or each is not node
             rows.update(range(each.body[0].lineno - 1, each.body[0].end_lineno or 0) if is_private else ())
     return rows
 
 
-def _late_imports(node: ast.stmt, late: dict[str, tuple[str, str]]) -> Iterator[tuple[int, str]]:
+def _late_imports(functions: _Functions, late: dict[str, tuple[str, str]]) -> Iterator[tuple[int, str]]:
     """An import at the start of each function that uses a library which the module does not always need."""
-    for function in node.body if isinstance(node, ast.ClassDef) else [node]:
-        if isinstance(function, ast.FunctionDef):
-            first = function.body[ast.get_docstring(function) is not None :][:1] or function.body
-            row = min(each.lineno for each in [first[0], *getattr(first[0], "decorator_list", [])]) - 1
-            for name in late.keys() & {each.id for each in ast.walk(function) if isinstance(each, ast.Name)}:
-                yield row, " " * first[0].col_offset + _import_line(name, *late[name])
+    for function, parts in functions.items():
+        first = (function.body[ast.get_docstring(function) is not None :] or function.body)[0]
+        for name in late.keys() & _names(parts):
+            yield _first_row(first), " " * first.col_offset + _import_line(name, *late[name])
 
 
 def _truth(test: ast.expr, flags: dict[str, bool]) -> bool | None:
@@ -175,12 +199,19 @@ def _truth(test: ast.expr, flags: dict[str, bool]) -> bool | None:
     return flags.get(test.id) if isinstance(test, ast.Name) else None
 
 
+def _ifs(node: ast.AST) -> Iterator[ast.If]:
+    """Outer ones first. Expressions hold none, and are most of a tree."""
+    if isinstance(node, ast.If):
+        yield node
+    for field in "body", "handlers", "cases", "orelse", "finalbody":
+        for child in getattr(node, field, ()):
+            yield from _ifs(child)
+
+
 def _specialise(text: str, flags: dict[str, bool]) -> str:
     lines: list[str | None] = list(text.split("\n"))
     shifts = [0] * len(lines)
-    for node in ast.walk(ast.parse(text)):
-        if not isinstance(node, ast.If):
-            continue
+    for node in _ifs(ast.parse(text)):
         test, row = node.test, node.lineno - 1
         operands = test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
         values = [_truth(operand, flags) for operand in operands]

@@ -38,7 +38,8 @@ class Context:
         self.scored_rules = scored_rules(grammar)
         self.flags: set[str] = set()
         self.families: set[str] = set()
-        self.needs_numpy = grammar.input is not None
+        self.needs_numpy = grammar.input is not None or bool(grammar.measured)
+        self.measured: list[str] = []
         self.column_forms: dict[tuple[str, str], str] = {}
         self.scalar = ScalarPrinter(self.naming(_from_node))
         self.column = ColumnPrinter(self.naming(_from_node))

@@ -14,6 +14,7 @@ from attrigram.emit.context import Context
 from attrigram.emit.engines import ENGINE_CODE
 from attrigram.emit.layout import Names, block, indent, literal, quote, wrap
 from attrigram.emit.linker import link, runtime_names
+from attrigram.emit.measures import measures_code
 from attrigram.emit.statistics import classes_code
 from attrigram.model.expressions import Expr
 from attrigram.version import __version__
@@ -94,6 +95,7 @@ class _Section:
             context.on_columns(("reject when", text), expr)
             # A Mahalanobis distance is the root of the weighted squares.
             context.families |= {"wlse"} if "distance()" in expr.reads else set()
+        context.measured = measures_code(context)
         engine = ENGINE_CODE[plan.engine](context, plan)
         body = [*_column_forms(context), *tables.grammar_code(context, has_gaps), *engine]
         called = _called_functions(context)

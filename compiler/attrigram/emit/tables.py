@@ -41,6 +41,7 @@ def features(grammar: Grammar, decide: str) -> set[str]:
         "_INPUT": grammar.input,
         "_LEAST_SQUARES": decide != "bayes",
         "_LONG_SYMBOLS": any(len(symbol) > 1 for symbol in scored_symbols(grammar)),
+        "_MEASURED": grammar.measured,
         "_MEASURES": measures(grammar),
         "_PYTHON": any(expr.calls_python for expr in [*expressions, *grammar.rejections.values()]),
         "_REJECTS": grammar.rejections,
@@ -72,6 +73,7 @@ def grammar_code(context: Context, has_gaps: bool) -> list[str]:
     if columns := ", ".join(f"{quote(name)}: {_kind(attribute)}" for name, attribute in grammar.columns.items()):
         lines.append(f"columns={{{columns}}},")
     lines += block("givens={", givens, "},") if givens else []
+    lines += context.measured
     lines += [f"attributes={literal(list(grammar.start.attributes))},"] if grammar.start.attributes else []
     lines += block("rules={", [line for a in grammar.alternatives for line in _alternative(context, a)], "},")
     lines += block("sites={", sites, "},")

@@ -19,6 +19,7 @@ from attrigram.model.families import Families
 from attrigram.model.fitting import read_options
 from attrigram.model.grammar import ROOT, Class, Grammar, Model
 from attrigram.model.inputs import check_input, declare_input, share_inputs
+from attrigram.model.measures import declare_measures
 from attrigram.model.python_blocks import declare_python
 from attrigram.model.rules import RuleReader
 from attrigram.model.semantics import check_semantics, read_attribute
@@ -96,6 +97,7 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, report: Report)
     settle_token_attributes(grammar, any(setting.kind == "errors_block" for setting in settings), report)
     for name, given in grammar.givens.items():
         scope.names[name] = Expr("given", given.type, value=name, defined=given.defined)
+    declare_measures(grammar, statements["measure"], scope, report)
     check_semantics(grammar, rules.bodies, scope, report)
     order_equations(grammar, report)
     _read_classes(grammar, statements, StatisticsReader(grammar, scope, decide, report))
@@ -153,7 +155,7 @@ def _declare(grammar: Grammar, statements: Statements, report: Report) -> Scope:
 
 
 def _declared_in(broken: Syntax) -> list[Syntax]:
-    return broken.parts[1:2] if broken.span.text in ("rule", "let") else broken.parts
+    return broken.parts[1:2] if broken.span.text in ("rule", "let", "measure") else broken.parts
 
 
 def _read_classes(grammar: Grammar, statements: Statements, reader: StatisticsReader) -> None:

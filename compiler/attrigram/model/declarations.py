@@ -36,13 +36,13 @@ def declare_attributes(nodes: list[Syntax], owner: str, scope: Scope, report: Re
         with report:
             if name in found:
                 raise duplicate(f"the attribute `{name}`", node[1].span, found[name].span)
-            found[name] = _attribute(node, owner, scope)
+            found[name] = declared_attribute(node, owner, scope)
             continue
         scope.damaged.add(name)
     return found
 
 
-def _attribute(node: Syntax, owner: str, scope: Scope) -> Attribute:
+def declared_attribute(node: Syntax, owner: str, scope: Scope) -> Attribute:
     modifier, name, size, kind, default = node.parts
     if name.text in _RECORD_KEYS or (name.text == "symbol" and owner != "rule"):
         message = f"an attribute cannot be called `{name.text}`, which has its own meaning in a record"

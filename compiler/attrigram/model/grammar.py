@@ -201,6 +201,9 @@ class Grammar:
     terminals: dict[str, Terminal] = field(default_factory=dict)
     rules: dict[str, Rule] = field(default_factory=dict)
     givens: dict[str, Attribute] = field(default_factory=dict)
+    """What comes once for a pattern: with the record, from the front end, or by a `measure`."""
+    measured: dict[str, Expr] = field(default_factory=dict)
+    """The measures in order. A part of one that has to be worked out first goes by its text."""
     constants: dict[str, Constant] = field(default_factory=dict)
     input: Input | None = None
     python: list[str] = field(default_factory=list)

@@ -38,31 +38,34 @@ def _step(node: Syntax, below: Step | None, scope: Scope) -> Step:
             message = f"there is no {what} `{name.text}`"
             raise Fault("undefined-name", message, name.span, suggest(name.text, fitting, fix))
         raise Fault("bad-input", f"`{name.text}` is not a {what}: a source comes first, then stages", name.span, fix)
-    kind, arguments = STEPS[name.text], _arguments(node)
+    kind = STEPS[name.text]
+    arguments = named_arguments(node, kind.parameters, kind.exclusive)
     values = {key: parameter.default for key, parameter in kind.parameters.items()}
     attributes = below.attributes if below else {}
     # The names come first, since they say how many cuts a `?` stands for.
     for key in sorted(arguments, key=lambda key: kind.parameters[key].kind != "names"):
-        values[key] = _value(key, kind.parameters[key], arguments[key], values, attributes, scope)
+        values[key] = parameter_value(key, kind.parameters[key], arguments[key], values, attributes, scope)
     if "cuts" in values:
         values["names"] = _band_names(values, arguments.get("names", node))
     return Step(name.text, values, arguments, kind.attributes(values, attributes))
 
 
-def _arguments(call: Syntax) -> dict[str, Syntax]:
-    step, kind = call[0].text, STEPS[call[0].text]
+def named_arguments(
+    call: Syntax, parameters: dict[str, Parameter], exclusive: tuple[str, ...] = ()
+) -> dict[str, Syntax]:
+    step = call[0].text
     found: dict[str, Syntax] = {}
-    required = [name for name, parameter in kind.parameters.items() if parameter.required]
+    required = [name for name, parameter in parameters.items() if parameter.required]
     for position, argument in enumerate(call.parts[1:]):
         if argument.kind == "keyword":
             name, value = argument[0].text, argument[1]
         elif position < len(required):
             name, value = required[position], argument
         else:
-            fix = f"write `NAME={argument.one_line}`; `{step}` takes {listing(kind.parameters, most=12)}"
+            fix = f"write `NAME={argument.one_line}`; `{step}` takes {listing(parameters, most=12)}"
             raise Fault("bad-call", "this argument needs a name", argument.span, fix)
-        if name not in kind.parameters:
-            fix = suggest(name, kind.parameters, f"it takes {listing(kind.parameters, most=12)}")
+        if name not in parameters:
+            fix = suggest(name, parameters, f"it takes {listing(parameters, most=12)}")
             raise Fault("bad-call", f"`{step}` has no parameter `{name}`", argument[0].span, fix)
         if name in found:
             raise duplicate(f"`{name}`", argument.span, found[name].span, "remove one of them")
@@ -70,13 +73,13 @@ def _arguments(call: Syntax) -> dict[str, Syntax]:
     if missing := [name for name in required if name not in found]:
         message = f"`{step}` needs {listing(f'`{name}`' for name in missing)}"
         raise Fault("bad-call", message, call.span, f"add `{missing[0]}=...`")
-    if len(both := [name for name in found if name in kind.exclusive]) > 1:
+    if len(both := [name for name in found if name in exclusive]) > 1:
         message = f"`{both[0]}` and `{both[1]}` say the same thing in two ways"
         raise Fault("bad-call", message, found[both[1]].span, "remove one of them")
     return found
 
 
-def _value(name: str, parameter: Parameter, node: Syntax, values: Any, below: Attributes, scope: Scope) -> Any:
+def parameter_value(name: str, parameter: Parameter, node: Syntax, values: Any, below: Attributes, scope: Scope) -> Any:
     if parameter.kind == "cuts":
         return _cuts(node, len(values["names"]) - 1 if values["names"] else _FREE_CUTS, scope)
     if node.kind == "free":
@@ -116,7 +119,7 @@ def _start(node: Syntax) -> Syntax | None:
 def _stand_in(name: str, parameter: Parameter, node: Syntax, scope: Scope) -> Any:
     """What a `?` is until `fit` has chosen."""
     if start := _start(node):
-        return _value(name, parameter, start, {}, {}, scope)
+        return parameter_value(name, parameter, start, {}, {}, scope)
     if not parameter.choices:
         fix = "give it a start, as in `?100`" if parameter.kind in ("number", "whole") else "write its value"
         raise Fault("bad-free", f"`fit` has no values to try for `{name}`", node.span, fix)

@@ -47,6 +47,10 @@ class Scope:
     def field(self, node: Syntax) -> Expr:
         raise Fault("undefined-name", "there are no children to read here", node.span, "use a name without a dot")
 
+    def over_tokens(self, call: Syntax) -> Expr | None:
+        """A summary of the whole pattern, if the call is one."""
+        return None
+
     def over_children(self, call: Syntax) -> Expr | None:
         """A fold, `span` or `points`, if the call is one."""
         return None
@@ -279,6 +283,8 @@ def _call(node: Syntax, scope: Scope) -> Expr:
             message = f"`{name}` takes {wanted} argument{'s' * (wanted != '1')}, not {len(arguments)}"
             raise Fault("bad-call", message, node.span, "add or remove arguments")
 
+    if summary := scope.over_tokens(node):
+        return summary
     if function := scope.functions.get(name):
         takes(function.fewest, function.most)
         return apply("python", ANY, *(check(argument, scope) for argument in arguments), value=name)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
+from attrigram.files import UserError
 from attrigram.sampling.chance import Chance, Miss, Undefined
 from attrigram.sampling.distributions import Continuous, Discrete
 from attrigram.sampling.fillers import Fillers
@@ -100,6 +101,9 @@ class Density:
 class Source:
     def __init__(self, module: ModuleType, grammar: Any, k: int, fillers: Fillers, chance: Chance) -> None:
         self.module, self.grammar, self.k, self.fillers, self.chance = module, grammar, k, fillers, chance
+        if measures := [name for name in getattr(grammar, "measured", ()) if name in grammar.givens]:
+            cause = f"no tokens can be drawn to fit the measure `{measures[0]}`"
+            raise UserError(f"{cause}: sample from a copy of the grammar without its `measure` statements")
         self.statistics: dict[str, Any] = grammar.statistics[k]
         self.givens: dict[str, Any] = {name: kind for name, (kind, _) in getattr(grammar, "givens", {}).items()}
         self.kinds: dict[str, Any] = grammar.columns | self.givens

@@ -16,8 +16,8 @@ from attrigram.syntax.tree import Syntax
 MAX_NESTING = 40
 RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
 
-_STATEMENTS = "grammar input terminal rule given let decide reject derivations cyclic fit class shared errors".split()  # noqa: SIM905
-_STATEMENTS += ["module"]
+_STATEMENTS = ["grammar", "module", "input", "terminal", "rule", "given", "measure", "let", "decide", "reject"]
+_STATEMENTS += ["derivations", "cyclic", "fit", "class", "shared", "errors"]
 _CLAUSES = ("when", "where", "prior", "repeat", "insert", "delete", "substitute", "limit", "power", "as", "any")
 _KEYWORDS = {word: f"_{word.upper()}" for word in (*_STATEMENTS, *_CLAUSES, "if", "else", "or", "and", "not")}
 _KEYWORDS |= {"for": "_FOR", "by": "_BY", "surprise": "_SURPRISE"}

@@ -11,6 +11,7 @@ import numpy as np
 from .features import (
     _INPUT,
     _LAZY_ATTRIBUTES,
+    _MEASURED,
     _MODEL,
     _PRIORS,
     _PYTHON,
@@ -31,6 +32,9 @@ class Batch(Sequence[Result]):
     """Results as arrays: `label_index` points into CLASSES, or is -1; the scores are patterns by classes."""
 
     def __init__(self, tables: Sequence[_Table], ids: Sequence[Any], settled: dict[int, Result]) -> None:
+        if _MEASURED:
+            grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+            tables = [g.measured.table(g, table) if g.measured else table for g, table in zip(grammars, tables)]
         if _REJECTS:
             tables = [_RootTable(*table) for table in tables]
         self._tables, self._ids, self._settled = tables, ids, settled

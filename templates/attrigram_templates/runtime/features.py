@@ -26,6 +26,7 @@ _LAZY_ATTRIBUTES = True  # some engine scores a pattern without finding its attr
 _LEAST_SQUARES = True
 _LONG_SYMBOLS = True
 _LOOKAHEAD = True  # some DFA reads the pattern from the right first
+_MEASURED = True  # some grammar has `measure` statements
 _MEASURES = True  # `points(x)` or `raw`
 _MIXTURES = True
 _NODE_COLUMNS = True  # batches of a DFA read attributes of rules

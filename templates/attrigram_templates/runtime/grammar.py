@@ -18,6 +18,7 @@ from .features import (
     _INPUT,
     _LEAST_SQUARES,
     _LONG_SYMBOLS,
+    _MEASURED,
     _POWERS,
     _REJECTS,
     _SPELLINGS,
@@ -57,6 +58,8 @@ class _Grammar:
         self.columns, self.attributes = tables.get("columns", {}), tables.get("attributes", [])
         if _GIVENS:
             self.givens: dict[str, tuple[Any, Any]] = tables.get("givens", {})
+        if _MEASURED:
+            self.measured: Any = tables.get("measured", ())
         if _INPUT:
             self.front: Any = tables.get("front")
         if _SPELLINGS:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .features import _GIVENS, _IDS, _INPUT, _LONG_SYMBOLS, _MEASURES, _VECTORS, _WILDCARDS
+from .features import _GIVENS, _IDS, _INPUT, _LONG_SYMBOLS, _MEASURED, _MEASURES, _VECTORS, _WILDCARDS
 from .grammar import _Grammar
 from .values import _Pattern
 
@@ -21,9 +21,13 @@ def _read(grammar: _Grammar, record: Any) -> _Pattern:
     values = {name: _column(grammar, name, record.get(name), symbols) for name in grammar.columns}
     if _GIVENS:
         for name, (kind, default) in grammar.givens.items():
+            if _MEASURED and name in grammar.measured:
+                continue
             values[name] = _value(record.get(name), kind, f"`{name}`")
             if values[name] is None and default is None:
                 raise ValueError(f"`{name}` is missing")
+    if _MEASURED and grammar.measured:
+        values |= grammar.measured.of(grammar, (symbols, values), record)
     if _MEASURES and grammar.front and grammar.front.measures:
         values["points()"], values["raw()"] = record.get("points()", math.nan), record.get("raw()", math.nan)
         if len(getattr(values["points()"], "bounds", ())) not in (0, len(symbols) + 1):

@@ -5,7 +5,7 @@ from typing import Any
 
 from .derivations import _evaluate, _factors, _total
 from .engine import _Engine, _Score
-from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _SEVERAL, _VECTORS, _WILDCARDS
+from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _MEASURED, _SEVERAL, _VECTORS, _WILDCARDS
 from .results import Result
 from .values import _ZERO, _Pattern, _Refusal
 
@@ -73,7 +73,7 @@ class _Scanner(_Engine):
             return self.score_derivation(pattern)
         return [_ZERO] * len(scores) if values is None else scores, values, True
 
-    if not (_SEVERAL or _VECTORS or _IDS or _WILDCARDS):
+    if not (_SEVERAL or _VECTORS or _IDS or _WILDCARDS or _MEASURED):
 
         def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
             """Tries the call as it is. Whatever is not plain, or does not parse, goes the careful way."""

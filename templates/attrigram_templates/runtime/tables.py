@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .features import _FACTORS, _GIVENS, _IDS, _LONG_SYMBOLS, _VECTORS, _WILDCARDS, SYMBOLS
+from .features import _FACTORS, _GIVENS, _IDS, _LONG_SYMBOLS, _MEASURED, _VECTORS, _WILDCARDS, SYMBOLS
 from .grammar import _Grammar
 from .records import _symbols, _vector_list
 from .values import _Array, _Pattern
@@ -31,6 +31,8 @@ class _Table(NamedTuple):
         record = {"symbols": [self.vocabulary[code] for code in self.codes[tokens].tolist()]}
         if _GIVENS:
             record |= {name: column[i] for name, column in self.givens.items()}
+        if _MEASURED:
+            record["givens()"] = self.givens
         return record | {name: column[tokens].tolist() for name, column in self.columns.items()}
 
     def doubtful(self, grammar: _Grammar) -> _Array:
@@ -118,6 +120,8 @@ def _array(values: list[Any], kind: Any) -> _Array:
             raise TypeError
         return np.array([math.nan if value is None or value == "" else value for value in values], object)
     if _VECTORS and isinstance(kind, int):
+        if _MEASURED and all(value is None for value in values):
+            return np.full((len(values), kind), math.nan)
         values = [[None] * kind if value is None else value for value in values]
         if not set(map(len, values)) <= {kind} or not set(map(type, values)) <= {list, tuple, np.ndarray}:
             raise ValueError

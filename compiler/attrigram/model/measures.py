@@ -1,0 +1,142 @@
+"""Checks `measure` statements. A measure is a given that the module works out from all the tokens, before it parses."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from attrigram.diagnostics import Fault, Report, listing, suggest
+from attrigram.model import typecheck
+from attrigram.model.declarations import MAX_VECTOR_SIZE, declared_attribute, duplicate
+from attrigram.model.expressions import ID, NUMBER, TEXT, Expr, Type, vector
+from attrigram.model.grammar import Attribute, Grammar
+from attrigram.model.inputs import named_arguments, parameter_value
+from attrigram.model.steps import Parameter
+from attrigram.model.summaries import FOLDS, SUMMARIES
+from attrigram.model.typecheck import Scope
+from attrigram.syntax.tree import Syntax
+
+_IN_A_RULE = "compute it in a rule instead"
+
+
+def declare_measures(grammar: Grammar, statements: list[Syntax], scope: Scope, report: Report) -> None:
+    inner = _MeasureScope(scope.names, scope.functions, scope.damaged, columns=grammar.columns, parts=grammar.measured)
+    for (node,) in (statement.parts for statement in statements):
+        name = node[1].text
+        with report:
+            grammar.givens[name] = attribute = _measure(grammar, node, inner)
+            scope.names[name] = Expr("given", attribute.type, value=name, defined=attribute.defined)
+            continue
+        scope.damaged.add(name)
+
+
+def _measure(grammar: Grammar, node: Syntax, scope: "_MeasureScope") -> Attribute:
+    modifier, name, size, kind, value = node.parts
+    if modifier.text or not value.only:
+        raise Fault("syntax", "a measure is a name and its value", node.span, "write `measure size = count()`")
+    declared = [grammar.givens, scope.columns, *(rule.attributes for rule in grammar.rules.values())]
+    earlier = next((names[name.text] for names in declared if name.text in names), grammar.constants.get(name.text))
+    if earlier:
+        raise duplicate(f"`{name.text}`", name.span, earlier.span)
+    bare = Syntax(node.kind, node.span, [modifier, name, size, kind, Syntax(value.kind, value.span)])
+    attribute, before = declared_attribute(bare, "given", scope), len(scope.parts)
+    expr = typecheck.check(value[0], scope)
+    if not (size.only or kind.only):
+        attribute.type = vector(expr.type.size) if expr.type.is_vector else ID if expr.type == TEXT else NUMBER
+    expr = typecheck.convert(expr, attribute.type, value[0])
+    attribute.type = expr.type if attribute.type == ID else attribute.type
+    is_one_call = expr.op == "given" and len(scope.parts) > before
+    scope.parts[name.text] = scope.parts.pop(expr.value) if is_one_call else expr
+    attribute.defined = expr.defined
+    return attribute
+
+
+@dataclass
+class _MeasureScope(Scope):
+    columns: dict[str, Attribute] = field(default_factory=dict)
+    parts: dict[str, Expr] = field(default_factory=dict)
+
+    def name(self, node: Syntax) -> Expr:
+        if node.text in self.columns and node.text not in self.names:
+            fix = f"sum it up, as in `mean({node.text})` or `profile({node.text}, 8)`"
+            raise Fault("wrong-type", f"`{node.text}` has a value for each token", node.span, fix)
+        return super().name(node)
+
+    def from_input(self, key: str, node: Syntax) -> Expr:
+        raise Fault("bad-input", f"a measure cannot read `{node.text}`", node.span, _IN_A_RULE)
+
+    def over_tokens(self, call: Syntax) -> Expr | None:
+        name, arguments = call[0].text, call.parts[1:]
+        reads_tokens = bool(arguments) and arguments[0].kind == "name" and arguments[0].text in self.columns
+        if name in SUMMARIES and (reads_tokens or name not in FOLDS):
+            return self._part(call, self._summary(call))
+        if name == "dot":
+            return self._part(call, self._dot(call))
+        if name in self.functions:
+            raise Fault("bad-call", "a measure cannot call the grammar's Python", call[0].span, _IN_A_RULE)
+        return None
+
+    def _part(self, node: Syntax, expr: Expr) -> Expr:
+        """Something that is worked out by itself, once, however often it is written."""
+        if expr.op == "given" and expr.value in self.parts:
+            return expr
+        key = f"({node.one_line})"
+        self.parts.setdefault(key, expr)
+        return Expr("given", expr.type, value=key, defined=expr.defined)
+
+    def _summary(self, call: Syntax) -> Expr:
+        name, kind = call[0].text, SUMMARIES[call[0].text]
+        arguments = named_arguments(call, kind.parameters)
+        values = {key: self._argument(key, kind.parameters[key], node) for key, node in arguments.items()}
+        for needed, size in kind.needs.items():
+            if needed not in self.columns or self.columns[needed].type != (vector(size) if size else NUMBER):
+                spelled = f"{needed}[{size}]" if size else needed
+                fix = f"declare it on a terminal, as in `terminal point({spelled}) = any`"
+                raise Fault("undefined-name", f"`{name}` reads the tokens' `{spelled}`", call[0].span, fix)
+        defaults = {key: parameter.default for key, parameter in kind.parameters.items()}
+        size = kind.size(defaults | values, self.columns[values["name"]].type.size if "name" in values else 0)
+        if size > MAX_VECTOR_SIZE:
+            message = f"this has {size:,} numbers, and a vector has at most {MAX_VECTOR_SIZE:,}"
+            raise Fault("limit", message, call.span, "ask for fewer")
+        type_ = TEXT if name == "symbol_at" else vector(size) if size else NUMBER
+        values = {"fold": name} | values if name in FOLDS else values
+        return Expr("summary", type_, value=values, text=name, defined=name in ("count", "symbol_at", "tally"))
+
+    def _argument(self, name: str, parameter: Parameter, node: Syntax) -> Any:
+        if node.kind == "free":
+            raise Fault("bad-free", "`fit` does not choose the numbers of a measure", node.span, "write its value")
+        if parameter.kind == "attribute":
+            numbers = [key for key, attribute in self.columns.items() if not attribute.type.is_discrete]
+            if node.kind != "name" or node.text not in numbers:
+                fix = f"use {listing(numbers, 'or')}" if numbers else "declare it on a terminal"
+                message = f"the tokens have no number or vector called `{node.one_line}`"
+                raise Fault("undefined-name", message, node.span, suggest(node.text, numbers, fix))
+            return node.text
+        if parameter.kind not in ("symbols", "part"):
+            return parameter_value(name, parameter, node, {}, {}, self)
+        found = typecheck.constant(node, self)
+        type_, value = found.expr.type, found.value
+        if parameter.kind == "part":
+            if not (type_.is_vector and type_.size == 2 and 0 <= value[0] < value[1] <= 1):
+                message = "a part is two rising shares of the pattern's length"
+                raise Fault("out-of-range", message, node.span, "write `part=[0, 0.5]` for the first half")
+            return list(value)
+        if type_ != TEXT and (type_.kind != "list" or type_.element != TEXT):
+            raise typecheck.wrong_type(node, type_, "a symbol or a list of symbols", 'write `"a"`, or `["a", "b"]`')
+        return [value] if type_ == TEXT else list(value)
+
+    def _dot(self, call: Syntax) -> Expr:
+        if len(call.parts) < 3:
+            fix = "write `dot(WEIGHTS, x)`"
+            raise Fault("bad-call", "`dot` takes a constant vector or matrix, and what it weighs", call.span, fix)
+        weights = typecheck.constant(call[1], self).expr
+        parts = [self._part(node, _numbers(typecheck.check(node, self), node)) for node in call.parts[2:]]
+        width, is_matrix = sum(part.type.size or 1 for part in parts), not weights.type.is_vector
+        row: Type | None = weights.type.element if is_matrix and weights.type.kind == "list" else weights.type
+        if not row or not row.is_vector or row.size != width:
+            wanted = f"a vector of {width}, or a list of such rows,"
+            raise typecheck.wrong_type(call[1], weights.type, wanted, f"give each row {width} numbers")
+        return Expr("dot", vector(weights.type.size) if is_matrix else NUMBER, (weights, *parts))
+
+
+def _numbers(expr: Expr, node: Syntax) -> Expr:
+    wanted = vector(expr.type.size) if expr.type.is_vector else NUMBER
+    return typecheck.convert(expr, wanted, node)

@@ -1,0 +1,76 @@
+"""The functions with which a `measure` reads all the tokens of a pattern: their parameters and their sizes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from attrigram.model.steps import Parameter, Values
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The runtime's function takes a table, and then the same parameters with the same defaults."""
+
+    function: str
+    parameters: dict[str, Parameter]
+    size: Callable[[Values, int], int]
+    """From its parameters and the size of its attribute. 0 stands for a number."""
+    needs: dict[str, int] = field(default_factory=dict)
+    """Attributes that it reads by name, with their sizes."""
+
+
+def _whole(default: int | None, high: int, low: int = 1) -> Parameter:
+    return Parameter("whole", default, low, high, required=default is None)
+
+
+_ATTRIBUTE = {"name": Parameter("attribute", required=True)}
+_WHERE = {"of": Parameter("symbols"), "part": Parameter("part")}
+_FOLD = Summary(
+    "_fold_of",
+    _ATTRIBUTE | _WHERE | {"default": Parameter("number", low=-1e300, high=1e300)},
+    lambda values, size: size,
+)
+FOLDS = ("sum", "mean", "std", "min", "max", "first", "last")
+
+SUMMARIES = dict.fromkeys(FOLDS, _FOLD) | {
+    "count": Summary("_count_of", _WHERE | {"run": Parameter("symbols")}, lambda values, size: 0),
+    "symbol_at": Summary("_symbol_at", {"place": _whole(None, 10**9, -(10**9))}, lambda values, size: 0),
+    "tally": Summary(
+        "_tally",
+        {"symbols": Parameter("symbols", required=True), "places": _whole(1, 1000)},
+        lambda values, size: len(values["symbols"]) * values["places"],
+    ),
+    "profile": Summary(
+        "_profile", _ATTRIBUTE | {"places": _whole(None, 1000)}, lambda values, size: values["places"] * (size or 1)
+    ),
+    "spectrum": Summary(
+        "_spectrum", _ATTRIBUTE | {"bands": _whole(None, 1000)}, lambda values, size: values["bands"] * (size or 1)
+    ),
+    "texture": Summary(
+        "_texture",
+        _ATTRIBUTE | {"scales": _whole(None, 16), "places": _whole(1, 100)},
+        lambda values, size: 28 * values["scales"] * values["places"] * (size or 1),
+    ),
+    "directions": Summary(
+        "_directions",
+        {
+            "cells": _whole(6, 16),
+            "headings": _whole(8, 32, 2),
+            "signed": Parameter("flag", True),
+            "air": Parameter("number", 0.25, high=1),
+        },
+        lambda values, size: values["headings"] * values["cells"] ** 2,
+        {"pos": 2, "pen": 0},
+    ),
+    "outline": Summary(
+        "_outline",
+        {"scales": _whole(6, 16), "harmonics": _whole(12, 100)},
+        lambda values, size: (1 + 3 * values["scales"]) * values["harmonics"],
+        {"pos": 2},
+    ),
+    "chords": Summary(
+        "_chords",
+        {"arcs": _whole(6, 32), "lengths": _whole(8, 32, 2), "angles": _whole(5, 32, 2)},
+        lambda values, size: values["arcs"] * values["lengths"] * values["angles"],
+        {"pos": 2},
+    ),
+}

@@ -1,0 +1,82 @@
+"""Counts and folds over all the tokens of a pattern. Each summary gives a column: elements by patterns."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .values import _Array
+
+_REDUCERS: dict[str, Any] = {"sum": np.add, "mean": np.add, "std": np.add, "min": np.minimum, "max": np.maximum}
+
+
+def _among(table: Any, symbols: Sequence[str]) -> _Array:
+    """For each token, the place of its symbol among some, or -1."""
+    places = {symbol: i for i, symbol in enumerate(symbols)}
+    return np.array([places.get(symbol, -1) for symbol in table.vocabulary], np.intp).take(table.codes)
+
+
+def _chosen(table: Any, of: Sequence[str] | None, part: Sequence[float] | None) -> _Array:
+    """Which tokens have one of some symbols, and their middle in a part of the pattern."""
+    chosen = np.ones(len(table.codes), bool) if of is None else _among(table, of) >= 0
+    if part is not None:
+        sizes = np.diff(table.offsets)
+        place = (np.arange(len(chosen)) + 0.5 - table.offsets[:-1].repeat(sizes)) / sizes.repeat(sizes)
+        chosen &= (part[0] <= place) & (place < part[1])
+    return chosen
+
+
+def _count_of(
+    table: Any, of: Sequence[str] | None = None, part: Sequence[float] | None = None, run: Sequence[str] = ()
+) -> _Array:
+    chosen = _chosen(table, of, part)
+    if run:
+        chosen &= np.arange(len(run), len(chosen) + len(run)) <= table.offsets[1:].repeat(np.diff(table.offsets))
+        for i, symbol in enumerate(run):
+            chosen &= np.roll(_among(table, [symbol]) == 0, -i)
+    return np.diff(np.flatnonzero(chosen).searchsorted(table.offsets)).astype(float)
+
+
+def _fold_of(
+    table: Any,
+    fold: str,
+    name: str,
+    of: Sequence[str] | None = None,
+    part: Sequence[float] | None = None,
+    default: float = math.nan,
+) -> _Array:
+    column = table.columns[name]
+    index = np.flatnonzero(_chosen(table, of, part) & ~np.isnan(column if column.ndim == 1 else column[:, 0]))
+    bounds = index.searchsorted(table.offsets)
+    rows = np.flatnonzero(sizes := np.diff(bounds))
+    values, starts, sizes = column[index].T, bounds[rows], sizes[rows]
+    if fold in ("first", "last"):
+        found = values[..., starts + (sizes - 1) * (fold == "last")]
+    else:
+        found = _REDUCERS[fold].reduceat(values, starts, axis=-1) / (sizes if fold in ("mean", "std") else 1)
+        if fold == "std":
+            found = np.sqrt(np.add.reduceat((values - found.repeat(sizes, axis=-1)) ** 2, starts, axis=-1) / sizes)
+    result = np.full((*column.shape[1:], len(bounds) - 1), 0.0 if fold == "sum" else default, float)
+    result[..., rows] = found
+    return result
+
+
+def _symbol_at(table: Any, place: int) -> _Array:
+    """`(none)` past the end of a pattern."""
+    index = (table.offsets[1:] if place < 0 else table.offsets[:-1]) + place
+    inside = (table.offsets[:-1] <= index) & (index < table.offsets[1:])
+    found = np.full(len(index), "(none)", object)
+    found[inside] = np.array([symbol or "(none)" for symbol in table.vocabulary], object)[table.codes[index[inside]]]
+    return found
+
+
+def _tally(table: Any, symbols: Sequence[str], places: int = 1) -> _Array:
+    """Each token is divided between the two places that are nearest to it."""
+    sizes, kinds = np.diff(table.offsets), _among(table, symbols)
+    rows = np.arange(len(sizes)).repeat(sizes)
+    along = ((np.arange(len(rows)) + 0.5 - table.offsets[rows]) / sizes[rows] * places - 0.5).clip(0, places - 1)
+    lower, cells, size = along.astype(np.intp), (rows * len(symbols) + kinds.clip(0)) * places, len(symbols) * places
+    found = np.bincount(cells + lower, (kinds >= 0) * (1 + lower - along), len(sizes) * size)
+    found += np.bincount(cells + np.minimum(lower + 1, places - 1), (kinds >= 0) * (along - lower), len(found))
+    return found.reshape(len(sizes), size).T

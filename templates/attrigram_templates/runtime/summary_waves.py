@@ -1,0 +1,79 @@
+"""Summaries of how an attribute runs along a pattern."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .values import _Array
+
+_SUMMARY_BLOCK = 4000  # tokens that are worked on at once, so that the work stays in the cache
+
+
+def _by_length(table: Any, names: Sequence[str], size: int, function: Callable[..., _Array]) -> _Array:
+    """Calls `function` on arrays of patterns by tokens by elements. The empty pattern has no value."""
+    sizes = np.diff(table.offsets)
+    found, order = np.full((len(sizes), size), math.nan), np.argsort(sizes, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
+        length = int(sizes[rows[0]]) if len(rows) else 0
+        for first in range(0, len(rows) if length else 0, step := _SUMMARY_BLOCK // max(length, 1) + 1):
+            index = table.offsets[rows[first : first + step], None] + np.arange(length)
+            arrays = [table.columns[name][index].reshape(*index.shape, -1) for name in names]
+            found[rows[first : first + step]] = function(*arrays).reshape(len(index), size)
+    return found.T
+
+
+def _stretched(values: _Array, count: int) -> _Array:
+    """The means of `count` equal parts along the second axis, between whose tokens the value runs straight."""
+    if (length := values.shape[1]) == count:
+        return values
+    fine = -(-length // count)
+    along = ((np.arange(count * fine) + 0.5) * (length / (count * fine)) - 0.5).clip(0, length - 1)
+    lower = along.astype(np.intp)
+    below, share = values[:, lower], (along - lower)[:, None]
+    points = below + share * (values[:, np.minimum(lower + 1, length - 1)] - below)
+    return points.reshape(len(values), count, fine, -1).mean(axis=2)
+
+
+def _width(table: Any, name: str) -> int:
+    return math.prod(table.columns[name].shape[1:])
+
+
+def _profile(table: Any, name: str, places: int) -> _Array:
+    return _by_length(table, [name], places * _width(table, name), lambda values: _stretched(values, places))
+
+
+def _spectrum(table: Any, name: str, bands: int) -> _Array:
+    def amplitudes(values: _Array) -> _Array:
+        power = abs(np.fft.rfft(values, axis=1)) ** 2
+        return _stretched(power[:, min(power.shape[1] - 1, 1) :], bands) ** 0.25 / values.shape[1] ** 0.5
+
+    return _by_length(table, [name], bands * _width(table, name), amplitudes)
+
+
+@cache
+def _ripples() -> _Array:
+    """Cosines of one to seven half waves, over eight taps."""
+    return np.cos(np.outer(np.arange(1, 8), np.arange(8) + 0.5) * (math.pi / 8)) / 2
+
+
+def _texture(table: Any, name: str, scales: int, places: int = 1) -> _Array:
+    """For taps 1, 2, 4, ... tokens apart: each ripple's largest, least, mean absolute and mean response, by place."""
+
+    def responses(values: _Array) -> _Array:
+        length, found = values.shape[1], []
+        values = np.ascontiguousarray(values.transpose(1, 0, 2))
+        cuts = np.arange(places) * length // places
+        sizes = np.maximum(np.diff(cuts, append=length), 1)[:, None, None]
+        for scale in range(scales):
+            taps = (np.arange(length) + (np.arange(-7, 9, 2)[:, None] * 2**scale) // 2).clip(0, length - 1)
+            waves = np.tensordot(_ripples(), values[taps], 1)
+            found += [np.maximum.reduceat(waves, cuts, 1), np.minimum.reduceat(waves, cuts, 1)]
+            found.append(np.add.reduceat(abs(waves), cuts, 1) / sizes)
+            found.append(np.add.reduceat(waves, cuts, 1) / sizes)
+        stacked = np.concatenate(found).transpose(2, 0, 1, 3)
+        return np.sign(stacked) * np.sqrt(abs(stacked))
+
+    return _by_length(table, [name], scales * 28 * places * _width(table, name), responses)

@@ -14,7 +14,18 @@ import pytest
 
 from tests.terminal import ROOT, run, write
 
-PAGES = ["tutorial", "language", "modules", "commands", "fitting", "inference", "front-ends", "upwrite", "measures"]
+PAGES = [
+    "tutorial",
+    "language",
+    "modules",
+    "commands",
+    "data",
+    "fitting",
+    "inference",
+    "front-ends",
+    "upwrite",
+    "measures",
+]
 BLOCK = re.compile(r"^(`{3,})(\w+)(?: file=(\S+))?\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

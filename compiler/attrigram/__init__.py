@@ -6,9 +6,9 @@ from attrigram.diagnostics import GrammarError
 from attrigram.version import __version__
 
 if TYPE_CHECKING:
-    from attrigram.api import compile, engines, fit, infer, load, loads
+    from attrigram.api import compile, engines, fit, infer, load, loads, read
 
-__all__ = ["GrammarError", "__version__", "compile", "engines", "fit", "infer", "load", "loads"]
+__all__ = ["GrammarError", "__version__", "compile", "engines", "fit", "infer", "load", "loads", "read"]
 
 
 def __getattr__(name: str) -> Any:

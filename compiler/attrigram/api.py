@@ -7,7 +7,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from attrigram.automata.plan import plans
-from attrigram.data.records import data_files, read_records
+from attrigram.data.fields import Reader
+from attrigram.data.frames import records_in
 from attrigram.files import UserError, read_source, read_sources, replacing, source_of
 from attrigram.loading import execute as execute
 from attrigram.loading import loads as loads
@@ -67,7 +68,8 @@ def fit(
     """Fills in a grammar file's numbers from data files or records. The result's `text` also goes to `output`."""
     from attrigram.learn.fit import fit_text
 
-    records, sources = _records(data), read_sources([Path(grammar)])
+    sources = read_sources([Path(grammar)])
+    records = _records(data, sources)
     fitted = fit_text(
         sources, records, smoothing=smoothing, objective=objective, iterations=iterations, starts=starts, refit=refit
     )
@@ -94,16 +96,13 @@ def infer(
     return inferred
 
 
-def _records(data: Iterable[PathLike | Iterable[Mapping[str, Any]]]) -> list[Any]:
-    records: list[Any] = []
-    for each in data:
-        records += read_records(data_files([Path(each)]))[1] if isinstance(each, str | os.PathLike) else _rows(each)
-    return records
+def read(*data: Any, model: ModuleType | None = None) -> list[Any]:
+    """The records of data files or tables. Without `model`, what a table's columns hold is guessed.
+
+    A record that cannot be read is a ValueError in its place.
+    """
+    return _records(data, model)
 
 
-def _rows(records: Any) -> Iterable[Any]:
-    """Also of a pandas, Polars or Arrow table."""
-    if hasattr(records, "to_pylist") or hasattr(records, "to_dicts"):
-        records = records.to_pylist() if hasattr(records, "to_pylist") else records.to_dicts()
-    rows: Iterable[Any] = records.to_dict("records") if hasattr(records, "to_dict") else records
-    return [rows] if isinstance(rows, Mapping) else rows
+def _records(data: Iterable[PathLike | Iterable[Mapping[str, Any]]], reader: Reader = None) -> list[Any]:
+    return [record for each in data for record in records_in(each, reader)]

@@ -28,7 +28,7 @@ Grammars = Annotated[list[Path], typer.Argument(metavar="GRAMMAR...", help="Gram
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A grammar (.asg) or a generated module (.py).")]
 DataFiles = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="[DATA]...", help="JSON Lines files, images or folders; standard input for - or none."),
+    typer.Argument(metavar="[DATA]...", help="JSON Lines, CSV, Parquet, text, images or folders; stdin for - or none."),
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to standard output.")]
 Decide = Annotated[DecisionRule | None, typer.Option(help="Override the grammar's decision rule.")]

@@ -36,17 +36,18 @@ def eval_command(
 
     if folds and model.suffix == ".py":
         raise typer.BadParameter("it needs a grammar (.asg) to fit, not a module", param_hint="--folds")
-    files = data_files(data or [STANDARD_INPUT])
+    paths = data or [STANDARD_INPUT]
     # What the grammar's own Python prints must not end up in the report.
     with redirect_stdout(sys.stderr):
         if folds:
             from attrigram.report.folds import cross_validate
 
             with ProgressBar() as progress:
-                found, classes = cross_validate(read_sources([model]), files, folds, seed, progress)
+                sources = read_sources([model])
+                found, classes = cross_validate(sources, data_files(paths, sources), folds, seed, progress)
         else:
             module = load_model(model)
-            found, classes = list(outcomes(module, files)), module.CLASSES
+            found, classes = list(outcomes(module, data_files(paths, module))), module.CLASSES
     failed = [each for each in found if each.status in ("invalid", "too_large")]
     for each in failed[:_FAILURES_SHOWN]:
         print(f"error: {each.message}", file=sys.stderr)

@@ -63,7 +63,7 @@ def fit_command(
     paths, sources = data or [STANDARD_INPUT], read_sources([grammar])
     # A refit may replace its own grammar, which holds nothing else that could be lost.
     with writing(output, paths + [grammar] * (not refit)) as file, redirect_stdout(sys.stderr):
-        places, records = read_records(data_files(paths))
+        places, records = read_records(data_files(paths, sources))
         with ProgressBar() as progress:
             fitted = fit_text(
                 sources,

@@ -11,7 +11,7 @@ import typer
 
 from attrigram.cli.common import DataFiles, ModelFile, Output, load_model, writing
 from attrigram.data import objects
-from attrigram.data.records import STANDARD_INPUT, data_files
+from attrigram.data.records import STANDARD_INPUT, data_files, module_results
 from attrigram.data.results import as_record, write_csv, write_jsonl, write_table
 
 _CHUNK = 512
@@ -45,12 +45,12 @@ def run_command(
         attributes = list(dict.fromkeys(name for engine in engines for name in engine.grammar.attributes))
 
         def records() -> Iterator[dict[str, Any]]:
-            for result, position in objects.each_object(module, data_files(paths)) if each_object else ():
+            for result, position in objects.each_object(module, data_files(paths, module)) if each_object else ():
                 statuses[result.status] += 1
                 yield as_record(result, count, tree) | position
-            for name, lines in () if each_object else data_files(paths):
-                for result in module._results(
-                    name, lines, statuses.total(), 1 if name == "<stdin>" and file.isatty() else _CHUNK
+            for name, lines in () if each_object else data_files(paths, module):
+                for result in module_results(
+                    module, name, lines, statuses.total(), 1 if name == "<stdin>" and file.isatty() else _CHUNK
                 ):
                     statuses[result.status] += 1
                     yield as_record(result, count, tree)

@@ -35,7 +35,7 @@ def sample_command(
         raise typer.BadParameter(f"a picture holds at most {_MOST_PICTURES} records", param_hint="--count")
     with writing(output, [model, *filter(None, [like])]) as file, redirect_stdout(sys.stderr):
         module = load_model(model)
-        examples = (record for _, _, record in numbered_records(data_files([like]))) if like else ()
+        examples = (record for _, _, record in numbered_records(data_files([like], module))) if like else ()
         sampler, writer = Sampler(module, seed, max_tokens), DownWriter(module, seed, examples)
         if (is_picture or like) and (tokens or not writer.homes):
             needs = "a grammar with `input points(...) -> ...`, and no --tokens"

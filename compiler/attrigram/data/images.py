@@ -23,20 +23,20 @@ def image_lines(path: Path) -> list[bytes]:
     records = [
         {"id": name.as_posix(), "image": os.path.abspath(path / name)}
         | ({"label": name.parts[0]} if len(name.parts) > 1 else {})
-        for name in sorted(file.relative_to(path) for file in _images_in(path, frozenset()))
+        for name in sorted(file.relative_to(path) for file in files_in(path, SUFFIXES))
     ]
     if not records:
-        raise UserError(f"the folder {path} holds no images ({', '.join(SUFFIXES)})")
+        raise UserError(f"the folder {path} holds no images ({', '.join(SUFFIXES)}) and no .parquet files")
     return list(map(_line, records))
 
 
-def _images_in(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+def files_in(folder: Path, suffixes: tuple[str, ...], above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Links are followed, but not in circles. Hidden files are what file managers leave behind."""
     if folder.resolve() not in above:
         for path in (path for path in folder.iterdir() if not path.name.startswith(".")):
             if path.is_dir():
-                yield from _images_in(path, above | {folder.resolve()})
-            elif path.suffix.lower() in SUFFIXES:
+                yield from files_in(path, suffixes, above | {folder.resolve()})
+            elif path.suffix.lower() in suffixes:
                 yield path
 
 

@@ -90,7 +90,7 @@ def _spellings(grammar: Grammar) -> dict[str, str]:
 
 
 def _kind(attribute: Attribute) -> str:
-    return literal(attribute.type.size or ("id" if attribute.type.is_discrete else "number"))
+    return literal(attribute.kind)
 
 
 def _default(context: Context, attribute: Attribute) -> str:

@@ -46,6 +46,11 @@ class Attribute:
     def may_be_missing(self) -> bool:
         return self.optional or self.default is not None
 
+    @property
+    def kind(self) -> str | int:
+        """What a record holds for it: `number`, `id`, or the size of a vector."""
+        return self.type.size or ("id" if self.type.is_discrete else "number")
+
 
 @dataclass
 class Terminal:

@@ -8,6 +8,7 @@ from itertools import tee
 from types import ModuleType
 from typing import Any
 
+from attrigram.data.records import module_results
 from attrigram_templates.runtime.values import _log_sum
 
 _CHUNK = 512
@@ -46,7 +47,7 @@ def outcomes(module: ModuleType, files: Iterable[tuple[str, Iterable[bytes]]]) -
     for name, lines in files:
         ours, theirs = tee(lines)
         truths = (field_of(line, "label") for line in ours if not is_blank(line))
-        for result, truth in zip(module._results(name, theirs, done, _CHUNK), truths):
+        for result, truth in zip(module_results(module, name, theirs, done, _CHUNK), truths):
             done += 1
             yield _outcome(result, truth, [prior for _, prior in module._PRIORS])
 

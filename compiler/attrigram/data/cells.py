@@ -1,0 +1,110 @@
+"""The text in a table's cells, as values. What is no number stays text, and the module says where it is."""
+
+import ast
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"}
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\u2019\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_DECIMAL = re.compile(r"[+-]?\d*([.,])\d+(?:[eE][+-]?\d+)?")
+_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
+_IN_BRACKETS = re.compile(r"""[][()]|"[^"]*"|'[^']*'|[^][()\s,;]+""")
+_SEPARATOR = re.compile(r"\s*[;|]\s*|,\s+|[ \t\r\n]+")
+
+
+class Unclear(ValueError):
+    """A record whose cells cannot be read, or not in just one way."""
+
+
+def decimal_mark(cells: Iterable[Any], delimiter: str) -> str:
+    """What a file's numbers show. Semicolons stand between the cells where commas are taken."""
+    texts = (part for cell in cells if isinstance(cell, str) for part in _SEPARATOR.split(cell))
+    found = [(match[1], bool(_EITHER.fullmatch(match[0]))) for match in map(_DECIMAL.fullmatch, texts) if match]
+    clear, all_ = {mark for mark, is_either in found if not is_either}, {mark for mark, _ in found}
+    return "," if clear == {","} or (delimiter == ";" and all_ == {","}) else "."
+
+
+def is_list(cell: Any) -> bool:
+    if not isinstance(cell, str):
+        return isinstance(cell, list)
+    return cell.lstrip().startswith(("[", "(")) or bool(_SEPARATOR.search(cell.strip())) or cell.count(",") > 1
+
+
+class Cells:
+    """A cell that is not text, as in Parquet, is its own value."""
+
+    def __init__(self, mark: str = ".", symbols: Iterable[str] = ()) -> None:
+        self.mark, self.named = mark, set(symbols)
+
+    def number(self, cell: Any) -> Any:
+        if not isinstance(cell, str):
+            return cell
+        text = cell.strip().replace("\u2212", "-")
+        if text.lower() in _MISSING:
+            return None
+        if either := _EITHER.fullmatch(text):
+            if either[1] != self.mark:
+                raise Unclear(f"{text} may be a fraction or thousands: use one decimal mark, and group no digits")
+        elif grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
+        try:
+            return float(text.replace(",", "."))
+        except ValueError:
+            return cell
+
+    def numbers(self, cells: Sequence[Any]) -> list[Any]:
+        if self.mark == ".":
+            with suppress(TypeError, ValueError):
+                return [None if cell == "" or cell is None else float(cell) for cell in cells]
+        return list(map(self.number, cells))
+
+    def identifier(self, cell: Any) -> Any:
+        """`7` is an integer, as in JSON, but `07` and `NA` are text."""
+        if not isinstance(cell, str):
+            return cell
+        return int(text) if _INTEGER.fullmatch(text := cell.strip()) else text or None
+
+    def text(self, cell: Any) -> Any:
+        """A symbol, a label or an id. The grammar may name a symbol with a space in it."""
+        return cell if not isinstance(cell, str) or cell in self.named else cell.strip() or None
+
+    def symbols(self, cell: Any) -> Any:
+        """A list as JSON or pandas writes it, unless the brackets may be symbols themselves."""
+        if not isinstance(cell, str):
+            return cell
+        text = cell.strip()
+        if text.startswith(('["', "['")) or (text.startswith("[") and "[" not in self.named):
+            # Python would join the texts of a NumPy array, which have no commas between them.
+            for parse, spelling in (json.loads, text), (ast.literal_eval, re.sub(r"'\s+'", "', '", text)):
+                with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                    if isinstance(found := parse(spelling), list) and list not in map(type, found):
+                        return found if found or self.named else text
+        return text
+
+    def listed(self, cell: Any, is_id: bool = False) -> Any:
+        """`[1, null]`, `[1 nan]`, `1 NA`, `1;` or `1,,2`. Brackets may be nested."""
+        if not isinstance(cell, str):
+            return cell
+        value, text = self.identifier if is_id else self.number, cell.strip()
+        if not text.startswith(("[", "(")):
+            parts = _SEPARATOR.split(text)
+            parts = text.split(",") if len(parts) == 1 and (is_id or self.mark == "." or text.count(",") > 1) else parts
+            return list(map(value, parts)) if text else None
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+        value, stack = value if is_id else Cells().number, list[list[Any]]([[]])
+        for part in _IN_BRACKETS.findall(text):
+            if part in "[(":
+                stack[-1].append(inner := list[Any]())
+                stack.append(inner)
+            elif part in "])":
+                if not stack[1:] or len(stack) > 8:
+                    return cell
+                stack.pop()
+            else:
+                stack[-1].append(part[1:-1] if part[0] in "'\"" else None if part in ("None", "nan") else value(part))
+        return stack[0][0] if len(stack) == len(stack[0]) == 1 else cell

@@ -1,0 +1,56 @@
+"""What a model reads from a record. A table needs this, since its columns do not say what they belong to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+from attrigram.diagnostics import Report, Source
+
+Kind = str | int
+"""`number`, `id`, or the size of a vector."""
+Reader = ModuleType | Sequence[Source] | Sequence[ModuleType] | None
+"""Who the records are for: modules, or grammars that need not be fitted."""
+RAW_KEYS = ("signal", "strokes", "points", "image")
+
+
+@dataclass
+class Fields:
+    tokens: dict[str, Kind] = field(default_factory=dict)
+    givens: dict[str, Kind] = field(default_factory=dict)
+    raw: list[str] = field(default_factory=list)
+    """The inputs that a front end takes, the most fitting first."""
+    symbols: set[str] = field(default_factory=set)
+    is_known: bool = True
+    """False without a grammar: then every column counts, and its cells say what it is."""
+
+
+def grammars_of(module: Any) -> list[Any]:
+    return [engine.grammar for engine in getattr(module._MODEL, "engines", [module._MODEL])]
+
+
+def fields_of(reader: Reader) -> Fields:
+    if not reader:
+        return Fields(raw=list(RAW_KEYS), is_known=False)
+    fields, parts = Fields(), [reader] if isinstance(reader, ModuleType) else reader
+    for module in (part for part in parts if isinstance(part, ModuleType)):
+        fields.symbols.update(module.SYMBOLS)
+        for grammar in grammars_of(module):
+            fields.tokens |= grammar.columns
+            fields.givens |= {name: kind for name, (kind, _) in getattr(grammar, "givens", {}).items()}
+            fields.raw += grammar.front.source.keys() if getattr(grammar, "front", None) else ()
+    if sources := [part for part in parts if isinstance(part, Source)]:
+        _add_sources(fields, sources)
+    return fields
+
+
+def _add_sources(fields: Fields, sources: list[Source]) -> None:
+    """A fault in the grammar is for the command to report."""
+    from attrigram.data.tokens import front_of
+    from attrigram.model.build import build_model
+
+    for grammar in build_model(sources, Report(), to_fit=True).grammars:
+        fields.symbols.update(grammar.symbols)
+        fields.tokens |= {name: attribute.kind for name, attribute in grammar.columns.items()}
+        fields.givens |= {name: attribute.kind for name, attribute in grammar.givens.items()}
+        fields.raw += front_of(grammar.input.steps[:1]).source.keys() if grammar.input else ()

@@ -1,0 +1,109 @@
+"""A Parquet file, or a folder of them, which may be partitioned into folders such as `label=median`."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from attrigram.data.assembly import Row
+from attrigram.data.images import files_in
+from attrigram.files import UserError
+
+SUFFIXES = (".parquet", ".pq")
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file."""
+
+    name: str
+    constants: tuple[tuple[str, str | None], ...] = ()
+    """The columns that the names of its folders give."""
+
+    @contextmanager
+    def opened(self) -> Iterator[Any]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        try:
+            with pq.ParquetFile(self.name, buffer_size=2**20, pre_buffer=False) as file:
+                yield file
+        except (pa.ArrowException, OSError) as error:
+            raise UserError(f"{self.name}: this cannot be read as Parquet: {str(error).strip()}") from None
+
+    def titles(self) -> list[str]:
+        with self.opened() as file:
+            return list(dict.fromkeys([*file.schema_arrow.names, *dict(self.constants)]))
+
+    def batches(self, titles: list[str], size: int, groups: list[int] | None = None) -> Iterator[Any]:
+        """Arrow batches with just those columns. One that the file lacks is empty."""
+        import pyarrow as pa
+
+        with self.opened() as file:
+            held, constants = [title for title in titles if title in file.schema_arrow.names], dict(self.constants)
+            for batch in file.iter_batches(size, groups, held, use_threads=False):
+                columns = [batch[t] if t in held else pa.repeat(constants.get(t), len(batch)) for t in titles]
+                yield pa.record_batch(list(map(plain, columns)), titles)
+
+
+def plain(column: Any) -> Any:
+    """An Arrow column, with the types that JSON has."""
+    target = _plain_type(column.type)
+    return column if target == column.type else column.cast(target)
+
+
+def _plain_type(type_: Any) -> Any:
+    import pyarrow as pa
+    from pyarrow import types
+
+    if types.is_dictionary(type_):
+        return _plain_type(type_.value_type)
+    if types.is_list(type_) or types.is_large_list(type_) or types.is_fixed_size_list(type_):
+        inner = _plain_type(type_.value_type)
+        return type_ if inner == type_.value_type else pa.large_list(inner)
+    if types.is_decimal(type_):
+        return pa.float64() if type_.scale else pa.int64()
+    return pa.string() if types.is_temporal(type_) or types.is_string_view(type_) else type_
+
+
+def parts_of(path: Path) -> list[Part]:
+    """In the order of their names, `part.2` before `part.10`. Spark's and Dask's own files begin with `_`."""
+    if not path.is_dir():
+        return [Part(str(path))] if path.suffix.lower() in SUFFIXES else []
+    names = [file.relative_to(path) for file in files_in(path, SUFFIXES)]
+    names = [name for name in names if not any(part.startswith("_") and "=" not in part for part in name.parts)]
+    names.sort(
+        key=lambda name: [(int(s), s) if i % 2 else s for i, s in enumerate(re.split("([0-9]+)", name.as_posix()))]
+    )
+    return [Part(str(path / name), tuple(_constants(name))) for name in names]
+
+
+def _constants(name: Path) -> Iterator[tuple[str, str | None]]:
+    for title, equals, value in (folder.partition("=") for folder in name.parent.parts):
+        if equals:
+            yield unquote(title), None if value == _NO_VALUE else unquote(value)
+
+
+class Parquet:
+    delimiter = ""
+
+    def __init__(self, path: Path, parts: list[Part]) -> None:
+        self.name, self.parts = str(path), parts
+        self.titles = list(dict.fromkeys(title for part in parts for title in part.titles()))
+
+    def rows(self) -> Iterator[Row]:
+        for part in self.parts:
+            done = 0
+            for batch in part.batches(self.titles, _ROWS):
+                yield from rows_of(part.name, done, batch)
+                done += len(batch)
+
+
+def rows_of(name: str, done: int, batch: Any) -> Iterator[Row]:
+    for number, cells in enumerate(zip(*(column.to_pylist() for column in batch.columns)), done + 1):
+        yield name, number, cells

@@ -22,6 +22,7 @@ PAGES = [
     "data",
     "fitting",
     "inference",
+    "state-merging",
     "front-ends",
     "upwrite",
     "measures",

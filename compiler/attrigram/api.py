@@ -85,7 +85,7 @@ def infer(
     levels: int = 1,
     output: PathLike | None = None,
 ) -> "Inferred":
-    """A fitted grammar from data files or records. `method` must be "chunks". The `text` also goes to `output`."""
+    """A fitted grammar from data files or records. `method` is "chunks" or "states". `output` gets the text."""
     from attrigram.inference.methods import Options, method_named
 
     chosen, options = method_named(method), Options(levels)

@@ -18,6 +18,7 @@ JOBS = [
     "errors",
     "front_ends",
     "upwrite",
+    "states",
     "atis",
     "large_grammar",
     "scaling",

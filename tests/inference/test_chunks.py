@@ -144,8 +144,8 @@ def test_the_command_names_bad_records_and_learns_from_the_rest(tmp_path):
 @pytest.mark.parametrize(
     "options, status, message",
     [
-        ([], 2, "no method is given; the only one is `chunks`"),
-        (["--method", "merge"], 2, "there is no method 'merge'; the only one is `chunks`"),
+        ([], 2, "no method is given; `chunks` finds words"),
+        (["--method", "merge"], 2, "there is no method 'merge'; `chunks` finds words"),
         (["--method", "chunks", "--levels", 0], 2, "--levels"),
         (["--method", "chunks"], 1, "no record has any symbols to learn from; record 1: `symbols` is missing"),
     ],
@@ -158,7 +158,7 @@ def test_a_failure_keeps_the_old_file(tmp_path, options, status, message):
 
 
 def test_the_function_checks_its_arguments(monkeypatch):
-    with pytest.raises(ValueError, match="the only one is `chunks`"):
+    with pytest.raises(ValueError, match="`chunks` finds words"):
         attrigram.infer([{"symbols": "ab"}])
     with pytest.raises(ValueError, match="`levels` must be"):
         inferred([{"symbols": "ab"}], 0)

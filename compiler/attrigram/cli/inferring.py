@@ -15,7 +15,7 @@ def infer_command(
     data: DataFiles = None,
     output: Output = None,
     method: Annotated[
-        str | None, typer.Option(help="Required. The only one is chunks, which finds words in sequences of symbols.")
+        str | None, typer.Option(help="Required. chunks finds words in sequences of symbols, and states an automaton.")
     ] = None,
     levels: Annotated[int, typer.Option(min=1, max=MAX_LEVELS, help="1 for words, 2 for phrases too, and so on.")] = 1,
 ) -> None:

@@ -14,6 +14,7 @@ MAX_LEVELS = 5
 @dataclass(frozen=True)
 class Options:
     levels: int = 1
+    seed: int = 0
 
     def __post_init__(self) -> None:
         if not isinstance(self.levels, int) or not 1 <= self.levels <= MAX_LEVELS:
@@ -30,11 +31,17 @@ def _chunks(records: Sequence[Any], options: Options, progress: "Progress") -> "
     return infer_chunks(records, options.levels, progress)
 
 
-METHODS: dict[str, Method] = {"chunks": _chunks}
+def _states(records: Sequence[Any], options: Options, progress: "Progress") -> "Inferred":
+    from attrigram.inference.states.method import infer_states
+
+    return infer_states(records, options.seed, progress)
+
+
+METHODS: dict[str, Method] = {"chunks": _chunks, "states": _states}
 
 
 def method_named(name: str | None) -> Method:
     if name not in METHODS:
         fault = "no method is given" if name is None else f"there is no method {name!r}"
-        raise ValueError(f"{fault}; the only one is `chunks`, which finds words in sequences of symbols")
+        raise ValueError(f"{fault}; `chunks` finds words in sequences of symbols, and `states` an automaton")
     return METHODS[name]

@@ -1,8 +1,9 @@
 """Reads the `symbols` of records as the inferred grammar's module will, for methods that learn from strings."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from attrigram.files import UserError
@@ -11,52 +12,90 @@ from attrigram.learn.examples import Skipped, label_of
 
 @dataclass
 class Sequences:
-    counts: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    labelled: Counter[tuple[tuple[str, ...], str]] = field(default_factory=Counter)
+    """How often each sequence has each label, which is "" where there are none."""
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def counts(self) -> Counter[tuple[str, ...]]:
+        counts = Counter[tuple[str, ...]]()
+        for (symbols, _), times in self.labelled.items():
+            counts[symbols] += times
+        return counts
 
-def read_sequences(records: Sequence[Any]) -> Sequences:
-    found, unspaced = Sequences(), Counter[str]()
-    for number, record in enumerate(records, 1):
-        try:
-            symbols = _symbols(record)
-        except ValueError as error:
-            id_ = record.get("id") if isinstance(record, Mapping) else None
-            found.skipped.append(Skipped(number, str(number if id_ is None else id_), "invalid", str(error)))
-            continue
-        if isinstance(symbols, str):
-            unspaced[symbols] += 1
-        else:
-            found.counts[symbols] += 1
-    long = min((symbol for symbols in found.counts for symbol in symbols if len(symbol) > 1), default=None)
-    for text, count in unspaced.items():
-        found.counts[(text,) if long else tuple(text)] += count
-    if long and any(len(text) > 1 for text in unspaced):
+
+def read_sequences(records: Sequence[Any], with_labels: bool = False) -> Sequences:
+    found, labels = Sequences(), _labels(records)
+    needs_label = with_labels and any(labels)
+    used = labels if with_labels else [""] * len(labels)
+    read = None if needs_label and not all(labels) else _count_plain(records, used)
+    if read is None:
+        read = Counter(_checked(records, used, needs_label, found.skipped))
+    found.labelled, unspaced = read, [(text, label) for text, label in read if isinstance(text, str)]
+    spaced = set[str]().union(*(symbols for symbols, _ in read if not isinstance(symbols, str))) if unspaced else ()
+    long = min((symbol for symbol in spaced if len(symbol) > 1), default=None)
+    for text, label in unspaced:
+        read[(text,) if long else tuple(text), label] += read.pop((text, label))
+    if long and any(len(text) > 1 for text, _ in unspaced):
         found.notes.append(f"there are long symbols, such as {long!r:.40}, so a string without spaces is one symbol")
-    if any(label_of(record) is not None for record in records):
+    if any(labels) and not with_labels:
         found.notes.append("labels are not read: the grammar has one class, for all the examples")
-    if not any(found.counts):
+    if not any(symbols for symbols, _ in read):
         causes = [f"; record {each.number}: {each.message}" for each in found.skipped[:1]]
         raise UserError(f"no record has any symbols to learn from{''.join(causes)}")
     return found
+
+
+def _labels(records: Sequence[Any]) -> list[str]:
+    return ["" if type(each) is dict and "label" not in each else label_of(each) or "" for each in records]
+
+
+def _count_plain(records: Sequence[Any], labels: list[str]) -> Counter[Any] | None:
+    """The quick way, where all are good lists of text: it checks each symbol once. Otherwise None."""
+    try:
+        lists = [record.get("symbols") for record in records]
+        if set(map(type, records)) != {dict} or set(map(type, lists)) != {list}:
+            return None
+        counts = Counter(zip(map(tuple, lists), labels))
+        symbols = set[Any]().union(*(sequence for sequence, _ in counts))
+        return counts if all(_symbol(each, 0) == each for each in symbols) else None
+    except (AttributeError, TypeError, ValueError):
+        return None
+
+
+def _checked(records: Sequence[Any], labels: list[str], needs_label: bool, skipped: list[Skipped]) -> Iterator[Any]:
+    for number, (record, label) in enumerate(zip(records, labels), 1):
+        try:
+            symbols = _symbols(record)
+            if label or not needs_label:
+                yield symbols, label
+                continue
+            fault = "unlabelled", "it has no usable label, and others have"
+        except ValueError as error:
+            fault = "invalid", str(error)
+        id_ = record.get("id") if isinstance(record, Mapping) else None
+        skipped.append(Skipped(number, str(number if id_ is None else id_), *fault))
 
 
 def _symbols(record: Any) -> str | tuple[str, ...]:
     """A string without spaces stays whole, since how it splits depends on the other records."""
     if isinstance(record, ValueError):
         raise record
-    if not isinstance(record, Mapping):
+    if not isinstance(record, (dict, Mapping)):
         raise ValueError(f"a record is a dict, not {type(record).__name__}")
     given: Any = record.get("symbols")
     given = given.tolist() if hasattr(given, "tolist") else given
+    if isinstance(given, str):
+        parts = given.split()
+        if parts == [given]:
+            return _symbol(given, 1)
+        return tuple(parts if given.isascii() else map(_symbol, parts, count(1)))
     if given is None:
         raise ValueError("`symbols` is missing")
-    if not isinstance(given, str | list | tuple | range):
+    if not isinstance(given, list | tuple | range):
         raise ValueError(f"`symbols` must be text or a list, not {given!r:.40}")
-    parts = given.split() if isinstance(given, str) else given
-    symbols = tuple(_symbol(each, place) for place, each in enumerate(parts, 1))
-    return given if isinstance(given, str) and symbols == (given,) else symbols
+    return tuple(map(str, given) if set(map(type, given)) == {int} else map(_symbol, given, count(1)))
 
 
 def _symbol(given: Any, place: int) -> str:

@@ -16,9 +16,9 @@ MAX_SYMBOLS = 2_000_000
 
 def infer_chunks(records: Sequence[Any], levels: int, progress: Progress) -> Inferred:
     read = read_sequences(records)
-    if (size := sum(map(len, read.counts))) > MAX_SYMBOLS:
-        raise UserError(f"the distinct sequences have {size:,} symbols, and the limit is {MAX_SYMBOLS:,}: give fewer")
     sequences, lexicons, findings, notes = read.counts, list[Lexicon](), [], read.notes
+    if (size := sum(map(len, sequences))) > MAX_SYMBOLS:
+        raise UserError(f"the distinct sequences have {size:,} symbols, and the limit is {MAX_SYMBOLS:,}: give fewer")
     for level in range(1, levels + 1):
         stage = f"level {level}"
         sequences = segmented(sequences, lambda share: progress(stage, share))  # noqa: B023

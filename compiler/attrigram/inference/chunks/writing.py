@@ -1,17 +1,15 @@
 """Prints lexicons as a grammar, with one layer of rules for each level and the highest first."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import count
 
 from attrigram.emit.layout import quote
 from attrigram.inference.chunks.lexicon import Lexicon
 from attrigram.inference.chunks.segmenting import Units
+from attrigram.inference.naming import name_part, unused
 from attrigram.learn.rounding import number
 
 _COLUMN = 40
-_LONGEST_NAME = 40
 
 
 def level_name(level: int) -> str:
@@ -66,14 +64,9 @@ def _alphabet(words: Lexicon) -> Iterator[str]:
 
 def _rule_names(chunks: Sequence[Units], level: int) -> dict[Units, str]:
     """Each is named after its spelling, as far as that makes a name."""
-    names: dict[Units, str] = {}
     taken: set[str] = set()
-    for chunk in sorted(set(chunks)):
-        spelling = unicodedata.normalize("NFKC", _spelling(chunk, level))[:_LONGEST_NAME]
-        stem = f"{level_name(level)}_" + "".join(c if c.isalnum() and f"_{c}".isidentifier() else "_" for c in spelling)
-        names[chunk] = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}") not in taken)
-        taken.add(names[chunk])
-    return names
+    stems = {chunk: f"{level_name(level)}_{name_part(_spelling(chunk, level))}" for chunk in sorted(set(chunks))}
+    return {chunk: unused(stem, taken) for chunk, stem in stems.items()}
 
 
 def _spelling(chunk: Units, level: int) -> str:

@@ -1,0 +1,49 @@
+"""`infer --method states`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from attrigram.emit.layout import quote
+from attrigram.inference.outcome import Inferred
+from attrigram.inference.sequences import read_sequences
+from attrigram.inference.states.choosing import choose
+from attrigram.inference.states.merging import most_states
+from attrigram.inference.states.sample import Sample
+from attrigram.inference.states.writing import grammar_lines
+from attrigram.learn.rounding import number
+from attrigram.learn.training import Progress
+
+
+def infer_states(records: Sequence[Any], seed: int, progress: Progress) -> Inferred:
+    read = read_sequences(records, with_labels=True)
+    sizes = Counter[str]()
+    for (_, label), count in read.labelled.items():
+        sizes[label] += count
+    index = {label: i for i, label in enumerate(sorted(sizes))}
+    sample = Sample.counted({(symbols, index[label]): count for (symbols, label), count in read.labelled.items()})
+    automaton, threshold = choose(sample, seed, progress)
+    examples, smoothed = sizes.total(), len(index) > 1
+    parts = grammar_lines(automaton, smoothed)
+    lines = [
+        f"# Inferred from {_counted(examples, 'sequence')} by `attrigram infer --method states`.",
+        "# Each rule is a state of an automaton, and lists its commonest transitions first.",
+        "grammar states",
+        "",
+        *parts.terminals,
+        *[""] * smoothed,
+        *parts.rules,
+    ]
+    for label, statements in zip(index, parts.classes):
+        if label:
+            prior = f"prior {number(sizes[label] / examples)}"
+            lines += ["", f"class {quote(label)} {{", *(f"  {line}" for line in [prior, *statements]), "}"]
+    transitions = _counted(int((automaton.targets >= 0).sum()), "transition")
+    findings = [f"{_counted(len(automaton), 'state')} and {transitions}, merged at a threshold of {threshold:g}"]
+    if len(automaton) == most_states(sample):
+        read.notes.append(f"{len(automaton)} states is the limit for these data; rarer prefixes joined the nearest")
+    return Inferred("\n".join([*lines, ""]), examples, findings, read.notes, read.skipped)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,78 @@
+"""Examples as arrays."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attrigram.files import UserError
+from attrigram.inference.states.futures import Futures
+
+MAX_TOKENS = 5_000_000
+MAX_ALPHABET = 1_000
+MAX_CLASSES = 500
+
+Indexes = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The distinct pairs of a sequence and a class."""
+
+    symbols: list[str]
+    codes: Indexes
+    """Indexes into `symbols`. Each sequence is closed by the code `len(symbols)`."""
+    offsets: Indexes
+    classes: Indexes
+    counts: Indexes
+
+    @staticmethod
+    def of(sequences: Iterable[Sequence[str]], classes: Iterable[int] | None = None) -> "Sample":
+        """Classes are numbered from 0. Raises `UserError` past a limit."""
+        return Sample.counted(Counter(zip(map(tuple, sequences), repeat(0) if classes is None else classes)))
+
+    @staticmethod
+    def counted(counts: Mapping[tuple[tuple[str, ...], int], int]) -> "Sample":
+        sequences, classes = zip(*counts)
+        _require(sum(map(len, sequences)), MAX_TOKENS, "symbols in the distinct sequences")
+        symbols = sorted(set().union(*sequences))
+        _require(len(symbols), MAX_ALPHABET, "different symbols")
+        _require(max(classes) + 1, MAX_CLASSES, "classes")
+        weights = np.fromiter(counts.values(), np.intp)
+        return Sample(symbols, *encode(sequences, symbols), np.array(classes, np.intp), weights)
+
+    def dealt(self, parts: int, seed: int) -> Indexes:
+        """The counts, split at random by part and row, in a way that does not depend on the order of the rows."""
+        text, ends = self.codes.astype(">u2").tobytes(), (2 * self.offsets).tolist()
+        keys = [(text[a:b], number) for a, b, number in zip(ends, ends[1:], self.classes.tolist())]
+        order, dealt = sorted(range(len(keys)), key=keys.__getitem__), np.zeros((parts, len(keys)), np.intp)
+        dealt[:, order] = np.random.default_rng(seed).multinomial(self.counts[order], [1 / parts] * parts).T
+        return dealt
+
+    @property
+    def class_count(self) -> int:
+        return int(self.classes.max()) + 1
+
+    def by_token(self, values: Indexes) -> Indexes:
+        return np.repeat(values, np.diff(self.offsets))
+
+    @cached_property
+    def futures(self) -> Futures:
+        return Futures(self.codes, len(self.symbols), self.by_token(self.classes), self.by_token(self.counts))
+
+
+def encode(sequences: Sequence[Sequence[str]], symbols: list[str]) -> tuple[Indexes, Indexes]:
+    """The codes and the offsets. A symbol that is not listed gets the code after that of the end."""
+    index, end = {symbol: code for code, symbol in enumerate(symbols)}, len(symbols)
+    ends = np.cumsum(np.fromiter(map(len, sequences), np.intp, len(sequences)))
+    codes = np.fromiter(map(index.get, chain.from_iterable(sequences), repeat(end + 1)), np.intp)
+    return np.insert(codes, ends, end), np.append(0, ends) + np.arange(len(ends) + 1)
+
+
+def _require(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise UserError(f"there are {count:,} {what}, and state merging takes at most {limit:,}: give fewer")

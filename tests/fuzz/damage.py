@@ -1,0 +1,32 @@
+"""Damages text a word or a line at a time, so that most of it still gets past the first check."""
+
+import re
+
+_WORD = re.compile(r'"[^"\n]*"|\d+\.\d+|\w+|->|\s+|.', re.DOTALL)
+NUMBERS = ["0", "1", "2", "3", "-1", "0.0", "0.5", "1.0", "1e308", "-1e308", "1e-320", "1e999", "007", "1_0", "9" * 30]
+TEXTS = ['""', '" "', '"a b"', '"$"', '"."', '"-"', r'"\\"', r'"\n"', r'"\0"', r'"\ud800"', '"\u2028"', "'\"'", '"é"']
+MARKS = [*"()[]{}|,;:.?*+-/%@~=<#`'\"\\\n\r\t\0\x0c\x1c\x85\xa0\u2028\u202e\ufeff²µ", "->", "**", "//", "==", "()", "[]"]
+
+
+def damaged(text, others, rng):
+    """`others` are texts to borrow from."""
+    for _ in range(rng.choice([1, 1, 1, 2, 2, 4])):
+        other = rng.choice([text, rng.choice(others)])
+        split = _WORD.findall if rng.random() < 0.75 else lambda whole: whole.splitlines(keepends=True)
+        parts, spare = split(text) or [""], split(other) or [""]
+        place, start = rng.randrange(len(parts)), rng.randrange(len(spare))
+        kind = rng.random()
+        if kind < 0.55:
+            alike = [part for part in (*spare, *NUMBERS, *TEXTS) if _kind(part) == _kind(parts[place])]
+            parts[place] = rng.choice(alike or spare)
+        elif kind < 0.65:
+            parts.insert(place, rng.choice(MARKS))
+        else:
+            parts[place : place + rng.choice([0, 1, 1, 3])] = spare[start : start + rng.choice([0, 1, 1, 3, 7])]
+        text = "".join(parts)
+    return text
+
+
+def _kind(word):
+    first = word[:1]
+    return first.isdigit() or (first == "-" and word[1:2].isdigit()), first.isalpha(), first == '"', first.isspace()

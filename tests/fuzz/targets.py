@@ -1,0 +1,99 @@
+"""What must hold for any input. Each target is a function of the input, with the texts that damage starts from."""
+
+import contextlib
+import re
+import warnings
+
+from attrigram.automata.advice import advise, describe
+from attrigram.diagnostics import GrammarError
+from attrigram.files import source_of
+from attrigram.importing.nltk import NltkError, convert
+from attrigram.pipeline import compile_sources
+from tests.terminal import ROOT
+
+_BLOCK = re.compile(r"^(`{3,})asg.*?\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
+EXPRESSIONS = """grammar g
+let K = 2
+let V = [1, 2.5]
+let M = {"a": 1, "b": 2}
+let T = {(1, "a"): [1, 2], (2, "b"): [3, 4]}
+terminal a(v, w[2], k: id), b(v = 1, optional w[2]), c = "x" | "y"
+given optional z, n: id = 1
+rule S(u, p[2], i: id) -> x:a ys:T* o:b? {
+  let d = V[0] * x.w[1] - M[x.symbol] ** K // 3 % 2
+  u = d if x.v < 2 <= z and not x.k in [1, 2] or n == "a" else max(x.v, norm(V), sum(ys.v))
+  p = mean(ys.w, default=V) + first(o.w, default=[0, 0]) * T[(x.k, x.symbol)]
+  i = floor(std(ys.v, default=0)) + count(ys) + span(x)[1]
+  ys.h = -atan2(x.v, pi)
+} where abs(log(u)) != 1 / 3
+rule T(v, w[2], inherited h) -> a @one [0.5] { v = h + a.v } -> c b [0.5]
+class A { prior K; u ~ 0.5 * normal(0, 1) + 0.5 * student(3, 0, 1) when i == 1; a.k ~ categorical({1: 0.5}, other=0.1) }
+class B { prior 1; u ~ gamma(2, 1) when i == 1; a.k ~ categorical({1: 1}); repeat S.1.ys: 0.3 }
+reject when posterior < 0.5 or p[0] > tokens
+"""
+NLTK = [
+    "# A comment\n%start S\nS -> NP VP | 'a' \\\n  | \nNP -> 'the' N-1 | NP/x \"it's\"\nVP -> 'ran' VP | if\nN-1 -> 'dog'\n",
+    "S -> S S [0.4] | A [0.6]\nA -> 'a' [0.5] | 'b' B [.495]\nB -> [1.0]\nif -> 'é' [1]\n",
+]
+
+
+def grammar_texts():
+    paths = [*ROOT.glob("grammars/*.asg"), *ROOT.glob("tests/diagnostics/*/*.asg")]
+    texts = [path.read_text(encoding="utf-8", errors="replace") for path in sorted(paths) if path.stat().st_size < 4000]
+    for page in sorted(ROOT.glob("docs/*.md")):
+        texts += [text for _, text in _BLOCK.findall(page.read_text(encoding="utf-8"))]
+    return texts + [EXPRESSIONS] * 30
+
+
+def grammar(text):
+    """Located errors, or a module that imports and answers. Returns the module's names, if there is one."""
+    source = source_of(text, "g.asg")
+    try:
+        compilation = compile_sources([source])
+        _assert_located([*compilation.warnings, *advise(compilation.plans, compilation.model.decide)], source)
+        assert all(map(describe, compilation.plans))
+        with warnings.catch_warnings(action="error"):
+            code = compile(compilation.text, "g.py", "exec")
+    except GrammarError as error:
+        assert any(found.severity == "error" for found in error.diagnostics)
+        _assert_located(error.diagnostics, source)
+        return None
+    if any(each.python for each in compilation.model.grammars):
+        return None  # damaged Python could do anything
+    module = {"__name__": "g"}
+    exec(code, module)
+    for each in compilation.model.grammars:
+        for symbols in [], each.symbols[:1] or ["a"], each.symbols[:3]:
+            record = {name: [_value(column)] * len(symbols) for name, column in each.columns.items()}
+            record |= {name: _value(given) for name, given in each.givens.items()} | {"symbols": symbols}
+            assert module["recognize_batch"]([record])[0].to_dict()["status"]
+            with contextlib.suppress(ValueError):
+                assert module["recognize"](**record).to_dict()["status"]
+    return module
+
+
+def _value(attribute):
+    return [1.0] * attribute.type.size or 1
+
+
+def _assert_located(diagnostics, source):
+    for found in diagnostics:
+        assert 0 <= found.span.start <= len(source.text) and found.span.source == source, found
+        assert len(str(found).splitlines()) == 6 and found.message and found.fix, found
+
+
+def nltk(text):
+    """Located errors, or a grammar that compiles."""
+    text = source_of(text, "g.cfg").text
+    try:
+        converted = convert(text, text[:8], "g.cfg")
+    except NltkError as error:
+        lines = text.split("\n")
+        assert all(0 < row <= len(lines) and 0 < column <= len(lines[row - 1]) + 1 for row, column, *_ in error.problems)
+        return None
+    module = grammar(converted)
+    assert module, converted
+    return module
+
+
+TARGETS = {"grammar": (grammar, grammar_texts), "nltk": (nltk, lambda: NLTK)}

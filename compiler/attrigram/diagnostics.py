@@ -3,10 +3,15 @@
 import difflib
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
-_EXCERPT_WIDTH = 110
+MAX_DIAGNOSTICS = 100
+"""Errors, and warnings. A file with more errors is hardly a grammar, and each one costs a search for a near miss."""
+_MOST_FAULTS, _MOST_CANDIDATES = 20 * MAX_DIAGNOSTICS, 2000
+_EXCERPT_WIDTH, _LONGEST_LINE = 110, 2000
 _MEMBER_INDEX = re.compile(r"(?<=\w)\[[\d,]+\]")
 
 
@@ -66,6 +71,7 @@ class Diagnostic:
             f"{margin} | {' ' * _width(before)}{carets}",
             f"{margin} = help: {self.fix}",
         ]
+        lines = [line if len(line) <= _LONGEST_LINE else f"{line[:200]} ... {line[-200:]}" for line in lines]
         return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
@@ -98,18 +104,24 @@ class Report:
 
     def __init__(self) -> None:
         self._found: dict[object, Diagnostic] = {}
+        self._counts = Counter[str]()
         self.faults = 0
 
     def error(self, code: str, message: str, span: Span, fix: str) -> None:
         self.faults += 1
         self._add(Diagnostic("error", code, message, span, fix))
+        if self._counts["error"] >= MAX_DIAGNOSTICS or self.faults >= _MOST_FAULTS:
+            self.stop_on_errors()
 
     def warn(self, code: str, message: str, span: Span, fix: str) -> None:
         self._add(Diagnostic("warning", code, message, span, fix))
 
     def _add(self, found: Diagnostic) -> None:
         """A fault in a family is shown for its first member only."""
-        self._found.setdefault((found.severity, found.code, _MEMBER_INDEX.sub("", found.message), found.span), found)
+        key = (found.severity, found.code, _MEMBER_INDEX.sub("", found.message), found.span)
+        if key not in self._found and self._counts[found.severity] < MAX_DIAGNOSTICS:
+            self._found[key] = found
+            self._counts[found.severity] += 1
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -134,7 +146,8 @@ class Report:
 
 def suggest(name: str, known: Iterable[str], otherwise: str) -> str:
     """The fix for an unknown name: a near miss if there is one."""
-    folded = {candidate.casefold(): candidate for candidate in known}
+    name = name[:_EXCERPT_WIDTH]
+    folded = {candidate.casefold(): candidate for candidate in islice(known, _MOST_CANDIDATES)}
     close = difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.5 if len(name) < 3 else 0.6)
     return f"did you mean `{folded[close[0]]}`?" if close else otherwise
 

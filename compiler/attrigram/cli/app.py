@@ -6,7 +6,7 @@ import sys
 import typer
 
 from attrigram.cli import compiling, evaluating, fitting, importing, inferring, running, sampling, tokenizing
-from attrigram.diagnostics import GrammarError
+from attrigram.diagnostics import MAX_DIAGNOSTICS, GrammarError
 from attrigram.files import UserError
 from attrigram.version import __version__
 
@@ -46,8 +46,11 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would complain
     except GrammarError as error:
         count = sum(diagnostic.severity == "error" for diagnostic in error.diagnostics)
-        sys.exit(f"{error}\n\n{count} error{'s' * (count != 1)}")
+        more = ", and the rest is not checked" * (count >= MAX_DIAGNOSTICS)
+        sys.exit(f"{error}\n\n{count} error{'s' * (count != 1)}{more}")
     except (UserError, ImportError) as error:
         sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit("error: there is not enough memory for this")
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -1,6 +1,7 @@
 """Checks the shape of the rules: their items, and that every symbol is defined, used and can finish."""
 
 from collections import Counter
+from itertools import chain
 
 from attrigram import graphs
 from attrigram.diagnostics import Fault, Report, listing, suggest
@@ -101,8 +102,7 @@ class RuleReader:
             return atom.text
         if atom.text.partition("[")[0] in self.scope.damaged:
             raise Fault()
-        names = [*sorted(self.scope.damaged), *grammar.rules, *grammar.terminals]
-        known = [name for name in names if name.isidentifier()]
+        known = filter(str.isidentifier, chain(sorted(self.scope.damaged), grammar.rules, grammar.terminals))
         fix = suggest(atom.text, known, f"declare it with `terminal {atom.text}` or `rule {atom.text} -> ...`")
         raise Fault("undefined-symbol", f"`{atom.text}` is neither a rule nor a terminal", atom.span, fix)
 

@@ -21,10 +21,10 @@ def read_attribute(attribute: Attribute, item: str = "") -> Expr:
 
 def check_semantics(grammar: Grammar, bodies: list[tuple[Alternative, Syntax]], scope: Scope, report: Report) -> None:
     """What an attribute can hold depends on the rules that set it, so they are read until nothing changes."""
-    changed = True
+    changed, order = True, bodies
     while changed:
-        changed = False
-        for alternative, node in reversed(bodies):
+        changed, order = False, order[::-1]  # a long chain of rules may be written either way
+        for alternative, node in order:
             changed |= _Block(grammar, alternative, scope, Report()).read(node)
     for alternative, node in bodies:
         _Block(grammar, alternative, scope, report).read(node)

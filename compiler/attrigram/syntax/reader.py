@@ -6,6 +6,7 @@ import unicodedata
 import warnings
 from functools import cache
 from importlib import resources
+from itertools import chain, islice, repeat
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedToken
@@ -14,6 +15,8 @@ from attrigram.diagnostics import Fault, Report, Source, Span, listing, suggest
 from attrigram.syntax.tree import Syntax
 
 MAX_NESTING = 40
+_MOST_SKIPPED = 100_000
+"""Tokens of a broken statement. Past that many, the rest of the file is not read."""
 RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
 
 _STATEMENTS = ["grammar", "module", "input", "terminal", "rule", "given", "measure", "let", "decide", "reject"]
@@ -51,11 +54,23 @@ def parse(source: Source, report: Report) -> list[Syntax]:
     return _Reader(source, report).statements("statement")
 
 
+class _Tokens(dict[int, Token]):
+    """By position. They are made as they are asked for, so that a large file that is no grammar is refused at once."""
+
+    def __init__(self, text: str) -> None:
+        end = len(text.rstrip())
+        self[-1] = Token("$END", "", end, end_pos=end)
+        self.rest = enumerate(chain(_parser().lex(text), repeat(self[-1])))
+
+    def __missing__(self, position: int) -> Token:
+        self.update(islice(self.rest, 256))
+        return self[position]
+
+
 class _Reader:
     def __init__(self, source: Source, report: Report) -> None:
         self.source, self.report, self.position = source, report, 0
-        end = len(source.text.rstrip())
-        self.tokens = [*_parser().lex(source.text), Token("$END", "", end, end_pos=end)]
+        self.tokens = _Tokens(source.text)
 
     def span(self, token: Token) -> Span:
         return Span(self.source, token.start_pos or 0, token.end_pos or 0)
@@ -88,7 +103,7 @@ class _Reader:
                 found.append(statement)
                 continue
             self.position = self.end_of_broken(first, inside=opener is not None)
-            names = [t for t in self.tokens[first : self.position] if t.type == "NAME"]
+            names = [t for i in range(first, self.position) if (t := self.tokens[i]).type == "NAME"]
             found.append(Syntax("broken", self.span(token), [Syntax("name", self.span(t), text=t) for t in names]))
 
     def leaves_block(self, position: int) -> bool:
@@ -106,12 +121,11 @@ class _Reader:
             token = self.tokens[self.position]
             choices = parser.choices()
             kind = token.type
-            if kind == "NEWLINE":
+            if kind == "NEWLINE" and not (brackets and brackets[-1].type == "_BLOCK"):
                 resumed = self.after_newlines(self.position)
                 following = self.tokens[resumed]
-                in_block = bool(brackets) and brackets[-1].type == "_BLOCK"
                 runs_on = following in _RUN_ON if has_arrows else following == ("{" if opens_block else "|")
-                if not in_block and (brackets or runs_on):
+                if brackets or runs_on:
                     self.position = resumed
                     continue
             if kind in ("NEWLINE", "SEMICOLON"):
@@ -137,6 +151,8 @@ class _Reader:
             self.position += 1
             if kind in _CLOSERS:
                 brackets.append(token)
+                if len(brackets) > 10 * MAX_NESTING:  # a pair around one expression is no level of the tree
+                    raise _too_deep(self.span(token))
             elif kind in ("RPAR", "RSQB", "RBRACE"):
                 brackets.pop()
 
@@ -157,6 +173,8 @@ class _Reader:
         if token in RESERVED and "NAME" in accepted:
             fix = f'use another name, such as `{token}_`; in quotes, `"{token}"` is a symbol'
             return Fault("reserved-name", f"`{token}` is a reserved word", span, fix)
+        if token.type == "STRAY":
+            token, span = token.update(value=token[0]), Span(self.source, span.start, span.start + 1)
         if token in ('"', "'"):
             return Fault("syntax", "this string is never closed", span, f"add {token} before the end of the line")
         if token == "`":
@@ -177,18 +195,20 @@ class _Reader:
                 fix = f"a rule begins with the word `rule`: write `rule {token} -> ...`"
         elif token in ("@", "[", "{") and {"_ARROW", "$END"} <= accepted:
             fix = "the parts of an alternative come in this order: `-> items @label [probability] { ... } where ...`"
-        found = {"": "end of the file", "\n": "end of the line"}.get(token, f"`{token}`")
-        if token in ("", "\n"):
+        found = {"": "end of the file", "\n": "end of the line"}.get(token[:1], f"`{token}`")
+        if token[:1] in ("", "\n"):
             span = Span(self.source, self.span(previous).end, self.span(previous).end)
         return Fault("syntax", f"unexpected {found}", span, fix)
 
     def end_of_broken(self, position: int, inside: bool) -> int:
         """Where reading can resume: brackets may be unbalanced, so a keyword at a line's start ends the search."""
         if self.tokens[position] == "`":  # what stands between two fences is not grammar
-            marks = [i for i in range(position, len(self.tokens)) if self.tokens[i] == "`"]
-            position = marks[5] if len(marks) > 5 else position
-        depth, is_block = 0, self.tokens[position] in ("class", "shared")
+            marks = (i for i in range(position, position + _MOST_SKIPPED) if self.tokens[i] == "`")
+            position = next(islice(marks, 5, None), position)
+        depth, is_block, last = 0, self.tokens[position] in ("class", "shared"), position + _MOST_SKIPPED
         while (token := self.tokens[position]).type != "$END":
+            if position > last:
+                self.report.stop_on_errors()
             if inside and token == "}" and (depth <= 0 or self.tokens[position - 1].type == "NEWLINE"):
                 break
             depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
@@ -204,8 +224,7 @@ class _Reader:
         start, end = (0, 0) if tree.meta.empty else (tree.meta.start_pos, tree.meta.end_pos)
         node = Syntax(str(tree.data), Span(self.source, start, end))
         if depth > MAX_NESTING:
-            message = f"this is nested more than {MAX_NESTING} deep"
-            raise Fault("limit", message, node.span, "name a part of it with `let`, or give it a rule of its own")
+            raise _too_deep(node.span)
         for child in tree.children:
             if isinstance(child, Tree):
                 node.parts.append(self.convert(child, depth + 1))
@@ -218,6 +237,11 @@ class _Reader:
         elif node.kind == "name" and not node.text.isascii():
             _check_name(node)
         return node
+
+
+def _too_deep(span: Span) -> Fault:
+    fix = "name a part of it with `let`, or give it a rule of its own"
+    return Fault("limit", f"this is nested more than {MAX_NESTING} deep", span, fix)
 
 
 def _string(node: Syntax) -> str:

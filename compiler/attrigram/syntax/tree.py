@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from attrigram.diagnostics import Span
 
-_LAYOUT = re.compile(r"""(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?:\s|#.*)+""")
+_LAYOUT = re.compile(r"""(?P<string>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')|(?:\s|#.*)++""")
 
 
 @dataclass(eq=False)

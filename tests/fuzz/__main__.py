@@ -40,7 +40,9 @@ def main(name, seconds="180"):
         for number, text in enumerate(texts):
             Path(folder, str(number)).write_text(text, encoding="utf-8")
         options = [f"-max_total_time={seconds}", "-timeout=20", "-max_len=5000", "-verbosity=0", "-print_final_stats=1"]
-        atheris.Setup([name, folder, f"-artifact_prefix={tempfile.gettempdir()}/", *options], run, custom_mutator=mutate)
+        atheris.Setup(
+            [name, folder, f"-artifact_prefix={tempfile.gettempdir()}/", *options], run, custom_mutator=mutate
+        )
         atheris.Fuzz()
 
 

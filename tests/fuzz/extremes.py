@@ -1,4 +1,4 @@
-"""Grammars that are huge in one way each. `python -m tests.fuzz.extremes [NAME...]` times `check` and `compile` on them.
+"""Grammars that are huge in one way each. `python -m tests.fuzz.extremes [NAME...]` checks and compiles them.
 
 Each runs in a process of its own, with 2 GB of memory and 60 s of CPU time.
 """
@@ -32,19 +32,21 @@ GRAMMARS = {
     "power of integers": lambda: valued("c200", chain(3, "c# ** 4", 200)),
     "squared integers": lambda: valued("c200", chain(3, "c# * c#", 200)),
     "squared vectors": lambda: valued("c200[0]", chain("[3, 3]", "c# * c#", 200)),
-    "squared ids": lambda: HEAD
-    + each("rule R#(k: id) -> x:R#+ { k = x.k * x.k }", 28)
-    + "\nrule R28(k: id) -> b { k = 3 }",
+    "squared ids": lambda: (
+        HEAD + each("rule R#(k: id) -> x:R#+ { k = x.k * x.k }", 28) + "\nrule R28(k: id) -> b { k = 3 }"
+    ),
     "repeated list": lambda: PLAIN + "let c = [0] * 10**10",
     "repeated text": lambda: PLAIN + 'let c = "a" * 10**10',
     "doubled text": lambda: PLAIN + chain('"a"', "c# + c#", 200),
     "doubled lists": lambda: PLAIN + chain("[1]", "[c#, c#]", 200),
     "doubled keys": lambda: PLAIN + chain("(1,)", "(c#, c#)", 200) + "let d = {c200: 1}",
     "doubled, then used often": lambda: PLAIN + chain("[1]", "[c#, c#]", 21) + each("let d# = [c21]", 1000),
-    "doubled, then compared": lambda: PLAIN
-    + chain("[1]", "[c#, c#]", 21)
-    + chain("[1]", "[c#, c#]", 21).replace("c", "d")
-    + each("let e# = c21 == d21", 5000),
+    "doubled, then compared": lambda: (
+        PLAIN
+        + chain("[1]", "[c#, c#]", 21)
+        + chain("[1]", "[c#, c#]", 21).replace("c", "d")
+        + each("let e# = c21 == d21", 5000)
+    ),
     "nested constants": lambda: valued("b.v + (c3000 == c3000)", chain("1", "[c#]", 3000)),
     "many constants": lambda: valued("c30000", chain("1", "c# + 1", 30_000)),
     "long number": lambda: PLAIN + "let c = " + "9" * 10**7,
@@ -81,73 +83,88 @@ GRAMMARS = {
     "longer list": lambda: valued("c[0]", f"let c = [{'1,' * 3 * 10**7}]"),
     "long rule": lambda: HEAD + "rule S -> " + "b " * 20_000,
     "long rule of options": lambda: HEAD + "rule S -> " + "b? " * 3000,
-    "long rule with a sum": lambda: HEAD + f"rule S(u) -> {each('x#:b', 3000, ' ')} {{ u = {each('x#.v', 3000, '+')} }}",
-    "long chain of locals": lambda: HEAD
-    + f"rule S(u) -> b {{ let x0 = b.v\n{each('let x#+ = x# + 1', 3000)}\nu = x3000 }}",
+    "long sum": lambda: HEAD + f"rule S(u) -> {each('x#:b', 3000, ' ')} {{ u = {each('x#.v', 3000, '+')} }}",
+    "long chain of locals": lambda: (
+        HEAD + f"rule S(u) -> b {{ let x0 = b.v\n{each('let x#+ = x# + 1', 3000)}\nu = x3000 }}"
+    ),
     "long chain of rules": lambda: HEAD + each("rule R#(v) -> R#+", 5000) + "\nrule R5000(v) -> b",
-    "long chain of rules, upward": lambda: HEAD
-    + "rule S(k: id) -> R2000\nrule R0(k: id) -> b { k = 1 }\n"
-    + each("rule R#+(k: id) -> R#", 2000),
-    "long chain of inheritance": lambda: HEAD
-    + "rule S(v) -> x:R0 { x.h = 1 }\n"
-    + each("rule R#(v, inherited h) -> R#+", 1000)
-    + "\nrule R1000(v, inherited h) -> b { v = h }",
+    "long chain of rules, upward": lambda: (
+        HEAD + "rule S(k: id) -> R2000\nrule R0(k: id) -> b { k = 1 }\n" + each("rule R#+(k: id) -> R#", 2000)
+    ),
+    "long chain of inheritance": lambda: (
+        HEAD
+        + "rule S(v) -> x:R0 { x.h = 1 }\n"
+        + each("rule R#(v, inherited h) -> R#+", 1000)
+        + "\nrule R1000(v, inherited h) -> b { v = h }"
+    ),
     "doubled rules": lambda: HEAD + each("rule R# -> R#+ R#+", 200) + "\nrule R200 -> b",
     "doubled rules, just under": lambda: HEAD + each("rule R# -> R#+ R#+", 18) + "\nrule R18 -> b",
     "doubled empty rules": lambda: HEAD + each("rule R# -> R#+ R#+", 200) + "\nrule R200 -> ()",
     "doubled empty rules, few": lambda: HEAD + each("rule R# -> R#+ R#+", 28) + "\nrule R28 -> ()",
     "doubled choices": lambda: HEAD + each("rule R# -> R#+ -> R#+", 200) + "\nrule R200 -> b",
     "doubled empty choices": lambda: HEAD + "rule S -> " + "E " * 200 + "b\nrule E -> () -> ()",
-    "exponential lookahead": lambda: 'grammar g\nrule S -> ' + '("a" | "b") ' * 40 + '"a" ("a" | "b")*',
+    "exponential lookahead": lambda: "grammar g\nrule S -> " + '("a" | "b") ' * 40 + '"a" ("a" | "b")*',
     "many alternatives": lambda: "grammar g\nrule S\n" + each('-> "w#"', 50_000),
     "many alternatives, repeated": lambda: "grammar g\nrule S -> W+\nrule W\n" + each('-> "w#" "x#"', 20_000),
-    "many shares": lambda: "grammar g\nrule S\n"
-    + each('-> "w#" @l#', 20_000)
-    + f"\nclass a {{ rule S: {each('l# 0.00005', 20_000, ', ')} }}",
+    "many shares": lambda: (
+        "grammar g\nrule S\n"
+        + each('-> "w#" @l#', 20_000)
+        + f"\nclass a {{ rule S: {each('l# 0.00005', 20_000, ', ')} }}"
+    ),
     "many symbols": lambda: "grammar g\nterminal t = " + each('"w#"', 10**5, " | ") + "\nrule S -> t+",
-    "many symbols with errors": lambda: "grammar g\nrule S\n"
-    + each('-> "w#"', 5000)
-    + "\nerrors { insert 0.1; substitute 0.1 }",
-    "many attributes": lambda: f"grammar g\nterminal b({each('v#', 3000, ', ')})\nrule S({each('v#', 3000, ', ')}) -> b",
+    "many symbols with errors": lambda: (
+        "grammar g\nrule S\n" + each('-> "w#"', 5000) + "\nerrors { insert 0.1; substitute 0.1 }"
+    ),
+    "wide tokens": lambda: f"grammar g\nterminal b({each('v#', 3000, ', ')})\nrule S({each('v#', 3000, ', ')}) -> b",
     "many classes": lambda: PLAIN + each("class c# { b.v ~ normal(#, 1) }", 30_000),
-    "many kinds of class": lambda: HEAD
-    + "rule S(v, k: id) -> b { k = floor(b.v) }\n"
-    + each("class c# { v ~ normal(0, 1) when k != #; v ~ normal(0, 1) when k == # }", 300),
+    "many kinds of class": lambda: (
+        HEAD
+        + "rule S(v, k: id) -> b { k = floor(b.v) }\n"
+        + each("class c# { v ~ normal(0, 1) when k != #; v ~ normal(0, 1) when k == # }", 300)
+    ),
     "many grammars": lambda: each('grammar g#\nrule S -> "a#"+', 1000),
     "many mistakes": lambda: HEAD + each("rule Rule# -> Rul#", 20_000),
     "many warnings": lambda: PLAIN + each("rule Rule# -> b", 50_000),
     "many duplicates": lambda: PLAIN + "terminal b\n" * 10**5,
     "huge vector": lambda: "grammar g\nterminal b(v[10**10])\nrule S -> b",
-    "largest vector": lambda: "grammar g\nterminal b(v[10000])\nrule S(u[10000]) -> x:b* { u = std(x.v, default=sum(x.v)) }",
-    "many free vectors": lambda: "grammar g\nterminal b[2000](v[10000]) = any\nrule S -> b[0]\n"
-    + "class * { b.v ~ normal(mean=?, sd=?) }",
-    "many free covariances": lambda: "grammar g\nterminal b(v[500])\nrule S -> b\n"
-    + "class * { b.v ~ mixture(1000, normal(?)) }",
+    "largest vector": lambda: "grammar g\nterminal b(v[10000])\nrule S(u[10000]) -> x:b+ { u = std(x.v) }",
+    "many free vectors": lambda: (
+        "grammar g\nterminal b[2000](v[10000]) = any\nrule S -> b[0]\n" + "class * { b.v ~ normal(mean=?, sd=?) }"
+    ),
+    "many free covariances": lambda: (
+        "grammar g\nterminal b(v[500])\nrule S -> b\n" + "class * { b.v ~ mixture(1000, normal(?)) }"
+    ),
     "largest free covariance": lambda: "grammar g\nterminal b(v[500])\nrule S -> b\nclass * { b.v ~ normal(?) }",
-    "many free mixtures": lambda: "grammar g\nterminal b[20000](v) = any\nrule S -> b[0]\n"
-    + "class * { b.v ~ mixture(1000, normal(?)) }",
+    "many free mixtures": lambda: (
+        "grammar g\nterminal b[20000](v) = any\nrule S -> b[0]\n" + "class * { b.v ~ mixture(1000, normal(?)) }"
+    ),
     "huge family": lambda: "grammar g\nterminal b[10**5, 10**5]\nrule S -> b[0, 0]",
     "huge loop": lambda: HEAD + "rule S -> b for i in 10**10",
     "huge loops": lambda: HEAD + "rule S -> b for i in 1000 for j in 1000 for k in 1000",
     "huge loops, often": lambda: HEAD + each("rule R# -> b for i in 1000 for j in 1000", 100),
     "largest family": lambda: "grammar g\nterminal b[199000]\nrule S -> b[0]",
     "largest loop": lambda: HEAD + "rule S -> b for i in 199000",
-    "longest chain": lambda: "grammar g\nterminal b[60000](v) = any\nrule S -> (b[k]+ for k in 60000)\n"
-    + "shared { b.v ~ normal(0, 1) }",
+    "longest chain": lambda: (
+        "grammar g\nterminal b[60000](v) = any\nrule S -> (b[k]+ for k in 60000)\n" + "shared { b.v ~ normal(0, 1) }"
+    ),
     "loop over a long rule": lambda: HEAD + "rule S -> " + "b " * 5000 + "for i in 199000",
     "family of long rules": lambda: HEAD + "rule S[199000] -> " + "b " * 5000,
-    "family in many classes": lambda: "grammar g\nterminal b[20000](v) = any\nrule S -> b[0]\n"
-    + "class * { b.v ~ normal(0, 1) }\n"
-    + each("class c# { }", 5000),
+    "family in many classes": lambda: (
+        "grammar g\nterminal b[20000](v) = any\nrule S -> b[0]\n"
+        + "class * { b.v ~ normal(0, 1) }\n"
+        + each("class c# { }", 5000)
+    ),
     "families in many grammars": lambda: each("grammar g#\nterminal b[199000]\nrule S -> b[0]", 1000),
     "dense family": lambda: "grammar g\nterminal b[400](v) = any\nrule S[400] -> b[j] S[j] for j in 400 -> ()",
     "dense binary family": lambda: HEAD + "rule S[50] -> S[j] S[k] for j in 50 for k in 50 -> b",
-    "large fitted grammar": lambda: "grammar g\nterminal s[40](v[12]) = any\nrule S -> (s[k]+ for k in 40)\n"
-    + "\n".join(
-        f"class c{c} {{\n"
-        + each(f"s[#].v ~ normal(mean=[{each('-0.12345#', 12, ', ')}], sd=[{each('0.54321#', 12, ', ')}])", 40)
-        + "\n}"
-        for c in range(900)
+    "large fitted grammar": lambda: (
+        "grammar g\nterminal s[40](v[12]) = any\nrule S -> (s[k]+ for k in 40)\n"
+        + "\n".join(
+            f"class c{c} {{\n"
+            + each(f"s[#].v ~ normal(mean=[{each('-0.12345#', 12, ', ')}], sd=[{each('0.54321#', 12, ', ')}])", 40)
+            + "\n}"
+            for c in range(900)
+        )
     ),
 }
 

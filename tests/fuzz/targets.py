@@ -32,7 +32,7 @@ class B { prior 1; u ~ gamma(2, 1) when i == 1; a.k ~ categorical({1: 1}); repea
 reject when posterior < 0.5 or p[0] > tokens
 """
 NLTK = [
-    "# A comment\n%start S\nS -> NP VP | 'a' \\\n  | \nNP -> 'the' N-1 | NP/x \"it's\"\nVP -> 'ran' VP | if\nN-1 -> 'dog'\n",
+    "# Hm\n%start S\nS -> NP VP | 'a' \\\n  | \nNP -> 'the' N-1 | NP/x \"it's\"\nVP -> 'ran' VP | if\nN-1 -> 'dog'\n",
     "S -> S S [0.4] | A [0.6]\nA -> 'a' [0.5] | 'b' B [.495]\nB -> [1.0]\nif -> 'é' [1]\n",
 ]
 
@@ -89,7 +89,9 @@ def nltk(text):
         converted = convert(text, text[:8], "g.cfg")
     except NltkError as error:
         lines = text.split("\n")
-        assert all(0 < row <= len(lines) and 0 < column <= len(lines[row - 1]) + 1 for row, column, *_ in error.problems)
+        assert all(
+            0 < row <= len(lines) and 0 < column <= len(lines[row - 1]) + 1 for row, column, *_ in error.problems
+        )
         return None
     module = grammar(converted)
     assert module, converted

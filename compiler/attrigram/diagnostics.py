@@ -157,3 +157,7 @@ def listing(words: Iterable[str], last: str = "and", most: int = 8) -> str:
     if len(shown) > most:
         shown[most:] = [f"{len(shown) - most} more"]
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

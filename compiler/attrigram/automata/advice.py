@@ -9,7 +9,7 @@ from attrigram.automata.witnesses import Reading, bracketed, find_ambiguity, fin
 from attrigram.core.comparability import probability
 from attrigram.core.lowering import is_repeat
 from attrigram.core.termination import Production, ending_probabilities
-from attrigram.diagnostics import Diagnostic, listing
+from attrigram.diagnostics import Diagnostic, counted, listing
 from attrigram.model.grammar import Grammar
 
 _DETERMINISTIC = ("finite", "dfa", "lr")
@@ -20,20 +20,16 @@ def describe(plan: Plan) -> str:
     grammar = plan.grammar
     rules = [rule for rule in grammar.rules.values() if rule.spelling]
     sizes = [
-        _counted(len(rules), "rule"),
-        _counted(sum(len(rule.alternatives) for rule in rules), "alternative"),
-        _counted(len(grammar.terminals), "terminal"),
-        _counted(len(grammar.classes), "class", "classes"),
+        counted(len(rules), "rule"),
+        counted(sum(len(rule.alternatives) for rule in rules), "alternative"),
+        counted(len(grammar.terminals), "terminal"),
+        counted(len(grammar.classes), "class", "classes"),
     ]
     lines = [f"engine: {ENGINES[plan.engine].title}", f"why: {plan.reason}", f"cost: {plan.cost}"]
     # The straight-line form is a detail of the DFA, and no choice that an author could aim for.
     lines += [f"not {ENGINES[name].title}: {why}" for name, why in plan.refusals.items() if name != "finite"]
     lines += [] if plan.engine in _DETERMINISTIC else _ambiguity(grammar)
     return "\n  ".join([f"grammar {grammar.name}: {', '.join(sizes)}", *lines])
-
-
-def _counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def _clipped(parse: str) -> str:
@@ -48,7 +44,7 @@ def _ambiguity(grammar: Grammar) -> list[str]:
         return [f"ambiguous: {found.pattern} has these two parses{caveat}", *(f"  {_clipped(p)}" for p in found.parses)]
     aside = [name for name, has in [("edits", grammar.channels), ("rotations", grammar.cyclic)] if has]
     scope = (
-        f"up to {_counted(found.searched - 1, 'token')}" if found.searched > 1 else "among the strings that were tried"
+        f"up to {counted(found.searched - 1, 'token')}" if found.searched > 1 else "among the strings that were tried"
     )
     return [f"ambiguity: none {scope}" + (f", {listing(aside)} aside" if aside else "")]
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from attrigram.cli import compiling, evaluating, fitting, importing, inferring, running, sampling, tokenizing
+from attrigram.cli import comparing, compiling, evaluating, fitting, importing, inferring, running, sampling, tokenizing
 from attrigram.diagnostics import MAX_DIAGNOSTICS, GrammarError
 from attrigram.files import UserError
 from attrigram.version import __version__
@@ -19,6 +19,7 @@ app.command("infer")(inferring.infer_command)
 app.command("eval")(evaluating.eval_command)
 app.command("sample")(sampling.sample_command)
 app.command("tokens")(tokenizing.tokens_command)
+app.command("diff")(comparing.diff_command)
 app.command("import")(importing.import_command)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from attrigram.diagnostics import Diagnostic, listing
+from attrigram.diagnostics import Diagnostic, counted, listing
 from attrigram.learn.conditional import Calibration, Refinement
 from attrigram.learn.examples import Skipped
 from attrigram.learn.numbers import Numbers
@@ -41,7 +41,7 @@ class Fitted:
     def summary(self, place: Callable[[int], str] = lambda number: f"record {number}") -> str:
         """`place` says where a record is, from its number."""
         total, sizes = sum(self.examples.values()), [f"{name} {count:,}" for name, count in self.examples.items()]
-        lines = [f"fitted {_counted(self.numbers, 'number')} to {_counted(total, 'example')}"]
+        lines = [f"fitted {counted(self.numbers, 'number')} to {counted(total, 'example')}"]
         lines.append(f"  classes: {listing(sizes, most=24)}")
         lines += [f"  {name}: {method}" for name, method in self.methods.items()]
         lines.append(f"  log-likelihood: {self.log_likelihood:,.2f}, or {self.log_likelihood / total:,.4f} an example")
@@ -50,8 +50,8 @@ class Fitted:
                 f"power {x:g}" + (f" on {name}" if name != "automatic" else "") for name, x in found.powers.items()
             ]
             lines.append(
-                f"  chosen on {_counted(found.held_out, 'held-out example')}: "
-                + listing([*powers, _counted(found.steps, "conditional step")])
+                f"  chosen on {counted(found.held_out, 'held-out example')}: "
+                + listing([*powers, counted(found.steps, "conditional step")])
             )
             lines += [f"    before: {_calibration(found.before)}", f"    after:  {_calibration(found.after)}"]
         lines += [f"note: {note}" for note in self.notes]
@@ -67,10 +67,6 @@ class Fitted:
                 len(self.skipped) > _SHOWN
             )
         return "\n".join(lines)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _calibration(found: Calibration) -> str:

@@ -10,14 +10,14 @@ _WIDEST = 120
 _MOST_CONFUSIONS = 20
 
 
-def _percent(share: float | None) -> str:
+def percent(share: float | None) -> str:
     if share is None:
         return "-"
     # One mistake in thousands must not read as none.
     return f"{min(share, 0.9999):.2%}" if 0.999 < share < 1 else f"{share:.1%}"
 
 
-def _table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
+def table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
     cells = [[shown(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
     return [
@@ -29,18 +29,18 @@ def _table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
 def evaluation_text(report: dict[str, Any]) -> str:
     header = ["class", "patterns", "precision", "recall", "F1"]
     classes = [
-        [name, each["patterns"], *(_percent(each[key]) for key in ("precision", "recall", "f1"))]
+        [name, each["patterns"], *(percent(each[key]) for key in ("precision", "recall", "f1"))]
         for name, each in report["classes"].items()
     ]
-    parts = [_table(_summary(report), left=2), _table([header, *classes]), _confusions(report)]
+    parts = [table(_summary(report), left=2), table([header, *classes]), _confusions(report)]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
 def _summary(report: dict[str, Any]) -> list[list[str]]:
-    low, high = map(_percent, report["interval"])
-    score = f"{_percent(report['accuracy'])} ({report['correct']:,} of {report['patterns']:,})"
+    low, high = map(percent, report["interval"])
+    score = f"{percent(report['accuracy'])} ({report['correct']:,} of {report['patterns']:,})"
     rows = [["accuracy", f"{score}; 95% interval {low} to {high}"]]
-    rows += [["by fold", ", ".join(map(_percent, report["folds"]))]] if "folds" in report else []
+    rows += [["by fold", ", ".join(map(percent, report["folds"]))]] if "folds" in report else []
     rows += [[key, f"{report[key]:,}"] for key in ("wrong", "unrecognized")]
     rows += [["", f"{count:,} {cause}"] for cause, count in report["causes"].items()]
     if report["log_loss"] is not None:
@@ -60,10 +60,10 @@ def _confusions(report: dict[str, Any]) -> list[str]:
     for truth, row in rows.items() if report["unrecognized"] else ():
         row["(none)"] = report["classes"][truth]["unrecognized"]
     header = ["true \\ given", *next(iter(rows.values()))]
-    matrix = _table([header, *([truth, *(count or "." for count in row.values())] for truth, row in rows.items())])
+    matrix = table([header, *([truth, *(count or "." for count in row.values())] for truth, row in rows.items())])
     if len(matrix[0]) <= _WIDEST:
         return matrix
     wrong = [(truth, label, n) for truth, row in rows.items() for label, n in row.items() if n and label != truth]
     wrong.sort(key=lambda entry: -entry[2])
     rest = [f"and {len(wrong) - _MOST_CONFUSIONS} rarer confusions: see --json"] * (len(wrong) > _MOST_CONFUSIONS)
-    return _table([("true", "given", "patterns"), *wrong[:_MOST_CONFUSIONS]], left=2) + rest if wrong else []
+    return table([("true", "given", "patterns"), *wrong[:_MOST_CONFUSIONS]], left=2) + rest if wrong else []

@@ -1,0 +1,1 @@
+"""`attrigram diff`: what a change of grammar means."""

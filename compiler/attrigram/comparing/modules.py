@@ -1,0 +1,107 @@
+"""Outlines a generated module from its text. None of it is run: a module under review may hold any code."""
+
+import ast
+import math
+import operator
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from attrigram.comparing.grammars import python_statements
+from attrigram.comparing.outline import Outline, Statement, Unknown
+from attrigram.core.lowering import is_repeat
+from attrigram.diagnostics import Source
+from attrigram.files import UserError
+
+_OPERATORS: dict[type, Any] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: math.pow,
+}
+_DERIVED = ("rules", "sites", "columns", "column_forms", "long_symbols")
+"""The tables that are compared in another way, or follow from the others."""
+
+
+def outline_module(source: Source) -> list[Outline]:
+    try:
+        body = ast.parse(source.text).body
+        functions = {each.name: each for each in body if isinstance(each, ast.FunctionDef)}
+        engines = ast.literal_eval(_assigned(body)["ENGINES"])
+        own = [name for name in functions if f"{name}_classes" in functions]
+        return [_outline(*each, functions, source) for each in zip(engines, own, strict=True)]
+    except (SyntaxError, LookupError, AttributeError, TypeError, ValueError, RecursionError):
+        raise UserError(f"{source.name} is not a module as attrigram writes it: compare the grammars instead") from None
+
+
+def _outline(name: str, function: str, functions: dict[str, ast.FunctionDef], source: Source) -> Outline:
+    body, outline = functions[function].body, Outline(name)
+    assigned = _assigned(body)
+    tables = {keyword.arg: keyword.value for keyword in assigned["grammar"].keywords}
+    known: dict[str, Any] = {}
+    for key, node in _assigned(functions[f"{function}_classes"].body).items():
+        known[key] = _value(node, known)
+    outline.classes = _value(vars(functions[f"{function}_classes"].body[-1])["value"], known)
+    outline.terminals = {key: symbols for key, (symbols, _) in _value(tables["terminals"], {}).items()}
+    outline.cyclic, outline.has_rejections = "cyclic" in tables, "rejections" in tables
+    outline.statements.append(Statement("grammar", name, f"grammar {name}"))
+    lines = source.text.split("\n")
+    for key, node in zip(tables["rules"].keys, tables["rules"].values):
+        (rule, _, label), (items, equations) = key.value.rpartition("."), node.elts
+        outline.rules.setdefault(rule, {})[label] = [item.rpartition(":")[2] for item in _value(items, {}).split()]
+        outline.has_guards |= any(target.value.startswith("where ") for target in equations.keys)
+        if not is_repeat(rule):
+            text = _comment_above(lines, key.lineno)
+            outline.statements.append(Statement(f"rule {rule}", "".join(text.split()), f"rule {text}"))
+    for each in body:  # the constants
+        if isinstance(each, ast.AnnAssign) and each.value:
+            text = f"let {ast.unparse(each.target)} = {ast.unparse(each.value)}"
+            outline.statements.append(Statement(f"let {ast.unparse(each.target)}", text, text))
+    tables |= {each.arg: each.value for each in vars(body[-1])["value"].keywords if each.arg == "best"}
+    outline.statements += [each for key in tables if key not in _DERIVED for each in _entries(key, tables[key])]
+    if python := functions.get(f"{function}_python"):
+        outline.statements += python_statements(python.body[:-1])
+    return outline
+
+
+def _entries(table: str, node: ast.expr) -> Iterator[Statement]:
+    pairs = zip(node.keys, node.values) if isinstance(node, ast.Dict) else [(None, node)]
+    for key, value in pairs:
+        subject = f"{table} {ast.unparse(key)}" if key else table
+        text = subject if isinstance(value, ast.Lambda) else f"{subject}: {ast.unparse(value)}"
+        yield Statement(subject, text, text)
+
+
+def _comment_above(lines: list[str], line: int) -> str:
+    first = line - 1
+    while lines[first - 1].lstrip().startswith("#"):
+        first -= 1
+    return " ".join(each.strip()[1:].strip() for each in lines[first : line - 1])
+
+
+def _assigned(body: list[ast.stmt]) -> dict[str, Any]:
+    statements = [each for each in body if isinstance(each, ast.Assign | ast.AnnAssign)]
+    return {ast.unparse(s.targets[0] if isinstance(s, ast.Assign) else s.target): s.value for s in statements}
+
+
+def _value(node: ast.expr, known: dict[str, Any]) -> Any:
+    """Literals, names and arithmetic. Anything else is compared as it is written."""
+    if isinstance(node, ast.Dict):
+        found: dict[Any, Any] = {}
+        for key, value in zip(node.keys, node.values):
+            found |= {_value(key, known): _value(value, known)} if key else _value(value, known)
+        return {key: value for key, value in found.items() if value is not None}
+    if isinstance(node, ast.List | ast.Tuple):
+        return (list if isinstance(node, ast.List) else tuple)(_value(each, known) for each in node.elts)
+    with suppress(ArithmeticError, LookupError, TypeError, ValueError):
+        if isinstance(node, ast.Subscript):
+            return _value(node.value, known)[_value(node.slice, known)]
+        if isinstance(node, ast.BinOp):
+            left, right = _value(node.left, known), _value(node.right, known)
+            if {type(left), type(right)} <= {int, float}:
+                return _OPERATORS[type(node.op)](float(left), right)
+            if isinstance(left, str) and isinstance(node.op, ast.Add):
+                return left + right
+        return known[node.id] if isinstance(node, ast.Name) else ast.literal_eval(node)
+    return Unknown(ast.unparse(node))

@@ -1,0 +1,43 @@
+"""One side of a comparison, in a form that a grammar file and a generated module both have."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Unknown(float):
+    """A number that is free, or that cannot be worked out without running code. Its value is a stand-in."""
+
+    text: str
+
+    def __new__(cls, text: str, stand_in: float = 1e-3) -> "Unknown":
+        number = super().__new__(cls, stand_in)
+        number.text = text
+        return number
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Statement(NamedTuple):
+    subject: str
+    """What it speaks of, such as `rule S`. Changes to one subject are shown together."""
+    meaning: Hashable
+    """Equal for statements that differ only in layout."""
+    text: str
+
+
+@dataclass
+class Outline:
+    """One grammar. Repeats are rules, and the statistics have the keys that they have in a module."""
+
+    name: str
+    statements: list[Statement] = field(default_factory=list)
+    terminals: dict[str, str | list[str]] = field(default_factory=dict)
+    """The symbols that each matches, or `any` or `else`."""
+    rules: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """The items of each rule's alternatives, by label. The first rule is the start."""
+    classes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    cyclic: bool = False
+    has_guards: bool = False
+    has_rejections: bool = False

@@ -71,12 +71,11 @@ def _outcomes(sides: "tuple[Side, Side]", paths: list[Path]) -> "list[list[Outco
     from attrigram.report.outcomes import outcomes
 
     # A pipe can be read only once. A file is read for each side, which may take other columns from a table.
+    modules, found = [execute(side.module_text) for side in sides], []
     pipes = [path for path in paths if not path.is_file() and not path.is_dir()]
-    held = {path: [(name, list(lines)) for name, lines in data_files([path])] for path in pipes}
-    found = []
-    for side in sides:
-        module = execute(side.module_text)
-        files = (file for path in paths for file in (held[path] if path in held else data_files([path])))
+    held = {path: [(name, list(lines)) for name, lines in data_files([path], modules)] for path in pipes}
+    for module in modules:
+        files = (file for path in paths for file in (held[path] if path in held else data_files([path], module)))
         found.append(list(outcomes(module, files)))
     if len(found[0]) != len(found[1]):
         raise UserError(f"the old side reads {len(found[0]):,} records from the data, and the new {len(found[1]):,}")

@@ -66,10 +66,12 @@ def _outline(name: str, function: str, functions: dict[str, ast.FunctionDef], so
 
 
 def _entries(table: str, node: ast.expr) -> Iterator[Statement]:
+    if isinstance(node, ast.Call) and len(node.args) == 1 and isinstance(node.args[0], ast.Dict):
+        node = node.args[0]
     pairs = zip(node.keys, node.values) if isinstance(node, ast.Dict) else [(None, node)]
     for key, value in pairs:
         subject = f"{table} {ast.unparse(key)}" if key else table
-        text = subject if isinstance(value, ast.Lambda) else f"{subject}: {ast.unparse(value)}"
+        text = subject if table == "rejections" else f"{subject}: {ast.unparse(value)}"
         yield Statement(subject, text, text)
 
 

@@ -63,6 +63,8 @@ def _search(sides: list[list[Language]], most: int, budget: Budget, found: Witne
             return
         if length >= min(reach, longest):
             return
+        if all(found.only):  # further examples are not worth a long wait
+            budget.steps = min(budget.steps, OTHER_STEPS)
         earlier, level = level, []
         for states, path in earlier:
             moves = [union.moves(state) for union, state in zip(unions, states)]

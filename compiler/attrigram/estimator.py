@@ -1,0 +1,214 @@
+"""A grammar as a scikit-learn classifier."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import logsumexp
+
+from attrigram import api
+from attrigram.data.fields import fields_of
+from attrigram.data.samples import sample_records
+from attrigram.diagnostics import Report, Source, Span, counted, listing, suggest
+from attrigram.emit.layout import literal
+from attrigram.files import read_source, source_of
+from attrigram.learn.fit import fit_text
+from attrigram.loading import execute
+from attrigram.pipeline import compile_sources
+from attrigram.syntax.reader import parse
+from attrigram.syntax.tree import splice
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.validation import check_is_fitted
+except ImportError as error:
+    raise ImportError("GrammarClassifier needs scikit-learn: pip install scikit-learn") from error
+
+_CONSTANT = "constants__"
+_ON_NO_PARSE = ("warn", "ignore", "raise")
+
+
+class NoParseWarning(UserWarning):
+    """Some patterns have no parse in any class."""
+
+
+class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Fits a grammar's numbers to X and y, or infers a grammar if none is given.
+
+    `grammar` is a path or the text of a grammar. `constants` replaces the values of its `let` statements; a search
+    names one as `constants__NAME`. `smoothing`, `objective`, `iterations`, `starts` and `refit` go to `attrigram.fit`;
+    `budget` and `random_state` go to `attrigram.infer`. `key` is the key of a record that a bare sample stands for.
+
+    A pattern with no parse gets the classes' shares of the training set, and so the commonest class. `on_no_parse`
+    says whether to "warn" of that, "ignore" it, or "raise" ValueError instead.
+
+    After `fit`, `grammar_` is the fitted grammar's text, `module_` its module, and `summary_` what was learned.
+    """
+
+    def __init__(
+        self,
+        grammar: str | os.PathLike[str] | None = None,
+        *,
+        constants: Mapping[str, Any] | None = None,
+        smoothing: float | None = None,
+        objective: str | None = None,
+        iterations: int | None = None,
+        starts: int | None = None,
+        refit: bool = False,
+        budget: float | None = None,
+        random_state: int | None = None,
+        key: str | None = None,
+        on_no_parse: str = "warn",
+    ) -> None:
+        self.grammar, self.constants, self.key, self.on_no_parse = grammar, constants, key, on_no_parse
+        self.smoothing, self.objective, self.iterations, self.starts = smoothing, objective, iterations, starts
+        self.refit, self.budget, self.random_state = refit, budget, random_state
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        constants = self.constants if deep and isinstance(self.constants, Mapping) else {}
+        return {**super().get_params(deep), **{f"{_CONSTANT}{name}": value for name, value in constants.items()}}
+
+    def set_params(self, **params: Any) -> Self:
+        nested = {name.removeprefix(_CONSTANT): params.pop(name) for name in list(params) if name.startswith(_CONSTANT)}
+        super().set_params(**params)
+        if nested:
+            self.constants = {**(self.constants or {}), **nested}
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.one_d_array = inputs.three_d_array = inputs.string = inputs.dict = inputs.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.on_no_parse not in _ON_NO_PARSE:
+            raise ValueError(f"`on_no_parse` must be {listing(map(repr, _ON_NO_PARSE), 'or')}")
+        sources = self._sources()
+        fields, (classes, codes) = fields_of(sources), _encoded(y)
+        records, names = sample_records(X, fields, self.key), _class_names(classes)
+        if len(records) != len(codes):
+            raise ValueError(f"X has {counted(len(records), 'sample')}, but y has {counted(len(codes), 'label')}")
+        records = [record | {"label": names[code]} for record, code in zip(records, codes)]
+        options = {name: getattr(self, name) for name in ("smoothing", "objective", "iterations", "starts", "refit")}
+        asked: dict[str, Any] = {"budget": self.budget, "seed": self.random_state}
+        asked = {name: value for name, value in asked.items() if value is not None}
+        learned = fit_text(sources, records, **options) if sources else api.infer(records, **asked)
+        self._report(
+            [(each.number - 1, each.status, each.message) for each in learned.skipped], len(records), "left out"
+        )
+        # Text, not a module, so that the estimator can be pickled and loaded in another process.
+        self._code = compile_sources([source_of(learned.text, "<fitted>")]).text
+        self._fields, self._names = fields, names
+        self.grammar_, self.summary_ = learned.text, learned.summary(lambda number: f"X[{number - 1}]")
+        self.classes_, self.class_prior_ = classes, np.bincount(codes) / len(codes)
+        return self
+
+    @property
+    def module_(self) -> ModuleType:
+        check_is_fitted(self)
+        return execute(self._code)
+
+    def recognize(self, X: Any) -> Any:
+        """The module's own `Batch`, with each pattern's status, tree and attributes."""
+        return self.module_.recognize_batch(sample_records(X, self._fields, self.key))
+
+    def predict_log_proba(self, X: Any) -> Any:
+        """From the logs, so a posterior that underflows to 0 still has a finite value."""
+        module, batch = self.module_, self.recognize(X)
+        joint = np.full((len(batch), len(self._names)), -np.inf)
+        for k, prior in module._PRIORS:
+            if module.CLASSES[k] in self._names:
+                joint[:, self._names.index(module.CLASSES[k])] = batch.log_likelihood[:, k] + prior
+        lost = np.flatnonzero(np.isneginf(joint).all(axis=1)).tolist()
+        results = ((i, batch[i]) for i in lost)
+        # Only the first message is shown, and one can cost a parse.
+        found = [(i, r.status, r.message if i == lost[0] or r.status == "invalid" else "") for i, r in results]
+        self._report(found, len(batch), "given the classes' training shares")
+        joint[lost] = np.log(self.class_prior_)
+        return joint - logsumexp(joint, axis=1, keepdims=True)
+
+    def predict_proba(self, X: Any) -> Any:
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: Any) -> Any:
+        """The likeliest of `classes_`. It ignores `reject when`; a tie goes to the class that is declared first."""
+        scores, declared = self.predict_log_proba(X), self.module_.CLASSES
+        ranks = np.array([declared.index(name) if name in declared else len(declared) for name in self._names])
+        is_best = scores >= scores.max(axis=1, keepdims=True) - self.module_._TIE
+        return self.classes_[np.where(is_best, ranks, np.inf).argmin(axis=1)]
+
+    def _sources(self) -> list[Source]:
+        if self.grammar is None:
+            if self.constants:
+                raise ValueError("`constants` needs a `grammar`")
+            return []
+        is_text = isinstance(self.grammar, str) and ("\n" in self.grammar or self.grammar.startswith("grammar "))
+        source = source_of(str(self.grammar), "<text>") if is_text else read_source(Path(self.grammar))
+        return [_with_constants(source, self.constants) if self.constants else source]
+
+    def _report(self, failures: list[tuple[int, str, str | None]], total: int, fate: str) -> None:
+        for row, status, message in failures:
+            if status == "invalid":
+                raise ValueError(f"X[{row}]: {message}")
+        if failures and self.on_no_parse != "ignore":
+            row, _, message = failures[0]
+            text = f"no parse for {len(failures):,} of {counted(total, 'pattern')}"
+            cause = f"X[{row}]: {message or 'only a class that y lacked derives it'}"
+            if self.on_no_parse == "raise":
+                raise ValueError(f"{text}; {cause}")
+            warnings.warn(f"{text}, {fate}; {cause}", NoParseWarning, stacklevel=3)
+
+
+def _with_constants(source: Source, constants: Mapping[str, Any]) -> Source:
+    report = Report()
+    statements = [each for each in parse(source, report) if each.kind == "let"]
+    report.stop_on_errors()
+    known = [each[0].text for each in statements]
+    for name in (name for name in constants if name not in known):
+        raise ValueError(f"the grammar has no `let {name}`: {suggest(name, known, f'it has {listing(known) or None}')}")
+    edits = [
+        (Span(source, each[0].span.end, each.span.end), f" = {literal(_plain(constants[each[0].text]))}")
+        for each in statements
+        if each[0].text in constants
+    ]
+    return Source(source.name, splice(Span(source, 0, len(source.text)), edits))
+
+
+def _plain(value: Any) -> Any:
+    """Without NumPy's types, which a grid often has."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_plain, value))
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _encoded(y: Any) -> tuple[Any, Any]:
+    """The distinct labels in order, as an array of y's type, and each sample's index into it."""
+    if y is None:
+        raise ValueError("GrammarClassifier requires y to be passed, but the target y is None")
+    # NumPy would make text of mixed labels, a row of a tuple, and a number of an enum's member.
+    kinds = {type(_plain(label)) for label in y} if isinstance(y, list | tuple) else {int}
+    labels = np.asarray(y) if kinds in ({str}, {int}, {float}, {bool}, {int, float}, {list}) else np.fromiter(y, object)
+    labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
+    if labels.ndim != 1 or not len(labels):
+        raise ValueError(f"y must have one label for each sample, not the shape {labels.shape}")
+    if any(label is None or (label == label) is not True for label in map(_plain, labels.tolist())):
+        raise ValueError("y has a missing label")
+    with suppress(TypeError):
+        return np.unique(labels, return_inverse=True)
+    distinct = sorted(set(labels), key=repr)  # they have no order of their own
+    return np.fromiter(distinct, object), np.array([distinct.index(label) for label in labels])
+
+
+def _class_names(classes: Any) -> list[str]:
+    """A label's text, so that 1 and 1.0 find a grammar's `class 1`."""
+    labels = classes.tolist()
+    names = [str(int(each) if isinstance(each, float) and each.is_integer() else each) for each in labels]
+    return names if all(names) and len(set(names)) == len(names) else list(map(repr, labels))

@@ -1,6 +1,6 @@
 """A number or an array that `fit` may change, and a way to maximise anything over some of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,23 +91,27 @@ def maximise(
     objectives: Sequence[Callable[[], float]],
     units: dict[str, Any],
     step: Step,
+    limits: Mapping[str, tuple[float, float]] = {},
 ) -> None:
     """Raises each holder's objective over its parameters in `units`, together where some are tied.
 
-    A unit is `log` for a positive number, `tanh` for a correlation, or else the size of a sensible move.
+    A unit is `log` for a positive number, `tanh` for a correlation, or else the size of a sensible move. `limits`
+    confine some positive numbers; clipping these afterwards would leave the others tuned to a value that is gone.
     """
     from scipy.optimize import minimize
 
     has_ties = any((holder[name].modes == TIED).any() for holder in holders for name in units)
     for members in [range(len(holders))] if has_ties else [[i] for i in range(len(holders))]:
         variables: dict[Any, int] = {}
-        moves = []
+        moves, bounds = [], {}
         for i, name in ((i, name) for i in members for name in units):
             modes = np.ravel(holders[i][name].modes_in(step))
             keys = [(name, j, None if mode == TIED else i) if mode else None for j, mode in enumerate(modes)]
             indexes = [variables.setdefault(key, len(variables)) if key else -1 for key in keys]
             parameter = holders[i][name]
             moves.append((parameter, parameter.value, np.reshape(indexes, parameter.value.shape), units[name]))
+            for index, value in zip(indexes, np.ravel(parameter.value)):
+                bounds[index] = np.clip(np.log(np.divide(limits[name], value)), -4, 4) if name in limits else (-4, 4)
 
         def loss(x: Array, moves: list[Any] = moves, members: Sequence[int] = members) -> float:
             for parameter, origin, indexes, unit in moves:
@@ -119,7 +123,8 @@ def maximise(
             start = np.zeros(len(variables))
             with np.errstate(all="ignore"):
                 options: Any = {"ftol": 1e-13, "gtol": 1e-7, "maxiter": 50}
-                found = minimize(loss, start, method="L-BFGS-B", bounds=[(-4, 4)] * len(start), options=options)
+                box = [bounds[index] for index in variables.values()]
+                found = minimize(loss, start, method="L-BFGS-B", bounds=box, options=options)
                 loss(found.x if found.fun < loss(start) else start)
 
 

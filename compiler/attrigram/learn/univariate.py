@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from attrigram_templates.runtime import densities
 Weighted = tuple[Array, Array]
 _SHARPEST = 1e8
 """The largest `shape` or `kappa`."""
-_MOST_FREEDOM = 1000.0
+_FREEDOM = (0.1, 1000.0)
+"""The range of a fitted `df`."""
 
 
 def _mean(x: Array, w: Array) -> float:
@@ -178,11 +180,16 @@ def _estimate(known: list[tuple[Lesson[Univariate], Array, Array]], step: Step) 
         units = {name: moves.get(name, "log") for name in estimates[0]}
         weights = [1 if lesson.is_counted else 1e-4 for lesson, _, _ in known]
         objectives = [partial(it.part._objective, x, w * weight) for (it, x, w), weight in zip(known, weights)]
-        maximise([part.parameters for part in parts], objectives, units, step)
-    for part in parts if family == "student" else ():
-        part.parameters["df"].set(np.clip(part["df"], 0.1, _MOST_FREEDOM), step)
-        part.floored |= bool(part["scale"] < 1e-6 * part.spread and part.parameters["scale"].is_free)
-        part.parameters["scale"].set(np.maximum(part["scale"], 1e-6 * part.spread), step)
+        limits = (
+            {"df": _FREEDOM, "scale": (1e-6 * min(part.spread for part in parts), math.inf)}
+            if family == "student"
+            else {}
+        )
+        for part, name in product(parts, limits):
+            part.parameters[name].set(np.clip(part[name], *limits[name]), step)
+        maximise([part.parameters for part in parts], objectives, units, step, limits)
+        for part in parts if limits else ():
+            part.floored |= bool(part["scale"] < 1.001 * limits["scale"][0] and part.parameters["scale"].is_free)
 
 
 def _widen(parts: list[Univariate], ranges: list[dict[str, float]], counts: list[float], step: Step) -> None:

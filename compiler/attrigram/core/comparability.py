@@ -48,16 +48,22 @@ def propagate(grammar: Grammar, alternative: Alternative, children: tuple[Ids, .
 def _possible_ids(grammar: Grammar, alternatives: list[Alternative]) -> dict[str, list[Ids]]:
     """For each symbol in some derivation made of these alternatives, the ids that its nodes can have."""
     found = {name: dict.fromkeys(terminal_ids(grammar, name)) for name in grammar.terminals}
-    changed = True
+    changed, tried = True, set[tuple[str, tuple[Ids, ...]]]()
     while changed:
         changed = False
         for alternative in reversed(alternatives):
-            read = {key.partition(".")[0] for expr in alternative.equations.values() for key in expr.reads}
-            choices = [list(found.get(i.symbol, ()))[: None if i.name in read else 1] for i in alternative.items]
+            read = {key for expr in alternative.equations.values() for key in expr.reads}
+            choices = [
+                dict.fromkeys(
+                    tuple(x for x in ids if f"{item.name}.{x[0]}" in read) for ids in found.get(item.symbol, ())
+                )
+                for item in alternative.items
+            ]
             cases = list(islice(product(*choices), 16 * _MOST_CASES + 1))
             if len(cases) > 16 * _MOST_CASES:
                 cases[-1] = ((),) * len(choices)
-            for children in cases:
+            for children in (each for each in cases if (alternative.name, each) not in tried):
+                tried.add((alternative.name, children))
                 ids, known = propagate(grammar, alternative, children), found.setdefault(alternative.rule, {})
                 if ids is not None and ids not in known and (len(known) < _MOST_CASES or () not in known):
                     known[ids if len(known) < _MOST_CASES else ()], changed = None, True

@@ -1,29 +1,16 @@
 """The E-step of every engine, on random grammars. ATTRIGRAM_SEEDS sets how many, as for the property suite."""
 
-import re
-
 import numpy as np
 import pytest
 
 import attrigram
 from attrigram.files import source_of
-from attrigram.learn.fit import fit_text
 from attrigram.learn.problem import Problem
 from tests.properties.cases import make_case
+from tests.properties.engines import noting
 from tests.properties.profiles import PROFILES
-from tests.properties.test_engines import noting, seeds
-
-
-def cases(half):
-    """The two tests divide the seeds between them."""
-    return pytest.mark.parametrize(
-        ("profile", "seed"), [(name, seed) for name in PROFILES for seed in seeds()[half::2]]
-    )
-
-
-def labelled(case):
-    pairs = zip(case.records, case.expected)
-    return [record | {"label": e.winner} for record, e in pairs if e.winner is not None]
+from tests.properties.round_trip import labelled
+from tests.properties.test_engines import seeds
 
 
 class Nudged:
@@ -44,7 +31,8 @@ def direction(name):
     return np.sin(sum(map(ord, str(name))))
 
 
-@cases(0)
+@pytest.mark.parametrize("seed", seeds()[::2])
+@pytest.mark.parametrize("profile", PROFILES)
 def test_scores_are_the_modules_and_counts_are_their_derivatives(profile, seed):
     case = make_case(profile, seed)
     text = str(case.grammar)
@@ -68,26 +56,3 @@ def test_scores_are_the_modules_and_counts_are_their_derivatives(profile, seed):
                 for site, sample in evidence.samples.items():
                     counted += sum(used.sum() for _, used in sample) * direction(site) * (site in own.laws)
                 assert counted == pytest.approx(weights @ np.where(scores > -np.inf, slope, 0), rel=1e-4, abs=1e-4)
-
-
-def freed(text):
-    """With `?` for the parameters of every density."""
-    families = "normal|lognormal|gamma|exponential|uniform|student|vonmises|poisson|categorical"
-    return re.sub(rf"\b({families})\((?:[^()]|\([^()]*\))*\)", r"\1(?)", text)
-
-
-@cases(1)
-def test_any_grammar_can_be_fitted_and_the_objective_never_falls(profile, seed):
-    case = make_case(profile, seed)
-    text, records = str(case.grammar), labelled(case)
-    for written, refit, smoothing in [(text, True, 1), (freed(text), False, seed // 2 % 2)]:
-        with noting(f"{written}\nrefit: {refit}, smoothing: {smoothing}\n{records}"):
-            fitted = fit_text([source_of(written, "g")], records, refit=refit, smoothing=smoothing, iterations=10)
-        with noting(f"{written}\n{fitted.text}\n{records}"):
-            batch = attrigram.loads(fitted.text).recognize_batch(records)
-            if "derivations best" in text:
-                continue
-            assert not fitted.skipped
-            assert all(result.log_likelihood[record["label"]] is not None for result, record in zip(batch, records))
-            for objectives in fitted.objectives.values() if smoothing and "lse" not in text else ():
-                assert np.diff(objectives).min(initial=0) > -1e-6

@@ -59,6 +59,8 @@ def _has_shape(profile, switches, grammar, samples):
     longest = longest_length(grammar.rules[0])
     if len(samples) < 3 or (profile.shape is finite) != (longest < float("inf")):
         return False
+    if "inherited" in switches and len(grammar.rules) < 2:
+        return False
     if "unlimited" in switches and longest > 4:
         return False
     if not grammar.alphabet and any(terminal.pattern == "else" for terminal in grammar.terminals):
@@ -78,10 +80,15 @@ def _has_shape(profile, switches, grammar, samples):
 
 
 def _with_records(rng, grammar, samples):
-    case, reference = Case(grammar, [], []), Reference(grammar)
     # Long sentences find more faults than short ones, so they tend to come first.
-    for symbols in sorted(samples * 3, key=lambda each: -rng.random() * (len(each) + 3))[: 3 * RECORDS]:
-        record = random_record(rng, grammar, symbols)
+    chosen = sorted(samples * 3, key=lambda each: -rng.random() * (len(each) + 3))[: 3 * RECORDS]
+    return answered(grammar, (random_record(rng, grammar, symbols) for symbols in chosen))
+
+
+def answered(grammar, records):
+    """With the first few of the records for which the reference has an answer."""
+    case, reference = Case(grammar, [], []), Reference(grammar)
+    for record in records:
         with suppress(TooMany, Unspecified):
             case.expected.append(reference.recognize(record))
             case.records.append(record)

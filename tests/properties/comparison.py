@@ -7,19 +7,19 @@ import numpy as np
 from tests.properties.derivation import attributes, outline
 
 
-def same(want, got):
+def same(want, got, tolerance=1e-7):
     """Equal up to rounding. `got` may have more keys than `want`, such as a terminal's `symbol`."""
     if isinstance(want, dict):
-        return all(key in got and same(value, got[key]) for key, value in want.items())
+        return all(key in got and same(value, got[key], tolerance) for key, value in want.items())
     if isinstance(want, list | tuple):
         return isinstance(got, list | tuple | np.ndarray) and len(want) == len(got) and all(map(same, want, got))
     if isinstance(want, int | float) and isinstance(got, int | float | np.number):
-        return math.isclose(want, got, rel_tol=1e-8, abs_tol=1e-7)
+        return math.isclose(want, got, rel_tol=1e-8, abs_tol=tolerance)
     return want == got
 
 
-def check(name, want, got):
-    assert same(want, got), f"{name} is {got!r}, not {want!r}"
+def check(name, want, got, tolerance=1e-7):
+    assert same(want, got, tolerance), f"{name} is {got!r}, not {want!r}"
 
 
 def check_result(grammar, length, expected, result):
@@ -29,8 +29,8 @@ def check_result(grammar, length, expected, result):
         check("exact", expected.exact, result.exact)
     if expected.winner is None:
         return
-    check("log_likelihood", expected.log_likelihood, result.log_likelihood)
-    check("posterior", expected.posterior, result.posterior)
+    check("log_likelihood", expected.log_likelihood, result.log_likelihood, expected.tolerance)
+    check("posterior", expected.posterior, result.posterior, expected.tolerance)
     if expected.derivations is not None:
         check("derivations", expected.derivations, result.derivations)
 

@@ -7,9 +7,9 @@ from tests.properties.expressions import evaluate
 
 
 class Leaf:
-    def __init__(self, terminal, step, token):
+    def __init__(self, tokens, terminal, step):
         self.symbol, self.step = terminal, step
-        self.token = {} if step.edit == "delete" else token
+        self.token = {} if step.edit == "delete" else tokens[step.position % len(tokens)]
         self.span = step.position, step.position + 1
 
     def read(self, name):
@@ -74,12 +74,12 @@ def outline(node):
 
 
 class Derivation:
-    def __init__(self, tree, steps, tokens, rotation, names):
+    def __init__(self, tree, steps, rotation, leaf, tokens, names):
         """`names` holds the constants, functions and givens. Spans are right only where there are no edits."""
         self.tree, self.steps, self._tokens, self._names = tree, steps, tokens, names
         self._slots = [step for step in steps if step.edit != "insert"]
         self.nodes, self.leaves = [], []
-        self._rotation = rotation
+        self._rotation, self._leaf = rotation, leaf
         self.root = self._place(tree, None, None)
         self.inserted = [self._token(step) for step in steps if step.edit == "insert"]
 
@@ -88,8 +88,7 @@ class Derivation:
 
     def _place(self, tree, parent, item):
         if isinstance(tree.symbol, Terminal):
-            step = self._slots[len(self.leaves)]
-            self.leaves.append(Leaf(tree.symbol, step, self._token(step)))
+            self.leaves.append(self._leaf(tree.symbol, self._slots[len(self.leaves)]))
             return self.leaves[-1]
         first = self._rotation + len(self.leaves)
         node = Node(tree, (first, first + tree.width), parent, item, self._names)

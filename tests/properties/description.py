@@ -176,6 +176,15 @@ class Grammar:
         return [block.name for block in self.blocks if block.name not in ("*", "shared")] or [self.name]
 
     @property
+    def scorers(self):
+        """The blocks that can hold densities."""
+        return self.blocks + [owner.errors for owner in [self, *self.blocks] if owner.errors]
+
+    @property
+    def densities(self):
+        return [density for owner in self.scorers for density in owner.densities]
+
+    @property
     def alphabet(self):
         return sorted({symbol for terminal in self.terminals for symbol in terminal.symbols})
 

@@ -23,10 +23,21 @@ class Distribution:
         self.score = score
 
     def __rmul__(self, weight):
-        return Distribution(lambda values: log(weight) + self.score(values))
+        return Mixture([(weight, self)])
+
+
+class Mixture:
+    """Rounded weights are scaled to add up to 1, as those of a rule are."""
+
+    def __init__(self, parts):
+        self.parts = parts
 
     def __add__(self, other):
-        return Distribution(lambda values: log_sum([self.score(values), other.score(values)]))
+        return Mixture(self.parts + other.parts)
+
+    def score(self, values):
+        total = sum(weight for weight, _ in self.parts)
+        return log_sum([log(weight / total) + _finite(part.score(values)) for weight, part in self.parts])
 
 
 class Normal(Distribution):
@@ -41,8 +52,9 @@ class Normal(Distribution):
         return np.array([values[index] for index in kept]) - self.mean[kept], self.cov[np.ix_(kept, kept)]
 
     def score(self, values):
+        # Given a plain matrix, scipy would refuse the thin covariances that fitting to a few examples gives.
         offset, cov = self.marginal(values)
-        return stats.multivariate_normal.logpdf(offset, cov=cov)
+        return stats.multivariate_normal.logpdf(offset, cov=stats.Covariance.from_cholesky(np.linalg.cholesky(cov)))
 
     def squared_distance(self, values):
         offset, cov = self.marginal(values)
@@ -87,5 +99,9 @@ def log_density(text, values, decide="bayes"):
         return 0.0
     family = distribution(text)
     with np.errstate(all="ignore"):
-        score = float(family.score(values) if decide == "bayes" else family.least_squares(values, decide))
-    return score if math.isfinite(score) else -math.inf  # an infinite density also gives weight zero
+        return _finite(family.score(values) if decide == "bayes" else family.least_squares(values, decide))
+
+
+def _finite(score):
+    """An infinite density gives weight zero; in a mixture, to its own component."""
+    return float(score) if math.isfinite(score) else -math.inf

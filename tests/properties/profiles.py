@@ -21,6 +21,7 @@ TOKENS = " terminal-densities vectors missing ids " + NUMBERS
 FACTORS = " guards terminal-densities rule-densities root-densities reject "
 EVERYTHING = SYNTAX + ACTIONS + NUMBERS + FACTORS
 CHANNEL = " overrides class-errors "
+MODES = " inherited cyclic errors best least-squares "
 
 PROFILES = {
     "finite": Profile(finite, "attributes root-densities", EVERYTHING, False),
@@ -45,7 +46,12 @@ PROFILES = {
     "errors-attributes": Profile(general, "errors attributes", EVERYTHING + CHANNEL, None, 4),
     "errors-unlimited": Profile(finite, "errors unlimited", EVERYTHING + CHANNEL + "attributes", None, 3),
     "best": Profile(general, "best attributes", EVERYTHING + "inherited", True),
-    "combined": Profile(
-        general, "attributes", EVERYTHING + CHANNEL + "inherited cyclic errors best least-squares", None, 4
+    "combined": Profile(general, "attributes", EVERYTHING + CHANNEL + MODES, None, 4),
+    "combined-finite": Profile(finite, "attributes", EVERYTHING + CHANNEL + MODES + "any", None, 4),
+    "combined-regular": Profile(regular, "attributes", EVERYTHING + CHANNEL + MODES + "any ties", None, 4),
+    "combined-chart": Profile(
+        general, "", SYNTAX + TOKENS + "attributes inherited cyclic least-squares reject", None, 4
     ),
+    "combined-loop": Profile(regular, "loop", SYNTAX + TOKENS + CHANNEL + "cyclic errors", None, 4),
+    "all-at-once": Profile(general, "attributes inherited cyclic errors best", EVERYTHING + CHANNEL, None, 3),
 }

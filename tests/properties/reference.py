@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from tests.properties.channel import alignments
-from tests.properties.derivation import Derivation, attributes
+from tests.properties.derivation import Derivation, Leaf, attributes
 from tests.properties.distributions import log, log_sum
 from tests.properties.expressions import evaluate
 from tests.properties.parses import capped, parser, tie_order
@@ -29,6 +30,7 @@ class Expected:
     heaviest: list = field(default_factory=list)  # several only where the tie rule does not choose
     exact: bool | None = None
     derivations: int | None = None
+    tolerance: float = 1e-7  # of the scores
 
     @property
     def label(self):
@@ -57,7 +59,8 @@ class Reference:
             return Expected("invalid")
         rotations = max(1, len(tokens)) if grammar.cyclic else 1
         names = self.names | {given.name: record.get(given.name) for given in grammar.givens}
-        derivations = capped(self._derivations(tokens, rotations, names))
+        leaf = cache(partial(Leaf, tokens))
+        derivations = [Derivation(*each, leaf, tokens, names) for each in capped(self._parses(tokens, rotations))]
 
         likelihood, candidates, cut = {}, {}, []
         for model in self.models:
@@ -96,7 +99,7 @@ class Reference:
         needs = [{attribute.name for attribute in terminal.attributes if attribute.required} for terminal in matching]
         return bool(needs) and any(token.get(name) is None for name in set.intersection(*needs))
 
-    def _derivations(self, tokens, rotations, names):
+    def _parses(self, tokens, rotations):
         limits = [model.errors.limit if model.errors else 0 for model in self.models]
         edits = math.inf if None in limits else max(limits)
         terminals = longest_length(self.grammar.rules[0])
@@ -106,7 +109,7 @@ class Reference:
             for steps in alignments(rotation, rotation + len(tokens), edits, terminals):
                 slots = [(edit, None if edit == "delete" else symbols[at]) for edit, at in steps if edit != "insert"]
                 for tree in self.parse(slots):
-                    yield Derivation(tree, steps, tokens, rotation, names)
+                    yield tree, steps, rotation
 
     def _best(self, weighed):
         """The K that count, those that might be among them, and those that were cut."""
@@ -129,7 +132,11 @@ class Reference:
     def _heaviest(self, weighed):
         top = max(each.weight for each in weighed)
         tied = [each.derivation for each in weighed if each.weight >= top - TIE]
-        return [min(tied, key=lambda each: tie_order(each.tree))] if self.tie_rule_decides else tied
+        if self.grammar.noisy:
+            return tied
+        # The tie rule chooses within a rotation, and nothing chooses among rotations.
+        tied.sort(key=lambda each: tie_order(each.tree), reverse=True)
+        return list({each.root.span: each for each in tied}.values())
 
     def _rejects(self, expected, winner, tokens):
         def rejects(derivation):

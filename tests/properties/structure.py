@@ -16,6 +16,16 @@ def reachable(start):
     return found
 
 
+def rule_paths(grammar):
+    """What statistics call each rule and group."""
+    paths = {rule: rule.name for rule in grammar.rules}
+    for rule in grammar.rules:
+        for choice, alternative in enumerate(rule.alternatives):
+            groups = [item for item in alternative.items if item.symbol.name is None]
+            paths |= {item.symbol: f"{rule.name}.{rule.key(choice)}.{item.name}" for item in groups}
+    return paths
+
+
 def is_loop(rule, alternative):
     """`A -> A`: the only cycle that the reference can sum."""
     return [(item.symbol, item.repeat) for item in alternative.items] == [(rule, "")]

@@ -1,13 +1,14 @@
 """What one class makes of one derivation. Every weight is a natural logarithm."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 from tests.properties import channel
 from tests.properties.derivation import Derivation
 from tests.properties.distributions import distribution, log, log_density
 from tests.properties.expressions import evaluate
-from tests.properties.structure import is_loop
+from tests.properties.structure import is_loop, rule_paths
 
 
 class Weighed(NamedTuple):
@@ -20,11 +21,14 @@ class Weighed(NamedTuple):
 class ClassModel:
     def __init__(self, grammar, name):
         self.grammar, self.name = grammar, name
+        self.paths = rule_paths(grammar)
         self.prior, self.errors, self.rules, self.repeats, self.densities = 1, grammar.errors, {}, {}, []
         for level in ("shared", "*", name):
             for block in grammar.blocks:
                 if block.name == level:
                     self._override(block)
+        # The derivations of a record share their leaves, and most of their choices.
+        self._on, self._leaf, self._choice, self._loops = map(cache, [self._on, self._leaf, self._choice, self._loops])
 
     def _override(self, block):
         self.prior = self.prior if block.prior is None else block.prior
@@ -36,12 +40,13 @@ class ClassModel:
         self.densities = kept + block.densities
 
     def weigh(self, derivation):
-        rank = self._channel(derivation) + sum(map(self._choices, derivation.nodes))
-        for leaf in derivation.leaves:
-            rank += self._densities(self._on(leaf.symbol.name), leaf.read, leaf.supplied)
-        weight = rank if derivation.guards_hold else -math.inf
+        rank = self._gaps(derivation) + sum(map(self._leaf, derivation.leaves))
+        rank += sum(self._choice(node.symbol, node.choice, *map(len, node.parts)) for node in derivation.nodes)
+        if rank == -math.inf or not derivation.guards_hold:
+            return Weighed(derivation, rank, -math.inf, 0)
+        weight = rank
         for node in derivation.nodes:
-            if node.symbol.name:
+            if node.symbol.name and self._on(node.symbol.name):
                 weight += self._densities(self._on(node.symbol.name), node.read, node.read, must_be_defined=node.symbol)
         root = derivation.root
         weight += self._densities(self._on(None), root.read, root.read, must_be_defined=root.symbol)
@@ -57,33 +62,38 @@ class ClassModel:
     def _probability(self, rule, choice):
         keys = [rule.key(index) for index in range(len(rule.alternatives))]
         inline = {key: 1 if a.probability is None else a.probability for key, a in zip(keys, rule.alternatives)}
-        shares = self.rules.get(rule.name, inline)
+        shares = self.rules.get(self.paths[rule], inline)
         return shares.get(keys[choice], 0) / sum(shares.values())
 
     def _loops(self, rule):
         loops = [choice for choice, alternative in enumerate(rule.alternatives) if is_loop(rule, alternative)]
         return -math.log(1 - sum(self._probability(rule, choice) for choice in loops))
 
-    def _choices(self, node):
-        rule = node.symbol
-        weight = self._probability(rule, node.choice)
-        for item, part in zip(node.alternative.items, node.parts):
-            q = self.repeats.get(f"{rule.name}.{rule.key(node.choice)}.{item.name}", 0.5)
+    def _choice(self, rule, choice, *counts):
+        weight = self._probability(rule, choice)
+        for item, count in zip(rule.alternatives[choice].items, counts):
+            q = self.repeats.get(f"{rule.name}.{rule.key(choice)}.{item.name}", 0.5)
             if item.repeat == "?":
-                weight *= q if part else 1 - q
+                weight *= q if count else 1 - q
             elif item.repeat:
-                weight *= q ** (len(part) - (item.repeat == "+")) * (1 - q)
+                weight *= q ** (count - (item.repeat == "+")) * (1 - q)
         return log(weight if self.grammar.decide == "bayes" else weight > 0)
 
-    def _channel(self, derivation):
+    def _leaf(self, leaf):
+        weight = self._densities(self._on(leaf.symbol.name), leaf.read, leaf.supplied)
+        if self.errors is None:
+            return weight
+        edit, symbol = leaf.step.edit, leaf.read("symbol")
+        return weight + log(channel.terminal_weight(self.grammar, self.errors, leaf.symbol, edit, symbol))
+
+    def _gaps(self, derivation):
+        """Of the insertions and the closing of each gap; nothing, for more edits than the class allows."""
         grammar, errors = self.grammar, self.errors
         if errors is None:
             return -math.inf if derivation.edits else 0
         if errors.limit is not None and len(derivation.edits) > errors.limit:
             return -math.inf
         weight = (len(derivation.leaves) + 1) * log(channel.closing_weight(grammar, errors))
-        for leaf in derivation.leaves:
-            weight += log(channel.terminal_weight(grammar, errors, leaf.symbol, leaf.step.edit, leaf.read("symbol")))
         for token in derivation.inserted:
             weight += log(channel.insertion_weight(grammar, errors, token["symbol"]))
             weight += self._densities(errors.densities, token.get, token.get)

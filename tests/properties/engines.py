@@ -1,0 +1,108 @@
+"""Replays one case over every engine that takes its grammar, through each interface of the module."""
+
+import json
+import math
+from contextlib import contextmanager
+
+import numpy as np
+
+from attrigram.automata.plan import plans
+from attrigram.emit.module import render
+from attrigram.files import source_of
+from attrigram.loading import execute
+from attrigram.pipeline import compile_sources
+from tests.properties.comparison import check_result, check_row
+from tests.properties.reference import tokens_of
+
+ROWS = 240  # smaller batches go through a plain loop instead of NumPy, or take no leaps on the trellis
+
+
+@contextmanager
+def noting(text):
+    """Adds to whatever is raised inside, so that a crash can be reproduced as easily as a wrong answer."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(text)
+        raise
+
+
+def every_plan(text):
+    """Reads the text once for all engines."""
+    (plan,) = compile_sources([source_of(text, "<random>")], engine="forest").plans
+    return list(plans(plan.grammar))
+
+
+def check_engine(case, plan):
+    """Returns how many of the records got a finite score from the code for columns."""
+    grammar, examples = case.grammar, list(zip(case.records, case.expected))
+    with noting(f"engine: {plan.engine}"):
+        module = execute(render([plan], grammar.decide))
+        assert list(module.CLASSES) == grammar.classes
+        with noting("in: recognize"):
+            check_recognize(grammar, module, examples)
+        with noting("in: recognize_batch"):
+            by_columns = check_recognize_batch(grammar, module, examples)
+        with noting("in: recognize_arrays"):
+            return max(by_columns, check_recognize_arrays(grammar, module, examples))
+
+
+def check_recognize(grammar, module, examples):
+    for record, expected in examples:
+        with noting(f"record: {json.dumps(record)}"):
+            try:
+                result = module.recognize(**record)
+            except ValueError:
+                if expected.status != "invalid":
+                    raise
+            else:
+                check_result(grammar, len(tokens_of(grammar, record)), expected, result)
+
+
+def check_recognize_batch(grammar, module, examples):
+    batch = module.recognize_batch([record for record, _ in examples] * _copies(module, examples))
+    return check_batch(grammar, batch, examples)
+
+
+def check_recognize_arrays(grammar, module, examples):
+    symbols = list(module.SYMBOLS)
+    # A symbol that the grammar does not name has no code.
+    examples = [example for example in examples if set(example[0].get("symbols", ())) <= set(symbols)]
+    if not examples:
+        return 0
+    records, copies = [record for record, _ in examples], _copies(module, examples)
+    patterns = [tokens_of(grammar, record) for record in records]
+    tokens = [token for pattern in patterns for token in pattern]
+    offsets = np.cumsum([0, *map(len, patterns * copies)])
+    codes = None
+    if "symbols" in records[0]:
+        codes = np.array([symbols.index(each["symbol"]) for each in tokens] * copies, int)
+    columns = {name: _column([each[name] for each in tokens] * copies, a.size) for name, a in grammar.columns.items()}
+    columns |= {given.name: _column([each[given.name] for each in records] * copies) for given in grammar.givens}
+    return check_batch(grammar, module.recognize_arrays(codes, offsets, **columns), examples)
+
+
+def _copies(module, examples):
+    """Copies would only repeat the work of an engine that has no code for columns."""
+    return 1 if module._MODEL.fewest_for_columns == math.inf else math.ceil(ROWS / len(examples))
+
+
+def _column(values, size=None):
+    if size is None:
+        return np.array(values, float)
+    return np.array([value or [None] * size for value in values], float).reshape(-1, size)
+
+
+def check_batch(grammar, batch, examples):
+    """The last copy of each example is compared with the reference, and the other copies with that one."""
+    assert batch.log_likelihood.shape == batch.posterior.shape == (len(batch), len(grammar.classes))
+    last = len(batch) - len(examples)
+    for row, (record, expected) in enumerate(examples, last):
+        with noting(f"record: {json.dumps(record)}"):
+            check_row(grammar.classes, expected, batch, row)
+            if last or row < 2:  # without copies, the engine makes these results as it does for `recognize`
+                check_result(grammar, len(tokens_of(grammar, record)), expected, batch[row])
+    for values in batch.label_index, batch.log_likelihood, batch.posterior:
+        copies = values.reshape(-1, *values[last:].shape)
+        assert np.allclose(copies, copies[-1], rtol=1e-8, atol=1e-7, equal_nan=True), "copies of a record differ"
+    return sum(e.winner is not None and row not in batch._settled for row, (_, e) in enumerate(examples, last))

@@ -1,0 +1,37 @@
+"""The features that a grammar really has, read from its text, since a switch that is on may find nothing to act on."""
+
+import re
+
+FEATURES = {
+    "errors": r"errors \{",
+    "class errors": r"\n  errors \{",
+    "edit overrides": r'insert "',
+    "cyclic": r"\ncyclic",
+    "inherited": r"\.h = ",
+    "best K": r"derivations best",
+    "least squares": r"\ndecide ",
+    "reject": r"\nreject when",
+    "guards": r" where ",
+    "root densities": r"\n  \(?(u|w|pos|k|kind|scale)\b[\w, ]*\)? ~ ",
+    "rule densities": r"\n  [A-Z]\.\S.* ~ ",
+    "token densities": r"\n  [a-z]+\.\S.* ~ ",
+    "mixtures": r"~ [\d.]+ \* ",
+    "when": r"~ .* when ",
+    "power": r" power ",
+    "vectors": r"\w\[2\]",
+    "ids": r": id",
+    "missing values": r"optional |\w = [\d.]+[,)]",
+    "givens": r"\ngiven ",
+    "undefined values": r"0\.7371\)(?! >)|1\.5371|241\.37|6e307|floor\(",
+    "Python": r"= .*blend\(",
+    "spans": r"span\(",
+    "empty": r"-> \(\)",
+    "groups": r":\(",
+    "wildcards": r"= (else|any)",
+    "cycles": r"rule (\w)\b.*(\n  ->.*)*\n  -> (x:)?\1( @\w+)?( \[.*\])?\n",
+    "several classes": r"class two",
+}
+
+
+def features_of(text):
+    return [name for name, pattern in FEATURES.items() if re.search(pattern, text)]

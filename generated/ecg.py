@@ -1411,10 +1411,10 @@ class _Derivation(NamedTuple):
     right: Any
     end: int
     def children(self) -> list[_Derivation]:
-        children, node, sequence = [], self, self.left if self.label.steps else self
+        children, node, sequence = [], self, self if self.right else self.left
         while sequence:
             if sequence.right is None:
-                return [sequence.left]  # the top, above the root
+                return [sequence]  # the root, under the top
             if sequence.left is None and (node.label.rank == _IN_REPEAT or _extends_repeat(node.label)):
                 node, sequence = sequence.right, sequence.right.left
             else:

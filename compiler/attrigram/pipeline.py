@@ -1,5 +1,8 @@
 """From grammar text to module text."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +17,18 @@ from attrigram.model.build import build_model
 from attrigram.model.grammar import Model
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A large grammar is millions of objects and next to no garbage, and looking for it would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 @dataclass
 class Compilation:
     model: Model
@@ -26,13 +41,15 @@ class Compilation:
         fix = "fill it in from examples with `attrigram fit GRAMMAR DATA -o FITTED.asg`, and use that file"
         if gaps := [grammar.unfitted for grammar in self.model.grammars if grammar.unfitted]:
             raise GrammarError([Diagnostic("error", "not-fitted", message, span, fix) for message, span in gaps])
-        return render(self.plans, self.model.decide, is_full=not self.model.is_lean)
+        with _without_collection():
+            return render(self.plans, self.model.decide, is_full=not self.model.is_lean)
 
 
 def compile_sources(sources: list[Source], decide: str | None = None, engine: str | None = None) -> Compilation:
     """Raises `GrammarError`. It never runs the grammars' Python."""
     report = Report()
-    return compile_model(build_model(sources, report, decide), report, engine)
+    with _without_collection():
+        return compile_model(build_model(sources, report, decide), report, engine)
 
 
 def compile_model(model: Model, report: Report, engine: str | None = None) -> Compilation:

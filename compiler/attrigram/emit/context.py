@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from attrigram.core.liveness import Liveness, scored_rules
+from attrigram.emit import packing
 from attrigram.emit.layout import Names, quote
 from attrigram.emit.printers import ColumnPrinter, NotColumnar, ScalarPrinter, can_raise
 from attrigram.model.expressions import Expr
@@ -82,9 +83,14 @@ class Context:
         lines: list[str] = []
         for name, constant in reversed(self.grammar.constants.items()):
             if name in self.used_constants:
-                lines.insert(0, f"{self.constants[name]}: Any = {self.constant(constant)}")
+                lines[:0] = self._definition(f"{self.constants[name]}: Any = ", constant)
         self.used_constants.clear()
         return lines
+
+    def _definition(self, opening: str, constant: Constant) -> list[str]:
+        if constant.expr.op == "numbers" and packing.count(constant.value) > packing.MANY:
+            return packing.string(f"{opening}_unpacked(", packing.packed(constant.value), ")")
+        return [opening + self.constant(constant)]
 
 
 def _from_node(expr: Expr) -> str:

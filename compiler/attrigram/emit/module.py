@@ -58,6 +58,7 @@ def render(plans: list[Plan], decide: str, is_full: bool = False) -> str:
     code = "\n".join([*tail, *(section.code for section in sections)])
     used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
     needs_numpy = any(context.needs_numpy for context in contexts)
+    flags |= {"_NEEDS_NUMPY"} if needs_numpy else set()
     used |= {"recognize_objects"} if "_IMAGES" in flags else set()
     linked = link(
         {*used, *_PUBLIC, "_main", "sys"}, {f: f in flags for f in _FLAGS}, {"numpy"} if needs_numpy else set()

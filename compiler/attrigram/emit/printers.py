@@ -73,7 +73,7 @@ class ScalarPrinter:
 
     def code(self, expr: Expr) -> Code:
         op, args = expr.op, expr.args
-        if op == "const":
+        if op in ("const", "numbers"):
             text = expr.text or (quote(expr.value) if isinstance(expr.value, str) else repr(expr.value))
             return Code(text, _SIGN if text[0] == "-" else _ATOM)
         if op in ("ref", "given", "let"):

@@ -1,23 +1,58 @@
 """Each class's numbers, as the author wrote them."""
 
+from typing import Any
+
 from attrigram.core.edits import rate_name
+from attrigram.emit import packing
 from attrigram.emit.context import Context
 from attrigram.emit.layout import block, quote
-from attrigram.model.grammar import Component, Statistics
+from attrigram.model.grammar import Component, Constant, Statistics
+
+_FEWEST_FOR_BANKS = 150
+"""Numbers in the means of normals. With fewer, no site is worth scoring for all classes at once."""
+_Entry = Constant | dict[str, Any] | list[Component]
+_Entries = dict[str, _Entry]
 
 
 def classes_code(context: Context) -> list[str]:
     """Statements that return the statistics by class. What all classes share stands once."""
     grammar = context.grammar
-    general = _entries(context, grammar.general)
-    lines = block("general: dict[str, Any] = {", _lines(general), "}") if general else []
-    classes = []
-    for class_ in grammar.classes:
-        own = _entries(context, class_.statistics)
-        entries = {key: ["None"] for key in general if key not in own}
-        entries |= {key: value for key, value in own.items() if general.get(key) != value}
-        classes += block(f"{quote(class_.name)}: {{", ["**general,"] * bool(general) + _lines(entries), "},")
-    return lines + block("return {", classes, "}")
+    owners = set(grammar.sites)
+    general, *classes = [
+        _entries(context, s, owners) for s in (grammar.general, *(c.statistics for c in grammar.classes))
+    ]
+    entries = {id(entry): entry for each in (general, *classes) for entry in each.values()}
+    is_packed = sum(packing.count(_plain(context, entry)) for entry in entries.values()) > packing.MANY
+    means = [c.parameters.get("mean") for each in classes for e in each.values() if isinstance(e, list) for c in e]
+    if sum(mean.expr.type.size for mean in means if mean and mean.expr.type.size > 2) > _FEWEST_FOR_BANKS:
+        context.flags.add("_BANKS")
+
+    def printed(entries: _Entries) -> dict[str, list[str]]:
+        if is_packed:
+            return {key: packing.packed(_plain(context, entry)) for key, entry in entries.items()}
+        return {key: _literal(context, key, entry) for key, entry in entries.items()}
+
+    context.used_constants.clear()
+    shared, blocks = printed(general), {}
+    for class_, own in zip(grammar.classes, map(printed, classes)):
+        blocks[class_.name] = {key: ["null" if is_packed else "None"] for key in shared if key not in own}
+        blocks[class_.name] |= {key: value for key, value in own.items() if shared.get(key) != value}
+    if is_packed:
+        return _packed_code(context, [("", shared), *blocks.items()])
+    lines = []
+    for name, own in blocks.items():
+        lines += block(f"{quote(name)}: {{", ["**general,"] * bool(shared) + _lines(own), "},")
+    return block("general: dict[str, Any] = {", _lines(shared), "}") * bool(shared) + block("return {", lines, "}")
+
+
+def _packed_code(context: Context, blocks: list[tuple[str, dict[str, list[str]]]]) -> list[str]:
+    items = [
+        packing.listed(f"[{packing.text(name)}, {{", (packing.keyed(*entry) for entry in own.items()), "}]")
+        for name, own in blocks
+    ]
+    named = [f"{quote(name)}: {code}," for name, code in context.constants.items() if name in context.used_constants]
+    constants = block("return _unpacked_classes({", named, "}, ")
+    return [*constants[:-1], *packing.string(constants[-1], packing.listed("[", items, "]"), ")")]
 
 
 def _lines(entries: dict[str, list[str]]) -> list[str]:
@@ -28,28 +63,59 @@ def _lines(entries: dict[str, list[str]]) -> list[str]:
     return lines
 
 
-def _entries(context: Context, statistics: Statistics) -> dict[str, list[str]]:
-    number, rules, sites = context.constant, context.grammar.rules, context.grammar.sites
-    entries = {"prior": [number(statistics.prior)]} if statistics.prior else {}
-    for rule, shares in statistics.shares.items():
-        if rule in rules:
-            entries[f"rule {rule}"] = ["{" + ", ".join(f"{quote(k)}: {number(p)}" for k, p in shares.items()) + "}"]
-    entries |= {f"repeat {name}": [number(q)] for name, q in statistics.repeats.items()}
+def _entries(context: Context, statistics: Statistics, sites: set[str]) -> _Entries:
+    entries: _Entries = {"prior": statistics.prior} if statistics.prior else {}
+    entries |= {f"rule {rule}": shares for rule, shares in statistics.shares.items() if rule in context.grammar.rules}
+    entries |= {f"repeat {name}": q for name, q in statistics.repeats.items()}
     for density in statistics.all_densities:
         if density.site.name in sites:
-            parts = [_component(context, component) for component in density.components]
-            mixture = block("[", [f"{part}," for part in parts], "]")
-            entries[density.site.name] = mixture if len(parts) > 1 else [f"[{parts[0]}]"]
-            context.flags |= {"_MIXTURES"} if len(parts) > 1 else set()
+            entries[density.site.name] = density.components
+            context.families |= {family_of(component, context.decide) for component in density.components}
+            context.flags |= {"_MIXTURES"} if len(density.components) > 1 else set()
             if density.power:
-                entries[f"{density.site.name} power"] = [number(density.power)]
+                entries[f"{density.site.name} power"] = density.power
                 context.flags.add("_POWERS")
     if statistics.baseline and context.grammar.reads_surprise:
-        entries["surprise()"] = block("{", [f"{quote(k)}: {number(v)}," for k, v in statistics.baseline.items()], "}")
+        entries["surprise()"] = statistics.baseline
     if channel := statistics.channel:
-        rates = [f"{quote(rate_name(key))}: {number(rate)}" for key, rate in channel.rates.items()]
-        entries["errors"] = ["{" + ", ".join(rates + [f'"limit": {channel.limit}'] * (channel.limit is not None)) + "}"]
+        rates: dict[str, Any] = {rate_name(key): rate for key, rate in channel.rates.items()}
+        entries["errors"] = rates if channel.limit is None else rates | {"limit": channel.limit}
     return entries
+
+
+def _literal(context: Context, key: str, entry: _Entry) -> list[str]:
+    if isinstance(entry, Constant):
+        return [context.constant(entry)]
+    if isinstance(entry, list):
+        parts = [_component(context, component) for component in entry]
+        return block("[", [f"{part}," for part in parts], "]") if len(parts) > 1 else [f"[{parts[0]}]"]
+    pairs = [f"{quote(k)}: {context.constant(v) if isinstance(v, Constant) else v}" for k, v in entry.items()]
+    return block("{", [f"{pair}," for pair in pairs], "}") if key == "surprise()" else ["{" + ", ".join(pairs) + "}"]
+
+
+def _plain(context: Context, entry: _Entry) -> Any:
+    """As `_unpacked_classes` takes it."""
+    if isinstance(entry, Constant):
+        return entry.value
+    if isinstance(entry, dict):
+        return {key: value.value if isinstance(value, Constant) else value for key, value in entry.items()}
+    return [
+        [
+            part.weight.value if part.weight else 1,
+            family_of(part, context.decide),
+            {name: _parameter(context, value) for name, value in part.parameters.items()},
+        ]
+        for part in entry
+    ]
+
+
+def _parameter(context: Context, given: Constant) -> Any:
+    if given.expr.op == "let":
+        context.used_constants.add(given.expr.text)
+        return given.expr.text
+    if isinstance(given.value, dict) and not all(isinstance(key, str) for key in given.value):
+        return list(given.value.items())
+    return given.value
 
 
 def family_of(component: Component, decide: str) -> str:
@@ -69,6 +135,5 @@ def family_of(component: Component, decide: str) -> str:
 
 def _component(context: Context, component: Component) -> str:
     family = family_of(component, context.decide)
-    context.families.add(family)
     parameters = ", ".join(f"{quote(name)}: {context.constant(value)}" for name, value in component.parameters.items())
     return f"({context.constant(component.weight) if component.weight else 1}, {quote(family)}, {{{parameters}}})"

@@ -52,7 +52,7 @@ def evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
 
 def _evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
     op = expr.op
-    if op in ("const", "let"):
+    if op in ("const", "let", "numbers"):
         return expr.value
     if op in ("ref", "given"):
         return known[expr.value]

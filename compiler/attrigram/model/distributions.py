@@ -12,7 +12,6 @@ from attrigram.model.grammar import Attribute, Component, Constant
 from attrigram.model.probabilities import SUM_TOLERANCE, check_sum
 from attrigram.model.typecheck import Scope
 from attrigram.syntax.tree import Syntax
-from attrigram_templates.runtime.densities import _cholesky
 
 FAMILIES = {
     "normal": ("mean", "sd"),
@@ -170,7 +169,7 @@ def _parameter(name: str, node: Syntax, size: int, scope: Scope, listed: bool = 
         (type_.is_numeric and (size == 1 or name != "mean")) or (listed and type_.is_vector and type_.size == size)
     ):
         raise typecheck.wrong_type(node, type_, f"a vector of {size}" if size > 1 else "a number")
-    for value in found.value if type_.is_vector else [found.value]:
+    for value in found.value if type_.is_vector and name != "mean" else [found.value]:
         if name in _POSITIVE and not _SCALE_RANGE[0] <= value <= _SCALE_RANGE[1]:
             fix = "it must be above 0" if value <= 0 else "it must be from 1e-150 to 1e150"
             raise Fault("out-of-range", f"`{name}` cannot be {value:g}", node.span, fix)
@@ -207,7 +206,16 @@ def _covariance(node: Syntax, size: int, scope: Scope) -> Constant:
         raise Fault(
             "bad-covariance", f"`cov` must have {size} rows of {size} numbers", node.span, "write a list of rows"
         )
-    for i in range(size):
+    if id(rows) not in scope.covariances:
+        _check_covariance(rows, node)
+        scope.covariances[id(rows)] = rows
+    return found
+
+
+def _check_covariance(rows: list[list[float]], node: Syntax) -> None:
+    from attrigram_templates.runtime.densities import _cholesky  # which imports NumPy
+
+    for i in range(len(rows)):
         for j in range(i):
             if not math.isclose(rows[i][j], rows[j][i], rel_tol=1e-9):
                 fix = f"`cov[{i}][{j}]` is {rows[i][j]:g} but `cov[{j}][{i}]` is {rows[j][i]:g}: make them equal"
@@ -217,7 +225,6 @@ def _covariance(node: Syntax, size: int, scope: Scope) -> Constant:
     except (ArithmeticError, ValueError):
         fix = "make the variances on the diagonal larger, or the other entries smaller"
         raise Fault("bad-covariance", "this covariance is not positive definite", node.span, fix) from None
-    return found
 
 
 def _categorical(arguments: dict[str, Syntax], scored: list[Attribute], scope: Scope) -> dict[str, Constant]:

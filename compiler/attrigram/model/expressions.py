@@ -65,6 +65,7 @@ class Expr:
     ref     `value` is `u`, `x.u` or `let gap`    given   `value` is its name
     python  calls the function `value`         compare `value` holds the operators of a chain
     as      converts to `type`                 least, greatest: one step of a `min` or `max` fold
+    numbers a vector or a matrix `value`, spelled `text`; it is only ever the whole of a constant
 
     An operator whose type is a vector works by element.
     """

@@ -11,7 +11,7 @@ from itertools import product
 from attrigram.diagnostics import Fault, Report
 from attrigram.model import typecheck
 from attrigram.model.typecheck import Scope
-from attrigram.syntax.tree import Syntax
+from attrigram.syntax.tree import NumberList, Syntax
 
 MAX_COPIES = 200_000
 Bindings = dict[str, int]
@@ -98,6 +98,8 @@ class Families:
 
     def _copy(self, node: Syntax, bound: Bindings, is_value: bool = True) -> Syntax:
         """The node with numbers for the loop variables, names for the members, and no loop."""
+        if isinstance(node, NumberList) or node.kind == "number":
+            return node
         if node.kind == "name" and is_value and node.text in bound:
             return Syntax("number", node.span, text=str(bound[node.text]), written=str(bound[node.text]))
         if node.kind == "member":

@@ -1,5 +1,6 @@
 """Turns the syntax of an expression into a typed tree. A `Scope` says what the names mean."""
 
+import json
 import math
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -8,7 +9,7 @@ from attrigram.diagnostics import Fault, suggest
 from attrigram.model.constants import NoValue, evaluate
 from attrigram.model.expressions import ANY, BOOL, ID, INTEGER, NUMBER, TEXT, Expr, Type, apply, const, join, vector
 from attrigram.model.grammar import Constant, Function
-from attrigram.syntax.tree import Syntax
+from attrigram.syntax.tree import NumberList, Syntax
 
 MAX_CONSTANT_SIZE = 10_000_000
 FOLDS = ("count", "sum", "mean", "std", "min", "max", "first", "last")
@@ -27,6 +28,8 @@ class Scope:
     damaged: set[str] = field(default_factory=set)
     """Names whose definitions have errors of their own, and need no second one."""
     has_input: bool = False
+    covariances: dict[int, object] = field(default_factory=dict)
+    """Those that have been checked, by `id`, since many densities may name one."""
 
     def name(self, node: Syntax) -> Expr:
         if node.text in self.names:
@@ -66,7 +69,11 @@ def wrong_type(node: Syntax, found: Type, wanted: str, fix: str = "") -> Fault:
 
 
 def constant(node: Syntax, scope: Scope) -> Constant:
+    if expr := _plain_numbers(node):
+        return Constant(expr.value, expr, node.span, node)
     expr = check(node, scope)
+    if expr.op in ("const", "let"):
+        return Constant(expr.value, expr, node.span, node)
     if not expr.is_constant:
         fix = "use numbers and `let` names only; a constant cannot call the grammar's Python"
         raise Fault("not-constant", "this must be a constant", node.span, fix)
@@ -75,6 +82,21 @@ def constant(node: Syntax, scope: Scope) -> Constant:
     except NoValue:
         fix = "look for a division by zero, an overflow or a missing key"
         raise Fault("undefined-constant", "this constant has no finite value", node.span, fix) from None
+
+
+def _plain_numbers(node: Syntax) -> Expr | None:
+    """A vector or a matrix that is written out, as one expression instead of one for each number."""
+    if isinstance(node, NumberList):
+        text = f"[{', '.join(node.numbers)}]"
+        value = json.loads(text)
+        type_ = Type("list", NUMBER if float in map(type, value) else INTEGER, len(value))
+    elif node.kind == "list" and node.parts and all(isinstance(part, NumberList) for part in node.parts):
+        rows = list(filter(None, map(_plain_numbers, node.parts)))
+        text, value = f"[{', '.join(row.text for row in rows)}]", [row.value for row in rows]
+        type_ = Type("list", reduce(join, [row.type for row in rows]), len(rows))
+    else:
+        return None
+    return Expr("numbers", type_, value=value, text=text, defined=True)
 
 
 def number(node: Syntax, scope: Scope, what: str, low: float = -math.inf, high: float = math.inf) -> Constant:

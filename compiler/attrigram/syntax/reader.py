@@ -4,15 +4,13 @@ import ast
 import keyword
 import unicodedata
 import warnings
-from functools import cache
-from importlib import resources
 from itertools import chain, islice, repeat
-from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedToken
+from lark import Token
 
 from attrigram.diagnostics import Fault, Report, Source, Span, listing, suggest
-from attrigram.syntax.tree import Syntax
+from attrigram.syntax.machine import Machine, parser
+from attrigram.syntax.tree import NumberList, Syntax
 
 MAX_NESTING = 40
 _MOST_SKIPPED = 100_000
@@ -42,13 +40,6 @@ _DESCRIPTIONS = {
 _OPERATORS = frozenset(["DIVISION", "PLUS", "MINUS", "STAR", "IN", "_NOT", "_AND", "_OR", "_IF", "LSQB"])
 
 
-@cache
-def _parser() -> Lark:
-    text = resources.files(__package__).joinpath("asg.lark").read_text(encoding="utf-8")
-    starts = ["statement", "in_class", "in_errors", "layout"]
-    return Lark(text, parser="lalr", lexer="basic", start=starts, propagate_positions=True, maybe_placeholders=False)
-
-
 def parse(source: Source, report: Report) -> list[Syntax]:
     """The statements of a file. One with a syntax error becomes a `broken` node that holds the names in it."""
     return _Reader(source, report).statements("statement")
@@ -60,7 +51,7 @@ class _Tokens(dict[int, Token]):
     def __init__(self, text: str) -> None:
         end = len(text.rstrip())
         self[-1] = Token("$END", "", end, end_pos=end)
-        self.rest = enumerate(chain(_parser().lex(text), repeat(self[-1])))
+        self.rest = enumerate(chain(parser().lex(text), repeat(self[-1])))
 
     def __missing__(self, position: int) -> Token:
         self.update(islice(self.rest, 256))
@@ -113,13 +104,13 @@ class _Reader:
         return outer and following.type not in ("DOT", "TILDE", "EQUAL", "COMMA")
 
     def statement(self, start: str, inside: bool) -> Syntax:
-        parser: Any = _parser().parse_interactive(start=start)
+        machine = Machine(start, self.source)
         has_arrows = not inside and self.tokens[self.position] in ("rule", "input")
         opens_block = self.tokens[self.position] in ("class", "shared", "errors")
         brackets: list[Token] = []
         while True:
             token = self.tokens[self.position]
-            choices = parser.choices()
+            choices = machine.choices
             kind = token.type
             if kind == "NEWLINE" and not (brackets and brackets[-1].type == "_BLOCK"):
                 resumed = self.after_newlines(self.position)
@@ -138,16 +129,13 @@ class _Reader:
                 kind = "_INDEX"
             elif kind == "NAME":
                 kind = self.word(token, choices)
-            token = token.update(type=kind)
-            try:
-                tree = parser.feed_token(token)
-                if kind == "_BLOCK" and not has_arrows:
-                    self.position += 1
-                    tree = parser.feed_eof(token)
-            except UnexpectedToken:
-                raise self.unexpected(token, parser.accepts(), brackets) from None
-            if tree is not None:
-                return self.convert(tree, 0)
+            token = token if kind == token.type else token.update(type=kind)
+            is_last = kind == "$END" or (kind == "_BLOCK" and not has_arrows)
+            if not machine.feed(kind, token) or (is_last and kind != "$END" and not machine.feed("$END", token)):
+                raise self.unexpected(token, machine.accepts(), brackets)
+            if is_last:
+                self.position += kind != "$END"
+                return _checked(machine.result, 0)
             self.position += 1
             if kind in _CLOSERS:
                 brackets.append(token)
@@ -173,7 +161,7 @@ class _Reader:
         if token in RESERVED and "NAME" in accepted:
             fix = f'use another name, such as `{token}_`; in quotes, `"{token}"` is a symbol'
             return Fault("reserved-name", f"`{token}` is a reserved word", span, fix)
-        if token.type == "STRAY":
+        if token.type in ("STRAY", "NUMBERS"):
             token, span = token.update(value=token[0]), Span(self.source, span.start, span.start + 1)
         if token in ('"', "'"):
             return Fault("syntax", "this string is never closed", span, f"add {token} before the end of the line")
@@ -185,7 +173,7 @@ class _Reader:
         elif "BOOLEAN" in accepted:
             accepted = accepted & {"RPAR", "RSQB", "RBRACE"} | {"an expression"}
         words = {kind: f"`{word}`" for word, kind in _KEYWORDS.items()}
-        marks = {terminal.name: f"`{terminal.pattern.value}`" for terminal in _parser().terminals}
+        marks = {terminal.name: f"`{terminal.pattern.value}`" for terminal in parser().terminals}
         expected = sorted({(marks | words | _DESCRIPTIONS).get(kind, kind) for kind in accepted})
         fix = f"expected {listing(expected, 'or', most=14)}"
         previous = self.tokens[self.position - 1]
@@ -220,23 +208,21 @@ class _Reader:
                     break
         return position
 
-    def convert(self, tree: Tree[Token], depth: int) -> Syntax:
-        start, end = (0, 0) if tree.meta.empty else (tree.meta.start_pos, tree.meta.end_pos)
-        node = Syntax(str(tree.data), Span(self.source, start, end))
-        if depth > MAX_NESTING:
-            raise _too_deep(node.span)
-        for child in tree.children:
-            if isinstance(child, Tree):
-                node.parts.append(self.convert(child, depth + 1))
-            else:
-                node.text = str(child)
-        if node.kind == "comparator" and node.span.text.startswith("not"):
-            node.text = "not in"
-        elif node.kind == "string":
-            node.text = _string(node)
-        elif node.kind == "name" and not node.text.isascii():
-            _check_name(node)
-        return node
+
+def _checked(node: Syntax, depth: int) -> Syntax:
+    """Also gives strings their values."""
+    if depth > MAX_NESTING:
+        raise _too_deep(node.span)
+    if node.kind == "comparator" and node.span.text.startswith("not"):
+        node.text = "not in"
+    elif node.kind == "string":
+        node.text = _string(node)
+    elif node.kind == "name" and not node.text.isascii():
+        _check_name(node)
+    elif type(node) is not NumberList:
+        for part in node.parts:
+            _checked(part, depth + 1)
+    return node
 
 
 def _too_deep(span: Span) -> Fault:

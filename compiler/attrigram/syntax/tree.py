@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from attrigram.diagnostics import Span
 
 _LAYOUT = re.compile(r"""(?P<string>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')|(?:\s|#.*)++""")
+_ELEMENT = re.compile(r"-?([0-9][^\s,\]]*)")
 
 
 @dataclass(eq=False)
@@ -32,7 +34,8 @@ class Syntax:
         while todo:
             node = todo.pop()
             yield node
-            todo += reversed(node.parts)
+            if type(node) is not NumberList:
+                todo += reversed(node.parts)
 
     def spelled(self, edits: Iterable[tuple[Span, str]] = ()) -> str:
         """The author's text, with families expanded and some parts replaced."""
@@ -43,6 +46,31 @@ class Syntax:
     def one_line(self) -> str:
         """The author's text without comments and layout, which must not reach a module's diff."""
         return _LAYOUT.sub(lambda match: match["string"] or " ", self.spelled()).strip()
+
+
+class NumberList(Syntax):
+    """A list of plain numbers. Its parts are made only if they are asked for, and `walk` does not enter it."""
+
+    @classmethod
+    def at(cls, span: Span) -> "NumberList":
+        node = cls("list", span)
+        del node.parts
+        return node
+
+    @property
+    def numbers(self) -> list[str]:
+        return self.span.text[1:-1].replace(",", " ").split()
+
+    @cached_property
+    def parts(self) -> list[Syntax]:  # type: ignore[override]
+        source, found = self.span.source, []
+        for match in _ELEMENT.finditer(source.text, self.span.start, self.span.end):
+            node = Syntax("number", Span(source, *match.span(1)), text=match[1])
+            if match[0] != match[1]:
+                sign = Syntax("minus", Span(source, match.start(), match.start(1)), text="-")
+                node = Syntax("signed", Span(source, *match.span()), [sign, node])
+            found.append(node)
+        return found
 
 
 def splice(span: Span, edits: Iterable[tuple[Span, str]]) -> str:

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .features import _COLUMN_FORMS, _ERRORS, _GAPS
-from .grammar import _Densities, _Grammar
+from .densities import _Densities
+from .features import _BANKS, _COLUMN_FORMS, _ERRORS, _GAPS
+from .grammar import _Grammar
+from .large import _Bank
 from .tables import _Table
 from .values import _ZERO, _Array, _attempt, _Equation
 
@@ -125,6 +127,8 @@ def _weigh_site(
     if site.when:
         _weigh_where(scores, densities, point, _on_columns(grammar, ("when", name), site.when, values, size))
     else:
+        if _BANKS and type(densities) is _Bank and densities.add_to(scores, point):
+            return
         for k, density in densities:
             scores[k] += density(point)
 

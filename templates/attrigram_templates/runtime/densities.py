@@ -5,6 +5,7 @@ Several values come as a sequence of these. An undefined value gives NaN or minu
 
 import math
 from collections.abc import Callable, Sequence
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from .features import _FAMILIES, _MIXTURES, _TOKEN_SITES
 from .values import _ZERO, _Array, _log
 
 _Density = Callable[[Any], Any]
+_Densities = Sequence[tuple[int, _Density]]  # of the classes that score a site, by index
 _Components = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
 _LOG_TAU = math.log(math.tau)
 
@@ -78,9 +80,9 @@ def _moments(
 def _cholesky(cov: Sequence[Sequence[float]]) -> list[list[float]]:
     rows: list[list[float]] = []
     for i, given in enumerate(cov):
-        row = [0.0] * i
-        for j in range(i if any(given[:i]) else 0):
-            row[j] = (given[j] - sum(a * b for a, b in zip(row[:j], rows[j]))) / rows[j][j]
+        row = [] if any(given[:i]) else [0.0] * i
+        for j in range(len(row), i):
+            row.append((given[j] - sum(map(mul, row, rows[j]))) / rows[j][j])
         variance = given[i] - sum(a * a for a in row)
         # What rounding leaves of a singular matrix is no variance.
         rows.append([*row, math.sqrt(variance if variance > given[i] * 1e-14 else -1)])

@@ -6,6 +6,7 @@ test is made of flags, or is `FLAGS and ...` on one line. Such an `if` has no `e
 
 from typing import Any
 
+_BANKS = True  # some site may have so many normals that all classes are best scored at once
 _BEST_K = True  # `derivations best K`
 _COLUMN_FORMS = True  # some expression is spelled another way for NumPy columns
 _CYCLIC = True
@@ -29,6 +30,7 @@ _LOOKAHEAD = True  # some DFA reads the pattern from the right first
 _MEASURED = True  # some grammar has `measure` statements
 _MEASURES = True  # `points(x)` or `raw`
 _MIXTURES = True
+_NEEDS_NUMPY = True  # even for one pattern
 _NODE_COLUMNS = True  # batches of a DFA read attributes of rules
 _NORMAL_TOKENS = True  # a trellis has normal densities on its terminals
 _POWERS = True

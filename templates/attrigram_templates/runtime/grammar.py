@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .channel import _Channels
-from .densities import _Density, _density, _raised, _with_gaps
+from .densities import _Densities, _density, _raised, _with_gaps
 from .features import (
+    _BANKS,
     _COLUMN_FORMS,
     _CYCLIC,
     _ERRORS,
@@ -25,10 +26,8 @@ from .features import (
     _VECTORS,
     _WILDCARDS,
 )
+from .large import _Bank, _banked
 from .values import _ZERO, _attempt, _Equation, _holds, _is_defined, _log
-
-_Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
-
 
 _Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 
@@ -78,7 +77,7 @@ class _Grammar:
             self.productions[name] = _Production(rule, [item[2] for item in items], children, equations)
             self.rules.setdefault(rule, []).append(name)
         self.weights = {name: logs for rule in self.rules for name, logs in zip(self.rules[rule], self._logs(rule))}
-        if _GAPS or _ERRORS or _POWERS:
+        if _GAPS or _ERRORS or _POWERS or _BANKS:
             self.densities = {name: self._densities(name) for name in self.sites}
         else:
             numbered = list(enumerate(self.statistics))
@@ -127,9 +126,16 @@ class _Grammar:
                 logs.append([_log(shares.get(label, 0) / total) for label in labels])
         return zip(*logs)
 
-    if _GAPS or _ERRORS or _POWERS:
+    if _GAPS or _ERRORS or _POWERS or _BANKS:
 
         def _densities(self, name: str, lenient: bool = False) -> _Densities:
+            if _BANKS:
+                has_gaps = lenient or any(self.sites[name].gaps)
+                return _banked(self.statistics, name, lambda: self._bound(name, lenient), has_gaps)
+            else:
+                return self._bound(name, lenient)
+
+        def _bound(self, name: str, lenient: bool) -> _Densities:
             found = [(k, each[name]) for k, each in enumerate(self.statistics) if each.get(name)]
             if _GAPS or _ERRORS:
                 gaps = [is_gap or lenient for is_gap in self.sites[name].gaps]
@@ -177,6 +183,8 @@ def _filled(value: Any, kind: Any, default: Any) -> Any:
 
 
 def _weigh(scores: list[Any], densities: _Densities, point: Any) -> None:
+    if _BANKS and type(densities) is _Bank and densities.add_to(scores, point):
+        return
     for k, density in densities:
         if scores[k] is not _ZERO:
             scores[k] = scores[k] + density(point)

@@ -32,7 +32,7 @@ class _Sweep:
             self.endings = np.array([channels.ending(edits) for edits in range(self.levels)])[..., None]
             self.closure = None
             if not self.is_bounded and "delete" in channels.allowed:
-                self.closure = trellis.closures[np.maximum if numbers is _Best else np.logaddexp]
+                self.closure = trellis.closure(np.maximum if numbers is _Best else np.logaddexp)
                 least += self.closure.least
             least += channels.most * (trellis.advance.least + _least(trellis.deletions))
         self.is_plain = len(symbols) == 1 and not symbols[0].any()

@@ -5,7 +5,7 @@ the end when it is entered. Each class has its own cells. A lane is a pattern, o
 """
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,10 +53,9 @@ class _Trellis(_Automaton):
         ]
         self.emissions = _Emissions(grammar, self.terminals)
         if _ERRORS:
-            channels = grammar.channels
-            self.deletions = np.array(
-                [[channels.logs("delete", name, None)[k] for name in row] for k, row in enumerate(self.terminals)]
-            )[..., None]
+            deleted = {name: grammar.channels.logs("delete", name, None) for name in self.emissions.names}
+            self.deletions = np.array(list(deleted.values()))[self.emissions.rows][..., None]
+            self.closures: dict[Any, _Operator] = {}
             self.deletions[:, 0] = _ZERO
 
     def _cells(self, by_source: bool) -> tuple[list[str], list[tuple[int, int, Sequence[str]]]]:
@@ -85,13 +84,11 @@ class _Trellis(_Automaton):
 
     if _ERRORS:
 
-        @cached_property
-        def closures(self) -> dict[Any, _Operator]:
-            """Any number of deletions, for each way to add."""
-            totals = (np.logaddexp, np.maximum)
-            return {
-                total: _closure_of(self.advance.dense(total) + self.deletions.swapaxes(1, 2), total) for total in totals
-            }
+        def closure(self, total: Any) -> _Operator:
+            """Any number of deletions, for some way to add."""
+            if total not in self.closures:
+                self.closures[total] = _closure_of(self.advance.dense(total) + self.deletions.swapaxes(1, 2), total)
+            return self.closures[total]
 
     def score(self, pattern: _Pattern) -> _Score:
         if _CYCLIC and self.grammar.is_cyclic and len(pattern[0]) > _ROTATION_LIMIT:

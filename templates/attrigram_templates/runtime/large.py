@@ -1,0 +1,91 @@
+"""What lets a module with many numbers import at once: they come as text, and are bound when they are needed."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .densities import _Densities, _Density
+from .features import _NEEDS_NUMPY
+from .normals import _NORMALS, _Normals
+from .values import _ZERO, _Array
+
+
+def _unpacked(text: str) -> Any:
+    return json.loads(text)
+
+
+def _unpacked_classes(constants: dict[str, Any], text: str) -> dict[str, dict[str, Any]]:
+    """The first block holds for every class. Text in the place of a parameter names a constant."""
+    blocks = json.loads(text)
+    for _, entries in blocks:
+        for key, value in entries.items():
+            if type(value) is list:
+                entries[key] = [(weight, family, _parameters(given, constants)) for weight, family, given in value]
+    return {name: blocks[0][1] | entries for name, entries in blocks[1:]}
+
+
+def _parameters(given: dict[str, Any], constants: dict[str, Any]) -> dict[str, Any]:
+    for name, value in given.items():
+        if type(value) is str:
+            given[name] = constants[value]
+        elif name == "table" and type(value) is list:
+            given[name] = {tuple(key) if type(key) is list else key: p for key, p in value}
+    return given
+
+
+class _Bank(Sequence[tuple[int, _Density]]):
+    """The densities of a site on vectors, which are all normals: class by class, or all classes at once."""
+
+    def __init__(self, statistics: list[dict[str, Any]], name: str, bind: Callable[[], Any], has_gaps: bool) -> None:
+        self.statistics, self.name, self.bind, self.has_gaps = statistics, name, bind, has_gaps
+
+    @cached_property
+    def each(self) -> list[tuple[int, _Density]]:
+        return list(self.bind())
+
+    @cached_property
+    def normals(self) -> _Normals:
+        name = self.name
+        return _Normals([(s[name], s.get(f"{name} power") or 1) if s.get(name) else None for s in self.statistics])
+
+    def __len__(self) -> int:
+        return len(self.each)
+
+    def __getitem__(self, i: Any) -> Any:
+        return self.each[i]
+
+    def __iter__(self) -> Iterator[tuple[int, _Density]]:
+        return iter(self.each)
+
+    def add_to(self, scores: Any, point: Any) -> bool:
+        """Whether it could. It leaves missing values to each class, and one point in a module without NumPy."""
+        if not _NEEDS_NUMPY and not any(hasattr(part, "shape") for part in point):
+            return False
+        return self._add_to(scores, point)
+
+    def _add_to(self, scores: Any, point: Any) -> bool:
+        is_column = any(getattr(part, "ndim", 0) for part in point)
+        x: _Array = np.array(np.broadcast_arrays(*point) if is_column else point, float)
+        if self.has_gaps and np.isnan(x).any():
+            return False
+        with np.errstate(all="ignore"):
+            logs = self.normals.logs(x.reshape(len(x), -1))
+        if isinstance(scores, np.ndarray):
+            scores += logs.reshape(-1, *x.shape[1:]) if scores.ndim == x.ndim else logs
+        else:
+            rows = logs.reshape(-1, *x.shape[1:]) if is_column else logs[:, 0].tolist()
+            scores[:] = [score + row if score is not _ZERO else score for score, row in zip(scores, rows)]
+        return True
+
+
+def _banked(statistics: list[dict[str, Any]], name: str, bind: Callable[[], _Densities], has_gaps: bool) -> _Densities:
+    """A bank where that is the faster, and else the densities that `bind` gives."""
+    parts = [part for each in statistics for part in each.get(name) or ()]
+    if parts and all(family in _NORMALS and isinstance(given["mean"], list | tuple) for _, family, given in parts):
+        size = len(parts[0][2]["mean"])
+        if size > 2 and len(parts) * size > 150:
+            return _Bank(statistics, name, bind, has_gaps)
+    return bind()

@@ -138,6 +138,7 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 _Density = Callable[[Any], Any]
+_Densities = Sequence[tuple[int, _Density]]  # of the classes that score a site, by index
 _Components = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
 _LOG_TAU = math.log(math.tau)
 def _density(components: _Components) -> _Density:
@@ -169,7 +170,6 @@ def _normal_pair(mean: list[float], sd: list[float], corr: float = 0) -> _Densit
         return peak - x * x - y * y
     return pair
 
-_Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
 _Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Site:
     def __init__(self, owner: str, attributes: list[str], when: Any = None, gaps: Sequence[bool] = ()) -> None:

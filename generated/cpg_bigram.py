@@ -162,11 +162,11 @@ def _attempt(equation: _Equation, values: Any) -> Any:
         return getattr(equation, "undefined", math.nan)
 
 _Density = Callable[[Any], Any]
+_Densities = Sequence[tuple[int, _Density]]  # of the classes that score a site, by index
 _Components = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
 def _density(components: _Components) -> _Density:
     return _FAMILIES[components[0][1]](**components[0][2])  # type: ignore[no-any-return]
 
-_Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
 _Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Grammar:
     def __init__(self, classes: dict[str, dict[str, Any]], **tables: Any) -> None:

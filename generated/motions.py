@@ -20,7 +20,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from contextlib import suppress
 from functools import cached_property, reduce
 from itertools import chain, count, zip_longest
-from operator import iadd
+from operator import iadd, mul
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -280,6 +280,7 @@ def _each(function: Callable[..., float], *operands: Any) -> list[float]:
     return results
 
 _Density = Callable[[Any], Any]
+_Densities = Sequence[tuple[int, _Density]]  # of the classes that score a site, by index
 _Components = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
 _LOG_TAU = math.log(math.tau)
 def _density(components: _Components) -> _Density:
@@ -295,9 +296,9 @@ def _moments(
 def _cholesky(cov: Sequence[Sequence[float]]) -> list[list[float]]:
     rows: list[list[float]] = []
     for i, given in enumerate(cov):
-        row = [0.0] * i
-        for j in range(i if any(given[:i]) else 0):
-            row[j] = (given[j] - sum(a * b for a, b in zip(row[:j], rows[j]))) / rows[j][j]
+        row = [] if any(given[:i]) else [0.0] * i
+        for j in range(len(row), i):
+            row.append((given[j] - sum(map(mul, row, rows[j]))) / rows[j][j])
         variance = given[i] - sum(a * a for a in row)
         rows.append([*row, math.sqrt(variance if variance > given[i] * 1e-14 else -1)])
     return rows
@@ -319,7 +320,6 @@ def _wide_normal(mean: list[float], cov: list[list[float]], peak: float | None =
 def _normal_vector(**parameters: Any) -> _Density:
     return _wide_normal(*_moments(**parameters))
 
-_Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
 _Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Site:
     def __init__(self, owner: str, attributes: list[str], when: Any = None, gaps: Sequence[bool] = ()) -> None:

@@ -118,6 +118,7 @@ def _attempt(equation: _Equation, values: Any) -> Any:
 _INSERTED = "inserted token"
 
 _Density = Callable[[Any], Any]
+_Densities = Sequence[tuple[int, _Density]]  # of the classes that score a site, by index
 _Components = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
 _LOG_TAU = math.log(math.tau)
 def _density(components: _Components) -> _Density:
@@ -138,7 +139,113 @@ def _moments(
     sds = sds if weight is None else [each**-0.5 for each in sds]
     return means, cov or [[a * b * (1 if i == j else corr) for j, b in enumerate(sds)] for i, a in enumerate(sds)]
 
-_Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
+_NORMALS = ("normal", "normal_pair", "normal_vector", "nlse", "wlse", "ulse")
+_NORMALS_BLOCK = 100_000  # log densities that are worked on at once
+_FAR = 1e5  # expanding the square cancels digits when a mean is so many squared deviations from the centre
+def _whiteners(parts: Sequence[Any], size: int) -> tuple[_Array, _Array]:
+    numbers: dict[Any, int] = {}
+    spreads, which = list[dict[str, Any]](), []
+    for _, family, given in parts:
+        spread = given.get("cov") or given.get("weight") or given.get("sd")
+        key = family == "ulse" or (id(spread), "weight" in given, given.get("corr"))
+        if key not in numbers:
+            numbers[key] = len(spreads)
+            spreads.append({"mean": given["mean"]} if family == "ulse" else given)
+        which.append(numbers[key])
+    if any("cov" in each or each.get("corr") for each in spreads):
+        factors = np.linalg.cholesky(np.array([_moments(**each)[1] for each in spreads], float))
+        return np.tril(np.linalg.inv(factors)), np.array(which)
+    scales = np.empty((len(spreads), size))
+    for row, each in zip(scales, spreads):
+        row[:] = each.get("weight") or each.get("sd", 1)
+    return scales ** np.array([[0.5 if "weight" in each else -1] for each in spreads]), np.array(which)
+def _whitened(whitener: _Array, x: _Array) -> _Array:
+    return whitener @ x if whitener.ndim > 2 else whitener[..., None] * x
+class _Normals:
+    def __init__(self, rows: Sequence[tuple[_Components, float] | None]) -> None:
+        places = [(layer, i) for i, row in enumerate(rows) if row for layer in range(len(row[0]))]
+        parts = [part for row in rows if row for part in row[0]]
+        self.layers, self.rows = np.array(places).T
+        self.scored = np.array([[row is not None] for row in rows])
+        self.powers = np.array([[row[1] if row else 1] for row in rows], float)
+        means = [given["mean"] for _, _, given in parts]
+        means = [mean if isinstance(mean, list | tuple) else [mean] for mean in means]
+        self.means = np.array(means, float)
+        self.whiteners, self.which = _whiteners(parts, self.means.shape[1])
+        self.peaks = self._peaks(parts)
+        self.centre = self.means.mean(axis=0)[:, None]
+        self.blank = np.zeros((self.layers.max() + 1, len(rows), 1))
+        self.blank[1:] = -1e300
+        self.pairs: Any = None
+        self.table: Any = None
+        with np.errstate(all="ignore"):
+            if (terms := self._terms()) is not None:
+                self.table = np.pad(self.blank, ((0, 0), (0, 0), (0, terms.shape[1] - 1)))
+                self.table[self.layers, self.rows] = terms
+    def _peaks(self, parts: Sequence[Any]) -> _Array:
+        diagonals = self.whiteners if self.whiteners.ndim < 3 else self.whiteners.diagonal(0, 1, 2)
+        peaks = np.log(diagonals).sum(axis=1)[self.which]
+        family = parts[0][1]
+        peaks = {"nlse": peaks, "wlse": 0, "ulse": 0}.get(family, peaks - diagonals.shape[1] * _LOG_TAU / 2)
+        weights = np.array([part[0] for part in parts], float)
+        shares = weights / np.bincount(self.rows, weights)[self.rows]
+        return peaks + np.log(shares, out=np.full(len(shares), -1e300), where=shares > 0)
+    def _terms(self) -> _Array | None:
+        whiteners, means, (count, size) = self.whiteners, self.means - self.centre.T, self.whiteners.shape[:2]
+        if whiteners.ndim < 3:
+            white = means * whiteners[self.which]
+            linear, pairs = white * whiteners[self.which], (np.arange(size), np.arange(size))
+            precisions, reach = whiteners**2, (white**2).sum(axis=1).max()
+        else:
+            white, linear, reach = np.empty_like(means), np.empty_like(means), 0.0
+            full = whiteners.swapaxes(1, 2) @ whiteners
+            order = np.argsort(self.which, kind="stable")
+            for each, precision, own in zip(whiteners, full, np.split(order, np.bincount(self.which).cumsum()[:-1])):
+                white[own] = means[own] @ each.T
+                linear[own] = white[own] @ each
+                reach = max(reach, (abs(means[own]) @ abs(precision) * abs(means[own])).sum(axis=1).max())
+            variances = (np.linalg.inv(whiteners) ** 2).sum(axis=2)
+            reach = max(reach, 10 * (full.diagonal(0, 1, 2) * variances).max())
+            pairs = np.nonzero(np.triu(full.any(axis=0)))  # type: ignore[assignment]
+            precisions = full[:, pairs[0], pairs[1]]
+        distances = (white**2).sum(axis=1)
+        if size > 1 and (count * size <= len(pairs[0]) or (count <= size and not reach < _FAR)):
+            squares, reach = -0.5 * np.eye(count)[self.which], distances.max()
+        else:
+            self.pairs, squares = pairs, (precisions * np.where(pairs[0] == pairs[1], -0.5, -1))[self.which]
+        return np.column_stack([self.peaks - distances / 2, linear, squares]) if reach < _FAR else None
+    def logs(self, x: _Array) -> _Array:
+        width = max(_NORMALS_BLOCK // self.blank.size, 64)
+        if x.shape[1] > width:
+            return np.hstack([self.logs(x[:, i : i + width]) for i in range(0, x.shape[1], width)])
+        undefined = None if abs(x).max(initial=0) < 1e150 else ~(abs(x) < 1e150).all(axis=0)
+        if undefined is not None:
+            x = np.where(undefined, self.centre, x)
+        layers = self._one_by_one(x) if self.table is None else self._together(x - self.centre)
+        logs = layers[0]
+        if len(layers) > 1:
+            logs = layers.max(axis=0)
+            np.fmax(np.subtract(layers, logs, out=layers), -100.0, out=layers)
+            logs += np.log(np.exp(layers, out=layers).sum(axis=0))
+        if (self.powers != 1).any():
+            logs *= self.powers
+        if undefined is not None:
+            logs[self.scored & undefined] = _ZERO
+        return logs
+    def _together(self, x: _Array) -> _Array:
+        if self.pairs is None:
+            squares = (_whitened(self.whiteners, x) ** 2).sum(axis=1)
+        else:
+            squares = x[self.pairs[0]] * x[self.pairs[1]]
+        return self.table @ np.concatenate([np.ones((1, x.shape[1])), x, squares])
+    def _one_by_one(self, x: _Array) -> _Array:
+        layers = self.blank.repeat(x.shape[1], axis=2)
+        step = max(_NORMALS_BLOCK // (x.size + self.whiteners[0].size), 1)
+        for some in (slice(i, i + step) for i in range(0, len(self.means), step)):
+            white = _whitened(self.whiteners[self.which[some]], x - self.means[some, :, None])
+            layers[self.layers[some], self.rows[some]] = self.peaks[some, None] - (white**2).sum(axis=1) / 2
+        return layers
+
 _Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Site:
     def __init__(self, owner: str, attributes: list[str], when: Any = None, gaps: Sequence[bool] = ()) -> None:
@@ -755,48 +862,6 @@ def _postfix(path: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
                 steps.append(read if step == "." else step)
     return steps
 
-_NORMALS = ("normal", "normal_pair", "normal_vector", "nlse", "wlse", "ulse")
-class _Normals:
-    def __init__(
-        self, attributes: Sequence[str], members: dict[tuple[int, str], tuple[Any, float]], cells: Any
-    ) -> None:
-        self.attributes = attributes
-        parts = [(key, layer, part) for key, (each, _) in members.items() for layer, part in enumerate(each)]
-        moments = [_moments(p["mean"]) if family == "ulse" else _moments(**p) for _, _, (_, family, p) in parts]
-        means, covs = np.array([mean for mean, _ in moments], float), np.array([cov for _, cov in moments], float)
-        self.centre = means.mean(axis=0)
-        means, precisions, size = means - self.centre, np.linalg.inv(covs), means.shape[1]
-        self.is_exact = np.einsum("pi,pij,pj->p", abs(means), abs(precisions), abs(means)).max() < 1e5
-        self.is_exact &= np.einsum("pii,pii->pi", precisions, covs).max() < 1e4
-        self.pairs = np.nonzero(np.triu(precisions.any(axis=0)))
-        linear = np.einsum("pij,pj->pi", precisions, means)
-        squares = precisions[:, self.pairs[0], self.pairs[1]] * np.where(self.pairs[0] == self.pairs[1], -0.5, -1)
-        peaks = -0.5 * np.linalg.slogdet(covs)[1]
-        rows = np.column_stack([-0.5 * (linear * means).sum(axis=1), linear, squares])
-        index = {key: i for i, key in enumerate(members, 1)}
-        table = np.zeros((max(layer for _, layer, _ in parts) + 1, len(members) + 1, rows.shape[1]))
-        table[1:, :, 0] = -1e300
-        for (key, layer, (weight, family, _)), row, peak in zip(parts, rows, peaks):
-            row[0] += {"nlse": peak, "wlse": 0, "ulse": 0}.get(family, peak - size * _LOG_TAU / 2)
-            row[0] += max(_log(weight / sum(part[0] for part in members[key][0])), -1e300)
-            table[layer, index[key]] = row
-        rank = np.array([index.get((k, terminal), 0) for k, row in enumerate(cells) for terminal in row])
-        self.table, self.scored = table[:, rank], rank[:, None] > 0
-        self.powers = np.array([1, *(power for _, power in members.values())])[rank, None]
-    def logs(self, table: _Table, index: _Array) -> _Array:
-        x = np.vstack([table.columns[name][index].T for name in self.attributes]) - self.centre[:, None]
-        undefined = ~(abs(x) < 1e100).all(axis=0)
-        x[:, undefined] = 0
-        layers = self.table @ np.vstack([np.ones(len(index)), x, x[self.pairs[0]] * x[self.pairs[1]]])
-        logs = layers[0]
-        if len(layers) > 1:
-            logs = layers.max(axis=0)
-            logs += np.log(np.exp(np.maximum(layers - logs, -100.0, out=layers), out=layers).sum(axis=0))
-        if (self.powers != 1).any():
-            logs *= self.powers
-        if undefined.any():
-            logs[self.scored & undefined] = _ZERO
-        return logs
 class _Emissions:
     def __init__(self, grammar: _Grammar, cells: list[list[str]]) -> None:
         self.grammar, self.names = grammar, list(dict.fromkeys(terminal for row in cells for terminal in row))
@@ -807,7 +872,7 @@ class _Emissions:
         self.others = {name: site for name, site in sites.items() if name not in self.on_symbols}
         self.has_densities = bool(self.others)
         self.normals = self._gather_normals(cells)
-    def _gather_normals(self, cells: list[list[str]]) -> list[_Normals]:
+    def _gather_normals(self, cells: list[list[str]]) -> list[tuple[tuple[str, ...], _Normals]]:
         groups: dict[tuple[str, ...], list[str]] = {}
         for name, site in self.others.items():
             families = {part[1] for each in self.grammar.statistics for part in each.get(name) or ()}
@@ -821,9 +886,9 @@ class _Emissions:
                 for k, each in enumerate(self.grammar.statistics)
                 if each.get(name)
             }
-            if (normals := _Normals(attributes, members, cells)).is_exact:
-                found.append(normals)
-                self.others = {name: site for name, site in self.others.items() if name not in names}
+            rows = [members.get((k, terminal)) for k, row in enumerate(cells) for terminal in row]
+            found += [(attributes, _Normals(rows))] if any(rows) else []
+            self.others = {name: site for name, site in self.others.items() if name not in names}
         return found
     def by_symbol(self, vocabulary: Sequence[Any], edit: str = "") -> _Array:
         grammar, number = self.grammar, {name: i for i, name in enumerate(self.names)}
@@ -837,7 +902,9 @@ class _Emissions:
         return logs[self.rows]
     def densities(self, table: _Table, index: _Array, substituted: bool = False) -> _Array:
         parts = list[_Array]()
-        parts = [normals.logs(table, index).reshape(*self.rows[0].shape, -1) for normals in self.normals]
+        for attributes, normals in self.normals:
+            x = np.concatenate([table.columns[name][index].reshape(len(index), -1).T for name in attributes])
+            parts.append(normals.logs(x).reshape(*self.rows[0].shape, -1))
         if self.others or not parts:
             sites = [[name for name in self.grammar.sites_of.get(t, ()) if name in self.others] for t in self.names]
             logs = [

@@ -592,6 +592,7 @@ def _attempt(equation: _Equation, values: Any) -> Any:
         return getattr(equation, "undefined", math.nan)
 
 _Density = Callable[[Any], Any]
+_Densities = Sequence[tuple[int, _Density]]  # of the classes that score a site, by index
 _Components = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
 def _density(components: _Components) -> _Density:
     return _FAMILIES[components[0][1]](**components[0][2])  # type: ignore[no-any-return]
@@ -613,7 +614,6 @@ def _by_value(function: Callable[[Any], float], x: Any) -> _Array:
     found = {key: function(key) for key in set(keys)}
     return np.fromiter(map(found.__getitem__, keys), float, len(keys))
 
-_Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
 _Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Site:
     def __init__(self, owner: str, attributes: list[str], when: Any = None, gaps: Sequence[bool] = ()) -> None:

@@ -20,7 +20,7 @@ from contextlib import suppress
 from functools import cache, cached_property, cmp_to_key, lru_cache, reduce
 from heapq import nsmallest
 from itertools import chain, count, islice
-from operator import iadd
+from operator import iadd, mul
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -372,6 +372,7 @@ class _Channels:
         return [_log(each.close if each.limit is None or edits <= each.limit else 0) for each in self.each]
 
 _Density = Callable[[Any], Any]
+_Densities = Sequence[tuple[int, _Density]]  # of the classes that score a site, by index
 _Components = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
 _LOG_TAU = math.log(math.tau)
 def _density(components: _Components) -> _Density:
@@ -387,9 +388,9 @@ def _moments(
 def _cholesky(cov: Sequence[Sequence[float]]) -> list[list[float]]:
     rows: list[list[float]] = []
     for i, given in enumerate(cov):
-        row = [0.0] * i
-        for j in range(i if any(given[:i]) else 0):
-            row[j] = (given[j] - sum(a * b for a, b in zip(row[:j], rows[j]))) / rows[j][j]
+        row = [] if any(given[:i]) else [0.0] * i
+        for j in range(len(row), i):
+            row.append((given[j] - sum(map(mul, row, rows[j]))) / rows[j][j])
         variance = given[i] - sum(a * a for a in row)
         rows.append([*row, math.sqrt(variance if variance > given[i] * 1e-14 else -1)])
     return rows
@@ -451,7 +452,6 @@ def _by_gaps(of_present: Callable[[Any, Any], Any], point: Sequence[Any], gaps: 
         todo = todo[~alike]
     return logs
 
-_Densities = list[tuple[int, _Density]]  # of the classes that score a site, by index
 _Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
 class _Site:
     def __init__(self, owner: str, attributes: list[str], when: Any = None, gaps: Sequence[bool] = ()) -> None:
@@ -501,6 +501,8 @@ class _Grammar:
             logs.append([0.0 if shares.get(label, 0) else _ZERO for label in labels])
         return zip(*logs)
     def _densities(self, name: str, lenient: bool = False) -> _Densities:
+        return self._bound(name, lenient)
+    def _bound(self, name: str, lenient: bool) -> _Densities:
         found = [(k, each[name]) for k, each in enumerate(self.statistics) if each.get(name)]
         gaps = [is_gap or lenient for is_gap in self.sites[name].gaps]
         densities = [(k, _with_gaps(components, gaps)) for k, components in found]

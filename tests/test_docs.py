@@ -20,6 +20,7 @@ PAGES = [
     "modules",
     "commands",
     "data",
+    "explaining",
     "fitting",
     "inference",
     "state-merging",

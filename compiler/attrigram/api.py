@@ -42,10 +42,14 @@ def load(path: PathLike) -> ModuleType:
     file = Path(path)
     if file.suffix != ".py":
         return execute(compile(file))
+    return execute(module_text(file))
+
+
+def module_text(file: Path) -> str:
     text = read_source(file).text
     if _MARK not in text[:2000]:
         raise UserError(f"{file} is not a module that attrigram generated")
-    return execute(text)
+    return text
 
 
 def engines(text: str) -> list[str]:

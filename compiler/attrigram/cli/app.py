@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from attrigram.cli import comparing, compiling, evaluating, fitting, importing, inferring, running, sampling, tokenizing
+from attrigram.cli import (
+    comparing,
+    compiling,
+    drawing,
+    evaluating,
+    explaining,
+    fitting,
+    importing,
+    inferring,
+    running,
+    sampling,
+    tokenizing,
+)
 from attrigram.diagnostics import MAX_DIAGNOSTICS, GrammarError
 from attrigram.files import UserError
 from attrigram.version import __version__
@@ -17,6 +29,8 @@ app.command("run")(running.run_command)
 app.command("fit")(fitting.fit_command)
 app.command("infer")(inferring.infer_command)
 app.command("eval")(evaluating.eval_command)
+app.command("explain")(explaining.explain_command)
+app.command("draw")(drawing.draw_command)
 app.command("sample")(sampling.sample_command)
 app.command("tokens")(tokenizing.tokens_command)
 app.command("diff")(comparing.diff_command)

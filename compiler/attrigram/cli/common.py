@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from attrigram.diagnostics import Diagnostic
+from attrigram.diagnostics import Diagnostic, listing, suggest
 from attrigram.files import UserError, read_sources, replacing
 
 if TYPE_CHECKING:
@@ -51,6 +51,21 @@ def load_model(path: Path) -> ModuleType:
     from attrigram import api
 
     return api.load(path) if path.suffix == ".py" else api.execute(compile_files([path]).text)
+
+
+def chosen_records(records: Iterable[tuple[str, str, Any]], ids: list[str] | None) -> Iterator[tuple[str, str, Any]]:
+    if not ids:
+        return iter(records)
+    found = [each for each in records if each[1] in ids]
+    if missing := [id_ for id_ in ids if all(id_ != each[1] for each in found)]:
+        raise UserError(f"no record has the id {listing(map(repr, missing), 'or')}")
+    return iter(found)
+
+
+def check_classes(names: Iterable[str], classes: Sequence[str]) -> None:
+    for name in names:
+        if name not in classes:
+            raise UserError(f"there is no class {name!r}: {suggest(name, classes, f'there are {listing(classes)}')}")
 
 
 @contextmanager

@@ -4,11 +4,12 @@ import json
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from attrigram.cli.common import DataFiles, ModelFile, load_model
+from attrigram.cli.common import DataFiles, ModelFile, load_model, writing
 from attrigram.cli.fitting import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.diagnostics import listing
@@ -28,6 +29,10 @@ def eval_command(
         int | None, typer.Option(min=2, help="Cross-validate a grammar that has still to be fitted, in so many parts.")
     ] = None,
     seed: Annotated[int, typer.Option(help="Shuffles the records for --folds.")] = 0,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write an HTML page: the confusions and the worst mistakes."),
+    ] = None,
 ) -> None:
     """Measure accuracy and confusions on labelled records."""
     from attrigram.report.evaluation import evaluate
@@ -36,6 +41,8 @@ def eval_command(
 
     if folds and model.suffix == ".py":
         raise typer.BadParameter("it needs a grammar (.asg) to fit, not a module", param_hint="--folds")
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise typer.BadParameter("the report is a page: give it a name that ends in .html", param_hint="--report")
     paths = data or [STANDARD_INPUT]
     # What the grammar's own Python prints must not end up in the report.
     with redirect_stdout(sys.stderr):
@@ -47,12 +54,18 @@ def eval_command(
                 found, classes = cross_validate(sources, data_files(paths, sources), folds, seed, progress)
         else:
             module = load_model(model)
-            found, classes = list(outcomes(module, data_files(paths, module))), module.CLASSES
+            found, classes = list(outcomes(module, data_files(paths, module), bool(report))), module.CLASSES
     failed = [each for each in found if each.status in ("invalid", "too_large")]
     for each in failed[:_FAILURES_SHOWN]:
         print(f"error: {each.message}", file=sys.stderr)
-    report = evaluate(_labelled(found, classes), classes)
-    print(json.dumps(report) if as_json else evaluation_text(report))
+    labelled = _labelled(found, classes)
+    figures = evaluate(labelled, classes)
+    print(json.dumps(figures) if as_json else evaluation_text(figures))
+    if report:
+        from attrigram.report.evaluation_page import evaluation_page
+
+        with writing(report, [model, *paths]) as file, redirect_stdout(sys.stderr):
+            file.write(evaluation_page(model.name, figures, labelled))
     if failed:
         raise UserError(f"{len(failed):,} of {len(found):,} records could not be scored, and count as unrecognized")
 

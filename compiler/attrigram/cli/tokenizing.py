@@ -2,14 +2,14 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from attrigram.cli.common import DataFiles, ModelFile, load_model, writing
+from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_model, writing
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
 from attrigram.diagnostics import GrammarError, Report, listing
 from attrigram.files import UserError, read_sources
@@ -44,7 +44,7 @@ def tokens_command(
     records: Iterator[tuple[str, str, Any]] = numbered_records(data_files(paths, reader))
     first = list(islice(records, _RECORDS_FOR_CUTS))
     front, failures = _front(model, grammar, [record for _, _, record in first]), 0
-    chosen = _chosen(chain(first, records), ids)
+    chosen = chosen_records(chain(first, records), ids)
     with writing(output, [model, *paths]) as file:
         rows = []
         for place, id_, record in islice(chosen, limit or (max(_ROWS, len(ids or ())) if is_picture else None)):
@@ -68,15 +68,6 @@ def tokens_command(
                 print(f"note: these are the first {_ROWS} records; choose others with --id or --limit", file=sys.stderr)
     if failures:
         raise typer.Exit(1)
-
-
-def _chosen(records: Iterable[tuple[str, str, Any]], ids: list[str] | None) -> Iterator[tuple[str, str, Any]]:
-    if not ids:
-        return iter(records)
-    found = [each for each in records if each[1] in ids]
-    if missing := [id_ for id_ in ids if all(id_ != each[1] for each in found)]:
-        raise UserError(f"no record has the id {listing(map(repr, missing), 'or')}")
-    return iter(found)
 
 
 def _front(model: Path, name: str | None, records: list[Any]) -> Any:

@@ -8,10 +8,31 @@ from typing import Any
 
 import numpy as np
 
+from attrigram.data.results import shown
 from attrigram_templates.runtime.images import _library
 
 Point = tuple[float, float]
+INK, FAINT = "#222222", "#c4c4c4"
+_COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc3311", "#aa4499", "#56b4e9", "#999933", "#332288")
 _OVERSAMPLING = 2  # Pillow's lines have no smooth edges of their own
+
+
+def colour_of(index: int) -> str:
+    return _COLOURS[index % len(_COLOURS)]
+
+
+def tint(colour: str, strength: float) -> str:
+    """From white at 0 to the colour itself at 1."""
+    return "#" + "".join(f"{round(255 - strength * (255 - part)):02x}" for part in bytes.fromhex(colour[1:]))
+
+
+@dataclass
+class Box:
+    corner: Point
+    size: Point
+    colour: str
+    tip: str = ""
+    """What a browser shows under the pointer."""
 
 
 @dataclass
@@ -33,9 +54,11 @@ class Text:
     place: Point
     """Its left end or its middle, at half its height."""
     text: str
-    colour: str = "#222222"
+    colour: str = INK
     size: int = 12
     is_centred: bool = False
+    has_halo: bool = False
+    """In SVG, a white edge that sets it off from the lines below."""
 
 
 @dataclass
@@ -46,11 +69,14 @@ class Raster:
     """Grey levels from 0 to 255."""
 
 
+Shape = Box | Line | Dot | Text | Raster
+
+
 @dataclass
 class Canvas:
     width: int
     height: int
-    shapes: list[Line | Dot | Text | Raster] = field(default_factory=list)
+    shapes: list[Shape] = field(default_factory=list)
 
     def svg(self) -> bytes:
         size = f'width="{self.width}" height="{self.height}"'
@@ -66,21 +92,19 @@ class Canvas:
         fonts = {size: _library("PIL.ImageFont", "pillow").load_default(size * zoom) for size in sizes}
         for shape in self.shapes:
             match shape:
+                case Box((x, y), (width, height), colour):
+                    pen.rectangle([zoom * edge for edge in (x, y, x + width, y + height)], colour)
                 case Line(points, colour, width):
                     pen.line([(x * zoom, y * zoom) for x, y in points], colour, round(width * zoom), "curve")
                 case Dot((x, y), colour, radius):
                     pen.ellipse([zoom * edge for edge in (x - radius, y - radius, x + radius, y + radius)], colour)
                 case Text((x, y), text, colour, size, is_centred):
                     anchor = "mm" if is_centred else "lm"
-                    pen.text((x * zoom, y * zoom), _printable(text), colour, fonts[size], anchor)
+                    pen.text((x * zoom, y * zoom), shown(text), colour, fonts[size], anchor)
                 case Raster((x, y), (width, height), pixels):
                     part = pillow.fromarray(pixels).resize((max(round(width * zoom), 1), max(round(height * zoom), 1)))
                     image.paste(part, (round(x * zoom), round(y * zoom)))
         return _encoded(image.reduce(zoom))
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _encoded(image: Any) -> bytes:
@@ -89,8 +113,11 @@ def _encoded(image: Any) -> bytes:
     return file.getvalue()
 
 
-def _element(shape: Line | Dot | Text | Raster) -> str:
+def _element(shape: Shape) -> str:
     match shape:
+        case Box((x, y), (width, height), colour, tip):
+            place = f'x="{x:.1f}" y="{y:.1f}" width="{width:.2f}" height="{height:.2f}" fill="{colour}"'
+            return f"<rect {place}><title>{html.escape(shown(tip))}</title></rect>" if tip else f"<rect {place}/>"
         case Line(points, colour, width):
             path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
             return f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="{width:g}"/>'
@@ -98,7 +125,8 @@ def _element(shape: Line | Dot | Text | Raster) -> str:
             return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:g}" fill="{colour}"/>'
         case Text((x, y), text, colour, size, is_centred):
             style = f'fill="{colour}" font-size="{size}"' + ' text-anchor="middle"' * is_centred
-            return f'<text x="{x:.1f}" y="{y + 0.35 * size:.1f}" {style}>{html.escape(_printable(text))}</text>'
+            style += ' stroke="white" stroke-width="3" paint-order="stroke"' * shape.has_halo
+            return f'<text x="{x:.1f}" y="{y + 0.35 * size:.1f}" {style}>{html.escape(shown(text))}</text>'
         case Raster((x, y), (width, height), pixels):
             data = base64.b64encode(_encoded(_library("PIL.Image", "pillow").fromarray(np.asarray(pixels)))).decode()
             place = f'x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}"'

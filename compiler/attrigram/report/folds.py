@@ -49,6 +49,6 @@ def cross_validate(
         module = loads(fit(fold))
         classes |= dict.fromkeys(module.CLASSES)
         numbers = (i for i, each in enumerate(folds) if each == fold)
-        for i, outcome in zip(numbers, outcomes(module, part(fold, inside=True))):
+        for i, outcome in zip(numbers, outcomes(module, part(fold, inside=True), keep_misses=True)):
             found[i] = replace(outcome, id=field_of(lines[i], "id") or str(i + 1), fold=fold)
     return [found[i] for i in sorted(found)], list(classes)

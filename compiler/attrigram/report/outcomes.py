@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import tee
 from types import ModuleType
 from typing import Any
@@ -27,6 +27,8 @@ class Outcome:
     loss: float
     """Minus the log posterior of the true class."""
     fold: int | None = None
+    source: tuple[ModuleType, str, bytes] | None = None
+    """For a miss, if that was asked for: the module, the file's name and the record's line."""
 
 
 def is_blank(line: bytes) -> bool:
@@ -42,14 +44,18 @@ def field_of(line: bytes, key: str) -> str | None:
     return None if value is None else str(value)
 
 
-def outcomes(module: ModuleType, files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[Outcome]:
+def outcomes(
+    module: ModuleType, files: Iterable[tuple[str, Iterable[bytes]]], keep_misses: bool = False
+) -> Iterator[Outcome]:
     done = 0
     for name, lines in files:
         ours, theirs = tee(lines)
-        truths = (field_of(line, "label") for line in ours if not is_blank(line))
-        for result, truth in zip(module_results(module, name, theirs, done, _CHUNK), truths):
+        records = (line for line in ours if not is_blank(line))
+        for result, line in zip(module_results(module, name, theirs, done, _CHUNK), records):
             done += 1
-            yield _outcome(result, truth, [prior for _, prior in module._PRIORS])
+            found = _outcome(result, field_of(line, "label"), [prior for _, prior in module._PRIORS])
+            is_kept = keep_misses and (found.label is None or found.label != found.truth)
+            yield replace(found, source=(module, name, line)) if is_kept else found
 
 
 def _outcome(result: Any, truth: str | None, priors: Sequence[float]) -> Outcome:

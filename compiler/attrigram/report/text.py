@@ -17,6 +17,10 @@ def percent(share: float | None) -> str:
     return f"{min(share, 0.9999):.2%}" if 0.999 < share < 1 else f"{share:.1%}"
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
 def table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
     cells = [[shown(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
@@ -27,16 +31,20 @@ def table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
 
 
 def evaluation_text(report: dict[str, Any]) -> str:
+    parts = [table(summary(report), left=2), table(class_rows(report)), _confusions(report)]
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+
+def class_rows(report: dict[str, Any]) -> list[list[Any]]:
     header = ["class", "patterns", "precision", "recall", "F1"]
     classes = [
         [name, each["patterns"], *(percent(each[key]) for key in ("precision", "recall", "f1"))]
         for name, each in report["classes"].items()
     ]
-    parts = [table(_summary(report), left=2), table([header, *classes]), _confusions(report)]
-    return "\n\n".join("\n".join(lines) for lines in parts if lines)
+    return [header, *classes]
 
 
-def _summary(report: dict[str, Any]) -> list[list[str]]:
+def summary(report: dict[str, Any]) -> list[list[str]]:
     low, high = map(percent, report["interval"])
     score = f"{percent(report['accuracy'])} ({report['correct']:,} of {report['patterns']:,})"
     rows = [["accuracy", f"{score}; 95% interval {low} to {high}"]]
@@ -54,16 +62,26 @@ def _summary(report: dict[str, Any]) -> list[list[str]]:
     return rows
 
 
-def _confusions(report: dict[str, Any]) -> list[str]:
-    """The matrix if it fits a terminal, or else its largest entries off the diagonal."""
+def confusion_rows(report: dict[str, Any]) -> dict[str, dict[str, int]]:
+    """The matrix, with a last column for the patterns without a label if there are any."""
     rows = {truth: dict(row) for truth, row in report["confusion"].items()}
     for truth, row in rows.items() if report["unrecognized"] else ():
         row["(none)"] = report["classes"][truth]["unrecognized"]
+    return rows
+
+
+def commonest_confusions(rows: dict[str, dict[str, int]]) -> list[tuple[str, str, int]]:
+    wrong = [(truth, label, n) for truth, row in rows.items() for label, n in row.items() if n and label != truth]
+    return sorted(wrong, key=lambda entry: -entry[2])
+
+
+def _confusions(report: dict[str, Any]) -> list[str]:
+    """The matrix if it fits a terminal, or else its largest entries off the diagonal."""
+    rows = confusion_rows(report)
     header = ["true \\ given", *next(iter(rows.values()))]
     matrix = table([header, *([truth, *(count or "." for count in row.values())] for truth, row in rows.items())])
     if len(matrix[0]) <= _WIDEST:
         return matrix
-    wrong = [(truth, label, n) for truth, row in rows.items() for label, n in row.items() if n and label != truth]
-    wrong.sort(key=lambda entry: -entry[2])
+    wrong = commonest_confusions(rows)
     rest = [f"and {len(wrong) - _MOST_CONFUSIONS} rarer confusions: see --json"] * (len(wrong) > _MOST_CONFUSIONS)
     return table([("true", "given", "patterns"), *wrong[:_MOST_CONFUSIONS]], left=2) + rest if wrong else []

@@ -1,0 +1,1 @@
+"""`draw`: a model's rules, automaton and densities as pictures."""

@@ -1,0 +1,100 @@
+"""The values that a model's densities score in some records."""
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+from attrigram.report.loaded import Member, applies, members, numbers_of, pattern_of, root_values
+
+Point = list[Any]
+
+
+@dataclass
+class Observations:
+    points: dict[tuple[str, str], list[tuple[str | None, Point]]] = field(default_factory=lambda: defaultdict(list))
+    """By grammar and site: each record's label, and the numbers or ids. An undefined one is NaN."""
+    names: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    """Of a site's numbers, which a module does not hold."""
+    records: int = 0
+    used: int = 0
+    failures: Counter[str] = field(default_factory=Counter)
+    are_results: bool = False
+    """Whether some came from `run`, so that their labels are decisions."""
+
+    def note(self, member: Member, label: str | None, owner: str, values: Any, scored: Any) -> None:
+        grammar = member.grammar
+        # A lean module has few sites, and no index of them.
+        for name in grammar.sites_of.get(owner, ()) if hasattr(grammar, "sites_of") else grammar.sites:
+            site = grammar.sites[name]
+            if site.owner == owner and all(key in scored for key in site.attributes) and applies(site, values):
+                numbers = numbers_of(site.attributes, scored)
+                self.points[member.grammar_name, name].append((label, list(numbers.values())))
+                self.names[member.grammar_name, name] = list(numbers)
+
+
+def observe(
+    module: ModuleType, records: Iterable[Any], chosen: Sequence[str], most: int, has_python: bool
+) -> Observations:
+    """Of at most `most` records, drawn evenly. With `chosen` classes, those labelled as others are left out."""
+    found, kept, chance = Observations(), list[Any](), random.Random(0)
+    for record in records:
+        if not chosen or (label := _label(record)) is None or label in chosen:
+            found.records += 1
+            if len(kept) < most:
+                kept.append(record)
+            elif (place := chance.randrange(found.records)) < most:
+                kept[place] = record
+    found.used, classes = len(kept), {member.name: member for member in members(module)}
+    for record in kept:
+        if isinstance(record, dict) and "log_likelihood" in record and isinstance(record.get("attributes"), dict):
+            _from_result(found, classes, record)
+        else:
+            _from_pattern(found, module, classes, record, has_python)
+    return found
+
+
+def _label(record: Any) -> str | None:
+    return None if not isinstance(record, dict) or record.get("label") is None else str(record["label"])
+
+
+def _from_result(found: Observations, classes: dict[str, Member], record: dict[str, Any]) -> None:
+    found.are_results = True
+    if member := classes.get(_label(record) or ""):
+        values = {name: value for name, value in record["attributes"].items() if value is not None}
+        found.note(member, member.name, "", values, values)
+    else:
+        found.failures["without a decision"] += 1
+
+
+def _from_pattern(
+    found: Observations, module: ModuleType, classes: dict[str, Member], record: Any, has_python: bool
+) -> None:
+    result, label = module._answer(record), _label(record)
+    if result.status in ("invalid", "too_large"):
+        found.failures[result.status] += 1
+        return
+    own = classes.get(label or "")
+    if result._winner >= 0:
+        member = own if own and result._scores[own.index] > -math.inf else classes[module.CLASSES[result._winner]]
+        tries: list[tuple[Member, int | None]] = [(member, member.k)]
+    else:
+        # Without its Python a grammar may give no derivation a weight, though most of the values are there.
+        each_grammar = {member.grammar_name: member for member in classes.values()}
+        tries = [(member, None) for member in ([own] if own else each_grammar.values()) if has_python]
+    for member, k in tries:
+        if (pattern := pattern_of(module, result, member)) is not None:
+            try:
+                visits = member.engine.visit(pattern, k)
+            except module._Refusal:
+                continue
+            for visit in visits:
+                production = member.grammar.productions.get(visit.step)
+                found.note(member, label, production.rule if production else visit.step, visit, visit)
+            root = (root_values(module, member.grammar, pattern, visits[-1], defaults) for defaults in (True, False))
+            found.note(member, label, "", *root)
+            return
+    found.failures["no_parse"] += 1

@@ -1,0 +1,1 @@
+"""`explain`: why a pattern got its result."""

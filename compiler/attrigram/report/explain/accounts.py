@@ -1,0 +1,178 @@
+"""One class's score for one pattern, as a list of logs that add up to it. The module supplies every factor."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from attrigram.core.lowering import is_repeat
+from attrigram.data.results import shown
+from attrigram.model.grammar import INSERTED
+from attrigram.report.loaded import Member, applies, numbers_of, root_values, spelled
+from attrigram.report.normals import Normals
+from attrigram.sampling.source import flat
+
+_ROUNDING = 1e-9
+
+
+@dataclass
+class Factor:
+    kind: str
+    """prior, rule, repeat, guard, edit, rotation, density or others."""
+    name: str
+    log: float
+    note: str = ""
+    tokens: Sequence[int] = ()
+    """Those that it is about, if it is about particular ones."""
+    parts: list["Factor"] = field(default_factory=list)
+    """For a density, the share of each number."""
+
+
+@dataclass
+class Account:
+    member: Member
+    pattern: Any
+    score: float
+    """The log of the prior times the likelihood."""
+    factors: list[Factor]
+    tree: Any
+    edits: list[dict[str, Any]]
+
+    def by_token(self) -> Any:
+        logs = np.zeros(len(self.pattern[0]))
+        for factor in self.factors:
+            for token in factor.tokens:
+                logs[token] += factor.log / len(factor.tokens)
+        return logs
+
+
+def account_of(module: ModuleType, member: Member, pattern: Any, log_likelihood: float, visits: list[Any]) -> Account:
+    """`visits` are the class's heaviest derivation; or, if it has none, one that shows what rules it out."""
+    grammar = member.grammar
+    factors = list(_Reader(module, member, pattern, visits).factors())
+    rest = log_likelihood - math.fsum(factor.log for factor in factors)
+    if log_likelihood == -math.inf:
+        factors += [Factor("others", "the derivations that count", rest, "none has a weight")] * (rest == rest)
+    elif abs(rest) > _ROUNDING * max(1, abs(log_likelihood)):
+        name = "other derivations" + " and rotations" * getattr(grammar, "is_cyclic", False)
+        factors.append(Factor("others", name, rest, f"the heaviest has {100 * math.exp(-rest):.3g}%"))
+    note = "equal under least squares" if member.is_least_squares else f"{math.exp(member.log_prior):.4g}"
+    factors.insert(0, Factor("prior", "prior", member.log_prior, note))
+    has_edits = hasattr(grammar, "channels") and grammar.channels.allowed
+    edits = module._edits(grammar, pattern, visits) if has_edits else []
+    return Account(member, pattern, member.log_prior + log_likelihood, factors, module._tree(grammar, visits), edits)
+
+
+class _Watched(list[Any]):
+    """Knows which node a loop over it has reached, and so which node a factor belongs to."""
+
+    current: Any = None
+
+    def __iter__(self) -> Iterator[Any]:
+        for self.current in super().__iter__():
+            yield self.current
+        self.current = None
+
+
+class _Reader:
+    def __init__(self, module: ModuleType, member: Member, pattern: Any, visits: list[Any]) -> None:
+        self.module, self.member, self.grammar, self.pattern = module, member, member.grammar, pattern
+        self.visits = _Watched(visits)
+        self.root, self.scored = (root_values(module, self.grammar, pattern, visits[-1], d) for d in (True, False))
+        self.normals = cache(lambda site: Normals.of(member.statistics[site]))
+
+    def factors(self) -> Iterator[Factor]:
+        has_factors = hasattr(self.module, "_factors")
+        for what, logs in (
+            self.module._factors(self.grammar, self.pattern, self.visits) if has_factors else self._lean()
+        ):
+            log = float(logs[self.member.k])
+            if factor := self._named(what, log if log > -math.inf else -math.inf, self.visits.current):
+                yield factor
+
+    def _lean(self) -> Iterator[tuple[str, Sequence[float]]]:
+        """The module of a small finite language has its factors inlined, and only rules and densities."""
+
+        def densities(owner: str, values: Any, scored: Any) -> Iterator[tuple[str, Sequence[float]]]:
+            for name, site in self.grammar.sites.items():
+                if site.owner == owner and applies(site, values):
+                    logs, point = [0.0] * len(self.grammar.statistics), flat(scored, site.attributes)
+                    for k, density in self.grammar.densities[name]:
+                        logs[k] = density(tuple(point) if point[1:] else point[0])
+                    yield f"the density on `{name}`", logs
+
+        for visit in self.visits:
+            if production := self.grammar.productions.get(visit.step):
+                yield f"the probability of `{visit.step}`", self.grammar.weights[visit.step]
+            yield from densities(production.rule if production else visit.step, visit, visit)
+        yield from densities("", self.root, self.scored)
+
+    def _named(self, what: str, log: float, visit: Any) -> Factor | None:
+        """`what` is the module's own phrase for the factor."""
+        quoted, tokens = what.partition("`")[2].rpartition("`")[0], self._tokens(visit)
+        if what.startswith("the density"):
+            return self._density(quoted, log, visit, tokens)
+        if what.startswith("the probability of `"):
+            rule, _, label = quoted.rpartition(".")
+            if is_repeat(rule):
+                return Factor("repeat", rule[:-1], log, label, tokens)
+            return Factor("rule", rule, log, label, tokens) if log or self.grammar.rules[rule][1:] else None
+        if not log:
+            return None
+        if what.startswith("the guard"):
+            return Factor("guard", quoted.replace("`", ""), log, "fails")
+        if what.startswith("the choice"):
+            return Factor("rotation", "rotation", log, f"one of {len(self.pattern[0])}")
+        edit, _, terminal = ("insert", "", "") if quoted == INSERTED else quoted.rpartition(" ")
+        if visit is None and log == -math.inf:
+            return Factor("edit", "limit", log, "too many edits")
+        return Factor("edit", edit or "none", log, spelled(self.grammar, terminal) if edit else "", tokens)
+
+    def _tokens(self, visit: Any) -> list[int]:
+        """A terminal's token, or those of the terminals that are a rule's own children."""
+        size = len(self.pattern[0])
+        nodes = () if visit is None or not size else visit.children or [visit]
+        ends = (node.span for node in nodes if node.step not in self.grammar.productions)
+        return [max(past - 1, 0) % size for _, past in ends]
+
+    def _density(self, name: str, log: float, visit: Any, tokens: list[int]) -> Factor | None:
+        site, values = self.grammar.sites[name], self.root if visit is None else visit
+        if site.owner == INSERTED:
+            values = {key: self.pattern[1][key][tokens[0]] for key in self.grammar.columns}
+        if not self.member.statistics.get(name) or not applies(site, values):
+            return None
+        numbers = numbers_of(site.attributes, self.scored if visit is None else values)
+        power = self.member.statistics.get(f"{name} power") or 1
+        parts, component = self._parts(name, numbers, power) if log > -math.inf else ([], "")
+        # A token's default is among its values, but is not scored.
+        if not math.isclose(math.fsum(part.log for part in parts), log, rel_tol=1e-7, abs_tol=1e-7):
+            parts, component = [], ""
+        plain = [None if value != value else value for value in numbers.values()]
+        notes = [parts[0].note if len(parts) == 1 else "" if parts else ", ".join(map(shown, plain))]
+        notes = notes + [component] if visit is None or site.owner in self.grammar.rules else []
+        notes += [f"power {power:g}"] * (power != 1)
+        return Factor("density", name, log, ", ".join(filter(None, notes)), tokens, parts if len(numbers) > 1 else [])
+
+    def _parts(self, name: str, numbers: dict[str, Any], power: float) -> tuple[list[Factor], str]:
+        """By the chain rule: each number's density, given those before it. Also the likeliest component."""
+        normals = self.normals(name)
+        present = [i for i, value in enumerate(numbers.values()) if value is not None and value == value]
+        if not normals or not present or len(numbers) != normals.means.shape[1]:
+            return [], ""
+        names, point = zip(*(list(numbers.items())[i] for i in present))
+        normals = normals.projected(np.eye(len(numbers))[present])
+        with np.errstate(all="ignore"):
+            running = normals.running_logs(np.array([point], float))[:, 0]
+            logs = power * np.diff(np.logaddexp.reduce(running, axis=0), prepend=0)
+        best, count = int(running[:, -1].argmax()), len(running)
+        gaps = (point - normals.means[best]) / np.sqrt(np.diagonal(normals.covs[best]))
+        unit = " off" if normals.family == "ulse" else " sd"
+        parts = [
+            Factor("number", n, log, f"{x:.4g} ({z:+.2f}{unit})")
+            for n, x, z, log in zip(names, point, gaps, logs.tolist())
+        ]
+        return parts, f"component {best + 1} of {count}" if count > 1 else ""

@@ -1,0 +1,166 @@
+"""All that can be said about one result: the two accounts, or else why there is no label."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+from attrigram.data.results import as_record
+from attrigram.report.explain.accounts import Account, account_of
+from attrigram.report.explain.comparison import Row, compare
+from attrigram.report.loaded import Member, members, pattern_of
+from attrigram_templates.runtime.values import _attempt, _is_defined, _plain
+
+
+@dataclass
+class Failure:
+    """Why a grammar derives nothing."""
+
+    member: Member
+    pattern: Any
+    message: str
+
+    @property
+    def read(self) -> int | None:
+        """How many tokens begin some string of the grammar, if one token is to blame."""
+        found = re.match(r"token (\d+): ", self.message)
+        return int(found[1]) - 1 if found else None
+
+
+@dataclass
+class Condition:
+    text: str
+    holds: bool | None
+    """None if it is undefined, which also rejects."""
+    values: dict[str, Any]
+
+
+@dataclass
+class Explanation:
+    record: Any
+    result: Any
+    ranking: list[tuple[Member, float]] = field(default_factory=list)
+    """Every class with its score, the winner first."""
+    accounts: list[Account] = field(default_factory=list)
+    """The winner's and its rival's. Without a winner, those of classes that a factor rules out."""
+    failures: list[Failure] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
+
+    @property
+    def truth(self) -> str | None:
+        label = self.record.get("label") if isinstance(self.record, dict) else None
+        return None if label is None else str(label)
+
+    @property
+    def has_winner(self) -> bool:
+        return self.result.status in ("accepted", "rejected")
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return compare([account.factors for account in self.accounts])
+
+    @property
+    def total(self) -> Row:
+        return Row("score", "score", [account.score for account in self.accounts], [""])
+
+    @cached_property
+    def by_token(self) -> list[float]:
+        """The part of the winner's lead that belongs to each token, if both classes have the same tokens."""
+        if len(self.accounts) < 2 or -math.inf in self.total.logs:
+            return []
+        first, second = self.accounts
+        fronts = [getattr(account.member.grammar, "front", None) for account in self.accounts]
+        if list(first.pattern[0]) != list(second.pattern[0]) or _steps(fronts[0]) != _steps(fronts[1]):
+            return []
+        leads = first.by_token() - second.by_token()
+        return leads.tolist() if leads.size and abs(leads).max() > 1e-9 else []
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as `run --tree` gives it, and more. Minus infinity is None."""
+        found = as_record(self.result, count=False, tree=False) | {
+            "truth": self.truth,
+            "classes": [account.member.name for account in self.accounts],
+            "scores": list(map(_plain, self.total.logs)),
+            "factors": list(map(_row_dict, self.rows)),
+            "by_token": self.by_token,
+            "conditions": list(map(vars, self.conditions)),
+            "failures": [
+                {"grammar": f.member.grammar_name, "read": f.read, "message": f.message} for f in self.failures
+            ],
+        }
+        return found | {"tree": self.accounts[0].tree if self.accounts else None}
+
+
+def _steps(front: Any) -> Any:
+    return front and (front.source, front.stages)
+
+
+def _row_dict(row: Row) -> dict[str, Any]:
+    found = {"kind": row.kind, "name": row.name, "logs": list(map(_plain, row.logs)), "notes": row.notes}
+    return found | ({"parts": list(map(_row_dict, row.parts))} if row.parts else {})
+
+
+def explain(module: ModuleType, place: str, id_: str, record: Any, against: str | None = None) -> Explanation:
+    """`against` names a class to compare the winner with, instead of the runner-up."""
+    is_broken = isinstance(record, ValueError)
+    result = module.Result.refused("invalid", str(record)) if is_broken else module._answer(record)
+    result.id, found = id_, Explanation(record, result)
+    if result.status in ("invalid", "too_large"):
+        result._extra = f"{place}: {result.message}"
+        return found
+    scored = [(member, member.log_prior + result._scores[member.index]) for member in members(module)]
+    found.ranking = sorted(scored, key=lambda each: (each[0].index != result._winner, -each[1]))
+    classes = [member for member, _ in found.ranking]
+    for member in _compared(classes, against) if found.has_winner else _one_of_each_grammar(classes, against):
+        _add(module, found, member)
+    if not found.has_winner:
+        del found.accounts[2:]
+    if found.has_winner and getattr(classes[0].grammar, "rejections", None):
+        found.conditions = [_condition(module, result, *each) for each in classes[0].grammar.rejections.items()]
+    return found
+
+
+def _compared(classes: list[Member], against: str | None) -> list[Member]:
+    rivals = [member for member in classes[1:] if member.name == against] or classes[1:2]
+    return [classes[0], *rivals]
+
+
+def _one_of_each_grammar(classes: list[Member], against: str | None) -> list[Member]:
+    chosen = {member.grammar_name: member for member in reversed(classes)}
+    chosen |= {member.grammar_name: member for member in classes if member.name == against}
+    return sorted(chosen.values(), key=lambda member: member.index)
+
+
+def _add(module: ModuleType, found: Explanation, member: Member) -> None:
+    pattern, log_likelihood = pattern_of(module, found.result, member), found.result._scores[member.index]
+    if pattern is None:
+        found.failures.append(Failure(member, ([], {}), "it cannot read the record"))
+        return
+    k: int | None = member.k
+    if not log_likelihood > -math.inf:
+        # The winner's derivation shows best what this class holds against the pattern.
+        winner = found.ranking[0][0]
+        k, log_likelihood = winner.k if found.has_winner and winner.engine is member.engine else None, -math.inf
+    try:
+        visits = member.engine.visit(pattern, k)
+        found.accounts.append(account_of(module, member, pattern, log_likelihood, visits))
+    except module._Refusal as refusal:
+        found.failures.append(Failure(member, pattern, str(refusal.args[1])))
+
+
+class _Noted(dict[str, Any]):
+    """Keeps the figures that a condition asks for."""
+
+    def __init__(self, figures: Any) -> None:
+        self.figures = figures
+
+    def __missing__(self, key: str) -> Any:
+        return self.setdefault(key, self.figures[key])
+
+
+def _condition(module: ModuleType, result: Any, text: str, test: Any) -> Condition:
+    holds = _attempt(test, read := _Noted(module._Figures(result)))
+    values = {key.removesuffix("()").removeprefix("given "): _plain(value) for key, value in read.items()}
+    return Condition(text, bool(holds) if _is_defined(holds) else None, values)

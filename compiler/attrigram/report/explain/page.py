@@ -1,0 +1,110 @@
+"""An explanation as a part of an HTML page."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from attrigram.report.canvas import Canvas
+from attrigram.report.explain import phrases
+from attrigram.report.explain.accounts import Account
+from attrigram.report.explain.comparison import condensed
+from attrigram.report.explain.explanation import Explanation
+from attrigram.report.explain.outline import DEEPEST_INDENT, outline, with_gap
+from attrigram.report.explain.overlays import Overlay, reading_of
+from attrigram.report.explain.parts import FOR_RIVAL, FOR_WINNER, Palette, Part, rule_levels, terminal_level
+from attrigram.report.explain.timeline import Timeline
+from attrigram.report.pages import inline, page
+
+_ROWS, _PARTS, _TREE_LINES, _LEVELS = 20, 10, 600, 7
+
+
+def explanation_page(model: str, found: Sequence[Explanation], is_full: bool = False) -> str:
+    return page("explain", f"Decisions of {model}", cases=[case_of(each, is_full) for each in found])
+
+
+def case_of(found: Explanation, is_full: bool = False) -> dict[str, Any]:
+    """What the template `case` shows."""
+    rows = found.rows if is_full else condensed(found.rows, _ROWS, _PARTS)
+    rows = [*rows, found.total] if found.accounts else []
+    differences = [abs(each.difference) for row in rows for each in (row, *row.parts)]
+    palette = Palette()
+    return {
+        "headline": phrases.headline(found),
+        "remarks": phrases.remarks(found),
+        "ranking": phrases.ranking(found, is_full),
+        "names": [account.member.name for account in found.accounts],
+        "rows": rows,
+        "largest": max(filter(math.isfinite, differences), default=0) or 1,
+        "figure": phrases.figure,
+        "overlays": list(map(inline, _overlays(found, palette))),
+        "timelines": list(map(inline, _timelines(found, palette))),
+        "has_evidence": bool(found.by_token),
+        "trees": [_tree(account, is_full) for account in _distinct(found.accounts)],
+    }
+
+
+def _distinct(accounts: list[Account]) -> list[Account]:
+    """The rival only if it reads the pattern in another way."""
+    return accounts[:1] + [each for each in accounts[1:] if each.tree != accounts[0].tree]
+
+
+def _tree(account: Account, is_full: bool) -> dict[str, Any]:
+    first, gap, last = with_gap(list(outline(account.tree, is_full)), math.inf if is_full else _TREE_LINES)
+    edits = phrases.edit_lines(account.edits, is_full)
+    return {
+        "title": phrases.tree_title(account),
+        "first": first,
+        "gap": gap,
+        "last": last,
+        "edits": edits,
+        "deepest": DEEPEST_INDENT,
+    }
+
+
+def _overlays(found: Explanation, palette: Palette) -> Iterator[Canvas]:
+    """Each derivation's rules or terminals, or both if there is only one; then the evidence."""
+    accounts = _distinct(found.accounts)
+    for account in accounts:
+        grammar = account.member.grammar
+        if reading := reading_of(grammar, found.record, len(account.pattern[0])):
+            rules = [level for level in rule_levels(account.tree, _LEVELS) if len(level) > 1]
+            levels = {"rules": rules[0]} if rules and not accounts[1:] else {}
+            for title, parts in (levels | {"terminals": terminal_level(account.tree)}).items():
+                yield Overlay(grammar.front, reading, f"class {account.member.name}: {title}").parts(parts, palette)
+            if found.by_token and account is accounts[-1]:
+                caption = "blue for {}, orange for {}".format(*(each.member.name for each in found.accounts))
+                yield Overlay(grammar.front, reading, "evidence", caption).evidence(found.by_token)
+    for failure in () if found.accounts else found.failures[:1]:
+        grammar, symbols = failure.member.grammar, failure.pattern[0]
+        if reading := reading_of(grammar, found.record, len(symbols)):
+            yield Overlay(grammar.front, reading, "the input").plain()
+            if any(symbols):
+                parts = [Part(symbol, i, i + 1, None) for i, symbol in enumerate(symbols)]
+                yield Overlay(grammar.front, reading, "its symbols").parts(parts, palette)
+
+
+def _timelines(found: Explanation, palette: Palette) -> Iterator[Canvas]:
+    if found.accounts and len(found.accounts[0].pattern[0]):
+        first, *rivals = _distinct(found.accounts)
+        line = Timeline(first.pattern, first.tree.span[0])
+        for depth, level in enumerate(rule_levels(first.tree, _LEVELS)):
+            line.parts("" if depth else f"class {first.member.name}", level, palette)
+        line.parts("terminals", terminal_level(first.tree), palette)
+        line.symbols([edit["position"] for edit in first.edits if edit["edit"] != "delete"])
+        line.attributes(first.member.grammar.columns)
+        if found.by_token:
+            line.evidence(found.by_token, *(account.member.name for account in found.accounts))
+        for rival in rivals:
+            if list(rival.pattern[0]) == list(first.pattern[0]):
+                line.parts(f"class {rival.member.name}", terminal_level(rival.tree), palette)
+        yield line.finished()
+    for failure in () if found.accounts else found.failures[:3]:
+        if size := len(failure.pattern[0]):
+            line = Timeline(failure.pattern)
+            if (read := failure.read) is not None:
+                parts = [Part("read", 0, read, None), Part("not read", read, size, None)]
+                colours = Palette({"read": FOR_WINNER, "not read": FOR_RIVAL})
+                line.parts(failure.member.grammar_name, [part for part in parts if part.past > part.first], colours)
+            line.symbols([] if read is None else [read])
+            line.attributes(failure.member.grammar.columns)
+            yield line.finished()

@@ -1,0 +1,58 @@
+"""A module's normal densities and their mixtures, as arrays that can be projected and taken apart."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from attrigram_templates.runtime.densities import _moments
+
+LEAST_SQUARES = ("nlse", "wlse", "ulse")
+
+
+@dataclass
+class Normals:
+    family: str
+    weights: Any
+    means: Any
+    covs: Any
+
+    @staticmethod
+    def of(components: Sequence[Any]) -> "Normals | None":
+        """None unless every component is normal."""
+        if not all(family.startswith("normal") or family in LEAST_SQUARES for _, family, _ in components):
+            return None
+        kept = [each for each in components if each[0] > 0]
+        moments = [_moments(given["mean"]) if family == "ulse" else _moments(**given) for _, family, given in kept]
+        weights = np.array([each[0] for each in kept], float)
+        means, covs = (np.array(each, float) for each in zip(*moments))
+        return Normals(kept[0][1], weights / weights.sum(), means, covs)
+
+    @property
+    def mean(self) -> Any:
+        return self.weights @ self.means
+
+    @property
+    def cov(self) -> Any:
+        offsets = self.means - self.mean
+        return np.tensordot(self.weights, self.covs, 1) + (offsets.T * self.weights) @ offsets
+
+    def projected(self, axes: Any) -> "Normals":
+        """The density of `axes @ x`."""
+        return Normals(self.family, self.weights, self.means @ axes.T, axes @ self.covs @ axes.T)
+
+    def running_logs(self, points: Any) -> Any:
+        """By component, point and i: the log of the component's weight times its density of the first i + 1 numbers."""
+        factors = np.linalg.cholesky(self.covs)
+        whitened = (points - self.means[:, None]) @ np.linalg.inv(factors).transpose(0, 2, 1)
+        logs = -0.5 * whitened**2
+        if self.family not in ("wlse", "ulse"):
+            logs -= np.log(np.diagonal(factors, axis1=1, axis2=2))[:, None]
+        if self.family not in LEAST_SQUARES:
+            logs -= math.log(math.tau) / 2
+        return logs.cumsum(axis=2) + np.log(self.weights)[:, None, None]
+
+    def logs(self, points: Any) -> Any:
+        return np.logaddexp.reduce(self.running_logs(points)[..., -1], axis=0)

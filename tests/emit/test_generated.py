@@ -73,6 +73,10 @@ def test_a_module_holds_one_engine(name, own):
         ("prior 0.4", "prior 0.45", 1),
         ("sd=[0.3, 0.2]", "sd=[0.31, 0.2]", 1),
         ("\nrule Q1", "\n\n\n# the long pair\nrule Q1", 0),
+        ("{ length = 0 }", "{ length = 0.5 }", 3),
+        ("y:b   { length = (x.length + y.length) / 2", "y:b { length = (x.length + y.length) / 3", 3),
+        ("rule M2         -> a", "rule M2 -> a | a a", 15),
+        ("-> d R2", "-> d R2 | c R2", 15),
         ("rule M2         -> a", "rule M2 -> Tip\nrule Tip -> a", 15),
         ("\nrule Q1", "  -> Dot @dot { left = 0; right = 0; shape = 4 }\nrule Dot -> d d\nrule Q1", 15),
     ],
@@ -81,9 +85,20 @@ def test_a_small_change_is_a_small_diff(tmp_path, old, new, most):
     text = CHROMOSOME.read_text()
     assert old in text
     changed = attrigram.compile(write(tmp_path / "chromosome.asg", text.replace(old, new)))
-    matcher = difflib.SequenceMatcher(None, MODULE.read_text().splitlines(), changed.splitlines(), autojunk=False)
-    lines = sum(max(b - a, d - c) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal")
-    assert min(most, 1) <= lines <= most
+    assert min(most, 1) <= changed_lines(MODULE.read_text(), changed) <= most
+
+
+@pytest.mark.parametrize("start, engine", [("S(v) -> x:A b y:A* c z:A", "dfa"), ("S(v) -> x:A | b z:S c x:A", "lr")])
+def test_a_number_in_an_inlined_rule_stands_once(tmp_path, start, engine):
+    rules = f"rule {start} {{ v = x.v + z.v }}\nrule A(v) -> a {{ v = sqrt(a.u) * 7 }}"
+    text = f"grammar g\nterminal a(u), b, c\n{rules}\nclass k {{ v ~ normal(0, 1) }}"
+    old, new = (attrigram.compile(write(tmp_path / "g.asg", text.replace("7", n))) for n in "78")
+    assert f'"g": "{engine}"' in old and 1 <= changed_lines(old, new) <= 3
+
+
+def changed_lines(old, new):
+    matcher = difflib.SequenceMatcher(None, old.splitlines(), new.splitlines(), autojunk=False)
+    return sum(max(b - a, d - c) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal")
 
 
 def test_modules_of_every_engine_pass_the_linter_and_the_type_checker(tmp_path):

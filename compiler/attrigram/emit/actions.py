@@ -19,6 +19,7 @@ from attrigram.model.expressions import Expr
 from attrigram.model.grammar import ROOT, SPAN, Alternative, Attribute, Item, Site
 
 _LONGEST_CHAIN = 24
+_ITEMS = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?!\bwhere\b)[^{])*""")
 _ASSIGNED = re.compile(r"^( *)(\w+) = ")
 
 
@@ -149,7 +150,9 @@ class Actions:
             self.weigh(code, site, [name(key) for key in site.attributes])
         moved = sorted(delayed) + [SPAN] * (self.spans and bool(shared))
         lines = code.lines + [f"{self.variable(rule, key)} = {name(key)}" for key in moved]
-        return [comment(f"{rule} -> {alternative.text}"), *lines] if lines and not is_repeat(rule) else lines
+        # The table of rules has the whole text. A number in it would be one more line to change.
+        title = comment(f"{rule} -> {''.join(_ITEMS.findall(alternative.text)[:1]).rstrip()}")
+        return [title, *lines] if lines and not is_repeat(rule) else lines
 
     def slot(self, alternative: Alternative, item: Item, name: str) -> str:
         return self.variable(

@@ -27,6 +27,7 @@ _MORE_LOCALS = (
     "applies",
     "column_forms",
     "zip_longest",
+    "partial",
 )
 
 

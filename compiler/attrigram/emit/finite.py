@@ -7,46 +7,79 @@ from dataclasses import dataclass, field, replace
 from attrigram.automata.finite import Derivation
 from attrigram.automata.plan import Plan
 from attrigram.emit.context import Context
-from attrigram.emit.layout import block, indent, literal, quote, tuple_of
+from attrigram.emit.layout import Names, block, indent, literal, quote, tuple_of
 from attrigram.emit.printers import NotColumnar, can_raise
+from attrigram.emit.sharing import Body, shared, split_numbers
 from attrigram.emit.statements import Statements, missing, point, with_densities
 from attrigram.emit.tables import default_value
 from attrigram.model.constants import NoValue, evaluate
-from attrigram.model.expressions import Expr, apply, const
-from attrigram.model.grammar import ROOT, SPAN, Attribute, Site
+from attrigram.model.expressions import NUMBER, Expr, apply, const
+from attrigram.model.grammar import ROOT, SPAN, Alternative, Attribute, Site
 from attrigram.model.semantics import SPAN_TYPE
 
 _LARGEST_INLINED = 16
 
 
 def finite_code(context: Context, plan: Plan) -> list[str]:
-    parameters = "scores: list[Any], values: dict[str, Any]"
-    functions: list[str] = []
-    rows = []
+    """A row for each string, in the order in which the runtime lists the derivations.
+
+    Strings whose code differs only in positions and numbers share a function, so a new one often adds only its row.
+    """
     if not _only_probabilities_rule_out(context) or not all(derivation.symbols for derivation in plan.tables):
         context.flags.add("_FACTORS")
+    expressions = (expr for alternative in context.grammar.alternatives for expr in alternative.equations.values())
+    named = {part.text for expr in expressions for part in expr.walk() if _is_named(part)}
+    groups: dict[tuple[str, tuple[Body | None, ...]], dict[Derivation, list[list[str]]]] = {}
     for derivation in plan.tables:
-        separator = "" if all(len(symbol) == 1 for symbol in derivation.symbols) else " "
-        names = [context.names(f"read {separator.join(derivation.symbols)}"[:60], derivation)]
-        bodies = [_Straight(context, derivation, False).lines()]
-        try:
-            bodies.append(_Straight(context, derivation, True).lines())
-        except NotColumnar:
-            names.append("None")
-            context.flags.add("_FACTORS")
-        if len(bodies) > 1 and bodies[1] != bodies[0]:
-            names.append(context.names(f"{names[0]} columns"))
-            bodies[1][:0] = ["import numpy as np", ""] * any("np." in line for line in bodies[1])
-        for name, body in zip(names, dict.fromkeys(map(tuple, bodies))):
-            functions += [f"def {name}({parameters}) -> Any:", *indent(body), ""]
-        steps = quote(" ".join(derivation.steps))
-        is_plain = not separator and not any(map(str.isspace, derivation.symbols))
-        key = quote("".join(derivation.symbols)) if is_plain else literal(derivation.symbols)
-        rows.append(f"{key}: {tuple_of([steps, *names])},")
-    return [
-        *with_densities(functions),
-        *block("return _Finite(grammar, {", rows, "})"),
-    ]
+        forms = [(None, []) if body is None else split_numbers(body, named) for body in _bodies(context, derivation)]
+        group = groups.setdefault((derivation.name, tuple(body for body, _ in forms)), {})
+        group[derivation] = [numbers for _, numbers in forms]
+    functions: list[str] = []
+    readers: dict[Derivation, list[str]] = {derivation: [] for derivation in plan.tables}
+    titles: set[str] = set()
+    for (alternative, bodies), members in groups.items():
+        title = f"{alternative} {_spelled(next(iter(members)))}"[:60] if alternative in titles else alternative
+        titles.add(alternative)
+        for i, body in enumerate(bodies):
+            calls = ["None"] * len(members)
+            if body is not None:
+                name = context.names(f"read {title}{' columns' * i}", (alternative, bodies, i))
+                taken = Names([*context.names.taken, *re.findall(r"\w+", " ".join(body))])
+                lines, parameters, arguments = shared(body, [numbers[i] for numbers in members.values()], taken)
+                signature = (
+                    "".join(f"{each}: Any, " for each in parameters) + "scores: list[Any], values: dict[str, Any]"
+                )
+                functions += [f"def {name}({signature}) -> Any:", *indent(lines)]
+                calls = [f"partial({', '.join([name, *each])})" if each else name for each in arguments]
+            for derivation, call in zip(members, calls):
+                readers[derivation].append(call)
+    rows = [f"{_key(derivation)}: [{', '.join(calls)}]," for derivation, calls in readers.items()]
+    return [*with_densities(functions), "", *block("return _Finite(grammar, {", rows, "})")]
+
+
+def _bodies(context: Context, derivation: Derivation) -> list[list[str] | None]:
+    """The code for one pattern; then that for columns if it differs, or None if there is none."""
+    scalar = _Straight(context, derivation, False).lines()
+    try:
+        columns = _Straight(context, derivation, True).lines()
+    except NotColumnar:
+        context.flags.add("_FACTORS")
+        return [scalar, None]
+    imports = ["import numpy as np", ""] * any("np." in line for line in columns)
+    return [scalar] if columns == scalar else [scalar, imports + columns]
+
+
+def _is_named(expr: Expr) -> bool:
+    return expr.op == "const" and expr.text.isidentifier()
+
+
+def _spelled(derivation: Derivation) -> str:
+    return ("" if all(len(symbol) == 1 for symbol in derivation.symbols) else " ").join(derivation.symbols)
+
+
+def _key(derivation: Derivation) -> str:
+    is_plain = all(len(symbol) == 1 and not symbol.isspace() for symbol in derivation.symbols)
+    return quote("".join(derivation.symbols)) if is_plain else literal(derivation.symbols)
 
 
 def _only_probabilities_rule_out(context: Context) -> bool:
@@ -74,6 +107,8 @@ class _Straight:
 
     def __init__(self, context: Context, derivation: Derivation, columns: bool) -> None:
         self.context, self.grammar, self.columns = context, context.grammar, columns
+        self.alternatives = {alternative.name: alternative for alternative in self.grammar.alternatives}
+        """The context's, in which some numbers have names."""
         self.nodes: list[_Node] = []
         self.root = self.place(_Node(derivation, 0, ""))
         self.uses = Counter[tuple[_Node, str]]()
@@ -85,6 +120,9 @@ class _Straight:
             start += len(child.symbols)
         self.nodes.append(node)
         return node
+
+    def alternative(self, node: _Node) -> Alternative | None:
+        return node.derivation.alternative and self.alternatives[node.derivation.name]
 
     def lines(self) -> list[str]:
         for self.counting in True, False:
@@ -115,7 +153,7 @@ class _Straight:
         grammar, code = self.grammar, self.code
         sites = grammar.sites.values()
         for node in self.nodes:
-            alternative = node.derivation.alternative
+            alternative = self.alternative(node)
             for target, expr in alternative.equations.items() if alternative else ():
                 if target.startswith("where "):
                     code.guard(self.substitute(node, expr))
@@ -152,6 +190,8 @@ class _Straight:
             return self.value(node, expr.value)
         args = tuple(self.substitute(node, arg) for arg in expr.args)
         found = replace(expr, args=args)
+        if found.type == NUMBER and any(map(_is_named, found.walk())):
+            return found  # its value would be another copy to change
         if args and (found.type.is_numeric or found.type.is_discrete) and not expr.is_constant and found.is_constant:
             try:
                 return const(evaluate(found, {}))
@@ -160,7 +200,7 @@ class _Straight:
         return found
 
     def value(self, node: _Node, key: str, defaults: bool = True) -> Expr:
-        alternative = node.derivation.alternative
+        alternative = self.alternative(node)
         if key == SPAN:
             return apply("tuple", SPAN_TYPE, const(node.start), const(node.start + len(node.derivation.symbols)))
         if alternative is None:

@@ -74,7 +74,7 @@ def link(used: set[str], flags: Mapping[str, bool], eager: set[str]) -> Linked:
     needed = graphs.reachable(sorted(used), inputs)
     files = {homes[name] for name in needed if name in homes}
     imports = {"math": ("math", ""), "sys": ("sys", ""), "np": ("numpy", ""), "Any": ("typing", "Any")}
-    imports["zip_longest"] = ("itertools", "zip_longest")
+    imports |= {"zip_longest": ("itertools", "zip_longest"), "partial": ("functools", "partial")}
     pieces: list[_Definition] = []
     for file in (_read(file) for file in _sources() if file in files):
         first, *rest = [definition(name) for name in file.texts if name in needed]

@@ -15,6 +15,7 @@ from attrigram.emit.engines import ENGINE_CODE
 from attrigram.emit.layout import Names, block, indent, literal, quote, wrap
 from attrigram.emit.linker import link, runtime_names
 from attrigram.emit.measures import measures_code
+from attrigram.emit.numbers import name_numbers
 from attrigram.emit.statistics import classes_code
 from attrigram.model.expressions import Expr
 from attrigram.version import __version__
@@ -97,8 +98,9 @@ class _Section:
             # A Mahalanobis distance is the root of the weighted squares.
             context.families |= {"wlse"} if "distance()" in expr.reads else set()
         context.measured = measures_code(context)
+        numbers = name_numbers(context, plan)
         engine = ENGINE_CODE[plan.engine](context, plan)
-        body = [*_column_forms(context), *tables.grammar_code(context, has_gaps), *engine]
+        body = [*numbers, *_column_forms(context), *tables.grammar_code(context, has_gaps), *engine]
         called = _called_functions(context)
         body = context.take_constants() + [f"python = {self.function}_python()"] * bool(called) + body
         lines = [f"def {self.function}_classes() -> dict[str, dict[str, Any]]:", *indent(classes), "", ""]

@@ -44,6 +44,13 @@ def _is_small_power(expr: Expr) -> bool:
     return expr.op == "**" and expr.args[1].op == "const" and expr.args[1].value in (2, 3, 4)
 
 
+def operands(expr: Expr) -> tuple[Expr, ...]:
+    """Python is twice as fast on two floats as on a float and an integer."""
+    if expr.op in _BINARY and expr.type == NUMBER and not expr.is_constant:
+        return tuple(const(float(a.value)) if a.op == "const" and a.type == INTEGER else a for a in expr.args)
+    return expr.args
+
+
 def can_raise(expr: Expr) -> bool:
     return any(
         not (part.defined or part.op in _NEVER_RAISE or _divides_by_constant(part))
@@ -121,10 +128,7 @@ class ScalarPrinter:
         return Code(f"_each(lambda {', '.join(names)}: {body}, {', '.join(map(self, expr.args))})")
 
     def arithmetic(self, expr: Expr) -> Code:
-        op, args = expr.op, expr.args
-        if op in _BINARY and expr.type == NUMBER and not expr.is_constant:
-            # Python is twice as fast on two floats as on a float and an integer.
-            args = tuple(const(float(a.value)) if a.op == "const" and a.type == INTEGER else a for a in args)
+        op, args = expr.op, operands(expr)
         if op in _BINARY:
             left = self.known(args[0]) if op in ("//", "%") else self.code(args[0])
             right = self.known(args[1]) if op in ("/", "//", "%") else self.code(args[1])

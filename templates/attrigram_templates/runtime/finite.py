@@ -2,6 +2,7 @@
 
 import math
 from functools import reduce
+from itertools import chain, product
 from operator import and_, eq, itemgetter
 from os.path import commonprefix
 from typing import Any
@@ -20,10 +21,9 @@ class _Finite(_Engine):
 
     def __init__(self, grammar: _Grammar, table: dict[Any, Any]) -> None:
         self.grammar, self.structures, self.quick = grammar, dict[Any, Any](), dict[Any, Any]()
-        for key, (text, *functions) in table.items():
-            logs = [sum(each) for each in zip(*(grammar.weights[s] for s in text.split() if s in grammar.weights))]
-            logs = [log if log > _ZERO else _ZERO for log in logs]
-            self.structures[tuple(key)] = text.split(), logs, functions[0], functions[-1]
+        for (key, functions), steps in zip(table.items(), _all_steps(grammar, next(iter(grammar.rules)))):
+            logs = [max(_ZERO, sum(x)) for x in zip(*(grammar.weights[s] for s in steps if s in grammar.weights))]
+            self.structures[tuple(key)] = steps, logs, functions[0], functions[-1]
             if not (_SEVERAL or _VECTORS or _IDS or _GIVENS or _PYTHON):
                 checks = [(name, _picker(key, needy)) for name, needy in grammar.required.items()]
                 self.quick[key] = self.quick[tuple(key)] = checks, len(key), logs, functions[0]
@@ -93,6 +93,12 @@ class _Finite(_Engine):
         near = [steps for string, (steps, *_) in self.structures.items() if string[:size] == symbols[:size]]
         terminals = [t for steps in near for t in [s for s in steps if s in self.grammar.terminals][size : size + 1]]
         raise self.stuck(symbols, size, terminals, symbols[:size] in self.structures)
+
+
+def _all_steps(grammar: _Grammar, symbol: str) -> list[list[str]]:
+    ways = [(name, grammar.productions[name].symbols) for name in grammar.rules.get(symbol, ())]
+    found = [[*chain(*p), name] for name, items in ways for p in product(*(_all_steps(grammar, s) for s in items))]
+    return found or [[symbol]] * len(grammar.terminals[symbol][0])  # once for each symbol that a terminal matches
 
 
 def _picker(symbols: Any, needy: set[Any]) -> Any:

@@ -18,6 +18,8 @@ PAGES = [
     "tutorial",
     "language",
     "modules",
+    "reviewing",
+    "scikit-learn",
     "commands",
     "data",
     "explaining",

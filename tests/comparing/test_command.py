@@ -8,6 +8,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 import attrigram
+from attrigram.comparing.languages import alphabet_of, languages_of
+from attrigram.comparing.numbers import changed_numbers
+from attrigram.comparing.sides import Side
 from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, ROOT, jsonl, run, write
 
 BASE = """grammar g
@@ -123,6 +126,15 @@ def test_modules_are_read_without_being_run(diff, suffixes, tmp_path):
     assert set(expected) <= set(lines(ran)) and "+ measured " in ran.out, ran.out
     assert "No change" in diff(old, old + "# the end", suffixes=suffixes).out
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["aeroplanes.fitted", "chromosome_runs", "cpg_bigram"])
+def test_a_module_has_the_numbers_and_strings_of_its_grammar(name):
+    paths = ROOT / "grammars" / f"{name}.asg", ROOT / "generated" / f"{name.removesuffix('.fitted')}.py"
+    old, new = (Side.read(path).outlines(path.suffix == ".py") for path in paths)
+    changes, alphabet = changed_numbers(old, new, True), alphabet_of(old)
+    assert changes.common and not (changes.classes or changes.settings or changes.numbers)
+    assert languages_of(old, alphabet) == languages_of(new, alphabet)
 
 
 def test_other_python_and_a_broken_grammar_are_errors(diff, tmp_path):

@@ -12,6 +12,7 @@ from attrigram.comparing.outline import Outline, Statement, Unknown
 from attrigram.core.lowering import is_repeat
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
+from attrigram_templates.runtime.large import _unpacked_classes
 
 _OPERATORS: dict[type, Any] = {
     ast.Add: operator.add,
@@ -39,10 +40,7 @@ def _outline(name: str, function: str, functions: dict[str, ast.FunctionDef], so
     body, outline = functions[function].body, Outline(name)
     assigned = _assigned(body)
     tables = {keyword.arg: keyword.value for keyword in assigned["grammar"].keywords}
-    known: dict[str, Any] = {}
-    for key, node in _assigned(functions[f"{function}_classes"].body).items():
-        known[key] = _value(node, known)
-    outline.classes = _value(vars(functions[f"{function}_classes"].body[-1])["value"], known)
+    outline.classes = _classes(functions[f"{function}_classes"].body)
     outline.terminals = {key: symbols for key, (symbols, _) in _value(tables["terminals"], {}).items()}
     outline.cyclic, outline.has_rejections = "cyclic" in tables, "rejections" in tables
     outline.statements.append(Statement("grammar", name, f"grammar {name}"))
@@ -63,6 +61,17 @@ def _outline(name: str, function: str, functions: dict[str, ast.FunctionDef], so
     if python := functions.get(f"{function}_python"):
         outline.statements += python_statements(python.body[:-1])
     return outline
+
+
+def _classes(body: list[Any]) -> dict[str, dict[str, Any]]:
+    known: dict[str, Any] = {}
+    for key, node in _assigned(body).items():
+        known[key] = _value(node, known)
+    if isinstance(returned := body[-1].value, ast.Call):
+        classes = _unpacked_classes(*(_value(argument, known) for argument in returned.args))
+    else:
+        classes = _value(returned, known)
+    return {name: {key: value for key, value in own.items() if value is not None} for name, own in classes.items()}
 
 
 def _entries(table: str, node: ast.expr) -> Iterator[Statement]:
@@ -93,7 +102,7 @@ def _value(node: ast.expr, known: dict[str, Any]) -> Any:
         found: dict[Any, Any] = {}
         for key, value in zip(node.keys, node.values):
             found |= {_value(key, known): _value(value, known)} if key else _value(value, known)
-        return {key: value for key, value in found.items() if value is not None}
+        return found
     if isinstance(node, ast.List | ast.Tuple):
         return (list if isinstance(node, ast.List) else tuple)(_value(each, known) for each in node.elts)
     with suppress(ArithmeticError, LookupError, TypeError, ValueError):

@@ -15,7 +15,7 @@ from collections import defaultdict, namedtuple
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, reduce
-from itertools import chain, count
+from itertools import chain, count, product
 from operator import and_, eq, iadd, itemgetter
 from os.path import commonprefix
 from typing import Any, NamedTuple, cast
@@ -54,6 +54,7 @@ def _chromosome_classes() -> dict[str, dict[str, Any]]:
 
 
 def _chromosome(classes: dict[str, dict[str, Any]]) -> _Engine:
+    R1_length_k, R2_length_k, M1_length_k = 2.0, 0.0, 2.0
     grammar = _Grammar(
         classes,
         terminals={"a": (["a"], {}), "c": (["c"], {}), "d": (["d"], {}), "b": (["b"], {"length": None})},
@@ -77,11 +78,11 @@ def _chromosome(classes: dict[str, dict[str, Any]]) -> _Engine:
             # Q2 -> d R2
             "Q2.1": ("d R2", {"length": lambda v: v["R2.length"]}),
             # R1 -> x:M1 c y:M1 { length = (x.length + y.length) / 2 }
-            "R1.1": ("x:M1 c y:M1", {"length": lambda v: (v["x.length"] + v["y.length"]) / 2.0}),
+            "R1.1": ("x:M1 c y:M1", {"length": lambda v: (v["x.length"] + v["y.length"]) / R1_length_k}),
             # R2 -> M2 c M2 { length = 0 }
-            "R2.1": ("M2 c M2", {"length": lambda v: 0.0}),
+            "R2.1": ("M2 c M2", {"length": lambda v: R2_length_k}),
             # M1 -> x:b a y:b { length = (x.length + y.length) / 2 }
-            "M1.1": ("x:b a y:b", {"length": lambda v: (v["x.length"] + v["y.length"]) / 2.0}),
+            "M1.1": ("x:b a y:b", {"length": lambda v: (v["x.length"] + v["y.length"]) / M1_length_k}),
             # M2 -> a
             "M2.1": ("a", {}),
         },
@@ -94,34 +95,30 @@ def _chromosome(classes: dict[str, dict[str, Any]]) -> _Engine:
     )
     on = grammar.densities
 
-    def read_dbabcbabdbabcbab(scores: list[Any], values: dict[str, Any]) -> Any:
+    def read_S_both(scores: list[Any], values: dict[str, Any]) -> Any:
         length = values["length"]
-        x_R1_length = ((length[1] + length[3]) / 2.0 + (length[5] + length[7]) / 2.0) / 2.0
-        y_R1_length = ((length[9] + length[11]) / 2.0 + (length[13] + length[15]) / 2.0) / 2.0
+        x_R1_length = ((length[1] + length[3]) / M1_length_k + (length[5] + length[7]) / M1_length_k) / R1_length_k
+        y_R1_length = ((length[9] + length[11]) / M1_length_k + (length[13] + length[15]) / M1_length_k) / R1_length_k
         _weigh(scores, on["(left, right)"], (x_R1_length, y_R1_length))
         _weigh(scores, on["(left, right) when shape == 1"], (x_R1_length, y_R1_length))
         return x_R1_length, y_R1_length, 1
-
-    def read_dbabcbabdaca(scores: list[Any], values: dict[str, Any]) -> Any:
+    def read_S_first(scores: list[Any], values: dict[str, Any]) -> Any:
         length = values["length"]
-        x_R1_length = ((length[1] + length[3]) / 2.0 + (length[5] + length[7]) / 2.0) / 2.0
-        _weigh(scores, on["(left, right)"], (x_R1_length, 0.0))
+        x_R1_length = ((length[1] + length[3]) / M1_length_k + (length[5] + length[7]) / M1_length_k) / R1_length_k
+        _weigh(scores, on["(left, right)"], (x_R1_length, R2_length_k))
         _weigh(scores, on["left when shape == 2"], x_R1_length)
-        return x_R1_length, 0.0, 2
-
-    def read_dacadbabcbab(scores: list[Any], values: dict[str, Any]) -> Any:
+        return x_R1_length, R2_length_k, 2
+    def read_S_second(scores: list[Any], values: dict[str, Any]) -> Any:
         length = values["length"]
-        y_R1_length = ((length[5] + length[7]) / 2.0 + (length[9] + length[11]) / 2.0) / 2.0
-        _weigh(scores, on["(left, right)"], (0.0, y_R1_length))
+        y_R1_length = ((length[5] + length[7]) / M1_length_k + (length[9] + length[11]) / M1_length_k) / R1_length_k
+        _weigh(scores, on["(left, right)"], (R2_length_k, y_R1_length))
         _weigh(scores, on["right when shape == 3"], y_R1_length)
-        return 0.0, y_R1_length, 3
+        return R2_length_k, y_R1_length, 3
 
     return _Finite(grammar, {
-        "dbabcbabdbabcbab": (
-            "d b a b M1.1 c b a b M1.1 R1.1 Q1.1 d b a b M1.1 c b a b M1.1 R1.1 Q1.1 S.both", read_dbabcbabdbabcbab
-        ),
-        "dbabcbabdaca": ("d b a b M1.1 c b a b M1.1 R1.1 Q1.1 d a M2.1 c a M2.1 R2.1 Q2.1 S.first", read_dbabcbabdaca),
-        "dacadbabcbab": ("d a M2.1 c a M2.1 R2.1 Q2.1 d b a b M1.1 c b a b M1.1 R1.1 Q1.1 S.second", read_dacadbabcbab),
+        "dbabcbabdbabcbab": [read_S_both],
+        "dbabcbabdaca": [read_S_first],
+        "dacadbabcbab": [read_S_second],
     })
 
 
@@ -541,10 +538,9 @@ class _Engine:
 class _Finite(_Engine):
     def __init__(self, grammar: _Grammar, table: dict[Any, Any]) -> None:
         self.grammar, self.structures, self.quick = grammar, dict[Any, Any](), dict[Any, Any]()
-        for key, (text, *functions) in table.items():
-            logs = [sum(each) for each in zip(*(grammar.weights[s] for s in text.split() if s in grammar.weights))]
-            logs = [log if log > _ZERO else _ZERO for log in logs]
-            self.structures[tuple(key)] = text.split(), logs, functions[0], functions[-1]
+        for (key, functions), steps in zip(table.items(), _all_steps(grammar, next(iter(grammar.rules)))):
+            logs = [max(_ZERO, sum(x)) for x in zip(*(grammar.weights[s] for s in steps if s in grammar.weights))]
+            self.structures[tuple(key)] = steps, logs, functions[0], functions[-1]
             checks = [(name, _picker(key, needy)) for name, needy in grammar.required.items()]
             self.quick[key] = self.quick[tuple(key)] = checks, len(key), logs, functions[0]
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
@@ -584,6 +580,10 @@ class _Finite(_Engine):
         near = [steps for string, (steps, *_) in self.structures.items() if string[:size] == symbols[:size]]
         terminals = [t for steps in near for t in [s for s in steps if s in self.grammar.terminals][size : size + 1]]
         raise self.stuck(symbols, size, terminals, symbols[:size] in self.structures)
+def _all_steps(grammar: _Grammar, symbol: str) -> list[list[str]]:
+    ways = [(name, grammar.productions[name].symbols) for name in grammar.rules.get(symbol, ())]
+    found = [[*chain(*p), name] for name, items in ways for p in product(*(_all_steps(grammar, s) for s in items))]
+    return found or [[symbol]] * len(grammar.terminals[symbol][0])  # once for each symbol that a terminal matches
 def _picker(symbols: Any, needy: set[Any]) -> Any:
     places = [i for i, symbol in enumerate(symbols) if symbol in needy]
     return itemgetter(*places) if len(places) > 1 else itemgetter(slice(sum(places), sum(places) + len(places)))

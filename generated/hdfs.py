@@ -65,6 +65,7 @@ def _hdfs_classes() -> dict[str, dict[str, Any]]:
 
 
 def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
+    Event_copying_k, Event_written_at_k, Event_used_at_k = 3, 0, 1e9
     def column_forms() -> dict[tuple[str, str], _Equation | None]:
         """The expressions that are spelled another way for NumPy columns; None means node by node."""
         import numpy as np
@@ -76,14 +77,16 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
             ("Event.1", "unanswered"): lambda v: (v["let e"] == "9") + 0.0 - ((v["let e"] == "11") + 0.0),
             ("Event.1", "copying"): lambda v: (
                 _look_up(dict.fromkeys(["25", "18", "16"], 1), v["let e"]) == 1
-            ) + 0.0 - 3 * ((v["let e"] == "6") + 0.0),
+            ) + 0.0 - Event_copying_k * ((v["let e"] == "6") + 0.0),
             ("Event.1", "kept"): lambda v: (v["let e"] == "26") + 0.0 - ((v["let e"] == "21") + 0.0),
             ("Event.1", "doomed"): lambda v: (v["let e"] == "23") + 0.0 - ((v["let e"] == "21") + 0.0),
             ("Event.1", "written_at"): lambda v: np.where(
-                _look_up(dict.fromkeys(["22", "9", "11"], 1), v["let e"]) == 1, v["span()"][0], 0
+                _look_up(dict.fromkeys(["22", "9", "11"], 1), v["let e"]) == 1, v["span()"][0], Event_written_at_k
             ) + 0.0,
             ("Event.1", "used_at"): lambda v: np.where(
-                _look_up(dict.fromkeys(["22", "5", "9", "11", "26"], 1), v["let e"]) == 1, 1e9, v["span()"][0] + 0.0
+                _look_up(dict.fromkeys(["22", "5", "9", "11", "26"], 1), v["let e"]) == 1,
+                Event_used_at_k,
+                v["span()"][0] + 0.0
             ),
         }
 
@@ -168,11 +171,13 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
                     "fails": lambda v: (v["let e"] == "4") + 0,
                     "open": lambda v: (v["let e"] == "5") - (v["let e"] in ["9", "6"]),
                     "unanswered": lambda v: (v["let e"] == "9") - (v["let e"] == "11"),
-                    "copying": lambda v: (v["let e"] in ["25", "18", "16"]) - 3 * (v["let e"] == "6"),
+                    "copying": lambda v: (v["let e"] in ["25", "18", "16"]) - Event_copying_k * (v["let e"] == "6"),
                     "kept": lambda v: (v["let e"] == "26") - (v["let e"] == "21"),
                     "doomed": lambda v: (v["let e"] == "23") - (v["let e"] == "21"),
-                    "written_at": lambda v: (v["span()"][0] if v["let e"] in ["22", "9", "11"] else 0) + 0.0,
-                    "used_at": lambda v: 1e9 if v["let e"] in ["22", "5", "9", "11", "26"] else v["span()"][0] + 0.0
+                    "written_at": lambda v: (v["span()"][0] if v["let e"] in ["22", "9", "11"] else Event_written_at_k)
+                    + 0.0,
+                    "used_at": lambda v: Event_used_at_k if v["let e"] in ["22", "5", "9", "11", "26"]
+                    else v["span()"][0] + 0.0
                 }
             ),
         },
@@ -215,11 +220,7 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
                 event_symbol = symbol
                 event_span = position, position + 1
                 position += 1
-                # Event -> event { let e = event.symbol blocks = e == "22"; written = e == "9"; copies = e == "25";
-                #   reads = e == "3"; fails = e == "4" open = (e == "5") - (e in ["9", "6"]) unanswered = (e == "9") -
-                #   (e == "11") copying = (e in ["25", "18", "16"]) - 3 * (e == "6") kept = (e == "26") - (e == "21")
-                #   doomed = (e == "23") - (e == "21") written_at = span()[0] if e in ["22", "9", "11"] else 0 used_at =
-                #   1e9 if e in ["22", "5", "9", "11", "26"] else span()[0] }
+                # Event -> event
                 Event_span = event_span[0], position
                 new_e = event_symbol
                 Event_blocks = (new_e == "22") + 0
@@ -229,11 +230,11 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
                 Event_fails = (new_e == "4") + 0
                 Event_open = (new_e == "5") - (new_e in ["9", "6"])
                 Event_unanswered = (new_e == "9") - (new_e == "11")
-                Event_copying = (new_e in ["25", "18", "16"]) - 3 * (new_e == "6")
+                Event_copying = (new_e in ["25", "18", "16"]) - Event_copying_k * (new_e == "6")
                 Event_kept = (new_e == "26") - (new_e == "21")
                 Event_doomed = (new_e == "23") - (new_e == "21")
-                Event_written_at = (Event_span[0] if new_e in ["22", "9", "11"] else 0) + 0.0
-                Event_used_at = 1e9 if new_e in ["22", "5", "9", "11", "26"] else Event_span[0] + 0.0
+                Event_written_at = (Event_span[0] if new_e in ["22", "9", "11"] else Event_written_at_k) + 0.0
+                Event_used_at = Event_used_at_k if new_e in ["22", "5", "9", "11", "26"] else Event_span[0] + 0.0
                 new_span = es_span[0], position
                 es_max_fails = Event_fails if Event_fails > es_max_fails else es_max_fails
                 es_max_reads = Event_reads if Event_reads > es_max_reads else es_max_reads
@@ -252,11 +253,7 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
                 event_symbol = symbol
                 event_span = position, position + 1
                 position += 1
-                # Event -> event { let e = event.symbol blocks = e == "22"; written = e == "9"; copies = e == "25";
-                #   reads = e == "3"; fails = e == "4" open = (e == "5") - (e in ["9", "6"]) unanswered = (e == "9") -
-                #   (e == "11") copying = (e in ["25", "18", "16"]) - 3 * (e == "6") kept = (e == "26") - (e == "21")
-                #   doomed = (e == "23") - (e == "21") written_at = span()[0] if e in ["22", "9", "11"] else 0 used_at =
-                #   1e9 if e in ["22", "5", "9", "11", "26"] else span()[0] }
+                # Event -> event
                 Event_span = event_span[0], position
                 new_e = event_symbol
                 Event_blocks = (new_e == "22") + 0
@@ -266,11 +263,11 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
                 Event_fails = (new_e == "4") + 0
                 Event_open = (new_e == "5") - (new_e in ["9", "6"])
                 Event_unanswered = (new_e == "9") - (new_e == "11")
-                Event_copying = (new_e in ["25", "18", "16"]) - 3 * (new_e == "6")
+                Event_copying = (new_e in ["25", "18", "16"]) - Event_copying_k * (new_e == "6")
                 Event_kept = (new_e == "26") - (new_e == "21")
                 Event_doomed = (new_e == "23") - (new_e == "21")
-                Event_written_at = (Event_span[0] if new_e in ["22", "9", "11"] else 0) + 0.0
-                Event_used_at = 1e9 if new_e in ["22", "5", "9", "11", "26"] else Event_span[0] + 0.0
+                Event_written_at = (Event_span[0] if new_e in ["22", "9", "11"] else Event_written_at_k) + 0.0
+                Event_used_at = Event_used_at_k if new_e in ["22", "5", "9", "11", "26"] else Event_span[0] + 0.0
                 es_span = Event_span[0], position
                 es_max_fails = Event_fails
                 es_max_reads = Event_reads
@@ -285,10 +282,7 @@ def _hdfs(classes: dict[str, dict[str, Any]]) -> _Engine:
                 es_sum_unanswered = Event_unanswered
                 es_sum_written = Event_written
             elif action == "Block.1":
-                # Block -> es:Event+ { blocks = sum(es.blocks); written = sum(es.written); open = sum(es.open);
-                #   unanswered = sum(es.unanswered) copies = sum(es.copies); copying = sum(es.copying); kept =
-                #   sum(es.kept); doomed = sum(es.doomed) reading = max(es.reads) + 2 * max(es.fails) early =
-                #   min(es.used_at) < max(es.written_at) }
+                # Block -> es:Event+
                 _ = es_span[0], position
                 Block_blocks = es_sum_blocks
                 Block_written = es_sum_written

@@ -69,11 +69,12 @@ def _motions_classes() -> dict[str, dict[str, Any]]:
 
 
 def _motions(classes: dict[str, dict[str, Any]]) -> _Engine:
+    Clip_speed_k, Leg_velocity_k = 0.1, 0.1
     def column_forms() -> dict[tuple[str, str], _Equation | None]:
         """The expressions that are spelled another way for NumPy columns; None means node by node."""
         return {
             ("Clip.1", "let speed"): lambda v: _strictly(
-                np.maximum, _unless_undefined(np.hypot.reduce(v["let before"], axis=0), *v["let before"]), 0.1
+                np.maximum, _unless_undefined(np.hypot.reduce(v["let before"], axis=0), *v["let before"]), Clip_speed_k
             ),
             ("Clip.1", "along"): lambda v: _strictly(
                 np.divide,
@@ -117,7 +118,7 @@ def _motions(classes: dict[str, dict[str, Any]]) -> _Engine:
                 {
                     "let before": lambda v: v["legs.first(velocity)"],
                     "let after": lambda v: v["legs.last(velocity)"],
-                    "let speed": lambda v: max(_known(math.hypot(*v["let before"])), 0.1),
+                    "let speed": lambda v: max(_known(math.hypot(*v["let before"])), Clip_speed_k),
                     "along": lambda v: sum(_each(lambda e0, e1: e0 * e1, v["let before"], v["let after"]))
                     / _known(v["let speed"] ** 2),
                     "across": lambda v: abs(
@@ -154,7 +155,10 @@ def _motions(classes: dict[str, dict[str, Any]]) -> _Engine:
                     "velocity": _vector_rule(
                         2,
                         lambda v: _each(
-                            lambda e0, e1: e0 / e1, [v["leg.axis"][0], v["leg.axis"][1]], max(v["leg.axis"][2], 0.1)
+                            lambda e0,
+                            e1: e0 / e1,
+                            [v["leg.axis"][0], v["leg.axis"][1]],
+                            max(v["leg.axis"][2], Leg_velocity_k)
                         )
                     ),
                     "time": lambda v: v["leg.centre"][2]
@@ -186,9 +190,11 @@ def _motions(classes: dict[str, dict[str, Any]]) -> _Engine:
             if action == "Clip.1.legs+.more":
                 leg_axis = axis
                 leg_centre = centre
-                # Leg -> leg { velocity = [leg.axis[0], leg.axis[1]] / max(leg.axis[2], 0.1) time = leg.centre[2] }
+                # Leg -> leg
                 try:
-                    Leg_velocity = _each(lambda e0, e1: e0 / e1, [leg_axis[0], leg_axis[1]], max(leg_axis[2], 0.1))
+                    Leg_velocity = _each(
+                        lambda e0, e1: e0 / e1, [leg_axis[0], leg_axis[1]], max(leg_axis[2], Leg_velocity_k)
+                    )
                 except _UNDEFINED:
                     Leg_velocity = [math.nan] * 2
                 Leg_time = leg_centre[2]
@@ -197,9 +203,11 @@ def _motions(classes: dict[str, dict[str, Any]]) -> _Engine:
             elif action == "Clip.1.legs+.stop":
                 leg_axis = axis
                 leg_centre = centre
-                # Leg -> leg { velocity = [leg.axis[0], leg.axis[1]] / max(leg.axis[2], 0.1) time = leg.centre[2] }
+                # Leg -> leg
                 try:
-                    Leg_velocity = _each(lambda e0, e1: e0 / e1, [leg_axis[0], leg_axis[1]], max(leg_axis[2], 0.1))
+                    Leg_velocity = _each(
+                        lambda e0, e1: e0 / e1, [leg_axis[0], leg_axis[1]], max(leg_axis[2], Leg_velocity_k)
+                    )
                 except _UNDEFINED:
                     Leg_velocity = [math.nan] * 2
                 Leg_time = leg_centre[2]
@@ -208,13 +216,11 @@ def _motions(classes: dict[str, dict[str, Any]]) -> _Engine:
                 legs_last_time = Leg_time
                 legs_last_velocity = Leg_velocity
             elif action == "Clip.1":
-                # Clip -> legs:Leg+ { let before = first(legs.velocity) let after = last(legs.velocity) let speed =
-                #   max(norm(before), 0.1) along = sum(before * after) / speed ** 2 across = abs(before[0] * after[1] -
-                #   before[1] * after[0]) / speed ** 2 delay = last(legs.time) - first(legs.time) }
+                # Clip -> legs:Leg+
                 new_before = legs_first_velocity
                 new_after = legs_last_velocity
                 try:
-                    new_speed = max(_known(math.hypot(*new_before)), 0.1)
+                    new_speed = max(_known(math.hypot(*new_before)), Clip_speed_k)
                 except _UNDEFINED:
                     new_speed = math.nan
                 try:

@@ -357,9 +357,7 @@ def _polyhedra(classes: dict[str, dict[str, Any]]) -> _Engine:
                 whole_parts = parts + 0.0
                 checksum += parts
                 whole_shape = shape
-                # Solid -> x:whole { faces = x.parts outline = [x.shape[6], x.shape[7], x.shape[8], x.shape[9],
-                #   x.shape[10], x.shape[11], x.shape[12]] edges = [segment_length, segment_length_sd,
-                #   segment_horizontal] directions = [segment_alignment_2, segment_alignment_3, segment_alignment_4] }
+                # Solid -> x:whole
                 Solid_faces = whole_parts
                 Solid_outline = [
                     whole_shape[6],

@@ -684,9 +684,7 @@ def _solids(classes: dict[str, dict[str, Any]]) -> _Engine:
             if action == "Solid.1":
                 whole_dir = dir_
                 whole_shape = shape
-                # Solid -> whole { balls = [ball_count, ball_horizontal, ball_alignment_2] edges = [segment_count,
-                #   segment_length, segment_length_sd, segment_horizontal] directions = [segment_alignment_2,
-                #   segment_alignment_3] }
+                # Solid -> whole
                 Solid_balls = [given_ball_count, given_ball_horizontal, given_ball_alignment_2]
                 Solid_edges = [
                     given_segment_count, given_segment_length, given_segment_length_sd, given_segment_horizontal

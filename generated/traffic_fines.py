@@ -62,15 +62,55 @@ def _traffic_fines_classes() -> dict[str, dict[str, Any]]:
 def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
     SMALL_DEBT: Any = 5
     GRACE: Any = 3
+    Case_log_raised_k = 0
+    Case_log_raised_k1 = 0.0
+    Case_log_paid_k = 0
+    Case_log_paid_k1 = 0.0
+    Case_log_owed_k = 0
+    Case_log_owed_k1 = 0.0
+    Case_log_standing_k = 0
+    Case_log_standing_k1 = 0.0
+    Case_log_standing_k2 = 1
+    Case_log_standing_k3 = 0
+    Event_raised_to_k = 0.0
+    Event_raised_on_k = 0.0
+    Event_paid_on_k = 0.0
+    Event_appeals_k = 0.0
+    Event_2_raised_to_k = 0.0
+    Event_2_raised_on_k = 0.0
+    Event_2_appeals_k = 0.0
+    Event_3_charge_k = 0.0
+    Event_3_paid_on_k = 0.0
+    Event_3_appeals_k = 0.0
+    Event_4_charge_k = 0.0
+    Event_4_raised_to_k = 0.0
+    Event_4_raised_on_k = 0.0
+    Event_4_paid_on_k = 0.0
+    Event_4_appeals_k = 0.0
+    Event_5_charge_k = 0.0
+    Event_5_raised_to_k = 0.0
+    Event_5_raised_on_k = 0.0
+    Event_5_paid_on_k = 0.0
+    Event_5_appeals_k = 1.0
+    Event_6_charge_k = 0.0
+    Event_6_raised_to_k = 0.0
+    Event_6_raised_on_k = 0.0
+    Event_6_paid_on_k = 0.0
+    Event_6_appeals_k = 0.0
     def column_forms() -> dict[tuple[str, str], _Equation | None]:
         """The expressions that are spelled another way for NumPy columns; None means node by node."""
         import numpy as np
 
         return {
-            ("Case.log", "let raised"): lambda v: np.where(v["events.count()"] == 0, 0.0, v["events.max(raised_on)"]),
-            ("Case.log", "let paid"): lambda v: np.where(v["events.count()"] == 0, 0.0, v["events.max(paid_on)"]),
+            ("Case.log", "let raised"): lambda v: np.where(
+                v["events.count()"] == Case_log_raised_k, Case_log_raised_k1, v["events.max(raised_on)"]
+            ),
+            ("Case.log", "let paid"): lambda v: np.where(
+                v["events.count()"] == Case_log_paid_k, Case_log_paid_k1, v["events.max(paid_on)"]
+            ),
             ("Case.log", "owed"): lambda v: np.maximum(
-                v["fine.amount"], np.where(v["events.count()"] == 0, 0.0, v["events.max(raised_to)"])
+                v["fine.amount"],
+                np.where(v["events.count()"] == Case_log_owed_k, Case_log_owed_k1, v["events.max(raised_to)"])
             ) + v["events.sum(charge)"],
             ("Case.log", "standing"): None,
         }
@@ -96,15 +136,23 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
             "Case.log": (
                 "fine:create_fine events:Case.log.events*",
                 {
-                    "let raised": lambda v: 0.0 if v["events.count()"] == 0 else v["events.max(raised_on)"],
-                    "let paid": lambda v: 0.0 if v["events.count()"] == 0 else v["events.max(paid_on)"],
+                    "let raised": lambda v: Case_log_raised_k1 if v["events.count()"] == Case_log_raised_k
+                    else v["events.max(raised_on)"],
+                    "let paid": lambda v: Case_log_paid_k1 if v["events.count()"] == Case_log_paid_k
+                    else v["events.max(paid_on)"],
                     "owed": lambda v: max(
-                        v["fine.amount"], 0.0 if v["events.count()"] == 0 else v["events.max(raised_to)"]
+                        v["fine.amount"],
+                        Case_log_owed_k1 if v["events.count()"] == Case_log_owed_k else v["events.max(raised_to)"]
                     )
                     + v["events.sum(charge)"],
                     "standing": lambda v: "settled" if _known(v["owed"]) < SMALL_DEBT else "on_appeal"
-                    if (0.0 if v["events.count()"] == 0 else v["events.last(appeals)"]) == 1 else "just_late"
-                    if 0 < v["let raised"] <= v["let paid"] <= _known(v["let raised"] + GRACE) else "owing"
+                    if (
+                        Case_log_standing_k1 if v["events.count()"] == Case_log_standing_k
+                        else v["events.last(appeals)"]
+                    ) == Case_log_standing_k2
+                    else "just_late"
+                    if Case_log_standing_k3 < v["let raised"] <= v["let paid"] <= _known(v["let raised"] + GRACE)
+                    else "owing"
                 }
             ),
             # the repeat in Case.log, one element at a time
@@ -138,10 +186,10 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 "e:send_fine",
                 {
                     "charge": lambda v: v["e.amount"],
-                    "raised_to": lambda v: 0.0,
-                    "raised_on": lambda v: 0.0,
-                    "paid_on": lambda v: 0.0,
-                    "appeals": lambda v: 0.0
+                    "raised_to": lambda v: Event_raised_to_k,
+                    "raised_on": lambda v: Event_raised_on_k,
+                    "paid_on": lambda v: Event_paid_on_k,
+                    "appeals": lambda v: Event_appeals_k
                 }
             ),
             # Event -> e:payment { charge = -e.amount; raised_to = 0; raised_on = 0; paid_on = e.day; appeals = 0 }
@@ -149,54 +197,54 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 "e:payment",
                 {
                     "charge": lambda v: -v["e.amount"],
-                    "raised_to": lambda v: 0.0,
-                    "raised_on": lambda v: 0.0,
+                    "raised_to": lambda v: Event_2_raised_to_k,
+                    "raised_on": lambda v: Event_2_raised_on_k,
                     "paid_on": lambda v: v["e.day"],
-                    "appeals": lambda v: 0.0
+                    "appeals": lambda v: Event_2_appeals_k
                 }
             ),
             # Event -> e:add_penalty { charge = 0; raised_to = e.amount; raised_on = e.day; paid_on = 0; appeals = 0 }
             "Event.3": (
                 "e:add_penalty",
                 {
-                    "charge": lambda v: 0.0,
+                    "charge": lambda v: Event_3_charge_k,
                     "raised_to": lambda v: v["e.amount"],
                     "raised_on": lambda v: v["e.day"],
-                    "paid_on": lambda v: 0.0,
-                    "appeals": lambda v: 0.0
+                    "paid_on": lambda v: Event_3_paid_on_k,
+                    "appeals": lambda v: Event_3_appeals_k
                 }
             ),
             # Event -> notice { charge = 0; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
             "Event.4": (
                 "notice",
                 {
-                    "charge": lambda v: 0.0,
-                    "raised_to": lambda v: 0.0,
-                    "raised_on": lambda v: 0.0,
-                    "paid_on": lambda v: 0.0,
-                    "appeals": lambda v: 0.0
+                    "charge": lambda v: Event_4_charge_k,
+                    "raised_to": lambda v: Event_4_raised_to_k,
+                    "raised_on": lambda v: Event_4_raised_on_k,
+                    "paid_on": lambda v: Event_4_paid_on_k,
+                    "appeals": lambda v: Event_4_appeals_k
                 }
             ),
             # Event -> appeal { charge = 0; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 1 }
             "Event.5": (
                 "appeal",
                 {
-                    "charge": lambda v: 0.0,
-                    "raised_to": lambda v: 0.0,
-                    "raised_on": lambda v: 0.0,
-                    "paid_on": lambda v: 0.0,
-                    "appeals": lambda v: 1.0
+                    "charge": lambda v: Event_5_charge_k,
+                    "raised_to": lambda v: Event_5_raised_to_k,
+                    "raised_on": lambda v: Event_5_raised_on_k,
+                    "paid_on": lambda v: Event_5_paid_on_k,
+                    "appeals": lambda v: Event_5_appeals_k
                 }
             ),
             # Event -> ruling { charge = 0; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
             "Event.6": (
                 "ruling",
                 {
-                    "charge": lambda v: 0.0,
-                    "raised_to": lambda v: 0.0,
-                    "raised_on": lambda v: 0.0,
-                    "paid_on": lambda v: 0.0,
-                    "appeals": lambda v: 0.0
+                    "charge": lambda v: Event_6_charge_k,
+                    "raised_to": lambda v: Event_6_raised_to_k,
+                    "raised_on": lambda v: Event_6_raised_on_k,
+                    "paid_on": lambda v: Event_6_paid_on_k,
+                    "appeals": lambda v: Event_6_appeals_k
                 }
             ),
         },
@@ -249,12 +297,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
             if action == "send_fine/Event.1/Case.log.events*.more":
                 send_fine_amount = amount + 0.0
                 checksum += amount
-                # Event -> e:send_fine { charge = e.amount; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
+                # Event -> e:send_fine
                 Event_charge = send_fine_amount
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
-                Event_paid_on = 0.0
-                Event_appeals = 0.0
+                Event_raised_to = Event_raised_to_k
+                Event_raised_on = Event_raised_on_k
+                Event_paid_on = Event_paid_on_k
+                Event_appeals = Event_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -270,12 +318,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 checksum += amount
                 payment_day = day + 0.0
                 checksum += day
-                # Event -> e:payment { charge = -e.amount; raised_to = 0; raised_on = 0; paid_on = e.day; appeals = 0 }
+                # Event -> e:payment
                 Event_charge = -payment_amount
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
+                Event_raised_to = Event_2_raised_to_k
+                Event_raised_on = Event_2_raised_on_k
                 Event_paid_on = payment_day
-                Event_appeals = 0.0
+                Event_appeals = Event_2_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -291,13 +339,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 checksum += amount
                 add_penalty_day = day + 0.0
                 checksum += day
-                # Event -> e:add_penalty { charge = 0; raised_to = e.amount; raised_on = e.day; paid_on = 0; appeals = 0
-                #   }
-                Event_charge = 0.0
+                # Event -> e:add_penalty
+                Event_charge = Event_3_charge_k
                 Event_raised_to = add_penalty_amount
                 Event_raised_on = add_penalty_day
-                Event_paid_on = 0.0
-                Event_appeals = 0.0
+                Event_paid_on = Event_3_paid_on_k
+                Event_appeals = Event_3_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -309,12 +356,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_sum_charge = events_sum_charge + Event_charge
                 events_count = events_count + 1
             elif action == "Event.4/Case.log.events*.more":
-                # Event -> notice { charge = 0; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
-                Event_charge = 0.0
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
-                Event_paid_on = 0.0
-                Event_appeals = 0.0
+                # Event -> notice
+                Event_charge = Event_4_charge_k
+                Event_raised_to = Event_4_raised_to_k
+                Event_raised_on = Event_4_raised_on_k
+                Event_paid_on = Event_4_paid_on_k
+                Event_appeals = Event_4_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -326,12 +373,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_sum_charge = events_sum_charge + Event_charge
                 events_count = events_count + 1
             elif action == "Event.5/Case.log.events*.more":
-                # Event -> appeal { charge = 0; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 1 }
-                Event_charge = 0.0
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
-                Event_paid_on = 0.0
-                Event_appeals = 1.0
+                # Event -> appeal
+                Event_charge = Event_5_charge_k
+                Event_raised_to = Event_5_raised_to_k
+                Event_raised_on = Event_5_raised_on_k
+                Event_paid_on = Event_5_paid_on_k
+                Event_appeals = Event_5_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -343,12 +390,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_sum_charge = events_sum_charge + Event_charge
                 events_count = events_count + 1
             elif action == "Event.6/Case.log.events*.more":
-                # Event -> ruling { charge = 0; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
-                Event_charge = 0.0
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
-                Event_paid_on = 0.0
-                Event_appeals = 0.0
+                # Event -> ruling
+                Event_charge = Event_6_charge_k
+                Event_raised_to = Event_6_raised_to_k
+                Event_raised_on = Event_6_raised_on_k
+                Event_paid_on = Event_6_paid_on_k
+                Event_appeals = Event_6_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -371,12 +418,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_count = 0
                 send_fine_amount = amount + 0.0
                 checksum += amount
-                # Event -> e:send_fine { charge = e.amount; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
+                # Event -> e:send_fine
                 Event_charge = send_fine_amount
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
-                Event_paid_on = 0.0
-                Event_appeals = 0.0
+                Event_raised_to = Event_raised_to_k
+                Event_raised_on = Event_raised_on_k
+                Event_paid_on = Event_paid_on_k
+                Event_appeals = Event_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -398,12 +445,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 checksum += amount
                 payment_day = day + 0.0
                 checksum += day
-                # Event -> e:payment { charge = -e.amount; raised_to = 0; raised_on = 0; paid_on = e.day; appeals = 0 }
+                # Event -> e:payment
                 Event_charge = -payment_amount
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
+                Event_raised_to = Event_2_raised_to_k
+                Event_raised_on = Event_2_raised_on_k
                 Event_paid_on = payment_day
-                Event_appeals = 0.0
+                Event_appeals = Event_2_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -425,13 +472,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 checksum += amount
                 add_penalty_day = day + 0.0
                 checksum += day
-                # Event -> e:add_penalty { charge = 0; raised_to = e.amount; raised_on = e.day; paid_on = 0; appeals = 0
-                #   }
-                Event_charge = 0.0
+                # Event -> e:add_penalty
+                Event_charge = Event_3_charge_k
                 Event_raised_to = add_penalty_amount
                 Event_raised_on = add_penalty_day
-                Event_paid_on = 0.0
-                Event_appeals = 0.0
+                Event_paid_on = Event_3_paid_on_k
+                Event_appeals = Event_3_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -449,12 +495,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_max_raised_to = -math.inf
                 events_sum_charge = 0.0
                 events_count = 0
-                # Event -> notice { charge = 0; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
-                Event_charge = 0.0
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
-                Event_paid_on = 0.0
-                Event_appeals = 0.0
+                # Event -> notice
+                Event_charge = Event_4_charge_k
+                Event_raised_to = Event_4_raised_to_k
+                Event_raised_on = Event_4_raised_on_k
+                Event_paid_on = Event_4_paid_on_k
+                Event_appeals = Event_4_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -472,12 +518,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_max_raised_to = -math.inf
                 events_sum_charge = 0.0
                 events_count = 0
-                # Event -> appeal { charge = 0; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 1 }
-                Event_charge = 0.0
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
-                Event_paid_on = 0.0
-                Event_appeals = 1.0
+                # Event -> appeal
+                Event_charge = Event_5_charge_k
+                Event_raised_to = Event_5_raised_to_k
+                Event_raised_on = Event_5_raised_on_k
+                Event_paid_on = Event_5_paid_on_k
+                Event_appeals = Event_5_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -495,12 +541,12 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_max_raised_to = -math.inf
                 events_sum_charge = 0.0
                 events_count = 0
-                # Event -> ruling { charge = 0; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }
-                Event_charge = 0.0
-                Event_raised_to = 0.0
-                Event_raised_on = 0.0
-                Event_paid_on = 0.0
-                Event_appeals = 0.0
+                # Event -> ruling
+                Event_charge = Event_6_charge_k
+                Event_raised_to = Event_6_raised_to_k
+                Event_raised_on = Event_6_raised_on_k
+                Event_paid_on = Event_6_paid_on_k
+                Event_appeals = Event_6_appeals_k
                 events_last_appeals = Event_appeals
                 events_max_paid_on = Event_paid_on if Event_paid_on > events_max_paid_on else events_max_paid_on
                 events_max_raised_on = (
@@ -518,40 +564,48 @@ def _traffic_fines(classes: dict[str, dict[str, Any]]) -> _Engine:
                 events_max_raised_to = -math.inf
                 events_sum_charge = 0.0
                 events_count = 0
-                # Case -> fine:create_fine events:Event* @log { owed = max(fine.amount, max(events.raised_to,
-                #   default=0)) + sum(events.charge) let raised = max(events.raised_on, default=0) let paid =
-                #   max(events.paid_on, default=0) standing = ( "settled" if owed < SMALL_DEBT else "on_appeal" if
-                #   last(events.appeals, default=0) == 1 else "just_late" if 0 < raised <= paid <= raised + GRACE else
-                #   "owing" ) }
-                new_raised = 0.0 if events_count == 0 else events_max_raised_on
-                new_paid = 0.0 if events_count == 0 else events_max_paid_on
+                # Case -> fine:create_fine events:Event* @log
+                new_raised = Case_log_raised_k1 if events_count == Case_log_raised_k else events_max_raised_on
+                new_paid = Case_log_paid_k1 if events_count == Case_log_paid_k else events_max_paid_on
                 Case_owed = (
-                    max(create_fine_amount, 0.0 if events_count == 0 else events_max_raised_to) + events_sum_charge
+                    max(
+                        create_fine_amount,
+                        Case_log_owed_k1 if events_count == Case_log_owed_k else events_max_raised_to
+                    )
+                    + events_sum_charge
                 )
                 try:
                     Case_standing = (
                         "settled" if _known(Case_owed) < SMALL_DEBT else "on_appeal"
-                        if (0.0 if events_count == 0 else events_last_appeals) == 1 else "just_late"
-                        if 0 < new_raised <= new_paid <= _known(new_raised + GRACE) else "owing"
+                        if (
+                            Case_log_standing_k1 if events_count == Case_log_standing_k else events_last_appeals
+                        ) == Case_log_standing_k2
+                        else "just_late"
+                        if Case_log_standing_k3 < new_raised <= new_paid <= _known(new_raised + GRACE)
+                        else "owing"
                     )
                 except _UNDEFINED:
                     Case_standing = math.nan
             elif action == "Case.log":
-                # Case -> fine:create_fine events:Event* @log { owed = max(fine.amount, max(events.raised_to,
-                #   default=0)) + sum(events.charge) let raised = max(events.raised_on, default=0) let paid =
-                #   max(events.paid_on, default=0) standing = ( "settled" if owed < SMALL_DEBT else "on_appeal" if
-                #   last(events.appeals, default=0) == 1 else "just_late" if 0 < raised <= paid <= raised + GRACE else
-                #   "owing" ) }
-                new_raised = 0.0 if events_count == 0 else events_max_raised_on
-                new_paid = 0.0 if events_count == 0 else events_max_paid_on
+                # Case -> fine:create_fine events:Event* @log
+                new_raised = Case_log_raised_k1 if events_count == Case_log_raised_k else events_max_raised_on
+                new_paid = Case_log_paid_k1 if events_count == Case_log_paid_k else events_max_paid_on
                 Case_owed = (
-                    max(create_fine_amount, 0.0 if events_count == 0 else events_max_raised_to) + events_sum_charge
+                    max(
+                        create_fine_amount,
+                        Case_log_owed_k1 if events_count == Case_log_owed_k else events_max_raised_to
+                    )
+                    + events_sum_charge
                 )
                 try:
                     Case_standing = (
                         "settled" if _known(Case_owed) < SMALL_DEBT else "on_appeal"
-                        if (0.0 if events_count == 0 else events_last_appeals) == 1 else "just_late"
-                        if 0 < new_raised <= new_paid <= _known(new_raised + GRACE) else "owing"
+                        if (
+                            Case_log_standing_k1 if events_count == Case_log_standing_k else events_last_appeals
+                        ) == Case_log_standing_k2
+                        else "just_late"
+                        if Case_log_standing_k3 < new_raised <= new_paid <= _known(new_raised + GRACE)
+                        else "owing"
                     )
                 except _UNDEFINED:
                     Case_standing = math.nan

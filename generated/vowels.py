@@ -4058,7 +4058,7 @@ def _vowels(classes: dict[str, dict[str, Any]]) -> _Engine:
                 xs_sum_c = frame_c
                 xs_count = 1
             elif action == "Utterance.1":
-                # Utterance -> xs:frame+ { onset = first(xs.c); average = mean(xs.c); ending = last(xs.c) }
+                # Utterance -> xs:frame+
                 Utterance_onset = xs_first_c
                 try:
                     Utterance_average = _each(lambda e0, e1: e0 / e1, xs_sum_c, xs_count)

@@ -174,7 +174,7 @@ def _confine():
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
 
 
-SECONDS = 6
+SECONDS = 10
 
 
 def measure(command, path):

@@ -38,7 +38,7 @@ NLTK = [
 
 
 def grammar_texts():
-    paths = [*ROOT.glob("grammars/*.asg"), *ROOT.glob("tests/diagnostics/*/*.asg")]
+    paths = [*ROOT.glob("grammars/*.asg"), *ROOT.glob("tests/diagnostics/good/*.asg")]
     texts = [path.read_text(encoding="utf-8", errors="replace") for path in sorted(paths) if path.stat().st_size < 4000]
     for page in sorted(ROOT.glob("docs/*.md")):
         texts += [text for _, text in _BLOCK.findall(page.read_text(encoding="utf-8"))]

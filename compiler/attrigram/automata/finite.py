@@ -9,6 +9,8 @@ from attrigram.model.grammar import Alternative
 
 MAX_STRINGS = 12
 MAX_NODES = 100
+_DEEPEST = 250
+"""Of an expression, once each attribute in it is replaced by its own. The code is written by recursion."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,16 @@ def build_finite(analysis: Analysis) -> tuple[list[Derivation], str, str]:
         return known[symbol]
 
     found = derivations(grammar.start.name)
+    if any(_depth(derivation) > _DEEPEST for derivation in found):
+        raise too_large
     if len({derivation.symbols for derivation in found}) < len(found):
         raise Unsuited("it is ambiguous")
     reason = f"it is unambiguous and has {len(found)} string{'s' * (len(found) > 1)}, each with straight-line code"
     return found, reason, "constant; at most linear in the tokens"
+
+
+def _depth(derivation: Derivation) -> int:
+    depths: dict[str, int] = {}
+    for target, expr in derivation.alternative.equations.items() if derivation.alternative else ():
+        depths[target] = 1 + expr.depth + max((depths.get(key, 0) for key in expr.reads), default=0)
+    return max(depths.values(), default=0) + sum(map(_depth, derivation.children))

@@ -14,6 +14,8 @@ from attrigram.core.lowering import is_repeat
 from attrigram.model.grammar import Alternative
 
 MAX_TRANSITIONS = 300_000
+MAX_STEPS, MAX_STEPS_PER_TRANSITION = 3_000_000, 2_000
+"""Rules that begin or end between two tokens. Empty rules can make exponentially many."""
 START, END = "start", "$"
 
 
@@ -96,7 +98,7 @@ def unfold(analysis: Analysis, recursion: Recursion, all_tail_calls: bool) -> li
     start: _Stack = (_Frame("start"), _Frame("enter", analysis.grammar.start.name))
     found: list[tuple[_Stack, str, _Stack | None, tuple[Step, ...]]] = []
     states = {start: None}
-    queue = [start]
+    queue, work = [start], 0
     for state in queue:
         for terminal, target, steps in unfolder.edges(state):
             found.append((state, terminal, target, steps))
@@ -105,6 +107,8 @@ def unfold(analysis: Analysis, recursion: Recursion, all_tail_calls: bool) -> li
                 queue.append(target)
             if len(found) > MAX_TRANSITIONS:
                 raise Unsuited(f"its automaton would have more than {MAX_TRANSITIONS:,} transitions")
+            if (work := work + len(steps)) > MAX_STEPS:
+                raise Unsuited(f"its automaton would have more than {MAX_STEPS:,} steps")
     names: dict[_Stack | None, str] = {start: START, None: END}
     _name_states(queue[1:], names)
     return [Edge(names[source], terminal, names[target], steps) for source, terminal, target, steps in found]
@@ -147,6 +151,8 @@ class _Unfolder:
         while todo:
             stack, steps = todo.pop()
             top = stack[-1]
+            if len(steps) > MAX_STEPS_PER_TRANSITION:
+                raise Unsuited(f"its automaton would take more than {MAX_STEPS_PER_TRANSITION:,} steps for one token")
             if top.kind == "start":
                 yield END, None, steps
             elif top.kind == "enter" and top.name not in self.rules:

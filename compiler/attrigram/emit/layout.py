@@ -73,12 +73,14 @@ class Names:
 
 
 def wrap(lines: Iterable[str]) -> list[str]:
-    """Breaks the lines that are too long. Lines that end in a comma or stand in a table are inside brackets."""
+    """Breaks the lines that are too long, but not those of a text table. One that ends in a comma is in brackets."""
     wrapped: list[str] = []
+    in_string = False
     for line in lines:
         text = line.lstrip(" ")
+        in_string = text != '"""' if in_string else text.endswith(' = """')
         margin = line[: len(line) - len(text)]
-        if len(line) <= WIDTH or "\n" in line:
+        if len(line) <= WIDTH or "\n" in line or in_string:
             wrapped.append(line)
         elif text.startswith("# "):
             wrapped += textwrap.wrap(text[2:], WIDTH, initial_indent=f"{margin}# ", subsequent_indent=f"{margin}#   ")
@@ -98,8 +100,8 @@ def _breaks(text: str) -> Iterator[tuple[re.Match[str], int]]:
             yield match, depth
 
 
-def _open_bracket(text: str, margin: str) -> list[str]:
-    """Puts the contents of the widest bracket on lines of their own."""
+def _open_bracket(text: str, margin: str, most: int = 40) -> list[str]:
+    """Puts the contents of the widest bracket on lines of their own, and so on for `most` of those after it."""
     opened: list[int] = []
     start = end = 0
     for match in _PIECE.finditer(text):
@@ -107,9 +109,10 @@ def _open_bracket(text: str, margin: str) -> list[str]:
             opened.append(match.end())
         elif match[0] in ")]}" and opened and match.start() - (first := opened.pop()) > end - start:
             start, end = first, match.start()
-    if len(margin + text) <= WIDTH or start == end:
+    if len(margin + text) <= WIDTH or start == end or not most:
         return [margin + text]
-    return [margin + text[:start], *_fill(text[start:end], margin + INDENT), *_open_bracket(text[end:], margin)]
+    inside = _fill(text[start:end], margin + INDENT)
+    return [margin + text[:start], *inside, *_open_bracket(text[end:], margin, most - 1)]
 
 
 def _fill(text: str, margin: str) -> list[str]:

@@ -16,6 +16,8 @@ _BINARY = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "//": _PRODUCT, "
 _NEVER_RAISE = ("const", "let", "ref", "given", "+", "-", "*", "neg", "abs", "list", "tuple", "least", "greatest")
 _UFUNCS = {"/": "divide", "//": "floor_divide", "%": "mod", "**": "float_power", "atan2": "arctan2"}
 _UFUNCS |= {"min": "minimum", "max": "maximum"}
+# A column form tests an operand by printing it again, which doubles the text at each level, and nests a chain's links.
+_LONGEST_COLUMN_FORM, _MOST_LINKS = 100_000, 16
 
 
 class NotColumnar(Exception):
@@ -165,7 +167,10 @@ class ColumnPrinter(ScalarPrinter):
             return ScalarPrinter(self.name).code(expr)
         if expr.op in ("list", "tuple", "dict", "python", "least", "greatest"):
             raise NotColumnar
-        return self.index(expr.args[0], expr.args[1], expr) if expr.op == "index" else super().code(expr)
+        code = self.index(expr.args[0], expr.args[1], expr) if expr.op == "index" else super().code(expr)
+        if len(code.text) > _LONGEST_COLUMN_FORM:
+            raise NotColumnar
+        return code
 
     def tested(self, text: str, *operands: Expr, strength: int = _ATOM) -> Code:
         doubtful = [self(operand) for operand in operands if not operand.defined]
@@ -204,6 +209,8 @@ class ColumnPrinter(ScalarPrinter):
 
     def comparison(self, expr: Expr) -> Code:
         links = []
+        if len(expr.value) > _MOST_LINKS:
+            raise NotColumnar
         for op, left, right in zip(expr.value, expr.args, expr.args[1:]):
             if op.endswith("in") and left.type.kind != "list" and right.type.kind in ("list", "dict"):
                 found = f"_look_up(dict.fromkeys({self.table(right)}, 1), {self(left)})"

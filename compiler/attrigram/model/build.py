@@ -14,6 +14,7 @@ from attrigram.model.declarations import (
     settle_token_attributes,
 )
 from attrigram.model.dependencies import order_equations
+from attrigram.model.expansion import SHARED_STATEMENTS, Expansion
 from attrigram.model.expressions import INTEGER, NUMBER, Expr, ref
 from attrigram.model.families import Families
 from attrigram.model.fitting import read_options
@@ -38,8 +39,9 @@ def build_model(sources: list[Source], report: Report, decide: str | None = None
     written = _decision_rule([node for _, statements in sections for node in statements["decide"]], report)
     is_lean = _is_lean([node for _, statements in sections for node in statements["module"]], report)
     model = Model([], decide or written, is_lean)
+    expansion = Expansion()
     for grammar, statements in sections:
-        _fill(grammar, statements, model.decide, report)
+        _fill(grammar, statements, model.decide, Scope(expansion=expansion), report)
         check_input(grammar, report)
         model.grammars.append(grammar)
     _check_classes(model, report, to_fit or any(grammar.unfitted for grammar in model.grammars))
@@ -84,8 +86,8 @@ def _is_lean(statements: list[Syntax], report: Report) -> bool:
     return bool(statements)
 
 
-def _fill(grammar: Grammar, statements: Statements, decide: str, report: Report) -> None:
-    scope = _declare(grammar, statements, report)
+def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, report: Report) -> None:
+    _declare(grammar, statements, scope, report)
     rules = RuleReader(grammar, scope, report)
     rules.read(statements["rule"])
     if not grammar.rules:
@@ -130,8 +132,8 @@ def _unfitted(grammar: Grammar, rejections: list[Syntax]) -> tuple[str, Span] | 
     return None
 
 
-def _declare(grammar: Grammar, statements: Statements, report: Report) -> Scope:
-    scope = Scope(damaged={name.text for broken in statements["broken"] for name in _declared_in(broken)})
+def _declare(grammar: Grammar, statements: Statements, scope: Scope, report: Report) -> None:
+    scope.damaged.update(name.text for broken in statements["broken"] for name in _declared_in(broken))
     for statement in statements["python"]:
         with report:
             declare_python(grammar, statement, scope)
@@ -151,7 +153,6 @@ def _declare(grammar: Grammar, statements: Statements, report: Report) -> Scope:
     declare_input(grammar, statements["input"], scope, report)
     scope.has_input |= any(broken.span.text == "input" for broken in statements["broken"])
     grammar.givens = declare_attributes(nodes, "given", scope, report)
-    return scope
 
 
 def _declared_in(broken: Syntax) -> list[Syntax]:
@@ -164,6 +165,13 @@ def _read_classes(grammar: Grammar, statements: Statements, reader: StatisticsRe
     each = [s for block in statements["class_block"] if block[0].kind == "star" for s in block[-1].parts]
     for settings, title in (shared, "`shared`"), (each, "`class *`"):
         grammar.general = overlay(grammar.general, reader.block(settings, title), reader.report)
+    with reader.report:
+        general = len(grammar.general.statements) + len(grammar.general.all_densities)
+        reader.scope.expansion.spend(SHARED_STATEMENTS, general * len(named), grammar.span)
+        _overlay_classes(grammar, named, reader)
+
+
+def _overlay_classes(grammar: Grammar, named: list[Syntax], reader: StatisticsReader) -> None:
     for block in named:
         own = reader.block(block[-1].parts, f"class {block[0].span.text}")
         grammar.classes.append(Class(block[0].text, block[0].span, overlay(grammar.general, own, reader.report)))

@@ -41,6 +41,8 @@ class NoValue(Exception):
 
 
 def evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
+    if expr.op == "let":
+        return expr.value
     try:
         value = _evaluate(expr, known)
         if all(math.isfinite(x) for x in (value if expr.type.is_vector else [value]) if isinstance(x, int | float)):
@@ -52,7 +54,7 @@ def evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
 
 def _evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
     op = expr.op
-    if op in ("const", "let", "numbers"):
+    if op in ("const", "numbers"):
         return expr.value
     if op in ("ref", "given"):
         return known[expr.value]

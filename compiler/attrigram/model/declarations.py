@@ -1,11 +1,9 @@
 """Checks `let`, `terminal` and `given` statements, and attribute lists."""
 
-import re
-
 from attrigram.diagnostics import Fault, Report, Span
 from attrigram.model import typecheck
 from attrigram.model.expressions import ID, NUMBER, OPEN, TEXT, Expr, vector
-from attrigram.model.grammar import Attribute, Grammar, Terminal
+from attrigram.model.grammar import Attribute, Constant, Grammar, Terminal
 from attrigram.model.typecheck import Scope
 from attrigram.syntax.tree import Syntax
 
@@ -24,8 +22,16 @@ def declare_constant(grammar: Grammar, statement: Syntax, scope: Scope) -> None:
         raise duplicate(f"the constant `{name}`", statement[0].span, grammar.constants[name].span)
     scope.damaged.add(name)
     found = grammar.constants[name] = typecheck.constant(statement[1], scope)
-    scope.names[name] = Expr("let", found.expr.type, value=found.value, text=name, defined=True)
+    size, depth = found.expr.size, _depth(found)
+    scope.names[name] = Expr("let", found.expr.type, (), found.value, name, True, size if depth else 1, depth)
     scope.damaged.remove(name)
+
+
+def _depth(constant: Constant) -> int:
+    """How deep a value's lists can go. The arithmetic that made it does not count."""
+    if not isinstance(constant.value, list | tuple | dict):
+        return 0
+    return 1 if constant.expr.type.is_vector else constant.expr.depth
 
 
 def declare_attributes(nodes: list[Syntax], owner: str, scope: Scope, report: Report) -> dict[str, Attribute]:
@@ -79,7 +85,8 @@ def declare_terminal(grammar: Grammar, node: Syntax, scope: Scope, report: Repor
 
 def quoted_terminal(grammar: Grammar, node: Syntax) -> str:
     """The terminal that a quoted symbol stands for. Its name is one word, since tables list names between spaces."""
-    name = "'" + re.sub(r"[\s:%\\\"\x00-\x1f]", lambda match: f"%{ord(match[0]):02x}", node.text) + "'"
+    escaped = (c if c.isprintable() and c not in ' :%\\"' else f"%{c.encode().hex('%')}" for c in node.text)
+    name = f"'{''.join(escaped)}'"
     if name not in grammar.terminals:
         _add_terminal(grammar, name, node.span, (node.text,), "", node.text)
     return name

@@ -28,7 +28,7 @@ _POSITIVE = ("sd", "weight", "sigma", "shape", "scale", "df")
 _SCALE_RANGE = (1e-150, 1e150)
 """Keeps a scale's square and its inverse finite."""
 MAX_COMPONENTS = 1000
-_MAX_FREE_COVARIANCE = 500
+MAX_FREE_COVARIANCE = 500
 _STAND_INS = {"sd": 1, "weight": 1, "sigma": 1, "shape": 2, "scale": 1, "df": 5, "kappa": 1, "rate": 1, "high": 1e100}
 _STAND_INS |= {"low": -1e100, "other": 0.01}
 
@@ -65,6 +65,16 @@ def is_mixture(node: Syntax) -> bool:
 def is_all_free(call: Syntax) -> bool:
     """Whether this is like `normal(?)`, where one `?` stands for every parameter."""
     return len(call.parts) == 2 and call[1].kind == "free" and start_of(call[1]) is None
+
+
+def count_free(node: Syntax, size: int, scope: Scope) -> int:
+    """About how many numbers the `?` in a distribution over `size` numbers stand for."""
+    if is_mixture(node):
+        return len(_copies(node, scope)) * count_free(node[2], size, scope)
+    if node.kind != "call":
+        return sum(count_free(part, size, scope) for part in node.parts)
+    has_rows = is_all_free(node) or any(part.kind == "keyword" and part[0].text == "cov" for part in node.parts)
+    return has_free(node) * (size + (min(size, MAX_FREE_COVARIANCE) ** 2 if has_rows else size))
 
 
 def _copies(node: Syntax, scope: Scope) -> list[tuple[Syntax | None, Syntax]]:
@@ -119,8 +129,8 @@ def _with_stand_ins(name: str, node: Syntax, size: int, scope: Scope) -> Syntax:
     if name == "table":
         value = {}
     elif name == "cov":
-        if node.kind != "free" or size > _MAX_FREE_COVARIANCE:
-            message = f"a covariance is free as a whole, for at most {_MAX_FREE_COVARIANCE} numbers"
+        if node.kind != "free" or size > MAX_FREE_COVARIANCE:
+            message = f"a covariance is free as a whole, for at most {MAX_FREE_COVARIANCE} numbers"
             raise Fault("bad-free", message, node.span, "write `cov=?`, or `sd=?` for no correlation")
         value = [[int(i == j) for j in range(size)] for i in range(size)]
     elif size > 1 and name in ("mean", "sd", "weight"):
@@ -206,7 +216,8 @@ def _covariance(node: Syntax, size: int, scope: Scope) -> Constant:
         raise Fault(
             "bad-covariance", f"`cov` must have {size} rows of {size} numbers", node.span, "write a list of rows"
         )
-    if id(rows) not in scope.covariances:
+    is_identity = node.kind == "free" and start_of(node) is None
+    if not is_identity and id(rows) not in scope.covariances:
         _check_covariance(rows, node)
         scope.covariances[id(rows)] = rows
     return found

@@ -77,6 +77,9 @@ class Expr:
     text: str = ""
     defined: bool = False
     """Whether the value is known to be finite. Such a value is read without a test."""
+    size: int = field(default=1, compare=False)
+    """At least as many values as it holds, with every `let` written out. `depth` is its levels in the same way."""
+    depth: int = field(default=0, compare=False)
 
     def walk(self) -> Iterator["Expr"]:
         todo = [self]
@@ -110,7 +113,13 @@ def apply(op: str, type_: Type, *args: Expr, value: Any = None) -> Expr:
     total |= op == "/" and args[1].op == "const" and abs(args[1].value) >= 1
     total |= op == "as" and args[0].type.is_numeric
     total |= op == "index" and args[0].type.kind == "list" and args[1].op == "const"
-    return Expr(op, type_, args, value, defined=total and all(arg.defined for arg in args))
+    size = (
+        sum([arg.size for arg in args])
+        if op in ("list", "tuple", "dict")
+        else max([arg.size for arg in args], default=1)
+    )
+    depth = 1 + max([arg.depth for arg in args], default=0)
+    return Expr(op, type_, args, value, "", total and all(arg.defined for arg in args), max(size, 1), depth)
 
 
 def const(value: Any, text: str = "") -> Expr:

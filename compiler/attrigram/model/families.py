@@ -10,10 +10,10 @@ from itertools import product
 
 from attrigram.diagnostics import Fault, Report
 from attrigram.model import typecheck
+from attrigram.model.expansion import COPIED_PARTS, COPIES, MAX_COPIES
 from attrigram.model.typecheck import Scope
 from attrigram.syntax.tree import NumberList, Syntax
 
-MAX_COPIES = 200_000
 Bindings = dict[str, int]
 _NAMED_FIRST = ("field", "call", "keyword", "assign", "local")
 _WITHOUT_VALUES = ("label", "binding", "attribute", "targets", "by", "path", "owner_and_targets", "share", "item")
@@ -23,7 +23,6 @@ class Families:
     def __init__(self, scope: Scope, report: Report) -> None:
         self.scope, self.report = scope, report
         self.shapes: dict[str, tuple[int, ...]] = {}
-        self.copies = 0
 
     def declare(self, nodes: list[Syntax]) -> None:
         """Notes the shape of each terminal or rule that is a family."""
@@ -32,7 +31,7 @@ class Families:
                 self.scope.damaged.add(name := head[0].text)
                 sizes = [_size(index)[1] for index in head.parts[1:]]
                 shape = tuple(typecheck.whole(size, self.scope, "a family's size", 1, MAX_COPIES) for size in sizes)
-                self._spend(math.prod(shape), head)
+                self.scope.expansion.spend(COPIES, math.prod(shape), head.span)
                 self.shapes[name] = shape
                 self.scope.damaged.remove(name)
 
@@ -55,6 +54,7 @@ class Families:
         if head[0].text not in self.shapes:
             raise Fault()
         _no_free_probability(node)
+        self._afford(math.prod(self.shapes[head[0].text]), node)
         for indexes in product(*map(range, self.shapes[head[0].text])):
             bound = {name: i for (name, _), i in zip(map(_size, head.parts[1:]), indexes) if name}
             copy = self._copy(replace(node, parts=[_member(head, head[0].text, indexes), *node.parts[1:]]), bound)
@@ -71,7 +71,7 @@ class Families:
                 if inner.kind == "errors_block":
                     body.append(self.block(inner))
                 elif loops or self.shapes or any(part.kind == "member" for part in inner.walk()):
-                    body += [each for bound in self._turns(loops, {}) for each in self._setting(inner, bound)]
+                    body += [each for bound in self._turns(loops, inner, {}) for each in self._setting(inner, bound)]
                 else:
                     body.append(inner)
         return replace(block, parts=[*block.parts[:-1], replace(block[-1], parts=body)])
@@ -91,8 +91,9 @@ class Families:
         if subject.kind != "name" or subject.text not in self.shapes:
             yield copy
             return
+        self.scope.expansion.spend(COPIES, members := math.prod(self.shapes[subject.text]), statement.span)
+        self._afford(members, copy)
         for indexes in product(*map(range, self.shapes[subject.text])):
-            self._spend(1, statement)
             named = replace(holder, parts=[_member(subject, subject.text, indexes), *holder.parts[1:]])
             yield named if holder is copy else replace(copy, parts=[named, *copy.parts[1:]])
 
@@ -129,7 +130,7 @@ class Families:
     def _alternatives(self, looped: Syntax, bound: Bindings) -> Iterator[Syntax]:
         alternative, *loops = looped.parts
         _no_free_probability(alternative)
-        for turn in self._turns(loops, bound):
+        for turn in self._turns(loops, alternative, bound):
             copy = self._copy(alternative, turn)
             if label := copy[1].only:
                 copy[1].parts[0] = _member(label, label.text, tuple(turn[loop[0].text] for loop in loops))
@@ -137,24 +138,33 @@ class Families:
 
     def _chain(self, chain: Syntax, bound: Bindings) -> Syntax:
         choice, *loops = chain.parts
-        items = [item for turn in self._turns(loops, bound) for item in self._copy(choice[0], turn).parts]
+        items = [item for turn in self._turns(loops, choice, bound) for item in self._copy(choice[0], turn).parts]
         parts = [replace(choice[0], parts=items), *(self._copy(part, bound) for part in choice.parts[1:])]
         return Syntax("choice", chain.span, parts, written=" ".join(item.spelled() for item in items) or "()")
 
-    def _turns(self, loops: list[Syntax], bound: Bindings) -> Iterator[Bindings]:
-        if not loops:
-            yield bound
-            return
-        name, over, *tests = loops[0].parts
+    def _turns(self, loops: list[Syntax], body: Syntax, bound: Bindings) -> list[Bindings]:
+        turns = [bound]
+        for loop in loops:
+            self._afford(len(turns), loop[1])
+            turns = [turn for outer in turns for turn in self._loop(loop, outer)]
+        if loops:
+            self._afford(len(turns), body)
+        return turns
+
+    def _loop(self, loop: Syntax, bound: Bindings) -> Iterator[Bindings]:
+        name, over, *tests = loop.parts
         values = typecheck.constant(self._copy(over, bound), self.scope).value
         if not all(type(value) is int for value in (values if isinstance(values, list) else [values])):
             fix = f"write `for {name.text} in 12` for 0 to 11, or `for {name.text} in [1, 3]`"
             raise Fault("bad-index", "a loop runs over a count or a list of whole numbers", over.span, fix)
-        self._spend(len(values) if isinstance(values, list) else max(values, 0), loops[0])
+        count = len(values) if isinstance(values, list) else max(values, 0)
+        self.scope.expansion.spend(COPIES, count, loop.span)
+        for test in tests:
+            self._afford(count, test)
         for value in values if isinstance(values, list) else range(values):
             turn = bound | {name.text: value}
             if all(typecheck.constant(self._copy(test, turn), self.scope).value for test in tests):
-                yield from self._turns(loops[1:], turn)
+                yield turn
 
     def _resolve(self, node: Syntax, bound: Bindings, must_exist: bool) -> Syntax:
         """In a path, a member may also be the label of an alternative that a loop made."""
@@ -173,12 +183,9 @@ class Families:
         )
         return _member(node, name, tuple(indexes))
 
-    def _spend(self, copies: int, node: Syntax) -> None:
-        self.copies += copies
-        if self.copies > MAX_COPIES:
-            self.copies -= copies
-            message = f"the families and loops of this grammar make more than {MAX_COPIES:,} copies"
-            raise Fault("limit", message, node.span, "make them smaller")
+    def _afford(self, copies: int, node: Syntax) -> None:
+        parts = sum(len(part.numbers) if isinstance(part, NumberList) else 1 for part in node.walk())
+        self.scope.expansion.spend(COPIED_PARTS, copies * parts, node.span)
 
 
 def _size(index: Syntax) -> tuple[str, Syntax]:

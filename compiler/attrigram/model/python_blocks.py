@@ -17,16 +17,17 @@ from attrigram.syntax.tree import Syntax
 def declare_python(grammar: Grammar, statement: Syntax, scope: Scope) -> None:
     lines = statement.text.split("\n")[1:-1]
     code = textwrap.dedent("\n".join(lines)) + "\n"
+    earlier = "".join(grammar.python) if "global" in code or "nonlocal" in code else ""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(code)
             compile(code, "", "exec")
             indented = _indent(code)
-            compile(f"def _():\n{''.join(grammar.python)}{indented}    pass", "", "exec")
+            compile(f"def _():\n{earlier}{indented}    pass", "", "exec")
             names = [s.get_name() for s in symtable.symtable(code, "", "exec").get_symbols() if s.is_local()]
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         scope.damaged.update(word for line in lines for word in line.replace("(", " ").split())
-        raise _fault(error, statement, code, grammar) from None
+        raise _fault(error, statement, code, earlier) from None
     scope.functions |= dict.fromkeys(names, Function(0, math.inf))
     for node in tree.body:
         if isinstance(node, ast.FunctionDef) and not node.decorator_list:
@@ -54,13 +55,13 @@ def _indent(code: str) -> str:
     return "".join(f"{line}\n" if i in in_string or not line else f"    {line}\n" for i, line in enumerate(lines))
 
 
-def _fault(error: Exception, statement: Syntax, code: str, grammar: Grammar) -> Fault:
+def _fault(error: Exception, statement: Syntax, code: str, earlier: str) -> Fault:
     line, column, message = 0, 1, "this is too deeply nested"
     if isinstance(error, SyntaxError):
         line, column, message = error.lineno or 1, error.offset or 1, error.msg
     fix = "correct the Python"
     if message.startswith(("import *", "from __future__", "no binding for nonlocal")):
-        line, column = line - 1 - "".join(grammar.python).count("\n"), column - 4
+        line, column = line - 1 - earlier.count("\n"), column - 4
         fix = "the block gets a scope of its own: import by name, and assign each global at the top of the block"
     line = min(line, code.count("\n"))
     margin = len(statement.text.split("\n")[line]) - len(code.split("\n")[line - 1]) if line else 0

@@ -1,11 +1,13 @@
 """Checks class, `shared` and `errors` blocks, and lays each class's statements over the general ones."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from attrigram.diagnostics import Fault, Report, Span, listing, suggest
 from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
-from attrigram.model.distributions import read_distribution
+from attrigram.model.distributions import count_free, read_distribution
+from attrigram.model.expansion import FREE_NUMBERS
 from attrigram.model.fitting import read_baseline
 from attrigram.model.free import has_free, read_shares, with_stand_ins
 from attrigram.model.grammar import (
@@ -26,6 +28,8 @@ from attrigram.model.typecheck import Scope
 from attrigram.syntax.tree import Syntax
 
 MAX_EDITS = 100
+_SETTINGS = ("prior", "errors", "rule", "repeat")
+"""A module keeps these beside the densities, so a density on an attribute of such a name goes by `(prior)`."""
 _FIRST_RATE = 0.02
 """Where a free rate of edits starts; one for a single symbol starts lower."""
 
@@ -56,14 +60,30 @@ def overlay(general: Statistics, specific: Statistics, report: Report) -> Statis
 class StatisticsReader:
     def __init__(self, grammar: Grammar, scope: Scope, decide: str, report: Report) -> None:
         self.grammar, self.scope, self.decide, self.report = grammar, scope, decide, report
+        self.labels: dict[str, dict[str, Alternative]] = {}
 
     def block(self, statements: list[Syntax], title: str) -> Statistics:
         found = Statistics()
         seen: dict[str, Span] = {}
         for statement in statements:
+            if statement.kind == "density" and "?" in statement.span.text and not self._can_afford(statement):
+                return found
+        for statement in statements:
             with self.report:
                 self._setting(statement, found, title, seen)
         return found
+
+    def _can_afford(self, density: Syntax) -> bool:
+        """Any other fault in it is reported when it is read."""
+        *owners, targets = density[0].parts
+        count = 0
+        with suppress(Fault, KeyError):
+            attributes = self.grammar.attributes_of(owners[0].text if owners else ROOT)
+            count = count_free(density[1], sum(attributes[t.text].type.size or 1 for t in targets.parts), self.scope)
+        with self.report:
+            self.scope.expansion.spend(FREE_NUMBERS, count, density.span)
+            return True
+        return False
 
     def _setting(self, statement: Syntax, found: Statistics, title: str, seen: dict[str, Span]) -> None:
         def once(what: str) -> None:
@@ -115,9 +135,10 @@ class StatisticsReader:
     def _alternative(self, rule: Rule, node: Syntax) -> Alternative:
         if node.text.isdecimal() and len(node.text) < 9 and 0 < int(node.text) <= len(rule.alternatives):
             return rule.alternatives[int(node.text) - 1]
-        for alternative in rule.alternatives:
-            if alternative.label == node.text:
-                return alternative
+        if rule.name not in self.labels:
+            self.labels[rule.name] = {alternative.label: alternative for alternative in rule.alternatives}
+        if node.text in self.labels[rule.name]:
+            return self.labels[rule.name][node.text]
         known = [alternative.label for alternative in rule.alternatives]
         raise self._unknown(node, f"`{rule.name}` has no alternative `{node.text}`", known)
 
@@ -168,7 +189,7 @@ class StatisticsReader:
             if node.text not in attributes:
                 raise self._unknown_attribute(node, owner)
         names = tuple(node.text for node in targets.parts)
-        name = f"({', '.join(names)})" if len(names) > 1 else names[0]
+        name = f"({', '.join(names)})" if len(names) > 1 or (not owner and names[0] in _SETTINGS) else names[0]
         if len(set(names)) < len(names):
             raise Fault("scored-twice", "an attribute is listed twice", targets.span, "list each one once")
         name, condition = f"{owner}.{name}" if owner else name, None

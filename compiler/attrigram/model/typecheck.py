@@ -7,11 +7,14 @@ from functools import reduce
 
 from attrigram.diagnostics import Fault, suggest
 from attrigram.model.constants import NoValue, evaluate
+from attrigram.model.expansion import Expansion
 from attrigram.model.expressions import ANY, BOOL, ID, INTEGER, NUMBER, TEXT, Expr, Type, apply, const, join, vector
 from attrigram.model.grammar import Constant, Function
 from attrigram.syntax.tree import NumberList, Syntax
 
 MAX_CONSTANT_SIZE = 10_000_000
+MAX_DEPTH = 80
+"""Of operations within operations, or lists within lists. Python's own parser stops at 200 brackets."""
 FOLDS = ("count", "sum", "mean", "std", "min", "max", "first", "last")
 _UNARY = ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "floor", "degrees", "radians")
 _BUILTINS = (*_UNARY, *FOLDS, "atan2", "hypot", "norm", "span", "points")
@@ -30,6 +33,7 @@ class Scope:
     has_input: bool = False
     covariances: dict[int, object] = field(default_factory=dict)
     """Those that have been checked, by `id`, since many densities may name one."""
+    expansion: Expansion = field(default_factory=Expansion)
 
     def name(self, node: Syntax) -> Expr:
         if node.text in self.names:
@@ -96,7 +100,8 @@ def _plain_numbers(node: Syntax) -> Expr | None:
         type_ = Type("list", reduce(join, [row.type for row in rows]), len(rows))
     else:
         return None
-    return Expr("numbers", type_, value=value, text=text, defined=True)
+    size = text.count(",") + 1
+    return Expr("numbers", type_, value=value, text=text, defined=True, size=size, depth=1 + (text[1] == "["))
 
 
 def number(node: Syntax, scope: Scope, what: str, low: float = -math.inf, high: float = math.inf) -> Constant:
@@ -234,7 +239,14 @@ def _chain(ops: list[str], terms: list[Expr], node: Syntax) -> Expr:
         return arithmetic(ops[half], node, _chain(ops[:half], terms[:half], node), right)
     if len(terms) > _LONGEST_CHAIN:
         raise Fault("limit", "this product has too many `//` and `%` terms", node.span, "name a part of it by `let`")
-    return reduce(lambda left, pair: arithmetic(pair[0], node, left, pair[1]), zip(ops[1:], terms[1:]), terms[0])
+    expr = reduce(lambda left, pair: arithmetic(pair[0], node, left, pair[1]), zip(ops[1:], terms[1:]), terms[0])
+    return _shallow(expr, node)
+
+
+def _shallow(expr: Expr, node: Syntax) -> Expr:
+    if expr.depth > MAX_DEPTH:
+        raise Fault("limit", f"this is more than {MAX_DEPTH} levels deep", node.span, "name a part of it by `let`")
+    return expr
 
 
 def _logic(op: str, terms: list[Expr]) -> Expr:
@@ -286,14 +298,9 @@ def _collection(node: Syntax, parts: list[Expr]) -> Expr:
     if element == NUMBER and not all(value.is_constant for value in values):
         parts = [convert(p, NUMBER, node) if node.kind != "dict" or i % 2 else p for i, p in enumerate(parts)]
     expr = apply(node.kind, Type("dict" if node.kind == "dict" else "list", element, len(values)), *parts)
-    if sum(_size(part.value) for part in expr.walk() if part.op == "let") > MAX_CONSTANT_SIZE:
+    if expr.size > MAX_CONSTANT_SIZE:
         raise Fault("limit", f"this holds more than {MAX_CONSTANT_SIZE:,} values", node.span, "make it smaller")
-    return expr
-
-
-def _size(value: object) -> int:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
-    return 1 + sum(map(_size, items))
+    return _shallow(expr, node)
 
 
 def _call(node: Syntax, scope: Scope) -> Expr:

@@ -72,3 +72,19 @@ def test_edits_are_reported():
     assert module.recognize("ac").edits == [{"edit": "delete", "position": 1, "found": None, "expected": "b"}]
     assert module.recognize("azc").edits == [{"edit": "substitute", "position": 1, "found": "z", "expected": "b"}]
     assert module.recognize("abcz").edits == [{"edit": "insert", "position": 3, "found": "z", "expected": None}]
+
+
+@pytest.mark.parametrize("sd", [3, 0.3, 0.01])
+@pytest.mark.parametrize("errors", ["", "errors { insert 1e-9; delete 0.1; limit 2; x ~ normal(0, 5) }"])
+def test_one_long_pattern_scores_as_in_a_batch(sd, errors):
+    module = attrigram.loads(
+        f"""grammar g
+        terminal low(x) = any; terminal high(x) = any
+        rule S -> (low | high)+ high
+        {errors}
+        class near {{ low.x ~ normal(0, {sd}); high.x ~ normal(1, {sd}) }}
+        class far {{ low.x ~ normal(0, 1); high.x ~ normal(9, 1); rule S.1.1: 1 1e-12, 2 1 }}"""
+    )
+    records = [{"x": np.random.default_rng(size).normal(size=size).tolist()} for size in (0, 2, 63, 64, 65, 300)]
+    alone = [module.recognize_batch([record]).log_likelihood[0] for record in records]
+    np.testing.assert_allclose(alone, module.recognize_batch(records).log_likelihood, rtol=1e-10)

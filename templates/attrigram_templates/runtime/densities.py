@@ -39,7 +39,9 @@ def _mixture(*halves: _Components) -> _Density:
 
 
 def _log_add(a: _Array, b: _Array) -> _Array:
-    """Five times as fast as np.logaddexp. The cut spares `exp` its slow path for tiny results."""
+    """On long columns, five times as fast as np.logaddexp. The cut spares `exp` its slow path for tiny results."""
+    if a.size < 200:
+        return np.logaddexp(a, b)
     return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
 
 

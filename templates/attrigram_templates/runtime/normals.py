@@ -55,6 +55,7 @@ class _Normals:
         self.layers, self.rows = np.array(places).T
         self.scored = np.array([[row is not None] for row in rows])
         self.powers = np.array([[row[1] if row else 1] for row in rows], float)
+        self.has_powers = bool((self.powers != 1).any())
         means = [given["mean"] for _, _, given in parts]
         means = [mean if isinstance(mean, list | tuple) else [mean] for mean in means]
         self.means = np.array(means, float)
@@ -120,7 +121,7 @@ class _Normals:
             logs = layers.max(axis=0)
             np.fmax(np.subtract(layers, logs, out=layers), -100.0, out=layers)
             logs += np.log(np.exp(layers, out=layers).sum(axis=0))
-        if (self.powers != 1).any():
+        if self.has_powers:
             logs *= self.powers
         if undefined is not None:
             logs[self.scored & undefined] = _ZERO

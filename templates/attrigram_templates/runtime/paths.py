@@ -10,7 +10,6 @@ from .arithmetic import _Logs
 from .automaton import _Edge, _postfix
 from .channel import _INSERTED
 from .features import _ERRORS
-from .sweeps import _Sweep
 from .tables import _tabulate
 from .values import _ZERO, _Pattern
 
@@ -72,7 +71,7 @@ class _Paths:
                     found.append({_INSERTED: 0.0} if "insert" in grammar.channels.allowed else {})
                 yield found
             return
-        sweep = _Sweep(self.trellis, _Logs, _tabulate(grammar, [self.pattern]))
+        sweep = self.trellis.sweep(_Logs, _tabulate(grammar, [self.pattern]))
         names = [self.trellis.terminals[self.k][1:]] * 2 + [[_INSERTED]]
         for start in range(0, len(order), 256):
             with np.errstate(all="ignore"):

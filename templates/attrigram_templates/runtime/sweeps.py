@@ -1,6 +1,7 @@
 """The forward pass of the trellis over blocks of lanes, with its guard against underflow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from .arithmetic import _CLIP, _Best, _Logs, _rescale, _Scaled
 from .channel import _INSERTED
 from .columns import _token_logs
 from .features import _CYCLIC, _ERRORS
+from .singles import _SINGLE_ENTRIES, _Single
 from .tables import _Table
 from .values import _ZERO, _Array
 
@@ -19,15 +21,17 @@ _BLOCK = 32_000  # values in one array of a step: small enough for the processor
 class _Sweep:
     """Runs blocks of lanes in one number system. With a `limit`, there is a level of cells for each count of edits."""
 
-    def __init__(self, trellis: Any, numbers: type[_Logs], table: _Table) -> None:
-        self.trellis, self.table, self.emissions, self.levels = trellis, table, trellis.emissions, 1
-        symbols = [self.emissions.by_symbol(table.vocabulary)]  # kept; then substituted and inserted
+    table: _Table
+
+    def __init__(self, trellis: Any, numbers: type[_Logs], vocabulary: Sequence[Any]) -> None:
+        self.trellis, self.emissions, self.levels = trellis, trellis.emissions, 1
+        symbols = [self.emissions.by_symbol(vocabulary)]  # kept; then substituted and inserted
         least = trellis.advance.least
         if _ERRORS:
             channels = trellis.grammar.channels
             self.is_bounded, self.levels = int(channels.is_bounded), 1 + channels.most
-            inserted = np.transpose([channels.logs("insert", "", symbol) for symbol in table.vocabulary])
-            symbols += [self.emissions.by_symbol(table.vocabulary, "substitute"), inserted[:, None]]
+            inserted = np.transpose([channels.logs("insert", "", symbol) for symbol in vocabulary])
+            symbols += [self.emissions.by_symbol(vocabulary, "substitute"), inserted[:, None]]
             symbols[1][:, 0] = _ZERO
             self.endings = np.array([channels.ending(edits) for edits in range(self.levels)])[..., None]
             self.closure = None
@@ -46,6 +50,14 @@ class _Sweep:
         self.symbols = [self.numbers.of(logs) for logs in symbols]
         if _ERRORS:
             self.deletions = self.numbers.of(trellis.deletions)
+        is_small = trellis.shape[0] * (self.levels * trellis.shape[1]) ** 2 * len(symbols) <= _SINGLE_ENTRIES
+        self.single = _Single(self) if is_small and self.numbers is _Scaled else None
+
+    def on(self, table: _Table) -> "_Sweep":
+        """A copy that reads a table with the same vocabulary."""
+        sweep = copy(self)
+        sweep.table = table
+        return sweep
 
     if _ERRORS:
 

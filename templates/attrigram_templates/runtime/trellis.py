@@ -5,7 +5,7 @@ the end when it is entered. Each class has its own cells. A lane is a pattern, o
 """
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,7 @@ class _Trellis(_Automaton):
             for cells, other in zip(self.cells, filler)
         ]
         self.emissions = _Emissions(grammar, self.terminals)
+        self.sweeps = lru_cache(4)(partial(_Sweep, self))
         if _ERRORS:
             deleted = {name: grammar.channels.logs("delete", name, None) for name in self.emissions.names}
             self.deletions = np.array(list(deleted.values()))[self.emissions.rows][..., None]
@@ -118,10 +119,16 @@ class _Trellis(_Automaton):
             scores += _given_logs(self.grammar, table)
         return scores
 
+    def sweep(self, numbers: type[_Logs], table: _Table) -> _Sweep:
+        return self.sweeps(numbers, tuple(table.vocabulary)).on(table)  # type: ignore[arg-type]
+
     def forward(self, numbers: type[_Logs], table: _Table, lanes: _Array) -> _Array:
         """The scores of lanes, given as rows: first token, length, rotation. What scaling may have lost is redone."""
+        sweep = self.sweep(numbers, table)
+        if sweep.single and lanes.shape[1] == 1 and not any(lanes[2:]):
+            found = sweep.single.run(sweep, *lanes[:2, 0].tolist())
+            return self.forward(_Logs, table, lanes) if found is None else np.fmax(found, _ZERO)
         scores, order = np.empty((self.shape[0], lanes.shape[1])), np.argsort(-lanes[1], kind="stable")
-        sweep = _Sweep(self, numbers, table)
         width = max(_BLOCK // (self.shape[0] * self.shape[1] * sweep.levels), 16)
         run: Any = sweep.run
         if _ERRORS and (size := _leap_size(sweep, lanes)):

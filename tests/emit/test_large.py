@@ -130,3 +130,9 @@ def test_text_gives_the_same_statistics_as_literals(text, monkeypatch):
         monkeypatch.setattr(packing, "MANY", many)
         found.append(attrigram.loads(text)._MODEL.grammar.statistics)
     assert found[0] == found[1]
+
+
+def test_a_terminal_that_a_batch_never_reads():
+    blocks = "\n".join(f"class c{k} {{ b.x ~ normal({[k] * SIZE}, 1) }}" for k in range(CLASSES))
+    module = attrigram.loads(f"grammar g\nterminal a, b(x[{SIZE}])\nrule S -> a+ b*\n{blocks}")
+    np.testing.assert_allclose(module.recognize_batch([{"symbols": "aa"}] * 200).log_likelihood, np.log(1 / 8))

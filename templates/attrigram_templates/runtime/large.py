@@ -74,9 +74,9 @@ class _Bank(Sequence[tuple[int, _Density]]):
         with np.errstate(all="ignore"):
             logs = self.normals.logs(x.reshape(len(x), -1))
         if isinstance(scores, np.ndarray):
-            scores += logs.reshape(-1, *x.shape[1:]) if scores.ndim == x.ndim else logs
+            scores += logs.reshape(len(logs), *x.shape[1:]) if scores.ndim == x.ndim else logs
         else:
-            rows = logs.reshape(-1, *x.shape[1:]) if is_column else logs[:, 0].tolist()
+            rows = logs.reshape(len(logs), *x.shape[1:]) if is_column else logs[:, 0].tolist()
             scores[:] = [score + row if score is not _ZERO else score for score, row in zip(scores, rows)]
         return True
 

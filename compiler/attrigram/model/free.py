@@ -44,6 +44,8 @@ def _literal(value: Any, span: Span, start: float | None = None) -> Syntax:
 
 def share_stand_ins(nodes: list[Syntax], scope: Scope, what: str) -> list[Syntax]:
     """Numbers that add up to 1: those that are free divide what the others leave."""
+    if all(node.kind != "free" for node in nodes):
+        return nodes
     fixed = [typecheck.number(node, scope, what, 0, 1).value for node in nodes if node.kind != "free"]
     rest = max(1 - math.fsum(fixed), 0.0)
     starts = {id(node): start_of(node) for node in nodes if node.kind == "free"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class _Sweep:
         is_small = trellis.shape[0] * (self.levels * trellis.shape[1]) ** 2 * len(symbols) <= _SINGLE_ENTRIES
         self.single = _Single(self) if is_small and self.numbers is _Scaled else None
 
-    def on(self, table: _Table) -> "_Sweep":
+    def on(self, table: _Table) -> Self:
         """A copy that reads a table with the same vocabulary."""
         sweep = copy(self)
         sweep.table = table

@@ -2848,6 +2848,7 @@ class _Normals:
         self.layers, self.rows = np.array(places).T
         self.scored = np.array([[row is not None] for row in rows])
         self.powers = np.array([[row[1] if row else 1] for row in rows], float)
+        self.has_powers = bool((self.powers != 1).any())
         means = [given["mean"] for _, _, given in parts]
         means = [mean if isinstance(mean, list | tuple) else [mean] for mean in means]
         self.means = np.array(means, float)
@@ -2910,7 +2911,7 @@ class _Normals:
             logs = layers.max(axis=0)
             np.fmax(np.subtract(layers, logs, out=layers), -100.0, out=layers)
             logs += np.log(np.exp(layers, out=layers).sum(axis=0))
-        if (self.powers != 1).any():
+        if self.has_powers:
             logs *= self.powers
         if undefined is not None:
             logs[self.scored & undefined] = _ZERO
@@ -2973,9 +2974,9 @@ class _Bank(Sequence[tuple[int, _Density]]):
         with np.errstate(all="ignore"):
             logs = self.normals.logs(x.reshape(len(x), -1))
         if isinstance(scores, np.ndarray):
-            scores += logs.reshape(-1, *x.shape[1:]) if scores.ndim == x.ndim else logs
+            scores += logs.reshape(len(logs), *x.shape[1:]) if scores.ndim == x.ndim else logs
         else:
-            rows = logs.reshape(-1, *x.shape[1:]) if is_column else logs[:, 0].tolist()
+            rows = logs.reshape(len(logs), *x.shape[1:]) if is_column else logs[:, 0].tolist()
             scores[:] = [score + row if score is not _ZERO else score for score, row in zip(scores, rows)]
         return True
 def _banked(statistics: list[dict[str, Any]], name: str, bind: Callable[[], _Densities], has_gaps: bool) -> _Densities:

@@ -17,10 +17,11 @@ import sys
 from collections import defaultdict, namedtuple
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, reduce
+from copy import copy
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import chain, count, islice
 from operator import iadd
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -339,6 +340,8 @@ _LOG_TAU = math.log(math.tau)
 def _density(components: _Components) -> _Density:
     return _FAMILIES[components[0][1]](**components[0][2])  # type: ignore[no-any-return]
 def _log_add(a: _Array, b: _Array) -> _Array:
+    if a.size < 200:
+        return np.logaddexp(a, b)
     return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
 def _normal(mean: float, sd: float) -> _Density:
     mean, peak, scale = float(mean), -math.log(sd) - _LOG_TAU / 2, 0.5 / sd**2
@@ -397,6 +400,7 @@ class _Normals:
         self.layers, self.rows = np.array(places).T
         self.scored = np.array([[row is not None] for row in rows])
         self.powers = np.array([[row[1] if row else 1] for row in rows], float)
+        self.has_powers = bool((self.powers != 1).any())
         means = [given["mean"] for _, _, given in parts]
         means = [mean if isinstance(mean, list | tuple) else [mean] for mean in means]
         self.means = np.array(means, float)
@@ -456,7 +460,7 @@ class _Normals:
             logs = layers.max(axis=0)
             np.fmax(np.subtract(layers, logs, out=layers), -100.0, out=layers)
             logs += np.log(np.exp(layers, out=layers).sum(axis=0))
-        if (self.powers != 1).any():
+        if self.has_powers:
             logs *= self.powers
         if undefined is not None:
             logs[self.scored & undefined] = _ZERO
@@ -1610,11 +1614,141 @@ def _found(outline: _Outline, values: dict[str, Any]) -> Found:
     box = float(x.min()), float(y.min()), float(x.max()), float(y.max())
     return Found((centre.real, centre.imag), box, _answer(values | {"image": outline}))
 
+# A way to leave a state: its log weight, the step that its `.` stands for, its marks, and what follows it.
+_Option = tuple[float, str, Sequence[str], Any]
+_Combine = Callable[[list[_Option], int, int], Any]
+class _Ways:
+    def __init__(self, trellis: Any, k: int | None) -> None:
+        self.ranks = {name: rank for rank, name in enumerate(trellis.grammar.productions)}
+        self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
+        self.sources: dict[str, dict[str, list[str]]] = {}
+        for edge in reversed(trellis.edges):
+            if (log := 0.0 if k is None else trellis.logs(edge.steps)[k]) > _ZERO:
+                self.leaving.setdefault(edge.source, []).append((edge, log))
+                self.sources.setdefault(edge.target, {}).setdefault(edge.terminal, []).append(edge.source)
+class _Paths:
+    def __init__(self, trellis: Any, pattern: _Pattern, k: int | None) -> None:
+        self.trellis, self.grammar, self.pattern, self.k = trellis, trellis.grammar, pattern, k
+        if k not in trellis.ways:
+            trellis.ways[k] = _Ways(trellis, k)
+        ways: _Ways = trellis.ways[k]
+        self.ranks, self.leaving, self.sources = ways.ranks, ways.leaving, ways.sources
+        self.levels, self.cost = 1, 0
+    def _tokens(self, rotation: int) -> Iterator[list[dict[str, float]]]:
+        symbols, grammar = self.pattern[0], self.grammar
+        order = (np.arange(len(symbols))[::-1] + rotation) % max(len(symbols), 1)
+        if self.k is None:
+            for position in order.tolist():
+                found = [dict.fromkeys(grammar.matching.get(symbols[position], grammar.others), 0.0)]
+                yield found
+            return
+        sweep = self.trellis.sweep(_Logs, _tabulate(grammar, [self.pattern]))
+        names = [self.trellis.terminals[self.k][1:]] * 2 + [[_INSERTED]]
+        for start in range(0, len(order), 256):
+            with np.errstate(all="ignore"):
+                weights = [
+                    each[self.k, -len(row) :].T.tolist()
+                    for each, row in zip(sweep.emitted(order[start : start + 256])[1], names)
+                ]
+            for logs in zip(*weights):
+                yield [dict(zip(row, each)) for row, each in zip(names, logs)]
+    def _run(self, rotation: int, combine: _Combine, last: Any) -> Any:
+        size, tokens = len(self.pattern[0]), self._tokens(rotation)
+        after: list[dict[str, Any]] = []
+        for place in range(size, -1, -1):
+            here: list[dict[str, Any]] = []
+            logs = next(tokens) if place < size else [{"$": 0.0}, {}, {}]
+            for level in range(self.levels):
+                following, options = after[level] if after else {"$": last}, dict[str, list[_Option]]()
+                for state in self._states(following, logs[0]):
+                    options[state] = [
+                        (log + logs[0][edge.terminal], edge.terminal, edge.steps, following[edge.target])
+                        for edge, log in self.leaving[state]
+                        if edge.target in following and logs[0].get(edge.terminal, _ZERO) > _ZERO
+                    ]
+                here.append({state: combine(found, place, place + 1) for state, found in options.items() if found})
+            after = here
+        return after[-1].get("start")
+    def _states(self, following: dict[str, Any], logs: dict[str, float]) -> Iterable[str]:
+        entries = (each for target in following for each in self.sources.get(target, {}).items())
+        return {state for terminal, states in entries if logs.get(terminal, _ZERO) > _ZERO for state in states}
+    def count(self, rotation: int) -> float:
+        def add(options: list[_Option], *_: int) -> tuple[float]:
+            counts = [following[0] for _, _, _, following in options]
+            return (math.inf if math.inf in counts else sum(counts),)
+        found: tuple[float] = self._run(rotation, add, (1,)) or (0,)
+        return found[0]
+    def best(self, rotation: int) -> list[str]:
+        path, node = [], self._run(rotation, self._choose, (0.0, (), None))
+        while node and node[2]:
+            _, read, marks, node = node[2]
+            path.append((read, marks))
+        return _postfix(path)
+    def _choose(self, options: list[_Option], before: int, after: int) -> Any:
+        totals = [option[0] + option[3][0] for option in options]
+        top = max(totals)
+        tied = [option for option, total in zip(options, totals) if total >= top - 1e-9]
+        (open_nodes, _), i = min((self._order(option, before, after), i) for i, option in enumerate(tied))
+        return top, open_nodes, tied[i]
+    def _order(self, option: _Option, before: int, after: int) -> tuple[Any, Any]:
+        _, read, marks, following = option
+        nodes, begun, place = list(following[1]), [], before if read == "$" or read.startswith("delete ") else after
+        for mark in reversed(marks):
+            if mark == ".":
+                place = before
+            elif mark == "(":
+                begun.append(nodes.pop())
+            elif mark == "[":
+                del nodes[-2]
+            elif mark[-1] == ">":
+                nodes.append((nodes[-1][0], self.ranks[mark[:-1]]))
+            elif mark[-6:-4] not in ("*.", "+."):
+                nodes.append((place, self.ranks.get(mark, 0)))
+        return nodes, begun[::-1]
+
+_SINGLE_ENTRIES = 6_000  # in the maps of one token, over all classes; with more, the sweep is faster
+_SINGLE_TOKENS = 64  # at once
+class _Single:
+    def __init__(self, sweep: Any) -> None:
+        (classes, width), levels, kinds = sweep.trellis.shape, sweep.levels, len(sweep.symbols)
+        size = levels * width
+        unit = np.eye(size).reshape(levels, 1, width, size).repeat(classes, axis=1)
+        maps = [sweep.read(unit.copy(), list(weights), unit.copy(), unit.copy()) for weights in np.eye(kinds)]
+        self.maps = [each.swapaxes(0, 1).reshape(classes, size, levels, width) for each in maps]
+        self.start = sweep.start(1).swapaxes(0, 1).reshape(classes, size, 1)
+    def run(self, sweep: Any, first: int, length: int) -> _Array | None:
+        history, scale = np.empty((min(length, _SINGLE_TOKENS) + 1, *self.start.shape)), np.zeros((len(self.start), 1))
+        history[0], reach = self.start, _SINGLE_TOKENS
+        for start in range(first, first + length, _SINGLE_TOKENS):
+            shift, weights = sweep.emitted(np.arange(start, min(start + _SINGLE_TOKENS, first + length)))
+            if shift is not None:
+                scale += shift.sum(axis=1, keepdims=True)
+            steps = self.maps[0] * weights[0].transpose(2, 0, 1)[:, :, None, None]
+            for each, own in zip(self.maps[1:], weights[1:]):
+                steps += each * own.transpose(2, 0, 1)[:, :, None, None]
+            steps = steps.reshape(*steps.shape[:3], -1)
+            while len(steps):
+                if not (done := _trusted_steps(steps[:reach], history)):
+                    return None
+                top = history[done].max(axis=1, initial=_TRUSTED)
+                np.divide(history[done], top[..., None], out=history[0])
+                scale += np.log(top)
+                steps, reach = steps[done:], 2 * done
+        return np.log(history[0, :, 0]) + scale
+def _trusted_steps(steps: _Array, history: _Array) -> int:
+    cells, matmul = history[0], np.matmul
+    for step, out in zip(steps, history[1:]):
+        cells = matmul(step, cells, out)
+    found = history[: len(steps) + 1]
+    is_lost = ~((found >= _TRUSTED) | (found == 0))
+    return max(int(is_lost.argmax()) // cells.size - 1, 0) if is_lost.any() else len(steps)
+
 _BLOCK = 32_000  # values in one array of a step: small enough for the processor's cache
 class _Sweep:
-    def __init__(self, trellis: Any, numbers: type[_Logs], table: _Table) -> None:
-        self.trellis, self.table, self.emissions, self.levels = trellis, table, trellis.emissions, 1
-        symbols = [self.emissions.by_symbol(table.vocabulary)]  # kept; then substituted and inserted
+    table: _Table
+    def __init__(self, trellis: Any, numbers: type[_Logs], vocabulary: Sequence[Any]) -> None:
+        self.trellis, self.emissions, self.levels = trellis, trellis.emissions, 1
+        symbols = [self.emissions.by_symbol(vocabulary)]  # kept; then substituted and inserted
         least = trellis.advance.least
         self.is_plain = len(symbols) == 1 and not symbols[0].any()
         symbols[0][:, 0] = _ZERO
@@ -1623,6 +1757,12 @@ class _Sweep:
         is_chain = self.emissions.has_densities and trellis.advance.depth <= 2 and trellis.shape[1] > 4
         self.numbers = _Logs if numbers is _Scaled and (least < -400 or is_chain) else numbers
         self.symbols = [self.numbers.of(logs) for logs in symbols]
+        is_small = trellis.shape[0] * (self.levels * trellis.shape[1]) ** 2 * len(symbols) <= _SINGLE_ENTRIES
+        self.single = _Single(self) if is_small and self.numbers is _Scaled else None
+    def on(self, table: _Table) -> Self:
+        sweep = copy(self)
+        sweep.table = table
+        return sweep
     def run(self, lanes: _Array) -> _Array:
         numbers, lengths = self.numbers, lanes[1].tolist()
         scores, scale = np.zeros((2, self.trellis.shape[0], len(lengths)))
@@ -1699,98 +1839,6 @@ class _Sweep:
 def _least(logs: _Array) -> float:
     return float(logs.min(initial=0, where=logs > _ZERO))
 
-# A way to leave a state: its log weight, the step that its `.` stands for, its marks, and what follows it.
-_Option = tuple[float, str, Sequence[str], Any]
-_Combine = Callable[[list[_Option], int, int], Any]
-class _Ways:
-    def __init__(self, trellis: Any, k: int | None) -> None:
-        self.ranks = {name: rank for rank, name in enumerate(trellis.grammar.productions)}
-        self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
-        self.sources: dict[str, dict[str, list[str]]] = {}
-        for edge in reversed(trellis.edges):
-            if (log := 0.0 if k is None else trellis.logs(edge.steps)[k]) > _ZERO:
-                self.leaving.setdefault(edge.source, []).append((edge, log))
-                self.sources.setdefault(edge.target, {}).setdefault(edge.terminal, []).append(edge.source)
-class _Paths:
-    def __init__(self, trellis: Any, pattern: _Pattern, k: int | None) -> None:
-        self.trellis, self.grammar, self.pattern, self.k = trellis, trellis.grammar, pattern, k
-        if k not in trellis.ways:
-            trellis.ways[k] = _Ways(trellis, k)
-        ways: _Ways = trellis.ways[k]
-        self.ranks, self.leaving, self.sources = ways.ranks, ways.leaving, ways.sources
-        self.levels, self.cost = 1, 0
-    def _tokens(self, rotation: int) -> Iterator[list[dict[str, float]]]:
-        symbols, grammar = self.pattern[0], self.grammar
-        order = (np.arange(len(symbols))[::-1] + rotation) % max(len(symbols), 1)
-        if self.k is None:
-            for position in order.tolist():
-                found = [dict.fromkeys(grammar.matching.get(symbols[position], grammar.others), 0.0)]
-                yield found
-            return
-        sweep = _Sweep(self.trellis, _Logs, _tabulate(grammar, [self.pattern]))
-        names = [self.trellis.terminals[self.k][1:]] * 2 + [[_INSERTED]]
-        for start in range(0, len(order), 256):
-            with np.errstate(all="ignore"):
-                weights = [
-                    each[self.k, -len(row) :].T.tolist()
-                    for each, row in zip(sweep.emitted(order[start : start + 256])[1], names)
-                ]
-            for logs in zip(*weights):
-                yield [dict(zip(row, each)) for row, each in zip(names, logs)]
-    def _run(self, rotation: int, combine: _Combine, last: Any) -> Any:
-        size, tokens = len(self.pattern[0]), self._tokens(rotation)
-        after: list[dict[str, Any]] = []
-        for place in range(size, -1, -1):
-            here: list[dict[str, Any]] = []
-            logs = next(tokens) if place < size else [{"$": 0.0}, {}, {}]
-            for level in range(self.levels):
-                following, options = after[level] if after else {"$": last}, dict[str, list[_Option]]()
-                for state in self._states(following, logs[0]):
-                    options[state] = [
-                        (log + logs[0][edge.terminal], edge.terminal, edge.steps, following[edge.target])
-                        for edge, log in self.leaving[state]
-                        if edge.target in following and logs[0].get(edge.terminal, _ZERO) > _ZERO
-                    ]
-                here.append({state: combine(found, place, place + 1) for state, found in options.items() if found})
-            after = here
-        return after[-1].get("start")
-    def _states(self, following: dict[str, Any], logs: dict[str, float]) -> Iterable[str]:
-        entries = (each for target in following for each in self.sources.get(target, {}).items())
-        return {state for terminal, states in entries if logs.get(terminal, _ZERO) > _ZERO for state in states}
-    def count(self, rotation: int) -> float:
-        def add(options: list[_Option], *_: int) -> tuple[float]:
-            counts = [following[0] for _, _, _, following in options]
-            return (math.inf if math.inf in counts else sum(counts),)
-        found: tuple[float] = self._run(rotation, add, (1,)) or (0,)
-        return found[0]
-    def best(self, rotation: int) -> list[str]:
-        path, node = [], self._run(rotation, self._choose, (0.0, (), None))
-        while node and node[2]:
-            _, read, marks, node = node[2]
-            path.append((read, marks))
-        return _postfix(path)
-    def _choose(self, options: list[_Option], before: int, after: int) -> Any:
-        totals = [option[0] + option[3][0] for option in options]
-        top = max(totals)
-        tied = [option for option, total in zip(options, totals) if total >= top - 1e-9]
-        (open_nodes, _), i = min((self._order(option, before, after), i) for i, option in enumerate(tied))
-        return top, open_nodes, tied[i]
-    def _order(self, option: _Option, before: int, after: int) -> tuple[Any, Any]:
-        _, read, marks, following = option
-        nodes, begun, place = list(following[1]), [], before if read == "$" or read.startswith("delete ") else after
-        for mark in reversed(marks):
-            if mark == ".":
-                place = before
-            elif mark == "(":
-                begun.append(nodes.pop())
-            elif mark == "[":
-                del nodes[-2]
-            elif mark[-1] == ">":
-                nodes.append((nodes[-1][0], self.ranks[mark[:-1]]))
-            elif mark[-6:-4] not in ("*.", "+."):
-                nodes.append((place, self.ranks.get(mark, 0)))
-        return nodes, begun[::-1]
-
 class _Trellis(_Automaton):
     fewest_for_columns = 1
     def __init__(self, grammar: _Grammar, table: str) -> None:
@@ -1814,6 +1862,7 @@ class _Trellis(_Automaton):
             for cells, other in zip(self.cells, filler)
         ]
         self.emissions = _Emissions(grammar, self.terminals)
+        self.sweeps = lru_cache(4)(partial(_Sweep, self))
     def _cells(self, by_source: bool) -> tuple[list[str], list[tuple[int, int, Sequence[str]]]]:
         groups: dict[Any, list[tuple[tuple[str, ...], str]]] = {}
         for number, edge in enumerate(edge for edge in self.edges if edge.terminal != "$"):
@@ -1846,9 +1895,14 @@ class _Trellis(_Automaton):
         scores = self.forward(numbers, table, lanes)
         scores += _given_logs(self.grammar, table)
         return scores
+    def sweep(self, numbers: type[_Logs], table: _Table) -> _Sweep:
+        return self.sweeps(numbers, tuple(table.vocabulary)).on(table)  # type: ignore[arg-type]
     def forward(self, numbers: type[_Logs], table: _Table, lanes: _Array) -> _Array:
+        sweep = self.sweep(numbers, table)
+        if sweep.single and lanes.shape[1] == 1 and not any(lanes[2:]):
+            found = sweep.single.run(sweep, *lanes[:2, 0].tolist())
+            return self.forward(_Logs, table, lanes) if found is None else np.fmax(found, _ZERO)
         scores, order = np.empty((self.shape[0], lanes.shape[1])), np.argsort(-lanes[1], kind="stable")
-        sweep = _Sweep(self, numbers, table)
         width = max(_BLOCK // (self.shape[0] * self.shape[1] * sweep.levels), 16)
         run: Any = sweep.run
         for start in range(0, len(order), width):

@@ -15,10 +15,11 @@ from array import array
 from collections import defaultdict, namedtuple
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, reduce
+from copy import copy
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import chain, count, islice
 from operator import iadd, mul
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -8611,6 +8612,8 @@ _LOG_TAU = math.log(math.tau)
 def _density(components: _Components) -> _Density:
     return _FAMILIES[components[0][1]](**components[0][2])  # type: ignore[no-any-return]
 def _log_add(a: _Array, b: _Array) -> _Array:
+    if a.size < 200:
+        return np.logaddexp(a, b)
     return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
 def _moments(
     mean: Any, sd: Any = 1, corr: float = 0, cov: Any = None, weight: Any = None
@@ -8678,6 +8681,7 @@ class _Normals:
         self.layers, self.rows = np.array(places).T
         self.scored = np.array([[row is not None] for row in rows])
         self.powers = np.array([[row[1] if row else 1] for row in rows], float)
+        self.has_powers = bool((self.powers != 1).any())
         means = [given["mean"] for _, _, given in parts]
         means = [mean if isinstance(mean, list | tuple) else [mean] for mean in means]
         self.means = np.array(means, float)
@@ -8737,7 +8741,7 @@ class _Normals:
             logs = layers.max(axis=0)
             np.fmax(np.subtract(layers, logs, out=layers), -100.0, out=layers)
             logs += np.log(np.exp(layers, out=layers).sum(axis=0))
-        if (self.powers != 1).any():
+        if self.has_powers:
             logs *= self.powers
         if undefined is not None:
             logs[self.scored & undefined] = _ZERO
@@ -8796,9 +8800,9 @@ class _Bank(Sequence[tuple[int, _Density]]):
         with np.errstate(all="ignore"):
             logs = self.normals.logs(x.reshape(len(x), -1))
         if isinstance(scores, np.ndarray):
-            scores += logs.reshape(-1, *x.shape[1:]) if scores.ndim == x.ndim else logs
+            scores += logs.reshape(len(logs), *x.shape[1:]) if scores.ndim == x.ndim else logs
         else:
-            rows = logs.reshape(-1, *x.shape[1:]) if is_column else logs[:, 0].tolist()
+            rows = logs.reshape(len(logs), *x.shape[1:]) if is_column else logs[:, 0].tolist()
             scores[:] = [score + row if score is not _ZERO else score for score, row in zip(scores, rows)]
         return True
 def _banked(statistics: list[dict[str, Any]], name: str, bind: Callable[[], _Densities], has_gaps: bool) -> _Densities:
@@ -9688,95 +9692,6 @@ class _Emissions:
             parts[0] += part
         return parts[0]
 
-_BLOCK = 32_000  # values in one array of a step: small enough for the processor's cache
-class _Sweep:
-    def __init__(self, trellis: Any, numbers: type[_Logs], table: _Table) -> None:
-        self.trellis, self.table, self.emissions, self.levels = trellis, table, trellis.emissions, 1
-        symbols = [self.emissions.by_symbol(table.vocabulary)]  # kept; then substituted and inserted
-        least = trellis.advance.least
-        self.is_plain = len(symbols) == 1 and not symbols[0].any()
-        symbols[0][:, 0] = _ZERO
-        least += min(map(_least, symbols)) + _CLIP * self.emissions.has_densities
-        self.period = 1 if self.emissions.has_densities else int(min(400 / (1e-9 - least), 32))
-        is_chain = self.emissions.has_densities and trellis.advance.depth <= 2 and trellis.shape[1] > 4
-        self.numbers = _Logs if numbers is _Scaled and (least < -400 or is_chain) else numbers
-        self.symbols = [self.numbers.of(logs) for logs in symbols]
-    def run(self, lanes: _Array) -> _Array:
-        numbers, lengths = self.numbers, lanes[1].tolist()
-        scores, scale = np.zeros((2, self.trellis.shape[0], len(lengths)))
-        cells = self.start(len(lengths))
-        read, spare = np.empty_like(cells), np.empty_like(cells)
-        active, stream = len(lengths), self._weights(lanes)
-        for time in range(lengths[0] + 1):
-            if numbers is _Scaled and time % self.period == 0 and (time or self.period == 1):
-                _rescale(cells, scale)
-                if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
-                    scores[:, :active] = np.nan
-                    break
-            done = active
-            while active and lengths[active - 1] == time:
-                active -= 1
-            if active < done:
-                ends = cells[:, :, 0, active:done]
-                ends = np.log(ends) if numbers is _Scaled else np.fmax(ends, _ZERO)
-                total = np.maximum if numbers is _Best else np.logaddexp
-                scores[:, active:done] = total.reduce(ends) + scale[:, active:done]
-            if active:
-                shift, weights = next(stream)
-                if (width := weights[0].shape[-1]) < scale.shape[-1]:
-                    cells, scale = cells[..., :width].copy(), scale[:, :width]
-                    read, spare = np.empty_like(cells), np.empty_like(cells)
-                if shift is not None:
-                    scale += shift
-                cells, spare = self.read(cells, weights, read, spare), cells
-        return scores
-    def start(self, lanes: int) -> _Array:
-        read = np.full((self.levels, *self.trellis.shape, lanes), _ZERO)
-        read[0, :, 0] = 0
-        return self._advance(self.numbers.of(read), np.empty_like(read))
-    def read(self, cells: _Array, weights: list[_Array], read: _Array, out: _Array) -> _Array:
-        _, times = self.numbers.plus_into, self.numbers.times
-        times(cells, weights[0], out=read)
-        return self._advance(read, out)
-    def _advance(self, read: _Array, out: _Array, inserted: Any = None) -> _Array:
-        numbers = self.numbers
-        for level in range(self.levels):
-            self.trellis.advance(numbers, read[level], out[level])
-        return out
-    def _weights(self, lanes: _Array) -> Iterator[tuple[Any, list[_Array]]]:
-        time, cells = 0, self.trellis.shape[0] * self.trellis.shape[1]
-        while True:
-            if (width := int((lanes[1] > time).sum())) * 8 < lanes.shape[1] * 7 or not lanes[1, -1]:
-                lanes = lanes[:, :width]
-            width = lanes.shape[1]
-            count = min(max(_BLOCK // (cells * width), 1), lanes[1, 0] - time)
-            places = np.arange(time, time + count)[:, None]
-            index, time = (lanes[0] + places % lanes[1]).ravel(), time + count
-            shift, weights = self.emitted(index)
-            for step in (slice(i, i + width) for i in range(0, len(index), width)):
-                yield None if shift is None else shift[:, step], [each[..., step] for each in weights]
-    def emitted(self, index: _Array) -> tuple[Any, list[_Array]]:
-        numbers, emissions, shift = self.numbers, self.emissions, None
-        if not emissions.has_densities:
-            codes = self.table.codes[index]
-            return None, [each.take(codes, axis=2) for each in self.symbols]
-        weights = [emissions.densities(self.table, index)]
-        if numbers is _Scaled:
-            shift = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300)
-            for logs in weights:
-                possible = None if logs.min() > _ZERO else logs > _ZERO
-                logs -= shift[:, None]
-                np.exp(np.maximum(logs, _CLIP, out=logs), out=logs)
-                if possible is not None:
-                    logs *= possible
-        if self.is_plain:
-            weights[0][:, 0] = 0 if numbers is _Scaled else _ZERO
-            return shift, weights
-        codes = self.table.codes[index]
-        return shift, [numbers.times(a, b.take(codes, axis=2), out=a) for a, b in zip(weights, self.symbols)]
-def _least(logs: _Array) -> float:
-    return float(logs.min(initial=0, where=logs > _ZERO))
-
 # A way to leave a state: its log weight, the step that its `.` stands for, its marks, and what follows it.
 _Option = tuple[float, str, Sequence[str], Any]
 _Combine = Callable[[list[_Option], int, int], Any]
@@ -9805,7 +9720,7 @@ class _Paths:
                 found = [dict.fromkeys(grammar.matching.get(symbols[position], grammar.others), 0.0)]
                 yield found
             return
-        sweep = _Sweep(self.trellis, _Logs, _tabulate(grammar, [self.pattern]))
+        sweep = self.trellis.sweep(_Logs, _tabulate(grammar, [self.pattern]))
         names = [self.trellis.terminals[self.k][1:]] * 2 + [[_INSERTED]]
         for start in range(0, len(order), 256):
             with np.errstate(all="ignore"):
@@ -9868,6 +9783,43 @@ class _Paths:
             elif mark[-6:-4] not in ("*.", "+."):
                 nodes.append((place, self.ranks.get(mark, 0)))
         return nodes, begun[::-1]
+
+_SINGLE_ENTRIES = 6_000  # in the maps of one token, over all classes; with more, the sweep is faster
+_SINGLE_TOKENS = 64  # at once
+class _Single:
+    def __init__(self, sweep: Any) -> None:
+        (classes, width), levels, kinds = sweep.trellis.shape, sweep.levels, len(sweep.symbols)
+        size = levels * width
+        unit = np.eye(size).reshape(levels, 1, width, size).repeat(classes, axis=1)
+        maps = [sweep.read(unit.copy(), list(weights), unit.copy(), unit.copy()) for weights in np.eye(kinds)]
+        self.maps = [each.swapaxes(0, 1).reshape(classes, size, levels, width) for each in maps]
+        self.start = sweep.start(1).swapaxes(0, 1).reshape(classes, size, 1)
+    def run(self, sweep: Any, first: int, length: int) -> _Array | None:
+        history, scale = np.empty((min(length, _SINGLE_TOKENS) + 1, *self.start.shape)), np.zeros((len(self.start), 1))
+        history[0], reach = self.start, _SINGLE_TOKENS
+        for start in range(first, first + length, _SINGLE_TOKENS):
+            shift, weights = sweep.emitted(np.arange(start, min(start + _SINGLE_TOKENS, first + length)))
+            if shift is not None:
+                scale += shift.sum(axis=1, keepdims=True)
+            steps = self.maps[0] * weights[0].transpose(2, 0, 1)[:, :, None, None]
+            for each, own in zip(self.maps[1:], weights[1:]):
+                steps += each * own.transpose(2, 0, 1)[:, :, None, None]
+            steps = steps.reshape(*steps.shape[:3], -1)
+            while len(steps):
+                if not (done := _trusted_steps(steps[:reach], history)):
+                    return None
+                top = history[done].max(axis=1, initial=_TRUSTED)
+                np.divide(history[done], top[..., None], out=history[0])
+                scale += np.log(top)
+                steps, reach = steps[done:], 2 * done
+        return np.log(history[0, :, 0]) + scale
+def _trusted_steps(steps: _Array, history: _Array) -> int:
+    cells, matmul = history[0], np.matmul
+    for step, out in zip(steps, history[1:]):
+        cells = matmul(step, cells, out)
+    found = history[: len(steps) + 1]
+    is_lost = ~((found >= _TRUSTED) | (found == 0))
+    return max(int(is_lost.argmax()) // cells.size - 1, 0) if is_lost.any() else len(steps)
 
 _TICKS = 2**32  # distances are whole numbers of these, so that no rounding depends on the other patterns of a batch
 _FLATTEST = 0.05  # a side of the box counts as at least this share of the other
@@ -9982,6 +9934,102 @@ def _resampled(path: _Array, offsets: _Array, samples: int) -> tuple[_Array, _Ar
     index = (along.searchsorted(places, "right") - 1).clip(first, last)
     return index, (places - along[index]) / np.maximum(ticks[index], 1), lengths
 
+_BLOCK = 32_000  # values in one array of a step: small enough for the processor's cache
+class _Sweep:
+    table: _Table
+    def __init__(self, trellis: Any, numbers: type[_Logs], vocabulary: Sequence[Any]) -> None:
+        self.trellis, self.emissions, self.levels = trellis, trellis.emissions, 1
+        symbols = [self.emissions.by_symbol(vocabulary)]  # kept; then substituted and inserted
+        least = trellis.advance.least
+        self.is_plain = len(symbols) == 1 and not symbols[0].any()
+        symbols[0][:, 0] = _ZERO
+        least += min(map(_least, symbols)) + _CLIP * self.emissions.has_densities
+        self.period = 1 if self.emissions.has_densities else int(min(400 / (1e-9 - least), 32))
+        is_chain = self.emissions.has_densities and trellis.advance.depth <= 2 and trellis.shape[1] > 4
+        self.numbers = _Logs if numbers is _Scaled and (least < -400 or is_chain) else numbers
+        self.symbols = [self.numbers.of(logs) for logs in symbols]
+        is_small = trellis.shape[0] * (self.levels * trellis.shape[1]) ** 2 * len(symbols) <= _SINGLE_ENTRIES
+        self.single = _Single(self) if is_small and self.numbers is _Scaled else None
+    def on(self, table: _Table) -> Self:
+        sweep = copy(self)
+        sweep.table = table
+        return sweep
+    def run(self, lanes: _Array) -> _Array:
+        numbers, lengths = self.numbers, lanes[1].tolist()
+        scores, scale = np.zeros((2, self.trellis.shape[0], len(lengths)))
+        cells = self.start(len(lengths))
+        read, spare = np.empty_like(cells), np.empty_like(cells)
+        active, stream = len(lengths), self._weights(lanes)
+        for time in range(lengths[0] + 1):
+            if numbers is _Scaled and time % self.period == 0 and (time or self.period == 1):
+                _rescale(cells, scale)
+                if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
+                    scores[:, :active] = np.nan
+                    break
+            done = active
+            while active and lengths[active - 1] == time:
+                active -= 1
+            if active < done:
+                ends = cells[:, :, 0, active:done]
+                ends = np.log(ends) if numbers is _Scaled else np.fmax(ends, _ZERO)
+                total = np.maximum if numbers is _Best else np.logaddexp
+                scores[:, active:done] = total.reduce(ends) + scale[:, active:done]
+            if active:
+                shift, weights = next(stream)
+                if (width := weights[0].shape[-1]) < scale.shape[-1]:
+                    cells, scale = cells[..., :width].copy(), scale[:, :width]
+                    read, spare = np.empty_like(cells), np.empty_like(cells)
+                if shift is not None:
+                    scale += shift
+                cells, spare = self.read(cells, weights, read, spare), cells
+        return scores
+    def start(self, lanes: int) -> _Array:
+        read = np.full((self.levels, *self.trellis.shape, lanes), _ZERO)
+        read[0, :, 0] = 0
+        return self._advance(self.numbers.of(read), np.empty_like(read))
+    def read(self, cells: _Array, weights: list[_Array], read: _Array, out: _Array) -> _Array:
+        _, times = self.numbers.plus_into, self.numbers.times
+        times(cells, weights[0], out=read)
+        return self._advance(read, out)
+    def _advance(self, read: _Array, out: _Array, inserted: Any = None) -> _Array:
+        numbers = self.numbers
+        for level in range(self.levels):
+            self.trellis.advance(numbers, read[level], out[level])
+        return out
+    def _weights(self, lanes: _Array) -> Iterator[tuple[Any, list[_Array]]]:
+        time, cells = 0, self.trellis.shape[0] * self.trellis.shape[1]
+        while True:
+            if (width := int((lanes[1] > time).sum())) * 8 < lanes.shape[1] * 7 or not lanes[1, -1]:
+                lanes = lanes[:, :width]
+            width = lanes.shape[1]
+            count = min(max(_BLOCK // (cells * width), 1), lanes[1, 0] - time)
+            places = np.arange(time, time + count)[:, None]
+            index, time = (lanes[0] + places % lanes[1]).ravel(), time + count
+            shift, weights = self.emitted(index)
+            for step in (slice(i, i + width) for i in range(0, len(index), width)):
+                yield None if shift is None else shift[:, step], [each[..., step] for each in weights]
+    def emitted(self, index: _Array) -> tuple[Any, list[_Array]]:
+        numbers, emissions, shift = self.numbers, self.emissions, None
+        if not emissions.has_densities:
+            codes = self.table.codes[index]
+            return None, [each.take(codes, axis=2) for each in self.symbols]
+        weights = [emissions.densities(self.table, index)]
+        if numbers is _Scaled:
+            shift = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300)
+            for logs in weights:
+                possible = None if logs.min() > _ZERO else logs > _ZERO
+                logs -= shift[:, None]
+                np.exp(np.maximum(logs, _CLIP, out=logs), out=logs)
+                if possible is not None:
+                    logs *= possible
+        if self.is_plain:
+            weights[0][:, 0] = 0 if numbers is _Scaled else _ZERO
+            return shift, weights
+        codes = self.table.codes[index]
+        return shift, [numbers.times(a, b.take(codes, axis=2), out=a) for a, b in zip(weights, self.symbols)]
+def _least(logs: _Array) -> float:
+    return float(logs.min(initial=0, where=logs > _ZERO))
+
 class _Trellis(_Automaton):
     fewest_for_columns = 1
     def __init__(self, grammar: _Grammar, table: str) -> None:
@@ -10005,6 +10053,7 @@ class _Trellis(_Automaton):
             for cells, other in zip(self.cells, filler)
         ]
         self.emissions = _Emissions(grammar, self.terminals)
+        self.sweeps = lru_cache(4)(partial(_Sweep, self))
     def _cells(self, by_source: bool) -> tuple[list[str], list[tuple[int, int, Sequence[str]]]]:
         groups: dict[Any, list[tuple[tuple[str, ...], str]]] = {}
         for number, edge in enumerate(edge for edge in self.edges if edge.terminal != "$"):
@@ -10036,9 +10085,14 @@ class _Trellis(_Automaton):
         lanes = np.array([table.offsets[:-1], np.diff(table.offsets)])
         scores = self.forward(numbers, table, lanes)
         return scores
+    def sweep(self, numbers: type[_Logs], table: _Table) -> _Sweep:
+        return self.sweeps(numbers, tuple(table.vocabulary)).on(table)  # type: ignore[arg-type]
     def forward(self, numbers: type[_Logs], table: _Table, lanes: _Array) -> _Array:
+        sweep = self.sweep(numbers, table)
+        if sweep.single and lanes.shape[1] == 1 and not any(lanes[2:]):
+            found = sweep.single.run(sweep, *lanes[:2, 0].tolist())
+            return self.forward(_Logs, table, lanes) if found is None else np.fmax(found, _ZERO)
         scores, order = np.empty((self.shape[0], lanes.shape[1])), np.argsort(-lanes[1], kind="stable")
-        sweep = _Sweep(self, numbers, table)
         width = max(_BLOCK // (self.shape[0] * self.shape[1] * sweep.levels), 16)
         run: Any = sweep.run
         for start in range(0, len(order), width):

@@ -1553,6 +1553,8 @@ def _mixture(*halves: _Components) -> _Density:
         return a if (gap := a - b) > 37.0 else b + log1p(exp(gap)) if gap > -37.0 else b  # e^-37 is lost in rounding
     return density
 def _log_add(a: _Array, b: _Array) -> _Array:
+    if a.size < 200:
+        return np.logaddexp(a, b)
     return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
 def _moments(
     mean: Any, sd: Any = 1, corr: float = 0, cov: Any = None, weight: Any = None
@@ -1620,6 +1622,7 @@ class _Normals:
         self.layers, self.rows = np.array(places).T
         self.scored = np.array([[row is not None] for row in rows])
         self.powers = np.array([[row[1] if row else 1] for row in rows], float)
+        self.has_powers = bool((self.powers != 1).any())
         means = [given["mean"] for _, _, given in parts]
         means = [mean if isinstance(mean, list | tuple) else [mean] for mean in means]
         self.means = np.array(means, float)
@@ -1679,7 +1682,7 @@ class _Normals:
             logs = layers.max(axis=0)
             np.fmax(np.subtract(layers, logs, out=layers), -100.0, out=layers)
             logs += np.log(np.exp(layers, out=layers).sum(axis=0))
-        if (self.powers != 1).any():
+        if self.has_powers:
             logs *= self.powers
         if undefined is not None:
             logs[self.scored & undefined] = _ZERO
@@ -1738,9 +1741,9 @@ class _Bank(Sequence[tuple[int, _Density]]):
         with np.errstate(all="ignore"):
             logs = self.normals.logs(x.reshape(len(x), -1))
         if isinstance(scores, np.ndarray):
-            scores += logs.reshape(-1, *x.shape[1:]) if scores.ndim == x.ndim else logs
+            scores += logs.reshape(len(logs), *x.shape[1:]) if scores.ndim == x.ndim else logs
         else:
-            rows = logs.reshape(-1, *x.shape[1:]) if is_column else logs[:, 0].tolist()
+            rows = logs.reshape(len(logs), *x.shape[1:]) if is_column else logs[:, 0].tolist()
             scores[:] = [score + row if score is not _ZERO else score for score, row in zip(scores, rows)]
         return True
 def _banked(statistics: list[dict[str, Any]], name: str, bind: Callable[[], _Densities], has_gaps: bool) -> _Densities:

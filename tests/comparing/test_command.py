@@ -63,7 +63,7 @@ def test_another_spelling_is_no_change(diff):
         (" [0.75]", ""),
         ("class one { prior 1", "shared { rule S: 1 1/4, 2 3/4; repeat S.1.b: 0.5 }\nclass one { prior 0.25"),
         ("prior 3", "prior 0.75"),
-        ("normal(0, 1) when 1 == 1", "normal(sd=1, mean=0) when 1==1"),
+        ("normal(0, 1) when 1 == 1", "normal(sd=1, mean=0) when 1==1 power 1"),
         ("0.4 * normal(1, 1) + 0.6 * normal(2, 1) when 1 == 1", "0.6 * normal(2, 1) + 0.4 * normal(1, 1) when 1==1"),
     )
     assert diff(BASE, new, "--exit-code")[:2] == (0, "--- old.asg\n+++ new.asg\nNo change in meaning.\n")

@@ -142,6 +142,8 @@ def _others(statistics: dict[str, Any]) -> dict[str, Setting]:
         key = _SPACE.sub(lambda match: match[1] or "", name)
         if isinstance(value, list):
             found[key] = _density(name, value)
+        elif name.endswith(" power") and _shown(value) == "1":
+            continue
         elif name != "prior" and not name.startswith(("rule ", "repeat ")):
             numbers = dict(_flat("", value))
             meaning = {part: _shown(number) for part, number in numbers.items() if number or part == "limit"}
@@ -155,6 +157,7 @@ def _density(name: str, components: list[Any]) -> Setting:
     for i, (weight, _, parameters) in enumerate(components, 1):
         own = dict(_flat("", {"weight": weight, **parameters} if components[1:] else parameters))
         numbers |= {f"part[{i}] {key}": number for key, number in own.items()} if components[1:] else own
+        own = {key: number for key, number in own.items() if number or key not in ("corr", "other")}
         meanings.append((families[i - 1], sorted((key, _shown(number)) for key, number in own.items())))
     form = " + ".join(f"{families.count(each)} x {each}" if families[1:] else each for each in sorted(set(families)))
     return Setting(name, numbers, sorted(meanings), form)

@@ -21,6 +21,7 @@ JOBS = [
     "states",
     "atis",
     "large_grammar",
+    "large_models",
     "scaling",
 ]
 

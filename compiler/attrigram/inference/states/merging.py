@@ -19,6 +19,7 @@ MAX_CELLS = 20_000
 """States times symbols."""
 MAX_NUMBERS = 500_000
 """States times symbols times classes."""
+_FEWEST_IN_LOCKSTEP = 24
 _OPEN, _END = -1, -2
 
 
@@ -43,17 +44,18 @@ def merge(sample: Sample, counts: Indexes, threshold: float) -> Merged:
     """`counts` stands in for the sample's own, so that a part of it can be held out."""
     walk, most = _Walk(sample, counts), most_states(sample)
     low, high, size = -math.inf, math.inf, 1
-    walk.advance(sample.offsets[:-1][counts > 0].tolist(), 0)
+    walk.advance(sample.offsets[:-1][counts > 0], 0)
     while walk.waiting:
         edge = int(walk.traffic[: size * walk.width].argmax())
-        target, evidence = sample.futures.nearest(walk.futures[:size], walk.futures_of(walk.waiting[edge]))
+        tokens = np.concatenate(walk.waiting.pop(edge))
+        target, evidence = sample.futures.nearest(walk.futures[:size], walk.futures_of(tokens))
         if size < most and evidence > threshold:
             target, size, high = size, size + 1, min(high, evidence)
         elif size < most:
             low = max(low, evidence)
         walk.targets[edge], walk.traffic[edge] = target * walk.width, 0
-        walk.advance(walk.waiting.pop(edge), target)
-    targets = np.array(walk.targets[: size * walk.width]).reshape(size, -1)[:, :-1] // walk.width
+        walk.advance(tokens, target)
+    targets = walk.targets.reshape(most, -1)[:size, :-1] // walk.width
     shape = (size, walk.width, sample.class_count)
     uses = np.bincount(walk.edges * shape[2] + sample.by_token(sample.classes), walk.weights, math.prod(shape))
     return Merged(Automaton(sample.symbols, targets, uses.reshape(shape)), low, high)
@@ -64,40 +66,48 @@ class _Walk:
 
     def __init__(self, sample: Sample, counts: Indexes) -> None:
         most, self.width = most_states(sample), len(sample.symbols) + 1
-        self.codes: list[int] = sample.codes.tolist()
-        self.cells, self.weights = sample.futures.cells, sample.by_token(counts).astype(float)
-        self.targets = ([_OPEN] * (self.width - 1) + [_END]) * most
+        self.codes, self.cells = sample.codes, sample.futures.cells
+        self.weights = sample.by_token(counts).astype(float)
+        self.targets = np.tile([_OPEN] * (self.width - 1) + [_END], most)
         self.futures = np.zeros((most, len(sample.futures)))
         self.edges = np.zeros(len(self.codes), np.intp)
-        self.waiting: defaultdict[int, list[int]] = defaultdict(list)
+        self.waiting: defaultdict[int, list[Indexes]] = defaultdict(list)
         """For each open edge, the tokens that come just after it."""
         self.traffic = np.zeros(len(self.targets))
 
-    def futures_of(self, tokens: list[int]) -> Array:
-        index = np.array(tokens)
-        weights = self.weights[index].repeat(self.cells.shape[1])
-        return np.bincount(self.cells[index].ravel(), weights, self.futures.shape[1])
+    def futures_of(self, tokens: Indexes) -> Array:
+        weights = self.weights[tokens].repeat(self.cells.shape[1])
+        return np.bincount(self.cells.take(tokens, axis=0).ravel(), weights, self.futures.shape[1])
 
-    def advance(self, tokens: list[int], state: int) -> None:
-        codes, targets, waiting, first = self.codes, self.targets, self.waiting, state * self.width
-        edges: list[int] = []
-        stops = []
-        for token in tokens:
-            row = first
+    def advance(self, tokens: Indexes, state: int) -> None:
+        passed, taken = self._run(tokens, state)
+        self.edges[passed], weights = taken, self.weights[passed]
+        cells = self.cells.take(passed, axis=0) + (taken // self.width * self.futures.shape[1])[:, None]
+        np.add.at(self.futures.ravel(), cells.ravel(), weights.repeat(cells.shape[1]))
+        stuck = np.flatnonzero(self.targets[taken] == _OPEN)
+        if len(stuck):
+            stuck = stuck[taken[stuck].argsort()]
+            edges, following = taken[stuck], passed[stuck] + 1
+            np.add.at(self.traffic, edges, weights[stuck])
+            cuts = [0, *(np.flatnonzero(edges[1:] != edges[:-1]) + 1).tolist()]
+            for edge, start, end in zip(edges[cuts].tolist(), cuts, [*cuts[1:], len(edges)]):
+                self.waiting[edge].append(following[start:end])
+
+    def _run(self, tokens: Indexes, state: int) -> tuple[Indexes, Indexes]:
+        """The tokens that are read until each sequence ends or has to wait, and their edges."""
+        passed, taken, rows = [], [], np.full(len(tokens), state * self.width)
+        while len(tokens) > _FEWEST_IN_LOCKSTEP:
+            passed.append(tokens)
+            taken.append(edges := rows + self.codes[tokens])
+            rows = self.targets[edges]
+            going = (rows >= 0).nonzero()[0]
+            tokens, rows = tokens[going] + 1, rows[going]
+        codes, targets, last_passed, last_taken = self.codes.data, self.targets.data, [], []
+        for token, row in zip(tokens.tolist(), rows.tolist()):
             while row >= 0:
-                edge = row + codes[token]
-                edges.append(edge)
+                last_passed.append(token)
+                last_taken.append(edge := row + codes[token])
                 row = targets[edge]
                 token += 1
-            stops.append(token)
-            if row == _OPEN:
-                waiting[edge].append(token)
-        taken, ends = np.array(edges), np.array(stops)
-        lengths = ends - tokens
-        lasts = lengths.cumsum() - 1
-        passed = (ends - 1 - lasts).repeat(lengths) + np.arange(len(taken))
-        self.edges[passed], weights = taken, self.weights[passed]
-        stuck = taken[lasts]
-        np.add.at(self.traffic, stuck, weights[lasts] * (stuck % self.width != self.width - 1))
-        cells = self.cells[passed] + (taken // self.width * self.futures.shape[1])[:, None]
-        np.add.at(self.futures.ravel(), cells.ravel(), weights.repeat(cells.shape[1]))
+        last = np.array([last_passed, last_taken], np.intp)
+        return np.concatenate([*passed, last[0]]), np.concatenate([*taken, last[1]])

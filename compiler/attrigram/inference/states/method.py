@@ -1,8 +1,9 @@
 """`infer --method states`."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from attrigram.emit.layout import quote
 from attrigram.inference.outcome import Inferred
@@ -17,13 +18,12 @@ from attrigram.learn.training import Progress
 
 def infer_states(records: Sequence[Any], seed: int, progress: Progress) -> Inferred:
     read = read_sequences(records, with_labels=True)
-    sizes = Counter[str]()
-    for (_, label), count in read.labelled.items():
-        sizes[label] += count
-    index = {label: i for i, label in enumerate(sorted(sizes))}
-    sample = Sample.counted({(symbols, index[label]): count for (symbols, label), count in read.labelled.items()})
+    sequences, labels = zip(*read.labelled)
+    index = {label: i for i, label in enumerate(sorted(set(labels)))}
+    sample = Sample.counted(sequences, list(map(index.__getitem__, labels)), read.labelled.values())
+    sizes = np.bincount(sample.classes, sample.counts).tolist()
     automaton, threshold = choose(sample, seed, progress)
-    examples, smoothed = sizes.total(), len(index) > 1
+    examples, smoothed = int(sum(sizes)), len(index) > 1
     parts = grammar_lines(automaton, smoothed)
     lines = [
         f"# Inferred from {_counted(examples, 'sequence')} by `attrigram infer --method states`.",
@@ -34,9 +34,9 @@ def infer_states(records: Sequence[Any], seed: int, progress: Progress) -> Infer
         *[""] * smoothed,
         *parts.rules,
     ]
-    for label, statements in zip(index, parts.classes):
+    for label, size, statements in zip(index, sizes, parts.classes):
         if label:
-            prior = f"prior {number(sizes[label] / examples)}"
+            prior = f"prior {number(size / examples)}"
             lines += ["", f"class {quote(label)} {{", *(f"  {line}" for line in [prior, *statements]), "}"]
     transitions = _counted(int((automaton.targets >= 0).sum()), "transition")
     findings = [f"{_counted(len(automaton), 'state')} and {transitions}, merged at a threshold of {threshold:g}"]

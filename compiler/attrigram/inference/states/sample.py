@@ -1,7 +1,7 @@
 """Examples as arrays."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
@@ -33,16 +33,16 @@ class Sample:
     @staticmethod
     def of(sequences: Iterable[Sequence[str]], classes: Iterable[int] | None = None) -> "Sample":
         """Classes are numbered from 0. Raises `UserError` past a limit."""
-        return Sample.counted(Counter(zip(map(tuple, sequences), repeat(0) if classes is None else classes)))
+        counts = Counter(zip(map(tuple, sequences), repeat(0) if classes is None else classes))
+        return Sample.counted([each for each, _ in counts], [number for _, number in counts], counts.values())
 
     @staticmethod
-    def counted(counts: Mapping[tuple[tuple[str, ...], int], int]) -> "Sample":
-        sequences, classes = zip(*counts)
+    def counted(sequences: Sequence[Sequence[str]], classes: Sequence[int], counts: Iterable[int]) -> "Sample":
         _require(sum(map(len, sequences)), MAX_TOKENS, "symbols in the distinct sequences")
-        symbols = sorted(set().union(*sequences))
+        symbols = sorted(set[str]().union(*sequences))
         _require(len(symbols), MAX_ALPHABET, "different symbols")
         _require(max(classes) + 1, MAX_CLASSES, "classes")
-        weights = np.fromiter(counts.values(), np.intp)
+        weights = np.fromiter(counts, np.intp)
         return Sample(symbols, *encode(sequences, symbols), np.array(classes, np.intp), weights)
 
     def dealt(self, parts: int, seed: int) -> Indexes:

@@ -1351,7 +1351,7 @@ class _Lockstep:
         for row, before in zip(views[:-1], dfa.before):
             row[: len(keys)] = [self.numbers.get(id(before.get(key)), none) for key in keys]
         views[:, len(keys)] = 0
-        edges = np.pad(self.edges, [(0, 0), (0, width - self.edges.shape[1])])
+        edges = np.pad(self.edges, [(0, 0), (0, width - self.edges.shape[1])]).copy()  # `take` wants it row by row
         return (views * width).astype(np.min_scalar_type(edges.size)), edges
     def score(self, table: _Table, unsure: _Array) -> _Array:
         import numpy as np

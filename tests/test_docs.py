@@ -29,6 +29,7 @@ PAGES = [
     "front-ends",
     "upwrite",
     "measures",
+    "streams",
 ]
 BLOCK = re.compile(r"^(`{3,})(\w+)(?: file=(\S+))?\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
@@ -39,10 +40,13 @@ def page(name):
     return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
 
 
-def call(command):
+def call(command, stdin=""):
+    if " | " in command:
+        first, rest = command.split(" | ", 1)
+        return call(rest, call(first, stdin)[1])
     program, *arguments = shlex.split(command)
     if program == "attrigram":
-        return run(*arguments)
+        return run(*arguments, stdin=stdin)
     assert program == "python"
     ran = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
     return ran.returncode, ran.stdout, ran.stderr

@@ -23,6 +23,7 @@ JOBS = [
     "large_grammar",
     "large_models",
     "scaling",
+    "scans",
 ]
 
 

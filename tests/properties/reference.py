@@ -59,8 +59,7 @@ class Reference:
             return Expected("invalid")
         rotations = max(1, len(tokens)) if grammar.cyclic else 1
         names = self.names | {given.name: record.get(given.name) for given in grammar.givens}
-        leaf = cache(partial(Leaf, tokens))
-        derivations = [Derivation(*each, leaf, tokens, names) for each in capped(self._parses(tokens, rotations))]
+        derivations = self.derivations(tokens, rotations, names)
 
         likelihood, candidates, cut = {}, {}, []
         for model in self.models:
@@ -93,6 +92,10 @@ class Reference:
         if grammar.reject and self._rejects(expected, winner, len(tokens)):
             expected.status = "rejected"
         return expected
+
+    def derivations(self, tokens, rotations, names):
+        leaf = cache(partial(Leaf, tokens))
+        return [Derivation(*each, leaf, tokens, names) for each in capped(self._parses(tokens, rotations))]
 
     def _lacks_a_value(self, token):
         matching = [terminal for terminal in self.grammar.terminals if self.grammar.matches(terminal, token["symbol"])]

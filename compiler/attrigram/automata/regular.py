@@ -92,7 +92,7 @@ def recursion(analysis: Analysis) -> Recursion:
     return found
 
 
-def unfold(analysis: Analysis, recursion: Recursion, all_tail_calls: bool) -> list[Edge]:
+def unfold(analysis: Analysis, recursion: Recursion, all_tail_calls: bool, most: int = MAX_TRANSITIONS) -> list[Edge]:
     """`all_tail_calls` defers every alternative that ends in a rule, which makes the fewest states."""
     unfolder = _Unfolder(analysis, recursion, all_tail_calls)
     start: _Stack = (_Frame("start"), _Frame("enter", analysis.grammar.start.name))
@@ -105,8 +105,8 @@ def unfold(analysis: Analysis, recursion: Recursion, all_tail_calls: bool) -> li
             if target is not None and target not in states:
                 states[target] = None
                 queue.append(target)
-            if len(found) > MAX_TRANSITIONS:
-                raise Unsuited(f"its automaton would have more than {MAX_TRANSITIONS:,} transitions")
+            if len(found) > most:
+                raise Unsuited(f"its automaton would have more than {most:,} transitions")
             if (work := work + len(steps)) > MAX_STEPS:
                 raise Unsuited(f"its automaton would have more than {MAX_STEPS:,} steps")
     names: dict[_Stack | None, str] = {start: START, None: END}

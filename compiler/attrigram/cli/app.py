@@ -16,6 +16,7 @@ from attrigram.cli import (
     inferring,
     running,
     sampling,
+    scanning,
     tokenizing,
 )
 from attrigram.diagnostics import MAX_DIAGNOSTICS, GrammarError
@@ -32,6 +33,7 @@ app.command("eval")(evaluating.eval_command)
 app.command("explain")(explaining.explain_command)
 app.command("draw")(drawing.draw_command)
 app.command("sample")(sampling.sample_command)
+app.command("scan")(scanning.scan_command)
 app.command("tokens")(tokenizing.tokens_command)
 app.command("diff")(comparing.diff_command)
 app.command("import")(importing.import_command)

@@ -54,6 +54,11 @@ def _cell(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
 
+def _place(record: dict[str, Any]) -> dict[str, Any]:
+    """Of an occurrence that a scan found."""
+    return dict(zip(("start", "end", "score"), (*record["span"], record["score"]))) if "span" in record else {}
+
+
 def write_csv(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str]) -> None:
     writer = csv.writer(file)
     for number, record in enumerate(records):
@@ -62,6 +67,7 @@ def write_csv(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[
             row |= {"object": record["object"]} | {
                 key: (record["position"] or {}).get(key) for key in ("x", "y", "box")
             }
+        row |= _place(record)
         for key in "posterior", "log_likelihood":
             row |= {f"{key}.{name}": value for name, value in record[key].items()}
         row |= {f"attributes.{name}": record["attributes"].get(name) for name in attributes}
@@ -83,6 +89,7 @@ def _table_row(record: dict[str, Any], attributes: list[str]) -> list[tuple[str,
     row = [(key, shown(record[key])) for key in ("id", "status", "label")]
     if "position" in record:
         row += [(key, shown((record["position"] or {}).get(key))) for key in ("x", "y")]
+    row += [(key, shown(value)) for key, value in _place(record).items()]
     row.append(("posterior", f"{best:.4f}" if best else "-"))
     row += [(name, shown(record["attributes"].get(name))) for name in attributes]
     row += [("edits", str(len(record["edits"])))] if "edits" in record else []

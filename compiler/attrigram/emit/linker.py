@@ -69,7 +69,9 @@ def link(used: set[str], flags: Mapping[str, bool], eager: set[str]) -> Linked:
         return _define(name, frozenset((flag, flags[flag]) for flag in mentioned), frozenset(eager))
 
     def inputs(name: str) -> list[str]:
-        return sorted(definition(name).uses) if name in homes else []
+        # A public function is there only if it is asked for, whatever local variables have its name.
+        uses = definition(name).uses if name in homes else ()
+        return sorted(each for each in uses if not (each in homes and each[0].islower()))
 
     needed = graphs.reachable(sorted(used), inputs)
     files = {homes[name] for name in needed if name in homes}

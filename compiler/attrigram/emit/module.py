@@ -4,12 +4,13 @@ import ast
 import sys
 from functools import cache
 from importlib import resources
+from itertools import accumulate
 
 from jinja2 import Environment, StrictUndefined, Template
 
 from attrigram.automata.plan import Plan
 from attrigram.diagnostics import listing
-from attrigram.emit import inputs, tables
+from attrigram.emit import inputs, languages, tables
 from attrigram.emit.context import Context
 from attrigram.emit.engines import ENGINE_CODE
 from attrigram.emit.layout import Names, block, indent, literal, quote, wrap
@@ -22,6 +23,7 @@ from attrigram.version import __version__
 from attrigram_templates.runtime import features
 
 _FLAGS = [name for name, value in vars(features).items() if value is True]
+_PARTS = ("_classes", "_python", "_automaton")
 _PUBLIC = ("recognize", "recognize_batch", "recognize_arrays", "Result", "Batch", "Node")
 
 
@@ -56,14 +58,14 @@ def render(plans: list[Plan], decide: str, is_full: bool = False) -> str:
         f"_MODEL: Any = {model if len(plans) > 1 else engines[0]}",
         f"_PRIORS = _log_priors({'*_MODEL.engines' if len(plans) > 1 else '_MODEL'})",
     ]
+    tail += [_languages(sections, plans)] if is_full else []
     code = "\n".join([*tail, *(section.code for section in sections)])
     used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
     needs_numpy = any(context.needs_numpy for context in contexts)
     flags |= {"_NEEDS_NUMPY"} if needs_numpy else set()
     used |= {"recognize_objects"} if "_IMAGES" in flags else set()
-    linked = link(
-        {*used, *_PUBLIC, "_main", "sys"}, {f: f in flags for f in _FLAGS}, {"numpy"} if needs_numpy else set()
-    )
+    used = used - {*languages.PUBLIC} | {*_PUBLIC, *languages.PUBLIC * is_full, "_main", "sys"}
+    linked = link(used, {f: f in flags for f in _FLAGS}, {"numpy"} if needs_numpy else set())
     imported = (plan.grammar.imports | inputs.libraries(plan.grammar) for plan in plans)
     others = sorted(set[str]().union(*imported) - sys.stdlib_module_names)
     return _template().render(
@@ -73,6 +75,7 @@ def render(plans: list[Plan], decide: str, is_full: bool = False) -> str:
             ["numpy"] * needs_numpy + [name for name in others if name != "numpy" or not needs_numpy], most=99
         ),
         needs_numpy=needs_numpy or "numpy" in others,
+        is_full=is_full,
         imports=linked.imports,
         head=wrap(head),
         sections=sections,
@@ -81,16 +84,24 @@ def render(plans: list[Plan], decide: str, is_full: bool = False) -> str:
     )
 
 
+def _languages(sections: list["_Section"], plans: list[Plan]) -> str:
+    firsts = accumulate((len(plan.grammar.classes) for plan in plans), initial=0)
+    engines = [f"_MODEL.engines[{i}]" for i in range(len(plans))] if len(plans) > 1 else ["_MODEL"]
+    found = [s.language.code(s.function, e, first) for s, e, first in zip(sections, engines, firsts) if s.language]
+    return f"_LANGUAGES: list[Any] = [{', '.join(found)}]"
+
+
 class _Section:
     """One grammar: a function for its statistics, one that makes its engine from them, and the author's Python."""
 
     def __init__(self, context: Context, plan: Plan, names: Names, has_gaps: bool) -> None:
         grammar = context.grammar
         wish = grammar.name
-        while any(f"{wish}{part}" in names.taken for part in ("", "_classes", "_python")):
+        while any(f"{wish}{part}" in names.taken for part in ("", *_PARTS)):
             wish += "_grammar"
         self.function = f"_{names(wish)}"
-        names.taken |= {f"{self.function[1:]}_classes", f"{self.function[1:]}_python"}
+        names.taken |= {self.function[1:] + part for part in _PARTS}
+        self.language = languages.Language(context, plan) if "_FULL" in context.flags else None
         classes = classes_code(context)
         classes = context.take_constants() + classes
         for text, expr in grammar.rejections.items():
@@ -105,6 +116,7 @@ class _Section:
         body = context.take_constants() + [f"python = {self.function}_python()"] * bool(called) + body
         lines = [f"def {self.function}_classes() -> dict[str, dict[str, Any]]:", *indent(classes), "", ""]
         lines += [f"def {self.function}(classes: dict[str, dict[str, Any]]) -> _Engine:", *indent(body)]
+        lines += self.language.table(self.function) if self.language else []
         self.code = "\n".join(wrap(lines))
         self.python = ""
         if called:

@@ -1,0 +1,95 @@
+"""`attrigram scan`."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from attrigram.cli.common import DataFiles, ModelFile, Output, load_model, writing
+from attrigram.cli.running import Format
+from attrigram.files import UserError
+
+
+def scan_command(
+    model: ModelFile,
+    data: DataFiles = None,
+    threshold: Annotated[float, typer.Option(help="The log odds against the background that an occurrence needs.")] = 0,
+    background: Annotated[
+        Path | None, typer.Option(help="A JSON file that states the background. By default it is estimated.")
+    ] = None,
+    shortest: Annotated[int | None, typer.Option(min=1, help="The fewest tokens or samples in an occurrence.")] = None,
+    longest: Annotated[int | None, typer.Option(min=1, help="The most; also the size of a sliding window.")] = None,
+    stride: Annotated[int | None, typer.Option(min=1, help="Slide a window over a signal by so many samples.")] = None,
+    format: Annotated[
+        Format | None, typer.Option(help="By default: a table on a terminal, CSV for -o FILE.csv, else JSON Lines.")
+    ] = None,
+    output: Output = None,
+) -> None:
+    """Find patterns inside long sequences. Each line of the output is a record for another grammar."""
+    from attrigram.data.fields import grammars_of
+    from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
+    from attrigram.data.results import write_csv, write_jsonl, write_table
+
+    paths, statuses = data or [STANDARD_INPUT], Counter[str]()
+    with writing(output, [model, *paths, *filter(None, [background])]) as file, redirect_stdout(sys.stderr):
+        module = load_model(model)
+        if not hasattr(module, "_scan"):
+            raise UserError(f"{model} has no `scan`: remove `module lean` from its grammar, or compile it again")
+        wishes = module._Wishes(threshold, background and _read_background(background), shortest, longest, stride)
+        try:
+            module._check_wishes(wishes)
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from None
+
+        def answers() -> Iterator[dict[str, Any]]:
+            for place, id_, record in numbered_records(data_files(paths, module)):
+                answer = {"id": id_} | _answer(module, place, record, wishes)
+                statuses[answer["status"]] += 1
+                yield answer
+
+        attributes = list(dict.fromkeys(name for grammar in grammars_of(module) for name in grammar.attributes))
+        if format is Format.csv or (format is None and output and output.suffix.lower() == ".csv"):
+            write_csv(_rows(answers()), file, attributes)
+        elif format is Format.table or (format is None and file.isatty()):
+            write_table(_rows(answers()), file, attributes)
+        else:
+            write_jsonl(answers(), file)
+    if not statuses:
+        print("warning: there are no records", file=sys.stderr)
+    if statuses.total() > statuses["scanned"]:
+        raise typer.Exit(1)
+
+
+def _read_background(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path}: this is not JSON: {error}") from None
+
+
+def _answer(module: Any, place: str, record: Any, wishes: Any) -> dict[str, Any]:
+    try:
+        if isinstance(record, ValueError):
+            raise record
+        found = module._scan(record, wishes)
+    except (ValueError, module._Refusal) as error:
+        status, message = ("invalid", str(error)) if isinstance(error, ValueError) else error.args
+        print(f"error: {place}: {message}", file=sys.stderr)
+        return {"status": status, "message": f"{place}: {message}"}
+    occurrences = list(found)
+    # The label and other single values belong to the whole sequence, so the next grammar may want them.
+    kept = {key: value for key, value in record.items() if isinstance(value, str | int | float) and key != "id"}
+    details = {"occurrences": [each.to_dict() for each in occurrences], "background": found.background}
+    return kept | {"status": "scanned"} | module._as_tokens(occurrences) | details  # type: ignore[no-any-return]
+
+
+def _rows(answers: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for answer in answers:
+        if answer.get("occurrences") == []:
+            print(f"note: nothing was found in sequence {answer['id']!r}", file=sys.stderr)
+        yield from (each | {"id": answer["id"]} for each in answer.get("occurrences", ()))

@@ -1,0 +1,105 @@
+"""Prefix probabilities of a context-free grammar, by Earley's algorithm with weights (Stolcke 1995).
+
+Every rule is made binary: (parent, first, second, log), where None is the empty string. A symbol is a read, or a
+name with the exact count of edits below it.
+"""
+
+from collections.abc import Hashable
+from typing import Any
+
+from .channel import _INSERTED
+from .closures import _Closure, _credit, _gathered, _Weights
+from .features import _ERRORS
+from .followers import _Follower
+from .grammar import _Grammar
+from .values import _ZERO
+
+_Binary = tuple[Any, Any, Any, float]
+
+
+class _Place:
+    """Between two tokens. `outer` has each symbol that can start here, with the weight of everything around it.
+
+    `waiting[second][parent, origin]` is the weight of a rule whose first symbol reaches from `origin` to here.
+    """
+
+    def __init__(self, position: int, outer: _Weights) -> None:
+        self.position, self.outer, self.waiting = position, outer, dict[Any, _Weights]()
+
+
+class _Predictor(_Follower):
+    def __init__(self, grammar: _Grammar, k: int) -> None:
+        super().__init__(grammar, k)
+        rules = self._binary_rules(grammar, k)
+        total = _least_weights(rules, {None: 0.0, **self.unseen})
+        rules = [rule for rule in rules if rule[1] in total and rule[2] in total]
+        null = _least_weights(rules, {None: 0.0})
+        after_nothing = [(a, c, log + null[b]) for a, b, c, log in rules if b in null and c]
+        self.predict = _Closure([*after_nothing, *((a, b, log + total[c]) for a, b, c, log in rules if b)])
+        before_nothing = [(a, b, log + null[c]) for a, b, c, log in rules if c in null and b]
+        self.complete = _Closure((child, parent, log) for parent, child, log in after_nothing + before_nothing)
+        self.begun: dict[Any, list[tuple[Any, Any, float]]] = {}
+        for parent, first, second, log in rules:
+            self.begun.setdefault(first, []).extend([(parent, second, log)] if second else [])
+        self.first = _Place(0, self.predict({("", level): 0.0 for level in self.levels}))
+
+    def _binary_rules(self, grammar: _Grammar, k: int) -> list[_Binary]:
+        bodies = [("", [next(iter(grammar.rules)), "$"], 0.0)]
+        bodies += [(p.rule, p.symbols, grammar.weights[name][k]) for name, p in grammar.productions.items()]
+        rules, shared, levels = list[_Binary](), set[Hashable](), self.levels
+        for parent, symbols, log in (body for body in bodies if body[2] > _ZERO):
+            if len(symbols) < 2:
+                rules += [((parent, e), (symbols[0], e), None, log) for e in levels for _ in symbols]
+                rules += [] if symbols else [((parent, 0), None, None, log)]
+                continue
+            *head, last = symbols
+            first: Any = tuple(head) if len(head) > 1 else head[0]
+            rules += [((parent, e), (first, e - i), (last, i), log) for e in levels for i in range(e + 1)]
+            if len(head) > 1 and first not in shared:  # alternatives that begin alike share that beginning
+                shared.add(first)
+                bodies.append((first, head, 0.0))
+        for name in [*grammar.terminals, "$"]:
+            rules += [((name, cost), read, None, log) for read, cost, log in self.ways(name) if cost in levels]
+            if _ERRORS and _INSERTED in self.unseen:
+                rules += [((name, e), _INSERTED, (name, e - self.cost), 0.0) for e in levels[self.cost :]]
+        return rules
+
+    def step(self, state: _Place, logs: _Weights) -> _Place:
+        here = _Place(state.position + 1, {})
+        finished = {state: {read: log for read, log in logs.items() if read in state.outer}}
+        while finished:
+            origin = max(finished, key=lambda place: place.position)
+            for symbol, inner in self.complete(finished.pop(origin)).items():
+                for parent, second, log in self.begun.get(symbol, ()):
+                    if parent in origin.outer:
+                        _credit(here.waiting.setdefault(second, {}), (parent, origin), inner + log)
+                        _credit(here.outer, second, origin.outer[parent] + inner + log)
+                for (parent, earlier), log in origin.waiting.get(symbol, {}).items():
+                    _credit(finished.setdefault(earlier, {}), parent, log + inner)
+        self.predict(here.outer)
+        return here
+
+    def ahead(self, state: _Place) -> _Weights:
+        return {read: log for read, log in state.outer.items() if read in self.unseen}
+
+    def merged(self, state: _Place) -> Hashable:
+        return state
+
+
+def _least_weights(rules: list[_Binary], known: _Weights) -> _Weights:
+    """The weight of all that each symbol derives, given the leaves', by Newton's method.
+
+    What a step leaves over is the product of its own changes, so nothing is subtracted, and logs will do.
+    """
+    found: _Weights = {}
+    change = dict(known)
+    while change:
+        before = dict(found)
+        for symbol, log in change.items():
+            _credit(found, symbol, log)
+        if all(found[symbol] - before.get(symbol, _ZERO) < 1e-8 for symbol in change):
+            break
+        left = _gathered((a, log + change[b] + change[c]) for a, b, c, log in rules if b in change and c in change)
+        pairs = (pair for a, b, c, log in rules for pair in ((b, a, c, log), (c, a, b, log)))
+        change = _Closure((one, a, log + found[other]) for one, a, other, log in pairs if other in found)(left)
+    return found

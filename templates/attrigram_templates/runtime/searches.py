@@ -1,0 +1,144 @@
+"""One grammar's search of one sequence: it proposes spans, and the grammar's own engine scores them."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .backgrounds import _background_logs, _estimated, _power, _with_stated
+from .best_paths import _BestPath
+from .candidates import _allowed_spans
+from .features import _DERIVED, _GIVENS, _LOCAL, _MEASURED, _REJECTS
+from .languages import _Language
+from .levels import _offsets_of, _ranges
+from .records import _read
+from .rejections import _RootTable
+from .tables import _NOT_PLAIN, _from_lists, _Table, _tabulate
+from .values import _ZERO, _Array, _Pattern, _Refusal
+
+_SCAN_BLOCK = 500_000  # tokens that are scored at once
+_SCAN_LIMIT = 10_000_000_000  # steps, each about a token in a NumPy batch
+_SPAN_LIMIT = 20_000_000
+
+
+class _Wishes(NamedTuple):
+    threshold: float
+    background: Any
+    shortest: int | None
+    longest: int | None
+    stride: int | None
+
+
+class _Search:
+    """In tokens. `places` has the position in the input of each token, and of the end."""
+
+    def __init__(self, language: _Language, record: dict[str, Any], wishes: _Wishes) -> None:
+        self.language, self.grammar, self.record, self.wishes = language, language.grammar, record, wishes
+        self.is_local, self.work, self.count = language.is_local, 0.0, 0
+        self.table, self.places = self.tokenise()
+        self.background = _with_stated(self.estimate(), wishes.background or {})
+        self.engine = language.engine
+        if _DERIVED:
+            self.engine = _against(language, tuple(self.background["flat"].items()))
+
+    def tokenise(self) -> tuple[_Table, _Array]:
+        try:
+            table = _from_lists(self.grammar, [self.record.get("symbols")], [self.record])
+        except _NOT_PLAIN:
+            table = None
+        if table is None or table.doubtful(self.grammar)[0]:
+            table = _tabulate(self.grammar, [_read(self.grammar, self.record)])
+        self.givens = self.language.read(table._replace(offsets=[0, 0]).record(0))
+        return table, np.arange(len(table.codes) + 1)
+
+    def estimate(self) -> dict[str, dict[str, Any]]:
+        return _estimated(self.grammar, self.table)
+
+    def cut(self, starts: _Array, ends: _Array) -> tuple[_Table, list[_Pattern]]:
+        """Some spans as a table, and also as patterns where a table cannot hold them."""
+        table, index = self.table, _ranges(starts, ends - starts)
+        columns = {name: column[index] for name, column in table.columns.items()}
+        table = table._replace(codes=table.codes[index], offsets=_offsets_of(ends - starts), columns=columns)
+        if _GIVENS:
+            table = table._replace(givens={name: one.repeat(len(starts), axis=0) for name, one in table.givens.items()})
+        return table, []
+
+    def spans(self) -> _Array:
+        """The spans that are worth scoring: a row of starts and a row of ends."""
+        if _LOCAL and self.is_local:
+            spans = self.best_path()
+            if self.fitting(spans).shape == spans.shape:
+                return spans
+        return self.fitting(self.every_span())
+
+    def fitting(self, spans: _Array) -> _Array:
+        lengths = spans[1] - spans[0]
+        return spans[:, ((self.wishes.shortest or 1) <= lengths) & (lengths <= (self.wishes.longest or math.inf))]
+
+    if _LOCAL:
+
+        def best_path(self) -> _Array:
+            given = self.language.at_start(self.engine.grammar, self.givens)
+            entry = [prior + log - self.wishes.threshold for prior, log in zip(self.language.priors, given)]
+            logs = _background_logs(self.grammar, self.table, self.background)
+            return self.places[_BestPath(self.language, self.table, logs, entry).spans()]
+
+    def every_span(self) -> _Array:
+        found, longest = [np.zeros((2, 0), int)], self.wishes.longest or math.inf
+        for length, starts, steps in _allowed_spans(self.language, self.table, self.places, longest):
+            found.append(self.fitting(self.places[np.array([starts, starts + length])]))
+            self.spend(found[-1], length, steps)
+        return np.hstack(found)
+
+    def spend(self, spans: _Array, tokens: int, steps: float = 0) -> None:
+        """Counts the work before it is done. Without a `longest`, only work in proportion to the input is allowed."""
+        each = {"lr": 20, "chart": 20 + tokens**2 / 100, "forest": 1000}.get(self.language.name, 1)
+        each *= tokens * (tokens if self.language.is_cyclic else 1)
+        self.work += steps + spans.shape[1] * each + int((spans[1] - spans[0]).sum())
+        self.count += spans.shape[1]
+        limit = _SCAN_LIMIT if self.wishes.longest else min(2e8 + 1000 * int(self.places[-1]), _SCAN_LIMIT)
+        if self.work > limit or self.count > _SPAN_LIMIT:
+            fix = (
+                "bring `shortest` nearer to `longest`, or scan it in parts" if self.wishes.longest else "give `longest`"
+            )
+            fix = "raise `threshold` instead of bounding the length" if self.is_local else fix
+            past = f"{limit:,.0f} steps" if self.work > limit else f"{_SPAN_LIMIT:,} spans"
+            raise _Refusal("too_large", f"scoring every span takes more than the limit of {past}: {fix}")
+
+    def scored(self) -> Iterator[_Array]:
+        """Blocks of the spans that pass the threshold, with a row each for start, end and score."""
+        starts, ends = self.spans()
+        blocks = np.flatnonzero(np.diff(np.cumsum(ends - starts) // _SCAN_BLOCK)) + 1
+        for first, past in zip(np.split(starts, blocks), np.split(ends, blocks)) if len(starts) else ():
+            table, patterns = self.cut(first, past)
+            scores = np.fmax(self.likelihoods(table, patterns, first, past), _ZERO).T + self.language.priors
+            logs = _background_logs(self.grammar, table, self.background)
+            scores = scores.max(axis=1) - np.add.reduceat(logs, table.offsets[:-1])
+            yield np.array([first, past, scores])[:, scores > self.wishes.threshold]
+
+    def likelihoods(self, table: _Table, patterns: list[_Pattern], starts: _Array, ends: _Array) -> _Array:
+        scores, unsure = np.empty((len(self.language.priors), len(starts))), np.ones(len(starts), bool)
+        if not patterns and len(starts) >= self.engine.fewest_for_columns:
+            if _MEASURED and self.grammar.measured:
+                table = self.grammar.measured.table(self.grammar, table)
+            if _REJECTS:
+                table = _RootTable(*table)
+            scores = self.engine.score_columns(table, unsure := table.doubtful(self.grammar))
+        for i in np.flatnonzero(unsure).tolist():
+            try:
+                scores[:, i] = self.engine.score(patterns[i] if patterns else _read(self.grammar, table.record(i)))[0]
+            except _Refusal as refusal:
+                raise _Refusal(refusal.args[0], f"span {starts[i]}:{ends[i]}: {refusal.args[1]}") from None
+        return scores
+
+
+@lru_cache(maxsize=8)
+def _against(language: _Language, flat: tuple[tuple[str, float], ...]) -> Any:
+    """An engine whose densities are divided by the flat ones, since which of them apply depends on the derivation."""
+    engine = language.remake()
+    for name, log in flat:
+        densities, level = engine.grammar.densities, log * _power(engine.grammar, name)
+        densities[name] = [(k, lambda x, f=density, level=level: f(x) - level) for k, density in densities[name]]
+    return engine

@@ -1,0 +1,116 @@
+"""Scans of random grammars, against trying every span. ATTRIGRAM_SEEDS runs more of them."""
+
+import math
+import random
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import attrigram
+from tests.properties.cases import make_case
+from tests.properties.profiles import PROFILES
+from tests.properties.reference import Reference, tokens_of
+from tests.properties.test_engines import noting
+from tests.streams.test_stream_properties import SEEDS
+
+TOKENS, LONGEST = 12, 5
+
+
+def cut(grammar, record, start, end):
+    return {key: value[start:end] if key in ("symbols", *grammar.columns) else value for key, value in record.items()}
+
+
+def sequence(case):
+    records = [record for record, expected in zip(case.records, case.expected) if expected.status != "invalid"]
+    joined = {
+        key: [x for r in records for x in r[key]] for key in records[0] if key in ("symbols", *case.grammar.columns)
+    }
+    return cut(case.grammar, records[0] | joined, 0, TOKENS)
+
+
+def best_total(gains, size):
+    totals = [0.0]
+    for end in range(1, size + 1):
+        totals.append(max([totals[-1], *(totals[a] + gain for (a, b), gain in gains.items() if b == end)]))
+    return totals[-1]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_scan_finds_the_best_spans_and_agrees_with_recognize(profile, seed):
+    case = make_case(profile, seed)
+    grammar, record, models = case.grammar, sequence(case), Reference(case.grammar).models
+    module, size = attrigram.loads(str(grammar)), len(tokens_of(grammar, record))
+    with noting(f"{grammar}\n{record}"):
+        # With these laws the background gives every token 1/50, and nothing else.
+        estimated = module.scan(record, longest=1).background
+        background = {part: dict.fromkeys(estimated[part], 0) for part in ("tokens", "flat")}
+        background["tokens"] = {
+            n: {"<other>": 1} if "<other>" in str(estimated["tokens"][n]) else 0 for n in estimated["tokens"]
+        }
+        background["symbols"] = {"<other>": 0.02}
+        priors = np.array([model.prior if grammar.decide == "bayes" else 1 for model in models], float)
+        results = {
+            (a, b): module.recognize(**cut(grammar, record, a, b))
+            for a in range(size)
+            for b in range(a + 1, min(a + LONGEST, size) + 1)
+        }
+        scores = {
+            (a, b): max(
+                [
+                    log + math.log(p / priors.sum())
+                    for p, log in zip(priors, r.log_likelihood.values())
+                    if p and log is not None
+                ],
+                default=-math.inf,
+            )
+            + (b - a) * math.log(50)
+            for (a, b), r in results.items()
+        }
+        language = module._LANGUAGES[0]
+        is_summed = language.is_local and any(r.derivations > 1 for r in results.values())
+        for is_local in {language.is_local, False}:
+            language.is_local = is_local  # so that both ways to propose spans are tried
+            found = module.scan(record, background=background, longest=LONGEST, threshold=0.5)
+            assert (np.diff(found.spans.ravel()) >= 0).all()
+            for each in found:
+                assert each.score == pytest.approx(scores[each.span]) and each.score > 0.5
+                assert (each.label, each.status) == (results[each.span].label, results[each.span].status)
+                assert each.posterior == pytest.approx(results[each.span].posterior)
+                assert each.attributes == results[each.span].attributes
+            if not (is_summed and language.is_local):
+                gains = {span: score - 0.5 for span, score in scores.items()}
+                assert (found.scores - 0.5).sum() == pytest.approx(best_total(gains, size))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("profile", ["regular-ambiguous", "hidden-markov", "errors"])
+def test_the_best_path_is_that_of_the_heaviest_derivations(profile, seed):
+    """And it is the same in one piece as in many, however little each runs up."""
+    cases = (make_case(profile, seed * 100 + i) for i in range(100))
+    case, module = next((c, m) for c in cases if (m := attrigram.loads(str(c.grammar)))._LANGUAGES[0].is_local)
+    grammar, record, reference = case.grammar, cut(case.grammar, sequence(case), 0, 5), Reference(case.grammar)
+    tokens, wishes = tokens_of(grammar, record), module._Wishes(0, None, None, None, None)
+    names = reference.names | {given.name: record[given.name] for given in grammar.givens}
+
+    def path(record, logs, entry):
+        with np.errstate(all="ignore"):
+            table = module._Search(module._LANGUAGES[0], record, wishes).table
+            return module._BestPath(module._LANGUAGES[0], table, logs, entry).spans().T.tolist()
+
+    gains = {}
+    for a, b in combinations(range(len(tokens) + 1), 2):
+        derivations = reference.derivations(tokens[a:b], 1, names)
+        gains[a, b] = max([m.weigh(d).rank for m in reference.models for d in derivations], default=-math.inf) + 6 * (
+            b - a
+        )
+    entry = [0.0] * len(grammar.classes)
+    with noting(f"{grammar}\n{record}"):
+        found = path(record, np.full(len(tokens), -6.0), entry)
+        assert sum(gains[tuple(span)] for span in found) == pytest.approx(best_total(gains, len(tokens)))
+        long = {key: value * 60 if key in ("symbols", *grammar.columns) else value for key, value in record.items()}
+        rng = random.Random(seed)
+        logs = np.array([rng.uniform(-8, 0) for _ in range(60 * len(tokens))])
+        whole, module._RUN_UP = path(long, logs, entry), 1
+        assert path(long, logs, entry) == whole

@@ -16,9 +16,31 @@ MARKS = [
 ]
 
 
+VALUES = [
+    "null",
+    "true",
+    "NaN",
+    "-Infinity",
+    "[]",
+    "{}",
+    "[[]]",
+    "[null]",
+    '{"a": 1}',
+    '"1"',
+    "[1, [2]]",
+    "9" * 400,
+    "",
+]
+_VALUE = re.compile(r'"[^"\n]*"|\[[^][]*\]|[\w.]+')
+
+
 def damaged(text, others, rng):
     """`others` are texts to borrow from."""
     for _ in range(rng.choice([1, 1, 1, 2, 2, 4])):
+        if rng.random() < 0.2 and (values := list(_VALUE.finditer(text))):
+            old = rng.choice(values)
+            text = text[: old.start()] + rng.choice(VALUES + NUMBERS + TEXTS) + text[old.end() :]
+            continue
         other = rng.choice([text, rng.choice(others)])
         split = _WORD.findall if rng.random() < 0.75 else lambda whole: whole.splitlines(keepends=True)
         parts, spare = split(text) or [""], split(other) or [""]

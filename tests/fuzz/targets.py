@@ -9,6 +9,7 @@ from attrigram.diagnostics import GrammarError
 from attrigram.files import source_of
 from attrigram.importing.nltk import NltkError, convert
 from attrigram.pipeline import compile_sources
+from tests.fuzz.records import record_texts, records
 from tests.terminal import ROOT
 
 _BLOCK = re.compile(r"^(`{3,})asg.*?\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
@@ -98,4 +99,4 @@ def nltk(text):
     return module
 
 
-TARGETS = {"grammar": (grammar, grammar_texts), "nltk": (nltk, lambda: NLTK)}
+TARGETS = {"grammar": (grammar, grammar_texts), "nltk": (nltk, lambda: NLTK), "records": (records, record_texts)}

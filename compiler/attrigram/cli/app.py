@@ -53,7 +53,6 @@ def _options(
 
 
 def main() -> None:
-    sys.set_int_max_str_digits(0)  # a count of parses can have any number of digits
     try:
         try:
             app(prog_name="attrigram")

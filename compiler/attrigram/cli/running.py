@@ -37,6 +37,8 @@ def run_command(
     ] = False,
 ) -> None:
     """Classify patterns: one result for each record, in input order."""
+    if count:
+        sys.set_int_max_str_digits(0)  # a count can have any number of digits; Python's limit keeps reading quick
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
     # What the grammar's own Python prints must not end up among the results.
     with writing(output, [model, *paths]) as file, redirect_stdout(sys.stderr):

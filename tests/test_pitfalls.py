@@ -1,5 +1,6 @@
 """Faults that the users of other parser generators and model compilers keep reporting."""
 
+import copy
 import csv
 import importlib.util
 import io
@@ -7,6 +8,7 @@ import json
 import multiprocessing
 import os
 import pickle
+import re
 import subprocess
 import sys
 import warnings
@@ -175,9 +177,29 @@ def test_zero_is_a_success():
     assert result.id == "0"
 
 
-def test_a_narrow_density_has_a_positive_log():
-    module = attrigram.loads("grammar g\nterminal b(v)\nrule S -> b\nshared { b.v ~ normal(0, 0.01) }")
-    assert module.recognize("b", v=[0]).to_dict()["log_likelihood"]["g"] == pytest.approx(3.686, abs=5e-4)
+def test_a_narrow_density_has_a_positive_log(tmp_path):
+    grammar = write(tmp_path / "g.asg", "grammar g\nterminal b(v)\nrule S -> b\nshared { b.v ~ normal(0, 0.01) }")
+    data = jsonl({"symbols": "b", "v": [0]})
+    assert run("run", grammar, stdin=data).records[0]["log_likelihood"]["g"] == pytest.approx(3.686, abs=5e-4)
+    assert re.search(r"(?s)ln of.*density b.v +3.686", run("explain", grammar, "-", stdin=data).out)
+
+
+@pytest.mark.parametrize(
+    ("symbols", "cause"),
+    [
+        ("aa", "`repeat S.1.xs`"),
+        ("ab", "the guard `where x.v > k` of `T[1]`"),
+        ("ac", "found 'c', expected 'a' or 'b'"),
+    ],
+)
+def test_a_refusal_inside_a_repeat_or_a_family_is_in_the_authors_words(symbols, cause):
+    text = """grammar g
+        let k = 0
+        terminal b(v)
+        rule S -> xs:"a"+ T[1]?
+        rule T[2] -> x:b where x.v > k
+        shared { repeat S.1.xs: 0 }"""
+    assert cause in attrigram.loads(text).recognize(symbols, v=[None, -1]).message
 
 
 def test_a_byte_order_mark_and_crlf_make_no_difference(tmp_path):
@@ -191,6 +213,27 @@ def test_a_byte_order_mark_and_crlf_make_no_difference(tmp_path):
     assert outputs[0] == outputs[1] and not any(ran.status for ran in outputs[0])
 
 
+@pytest.mark.parametrize(
+    ("command", "name", "text"),
+    [
+        ("run GRAMMAR FILE", "d.json", '[\n{"symbols": "a"},\n{"symbols": "aa"}\n]\n'),
+        ("run GRAMMAR FILE", "d.csv", 'id,symbol\n"x y",a\n"x y",a\n'),
+        ("run GRAMMAR FILE", "d.tsv", "symbols\tlabel\naa\tg\n"),
+        ("infer FILE --method chunks", "d.txt", "abab\nab\n"),
+        ("import FILE", "g.cfg", "# note\nS -> 'a' \\\n  | 'b'\n"),
+        ("fit FILE DATA", "f.asg", 'grammar f # note\nrule S -> "a"+\nclass * {\n  repeat S.1.1: ?\n}\n'),
+    ],
+)
+def test_a_byte_order_mark_and_crlf_in_other_files(tmp_path, command, name, text):
+    files = {"GRAMMAR": write(tmp_path / "g.asg", 'grammar g\nrule S -> "a"+'), "FILE": tmp_path / name}
+    files["DATA"] = write(tmp_path / "data.jsonl", jsonl({"symbols": "aa", "label": "x"}))
+    outputs = []
+    for content in text, "\ufeff" + text.replace("\n", "\r\n"):
+        files["FILE"].write_bytes(content.encode())
+        outputs.append(run(*(files.get(word, word) for word in command.split()))[:2])
+    assert outputs[0] == outputs[1] and outputs[0][0] == 0 and outputs[0][1]
+
+
 @pytest.mark.parametrize("engine", [name for name in attrigram.engines(NESTED) if name != "chart"])
 def test_a_deep_tree(engine):
     """The chart is cubic, and is never chosen for this grammar."""
@@ -199,6 +242,7 @@ def test_a_deep_tree(engine):
     assert result.attributes == {"depth": DEEP} and result.derivations == 1
     assert repr(result.tree) and result.tree.to_dict()["span"] == [0, DEEP + 1]
     assert pickle.loads(pickle.dumps(result)).tree == result.tree
+    assert copy.deepcopy(result.tree) == result.tree
     assert sys.getrecursionlimit() == limit
 
 

@@ -60,6 +60,11 @@ def test_the_grammars_python_is_not_run(tmp_path, command):
     assert not mark.exists()
 
 
+def test_an_imported_comment_opens_no_python_block(tmp_path):
+    source = write(tmp_path / "g.cfg", "#\u2028```python\x0craise SystemExit\x85```\nS -> 'a'")
+    assert run("import", source).out.startswith("# ```python raise SystemExit ```\n")
+
+
 def test_an_imported_grammar_runs(tmp_path):
     source, grammar = tmp_path / "toy.pcfg", tmp_path / "toy.asg"
     source.write_bytes("S -> NP-SBJ 'va' [1.0]\nNP-SBJ -> 'él' [0.25] | 'ella' [0.75]\n".encode("latin-1"))

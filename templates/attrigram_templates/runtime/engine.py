@@ -1,5 +1,6 @@
 """What every engine does. An engine finds derivations; attributes, densities and the decision are shared."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -64,6 +65,8 @@ class _Engine:
         except _Refusal as refusal:
             return str(refusal.args[1])
         causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        if _FACTORS:
+            causes = {re.sub(r"`(.*)[?*+]\.(more|stop)`$", r"`repeat \1`", cause): 0 for cause in causes}
         return "it is ruled out by " + ", and by ".join(causes)
 
     if _ERRORS or _CYCLIC:

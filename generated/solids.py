@@ -12,6 +12,7 @@ import io
 import json
 import math
 import os
+import re
 import struct
 import sys
 from array import array
@@ -1588,6 +1589,7 @@ class _Engine:
         except _Refusal as refusal:
             return str(refusal.args[1])
         causes = {next((f[0] for f in factors if not f[1][k] > _ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        causes = {re.sub(r"`(.*)[?*+]\.(more|stop)`$", r"`repeat \1`", cause): 0 for cause in causes}
         return "it is ruled out by " + ", and by ".join(causes)
     def stuck(self, symbols: Sequence[Any], position: int, terminals: Iterable[str], can_end: bool) -> _Refusal:
         matched = [self.grammar.terminals[name][0] for name in terminals]

@@ -15,6 +15,7 @@ import pytest
 from tests.terminal import ROOT, run, write
 
 PAGES = [
+    "limits",
     "tutorial",
     "language",
     "modules",

@@ -15,7 +15,7 @@ from tests.terminal import jsonl, run, write
 # Each has its statements, what `fit` fills in, and what stands for that in the fitted model.
 MODELS = {
     "tokens": (
-        "terminal a(v, w[2], k: id), b(optional v)\ngiven z\nrule S(u) -> xs:a+ b? { u = sum(xs.v) + z }\nclass * { %s }",
+        "terminal a(v, w[2], k: id), b(optional v)\ngiven z\nrule S(u) -> a+ b? { u = sum(a.v) + z }\nclass * { %s }",
         "u ~ normal(?); a.w ~ normal(?); a.k ~ categorical(?)",
         "u ~ normal(0, 1); a.w ~ normal([0, 0], 1); a.k ~ categorical({1: 0.5}, other=0.1)",
     ),

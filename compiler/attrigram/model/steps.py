@@ -8,6 +8,7 @@ Attributes = dict[str, int]
 """The size of each vector, and 0 for a number."""
 Values = Mapping[str, Any]
 MAX_SYMBOLS = 100
+MAX_PIXELS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ STEPS = {
             "object": _word("auto", "dark", "light"),
             "channel": _word("grey", "red", "green", "blue"),
             "min_area": Parameter("number", 16),
-            "max_pixels": Parameter("whole", 50_000_000, 4, 170_000_000),
+            "max_pixels": Parameter("whole", MAX_PIXELS, 4, 170_000_000),
             "step": Parameter("number", 1, 0.1, choices=(1, 1.5, 2, 3, 4, 6, 8, 12)),
             "samples": Parameter("whole", None, 3, 100_000, (16, 24, 32, 48, 64, 96, 128, 200)),
             "smooth": _smooth(2),
@@ -138,7 +139,7 @@ STEPS = {
             "ink": _word("auto", "dark", "light"),
             "edge": Parameter("flag", False, choices=(False, True)),
             "threshold": Parameter("number", low=-1e12),
-            "max_pixels": Parameter("whole", 50_000_000, 4, 170_000_000),
+            "max_pixels": Parameter("whole", MAX_PIXELS, 4, 170_000_000),
         },
         lambda values, below: {"pos": values["dim"]},
         is_source=True,

@@ -1,0 +1,82 @@
+"""docs/limits.md has the code's numbers."""
+
+import importlib
+import re
+
+import pytest
+
+from tests.terminal import ROOT
+
+# For each section, the constants of each row.
+SECTIONS = {
+    "A grammar": [
+        "files.MAX_GRAMMAR_BYTES",
+        "syntax.reader.MAX_NESTING",
+        "model.typecheck.MAX_DEPTH",
+        "model.declarations.MAX_VECTOR_SIZE",
+        "model.typecheck.MAX_CONSTANT_SIZE",
+        "model.expansion.MAX_COPIES",
+        "model.expansion.MAX_COPIED_PARTS",
+        "model.expansion.MAX_SHARED_STATEMENTS",
+        "model.expansion.MAX_FREE_NUMBERS",
+        "model.distributions.MAX_FREE_COVARIANCE",
+        "model.distributions.MAX_COMPONENTS",
+        "model.distributions._SCALE_RANGE",
+        "model.build.MAX_BEST",
+        "model.statistics.MAX_EDITS",
+        "model.steps.MAX_SYMBOLS",
+        "diagnostics.MAX_DIAGNOSTICS",
+    ],
+    "An engine": [
+        "automata.finite.MAX_STRINGS automata.finite.MAX_NODES",
+        "automata.regular.MAX_TRANSITIONS",
+        "automata.regular.MAX_STEPS automata.regular.MAX_STEPS_PER_TRANSITION",
+        "automata.dfa.MAX_TABLE_CELLS",
+        "automata.lr.MAX_ITEMS",
+        "automata.trellis.MAX_STATES_WITH_DELETIONS",
+        "automata.chart.MOST_WEIGHTS",
+    ],
+    "A pattern": [
+        "model.steps.MAX_PIXELS",
+        "runtime.levels._TOKEN_LIMIT",
+        "runtime.trellis._ROTATION_LIMIT",
+        "runtime.chart._CHART_WORK_LIMIT runtime.chart._CHART_COUNT_LIMIT",
+        "runtime.chart._CHART_CELL_LIMIT",
+        "runtime.earley._WORK_LIMIT",
+    ],
+    "A command": [
+        "automata.strings.MAX_WITNESS_TOKENS automata.witnesses.MAX_SEARCH_STEPS",
+        "learn.parsing._MOST_CELLS",
+        "learn.parsing._MOST_EDGES",
+        "sampling.sampler.MAX_SAMPLE_TOKENS",
+        "sampling.sampler.MAX_DRAWS sampling.sampler.MAX_SAMPLE_WORK",
+        "inference.methods.MAX_LEVELS",
+        "inference.chunks.hierarchy.MAX_SYMBOLS",
+        "inference.chunks.substrings.LONGEST",
+        "inference.chunks.segmenting._PIECE",
+        "inference.states.sample.MAX_TOKENS",
+        "inference.states.sample.MAX_ALPHABET",
+        "inference.states.sample.MAX_CLASSES",
+        "inference.states.merging.MAX_STATES",
+        "inference.states.merging.MAX_CELLS inference.states.merging.MAX_NUMBERS",
+    ],
+}
+PAGE = dict(part.split("\n", 1) for part in (ROOT / "docs/limits.md").read_text(encoding="utf-8").split("\n## ")[1:])
+
+
+def values(name):
+    module, _, constant = name.rpartition(".")
+    package = "attrigram_templates" if module.startswith("runtime") else "attrigram"
+    value = getattr(importlib.import_module(f"{package}.{module}"), constant)
+    return value if isinstance(value, tuple) else [value]
+
+
+def numbers(cell):
+    found = re.findall(r"(\d[\d,e-]*)( MiB)?", cell)
+    return [float(digits.replace(",", "")) * (2**20 if unit else 1) for digits, unit in found]
+
+
+@pytest.mark.parametrize("section", SECTIONS)
+def test_the_numbers(section):
+    stated = [numbers(cell) for cell in re.findall(r"^\| .*? \| (.*?) \|", PAGE[section], re.MULTILINE)[1:]]
+    assert stated == [[value for name in row.split() for value in values(name)] for row in SECTIONS[section]]

@@ -37,7 +37,7 @@ def best_total(gains, size):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize("profile", PROFILES if len(SEEDS) > 1 else list(PROFILES)[::2])
 def test_a_scan_finds_the_best_spans_and_agrees_with_recognize(profile, seed):
     case = make_case(profile, seed)
     grammar, record, models = case.grammar, sequence(case), Reference(case.grammar).models

@@ -107,6 +107,15 @@ def test_a_state_that_is_never_forgotten_gives_the_same_path():
     assert module.scan(symbols).spans.tolist() == [[700, 4702], [5302, 5305]]
 
 
+def test_givens_tell_classes_apart_but_are_no_evidence_of_an_occurrence():
+    module = attrigram.loads(
+        f"{WORD}; given optional t; class cold {{ t ~ normal(0, 1) }}; class hot {{ t ~ normal(9, 1) }}"
+    )
+    found = [module.scan("xxabbcxx", t=t)[0] for t in (None, -30, 9)]
+    assert [each.label for each in found] == ["cold", "cold", "hot"]
+    assert [each.score for each in found] == pytest.approx([found[0].score] * 3)
+
+
 def test_lengths_rejections_several_grammars_and_measures():
     module = attrigram.loads(
         f"{WORD}; reject when tokens > 4\n"

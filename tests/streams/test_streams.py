@@ -79,6 +79,12 @@ def test_only_derivations_that_end_count(p, mass):
     assert stream.log_likelihood["g"] == pytest.approx(math.log(mass - (1 - p)), abs=1e-6)
 
 
+def test_recursions_that_barely_end_inside_each_other():
+    text = 'grammar g; rule S -> S S | A; rule A -> A A | B; rule B -> C "b" B*; rule C -> C "b" [0.8] | () [0.2]'
+    stream = attrigram.loads(text).stream().push("b")
+    assert stream.can_end and stream.log_likelihood["g"] == pytest.approx(0, abs=1e-9)
+
+
 def test_a_regular_grammar_keeps_a_state_of_bounded_size():
     text = 'grammar g; rule S(n) -> xs:"a"+ "a"+ { n = count(xs) } where n < 3\nerrors { insert 0.1; limit 2 }'
     module = attrigram.loads(text)

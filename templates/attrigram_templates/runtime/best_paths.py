@@ -110,7 +110,7 @@ class _BestPath:
             values.real -= np.maximum(ended.real, 0)
         index = firsts + np.arange(steps)[:, None]
         self.began[index[index <= last]] = began[index <= last]
-        return np.where(values.real > _ZERO, values, _ZERO)
+        return values
 
     if _ERRORS:
 
@@ -120,21 +120,30 @@ class _BestPath:
             while ((found := fan.best(values, fan.logs)).real > (old := values[fan.targets]).real).any():
                 values[fan.targets] = np.where(found.real > old.real, found, old)
 
+    def settle(self, size: int) -> None:
+        """Fills in `began`. In a piece, -2 - n first stands for the start that node n brought into it."""
+        pieces = max(min(size // (4 * _RUN_UP), _LOCKSTEP_VALUES // len(self.reading.rows)), 1)
+        firsts = np.arange(0, size, steps := -(-size // pieces))
+        before, marks = np.full((self.size, len(firsts)), _ZERO), -1j * np.arange(2, self.size + 2)[:, None]
+        if len(firsts) > 1:
+            before[:, 1:] = self.run(before[:, 1:] + marks, firsts[1:] - _RUN_UP, _RUN_UP).real
+        after, todo, passes = before + marks, np.arange(len(firsts)), 0
+        while len(todo):
+            after[:, todo] = self.run(before[:, todo] + marks, firsts[todo], steps)
+            todo, passes = np.flatnonzero((before[:, 1:] != after.real[:, :-1]).any(axis=0)) + 1, passes + 1
+            if passes > 2:  # it forgets slowly, so a piece waits for the one before it
+                todo = todo[np.diff(todo, prepend=-1) > 1]
+            before[:, todo] = after.real[:, todo - 1]
+        brought = np.zeros(self.size, int)
+        for began, taken in zip(np.split(self.began, firsts[1:]), after.imag.T.astype(int)):
+            for starts in began, taken:
+                starts[starts < -1] = brought[-2 - starts[starts < -1]]
+            brought = taken
+
     def spans(self) -> _Array:
         size, spans = len(self.began), list[tuple[int, int]]()
         if size and len(self.ending.rows) and len(self.reading.rows):
-            pieces = max(min(size // (4 * _RUN_UP), _LOCKSTEP_VALUES // len(self.reading.rows)), 1)
-            firsts = np.arange(0, size, steps := -(-size // pieces))
-            before = np.full((self.size, len(firsts)), _ZERO, complex)
-            if len(firsts) > 1:
-                before[:, 1:] = self.run(before[:, 1:].copy(), firsts[1:] - _RUN_UP, _RUN_UP)
-            after, todo, passes = before.copy(), np.arange(len(firsts)), 0
-            while len(todo):
-                after[:, todo] = self.run(before[:, todo].copy(), firsts[todo], steps)
-                todo, passes = np.flatnonzero((before[:, 1:] != after[:, :-1]).any(axis=0)) + 1, passes + 1
-                if passes > 2:  # it forgets slowly, so a piece waits for the one before it
-                    todo = todo[np.diff(todo, prepend=-1) > 1]
-                before[:, todo] = after[:, todo - 1]
+            self.settle(size)
         latest = np.maximum.accumulate(np.where(self.began >= 0, np.arange(size), -1))
         while size and (end := latest[size - 1] + 1):
             spans.append((size := self.began[end - 1], end))

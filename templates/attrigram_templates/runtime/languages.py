@@ -75,10 +75,10 @@ class _Language:
             record = record | dict.fromkeys(self.grammar.measured, float("nan")) | {"givens()": _Measured()}
         return _read(self.grammar, record)
 
-    def at_start(self, grammar: _Grammar, pattern: _Pattern) -> list[float]:
-        """The densities that are known before the first token."""
+    def at_start(self, grammar: _Grammar, pattern: _Pattern, sites: Sequence[str]) -> list[float]:
+        """Some of the densities that are known before the first token."""
         logs = [0.0] * len(self.priors)
         if _GIVENS:
-            for name in self.on_givens:
+            for name in sites:
                 grammar.weigh(logs, name, _givens(grammar, pattern, "{}"), _givens(grammar, pattern, "{}", False))
         return [log if log > _ZERO else _ZERO for log in logs]

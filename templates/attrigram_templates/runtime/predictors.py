@@ -4,6 +4,7 @@ Every rule is made binary: (parent, first, second, log), where None is the empty
 name with the exact count of edits below it.
 """
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -12,6 +13,7 @@ from .closures import _Closure, _credit, _gathered, _Weights
 from .features import _ERRORS
 from .followers import _Follower
 from .grammar import _Grammar
+from .graphs import _components
 from .values import _ZERO
 
 _Binary = tuple[Any, Any, Any, float]
@@ -87,19 +89,25 @@ class _Predictor(_Follower):
 
 
 def _least_weights(rules: list[_Binary], known: _Weights) -> _Weights:
-    """The weight of all that each symbol derives, given the leaves', by Newton's method.
+    """The weight of all that each symbol derives, given the leaves', by Newton's method for each recursion in turn.
 
     What a step leaves over is the product of its own changes, so nothing is subtracted, and logs will do.
     """
-    found: _Weights = {}
-    change = dict(known)
-    while change:
-        before = dict(found)
-        for symbol, log in change.items():
-            _credit(found, symbol, log)
-        if all(found[symbol] - before.get(symbol, _ZERO) < 1e-8 for symbol in change):
-            break
-        left = _gathered((a, log + change[b] + change[c]) for a, b, c, log in rules if b in change and c in change)
-        pairs = (pair for a, b, c, log in rules for pair in ((b, a, c, log), (c, a, b, log)))
-        change = _Closure((one, a, log + found[other]) for one, a, other, log in pairs if other in found)(left)
+    found, own = dict(known), dict[Any, list[_Binary]]()
+    for rule in rules:
+        own.setdefault(rule[0], []).append(rule)
+    for symbols in _components(own, lambda a: [child for rule in own[a] for child in rule[1:3] if child in own]):
+        inner, change, steps = [rule for symbol in symbols for rule in own[symbol]], found, 0
+        pairs = [(b, a, c, log) for a, x, y, log in inner for b, c in ((x, y), (y, x)) if b in own and b not in found]
+        growth = math.inf
+        while growth > 1e-7:
+            left = _gathered((a, log + change[b] + change[c]) for a, b, c, log in inner if b in change and c in change)
+            change = _Closure((b, a, log + found[c]) for b, a, c, log in pairs if c in found)(left) if left else {}
+            before = {symbol: found.get(symbol, _ZERO) for symbol in change}
+            for symbol, log in change.items():
+                _credit(found, symbol, log)
+            growth, steps = max((found[symbol] - log for symbol, log in before.items()), default=0), steps + 1
+        # It is slow only where derivations barely end. They then weigh 1, and an outer recursion needs every digit.
+        if steps > 20:
+            found |= {symbol: 0.0 for symbol in symbols if abs(found.get(symbol, 1)) < 3e-7}
     return found

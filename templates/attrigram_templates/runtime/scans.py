@@ -60,6 +60,9 @@ class Occurrences(Sequence[Occurrence]):
             return [self[j] for j in i]
         return Occurrence(self.batch[i], tuple(self.spans[i].tolist()), float(self.scores[i]))
 
+    def __repr__(self) -> str:
+        return f"Occurrences({self[:3]}{f' and {len(self) - 3} more' * (len(self) > 3)})"
+
     def to_record(self) -> dict[str, Any]:
         """The occurrences as the tokens of a pattern, for another grammar. A rejected one has the symbol `?`."""
         return _as_tokens(list(self))

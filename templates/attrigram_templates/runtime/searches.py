@@ -54,7 +54,12 @@ class _Search:
         return table, np.arange(len(table.codes) + 1)
 
     def estimate(self) -> dict[str, dict[str, Any]]:
-        return _estimated(self.grammar, self.table)
+        found = _estimated(self.grammar, self.table)
+        if _GIVENS:
+            for name in self.language.on_givens:  # every span has the same givens, so they tell only classes apart
+                best = max(self.language.at_start(self.grammar, self.givens, [name]))
+                found["flat"][name] = best / _power(self.grammar, name) if best > _ZERO else 0.0
+        return found
 
     def cut(self, starts: _Array, ends: _Array) -> tuple[_Table, list[_Pattern]]:
         """Some spans as a table, and also as patterns where a table cannot hold them."""
@@ -80,7 +85,7 @@ class _Search:
     if _LOCAL:
 
         def best_path(self) -> _Array:
-            given = self.language.at_start(self.engine.grammar, self.givens)
+            given = self.language.at_start(self.engine.grammar, self.givens, self.language.on_givens)
             entry = [prior + log - self.wishes.threshold for prior, log in zip(self.language.priors, given)]
             logs = _background_logs(self.grammar, self.table, self.background)
             return self.places[_BestPath(self.language, self.table, logs, entry).spans()]

@@ -3729,7 +3729,7 @@ class _Language:
         return found
     def read(self, record: dict[str, Any]) -> _Pattern:
         return _read(self.grammar, record)
-    def at_start(self, grammar: _Grammar, pattern: _Pattern) -> list[float]:
+    def at_start(self, grammar: _Grammar, pattern: _Pattern, sites: Sequence[str]) -> list[float]:
         logs = [0.0] * len(self.priors)
         return [log if log > _ZERO else _ZERO for log in logs]
 
@@ -4241,7 +4241,8 @@ class _Search:
         self.givens = self.language.read(table._replace(offsets=[0, 0]).record(0))
         return table, np.arange(len(table.codes) + 1)
     def estimate(self) -> dict[str, dict[str, Any]]:
-        return _estimated(self.grammar, self.table)
+        found = _estimated(self.grammar, self.table)
+        return found
     def cut(self, starts: _Array, ends: _Array) -> tuple[_Table, list[_Pattern]]:
         table, index = self.table, _ranges(starts, ends - starts)
         columns = {name: column[index] for name, column in table.columns.items()}
@@ -4336,6 +4337,8 @@ class Occurrences(Sequence[Occurrence]):
         if isinstance(i := range(len(self))[i], range):
             return [self[j] for j in i]
         return Occurrence(self.batch[i], tuple(self.spans[i].tolist()), float(self.scores[i]))
+    def __repr__(self) -> str:
+        return f"Occurrences({self[:3]}{f' and {len(self) - 3} more' * (len(self) > 3)})"
     def to_record(self) -> dict[str, Any]:
         return _as_tokens(list(self))
 def _as_tokens(found: list[Occurrence]) -> dict[str, Any]:
@@ -4398,7 +4401,7 @@ class Stream:
         for language in _LANGUAGES:
             pattern = language.read(givens | {"symbols": []})
             self._givens |= {n: pattern[1][n] for n in givens if n in getattr(language.grammar, "givens", ())}
-            self._starts += language.at_start(language.grammar, pattern)
+            self._starts += language.at_start(language.grammar, pattern, language.on_givens)
         self._followed = [] if any(language.is_cyclic for language in _LANGUAGES) else _LANGUAGES
         self._followers = [follower for language in self._followed for follower in language.followers]
         self._states = [follower.first for follower in self._followers]

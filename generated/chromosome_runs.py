@@ -19,7 +19,7 @@ from functools import cache, cached_property, reduce
 from itertools import accumulate, chain, count
 from numbers import Integral, Real
 from operator import getitem, iadd
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 CLASSES = ("median", "submedian", "acrocentric")
 SYMBOLS: tuple[str, ...] = ("a", "b", "c", "d")
@@ -1004,6 +1004,34 @@ class _Machine(_Follower):
     def merged(self, state: _Weights) -> Hashable:
         return frozenset(state)
 
+_T = TypeVar("_T", bound=Hashable)
+def _components(roots: Iterable[_T], successors: Callable[[_T], Iterable[_T]]) -> list[list[_T]]:
+    found: list[list[_T]] = []
+    depths: dict[_T, int] = {}  # -1 once a node is in a component
+    open_nodes: list[_T] = []
+    bounds: list[int] = []
+    walk = [(-1, iter(roots))]
+    while walk:
+        depth, rest = walk[-1]
+        for node in rest:
+            seen = depths.get(node)
+            if seen is None:
+                depths[node] = len(open_nodes)
+                bounds.append(len(open_nodes))
+                walk.append((len(open_nodes), iter(successors(node))))
+                open_nodes.append(node)
+                break
+            while 0 <= seen < bounds[-1]:
+                bounds.pop()
+        else:
+            walk.pop()
+            if bounds and bounds[-1] == depth:
+                found.append(open_nodes[bounds.pop() :])
+                del open_nodes[depth:]
+                for node in found[-1]:
+                    depths[node] = -1
+    return found
+
 _Binary = tuple[Any, Any, Any, float]
 class _Place:
     def __init__(self, position: int, outer: _Weights) -> None:
@@ -1060,17 +1088,22 @@ class _Predictor(_Follower):
     def merged(self, state: _Place) -> Hashable:
         return state
 def _least_weights(rules: list[_Binary], known: _Weights) -> _Weights:
-    found: _Weights = {}
-    change = dict(known)
-    while change:
-        before = dict(found)
-        for symbol, log in change.items():
-            _credit(found, symbol, log)
-        if all(found[symbol] - before.get(symbol, _ZERO) < 1e-8 for symbol in change):
-            break
-        left = _gathered((a, log + change[b] + change[c]) for a, b, c, log in rules if b in change and c in change)
-        pairs = (pair for a, b, c, log in rules for pair in ((b, a, c, log), (c, a, b, log)))
-        change = _Closure((one, a, log + found[other]) for one, a, other, log in pairs if other in found)(left)
+    found, own = dict(known), dict[Any, list[_Binary]]()
+    for rule in rules:
+        own.setdefault(rule[0], []).append(rule)
+    for symbols in _components(own, lambda a: [child for rule in own[a] for child in rule[1:3] if child in own]):
+        inner, change, steps = [rule for symbol in symbols for rule in own[symbol]], found, 0
+        pairs = [(b, a, c, log) for a, x, y, log in inner for b, c in ((x, y), (y, x)) if b in own and b not in found]
+        growth = math.inf
+        while growth > 1e-7:
+            left = _gathered((a, log + change[b] + change[c]) for a, b, c, log in inner if b in change and c in change)
+            change = _Closure((b, a, log + found[c]) for b, a, c, log in pairs if c in found)(left) if left else {}
+            before = {symbol: found.get(symbol, _ZERO) for symbol in change}
+            for symbol, log in change.items():
+                _credit(found, symbol, log)
+            growth, steps = max((found[symbol] - log for symbol, log in before.items()), default=0), steps + 1
+        if steps > 20:
+            found |= {symbol: 0.0 for symbol in symbols if abs(found.get(symbol, 1)) < 3e-7}
     return found
 
 _OTHER = "<other>"  # stands for every symbol that no grammar names
@@ -1099,7 +1132,7 @@ class _Language:
         return found
     def read(self, record: dict[str, Any]) -> _Pattern:
         return _read(self.grammar, record)
-    def at_start(self, grammar: _Grammar, pattern: _Pattern) -> list[float]:
+    def at_start(self, grammar: _Grammar, pattern: _Pattern, sites: Sequence[str]) -> list[float]:
         logs = [0.0] * len(self.priors)
         return [log if log > _ZERO else _ZERO for log in logs]
 
@@ -1248,23 +1281,31 @@ class _BestPath:
             values.real -= np.maximum(ended.real, 0)
         index = firsts + np.arange(steps)[:, None]
         self.began[index[index <= last]] = began[index <= last]
-        return np.where(values.real > _ZERO, values, _ZERO)
+        return values
+    def settle(self, size: int) -> None:
+        import numpy as np
+        pieces = max(min(size // (4 * _RUN_UP), _LOCKSTEP_VALUES // len(self.reading.rows)), 1)
+        firsts = np.arange(0, size, steps := -(-size // pieces))
+        before, marks = np.full((self.size, len(firsts)), _ZERO), -1j * np.arange(2, self.size + 2)[:, None]
+        if len(firsts) > 1:
+            before[:, 1:] = self.run(before[:, 1:] + marks, firsts[1:] - _RUN_UP, _RUN_UP).real
+        after, todo, passes = before + marks, np.arange(len(firsts)), 0
+        while len(todo):
+            after[:, todo] = self.run(before[:, todo] + marks, firsts[todo], steps)
+            todo, passes = np.flatnonzero((before[:, 1:] != after.real[:, :-1]).any(axis=0)) + 1, passes + 1
+            if passes > 2:  # it forgets slowly, so a piece waits for the one before it
+                todo = todo[np.diff(todo, prepend=-1) > 1]
+            before[:, todo] = after.real[:, todo - 1]
+        brought = np.zeros(self.size, int)
+        for began, taken in zip(np.split(self.began, firsts[1:]), after.imag.T.astype(int)):
+            for starts in began, taken:
+                starts[starts < -1] = brought[-2 - starts[starts < -1]]
+            brought = taken
     def spans(self) -> _Array:
         import numpy as np
         size, spans = len(self.began), list[tuple[int, int]]()
         if size and len(self.ending.rows) and len(self.reading.rows):
-            pieces = max(min(size // (4 * _RUN_UP), _LOCKSTEP_VALUES // len(self.reading.rows)), 1)
-            firsts = np.arange(0, size, steps := -(-size // pieces))
-            before = np.full((self.size, len(firsts)), _ZERO, complex)
-            if len(firsts) > 1:
-                before[:, 1:] = self.run(before[:, 1:].copy(), firsts[1:] - _RUN_UP, _RUN_UP)
-            after, todo, passes = before.copy(), np.arange(len(firsts)), 0
-            while len(todo):
-                after[:, todo] = self.run(before[:, todo].copy(), firsts[todo], steps)
-                todo, passes = np.flatnonzero((before[:, 1:] != after[:, :-1]).any(axis=0)) + 1, passes + 1
-                if passes > 2:  # it forgets slowly, so a piece waits for the one before it
-                    todo = todo[np.diff(todo, prepend=-1) > 1]
-                before[:, todo] = after[:, todo - 1]
+            self.settle(size)
         latest = np.maximum.accumulate(np.where(self.began >= 0, np.arange(size), -1))
         while size and (end := latest[size - 1] + 1):
             spans.append((size := self.began[end - 1], end))
@@ -1581,7 +1622,8 @@ class _Search:
         self.givens = self.language.read(table._replace(offsets=[0, 0]).record(0))
         return table, np.arange(len(table.codes) + 1)
     def estimate(self) -> dict[str, dict[str, Any]]:
-        return _estimated(self.grammar, self.table)
+        found = _estimated(self.grammar, self.table)
+        return found
     def cut(self, starts: _Array, ends: _Array) -> tuple[_Table, list[_Pattern]]:
         table, index = self.table, _ranges(starts, ends - starts)
         columns = {name: column[index] for name, column in table.columns.items()}
@@ -1597,7 +1639,7 @@ class _Search:
         lengths = spans[1] - spans[0]
         return spans[:, ((self.wishes.shortest or 1) <= lengths) & (lengths <= (self.wishes.longest or math.inf))]
     def best_path(self) -> _Array:
-        given = self.language.at_start(self.engine.grammar, self.givens)
+        given = self.language.at_start(self.engine.grammar, self.givens, self.language.on_givens)
         entry = [prior + log - self.wishes.threshold for prior, log in zip(self.language.priors, given)]
         logs = _background_logs(self.grammar, self.table, self.background)
         return self.places[_BestPath(self.language, self.table, logs, entry).spans()]
@@ -1678,6 +1720,8 @@ class Occurrences(Sequence[Occurrence]):
         if isinstance(i := range(len(self))[i], range):
             return [self[j] for j in i]
         return Occurrence(self.batch[i], tuple(self.spans[i].tolist()), float(self.scores[i]))
+    def __repr__(self) -> str:
+        return f"Occurrences({self[:3]}{f' and {len(self) - 3} more' * (len(self) > 3)})"
     def to_record(self) -> dict[str, Any]:
         return _as_tokens(list(self))
 def _as_tokens(found: list[Occurrence]) -> dict[str, Any]:
@@ -1792,7 +1836,7 @@ class Stream:
         for language in _LANGUAGES:
             pattern = language.read(givens | {"symbols": []})
             self._givens |= {n: pattern[1][n] for n in givens if n in getattr(language.grammar, "givens", ())}
-            self._starts += language.at_start(language.grammar, pattern)
+            self._starts += language.at_start(language.grammar, pattern, language.on_givens)
         self._followed = [] if any(language.is_cyclic for language in _LANGUAGES) else _LANGUAGES
         self._followers = [follower for language in self._followed for follower in language.followers]
         self._states = [follower.first for follower in self._followers]

@@ -1246,6 +1246,34 @@ class _Machine(_Follower):
     def merged(self, state: _Weights) -> Hashable:
         return frozenset(state)
 
+_T = TypeVar("_T", bound=Hashable)
+def _components(roots: Iterable[_T], successors: Callable[[_T], Iterable[_T]]) -> list[list[_T]]:
+    found: list[list[_T]] = []
+    depths: dict[_T, int] = {}  # -1 once a node is in a component
+    open_nodes: list[_T] = []
+    bounds: list[int] = []
+    walk = [(-1, iter(roots))]
+    while walk:
+        depth, rest = walk[-1]
+        for node in rest:
+            seen = depths.get(node)
+            if seen is None:
+                depths[node] = len(open_nodes)
+                bounds.append(len(open_nodes))
+                walk.append((len(open_nodes), iter(successors(node))))
+                open_nodes.append(node)
+                break
+            while 0 <= seen < bounds[-1]:
+                bounds.pop()
+        else:
+            walk.pop()
+            if bounds and bounds[-1] == depth:
+                found.append(open_nodes[bounds.pop() :])
+                del open_nodes[depth:]
+                for node in found[-1]:
+                    depths[node] = -1
+    return found
+
 _OTHER = "<other>"  # stands for every symbol that no grammar names
 class _Language:
     def __init__(self, engine: Any, remake: Callable[[], Any], first: int = 0, **facts: Any) -> None:
@@ -1271,9 +1299,9 @@ class _Language:
         return found
     def read(self, record: dict[str, Any]) -> _Pattern:
         return _read(self.grammar, record)
-    def at_start(self, grammar: _Grammar, pattern: _Pattern) -> list[float]:
+    def at_start(self, grammar: _Grammar, pattern: _Pattern, sites: Sequence[str]) -> list[float]:
         logs = [0.0] * len(self.priors)
-        for name in self.on_givens:
+        for name in sites:
             grammar.weigh(logs, name, _givens(grammar, pattern, "{}"), _givens(grammar, pattern, "{}", False))
         return [log if log > _ZERO else _ZERO for log in logs]
 
@@ -1516,34 +1544,6 @@ def _closure(found: set[int], neighbours: list[set[int]]) -> set[int]:
         new = neighbours[todo.pop()] - found
         found |= new
         todo += new
-    return found
-
-_T = TypeVar("_T", bound=Hashable)
-def _components(roots: Iterable[_T], successors: Callable[[_T], Iterable[_T]]) -> list[list[_T]]:
-    found: list[list[_T]] = []
-    depths: dict[_T, int] = {}  # -1 once a node is in a component
-    open_nodes: list[_T] = []
-    bounds: list[int] = []
-    walk = [(-1, iter(roots))]
-    while walk:
-        depth, rest = walk[-1]
-        for node in rest:
-            seen = depths.get(node)
-            if seen is None:
-                depths[node] = len(open_nodes)
-                bounds.append(len(open_nodes))
-                walk.append((len(open_nodes), iter(successors(node))))
-                open_nodes.append(node)
-                break
-            while 0 <= seen < bounds[-1]:
-                bounds.pop()
-        else:
-            walk.pop()
-            if bounds and bounds[-1] == depth:
-                found.append(open_nodes[bounds.pop() :])
-                del open_nodes[depth:]
-                for node in found[-1]:
-                    depths[node] = -1
     return found
 
 _IN_REPEAT = sys.maxsize  # the rank of the sequence that adds an element to a repeat
@@ -2010,7 +2010,11 @@ class _Search:
         self.givens = self.language.read(table._replace(offsets=[0, 0]).record(0))
         return table, np.arange(len(table.codes) + 1)
     def estimate(self) -> dict[str, dict[str, Any]]:
-        return _estimated(self.grammar, self.table)
+        found = _estimated(self.grammar, self.table)
+        for name in self.language.on_givens:  # every span has the same givens, so they tell only classes apart
+            best = max(self.language.at_start(self.grammar, self.givens, [name]))
+            found["flat"][name] = best / _power(self.grammar, name) if best > _ZERO else 0.0
+        return found
     def cut(self, starts: _Array, ends: _Array) -> tuple[_Table, list[_Pattern]]:
         table, index = self.table, _ranges(starts, ends - starts)
         columns = {name: column[index] for name, column in table.columns.items()}
@@ -2158,6 +2162,8 @@ class Occurrences(Sequence[Occurrence]):
         if isinstance(i := range(len(self))[i], range):
             return [self[j] for j in i]
         return Occurrence(self.batch[i], tuple(self.spans[i].tolist()), float(self.scores[i]))
+    def __repr__(self) -> str:
+        return f"Occurrences({self[:3]}{f' and {len(self) - 3} more' * (len(self) > 3)})"
     def to_record(self) -> dict[str, Any]:
         return _as_tokens(list(self))
 def _as_tokens(found: list[Occurrence]) -> dict[str, Any]:
@@ -2272,7 +2278,7 @@ class Stream:
         for language in _LANGUAGES:
             pattern = language.read(givens | {"symbols": []})
             self._givens |= {n: pattern[1][n] for n in givens if n in getattr(language.grammar, "givens", ())}
-            self._starts += language.at_start(language.grammar, pattern)
+            self._starts += language.at_start(language.grammar, pattern, language.on_givens)
         self._followed = [] if any(language.is_cyclic for language in _LANGUAGES) else _LANGUAGES
         self._followers = [follower for language in self._followed for follower in language.followers]
         self._states = [follower.first for follower in self._followers]

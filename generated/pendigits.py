@@ -9768,7 +9768,7 @@ class _Language:
         return found
     def read(self, record: dict[str, Any]) -> _Pattern:
         return _read(self.grammar, record)
-    def at_start(self, grammar: _Grammar, pattern: _Pattern) -> list[float]:
+    def at_start(self, grammar: _Grammar, pattern: _Pattern, sites: Sequence[str]) -> list[float]:
         logs = [0.0] * len(self.priors)
         return [log if log > _ZERO else _ZERO for log in logs]
 
@@ -9970,22 +9970,29 @@ class _BestPath:
             values.real -= np.maximum(ended.real, 0)
         index = firsts + np.arange(steps)[:, None]
         self.began[index[index <= last]] = began[index <= last]
-        return np.where(values.real > _ZERO, values, _ZERO)
+        return values
+    def settle(self, size: int) -> None:
+        pieces = max(min(size // (4 * _RUN_UP), _LOCKSTEP_VALUES // len(self.reading.rows)), 1)
+        firsts = np.arange(0, size, steps := -(-size // pieces))
+        before, marks = np.full((self.size, len(firsts)), _ZERO), -1j * np.arange(2, self.size + 2)[:, None]
+        if len(firsts) > 1:
+            before[:, 1:] = self.run(before[:, 1:] + marks, firsts[1:] - _RUN_UP, _RUN_UP).real
+        after, todo, passes = before + marks, np.arange(len(firsts)), 0
+        while len(todo):
+            after[:, todo] = self.run(before[:, todo] + marks, firsts[todo], steps)
+            todo, passes = np.flatnonzero((before[:, 1:] != after.real[:, :-1]).any(axis=0)) + 1, passes + 1
+            if passes > 2:  # it forgets slowly, so a piece waits for the one before it
+                todo = todo[np.diff(todo, prepend=-1) > 1]
+            before[:, todo] = after.real[:, todo - 1]
+        brought = np.zeros(self.size, int)
+        for began, taken in zip(np.split(self.began, firsts[1:]), after.imag.T.astype(int)):
+            for starts in began, taken:
+                starts[starts < -1] = brought[-2 - starts[starts < -1]]
+            brought = taken
     def spans(self) -> _Array:
         size, spans = len(self.began), list[tuple[int, int]]()
         if size and len(self.ending.rows) and len(self.reading.rows):
-            pieces = max(min(size // (4 * _RUN_UP), _LOCKSTEP_VALUES // len(self.reading.rows)), 1)
-            firsts = np.arange(0, size, steps := -(-size // pieces))
-            before = np.full((self.size, len(firsts)), _ZERO, complex)
-            if len(firsts) > 1:
-                before[:, 1:] = self.run(before[:, 1:].copy(), firsts[1:] - _RUN_UP, _RUN_UP)
-            after, todo, passes = before.copy(), np.arange(len(firsts)), 0
-            while len(todo):
-                after[:, todo] = self.run(before[:, todo].copy(), firsts[todo], steps)
-                todo, passes = np.flatnonzero((before[:, 1:] != after[:, :-1]).any(axis=0)) + 1, passes + 1
-                if passes > 2:  # it forgets slowly, so a piece waits for the one before it
-                    todo = todo[np.diff(todo, prepend=-1) > 1]
-                before[:, todo] = after[:, todo - 1]
+            self.settle(size)
         latest = np.maximum.accumulate(np.where(self.began >= 0, np.arange(size), -1))
         while size and (end := latest[size - 1] + 1):
             spans.append((size := self.began[end - 1], end))
@@ -10138,7 +10145,8 @@ class _Search:
         self.givens = self.language.read(table._replace(offsets=[0, 0]).record(0))
         return table, np.arange(len(table.codes) + 1)
     def estimate(self) -> dict[str, dict[str, Any]]:
-        return _estimated(self.grammar, self.table)
+        found = _estimated(self.grammar, self.table)
+        return found
     def cut(self, starts: _Array, ends: _Array) -> tuple[_Table, list[_Pattern]]:
         table, index = self.table, _ranges(starts, ends - starts)
         columns = {name: column[index] for name, column in table.columns.items()}
@@ -10154,7 +10162,7 @@ class _Search:
         lengths = spans[1] - spans[0]
         return spans[:, ((self.wishes.shortest or 1) <= lengths) & (lengths <= (self.wishes.longest or math.inf))]
     def best_path(self) -> _Array:
-        given = self.language.at_start(self.engine.grammar, self.givens)
+        given = self.language.at_start(self.engine.grammar, self.givens, self.language.on_givens)
         entry = [prior + log - self.wishes.threshold for prior, log in zip(self.language.priors, given)]
         logs = _background_logs(self.grammar, self.table, self.background)
         return self.places[_BestPath(self.language, self.table, logs, entry).spans()]
@@ -10232,6 +10240,8 @@ class Occurrences(Sequence[Occurrence]):
         if isinstance(i := range(len(self))[i], range):
             return [self[j] for j in i]
         return Occurrence(self.batch[i], tuple(self.spans[i].tolist()), float(self.scores[i]))
+    def __repr__(self) -> str:
+        return f"Occurrences({self[:3]}{f' and {len(self) - 3} more' * (len(self) > 3)})"
     def to_record(self) -> dict[str, Any]:
         return _as_tokens(list(self))
 def _as_tokens(found: list[Occurrence]) -> dict[str, Any]:
@@ -10332,7 +10342,7 @@ class Stream:
         for language in _LANGUAGES:
             pattern = language.read(givens | {"symbols": []})
             self._givens |= {n: pattern[1][n] for n in givens if n in getattr(language.grammar, "givens", ())}
-            self._starts += language.at_start(language.grammar, pattern)
+            self._starts += language.at_start(language.grammar, pattern, language.on_givens)
         self._followed = [] if any(language.is_cyclic for language in _LANGUAGES) else _LANGUAGES
         self._followers = [follower for language in self._followed for follower in language.followers]
         self._states = [follower.first for follower in self._followers]

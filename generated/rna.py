@@ -20,7 +20,7 @@ from functools import cache, cached_property, reduce
 from itertools import chain, count, islice
 from numbers import Integral, Real
 from operator import iadd
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -632,6 +632,34 @@ class _Follower:
     def weight(self, state: Any) -> float:
         return _summed(log + self.unseen[read] for read, log in self.ahead(state).items())
 
+_T = TypeVar("_T", bound=Hashable)
+def _components(roots: Iterable[_T], successors: Callable[[_T], Iterable[_T]]) -> list[list[_T]]:
+    found: list[list[_T]] = []
+    depths: dict[_T, int] = {}  # -1 once a node is in a component
+    open_nodes: list[_T] = []
+    bounds: list[int] = []
+    walk = [(-1, iter(roots))]
+    while walk:
+        depth, rest = walk[-1]
+        for node in rest:
+            seen = depths.get(node)
+            if seen is None:
+                depths[node] = len(open_nodes)
+                bounds.append(len(open_nodes))
+                walk.append((len(open_nodes), iter(successors(node))))
+                open_nodes.append(node)
+                break
+            while 0 <= seen < bounds[-1]:
+                bounds.pop()
+        else:
+            walk.pop()
+            if bounds and bounds[-1] == depth:
+                found.append(open_nodes[bounds.pop() :])
+                del open_nodes[depth:]
+                for node in found[-1]:
+                    depths[node] = -1
+    return found
+
 _Binary = tuple[Any, Any, Any, float]
 class _Place:
     def __init__(self, position: int, outer: _Weights) -> None:
@@ -688,17 +716,22 @@ class _Predictor(_Follower):
     def merged(self, state: _Place) -> Hashable:
         return state
 def _least_weights(rules: list[_Binary], known: _Weights) -> _Weights:
-    found: _Weights = {}
-    change = dict(known)
-    while change:
-        before = dict(found)
-        for symbol, log in change.items():
-            _credit(found, symbol, log)
-        if all(found[symbol] - before.get(symbol, _ZERO) < 1e-8 for symbol in change):
-            break
-        left = _gathered((a, log + change[b] + change[c]) for a, b, c, log in rules if b in change and c in change)
-        pairs = (pair for a, b, c, log in rules for pair in ((b, a, c, log), (c, a, b, log)))
-        change = _Closure((one, a, log + found[other]) for one, a, other, log in pairs if other in found)(left)
+    found, own = dict(known), dict[Any, list[_Binary]]()
+    for rule in rules:
+        own.setdefault(rule[0], []).append(rule)
+    for symbols in _components(own, lambda a: [child for rule in own[a] for child in rule[1:3] if child in own]):
+        inner, change, steps = [rule for symbol in symbols for rule in own[symbol]], found, 0
+        pairs = [(b, a, c, log) for a, x, y, log in inner for b, c in ((x, y), (y, x)) if b in own and b not in found]
+        growth = math.inf
+        while growth > 1e-7:
+            left = _gathered((a, log + change[b] + change[c]) for a, b, c, log in inner if b in change and c in change)
+            change = _Closure((b, a, log + found[c]) for b, a, c, log in pairs if c in found)(left) if left else {}
+            before = {symbol: found.get(symbol, _ZERO) for symbol in change}
+            for symbol, log in change.items():
+                _credit(found, symbol, log)
+            growth, steps = max((found[symbol] - log for symbol, log in before.items()), default=0), steps + 1
+        if steps > 20:
+            found |= {symbol: 0.0 for symbol in symbols if abs(found.get(symbol, 1)) < 3e-7}
     return found
 
 _OTHER = "<other>"  # stands for every symbol that no grammar names
@@ -724,7 +757,7 @@ class _Language:
         return found
     def read(self, record: dict[str, Any]) -> _Pattern:
         return _read(self.grammar, record)
-    def at_start(self, grammar: _Grammar, pattern: _Pattern) -> list[float]:
+    def at_start(self, grammar: _Grammar, pattern: _Pattern, sites: Sequence[str]) -> list[float]:
         logs = [0.0] * len(self.priors)
         return [log if log > _ZERO else _ZERO for log in logs]
 
@@ -1229,7 +1262,8 @@ class _Search:
         self.givens = self.language.read(table._replace(offsets=[0, 0]).record(0))
         return table, np.arange(len(table.codes) + 1)
     def estimate(self) -> dict[str, dict[str, Any]]:
-        return _estimated(self.grammar, self.table)
+        found = _estimated(self.grammar, self.table)
+        return found
     def cut(self, starts: _Array, ends: _Array) -> tuple[_Table, list[_Pattern]]:
         table, index = self.table, _ranges(starts, ends - starts)
         columns = {name: column[index] for name, column in table.columns.items()}
@@ -1314,6 +1348,8 @@ class Occurrences(Sequence[Occurrence]):
         if isinstance(i := range(len(self))[i], range):
             return [self[j] for j in i]
         return Occurrence(self.batch[i], tuple(self.spans[i].tolist()), float(self.scores[i]))
+    def __repr__(self) -> str:
+        return f"Occurrences({self[:3]}{f' and {len(self) - 3} more' * (len(self) > 3)})"
     def to_record(self) -> dict[str, Any]:
         return _as_tokens(list(self))
 def _as_tokens(found: list[Occurrence]) -> dict[str, Any]:
@@ -1374,7 +1410,7 @@ class Stream:
         for language in _LANGUAGES:
             pattern = language.read(givens | {"symbols": []})
             self._givens |= {n: pattern[1][n] for n in givens if n in getattr(language.grammar, "givens", ())}
-            self._starts += language.at_start(language.grammar, pattern)
+            self._starts += language.at_start(language.grammar, pattern, language.on_givens)
         self._followed = [] if any(language.is_cyclic for language in _LANGUAGES) else _LANGUAGES
         self._followers = [follower for language in self._followed for follower in language.followers]
         self._states = [follower.first for follower in self._followers]

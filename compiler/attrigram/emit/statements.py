@@ -54,6 +54,7 @@ class Statements:
 
 def point(values: list[tuple[Attribute, str]]) -> str:
     """What a density takes: one value, or a flat sequence of them."""
+    values = [(each, f"({text})" if each.type.is_vector and " if " in text else text) for each, text in values]
     if len(values) == 1:
         return f"{values[0][1]}[0]" if values[0][0].type.size == 1 else values[0][1]
     return tuple_of(f"*{text}" if attribute.type.is_vector else text for attribute, text in values)

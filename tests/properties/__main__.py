@@ -16,7 +16,7 @@ from tests.properties.shrinking import shrink
 from tests.properties.tally import tally
 from tests.properties.trials import Trial, kind_of
 
-CPU_SECONDS = 30  # for one grammar; more counts as a hang
+CPU_SECONDS = 60  # for one grammar; more counts as a hang
 
 
 def main():

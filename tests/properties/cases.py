@@ -13,6 +13,7 @@ from tests.properties.description import Grammar
 from tests.properties.parses import TooMany, parser
 from tests.properties.profiles import PROFILES
 from tests.properties.random_attributes import add_rule_attributes, add_terminal_attributes
+from tests.properties.random_measures import add_measures
 from tests.properties.random_records import random_record, sentences
 from tests.properties.random_rules import finite, random_rules
 from tests.properties.random_statistics import add_statistics
@@ -21,6 +22,7 @@ from tests.properties.structure import longest_length
 
 RECORDS = 8
 SWITCH_SHARE = 0.4
+MEASURED_SHARE = 0.25
 
 
 class Case(NamedTuple):
@@ -32,6 +34,7 @@ class Case(NamedTuple):
 def make_case(name, seed):
     """Draws grammars until one has the profile's shape and parses most of its records."""
     profile, rng = PROFILES[name], random.Random(f"{name} {seed}")
+    has_measures = random.Random(f"extras {name} {seed}").random() < MEASURED_SHARE
     while True:
         switches = _switches(rng, profile)
         grammar = random_rules(rng, profile.shape, switches)
@@ -40,6 +43,8 @@ def make_case(name, seed):
             continue
         if switches & {"attributes", "terminal-densities", "all-any"}:
             add_terminal_attributes(rng, switches, grammar)
+        if has_measures:
+            add_measures(rng, switches, grammar)
         if "attributes" in switches:
             add_rule_attributes(rng, switches, grammar)
         add_statistics(rng, switches, grammar)

@@ -22,7 +22,8 @@ def check(name, want, got, tolerance=1e-7):
     assert same(want, got, tolerance), f"{name} is {got!r}, not {want!r}"
 
 
-def check_result(grammar, length, expected, result):
+def check_result(length, expected, result):
+    grammar = expected.grammar
     check("status", expected.status, result.status)
     check("label", expected.label, result.label)
     if expected.exact is not None:

@@ -36,6 +36,15 @@ class Attribute:
 
 
 @part
+class Measure(Attribute):
+    form: str = ""  # an expression with a place such as `{one}` for each summary
+    summaries: dict = field(default_factory=dict)
+
+    def __str__(self):
+        return f"measure {super().__str__()} = {self.form.format(**self.summaries)}"
+
+
+@part
 class Terminal:
     name: str  # in quotes for a symbol that is used without a declaration
     attributes: list = field(default_factory=list)
@@ -162,12 +171,14 @@ class Grammar:
     rules: list
     blocks: list = field(default_factory=list)
     givens: list = field(default_factory=list)
+    measures: list = field(default_factory=list)
     constants: dict = field(default_factory=dict)
     python: str = ""
     decide: str = "bayes"
     reject: str | None = None
     best: int | None = None
     cyclic: bool = False
+    lean: bool = False
     errors: Errors | None = None
     name: str = "g"
 
@@ -206,9 +217,9 @@ class Grammar:
         lines += [f"decide {self.decide}"] * (self.decide != "bayes")
         lines += [f"reject when {self.reject}"] * bool(self.reject)
         lines += [f"derivations best {self.best}"] * bool(self.best)
-        lines += ["cyclic"] * self.cyclic + [self.errors] * bool(self.errors)
+        lines += ["module lean"] * self.lean + ["cyclic"] * self.cyclic + [self.errors] * bool(self.errors)
         lines += [f"given {given}" for given in self.givens]
         lines += [f"let {name} = {json.dumps(value)}" for name, value in self.constants.items()]
         lines += [f"```python\n{self.python}\n```"] * bool(self.python)
-        lines += [terminal for terminal in self.terminals if not terminal.quoted]
+        lines += [terminal for terminal in self.terminals if not terminal.quoted] + self.measures
         return "\n".join(map(str, lines + self.rules + self.blocks)) + "\n"

@@ -3,16 +3,18 @@
 import json
 import math
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from attrigram.automata.plan import plans
-from attrigram.emit.module import render
 from attrigram.files import source_of
 from attrigram.loading import execute
 from attrigram.pipeline import compile_sources
 from tests.properties.comparison import check_result, check_row
 from tests.properties.reference import tokens_of
+from tests.properties.streams import check_stream
 
 ROWS = 240  # smaller batches go through a plain loop instead of NumPy, or take no leaps on the trellis
 
@@ -27,24 +29,34 @@ def noting(text):
         raise
 
 
-def every_plan(text):
-    """Reads the text once for all engines."""
-    (plan,) = compile_sources([source_of(text, "<random>")], engine="forest").plans
-    return list(plans(plan.grammar))
+def compilations(text):
+    """One for each engine, or with several grammars for each choice of engines. The text is read once."""
+    compilation = compile_sources([source_of(text, "<random>")], engine="forest")
+    choices = product(*(plans(plan.grammar) for plan in compilation.plans))
+    return {" and ".join(plan.engine for plan in each): replace(compilation, plans=list(each)) for each in choices}
 
 
-def check_engine(case, plan):
+def check_engine(case, engine, prefix=None, compilation=None):
+    """One record also goes through a stream, whose running scores are checked after `prefix` tokens."""
+    with noting(f"engine: {engine}"):
+        compilation = compilation or compilations(str(case.grammar))[engine]
+        module, examples = execute(compilation.text), list(zip(case.records, case.expected))
+        by_columns = check_module(case.grammar, module, examples)
+        for record, expected in [] if case.grammar.lean else [e for e in examples if e[1].status != "invalid"][:1]:
+            with noting("in: stream"), noting(f"record: {json.dumps(record)}"):
+                check_stream(case.grammar, module, record, expected, [prefix])
+        return by_columns
+
+
+def check_module(grammar, module, examples):
     """Returns how many of the records got a finite score from the code for columns."""
-    grammar, examples = case.grammar, list(zip(case.records, case.expected))
-    with noting(f"engine: {plan.engine}"):
-        module = execute(render([plan], grammar.decide))
-        assert list(module.CLASSES) == grammar.classes
-        with noting("in: recognize"):
-            check_recognize(grammar, module, examples)
-        with noting("in: recognize_batch"):
-            by_columns = check_recognize_batch(grammar, module, examples)
-        with noting("in: recognize_arrays"):
-            return max(by_columns, check_recognize_arrays(grammar, module, examples))
+    assert list(module.CLASSES) == grammar.classes
+    with noting("in: recognize"):
+        check_recognize(grammar, module, examples)
+    with noting("in: recognize_batch"):
+        by_columns = check_recognize_batch(grammar, module, examples)
+    with noting("in: recognize_arrays"):
+        return max(by_columns, check_recognize_arrays(grammar, module, examples))
 
 
 def check_recognize(grammar, module, examples):
@@ -56,7 +68,7 @@ def check_recognize(grammar, module, examples):
                 if expected.status != "invalid":
                     raise
             else:
-                check_result(grammar, len(tokens_of(grammar, record)), expected, result)
+                check_result(len(tokens_of(grammar, record)), expected, result)
 
 
 def check_recognize_batch(grammar, module, examples):
@@ -101,7 +113,7 @@ def check_batch(grammar, batch, examples):
         with noting(f"record: {json.dumps(record)}"):
             check_row(grammar.classes, expected, batch, row)
             if last or row < 2:  # without copies, the engine makes these results as it does for `recognize`
-                check_result(grammar, len(tokens_of(grammar, record)), expected, batch[row])
+                check_result(len(tokens_of(grammar, record)), expected, batch[row])
     for values in batch.label_index, batch.log_likelihood, batch.posterior:
         copies = values.reshape(-1, *values[last:].shape)
         assert np.allclose(copies, copies[-1], rtol=1e-8, atol=1e-7, equal_nan=True), "copies of a record differ"

@@ -12,7 +12,7 @@ FEATURES = {
     "least squares": r"\ndecide ",
     "reject": r"\nreject when",
     "guards": r" where ",
-    "root densities": r"\n  \(?(u|w|pos|k|kind|scale)\b[\w, ]*\)? ~ ",
+    "root densities": r"\n  \(?(u|w|pos|k|kind|scale|m|pair|side)\b[\w, ]*\)? ~ ",
     "rule densities": r"\n  [A-Z]\.\S.* ~ ",
     "token densities": r"\n  [a-z]+\.\S.* ~ ",
     "mixtures": r"~ [\d.]+ \* ",
@@ -30,6 +30,8 @@ FEATURES = {
     "wildcards": r"= (else|any)",
     "cycles": r"rule (\w)\b.*(\n  ->.*)*\n  -> (x:)?\1( @\w+)?( \[.*\])?\n",
     "several classes": r"class two",
+    "measures": r"\nmeasure ",
+    "lean": r"\nmodule lean",
 }
 
 

@@ -27,11 +27,11 @@ def tie_order(tree):
     return tree.choice or 0, [sum(width) for width in widths], children
 
 
-def capped(values):
+def capped(values, most=MOST_DERIVATIONS):
     listed = []
     for value in values:
         listed.append(value)
-        if len(listed) > MOST_DERIVATIONS:
+        if len(listed) > most:
             raise TooMany
     return listed
 

@@ -10,7 +10,7 @@ from tests.properties.derivation import copy_sources
 from tests.properties.description import Attribute, Terminal
 from tests.properties.structure import is_loop
 
-ID_VALUES = {"k": ["1", "2"], "kind": ['"thin"', '"wide"'], "tag": ["1", "2"]}
+ID_VALUES = {"k": ["1", "2"], "kind": ['"thin"', '"wide"'], "tag": ["1", "2"], "side": ["1", "2"]}
 
 
 def add_terminal_attributes(rng, switches, grammar):
@@ -105,7 +105,7 @@ class Actions:
         return [f"{item.name}.{name}" for item in self.items if not item.repeat and _has(item.symbol, name)]
 
     def _vectors(self):
-        vectors = self._plain("vec") + self._plain("pos")
+        vectors = self._plain("vec") + self._plain("pos") + [each.name for each in self.grammar.measures if each.size]
         for item in self.items:
             for name in ("vec", "pos"):
                 if item.repeat == "+" and _has(item.symbol, name):
@@ -115,7 +115,7 @@ class Actions:
     def _operands(self):
         """Floats that no inherited attribute feeds."""
         rng, constants = self.rng, self.grammar.constants
-        operands = [given.name for given in self.grammar.givens]
+        operands = [given.name for given in self.grammar.givens] + ["m"] * bool(self.grammar.measures)
         for item in self.items:
             names = ["u", "u", "v", "v", "r", "n"] * (3 if item.repeat else 1)  # there are many folds to try
             operands += [expressions.reading(rng, item, name) for name in names if _has(item.symbol, name)]

@@ -17,7 +17,9 @@ def scored_sets(rng, switches, grammar):
     if "rule-densities" in switches and rng.random() < 0.3:
         nodes.append((start.name, start.attributes, None))
     elif "root-densities" in switches:
-        nodes.append((None, start.attributes + grammar.givens, None))
+        nodes.append((None, start.attributes + grammar.givens + grammar.measures, None))
+    elif grammar.measures:
+        nodes.append((None, grammar.measures + grammar.givens, None))
 
     sets = []
     for node, attributes, terminal in nodes:
@@ -53,7 +55,7 @@ def filled(rng, switches, grammar, densities):
 def _distribution(rng, switches, grammar, names):
     if names[0] in ("symbol", *ID_VALUES):
         return _categorical(rng, grammar, names)
-    size = sum(2 if name in ("vec", "pos") else 1 for name in names)
+    size = sum(2 if name in ("vec", "pos", "pair") else 1 for name in names)
     if grammar.decide != "bayes":
         spellings = {"nlse": ["sd"], "wlse": ["sd", "weight"], "ulse": ["sd", ""]}
         return _uncorrelated(rng, size, rng.choice(spellings[grammar.decide]))

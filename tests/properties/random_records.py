@@ -40,9 +40,11 @@ def random_record(rng, grammar, symbols):
     has_symbols = any(terminal.pattern != "any" for terminal in grammar.terminals)
     record = {"symbols": symbols} if has_symbols else {}
     for name in grammar.columns:
-        record[name] = [None if _may_lack(rng, grammar, symbol, name) else _value(rng, name) for symbol in symbols]
+        record[name] = [
+            None if _may_lack(rng, grammar, symbol, name) else random_value(rng, name) for symbol in symbols
+        ]
     for given in grammar.givens:
-        record[given.name] = None if given.optional and rng.random() < 0.25 else _value(rng, given.name)
+        record[given.name] = None if given.optional and rng.random() < 0.25 else random_value(rng, given.name)
     return record
 
 
@@ -54,9 +56,9 @@ def _may_lack(rng, grammar, symbol, name):
     return not any(required) and rng.random() < 0.2
 
 
-def _value(rng, name):
+def random_value(rng, name):
     if name == "vec":
-        return [_value(rng, "v"), _value(rng, "v")]
+        return [random_value(rng, "v"), random_value(rng, "v")]
     if name in ("n", "tag"):
         return rng.randint(0, 4) if name == "n" else rng.randint(1, 2)
     return round(rng.uniform(0.2, 4), 2)

@@ -109,6 +109,7 @@ def _reject_condition(rng, grammar):
     conditions = ["posterior < 0.7137", "log_likelihood < -7.1371", "tokens > 3"] + ["edits > 0"] * grammar.noisy
     if grammar.rules[0].attributes:
         conditions += ["u > 2.1371", "log(u - 0.7371) > 0.9137"]
+    conditions += ["m > 2.1371"] * 2 * bool(grammar.measures)
     at_root = [density for block in grammar.blocks for density in block.densities if density.node is None]
     plain = all(d.distribution.startswith("normal") and not d.when and d.power == 1 for d in at_root)
     if at_root and plain and grammar.decide == "bayes" and not any(given.optional for given in grammar.givens):

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 
 from tests.properties.channel import alignments
-from tests.properties.derivation import Derivation, Leaf, attributes
+from tests.properties.derivation import Derivation, Leaf
 from tests.properties.distributions import log, log_sum
 from tests.properties.expressions import evaluate
-from tests.properties.parses import capped, parser, tie_order
+from tests.properties.measures import measured
+from tests.properties.parses import MOST_DERIVATIONS, capped, parser, tie_order
 from tests.properties.structure import has_loop, longest_length
 from tests.properties.weights import ClassModel
 
 TIE = 1e-9
+MOST_WEIGHED = 150  # derivations of one record; the few records with more are slow in every engine and here
 
 
 class Unspecified(Exception):
@@ -30,6 +32,7 @@ class Expected:
     heaviest: list = field(default_factory=list)  # several only where the tie rule does not choose
     exact: bool | None = None
     derivations: int | None = None
+    grammar: object = None  # the winner's
     tolerance: float = 1e-7  # of the scores
 
     @property
@@ -59,7 +62,9 @@ class Reference:
             return Expected("invalid")
         rotations = max(1, len(tokens)) if grammar.cyclic else 1
         names = self.names | {given.name: record.get(given.name) for given in grammar.givens}
-        derivations = self.derivations(tokens, rotations, names)
+        for measure in grammar.measures:
+            names[measure.name] = measured(measure, list(map(self._as_read, tokens)), names)
+        derivations = self.derivations(tokens, rotations, names, MOST_WEIGHED)
 
         likelihood, candidates, cut = {}, {}, []
         for model in self.models:
@@ -88,14 +93,20 @@ class Reference:
             self._heaviest(candidates[winner]),
             exact,
             None if cut or has_loop(grammar) else counted,
+            grammar,
         )
-        if grammar.reject and self._rejects(expected, winner, len(tokens)):
-            expected.status = "rejected"
+        expected.status = self.verdict(expected, winner, len(tokens))
         return expected
 
-    def derivations(self, tokens, rotations, names):
+    def derivations(self, tokens, rotations, names, most=MOST_DERIVATIONS):
         leaf = cache(partial(Leaf, tokens))
-        return [Derivation(*each, leaf, tokens, names) for each in capped(self._parses(tokens, rotations))]
+        return [Derivation(*each, leaf, tokens, names) for each in capped(self._parses(tokens, rotations), most)]
+
+    def _as_read(self, token):
+        """Without the values that no terminal could read there. After an edit, any terminal could."""
+        readers = [t for t in self.grammar.terminals if self.grammar.noisy or self.grammar.matches(t, token["symbol"])]
+        read = {"symbol", *(attribute.name for terminal in readers for attribute in terminal.attributes)}
+        return {name: value if name in read else None for name, value in token.items()}
 
     def _lacks_a_value(self, token):
         matching = [terminal for terminal in self.grammar.terminals if self.grammar.matches(terminal, token["symbol"])]
@@ -141,7 +152,7 @@ class Reference:
         tied.sort(key=lambda each: tie_order(each.tree), reverse=True)
         return list({each.root.span: each for each in tied}.values())
 
-    def _rejects(self, expected, winner, tokens):
+    def verdict(self, expected, winner, tokens):
         def rejects(derivation):
             known = {
                 "posterior": expected.posterior[winner.name],
@@ -151,10 +162,12 @@ class Reference:
             }
             if "distance" in self.grammar.reject:
                 known["distance"] = winner.distance(derivation.root)
-            holds = evaluate(self.grammar.reject, (attributes(derivation.root) | known).__getitem__)
+            holds = evaluate(
+                self.grammar.reject, lambda name: known[name] if name in known else derivation.root.read(name)
+            )
             return holds is None or bool(holds)
 
-        verdicts = set(map(rejects, expected.heaviest))
+        verdicts = set(map(rejects, expected.heaviest)) if self.grammar.reject else {False}
         if len(verdicts) > 1:
             raise Unspecified
-        return verdicts.pop()
+        return "rejected" if verdicts.pop() else "accepted"

@@ -34,7 +34,15 @@ def freed_wholly(text):
     return re.sub(r"(?m)^( +(?:insert|delete|substitute) (?:.* )?)\S+$", r"\1?", text)
 
 
-WAYS = {"refit": str, "densities freed": freed, "all freed": freed_wholly}
+def freed_by_ids(text):
+    """With spreads tied across classes, mixtures to split, and a density for each value of `k`."""
+    text = re.sub(r"~ normal\(\?\)", "~ normal(mean=?, sd=?shared)", freed(text))
+    text = re.sub(r"~ 0\.3 \* normal\(\?\) \+ 0\.7 \* normal\(\?\)", "~ mixture(2, normal(?))", text)
+    has_k = re.search(r"rule S\(.*\bk: id", text)
+    return re.sub(r"(?m)^(  (?:S\.)?\(?[uw]\b.* ~ .*\))$", r"\1 by k", text) if has_k else text
+
+
+WAYS = {"refit": str, "densities freed": freed, "all freed": freed_wholly, "tied and by ids": freed_by_ids}
 
 
 def check_round_trip(case, engine, way, smoothing):
@@ -51,7 +59,9 @@ def check_round_trip(case, engine, way, smoothing):
             module = attrigram.loads(fitted.text, engine=engine)
             assert list(module.CLASSES) == grammar.classes == case.grammar.classes
             check_recognize(grammar, module, examples)
-            _check_summary(fitted, records, again)
+            # An example whose `k` is undefined has no density, and is rightly left out.
+            if not (fitted.skipped and " by k" in written):
+                _check_summary(fitted, records, again)
             if smoothing and grammar.decide == "bayes" and not grammar.best:
                 falls = [np.diff(objectives).min(initial=0) for objectives in fitted.objectives.values()]
                 assert min(falls) > -1e-6, "the objective fell"

@@ -35,7 +35,7 @@ def shrink(case, still_fails):
 
 def _cuts(grammar):
     """Functions that each change the grammar in place; the larger cuts come first."""
-    settings = {"reject": None, "best": None, "cyclic": False, "errors": None, "decide": "bayes"}
+    settings = {"reject": None, "best": None, "cyclic": False, "lean": False, "errors": None, "decide": "bayes"}
     yield from (partial(setattr, grammar, name, value) for name, value in settings.items())
     yield from _removals(grammar.blocks)
     for block in grammar.blocks:
@@ -49,6 +49,7 @@ def _cuts(grammar):
         yield from (partial(setattr, alternative, name, None) for name in ("guard", "probability"))
         yield from (partial(setitem, alternative.assignments, name, _plain(name)) for name in alternative.assignments)
         yield from _removals(alternative.items)
+    yield from _removals(grammar.measures)
     yield from (partial(setattr, grammar, *each) for each in [("python", ""), ("constants", {}), ("givens", [])])
 
 

@@ -19,6 +19,8 @@ def tally(entries):
     fits = [entry["fitted"] for entry in entries if "fitted" in entry]
     yield _line("fitted", Counter(fit["way"] for fit in fits) + Counter(f"on {fit['engine']}" for fit in fits))
     yield f"records scored after fitting: {sum(fit['records'] for fit in fits):,}"
+    yield f"with a stream's running scores: {sum('prefix' in entry for entry in entries):,}"
+    yield f"beside another grammar in one module: {sum('pair' in entry for entry in entries):,}"
     yield f"{', '.join(sorted(MODES))} at once: {sum(MODES.issubset(entry['features']) for entry in entries):,}"
     yield "\nGrammars with a feature, with it and each earlier one, and with it on each engine:"
     yield from _table(entries)

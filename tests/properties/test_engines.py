@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.properties.cases import make_case
-from tests.properties.engines import every_plan, noting
+from tests.properties.engines import compilations, noting
 from tests.properties.profiles import PROFILES
 from tests.properties.trials import Trial
 
@@ -25,5 +25,5 @@ def test_every_engine_and_the_fitted_grammar_agree_with_the_reference(number):
 
 def test_the_default_seeds_reach_every_engine():
     texts = [str(make_case(profile, seed).grammar) for profile in PROFILES for seed in range(DEFAULT_SEEDS)]
-    engines = {plan.engine for text in texts for plan in every_plan(text)}
+    engines = {engine for text in texts for engine in compilations(text)}
     assert engines == {"finite", "dfa", "lr", "trellis", "chart", "forest"}

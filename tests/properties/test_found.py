@@ -25,16 +25,30 @@ def test_the_earlier_alternative_wins_a_tie_within_a_rotation():
 
 
 def test_the_objective_rises_where_a_student_is_all_but_normal():
-    text = """grammar g; terminal a, b, either = "a" | "b", anything(v) = any
-    rule S(w) -> C either anything { w = 0.501 * anything.v }
-    rule C(u) -> (b anything | b) { u = 1.67 } -> a+ C either
-    shared { C.u ~ student(?); w ~ student(?) }"""
-    last = [("abbbaa", 1.77), ("baaa", 1.31), ("baaa", 2.58)]
-    records = [{"symbols": symbols, "v": [v] * len(symbols)} for symbols, v in last]
-    objectives = fit(text, records, iterations=9).objectives["g"]
+    text = "grammar g; terminal a(v), b(v) = any; rule S -> a* b+; shared { a.v ~ student(?); b.v ~ student(?) }"
+    records = [{"symbols": "aa", "v": [3.0, 2.8]}, {"symbols": "aaa", "v": [1.6, 1.3, 0.8]}]
+    objectives = fit(text, records, iterations=12).objectives["g"]
     assert np.diff(objectives).min(initial=0) > -1e-9
 
 
 def test_an_infinite_component_leaves_a_mixture_its_others():
     text = "grammar g; terminal a(v); rule S -> a; shared { a.v ~ 0.5 * gamma(0.9, 1) + 0.5 * uniform(0, 2) }"
     assert attrigram.loads(text).recognize("a", v=[0]).log_likelihood["g"] == pytest.approx(np.log(0.25))
+
+
+def test_a_joint_density_takes_a_vector_that_may_be_missing():
+    text = """grammar g; given optional at[2]; terminal a; rule S(u) -> a+ { u = 0 }
+    shared { (at, u) ~ normal(mean=[0, 0, 0], sd=[1, 1, 1]) }"""
+    for engine in attrigram.engines(text):
+        score = attrigram.loads(text, engine=engine).recognize("a", at=[0, 0]).log_likelihood["g"]
+        assert score == pytest.approx(np.log(0.5) - 1.5 * np.log(2 * np.pi)), engine
+
+
+def test_a_measure_ignores_the_entries_that_no_terminal_reads():
+    text = """grammar g; terminal a(v), b; measure total = sum(v); rule S(u) -> (a | b)+ { u = total }
+    shared { total ~ uniform(0, 2) }"""
+    for engine in attrigram.engines(text):
+        module = attrigram.loads(text, engine=engine)
+        records = [{"symbols": "ab", "v": [1.0, stray]} for stray in (None, 5, 5.0)]
+        assert [module.recognize(**record).attributes for record in records] == [{"u": 1}] * 3, engine
+        assert module.recognize_batch(records * 50).label_index.tolist() == [0] * 150, engine

@@ -7,10 +7,15 @@ from collections import Counter
 from functools import partial
 
 from tests.properties.cases import make_case
-from tests.properties.engines import check_engine, every_plan
+from tests.properties.engines import check_engine, compilations
 from tests.properties.features import features_of
+from tests.properties.pairs import check_pair
 from tests.properties.profiles import PROFILES
+from tests.properties.reference import tokens_of
 from tests.properties.round_trip import WAYS, check_round_trip
+
+# The shares of the grammars that say `module lean`, have a stream's running scores checked, and get a second grammar.
+LEAN_SHARE, PREFIX_SHARE, PAIRED_SHARE = 0.1, 0.2, 0.1
 
 
 class Trial:
@@ -18,7 +23,9 @@ class Trial:
         self.seed, index = divmod(number, len(PROFILES))
         self.number, self.profile = number, list(PROFILES)[index]
         self.case = make_case(self.profile, self.seed)
-        self.check = every_plan_of
+        self.rng = random.Random(number)
+        self.case.grammar.lean = self.rng.random() < LEAN_SHARE
+        self.check = lambda case: compilations(str(case.grammar))
         """The last check that was begun, as a function of a case."""
         self.counts = {
             "features": features_of(str(self.case.grammar)),
@@ -29,21 +36,21 @@ class Trial:
 
     def run(self):
         """Raises at the first disagreement."""
-        plans, rng = every_plan_of(self.case), random.Random(self.number)
-        for plan in plans:
-            self.check = partial(_check_engine_named, engine=plan.engine)
-            self.counts["engines"][plan.engine] = check_engine(self.case, plan)
-        engine, way = rng.choice(plans).engine, rng.choice(list(WAYS))
+        by_engine, rng, grammar = self.check(self.case), self.rng, self.case.grammar
+        prefix = None
+        if rng.random() < PREFIX_SHARE and not (grammar.lean or grammar.cyclic):
+            self.counts["prefix"] = prefix = rng.randint(0, len(tokens_of(grammar, self.case.records[0])))
+        for engine, compilation in by_engine.items():
+            self.check = partial(check_engine, engine=engine, prefix=prefix)
+            self.counts["engines"][engine] = self.check(self.case, compilation=compilation)
+        engine, way = rng.choice(list(by_engine)), rng.choice(list(WAYS))
         self.check = partial(check_round_trip, engine=engine, way=way, smoothing=rng.choice([0, 1, 1]))
         self.counts["fitted"] = {"engine": engine, "way": way, "records": self.check(self.case)}
-
-
-def every_plan_of(case):
-    return every_plan(str(case.grammar))
-
-
-def _check_engine_named(case, engine):
-    check_engine(case, next(plan for plan in every_plan_of(case) if plan.engine == engine))
+        if rng.random() < PAIRED_SHARE and grammar.decide == "bayes":
+            while (partner := make_case(rng.choice(list(PROFILES)), self.seed)).grammar.decide != "bayes":
+                pass
+            self.check = partial(check_pair, partner=partner, seed=self.number)
+            self.counts["pair"] = self.check(self.case)
 
 
 def kind_of(error):

@@ -47,9 +47,9 @@ class ClassModel:
         weight = rank
         for node in derivation.nodes:
             if node.symbol.name and self._on(node.symbol.name):
-                weight += self._densities(self._on(node.symbol.name), node.read, node.read, must_be_defined=node.symbol)
+                weight += self._densities(self._on(node.symbol.name), node.read, node.read, node.symbol.attributes)
         root = derivation.root
-        weight += self._densities(self._on(None), root.read, root.read, must_be_defined=root.symbol)
+        weight += self._densities(self._on(None), root.read, root.read, root.symbol.attributes + self.grammar.measures)
         return Weighed(derivation, rank, weight, sum(self._loops(node.symbol) for node in derivation.nodes))
 
     def distance(self, root):
@@ -99,9 +99,9 @@ class ClassModel:
             weight += self._densities(errors.densities, token.get, token.get)
         return weight
 
-    def _densities(self, densities, read, scored, must_be_defined=None):
-        """A missing value of a token or a given is left out; an undefined attribute of a rule gives zero."""
-        strict = {attribute.name for attribute in must_be_defined.attributes} if must_be_defined else set()
+    def _densities(self, densities, read, scored, must_be_defined=()):
+        """A missing value of a token or a given is left out; an undefined attribute or measure gives zero."""
+        strict = {attribute.name for attribute in must_be_defined}
         weight = 0
         for density in densities:
             applies = evaluate(density.when, read) if density.when else True

@@ -24,6 +24,7 @@ JOBS = [
     "large_models",
     "scaling",
     "scans",
+    "files",
 ]
 
 

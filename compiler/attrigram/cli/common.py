@@ -31,6 +31,9 @@ DataFiles = Annotated[
     typer.Argument(metavar="[DATA]...", help="JSON Lines, CSV, Parquet, text, images or folders; stdin for - or none."),
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to standard output.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster whose scheduler has this address.")
+]
 Decide = Annotated[DecisionRule | None, typer.Option(help="Override the grammar's decision rule.")]
 
 
@@ -48,9 +51,9 @@ def compile_files(paths: Sequence[Path], decide: DecisionRule | None = None) -> 
 
 
 def load_model(path: Path) -> ModuleType:
-    from attrigram import api
+    from attrigram.loading import execute, module_text
 
-    return api.load(path) if path.suffix == ".py" else api.execute(compile_files([path]).text)
+    return execute(module_text(path) if path.suffix == ".py" else compile_files([path]).text)
 
 
 def chosen_records(records: Iterable[tuple[str, str, Any]], ids: list[str] | None) -> Iterator[tuple[str, str, Any]]:
@@ -71,7 +74,10 @@ def check_classes(names: Iterable[str], classes: Sequence[str]) -> None:
 @contextmanager
 def writing(output: Path | None, inputs: Iterable[Path]) -> Iterator[TextIO]:
     if output is None:
-        yield sys.stdout
+        try:
+            yield sys.stdout
+        except BrokenPipeError:  # a reader such as `head` has had enough, which typer would count as a failure
+            raise typer.Exit from None
         return
     for path in inputs:
         if output.is_file() and path.is_file() and output.samefile(path):

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from attrigram.cli.common import DataFiles, Output, warn, writing
+from attrigram.cli.common import DataFiles, Output, Scheduler, warn, writing
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
 from attrigram.files import read_sources
 
@@ -27,11 +27,11 @@ class ProgressBar:
     def __init__(self) -> None:
         self.is_shown, self.drawn = sys.stderr.isatty(), 0.0
 
-    def __call__(self, stage: str, share: float) -> None:
+    def __call__(self, stage: str, share: float | None) -> None:
         if self.is_shown and time.monotonic() > self.drawn + 0.1:
             self.drawn = time.monotonic()
-            bar = "#" * round(_BAR * min(share, 1))
-            print(f"\r\x1b[K[{bar:<{_BAR}}] {share:4.0%} {stage}", end="", file=sys.stderr, flush=True)
+            bar = "" if share is None else f"[{'#' * round(_BAR * min(share, 1)):<{_BAR}}] {share:4.0%} "
+            print(f"\r\x1b[K{bar}{stage}", end="", file=sys.stderr, flush=True)
 
     def __enter__(self) -> "ProgressBar":
         return self
@@ -54,9 +54,11 @@ def fit_command(
     ] = None,
     iterations: Annotated[int | None, typer.Option(min=1, help="The most iterations of EM.")] = None,
     starts: Annotated[int | None, typer.Option(min=1, help="How many starts to try, where states begin alike.")] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Fill in a grammar's numbers from labelled records."""
     from attrigram.learn.fit import fit_text
+    from attrigram.scale.cluster import fitting_on
 
     if smoothing != smoothing:
         raise typer.BadParameter("it must be a number", param_hint="--smoothing")
@@ -64,7 +66,7 @@ def fit_command(
     # A refit may replace its own grammar, which holds nothing else that could be lost.
     with writing(output, paths + [grammar] * (not refit)) as file, redirect_stdout(sys.stderr):
         places, records = read_records(data_files(paths, sources))
-        with ProgressBar() as progress:
+        with ProgressBar() as progress, fitting_on(scheduler):
             fitted = fit_text(
                 sources,
                 records,

@@ -1,20 +1,25 @@
 """`attrigram run`."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from enum import StrEnum
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from attrigram.cli.common import DataFiles, ModelFile, Output, load_model, writing
-from attrigram.data import objects
-from attrigram.data.records import STANDARD_INPUT, data_files, module_results
-from attrigram.data.results import as_record, write_csv, write_jsonl, write_table
+from attrigram.cli.common import DataFiles, ModelFile, Output, Scheduler, load_model, writing
+from attrigram.cli.fitting import ProgressBar
+from attrigram.data.records import STANDARD_INPUT, data_files
+from attrigram.files import UserError
 
-_CHUNK = 512
+if TYPE_CHECKING:
+    from attrigram.scale import classifying
+
+_MOST_JOBS = 256
 
 
 class Format(StrEnum):
@@ -35,36 +40,59 @@ def run_command(
     each_object: Annotated[
         bool, typer.Option("--each-object", help="Answer for every object in a picture, with its position.")
     ] = False,
+    jobs: Annotated[
+        int,
+        typer.Option("--jobs", "-j", min=1, max=_MOST_JOBS, help="Work in so many processes, with the same output."),
+    ] = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Classify patterns: one result for each record, in input order."""
-    if count:
-        sys.set_int_max_str_digits(0)  # a count can have any number of digits; Python's limit keeps reading quick
+    if scheduler and jobs > 1:
+        raise typer.BadParameter("a cluster has its own workers: give --jobs or --scheduler", param_hint="--jobs")
+    if output and output.suffix.lower() in (".parquet", ".xlsx") and not format:
+        raise typer.BadParameter("results are written as JSON Lines or CSV", param_hint="--output")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and --jobs has the other cores
+    from attrigram.data.blocks import blocks_of
+    from attrigram.data.extent import Extent
+    from attrigram.data.results import Style
+    from attrigram.loading import text_of
+    from attrigram.scale.classifying import Classifier
+    from attrigram.scale.processes import in_processes
+
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
     # What the grammar's own Python prints must not end up among the results.
-    with writing(output, [model, *paths]) as file, redirect_stdout(sys.stderr):
-        module = load_model(model)
-        engines = getattr(module._MODEL, "engines", [module._MODEL])
-        attributes = list(dict.fromkeys(name for engine in engines for name in engine.grammar.attributes))
+    with writing(output, [model, *paths]) as file, redirect_stdout(sys.stderr), ExitStack() as stack:
+        module, is_watched = load_model(model), file.isatty()
+        if each_object and not hasattr(module, "recognize_objects"):
+            raise UserError("--each-object needs a grammar that reads images, with `input contour(...)`")
+        style = Style.of(module, format or _format_for(output, is_watched), count, tree, each_object)
+        classifier = Classifier(text_of(module), style)
+        if scheduler:
+            from attrigram.scale.cluster import connected
 
-        def records() -> Iterator[dict[str, Any]]:
-            for result, position in objects.each_object(module, data_files(paths, module)) if each_object else ():
-                statuses[result.status] += 1
-                yield as_record(result, count, tree) | position
-            for name, lines in () if each_object else data_files(paths, module):
-                for result in module_results(
-                    module, name, lines, statuses.total(), 1 if name == "<stdin>" and file.isatty() else _CHUNK
-                ):
-                    statuses[result.status] += 1
-                    yield as_record(result, count, tree)
-
-        if format is Format.csv or (format is None and output and output.suffix.lower() == ".csv"):
-            write_csv(records(), file, attributes)
-        elif format is Format.table or (format is None and file.isatty()):
-            write_table(records(), file, attributes)
+            classify = stack.enter_context(connected(scheduler)).mapper(classifier)
         else:
-            write_jsonl(records(), file)
-    if not statuses:
+            classify = stack.enter_context(in_processes(classifier, jobs))
+        is_typed = is_watched and STANDARD_INPUT in paths
+        blocks = blocks_of(data_files(paths, module), (lambda _: 1) if is_typed else classifier.scorer.block_size)
+        progress, extent = stack.enter_context(ProgressBar()), Extent(paths)
+
+        def pieces(outputs: "Iterator[classifying.Output]") -> Iterator[Any]:
+            for each in outputs:
+                yield from each.pieces
+                statuses.update(each.statuses)
+                if progress.is_shown and not is_watched:
+                    progress(f"{statuses.total():,} records", extent.share(each.name, each.line))
+
+        style.write(pieces(classify(blocks)), file)
+    if not statuses.total():
         print("warning: there are no records", file=sys.stderr)
     if failed := [f"{statuses[status]} {status}" for status in ("invalid", "too_large") if statuses[status]]:
         print(f"error: {' and '.join(failed)} of {statuses.total()}: each result's `message` says why", file=sys.stderr)
         raise typer.Exit(1)
+
+
+def _format_for(output: Path | None, is_terminal: bool) -> Format:
+    if output and output.suffix.lower() == ".csv":
+        return Format.csv
+    return Format.table if is_terminal else Format.jsonl

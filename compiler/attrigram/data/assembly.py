@@ -36,6 +36,9 @@ class Assembler:
     def places(self) -> dict[str, int]:
         return self.header.places
 
+    def id_of(self, row: Row) -> Any:
+        return self.cells.text(row[2][self.places["id"]])
+
     def record(self, rows: list[Row]) -> dict[str, Any] | Fault:
         record, columns, name = dict[str, Any](), list(zip(*(row[2] for row in rows))), ""
         try:

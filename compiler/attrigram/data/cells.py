@@ -35,7 +35,7 @@ def is_list(cell: Any) -> bool:
 
 
 class Cells:
-    """A cell that is not text, as in Parquet, is its own value."""
+    """A cell that is not text is its own value."""
 
     def __init__(self, mark: str = ".", symbols: Iterable[str] = ()) -> None:
         self.mark, self.named = mark, set(symbols)
@@ -108,3 +108,12 @@ class Cells:
             else:
                 stack[-1].append(part[1:-1] if part[0] in "'\"" else None if part in ("None", "nan") else value(part))
         return stack[0][0] if len(stack) == len(stack[0]) == 1 else cell
+
+
+class TypedCells(Cells):
+    """In Parquet or a data frame, text is as exact as in JSON. Only where a number is needed is it read as one."""
+
+    def text(self, cell: Any) -> Any:
+        return cell
+
+    identifier = symbols = text

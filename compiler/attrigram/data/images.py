@@ -4,7 +4,9 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from attrigram.files import UserError
 
@@ -40,16 +42,18 @@ def files_in(folder: Path, suffixes: tuple[str, ...], above: frozenset[Path] = f
                 yield path
 
 
-def with_full_paths(lines: Iterable[bytes], data_file: Path) -> Iterator[bytes]:
+def beside(record: Any, data_file: str) -> Any:
     """An image's path is relative to the file that names it."""
-    folder = os.path.dirname(os.path.abspath(data_file))
+    if isinstance(record, dict) and isinstance(record.get("image"), str):
+        return record | {"image": os.path.join(os.path.dirname(os.path.abspath(data_file)), record["image"])}
+    return record
+
+
+def with_full_paths(lines: Iterable[bytes], data_file: Path) -> Iterator[bytes]:
     for line in lines:
-        try:
-            record = json.loads(line) if _HAS_PATH.search(line) else None
-        except (ValueError, RecursionError):
-            record = None
-        if isinstance(record, dict) and isinstance(record.get("image"), str):
-            line = _line(record | {"image": os.path.join(folder, record["image"])})
+        if _HAS_PATH.search(line):
+            with suppress(ValueError, RecursionError):
+                line = _line(beside(json.loads(line), str(data_file)))
         yield line
 
 

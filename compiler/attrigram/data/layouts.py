@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from typing import Any, Protocol
 
 from attrigram.data.assembly import Assembler, Row
-from attrigram.data.cells import Cells, Unclear, decimal_mark, is_list
+from attrigram.data.cells import Cells, TypedCells, Unclear, decimal_mark, is_list
 from attrigram.data.fields import Fields, Kind
 from attrigram.data.headers import no_pattern_columns, read_header
 from attrigram.diagnostics import listing
@@ -25,6 +25,7 @@ class Table(Protocol):
     name: str
     titles: list[str]
     delimiter: str
+    """Empty where cells have types of their own."""
 
     def rows(self) -> Iterator[Row]:
         """The cells of each row that is not empty. It can be called again."""
@@ -47,7 +48,7 @@ class Layout:
         texts = {self.places.get(name) for name in ("id", "label", "symbol", "symbols", "image", *ids)}
         used = {*self.places.values(), *(place for places in self.header.parts.values() for place in places)} - texts
         mark = decimal_mark((row[place] for row in self.sample for place in used if place is not None), table.delimiter)
-        self.cells = Cells(mark, fields.symbols)
+        self.cells = (Cells if table.delimiter else TypedCells)(mark, fields.symbols)
         if not fields.is_known:
             self._guess_fields()
         self.assembler = Assembler(self.fields, self.header, self.cells, self.has_tokens, self.drawing)
@@ -109,18 +110,19 @@ class Layout:
         for rows in self._patterns() if self.has_tokens else ([row] for row in self.table.rows()):
             yield *rows[0][:2], self.assembler.record(rows)
 
-    def _id(self, row: Row) -> Any:
-        return self.cells.text(row[2][self.places["id"]])
-
     def _patterns(self) -> Iterable[list[Row]]:
         """Rows with one id are one pattern. Only where they are scattered is the whole table held."""
         if "id" not in self.places:
             self.check_is_one_pattern()
             return filter(None, [list(self.table.rows())])
-        if not any_repeats(array("q", (hash(str(id_)) for id_, _ in groupby(self.table.rows(), self._id) if id_))):
-            return (list(rows) for _, rows in groupby(self.table.rows(), self._id))
+        if not any_repeats(
+            array(
+                "q", (hash(str(id_)) for id_, _ in groupby(self.table.rows(), self.assembler.id_of) if id_ is not None)
+            )
+        ):
+            return (list(rows) for _, rows in groupby(self.table.rows(), self.assembler.id_of))
         patterns: dict[Any, list[Row]] = {}
-        for number, (id_, rows) in enumerate(groupby(self.table.rows(), self._id)):
+        for number, (id_, rows) in enumerate(groupby(self.table.rows(), self.assembler.id_of)):
             patterns.setdefault(number if id_ is None else str(id_), []).extend(rows)
         return patterns.values()
 

@@ -1,6 +1,7 @@
 """A Parquet file, or a folder of them, which may be partitioned into folders such as `label=median`."""
 
 import re
+from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from urllib.parse import unquote
 
 from attrigram.data.assembly import Row
 from attrigram.data.images import files_in
+from attrigram.data.layouts import any_repeats
 from attrigram.files import UserError
 
 SUFFIXES = (".parquet", ".pq")
@@ -40,13 +42,30 @@ class Part:
         with self.opened() as file:
             return list(dict.fromkeys([*file.schema_arrow.names, *dict(self.constants)]))
 
-    def batches(self, titles: list[str], size: int, groups: list[int] | None = None) -> Iterator[Any]:
+    def size(self) -> int:
+        with self.opened() as file:
+            return int(file.metadata.num_rows)
+
+    def rows_with(self, values: int) -> int:
+        """About how many rows hold so many values, counting those in lists."""
+        with self.opened() as file:
+            groups = [file.metadata.row_group(i) for i in range(min(file.num_row_groups, 8))]
+        held = sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
+        return int(max(values * sum(group.num_rows for group in groups) // max(held, 1), 1))
+
+    def rows(self, titles: list[str]) -> Iterator[Row]:
+        done = 0
+        for batch in self.batches(titles, min(self.rows_with(100 * _ROWS), _ROWS)):
+            yield from rows_of(self.name, done, batch)
+            done += len(batch)
+
+    def batches(self, titles: list[str], size: int) -> Iterator[Any]:
         """Arrow batches with just those columns. One that the file lacks is empty."""
         import pyarrow as pa
 
         with self.opened() as file:
             held, constants = [title for title in titles if title in file.schema_arrow.names], dict(self.constants)
-            for batch in file.iter_batches(size, groups, held, use_threads=False):
+            for batch in file.iter_batches(size, columns=held, use_threads=False):
                 columns = [batch[t] if t in held else pa.repeat(constants.get(t), len(batch)) for t in titles]
                 yield pa.record_batch(list(map(plain, columns)), titles)
 
@@ -97,11 +116,32 @@ class Parquet:
         self.titles = list(dict.fromkeys(title for part in parts for title in part.titles()))
 
     def rows(self) -> Iterator[Row]:
+        return (row for part in self.parts for row in part.rows(self.titles))
+
+    def keeps_together(self, place: int) -> bool:
+        """Whether all rows that are equal in a column are neighbours in one file."""
+        hashes = array("q")
         for part in self.parts:
-            done = 0
-            for batch in part.batches(self.titles, _ROWS):
-                yield from rows_of(part.name, done, batch)
-                done += len(batch)
+            last = list[Any]()
+            for batch in part.batches([self.titles[place]], 64 * _ROWS):
+                if batch.column(0).type.num_fields:
+                    return False
+                firsts = batch.column(0).take([0, *changes(batch.column(0)).tolist()]).to_pylist()
+                hashes.extend(hash(str(each)) for each in firsts[firsts[:1] == last :] if each is not None)
+                last = firsts[-1:]
+        return not any_repeats(hashes)
+
+
+def changes(column: Any) -> Any:
+    """The rows of an Arrow column that differ from the row before."""
+    import numpy as np
+    import pyarrow.compute as pc
+
+    is_null = column.is_null().to_numpy(zero_copy_only=False)
+    if is_null.all():
+        return np.zeros(0, np.intp)
+    differs = pc.not_equal(column[1:], column[:-1]).fill_null(False).to_numpy(zero_copy_only=False)
+    return np.flatnonzero(differs | (is_null[1:] != is_null[:-1])) + 1
 
 
 def rows_of(name: str, done: int, batch: Any) -> Iterator[Row]:

@@ -1,19 +1,21 @@
 """Reads data files as numbered lines of JSON. The module that gets them decides what a valid record is."""
 
 import json
-import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, repeat, tee
+from dataclasses import dataclass
+from itertools import chain, groupby, repeat
+from operator import itemgetter
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from attrigram.data.assembly import Fault, Row
+from attrigram.data.assembly import Assembler, Fault, Row
 from attrigram.data.delimited import Delimited, text_records
 from attrigram.data.fields import Reader, fields_of
-from attrigram.data.images import holds_images, image_lines, with_full_paths
+from attrigram.data.images import beside, holds_images, image_lines, with_full_paths
 from attrigram.data.layouts import Layout
-from attrigram.data.parquet import Parquet, parts_of
+from attrigram.data.parquet import Parquet, Part, parts_of
 from attrigram.files import UserError
 
 STANDARD_INPUT = Path("-")
@@ -28,6 +30,21 @@ class FaultyLine(bytes):
     """Stands for a record of a table that cannot be put together. It has the id and label, but no pattern."""
 
     message: str
+
+
+@dataclass
+class ParquetLines:
+    """The lines of a Parquet file that holds whole patterns. Who can take its columns need not make them."""
+
+    part: Part
+    titles: list[str]
+    assembler: Assembler
+
+    def __iter__(self) -> Iterator[bytes]:
+        rows = self.part.rows(self.titles)
+        patterns = groupby(rows, self.assembler.id_of if self.assembler.has_tokens else itemgetter(1))
+        listed = (list(rows) for _, rows in patterns)
+        return _as_lines((*rows[0][:2], self.assembler.record(rows)) for rows in listed)
 
 
 def check_paths(paths: Sequence[Path]) -> None:
@@ -55,14 +72,22 @@ def data_files(paths: Sequence[Path], reader: Reader = None) -> Iterator[tuple[s
         if path == STANDARD_INPUT:
             yield "<stdin>", _lines(sys.stdin.buffer)
         elif layout := layout_of(path, reader):
-            yield from _as_files(layout.records())
+            yield from _table_files(layout)
         elif holds_images(path):
             yield str(path), image_lines(path)
         elif path.suffix.lower() == ".txt":
             yield from _as_files(text_records(path))
         else:
-            with path.open("rb") as file:
-                yield str(path), with_full_paths(_lines(file, path), path)
+            with path.open("rb", buffering=2**18) as file:
+                has_images = not isinstance(reader, ModuleType) or "image" in fields_of(reader).raw
+                yield str(path), with_full_paths(_lines(file, path), path) if has_images else _lines(file, path)
+
+
+def _table_files(layout: Layout) -> Iterator[tuple[str, Iterable[bytes]]]:
+    table, ids = layout.table, layout.places.get("id")
+    if isinstance(table, Parquet) and (not layout.has_tokens or (ids is not None and table.keeps_together(ids))):
+        return ((part.name, ParquetLines(part, table.titles, layout.assembler)) for part in table.parts)
+    return _as_files(layout.records())
 
 
 def _as_files(records: Iterable[Row]) -> Iterator[tuple[str, Iterable[bytes]]]:
@@ -74,24 +99,20 @@ def _as_lines(records: Iterable[Row]) -> Iterator[bytes]:
     done = 0
     for name, number, record in records:
         yield from repeat(b"", number - done - 1)
+        yield line_of(record, name)
         done = number
-        if isinstance(record, Fault):
-            line = FaultyLine(json.dumps(record.known, default=_jsonable).encode())
-            line.message = record.message
-            yield line
-        else:
-            yield json.dumps(beside(record, name), default=_jsonable).encode()
+
+
+def line_of(record: dict[str, Any] | Fault, file: str) -> bytes:
+    if not isinstance(record, Fault):
+        return json.dumps(beside(record, file), default=_jsonable).encode()
+    line = FaultyLine(json.dumps(record.known, default=_jsonable).encode())
+    line.message = record.message
+    return line
 
 
 def _jsonable(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
-def beside(record: Any, file: str) -> Any:
-    """An image's path is relative to the file that names it."""
-    if isinstance(record, dict) and isinstance(record.get("image"), str):
-        return record | {"image": os.path.join(os.path.dirname(os.path.abspath(file)), record["image"])}
-    return record
 
 
 def numbered_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[tuple[str, str, Any]]:
@@ -100,29 +121,32 @@ def numbered_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[t
     for name, lines in files:
         for number, line in enumerate(lines, 1):
             if line.strip(BLANK):
-                record, count = _parsed(line), count + 1
-                id_ = record.get("id") if isinstance(record, dict) else None
+                record, count = parsed(line), count + 1
+                id_ = record.get("id") if isinstance(record, dict) else field_of(line, "id")
                 yield f"{name}:{number}", str(count if id_ is None else id_), record
 
 
-def _parsed(line: bytes) -> Any:
+def record_of(line: bytes) -> Any:
+    """What the line holds, or a ValueError."""
     if isinstance(line, FaultyLine):
         return ValueError(line.message)
     try:
-        record = json.loads(line)
+        return json.loads(line)
     except (ValueError, RecursionError) as error:
         return ValueError(f"this is not JSON: {getattr(error, 'msg', error)}")
-    return record if isinstance(record, dict) else ValueError(f"a record is a dict, not {type(record).__name__}")
 
 
-def module_results(module: Any, name: str, lines: Iterable[bytes], done: int = 0, chunk: int = 1) -> Iterator[Any]:
-    """A result for each line that is not blank, after `done` earlier records."""
-    ours, theirs = tee(lines)
-    filled = ((number, line) for number, line in enumerate(ours, 1) if line.strip(BLANK))
-    for result, (number, line) in zip(module._results(name, theirs, done, chunk), filled):
-        if isinstance(line, FaultyLine):
-            result._extra = f"{name}:{number}: {line.message}"
-        yield result
+def parsed(line: bytes) -> Any:
+    """A dict, or a ValueError."""
+    if isinstance(record := record_of(line), dict | ValueError):
+        return record
+    return ValueError(f"a record is a dict, not {type(record).__name__}")
+
+
+def field_of(line: bytes, key: str) -> str | None:
+    """A record's `label` or `id`, even if the rest of it is faulty."""
+    record = parsed(bytes(line))
+    return None if not isinstance(record, dict) or record.get(key) is None else str(record[key])
 
 
 def read_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> tuple[list[str], list[Any]]:

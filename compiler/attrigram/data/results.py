@@ -1,11 +1,15 @@
 """Writes results as JSON Lines, CSV or a table."""
 
 import csv
+import io
 import json
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TextIO
+
+from attrigram.data.fields import grammars_of
 
 _ROWS_TO_MEASURE = 200
 _DEEPEST_INDENT = 40
@@ -38,13 +42,15 @@ def _tree_json(root: Any) -> str:
     return "".join(pieces)
 
 
+def _json_line(record: dict[str, Any]) -> str:
+    if "tree" not in record:
+        return json.dumps(record) + "\n"
+    rest = {key: value for key, value in record.items() if key != "tree"}
+    return f'{json.dumps(rest)[:-1]}, "tree": {_tree_json(record["tree"])}}}\n'
+
+
 def write_jsonl(records: Iterable[dict[str, Any]], file: TextIO) -> None:
-    for record in records:
-        if "tree" in record:
-            tree = _tree_json(record.pop("tree"))
-            file.write(f'{json.dumps(record)[:-1]}, "tree": {tree}}}\n')
-        else:
-            file.write(json.dumps(record) + "\n")
+    file.writelines(map(_json_line, records))
 
 
 def _cell(value: Any) -> Any:
@@ -59,22 +65,27 @@ def _place(record: dict[str, Any]) -> dict[str, Any]:
     return dict(zip(("start", "end", "score"), (*record["span"], record["score"]))) if "span" in record else {}
 
 
+def _csv_row(record: dict[str, Any], attributes: list[str]) -> dict[str, Any]:
+    row = {key: record[key] for key in ("id", "status", "label")}
+    if "position" in record:
+        row |= {"object": record["object"]} | {key: (record["position"] or {}).get(key) for key in ("x", "y", "box")}
+    row |= _place(record)
+    for key in "posterior", "log_likelihood":
+        row |= {f"{key}.{name}": value for name, value in record[key].items()}
+    row |= {f"attributes.{name}": record["attributes"].get(name) for name in attributes}
+    row |= {key: record[key] for key in ("edits", "exact", "derivations") if key in record}
+    row |= {"tree": _tree_json(record["tree"])} if "tree" in record else {}
+    return row | {"message": record.get("message")}
+
+
+def _csv_line(cells: Iterable[Any]) -> str:
+    csv.writer(line := io.StringIO()).writerow(map(_cell, cells))
+    return line.getvalue()
+
+
 def write_csv(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str]) -> None:
-    writer = csv.writer(file)
-    for number, record in enumerate(records):
-        row = {key: record[key] for key in ("id", "status", "label")}
-        if "position" in record:
-            row |= {"object": record["object"]} | {
-                key: (record["position"] or {}).get(key) for key in ("x", "y", "box")
-            }
-        row |= _place(record)
-        for key in "posterior", "log_likelihood":
-            row |= {f"{key}.{name}": value for name, value in record[key].items()}
-        row |= {f"attributes.{name}": record["attributes"].get(name) for name in attributes}
-        row |= {key: record[key] for key in ("edits", "exact", "derivations") if key in record}
-        row |= {"tree": _tree_json(record["tree"])} if "tree" in record else {}
-        row["message"] = record.get("message")
-        writer.writerows([row] * (number == 0) + [map(_cell, row.values())])
+    for number, row in enumerate(_csv_row(record, attributes) for record in records):
+        file.writelines(map(_csv_line, [row] * (number == 0) + [row.values()]))
 
 
 def shown(value: Any) -> str:
@@ -107,14 +118,69 @@ def _tree_lines(root: Any) -> Iterator[str]:
         todo += [(child, depth + 1) for child in reversed(node.children)]
 
 
+def _table_entry(record: dict[str, Any], attributes: list[str]) -> tuple[list[tuple[str, str]], str]:
+    return _table_row(record, attributes), "".join(_tree_lines(record["tree"])) if record.get("tree") else ""
+
+
 def write_table(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str]) -> None:
+    _write_entries((_table_entry(record, attributes) for record in records), file)
+
+
+def _write_entries(rows: Iterator[tuple[list[tuple[str, str]], str]], file: TextIO) -> None:
     """The first rows set the widths, so that a long input need not be held."""
-    rows = ((_table_row(record, attributes), record.get("tree")) for record in records)
     first = list(islice(rows, _ROWS_TO_MEASURE))
     if not first:
         return
     header = [(title, title) for title, _ in first[0][0]]
     widths = [max(len(text) for _, text in column) for column in zip(header, *(row for row, _ in first))]
-    for row, tree in chain([(header, None)], first, rows):
-        file.write("  ".join(text.ljust(width) for (_, text), width in zip(row, widths)).rstrip() + "\n")
-        file.writelines(_tree_lines(tree) if tree else ())
+    for row, tree in chain([(header, "")], first, rows):
+        file.write("  ".join(text.ljust(width) for (_, text), width in zip(row, widths)).rstrip() + "\n" + tree)
+
+
+@dataclass(frozen=True)
+class Style:
+    """How results are printed. Any process can make the pieces, and one writes them."""
+
+    format: str
+    classes: tuple[str, ...]
+    attributes: list[str]
+    extras: list[str]
+    """The keys that not every result record has."""
+
+    @classmethod
+    def of(cls, module: Any, format: str, count: bool, tree: bool, position: bool) -> "Style":
+        attributes = list(dict.fromkeys(name for grammar in grammars_of(module) for name in grammar.attributes))
+        keys = [key for key in ("edits", "exact") if key in module.Result.refused("invalid", "-").to_dict()]
+        extras = keys + ["derivations"] * count + ["tree"] * tree + ["object", "position"] * position
+        return cls(str(format), module.CLASSES, attributes, extras)
+
+    @property
+    def quote(self) -> str:
+        """What stands around a plain word."""
+        return "" if self.format == "csv" else '"'
+
+    def text(self, value: Any) -> str:
+        """One value, as it stands in a line."""
+        return _csv_line([value, None])[:-3] if self.format == "csv" else json.dumps(value)
+
+    def line(self, record: dict[str, Any]) -> str:
+        return _csv_line(_csv_row(record, self.attributes).values()) if self.format == "csv" else _json_line(record)
+
+    def pieces(self, records: list[dict[str, Any]]) -> list[Any]:
+        if self.format != "table":
+            return ["".join(map(self.line, records)).encode(errors="backslashreplace")]
+        return [_table_entry(record, self.attributes) for record in records]
+
+    def write(self, pieces: Iterator[Any], file: TextIO) -> None:
+        if self.format == "table":
+            return _write_entries(pieces, file)
+        first, is_watched = list(islice(pieces, 1)), file.isatty()
+        if first and self.format == "csv":
+            blank: dict[str, Any] = dict.fromkeys(["id", "status", "label", *self.extras]) | {"attributes": {}}
+            scores = dict.fromkeys(("posterior", "log_likelihood"), dict.fromkeys(self.classes))
+            first.insert(0, _csv_line(_csv_row(blank | scores, self.attributes)).encode())
+        for piece in chain(first, pieces):
+            file.buffer.write(piece)
+            if is_watched:
+                file.buffer.flush()
+        return None

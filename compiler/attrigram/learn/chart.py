@@ -43,6 +43,10 @@ class ChartCorpus(Corpus):
         )
         self.cost += 200_000 * sum(tokens.shape[1] + 1 for _, tokens in self.blocks)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The forest stays with the parser, which `run` does not need."""
+        return vars(self) | {"forest": None}
+
     def _blocks(self) -> Iterator[tuple[Array, Array]]:
         """Patterns, and their tokens."""
         for length in np.unique(self.patterns.lengths).tolist():
@@ -57,8 +61,10 @@ class ChartCorpus(Corpus):
             scores[rows] = self.forest(rows).scores(numbers)
         return scores
 
-    def expect(self, numbers: Weights, weights: Array, one_rotation: bool = False) -> tuple[Array, Evidence]:
-        scores, evidence = super().expect(numbers, weights)
+    def expect(
+        self, numbers: Weights, weights: Array, one_rotation: bool = False, done: Passes | None = None
+    ) -> tuple[Array, Evidence]:
+        scores, evidence = super().expect(numbers, weights, done=done)
         if len(rows := np.flatnonzero(np.isnan(scores))):
             scores[rows], more = self.forest(rows).expect(numbers, weights[rows])
             evidence.add(more)

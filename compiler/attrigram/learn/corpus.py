@@ -81,17 +81,24 @@ class Corpus(ABC):
     """About how many nanoseconds the two passes take, apart from the densities."""
     is_ambiguous: bool = True
     is_cyclic: bool
+    can_travel: bool = True
+    """Whether a pickled copy can `run`."""
 
     @abstractmethod
     def passes(self, slot_logs: Array, node_logs: list[Array], weights: Array | None, one_rotation: bool) -> Passes:
         """The forward pass, and with `weights` for the patterns the backward one. It sums over rotations."""
 
     def scores(self, numbers: Weights) -> Array:
-        return self._run(numbers, None, False).scores
+        return self.run(numbers, None).scores
 
-    def expect(self, numbers: Weights, weights: Array, one_rotation: bool = False) -> tuple[Array, Evidence]:
-        """Each pattern's log-likelihood, and the weighted counts. `one_rotation` keeps the first of the best."""
-        scores, counts, uses = self._run(numbers, weights, one_rotation)
+    def expect(
+        self, numbers: Weights, weights: Array, one_rotation: bool = False, done: Passes | None = None
+    ) -> tuple[Array, Evidence]:
+        """Each pattern's log-likelihood, and the weighted counts. `one_rotation` keeps the first of the best.
+
+        `done` is what `run` gave for the same arguments in another process.
+        """
+        scores, counts, uses = done or self.run(numbers, weights, one_rotation)
         evidence = Evidence()
         for slot, count in zip(self.slots, counts.tolist()):
             evidence.counts[slot] += count
@@ -108,7 +115,7 @@ class Corpus(ABC):
             node_logs.append(total if numbers.sharpness == 1 else total * numbers.sharpness)
         return numbers.slot_logs(self.slots) * numbers.sharpness, node_logs
 
-    def _run(self, numbers: Weights, weights: Array | None, one_rotation: bool) -> Passes:
+    def run(self, numbers: Weights, weights: Array | None, one_rotation: bool = False) -> Passes:
         found = self.passes(*self.logs(numbers), weights, one_rotation)
         if self.is_cyclic and numbers.sharpness == 1:
             return found._replace(scores=found.scores - np.log(np.maximum(self.patterns.lengths, 1)))

@@ -243,6 +243,8 @@ def _forest(edges: list[tuple[int, int, int, int]], levels: list[int], labels: l
 class _BestDerivations(Corpus):
     """`derivations best K`: which derivations count depends on the numbers, so they are ranked in each pass."""
 
+    can_travel = False
+
     def __init__(self, parser: Parser, rows: Array, forests: list[Forest], ranking: ForestCorpus) -> None:
         self.parser, self.rows, self.forests, self.ranking = parser, rows, forests, ranking
         self.patterns, self.slots, self.sources = ranking.patterns, ranking.slots, ranking.sources

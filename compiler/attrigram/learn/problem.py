@@ -16,6 +16,7 @@ from attrigram.learn.numbers import GENERAL, Numbers
 from attrigram.learn.parameters import Parameter
 from attrigram.learn.parsing import Parser
 from attrigram.learn.points import Array
+from attrigram.learn.shards import shards_of
 from attrigram.learn.starts import Course
 from attrigram.learn.training import Options, Progress, Training, train
 from attrigram.model.build import build_model
@@ -126,9 +127,8 @@ class Problem:
     def train(self, rows: Array, options: Options, progress: Progress) -> list[Training]:
         found, by_class = [], self.rows_of(rows)
         for g, parser in enumerate(self.parsers):
-            courses = [
-                Course(parser.corpus(own), self.weights[own]) for (h, _), own in zip(self.classes, by_class) if h == g
-            ]
+            wholes = [(own, parser.corpus(own)) for (h, _), own in zip(self.classes, by_class) if h == g]
+            courses = [Course(whole, self.weights[own], shards_of(whole, own, parser.corpus)) for own, whole in wholes]
             found.append(train(lambda g=g: self.blank(g), courses, options, progress))  # type: ignore[misc]
         return found
 

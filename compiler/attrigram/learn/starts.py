@@ -30,6 +30,8 @@ class Course(NamedTuple):
 
     corpus: Corpus
     weights: Array
+    shards: Sequence[Corpus] = ()
+    """The corpus in parts, for the iterations of EM."""
 
 
 def start(numbers: Numbers, courses: Sequence[Course], smoothing: float, attempt: int) -> bool:

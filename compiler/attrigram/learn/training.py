@@ -9,6 +9,7 @@ from attrigram.learn.corpus import Evidence
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.parameters import Step
 from attrigram.learn.points import Array
+from attrigram.learn.shards import expect_all
 from attrigram.learn.starts import Course, start
 
 Progress = Callable[[str, float], None]
@@ -47,7 +48,9 @@ class Training:
     _before: float = -np.inf
 
     def expect(self) -> list[Evidence]:
-        found = [course.corpus.expect(self.numbers.of(k), course.weights) for k, course in enumerate(self.courses)]
+        found = expect_all(
+            [(c.shards or [c.corpus], self.numbers.of(k), c.weights) for k, c in enumerate(self.courses)]
+        )
         self.scores = [scores for scores, _ in found]
         self.log_likelihood = float(
             sum(c.weights @ np.where(s > -np.inf, s, 0) for c, s in zip(self.courses, self.scores))

@@ -1,20 +1,21 @@
 """Runs a module over labelled records, and keeps what an evaluation needs of each result."""
 
-import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import tee
+from dataclasses import dataclass
+from itertools import repeat
 from types import ModuleType
 from typing import Any
 
-from attrigram.data.records import module_results
-from attrigram_templates.runtime.values import _log_sum
+import numpy as np
 
-_CHUNK = 512
+from attrigram.data.blocks import Block, blocks_of
+from attrigram.data.records import BLANK
+from attrigram.data.records import field_of as field_of
+from attrigram.scale.scoring import Scorer
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Outcome:
     id: str
     truth: str | None
@@ -32,38 +33,49 @@ class Outcome:
 
 
 def is_blank(line: bytes) -> bool:
-    return not line.strip(b" \t\r\n\xef\xbb\xbf")
-
-
-def field_of(line: bytes, key: str) -> str | None:
-    """A record's `label` or `id`. The module says what is wrong with a line that is no record."""
-    try:
-        value = json.loads(line).get(key)
-    except (AttributeError, ValueError, RecursionError):
-        return None
-    return None if value is None else str(value)
+    return not line.strip(BLANK)
 
 
 def outcomes(
     module: ModuleType, files: Iterable[tuple[str, Iterable[bytes]]], keep_misses: bool = False
 ) -> Iterator[Outcome]:
-    done = 0
-    for name, lines in files:
-        ours, theirs = tee(lines)
-        records = (line for line in ours if not is_blank(line))
-        for result, line in zip(module_results(module, name, theirs, done, _CHUNK), records):
-            done += 1
-            found = _outcome(result, field_of(line, "label"), [prior for _, prior in module._PRIORS])
-            is_kept = keep_misses and (found.label is None or found.label != found.truth)
-            yield replace(found, source=(module, name, line)) if is_kept else found
+    scorer = Scorer(module)
+    for block in blocks_of(files, scorer.block_size):
+        found = _of_block(scorer, block)
+        for i, each in enumerate(found) if keep_misses else ():
+            if each.label is None or each.label != each.truth:
+                each.source = module, block.name, block.line(i)
+        yield from found
 
 
-def _outcome(result: Any, truth: str | None, priors: Sequence[float]) -> Outcome:
-    # From the logs, since a posterior that underflows to 0 still has a finite loss.
-    scores = zip(result.log_likelihood.items(), priors)
-    joint = {name: score + prior for (name, score), prior in scores if score is not None and prior > -math.inf}
-    total = _log_sum(list(joint.values()))
-    confidence = math.exp(max(joint.values()) - total) if joint else 0.0
-    message = "" if result.status in ("accepted", "no_parse") else result.message
-    loss = total - joint[truth] if truth in joint else math.inf
-    return Outcome(result.id, truth, result.label, result.status, message, confidence, loss)
+def _of_block(scorer: Scorer, block: Block) -> list[Outcome]:
+    module, rows = scorer.module, range(len(block.numbers))
+    if scored := scorer.by_column(block):
+        ids, truths, scores = scored.ids.to_pylist(), scored.labels.to_pylist(), scored.batch.log_likelihood
+        winners = np.where(scores.max(axis=1) > -math.inf, scored.batch.label_index, -2)
+        labels = np.array([*module.CLASSES, None, None], object)[winners].tolist()
+        statuses = np.array(["accepted", "no_parse"], object)[(winners < 0) * 1].tolist()
+        results = {i: scored.result(i) for i in np.flatnonzero(~scored.plain | (winners == -1)).tolist()}
+    else:
+        results = dict(enumerate(scorer.one_by_one(block, rows)))
+        ids, truths, labels, statuses = ([None] * len(rows) for _ in range(4))
+        scores = np.array([result._scores for result in results.values()])
+    messages = [""] * len(rows)
+    for i, result in results.items():
+        ids[i], truths[i] = result.id, field_of(block.line(i), "label")
+        labels[i], statuses[i] = result.label, result.status
+        messages[i] = "" if result.status in ("accepted", "no_parse") else result.message
+    return list(map(Outcome, ids, truths, labels, statuses, messages, *_certainty(module, scores, truths)))
+
+
+def _certainty(module: ModuleType, scores: Any, truths: Sequence[str | None]) -> tuple[list[float], list[float]]:
+    """The confidences and losses. From the logs, since a posterior that underflows to 0 still has a finite loss."""
+    joint = np.full((len(module.CLASSES) + 1, len(truths)), -math.inf)  # the last class is any that the model lacks
+    joint[:-1] = np.fmax(scores + [prior for _, prior in module._PRIORS], -math.inf).T
+    index = {name: k for k, name in enumerate(module.CLASSES)}
+    own = joint[list(map(index.get, truths, repeat(-1))), np.arange(len(truths))]
+    best = joint.max(axis=0)
+    with np.errstate(invalid="ignore"):
+        total = np.exp(joint - best).sum(axis=0)
+        losses = np.where(own > -math.inf, best + np.log(total) - own, math.inf)
+    return np.where(best > -math.inf, 1 / total, 0.0).tolist(), losses.tolist()

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from .batches import Batch, _answer, _batch
-from .features import _IMAGES, _INK, _LAZY_ATTRIBUTES, _LEAST_SQUARES, _MODEL, _SEVERAL
+from .batches import Batch, _answer, _arrow_batch, _batch
+from .features import _FULL, _IMAGES, _INK, _LAZY_ATTRIBUTES, _LEAST_SQUARES, _MODEL, _SEVERAL
 from .fronts import _beside
 from .images import _lacking_libraries
 from .results import Result
@@ -23,6 +23,10 @@ def recognize(symbols: Any = None, **values: Any) -> Result:
 
 def recognize_batch(records: Any) -> Batch:
     """Classifies dicts, or the rows of a pandas, Polars or Arrow table of list columns."""
+    if _FULL and hasattr(records, "schema") and (hasattr(records, "to_pylist") or hasattr(records, "to_dicts")):
+        return _arrow_batch(records)
+    if _FULL and hasattr(records, "notna"):  # pandas has NaN or NA for a cell without a list
+        records = records.astype(object).where(records.notna(), None)
     if isinstance(records := getattr(records, "to_pylist", getattr(records, "to_dicts", lambda: records))(), dict):
         raise ValueError("`records` must be several records; `recognize` takes one")
     return _batch(records.to_dict("records") if hasattr(records, "to_dict") else list(records))

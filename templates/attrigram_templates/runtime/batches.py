@@ -18,6 +18,7 @@ from .features import (
     _REJECTS,
     _SEVERAL,
     CLASSES,
+    SYMBOLS,
 )
 from .grammar import _Grammar
 from .raw_tables import _raw_tables
@@ -25,6 +26,7 @@ from .records import _read
 from .rejections import _FigureColumns, _rejected_rows, _RootTable
 from .results import _TIE, Result
 from .tables import _NOT_PLAIN, _from_lists, _Table
+from .tables_from_arrow import _ArrowIds, _from_arrow, _needs_front
 from .values import _ZERO, _Array, _Refusal
 
 
@@ -139,6 +141,20 @@ def _batch(records: list[Any]) -> Batch:
         return Batch([_table_of(engine.grammar, records, settled) for engine in _MODEL.engines], ids, settled)
     else:
         return Batch([_table_of(_MODEL.grammar, records, settled)], ids, settled)
+
+
+def _arrow_batch(given: Any) -> Batch:
+    """For an Arrow or a Polars table. One that is not plain, or whose engine has no columns, is read as records."""
+    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    if len(given) >= _MODEL.fewest_for_columns:
+        with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
+            table = given.to_arrow() if hasattr(given, "to_arrow") else given
+            if not any(_needs_front(grammar, table.schema.names) for grammar in grammars):
+                tables, odd = zip(*(_from_arrow(grammar, SYMBOLS, table) for grammar in grammars))
+                rows = np.flatnonzero(np.any(odd, axis=0))
+                settled = dict(zip(rows.tolist(), map(_answer, table.take(rows).to_pylist() if len(rows) else ())))
+                return Batch(tables, _ArrowIds(table), settled)
+    return _batch(given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())
 
 
 def _table_of(grammar: _Grammar, records: list[Any], settled: dict[int, Result]) -> _Table:

@@ -22,7 +22,7 @@ from .values import _Array, _Pattern
 
 class _Dfa(_Automaton, _Scanner):
     def __init__(self, grammar: _Grammar, table: str, scan: Any = None, columns: bool = False, noted: Any = ()) -> None:
-        """`columns` says whether batches can run in NumPy, and `noted` which root attributes `reject when` needs."""
+        """`columns` says whether batches can run in NumPy, and `noted` which root attributes they can report."""
         self.noted = noted
         rows = [row for row in map(str.split, table.split("\n")) if row]
         actions = [sys.intern(row.pop(3)) for row in rows]

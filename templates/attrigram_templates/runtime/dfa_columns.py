@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .columns import _given_columns, _token_logs, _weigh_columns
-from .features import _GIVENS, _LOOKAHEAD, _NODE_COLUMNS, _REJECTS, _TOKEN_SITES
+from .features import _GIVENS, _LOOKAHEAD, _NODE_COLUMNS, _TOKEN_SITES
 from .node_columns import _Block
 from .scanner import _UNNAMED
 from .tables import _Table
@@ -121,7 +121,7 @@ class _Lockstep:
         values: Any = {}
         if _NODE_COLUMNS:
             values = (block := _Block(self.dfa, table, rows, edges, shifts)).weigh(scores)
-        if _REJECTS:
+        if hasattr(table, "note"):
             table.note(rows, ((name, values[name]) for name in self.dfa.noted))
         scored = values
         if _GIVENS:

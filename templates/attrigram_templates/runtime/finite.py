@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .engine import _Engine, _Score
-from .features import _FACTORS, _GIVENS, _GUARDS, _IDS, _LONG_SYMBOLS, _PYTHON, _REJECTS, _SEVERAL, _VECTORS
+from .features import _FACTORS, _GIVENS, _GUARDS, _IDS, _LONG_SYMBOLS, _PYTHON, _SEVERAL, _VECTORS
 from .grammar import _Grammar
 from .results import Result
 from .values import _UNDEFINED, _ZERO, _Array, _Pattern
@@ -67,23 +67,21 @@ class _Finite(_Engine):
         scores, lengths = np.full((len(self.grammar.statistics), len(unsure)), _ZERO), np.diff(table.offsets)
         for symbols, (_, logs, _, read) in self.structures.items():
             key = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype)
-            key = key.view(f"u{math.gcd(key.nbytes, 8)}")  # several codes in one comparison
-            for rows in np.array_split(alike := np.flatnonzero(lengths == len(symbols)), len(alike) // 4000 + 1):
+            # Several codes go in one comparison.
+            key, alike = key.view(f"u{math.gcd(key.nbytes, 8)}"), np.flatnonzero(lengths == len(symbols))
+            for rows in filter(len, np.array_split(alike, len(alike) // 4000 + 1)):
                 if _FACTORS and (read is None or not symbols):
                     unsure[rows] = True
                     continue
-                if len(rows):
-                    words = _windows(table.codes, symbols, table.offsets[rows]).view(key.dtype).T
-                    rows = rows[reduce(and_, map(eq, words, key))]
-                    values = {name: _windows(c, symbols, table.offsets[rows]).T for name, c in table.columns.items()}
-                    if _GIVENS:
-                        values |= {name: column[rows].T for name, column in table.givens.items()}
-                    if _REJECTS:
-                        table.note(rows, zip(self.grammar.attributes, read(found := logs.copy(), values)))
-                    else:
-                        read(found := logs.copy(), values)
-                    for row, log in zip(scores, found):
-                        row[rows] = log
+                words = _windows(table.codes, symbols, table.offsets[rows]).view(key.dtype).T
+                rows = rows[reduce(and_, map(eq, words, key))]
+                values = {name: _windows(c, symbols, table.offsets[rows]).T for name, c in table.columns.items()}
+                if _GIVENS:
+                    values |= {name: column[rows].T for name, column in table.givens.items()}
+                # A table may want the root's attributes.
+                getattr(table, "note", lambda *_: 0)(rows, zip(self.grammar.attributes, read(found := logs[:], values)))
+                for row, log in zip(scores, found):
+                    row[rows] = log
         return scores
 
     def derive(self, pattern: _Pattern, k: int | None) -> Any:

@@ -1,17 +1,17 @@
 """Results for every object in each record's picture."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from attrigram.data.records import numbered_records
-from attrigram.files import UserError
+from attrigram.data.blocks import Block
+from attrigram.data.records import field_of, parsed
+from attrigram.scale.scoring import placed
 
 
-def each_object(module: Any, files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[tuple[Any, dict[str, Any]]]:
+def each_object(module: Any, block: Block) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Each result with its `object` and `position`. A record whose picture cannot be used has one, with neither."""
-    if not hasattr(module, "recognize_objects"):
-        raise UserError("--each-object needs a grammar that reads images, with `input contour(...)`")
-    for place, id_, record in numbered_records(files):
+    for i in range(len(block.numbers)):
+        record = parsed(line := block.line(i))
         try:
             found = [module._found(outline, record | {"symbols": None}) for outline in _outlines(module, record)]
             answers = [(each.result, _position(each, number)) for number, each in enumerate(found, 1)]
@@ -19,10 +19,7 @@ def each_object(module: Any, files: Iterable[tuple[str, Iterable[bytes]]]) -> It
             status, message = ("invalid", str(error)) if isinstance(error, ValueError) else error.args
             answers = [(module.Result.refused(status, message), {"object": None, "position": None})]
         for result, position in answers:
-            result.id = id_
-            if result.status in ("invalid", "too_large"):
-                result._extra = f"{place}: {result.message}"
-            yield result, position
+            yield placed(result, block, i, field_of(line, "id")), position
 
 
 def _outlines(module: Any, record: Any) -> Any:

@@ -1,0 +1,103 @@
+"""Lines of JSON as an Arrow table of list columns. A line of another shape is *odd*, and left to be read by itself."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from attrigram.data.fields import Fields, Kind
+from attrigram.data.records import record_of
+
+_Shape = tuple[Kind, int]
+"""A kind, or `text`, `symbols` or `raw`; and 1 for a list of such, or else 0."""
+
+
+def _shapes(fields: Fields) -> dict[str, _Shape]:
+    shapes: dict[str, _Shape] = {}
+    for name, kind in fields.tokens.items():
+        shapes |= {f"{name}{i + 1}": ("number", 1) for i in range(kind if isinstance(kind, int) else 0)}
+    shapes |= {name: (kind, 1) for name, kind in fields.tokens.items()}
+    shapes |= {name: (kind, 0) for name, kind in fields.givens.items()}
+    shapes |= dict.fromkeys(["token_points", *fields.raw] if fields.raw else [], ("raw", 0))
+    return shapes | {"id": ("text", 0), "label": ("text", 0), "symbols": ("symbols", 0)}
+
+
+def _types(kind: Kind, depth: int) -> tuple[Any, Any]:
+    """For msgspec and for Arrow, which is left to choose between text and integers."""
+    python: Any
+    if depth or isinstance(kind, int):
+        python, arrow = _types(kind if depth else "number", 0)
+        return list[python] | None, arrow and pa.list_(arrow)
+    if kind == "raw":
+        return msgspec.Raw, None
+    python = float if kind == "number" else str | list[str | int | None] if kind == "symbols" else str | int
+    return python | None, pa.float64() if kind == "number" else pa.string() if kind == "text" else None
+
+
+@cache
+def _decoder(shapes: tuple[tuple[str, _Shape], ...]) -> Any:
+    members = [(f"f{i}", _types(*shape)[0], msgspec.field(default=None, name=n)) for i, (n, shape) in enumerate(shapes)]
+    return msgspec.json.Decoder(msgspec.defstruct("Record", members, gc=False))
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Records hold no cycles, and looking for some would double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collector()
+def json_columns(lines: list[bytes], fields: Fields) -> tuple[Any, Any] | None:
+    """The table, and which rows are odd. None for raw inputs, or where a column mixes text and integers."""
+    shapes, odd = _shapes(fields), np.zeros(len(lines), bool)
+    records, columns = _records(lines, _decoder(tuple(shapes.items())), odd), {}
+    for i, (name, (kind, depth)) in enumerate(shapes.items()):
+        values = list(map(attrgetter(f"f{i}"), records))
+        if values[0] is None and values.count(None) == len(values):
+            continue
+        if kind == "raw":
+            return None
+        if kind == "symbols" and len(set(map(type, values)) & {str, list}) > 1:
+            rarer = str if list(map(type, values)).count(str) < len(values) / 2 else list
+            odd |= [type(value) is rarer for value in values]
+            values = [None if type(value) is rarer else value for value in values]
+        columns[name] = _array(values, _types(kind, depth)[1])
+        if columns[name] is None and kind == "text":
+            columns[name] = _array([value if value is None else str(value) for value in values], pa.string())
+        if columns[name] is None:
+            return None
+    return (pa.table(columns), odd) if columns else None
+
+
+def _array(values: list[Any], type_: Any) -> Any:
+    with suppress(pa.ArrowException, OverflowError, ValueError):
+        return pa.array(values, type_)
+    return None
+
+
+def _records(lines: list[bytes], decoder: Any, odd: Any) -> list[Any]:
+    records, rest = list[Any](), iter(lines)
+    if not b"".join(lines).isascii():  # msgspec would pass over what is no UTF-8 in a key that it does not need
+        rest = (line if line.decode(errors="replace").encode() == line else b"" for line in lines)
+    while len(records) < len(lines):
+        try:
+            records.extend(map(decoder.decode, rest))  # which keeps those before a fault
+        except (msgspec.MsgspecError, RecursionError, ValueError):
+            try:  # `json` also takes NaN, and a byte-order mark
+                records.append(msgspec.convert(record_of(lines[len(records)]), decoder.type))
+            except (msgspec.MsgspecError, ValueError):
+                odd[len(records)] = True
+                records.append(decoder.type())
+    return records

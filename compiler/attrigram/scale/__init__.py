@@ -1,0 +1,1 @@
+"""`run` and `fit` on much data: in blocks, in several processes, or on a Dask cluster."""

@@ -1,0 +1,135 @@
+"""Work on a Dask cluster that is already running.
+
+Everything goes out as bytes, in tasks that the scheduler can repeat. So the scheduler needs no attrigram, the workers
+need no access to the data files, and the work of a worker that dies is done again by another.
+"""
+
+import io
+import operator
+import pickle
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import Any
+from uuid import uuid4
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from attrigram.diagnostics import Span
+from attrigram.files import UserError
+from attrigram.learn.corpus import Corpus, Passes
+from attrigram.learn.shards import Request, run_by
+from attrigram.model.grammar import Grammar
+from attrigram.scale.processes import AHEAD, Mapper, in_order
+from attrigram.syntax.tree import Syntax
+from attrigram.version import __version__
+
+_PATIENCE = 20
+"""Seconds to wait for the scheduler, and for its first worker."""
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self.client, self._threads = client, (0.0, 1)
+        self._corpora: WeakKeyDictionary[Corpus, Any] = WeakKeyDictionary()
+
+    @cached_property
+    def _run(self) -> Any:
+        return self._share(_passes)
+
+    def _submit(self, function: Any, *arguments: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(function, *arguments, key=f"attrigram-{uuid4().hex}")
+
+    def _share(self, value: Any) -> Any:
+        """Unlike scattered data, this is not lost with the worker that holds it."""
+        return self._submit(pickle.loads, pickle.dumps(value))
+
+    def _call(self, function: Any, *arguments: Any) -> Any:
+        return self._submit(operator.call, function, *arguments)
+
+    def check_version(self) -> None:
+        try:
+            theirs = self._call(self._share(_version)).result()
+        except (ImportError, AttributeError) as error:
+            raise UserError(f"the cluster's workers need attrigram {__version__}: {error}") from None
+        if theirs != __version__:
+            raise UserError(f"the cluster's workers need attrigram {__version__}, but have {theirs}")
+
+    def _ahead(self) -> int:
+        if time.monotonic() > self._threads[0]:  # workers come and go
+            self._threads = time.monotonic() + 2, max(sum(self.client.nthreads().values()), 1)
+        return AHEAD * self._threads[1]
+
+    def mapper(self, function: Callable[[Any], Any]) -> Mapper:
+        apply, shared = self._share(_apply), self._share(function)
+        return lambda items: map(
+            pickle.loads, in_order(lambda item: self._call(apply, shared, pickle.dumps(item)), items, self._ahead)
+        )
+
+    def passes(self, requests: Sequence[Request]) -> list[Passes]:
+        """A corpus is sent once, and stays on its worker. After that only numbers go out."""
+        futures = []
+        for corpus, numbers, weights in requests:
+            if corpus not in self._corpora:
+                self._corpora[corpus] = self._share(corpus)
+            _NumbersPickler(file := io.BytesIO()).dump((numbers, weights))
+            futures.append(self._call(self._run, self._corpora[corpus], file.getvalue()))
+        return list(map(pickle.loads, self.client.gather(futures)))
+
+
+class _NumbersPickler(pickle.Pickler):
+    """Numbers point at the text that they came from, which scoring never reads."""
+
+    def reducer_override(self, value: Any) -> Any:
+        return (type(None), ()) if isinstance(value, Grammar | Syntax | Span) else NotImplemented
+
+
+def _version() -> str:
+    return __version__
+
+
+def _apply(function: Callable[[Any], Any], item: bytes) -> bytes:
+    return pickle.dumps(function(pickle.loads(item)))
+
+
+def _passes(corpus: Corpus, request: bytes) -> bytes:
+    with np.errstate(all="ignore"):
+        return pickle.dumps(corpus.run(*pickle.loads(request)))
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Cluster]:
+    try:
+        import distributed
+    except ImportError:
+        raise UserError("--scheduler needs Dask: pip install distributed") from None
+    try:
+        client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise UserError(f"no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE)
+        except TimeoutError:
+            raise UserError(f"the Dask cluster at {address} has no workers") from None
+        try:
+            (cluster := Cluster(client)).check_version()
+            yield cluster
+        except distributed.KilledWorker:
+            raise UserError("one task killed several of the cluster's workers, perhaps for lack of memory") from None
+        except (distributed.CancelledError, distributed.comm.core.CommClosedError) as error:
+            raise UserError(f"the Dask cluster at {address} was lost: {error}") from None
+
+
+@contextmanager
+def fitting_on(address: str | None) -> Iterator[None]:
+    """Fits in the block run their E-steps on the cluster at an address, if there is one."""
+    with ExitStack() as stack:
+        if address:
+            stack.enter_context(run_by(stack.enter_context(connected(address)).passes))
+        yield

@@ -1,0 +1,73 @@
+"""Scores a block through its columns, with the module's own `Batch`."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from attrigram.data.blocks import Block
+from attrigram.scale.scoring import Scorer, placed
+from attrigram_templates.runtime.rejections import _RootTable
+from attrigram_templates.runtime.tables import _NOT_PLAIN
+from attrigram_templates.runtime.tables_from_arrow import _from_arrow
+
+
+@dataclass
+class Scored:
+    """A block's scores as arrays. A row that is not `plain` is left to `result`."""
+
+    block: Block
+    batch: Any
+    table: Any
+    answered: dict[int, Any]
+    """The results of the odd rows."""
+
+    @cached_property
+    def plain(self) -> Any:
+        plain = np.ones(len(self.batch), bool)
+        plain[list(self.batch._settled)] = False
+        return plain
+
+    @cached_property
+    def ids(self) -> Any:
+        given = self.table["id"].combine_chunks().cast(pa.string()) if "id" in self.table.schema.names else None
+        if given is not None and not given.null_count:
+            return given
+        numbers = pa.array(np.arange(len(self.batch)) + self.block.done + 1).cast(pa.string())
+        return numbers if given is None else given.fill_null(numbers)
+
+    @property
+    def labels(self) -> Any:
+        return self.table["label"] if "label" in self.table.schema.names else pa.nulls(len(self.batch))
+
+    def result(self, i: int) -> Any:
+        if i in self.answered:
+            return self.answered[i]
+        return placed(self.batch[i], self.block, i, self.ids[i].as_py())
+
+
+@cache
+def _noting(table_type: type) -> Any:
+    """A module's own kind of table, in which an engine can leave the root's attributes."""
+    return type("NotingTable", (table_type,), {"note": _RootTable.note, "roots": cached_property(lambda _: {})})
+
+
+def by_column(scorer: Scorer, block: Block) -> Scored | None:
+    """None where the records are not plain enough."""
+    if (found := block.columns(scorer.fields)) is None:
+        return None
+    table, odd = found
+    try:
+        tables, odds = zip(*(_from_arrow(grammar, scorer.module.SYMBOLS, table) for grammar in scorer.grammars))
+    except (*_NOT_PLAIN, NotImplementedError):
+        return None
+    rows = np.flatnonzero(np.any([odd, *odds], axis=0)).tolist()
+    if len(rows) > len(odd) / 2:
+        return None
+    answered = dict(zip(rows, scorer.one_by_one(block, rows)))
+    batch = scorer.module.Batch(
+        [_noting(scorer.module._Table)(*each) for each in tables], [None] * len(odd), dict(answered)
+    )
+    return Scored(block, batch, table, answered)

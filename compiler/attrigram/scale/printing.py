@@ -1,0 +1,174 @@
+"""Prints a block's results a column at a time.
+
+The format's own writer prints one record with a mark for each value, and the columns go where the marks are.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+
+from attrigram.data.results import Style
+from attrigram.scale.columns import Scored
+
+_PLAIN = np.zeros(256, bool)
+_PLAIN[list(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_./:-")] = True
+_MARK = 7_310_594_826_104_000_000
+_MARKS = re.compile(r"(7310594826104\d{6})")
+
+
+@dataclass
+class _Column:
+    texts: Any
+    rows: Any
+    """Which of the texts each row has."""
+    quote: str = ""
+    """What has still to go around each."""
+    commas: Any = None
+    """Where each text ends in a comma: their bytes, and the commas' places."""
+
+
+def pieces_of(scored: Scored, module: Any, style: Style) -> tuple[list[Any], Counter[str]] | None:
+    """The text and the count of each status. None if the engine has not left the attributes."""
+    is_accepted = scored.plain & (scored.batch.label_index >= 0)
+    text, bounds = b"", np.zeros(len(is_accepted) + 1, int)
+    if is_accepted.any():
+        attributes = _attributes(scored, style.attributes, is_accepted)
+        if attributes is None or (lines := _lines(scored, module, attributes, style)) is None:
+            return None
+        text, bounds = lines
+    pieces, statuses, start = list[Any](), Counter(accepted=int(is_accepted.sum())), 0
+    rows = np.flatnonzero(~is_accepted)
+    for (status, line), end, after in zip(
+        _others(scored, rows, style), bounds[rows].tolist(), bounds[rows + 1].tolist()
+    ):
+        pieces += [text[start:end], line.encode(errors="backslashreplace")]
+        statuses[status] += 1
+        start = after
+    return [*pieces, text[start : bounds[-1]]], statuses
+
+
+def _others(scored: Scored, rows: Any, style: Style) -> Iterator[tuple[str, str]]:
+    """The status and line of each row. Equal strings that are stuck at a token differ only in the id."""
+    table, known = scored.batch._tables[0], dict[bytes, tuple[str, str]]()
+    is_one_grammar = len(scored.batch._tables) == 1
+    spans = zip(table.offsets[rows].tolist(), table.offsets[rows + 1].tolist())
+    ids, plain = scored.ids.take(rows).to_pylist(), (scored.plain[rows] & is_one_grammar).tolist()
+    for i, id_, is_plain, (first, past) in zip(rows.tolist(), ids, plain, spans):
+        if is_plain and (around := known.get(key := table.codes[first:past].tobytes())):
+            yield "no_parse", around[0] + style.text(id_) + around[1]
+            continue
+        record = scored.result(i).to_dict()
+        if is_plain and record["status"] == "no_parse" and record["message"].startswith("token "):
+            known[key] = style.line(record | {"id": 0}).partition("0")[::2]
+        yield record["status"], style.line(record)
+
+
+def _lines(scored: Scored, module: Any, attributes: dict[str, Any], style: Style) -> Any:
+    """The lines' bytes, and where each begins and the last ends. That of a row without a label means nothing."""
+    batch, classes, columns = scored.batch, module.CLASSES, list[_Column]()
+    each = np.arange(len(batch), dtype=np.int32)
+
+    def mark(column: _Column) -> int:
+        columns.append(column)
+        return _MARK + len(columns) - 1
+
+    def of(values: Any) -> _Column:
+        return _Column(_spelled(values, style), each) if isinstance(values, list) else _numbers(values, each, style)
+
+    record: dict[str, Any] = {
+        "id": mark(_Column(scored.ids, each, style.quote) if _are_plain(scored.ids) else of(scored.ids.to_pylist())),
+        "status": "accepted",
+        "label": mark(_Column(_spelled(classes, style), np.maximum(batch.label_index, 0))),
+    }
+    for key, scores in ("posterior", _posterior(batch, module)), ("log_likelihood", batch.log_likelihood.T):
+        record[key] = {name: mark(of(row)) for name, row in zip(classes, scores)}
+    record["attributes"] = {name: mark(of(column)) for name, column in attributes.items()}
+    parts = _MARKS.split(style.line(record))
+    if parts[1::2] != [str(_MARK + i) for i in range(len(columns))]:  # a class is named like a mark
+        return None
+    return _woven(parts[::2], columns)
+
+
+def _woven(between: list[str], columns: list[_Column]) -> Any:
+    """Arrow picks texts from one pool three times as fast as it joins columns."""
+    for i, column in enumerate(columns):
+        between[i : i + 2] = between[i] + column.quote, column.quote + between[i + 1]
+        if column.commas:
+            data, places = column.commas
+            data[places], between[i + 1] = ord(between[i + 1][0]), between[i + 1][1:]
+    pool, picks, first = [pa.array(between, pa.string())], list[Any](), len(between)
+    for i, text in enumerate(between):
+        picks += [np.full(len(columns[0].rows), i, np.int32)] if text else []
+        for column in columns[i : i + 1]:
+            pool.append(column.texts)
+            picks.append(column.rows + first)
+            first += len(column.texts)
+    bounds, data = _buffers(pa.concat_arrays(pool).take(np.array(picks, np.int32).T.ravel()))
+    return memoryview(data), bounds[:: len(picks)]
+
+
+def _posterior(batch: Any, module: Any) -> Any:
+    """Classes by patterns, with the arithmetic of one `Result`."""
+    logs = batch.log_likelihood.T + np.array([[prior] for _, prior in module._PRIORS])
+    best = logs[np.maximum(batch.label_index, 0), np.arange(len(batch))]
+    with np.errstate(all="ignore"):
+        weights = np.exp(logs - best)
+        return weights / weights.sum(axis=0)
+
+
+def _spelled(values: Iterable[Any], style: Style) -> Any:
+    return pa.array(list(map(style.text, values)), pa.string())
+
+
+def _are_plain(texts: Any) -> bool:
+    """Whether no format would change any of them."""
+    bounds, data = _buffers(texts)
+    if not _PLAIN.take(data[bounds[0] : bounds[-1]]).all():
+        return False
+    return bounds[0] == bounds[-1] or not (data.take(bounds[:-1], mode="clip") == ord("-")).any()
+
+
+def _buffers(texts: Any) -> tuple[Any, Any]:
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[texts.offset : texts.offset + len(texts) + 1]
+    return bounds, np.frombuffer(data or b"", np.uint8)
+
+
+def _numbers(values: Any, rows: Any, style: Style) -> _Column:
+    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    data = np.frombuffer(bytearray(text.replace(b"null", b"") if style.format == "csv" else text), np.uint8)
+    data[[0, -1]] = ord(",")
+    commas = np.flatnonzero(data == ord(","))
+    bounds = pa.py_buffer(np.add(commas, 1, dtype=np.int32, casting="unsafe"))
+    return _Column(pa.StringArray.from_buffers(len(rows), bounds, pa.py_buffer(data)), rows, commas=(data, commas[1:]))
+
+
+def _attributes(scored: Scored, names: list[str], rows: Any) -> dict[str, Any] | None:
+    """The root's attributes as they are printed: an array of numbers, or a list. Only `rows` count."""
+    roots = scored.batch._tables[0].roots if names else {}
+    return {name: _typed(scored, name, roots[name], rows) for name in names} if roots.keys() >= set(names) else None
+
+
+def _typed(scored: Scored, name: str, column: Any, rows: Any) -> Any:
+    """An engine has floats for integers too, so one result has to say which these are."""
+    if column.ndim > 1:
+        return [each if ok else None for each, ok in zip(column.T.tolist(), np.isfinite(column).all(axis=0))]
+    if column.dtype != object:
+        known = np.isfinite(column) & rows
+        if not known.any() or isinstance(scored.result(int(known.argmax())).attributes.get(name), float):
+            return column
+        if (abs(column := np.where(rows, column, 0)) < 2**53).all() and not (column % 1).any():
+            return column.astype(np.int64)
+    return list(map(_whole, column.tolist()))
+
+
+def _whole(value: Any) -> Any:
+    if not isinstance(value, float):
+        return value
+    return int(value) if value.is_integer() else value if np.isfinite(value) else None

@@ -1,0 +1,65 @@
+"""Scores a block: by column where the engine and the records allow, and otherwise record by record."""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from attrigram.data.blocks import Block
+from attrigram.data.fields import fields_of, grammars_of
+from attrigram.data.records import field_of, record_of
+
+if TYPE_CHECKING:
+    from attrigram.scale.columns import Scored
+
+FAILURES = ("invalid", "too_large")
+_FIRST_BLOCK, _GROWTH, _LARGEST_BLOCK = 4, 16, 2048
+_FIRST_BATCH = 32
+
+
+class Scorer:
+    def __init__(self, module: Any) -> None:
+        self.module, self.fields, self.grammars = module, fields_of(module), grammars_of(module)
+        self.fewest = module._MODEL.fewest_for_columns
+        self.is_batched = self.fewest <= 1
+        """Whether even one record is scored in NumPy, so that several at once are always faster."""
+
+    def block_size(self, done: int) -> int:
+        """Where a record is much work, blocks start small, so that several workers can share a short input."""
+        if not self.is_batched and self.fewest < math.inf and not self.fields.raw:
+            return 2**20
+        return min(max(done // _GROWTH, _FIRST_BATCH if self.is_batched else _FIRST_BLOCK), _LARGEST_BLOCK)
+
+    def one_by_one(self, block: Block, rows: Iterable[int]) -> list[Any]:
+        lines = {i: block.line(i) for i in rows}
+        module, records = self.module, list(map(record_of, lines.values()))
+        answers = module._batch(records) if self.is_batched and records[1:] else map(module._answer, records)
+        results = []
+        for (i, line), record, result in zip(lines.items(), records, answers):
+            if isinstance(record, ValueError):
+                result = module.Result.refused("invalid", str(record))
+            results.append(
+                placed(result, block, i, record.get("id") if isinstance(record, dict) else field_of(line, "id"))
+            )
+        return results
+
+    def by_column(self, block: Block) -> "Scored | None":
+        fronts = [grammar.front for grammar in self.grammars if getattr(grammar, "front", None)]
+        if len(block.numbers) < max(self.fewest, _FIRST_BATCH) or any(front.measures for front in fronts):
+            return None
+        from attrigram.scale.columns import by_column  # NumPy and Arrow take longer to import than a small file to run
+
+        return by_column(self, block)
+
+    def results(self, block: Block) -> Iterable[Any]:
+        rows = range(len(block.numbers))
+        if self.is_batched and (scored := self.by_column(block)):
+            return map(scored.result, rows)
+        return self.one_by_one(block, rows)
+
+
+def placed(result: Any, block: Block, i: int, id_: Any) -> Any:
+    """Gives a result its id, and its place in the file if it failed."""
+    result.id = str(block.done + i + 1 if id_ is None else id_)
+    if result.status in FAILURES:
+        result._extra = f"{block.name}:{block.numbers[i]}: {result.message}"
+    return result

@@ -1,0 +1,113 @@
+"""`run`, `fit` and a generated module on a Dask cluster of two worker processes, on the loopback interface."""
+
+import logging
+import random
+import shutil
+import socket
+from unittest import mock
+
+import pandas as pd
+import pytest
+
+import attrigram
+from attrigram.learn import shards
+from attrigram.scale import cluster
+from tests.terminal import ROOT, run, write
+
+distributed = pytest.importorskip("distributed")
+GRAMMARS = {
+    "trellis": "terminal s[2](v) = any\nrule S -> s[0]+ s[1]+\nclass * { s.v ~ normal(?) }",
+    "chart": 'terminal a(v)\nrule S -> S S -> a -> "b"\nclass * { a.v ~ normal(?) }',
+    "errors": 'terminal a(v)\nrule S -> a+ "b"?\nerrors { substitute ?0.1 }\nclass * { a.v ~ mixture(2, normal(?)) }',
+    "parses": "terminal a(v), b(v)\nrule S(n) -> xs:(a | b)+ { n = count(xs) }\nclass * { n ~ poisson(?) }",
+}
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as local, local.get_client() as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    chance, folder = random.Random(0), tmp_path_factory.mktemp("data") / "parts"
+    strings = ["".join(chance.choices("aab", k=chance.randint(2, 6))) for _ in range(400)]
+    table = pd.DataFrame({"symbols": strings, "label": ["low", "high"] * 200})
+    table["v"] = [[chance.gauss(i % 2 + t, 1) for t in range(len(each))] for i, each in enumerate(strings)]
+    table.to_parquet(folder, partition_cols=["label"], max_rows_per_file=100, row_group_size=100)
+    return folder
+
+
+def killing_a_worker(client, at):
+    """Once so many tasks have been sent, the worker that holds most results is killed with no chance to hand over."""
+    send, sent = cluster.Cluster._call, []
+
+    def call(*arguments):
+        sent.append(future := send(*arguments))
+        if len(sent) == at:
+            held = client.has_what()
+            victim = max(held, key=lambda address: len(held[address]))
+            process = next(n for n in client.cluster.workers.values() if n.worker_address == victim).process.process
+            client.cluster.sync(process.kill)
+            sent.append(victim)
+        return future
+
+    return mock.patch.object(cluster.Cluster, "_call", call), sent
+
+
+def test_run_and_fit_outlive_a_worker(client, data, tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "_SHARD_COST", 300_000)
+    grammar, fitted = write(tmp_path / "g.asg", f"grammar g\n{GRAMMARS['trellis']}"), tmp_path / "fitted.asg"
+    for command, at in [("fit", grammar, data, "--iterations", 5), 15], [("run", fitted, data), 10]:
+        client.wait_for_workers(2)
+        local, (patch, sent) = run(*command), killing_a_worker(client, at)
+        with patch:
+            assert run(*command, "--scheduler", client.scheduler.address) == local
+        assert local.status == 0 and len(sent) > at + 2 and sent[at] not in client.nthreads()
+        write(fitted, local.out)
+
+
+@pytest.mark.parametrize("name", ["chart", "errors", "parses"])
+def test_fit_gives_the_same_file(client, data, tmp_path, monkeypatch, name):
+    grammar = write(tmp_path / "g.asg", f"grammar g\n{GRAMMARS[name]}")
+    whole = attrigram.fit(grammar, data, iterations=3)
+    monkeypatch.setattr(shards, "_SHARD_COST", 3_000_000)
+    local = attrigram.fit(grammar, data, iterations=3)
+    spread = attrigram.fit(grammar, data, iterations=3, scheduler=client.scheduler.address)
+    assert (spread.text, spread.log_likelihood) == (local.text, local.log_likelihood)
+    assert local.log_likelihood == pytest.approx(whole.log_likelihood, rel=1e-9)
+
+
+def test_a_module_alone_works_in_a_task(client, tmp_path):
+    """As in docs/scale.md."""
+    import dask.dataframe as dd
+
+    def classify(part):
+        import uploaded
+
+        batch = uploaded.recognize_batch(part)
+        return part[["id"]].assign(label=[uploaded.CLASSES[k] if k >= 0 else None for k in batch.label_index])
+
+    client.wait_for_workers(2)
+    client.upload_file(str(shutil.copy(ROOT / "generated" / "chromosome.py", tmp_path / "uploaded.py")))
+    table = pd.DataFrame({"id": list("abcd"), "symbols": ["dbabcbabdaca", "d"] * 2, "length": [[4.5] * 12, [1.0]] * 2})
+    table.to_parquet(tmp_path / "parts", partition_cols=["symbols"])
+    labels = dd.read_parquet(tmp_path / "parts").map_partitions(classify, meta={"id": "str", "label": "object"})
+    found = labels.compute(scheduler=client).dropna()
+    assert dict(zip(found["id"], found["label"])) == {"a": "acrocentric", "c": "acrocentric"}
+
+
+def test_workers_of_another_version_are_refused(client, data, monkeypatch):
+    monkeypatch.setattr(cluster, "__version__", "0.0")
+    ran = run("run", ROOT / "grammars" / "rna.asg", data, "--scheduler", client.scheduler.address)
+    assert ran.status == 1 and "workers need attrigram 0.0, but have" in ran.err
+
+
+def test_an_address_with_no_scheduler(data, monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE", 0.2)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        ran = run("run", ROOT / "grammars" / "rna.asg", data, "--scheduler", f"127.0.0.1:{reserved.getsockname()[1]}")
+    assert ran.status == 1 and "no Dask scheduler answers" in ran.err

@@ -565,15 +565,14 @@ class _Finite(_Engine):
         scores, lengths = np.full((len(self.grammar.statistics), len(unsure)), _ZERO), np.diff(table.offsets)
         for symbols, (_, logs, _, read) in self.structures.items():
             key = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype)
-            key = key.view(f"u{math.gcd(key.nbytes, 8)}")  # several codes in one comparison
-            for rows in np.array_split(alike := np.flatnonzero(lengths == len(symbols)), len(alike) // 4000 + 1):
-                if len(rows):
-                    words = _windows(table.codes, symbols, table.offsets[rows]).view(key.dtype).T
-                    rows = rows[reduce(and_, map(eq, words, key))]
-                    values = {name: _windows(c, symbols, table.offsets[rows]).T for name, c in table.columns.items()}
-                    read(found := logs.copy(), values)
-                    for row, log in zip(scores, found):
-                        row[rows] = log
+            key, alike = key.view(f"u{math.gcd(key.nbytes, 8)}"), np.flatnonzero(lengths == len(symbols))
+            for rows in filter(len, np.array_split(alike, len(alike) // 4000 + 1)):
+                words = _windows(table.codes, symbols, table.offsets[rows]).view(key.dtype).T
+                rows = rows[reduce(and_, map(eq, words, key))]
+                values = {name: _windows(c, symbols, table.offsets[rows]).T for name, c in table.columns.items()}
+                getattr(table, "note", lambda *_: 0)(rows, zip(self.grammar.attributes, read(found := logs[:], values)))
+                for row, log in zip(scores, found):
+                    row[rows] = log
         return scores
     def derive(self, pattern: _Pattern, k: int | None) -> Any:
         if (symbols := tuple(pattern[0])) in self.structures:

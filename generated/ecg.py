@@ -18,6 +18,7 @@ from collections.abc import Callable, Container, Generator, Hashable, Iterable, 
 from contextlib import suppress
 from functools import cache, cached_property, cmp_to_key, lru_cache, reduce
 from heapq import nsmallest
+from importlib import import_module
 from itertools import chain, count, islice
 from numbers import Integral, Real
 from operator import iadd, mul
@@ -1006,6 +1007,102 @@ class Result:
     def __repr__(self) -> str:
         return f"Result({', '.join(f'{key}={value!r}' for key, value in self.to_dict().items())})"
 
+def _compute() -> Any:
+    return import_module("pyarrow.compute")
+def _from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[_Table, _Array]:
+    def column(name: str) -> Any:
+        found: Any = given[name] if name in given.schema.names else None
+        found = found.combine_chunks() if hasattr(found, "combine_chunks") else found
+        return None if found is None or found.null_count == len(found) else found
+    lists = {name: [column(name)] for name in grammar.columns}
+    if (symbols := column("symbols")) is None and len(getattr(grammar, "anything", ())) == len(grammar.terminals):
+        sizes = _arrow_sizes(next((parts[0] for parts in lists.values() if parts[0] is not None), None))
+        vocabulary, sizes, odd = list[Any]([*named, None]), np.maximum(sizes, 0), sizes < 0
+        codes = np.full(sizes.sum(), len(named), np.min_scalar_type(len(vocabulary)))
+    else:
+        vocabulary, codes, sizes, odd = _arrow_symbols(grammar, named, symbols)
+    offsets, columns = np.concatenate([[0], np.cumsum(sizes)]), {}
+    for name, parts in lists.items():
+        read = [_arrow_lists(part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts]
+        columns[name] = np.column_stack([values for values, _ in read]) if parts[1:] else read[0][0]
+        odd |= np.any([wrong for _, wrong in read], axis=0)
+    givens = {}
+    for name, (kind, _) in getattr(grammar, "givens", {}).items():
+        givens[name], wrong = _arrow_values(column(name), len(sizes), kind)
+        odd |= wrong
+    return _Table(vocabulary, codes, offsets, columns, givens), odd
+def _arrow_sizes(lists: Any) -> _Array:
+    return lists.value_lengths().fill_null(-1).to_numpy() if lists.null_count else lists.value_lengths().to_numpy()
+def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list[Any], _Array, _Array, _Array]:
+    odd, compute = given.is_null().to_numpy(zero_copy_only=False), _compute()
+    given = given.dictionary_decode() if hasattr(given, "dictionary_decode") else given
+    if getattr(grammar, "has_long_symbols", False) and _is_arrow(given.type, "string"):
+        text = compute.utf8_trim_whitespace(given.cast("large_string"))
+        given = compute.utf8_split_whitespace(compute.if_else(compute.equal(text, ""), None, text))
+    if _is_arrow(given.type, "string"):
+        found, indexes, sizes, is_split_oddly = _arrow_characters(given.cast("large_string"))
+        odd |= is_split_oddly
+    elif _is_arrow(given.type.value_type, "string", "int", "uint", "null"):
+        encoded = given.flatten().cast("large_string").dictionary_encode("encode")
+        found, indexes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        sizes = np.maximum(_arrow_sizes(given), 0)
+    else:
+        raise TypeError
+    code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys([*named, *found]))}
+    codes = np.array([code_of[symbol] for symbol in found], np.min_scalar_type(len(code_of)))
+    return list(code_of), codes.take(indexes), sizes, odd
+def _is_arrow(type_: Any, *kinds: str) -> bool:
+    return str(type_).removeprefix("dictionary<values=").removeprefix("large_").startswith(kinds)
+def _arrow_characters(texts: Any) -> tuple[list[str], _Array, _Array, _Array]:
+    bounds = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset : texts.offset + len(texts) + 1]
+    points: _Array = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[bounds[0] : bounds[-1]]
+    sizes, odd = np.diff(bounds), np.zeros(len(texts), bool)
+    if points.max(initial=0) < 128:
+        low = int(points.min(initial=127))
+        found, indexes = list(map(chr, range(low, int(points.max(initial=0)) + 1))), points - np.uint8(low)
+    else:
+        points = np.frombuffer(points.tobytes().decode().encode("utf-32-le"), "<u4")
+        unique, indexes = np.unique(points, return_inverse=True)
+        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).fill_null(0).to_numpy()
+    if any(spaces := [character.isspace() for character in found]):
+        is_space, rows = np.take(spaces, indexes), np.repeat(np.arange(len(sizes)), sizes)
+        kept = np.bincount(rows[~is_space], minlength=len(sizes))
+        odd[rows[1:][~is_space[1:] & ~is_space[:-1] & (rows[1:] == rows[:-1])]] = True
+        return found, indexes[~is_space], kept, odd & (kept < sizes)
+    return found, indexes, sizes, odd
+def _arrow_lists(lists: Any, sizes: _Array, kind: Any) -> tuple[_Array, _Array]:
+    if lists is None:
+        return _arrow_values(None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
+    fits = (lengths := _arrow_sizes(lists)) == sizes
+    wrong, flat = ~fits & (lengths >= 0), (lists if fits.all() else lists.filter(fits)).flatten()
+    values, is_wrong = _arrow_values(flat, len(flat), kind)
+    if is_wrong.any():
+        wrong[np.repeat(np.flatnonzero(fits), sizes[fits])[is_wrong]] = True
+    if fits.all():
+        return values, wrong
+    spread = _arrow_values(None, int(sizes.sum()), kind)[0]
+    spread[np.repeat(fits, sizes)] = values
+    return spread, wrong
+def _arrow_values(given: Any, size: int, kind: Any) -> tuple[_Array, _Array]:
+    wrong = np.zeros(size, bool)
+    if given is None or _is_arrow(given.type, "null"):
+        return np.full(
+            (size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float
+        ), wrong
+    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal"):
+        raise TypeError
+    return given.cast("double", safe=False).to_numpy(zero_copy_only=False), wrong
+class _ArrowIds(Sequence[Any]):
+    def __init__(self, table: Any) -> None:
+        self.size, self.ids = len(table), table["id"] if "id" in table.schema.names else None
+    def __len__(self) -> int:
+        return self.size
+    def __getitem__(self, i: Any) -> Any:
+        return None if self.ids is None else self.ids[i].as_py()
+def _needs_front(grammar: Any, keys: Any) -> bool:
+    front = getattr(grammar, "front", None)
+    return bool(front and (front.measures or not {"token_points", *front.source.keys()}.isdisjoint(keys)))
+
 class Batch(Sequence[Result]):
     """Results as arrays: `label_index` points into CLASSES, or is -1; the scores are patterns by classes."""
     def __init__(self, tables: Sequence[_Table], ids: Sequence[Any], settled: dict[int, Result]) -> None:
@@ -1071,6 +1168,17 @@ def _batch(records: list[Any]) -> Batch:
         return Batch(made[0], ids, {i: _answer(records[i]) for i in made[1]})
     settled: dict[int, Result] = {}
     return Batch([_table_of(_MODEL.grammar, records, settled)], ids, settled)
+def _arrow_batch(given: Any) -> Batch:
+    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    if len(given) >= _MODEL.fewest_for_columns:
+        with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
+            table = given.to_arrow() if hasattr(given, "to_arrow") else given
+            if not any(_needs_front(grammar, table.schema.names) for grammar in grammars):
+                tables, odd = zip(*(_from_arrow(grammar, SYMBOLS, table) for grammar in grammars))
+                rows = np.flatnonzero(np.any(odd, axis=0))
+                settled = dict(zip(rows.tolist(), map(_answer, table.take(rows).to_pylist() if len(rows) else ())))
+                return Batch(tables, _ArrowIds(table), settled)
+    return _batch(given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())
 def _table_of(grammar: _Grammar, records: list[Any], settled: dict[int, Result]) -> _Table:
     with suppress(*_NOT_PLAIN):
         return _from_lists(grammar, [record.get("symbols") for record in records], records)
@@ -1088,6 +1196,10 @@ def recognize(symbols: Any = None, **values: Any) -> Result:
 
 def recognize_batch(records: Any) -> Batch:
     """Classifies dicts, or the rows of a pandas, Polars or Arrow table of list columns."""
+    if hasattr(records, "schema") and (hasattr(records, "to_pylist") or hasattr(records, "to_dicts")):
+        return _arrow_batch(records)
+    if hasattr(records, "notna"):  # pandas has NaN or NA for a cell without a list
+        records = records.astype(object).where(records.notna(), None)
     if isinstance(records := getattr(records, "to_pylist", getattr(records, "to_dicts", lambda: records))(), dict):
         raise ValueError("`records` must be several records; `recognize` takes one")
     return _batch(records.to_dict("records") if hasattr(records, "to_dict") else list(records))

@@ -117,6 +117,15 @@ def test_measures_and_ids_at_the_root():
     assert "component 2 of 2" in explanation_text(found)
 
 
+def test_numbered_densities_share_a_row():
+    names = [f"case_{i}" for i in range(9)]
+    laws = "; ".join(f"{name} ~ categorical({{1: 0.25, 2: 0.75}})" for name in names)
+    grammar = f"grammar g\ngiven {': id, '.join(names)}: id\nrule S -> ()\nshared {{ {laws} }}"
+    _, row = explained(grammar, symbols="", **dict.fromkeys(names, 1)).rows
+    assert (row.name, row.logs) == ("density case_*", approx([9 * math.log(0.25)]))
+    assert [(part.name, part.note) for part in row.parts] == [(name, "is 1") for name in names]
+
+
 def test_how_far_a_pattern_got():
     ran = run("explain", CHROMOSOME, stdin=jsonl({"symbols": "dacadaxa"}))
     assert ran.status == 0
@@ -125,6 +134,18 @@ def test_how_far_a_pattern_got():
         "  d a c a d a x a",
         "            ^",
     ]
+
+
+@pytest.mark.parametrize(
+    ("statement", "symbols", "start", "read", "cause"),
+    [
+        ("errors { substitute 0.1; limit 1 }", "abxx", 0, 2, "token 3: found 'x', expected 'c'"),
+        ("cyclic", "bcxa", 3, 3, "token 3: found 'x', expected 'd'"),
+    ],
+)
+def test_how_far_it_got_where_it_may_be_changed(statement, symbols, start, read, cause):
+    (failure,) = explained(f'grammar g\nrule S -> "a" "b" "c" "d"+\n{statement}', symbols=symbols).failures
+    assert (failure.start, failure.read) == (start, read) and failure.message.endswith(cause)
 
 
 def test_what_rules_a_class_out():

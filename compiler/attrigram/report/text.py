@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import east_asian_width
 
 from attrigram.data.results import shown
 from attrigram.diagnostics import listing
@@ -21,13 +22,20 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
+def width_of(text: str) -> int:
+    """In a terminal's cells, of which a kanji takes two."""
+    return len(text) if text.isascii() else sum(1 + (east_asian_width(each) in ("W", "F")) for each in text)
+
+
 def table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
     cells = [[shown(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
-    return [
-        "  ".join(cell.ljust(w) if i < left else cell.rjust(w) for i, (cell, w) in enumerate(zip(row, widths))).rstrip()
-        for row in cells
-    ]
+    widths = [max(map(width_of, column)) for column in zip(*cells)]
+
+    def padded(i: int, cell: str) -> str:
+        gap = " " * (widths[i] - width_of(cell))
+        return cell + gap if i < left else gap + cell
+
+    return ["  ".join(padded(i, cell) for i, cell in enumerate(row)).rstrip() for row in cells]
 
 
 def evaluation_text(report: dict[str, Any]) -> str:
@@ -80,7 +88,7 @@ def _confusions(report: dict[str, Any]) -> list[str]:
     rows = confusion_rows(report)
     header = ["true \\ given", *next(iter(rows.values()))]
     matrix = table([header, *([truth, *(count or "." for count in row.values())] for truth, row in rows.items())])
-    if len(matrix[0]) <= _WIDEST:
+    if width_of(matrix[0]) <= _WIDEST:
         return matrix
     wrong = commonest_confusions(rows)
     rest = [f"and {len(wrong) - _MOST_CONFUSIONS} rarer confusions: see --json"] * (len(wrong) > _MOST_CONFUSIONS)

@@ -12,12 +12,12 @@ from attrigram.automata.regular import END, START, recursion, unfold
 from attrigram.data.results import shown
 from attrigram.model.grammar import Grammar
 from attrigram.report.draw.pictures import PNG_ZOOM, Picture, Section, library
-from attrigram.report.draw.railroads import terminal_label
+from attrigram.report.draw.railroads import reads_one_token, terminal_label
 from attrigram.report.loaded import Member, family_of
-from attrigram.report.text import shortened
 
 _MOST_STATES, _MOST_ARROWS, _MOST_IN_FULL = 80, 160, 1500
-_LONGEST_CHAIN, _MOST_LABELS = 9, 4
+_LONGEST_CHAIN, _MOST_LABELS, _LONG_WORD = 9, 4, 14
+_NEGLIGIBLE = 1e-5
 _MERGING_WORK = 2_000_000
 
 
@@ -29,20 +29,25 @@ class Graph:
     names: dict[str, str] = field(default_factory=dict)
     gaps: dict[tuple[str, str], int] = field(default_factory=dict)
     """The arrows that stand for chains of states, with their lengths."""
+    rare: int = 0
+    """How many alternatives are left out although they are possible."""
 
 
 def automaton_section(grammar: Grammar, classes: Sequence[Member], is_full: bool) -> Section:
     try:
-        graph = automaton(grammar, classes)
+        graph = automaton(grammar, classes, 0 if is_full else _NEGLIGIBLE)
     except Unsuited as reason:
         section = Section("Which rules use which", notes=[f"There is no finite automaton to draw: {reason}."])
         graph, are_rules = _uses(grammar), True
     else:
         section, are_rules = Section("Automaton"), False
         section.notes.append(
-            f"It has {len(graph.arrows):,} states, and those with two rings accept. "
-            "Guards, edits and rotations are not in it."
+            f"States: {len(graph.arrows):,}. Those with two rings accept. Guards, edits and rotations are not in it."
         )
+        if graph.rare:
+            section.notes.append(
+                f"Alternatives less likely than {_NEGLIGIBLE:g} are left out ({graph.rare:,}): see --full."
+            )
         if not is_full:
             _shorten_chains(graph)
     kept = _nearest(graph, *((_MOST_IN_FULL,) * 2 if is_full else (_MOST_STATES, _MOST_ARROWS)))
@@ -53,16 +58,19 @@ def automaton_section(grammar: Grammar, classes: Sequence[Member], is_full: bool
     return section
 
 
-def automaton(grammar: Grammar, classes: Sequence[Member]) -> Graph:
-    """Without the alternatives that none of the classes uses."""
+def automaton(grammar: Grammar, classes: Sequence[Member], negligible: float = 0) -> Graph:
+    """Without the alternatives whose probability is at most `negligible` in all the classes."""
     weights = {a.name: {each.grammar.weights[a.name][each.k] for each in classes} for a in grammar.alternatives}
+    highest = {name: math.exp(max(logs, default=0)) for name, logs in weights.items()}
     rules = {
-        name: replace(rule, alternatives=[a for a in rule.alternatives if weights[a.name] != {-math.inf}])
+        name: replace(rule, alternatives=[a for a in rule.alternatives if highest[a.name] > negligible])
         for name, rule in grammar.rules.items()
     }
     analysis = Analysis(replace(grammar, rules=rules))
     has_shares = (
-        _is_stepwise(grammar) and all(len(logs) == 1 for logs in weights.values()) and not classes[0].is_least_squares
+        _is_stepwise(analysis.grammar)
+        and all(len(logs) == 1 for logs in weights.values())
+        and not classes[0].is_least_squares
     )
     moves: dict[str, list[tuple[str, str]]] = {START: [], END: []}
     for edge in unfold(analysis, recursion(analysis), all_tail_calls=True):
@@ -87,12 +95,15 @@ def automaton(grammar: Grammar, classes: Sequence[Member]) -> Graph:
             elif label not in graph.arrows[state].setdefault(same[target], []):
                 graph.arrows[state][same[target]].append(label)
     _end_in_place(graph)
+    graph.rare = sum(0 < share <= negligible for share in highest.values())
     return graph
 
 
 def _is_stepwise(grammar: Grammar) -> bool:
     """Whether each alternative is at most one arrow, which then has its probability."""
-    shapes = {tuple(item.symbol in grammar.rules for item in each.items) for each in grammar.alternatives}
+    used = graphs.reachable([grammar.start.name], grammar.children_of)
+    alternatives = [each for each in grammar.alternatives if each.rule in used]
+    shapes = {tuple(not reads_one_token(grammar, item.symbol) for item in each.items) for each in alternatives}
     return shapes <= {(), (False,), (True,), (False, True)}
 
 
@@ -179,13 +190,16 @@ def _nearest(graph: Graph, most_states: int, most_arrows: int) -> list[str]:
 
 def _label(lines: Sequence[str]) -> str:
     """As an HTML label, in which only backslashes still mean something to Graphviz."""
-    escaped = (html.escape(shortened(shown(line), 40)).replace("\\", "&#92;&#92;") for line in lines)
+    short = (line if len(line) <= 40 else f"{line[:24]}...{line[-13:]}" for line in map(shown, lines))
+    escaped = (html.escape(line).replace("\\", "&#92;&#92;") for line in short)
     return f"<{'<br/>'.join(escaped)}>" if lines else ""
 
 
 def _laid_out(graph: Graph, kept: list[str], are_rules: bool, form: str) -> bytes:
     drawing = library("pygraphviz", "pygraphviz", "the automaton").AGraph(directed=True, strict=False)
-    drawing.graph_attr.update(rankdir="TB" if are_rules else "LR", nodesep=0.2, ranksep=0.25, nslimit=5, mclimit=0.5)
+    words = [word for state in kept for labels in graph.arrows[state].values() for word in labels]
+    is_tall = are_rules or sum(map(len, words)) > _LONG_WORD * len(words)
+    drawing.graph_attr.update(rankdir="TB" if is_tall else "LR", nodesep=0.2, ranksep=0.25, nslimit=5, mclimit=0.5)
     drawing.graph_attr.update({"dpi": 96 * PNG_ZOOM, "size": "80,80"} if form == "png" else {})
     font = {"fontname": "Helvetica", "fontsize": 10, "color": "#444444"}
     drawing.node_attr.update(font, fillcolor="#dcecf6", width=0.28, height=0.28, margin=0.06 if are_rules else 0.02)

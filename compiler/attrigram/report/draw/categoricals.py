@@ -1,5 +1,6 @@
 """Categorical densities, as a grid of values by classes."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -28,6 +29,7 @@ def grid(title: str, laws: Sequence[Law], names: Sequence[str], seen: Sequence[C
     for table in tables:
         totals.update(table)
     keys = [key for key, _ in totals.most_common(_MOST_VALUES)]
+    keys = sorted(keys) if all(isinstance(key, int) for key in keys) else keys
     shares = np.array([[table[key] for table in tables] for key in keys], float).reshape(len(keys), len(tables))
     has_figures, has_data = len(tables) <= _MOST_FIGURES, any(seen)
     rows = [label(", ".join(map(shown, key)) if isinstance(key, tuple) else key, 32) for key in keys]
@@ -52,11 +54,17 @@ def grid(title: str, laws: Sequence[Law], names: Sequence[str], seen: Sequence[C
     return plot(draw, title, " ".join(notes), (max(width, 3.55), 1.3 + 0.2 * len(keys)))
 
 
+def contrast(view: View) -> float:
+    """How much the classes' shares differ."""
+    tables = [shares_of(law) for law in view.laws if law.components[0][1] == "categorical"]
+    return math.fsum(np.var([table[key] for table in tables]) for key in set().union(*tables))
+
+
 def categorical(view: View) -> Picture:
     laws = [law for law in view.laws if law.components[0][1] == "categorical"]
-    seen: dict[str | None, Counter[Any]] = {law.member.name: Counter() for law in laws}
+    seen: dict[str | None, Counter[Any]] = {law.name: Counter() for law in laws}
     for name, point in view.points:
-        own = name if laws[1:] or name is not None else laws[0].member.name
+        own = name if laws[1:] or name is not None else laws[0].name
         if own in seen and all(part == part for part in point):
             seen[own][tuple(point) if point[1:] else point[0]] += 1
-    return grid(view.name, laws, [law.member.name for law in laws], list(seen.values()))
+    return grid(view.name, laws, [law.name for law in laws], list(seen.values()))

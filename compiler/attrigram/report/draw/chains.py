@@ -1,5 +1,6 @@
 """The densities of a family of states. They make sense in their order, so each class gets a picture of its own."""
 
+import math
 from collections.abc import Container, Sequence
 from itertools import groupby
 from typing import Any
@@ -17,6 +18,8 @@ from attrigram.report.explain.parts import short_name
 from attrigram.report.loaded import Member
 
 _MOST_DOTS = 600
+_NEGLIGIBLE = 1e-4
+"""An alternative's probability, as a share of its likeliest sibling's."""
 _State = tuple[View, Law]
 
 
@@ -50,11 +53,12 @@ def chain(views: Sequence[View], member: Member) -> Picture | None:
 
 
 def _reached(member: Member) -> Container[str]:
-    """The rules and terminals that a class can use. A short template leaves the last states of its family unused."""
+    """The rules and terminals that a class uses. A short template leaves the last states of its family unused."""
     grammar = member.grammar
 
     def children(rule: str) -> list[str]:
-        steps = [step for step in grammar.rules.get(rule, ()) if grammar.weights[step][member.k] > -np.inf]
+        logs = {step: grammar.weights[step][member.k] for step in grammar.rules.get(rule, ())}
+        steps = [step for step, log in logs.items() if log > max(logs.values()) + math.log(_NEGLIGIBLE)]
         return [symbol for step in steps for symbol in grammar.productions[step].symbols]
 
     return graphs.reachable([next(iter(grammar.rules))], children)

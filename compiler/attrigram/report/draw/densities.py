@@ -7,7 +7,7 @@ import numpy as np
 
 from attrigram.diagnostics import listing
 from attrigram.model.grammar import ROOT, Grammar
-from attrigram.report.draw.categoricals import categorical
+from attrigram.report.draw.categoricals import categorical, contrast
 from attrigram.report.draw.chains import chain
 from attrigram.report.draw.curves import curve, telling_numbers
 from attrigram.report.draw.observations import Observations
@@ -16,11 +16,12 @@ from attrigram.report.draw.planes import plane
 from attrigram.report.draw.views import View, views
 from attrigram.report.loaded import Member, family_of
 
-_MOST_VIEWS, _MOST_CHAINS, _NUMBERS_DRAWN = 16, 24, 6
+_MOST_VIEWS, _MOST_GRIDS, _MOST_CHAINS, _NUMBERS_DRAWN = 16, 6, 24, 6
 _SMALLEST_FAMILY = 4
 _REGIONS = (
     "Shading, or the strip under the curves, shows which class the prior and this one density favour; "
-    "the other factors are left out. An ellipse is two standard deviations from a component's mean."
+    "the other factors are left out, and so is the prior where the density has a power. "
+    "An ellipse is two standard deviations from a component's mean."
 )
 
 
@@ -40,7 +41,9 @@ def density_sections(
     families: dict[str, list[View]] = {}
     for view in views(classes, observed, sizes):
         families.setdefault(family_of(view.name), []).append(view)
-    single = [view for family in families.values() if len(family) < _SMALLEST_FAMILY for view in family]
+    single = [
+        view.without_copies() for family in families.values() if len(family) < _SMALLEST_FAMILY for view in family
+    ]
     if single:
         yield from _single(single, is_full)
     for name, family in families.items():
@@ -50,6 +53,10 @@ def density_sections(
 
 def _single(found: list[View], is_full: bool) -> Iterator[Section]:
     section = Section("Densities", notes=[_REGIONS] * any(view.laws[1:] and not view.is_categorical for view in found))
+    if len(grids := [view for view in found if view.is_categorical]) > _MOST_GRIDS and not is_full:
+        section.notes.append(f"The {_MOST_GRIDS} most telling of {len(grids):,} categoricals are drawn: see --full.")
+        grids.sort(key=contrast, reverse=True)
+        found = [view for view in found if not view.is_categorical] + grids[:_MOST_GRIDS]
     if len(found) > _MOST_VIEWS and not is_full:
         section.notes.append(f"These are the first {_MOST_VIEWS} of {len(found):,} densities: see --full.")
         found = found[:_MOST_VIEWS]
@@ -62,7 +69,7 @@ def _single(found: list[View], is_full: bool) -> Iterator[Section]:
     section = Section(
         "Single numbers", notes=["The numbers of the wider densities one by one, the most telling first."]
     )
-    for view in (view for view in found if view.size > 2):
+    for view in (view for view in found if view.size > 2 and (view.laws[1:] or view.points or is_full)):
         is_known = ~np.isnan(view.data[1]).all(axis=0)
         numbers = sorted(telling_numbers(view), key=lambda i: not is_known[i])
         section.pictures += [curve(view, i) for i in numbers[: None if is_full else _NUMBERS_DRAWN]]

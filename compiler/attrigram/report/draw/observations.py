@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-from attrigram.report.loaded import Member, applies, members, numbers_of, pattern_of, root_values
+from attrigram.report.loaded import Member, members, numbers_of, pattern_of, root_values
+from attrigram_templates.runtime.values import _attempt, _holds
 
 Point = list[Any]
 
@@ -30,10 +31,14 @@ class Observations:
         # A lean module has few sites, and no index of them.
         for name in grammar.sites_of.get(owner, ()) if hasattr(grammar, "sites_of") else grammar.sites:
             site = grammar.sites[name]
-            if site.owner == owner and all(key in scored for key in site.attributes) and applies(site, values):
+            if site.owner == owner and all(key in scored for key in site.attributes) and _holds_at(site, values):
                 numbers = numbers_of(site.attributes, scored)
                 self.points[member.grammar_name, name].append((label, list(numbers.values())))
                 self.names[member.grammar_name, name] = list(numbers)
+
+
+def _holds_at(site: Any, values: Any) -> bool:
+    return site.when is None or _holds(_attempt(site.when, values))
 
 
 def observe(
@@ -61,10 +66,14 @@ def _label(record: Any) -> str | None:
     return None if not isinstance(record, dict) or record.get("label") is None else str(record["label"])
 
 
+def _is_value(value: Any) -> bool:
+    return all(isinstance(part, int | float | str) for part in (value if isinstance(value, list) else [value]))
+
+
 def _from_result(found: Observations, classes: dict[str, Member], record: dict[str, Any]) -> None:
     found.are_results = True
     if member := classes.get(_label(record) or ""):
-        values = {name: value for name, value in record["attributes"].items() if value is not None}
+        values = {name: value for name, value in record["attributes"].items() if _is_value(value)}
         found.note(member, member.name, "", values, values)
     else:
         found.failures["without a decision"] += 1

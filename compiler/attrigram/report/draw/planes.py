@@ -42,9 +42,7 @@ def discriminants(view: View, among: Any) -> Any:
 
 def regions(view: View, axes: Any, points: Any) -> Any:
     """The score of each law at points of the plane."""
-    return np.array(
-        [law.log_weight + law.power * n.projected(axes).logs(points) for law, n in zip(view.laws, normals_of(view))]
-    )
+    return np.array([law.head_start + n.projected(axes).logs(points) for law, n in zip(view.laws, normals_of(view))])
 
 
 def plane(view: View) -> Picture:
@@ -54,7 +52,8 @@ def plane(view: View) -> Picture:
     axes = discriminants(view, np.flatnonzero(is_known if is_known.sum() > 1 else np.ones(view.size)))
     spreads = np.sqrt(np.diag(scatters(view)[1]))
     names = [f"mostly {', '.join(view.names[i] for i in np.argsort(-abs(row * spreads))[:3])}" for row in axes]
-    caption = f"The {view.size} numbers are projected on a plane, so these boundaries are cruder than the model's."
+    caption = f"The {view.size} numbers are projected on a plane"
+    caption += ", so these boundaries are cruder than the model's." if view.laws[1:] else "."
     return _plane(view, axes, names, view.name, caption)
 
 
@@ -74,7 +73,7 @@ def _plane(view: View, axes: Any, names: list[str], title: str, caption: str) ->
         if flat[1:]:
             xs, ys = np.meshgrid(np.linspace(left, right, _GRID), np.linspace(low, high, _GRID))
             scores = regions(view, axes, np.column_stack([xs.ravel(), ys.ravel()]))
-            _shade(ax, xs, ys, scores.reshape(-1, _GRID, _GRID), list(colours.values()))
+            _shade(ax, xs, ys, np.fmax(scores, -1e300).reshape(-1, _GRID, _GRID), list(colours.values()))
         stride = len(points) // _MOST_DOTS + 1
         dots = [colours.get(name, UNLABELLED) for name in labels[::stride]]
         ax.scatter(

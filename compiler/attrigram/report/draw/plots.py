@@ -31,7 +31,7 @@ def plot(draw: Callable[[Any], None], title: str, caption: str = "", size: tuple
 
     def render(form: str) -> bytes:
         style, file = library("matplotlib.style", "matplotlib", "the densities"), io.BytesIO()
-        with style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        with style.context(["default", _SETTINGS]), warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore", UserWarning)  # about glyphs that only the browser has
             figure = library("matplotlib.figure", "matplotlib", "the densities").Figure(size, layout="constrained")
             axes = figure.subplots()

@@ -13,7 +13,7 @@ from attrigram.report.loaded import Member, family_of
 from attrigram.report.text import shortened
 
 _MOST_RULES, _MOST_ALTERNATIVES, _MOST_SYMBOLS, _LONGEST_CHAIN = 120, 24, 6, 5
-_WIDEST, _DEEPEST = 820, 30
+_WIDEST, _DEEPEST = 940, 30
 _STYLE = """
 .railroad-diagram path { stroke-width: 1.5; stroke: #444; fill: none; }
 .railroad-diagram text { font: 14px monospace; text-anchor: middle; white-space: pre; }
@@ -42,6 +42,15 @@ def rules_section(grammar: Grammar, classes: Sequence[Member], is_full: bool) ->
 def terminal_label(grammar: Grammar, name: str) -> str:
     terminal = grammar.terminals[name]
     return shown(f'"{terminal.symbols[0]}"' if name.startswith("'") else name)
+
+
+def reads_one_token(grammar: Grammar, symbol: str) -> bool:
+    """Whether it is a terminal, or a group that chooses among terminals."""
+    if not (rule := grammar.rules.get(symbol)):
+        return True
+    return not rule.spelling and all(
+        len(a.items) == 1 and a.items[0].symbol in grammar.terminals for a in rule.alternatives
+    )
 
 
 class _Drawer:
@@ -92,7 +101,7 @@ class _Drawer:
                 ]
             else:
                 items += [self._item(symbol, depth) for symbol in symbols]
-        notes = [f"@{alternative.label}"] * (not alternative.label.isdigit()) + alternative.guards
+        notes = [shortened(f"@{alternative.label}", 20)] * (not alternative.label.isdigit()) + alternative.guards
         if has_siblings and (shares := self._shares(alternative)):
             notes.append(" to ".join(dict.fromkeys(f"{share:.2g}" for share in (min(shares), max(shares)))))
         items += [self.rail.Comment(shortened(shown(" ".join(notes)), 70))] if notes else []
@@ -121,6 +130,9 @@ class _Drawer:
         rule = self.grammar.rules[symbol]
         if rule.spelling or depth > _DEEPEST:
             return self.rail.NonTerminal(shown(rule.spelling or "..."))
+        if reads_one_token(self.grammar, symbol) and len(rule.alternatives) > _MOST_SYMBOLS and not self.is_full:
+            first = [terminal_label(self.grammar, each.items[0].symbol) for each in rule.alternatives[:2]]
+            return self.rail.Terminal(f"{shortened(' | '.join(first), 30)} | {len(rule.alternatives) - 2:,} more")
         if not is_repeat(symbol):
             return self._choice(rule, depth + 1)
         element = self._item(rule.alternatives[-1].items[-1].symbol, depth + 1)

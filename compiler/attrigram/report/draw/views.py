@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,9 @@ from attrigram.report.canvas import colour_of
 from attrigram.report.draw.observations import Observations, Point
 from attrigram.report.loaded import Member, numbers_of, unconditioned
 from attrigram.report.normals import Normals
+
+_ALL = "all classes"
+_LARGEST = 1e150  # its square is finite
 
 
 @dataclass
@@ -23,6 +26,8 @@ class Law:
     log_weight: float
     """Of the class, before it sees the values."""
     colour: str
+    name: str
+    """The class's, unless it stands for them all."""
 
     @property
     def components(self) -> list[Any]:
@@ -35,6 +40,11 @@ class Law:
     @cached_property
     def normals(self) -> Normals | None:
         return Normals.of(self.components)
+
+    @property
+    def head_start(self) -> float:
+        """A density with a power is one voice among several, which the prior would drown: it is shown alone."""
+        return self.log_weight if self.power == 1 else 0.0
 
     def logs(self, values: Any) -> Any:
         """The module's own density, without its power."""
@@ -55,7 +65,15 @@ class View:
 
     @property
     def colours(self) -> dict[str | None, str]:
-        return {law.member.name: law.colour for law in self.laws}
+        return {law.name: law.colour for law in self.laws}
+
+    def without_copies(self) -> "View":
+        """With one law for all classes, if they have the same."""
+        first, *others = self.laws
+        if not others or any(law.components != first.components for law in others):
+            return self
+        points: list[tuple[str | None, Point]] = [(_ALL, point) for _, point in self.points]
+        return replace(self, laws=[replace(first, name=_ALL)], points=points)
 
     @property
     def is_categorical(self) -> bool:
@@ -74,13 +92,9 @@ class View:
     @cached_property
     def data(self) -> tuple[list[str | None], Any]:
         """The labels and the numbers, with NaN for what is undefined."""
-        kept = [
-            each
-            for each in self.points
-            if len(each[1]) == self.size and all(isinstance(x, int | float) for x in each[1])
-        ]
-        values = np.array([point for _, point in kept], float).reshape(-1, self.size)
-        return [label for label, _ in kept], np.where(np.isfinite(values), values, np.nan)
+        kept = [each for each in self.points if len(each[1]) == self.size]
+        values = [[x if not isinstance(x, str) and abs(x) < _LARGEST else math.nan for x in point] for _, point in kept]
+        return [label for label, _ in kept], np.array(values, float).reshape(-1, self.size)
 
 
 def views(classes: Sequence[Member], observed: Observations, sizes: dict[str, dict[str, int]]) -> list[View]:
@@ -93,14 +107,8 @@ def views(classes: Sequence[Member], observed: Observations, sizes: dict[str, di
         laws = []
         for place, member in enumerate(classes):
             if own := next((each for each in (name, unconditioned(name)) if member.statistics.get(each)), None):
-                laws.append(
-                    Law(
-                        member,
-                        own,
-                        member.log_prior + _log_chance(member, member.grammar.sites[name]),
-                        colour_of(place),
-                    )
-                )
+                log_weight = member.log_prior + _log_chance(member, member.grammar.sites[name])
+                laws.append(Law(member, own, log_weight, colour_of(place), member.name))
         laws = [law for law in laws if law.log_weight > -math.inf]
         if laws and not (name in conditioned and _is_covered(laws, used, name)):
             points = [point for home in homes for point in observed.points.get((home, name), ())]

@@ -152,7 +152,7 @@ class _Reader:
         if not math.isclose(math.fsum(part.log for part in parts), log, rel_tol=1e-7, abs_tol=1e-7):
             parts, component = [], ""
         plain = [None if value != value else value for value in numbers.values()]
-        notes = [parts[0].note if len(parts) == 1 else "" if parts else ", ".join(map(shown, plain))]
+        notes = [parts[0].note if len(parts) == 1 else "" if parts else f"is {', '.join(map(shown, plain))}"]
         notes = notes + [component] if visit is None or site.owner in self.grammar.rules else []
         notes += [f"power {power:g}"] * (power != 1)
         return Factor("density", name, log, ", ".join(filter(None, notes)), tokens, parts if len(numbers) > 1 else [])

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from os.path import commonprefix
 
 from attrigram.report.explain.accounts import Factor
@@ -51,7 +52,23 @@ def compare(sides: Sequence[Sequence[Factor]]) -> list[Row]:
         rows.append(Row(kind, name, logs, list(map(_note, found))))
         if all(factor.parts or not factor.log for each in found for factor in each):
             rows[-1].parts = compare([[part for factor in each for part in factor.parts] for each in found])
-    return [row for row in rows if any(row.logs) or row.kind not in ("rule", "repeat")]
+    return _numbered_together([row for row in rows if any(row.logs) or row.kind not in ("rule", "repeat")])
+
+
+def _numbered_together(rows: list[Row]) -> list[Row]:
+    """Many densities such as `case_1`, `case_2` and so on become the parts of one row."""
+    found = []
+    for name, alike in groupby(rows, lambda row: re.sub(r"(?<=_)\d+$", "*", row.name)):
+        some = list(alike)
+        if len(some) > _NOTES_LISTED and all(row.kind == "density" and not row.parts for row in some):
+            parts = [replace(row, name=row.name.removeprefix("density ")) for row in some]
+            some = [Row("density", name, _sums(some), [f"{len(some):,} densities"] * len(some[0].logs), parts)]
+        found += some
+    return found
+
+
+def _sums(rows: Sequence[Row]) -> list[float]:
+    return [math.fsum(column) for column in zip(*(row.logs for row in rows))]
 
 
 def _title(factor: Factor) -> str:
@@ -91,6 +108,5 @@ def condensed(rows: Sequence[Row], most: float, most_parts: float) -> list[Row]:
 
         kept = set(map(id, sorted(rows, key=weight, reverse=True)[: int(most) - 1]))
         rest = [row for row in rows if id(row) not in kept]
-        logs = [math.fsum(column) for column in zip(*(row.logs for row in rest))]
-        rows = [*(row for row in rows if id(row) in kept), Row("rest", f"{len(rest):,} more", logs, [""])]
+        rows = [*(row for row in rows if id(row) in kept), Row("rest", f"{len(rest):,} more", _sums(rest), [""])]
     return [replace(row, parts=condensed(row.parts, most_parts, most_parts)) for row in rows]

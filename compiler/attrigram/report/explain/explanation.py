@@ -1,7 +1,6 @@
 """All that can be said about one result: the two accounts, or else why there is no label."""
 
 import math
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
@@ -10,23 +9,9 @@ from typing import Any
 from attrigram.data.results import as_record
 from attrigram.report.explain.accounts import Account, account_of
 from attrigram.report.explain.comparison import Row, compare
+from attrigram.report.explain.failures import Failure, failure_of
 from attrigram.report.loaded import Member, members, pattern_of
 from attrigram_templates.runtime.values import _attempt, _is_defined, _plain
-
-
-@dataclass
-class Failure:
-    """Why a grammar derives nothing."""
-
-    member: Member
-    pattern: Any
-    message: str
-
-    @property
-    def read(self) -> int | None:
-        """How many tokens begin some string of the grammar, if one token is to blame."""
-        found = re.match(r"token (\d+): ", self.message)
-        return int(found[1]) - 1 if found else None
 
 
 @dataclass
@@ -87,7 +72,8 @@ class Explanation:
             "by_token": self.by_token,
             "conditions": list(map(vars, self.conditions)),
             "failures": [
-                {"grammar": f.member.grammar_name, "read": f.read, "message": f.message} for f in self.failures
+                {"grammar": f.member.grammar_name, "start": f.start, "read": f.read, "message": f.message}
+                for f in self.failures
             ],
         }
         return found | {"tree": self.accounts[0].tree if self.accounts else None}
@@ -117,6 +103,7 @@ def explain(module: ModuleType, place: str, id_: str, record: Any, against: str 
         _add(module, found, member)
     if not found.has_winner:
         del found.accounts[2:]
+        found.failures.sort(key=lambda failure: -(failure.read or 0))
     if found.has_winner and getattr(classes[0].grammar, "rejections", None):
         found.conditions = [_condition(module, result, *each) for each in classes[0].grammar.rejections.items()]
     return found
@@ -147,7 +134,7 @@ def _add(module: ModuleType, found: Explanation, member: Member) -> None:
         visits = member.engine.visit(pattern, k)
         found.accounts.append(account_of(module, member, pattern, log_likelihood, visits))
     except module._Refusal as refusal:
-        found.failures.append(Failure(member, pattern, str(refusal.args[1])))
+        found.failures.append(failure_of(member, pattern, *refusal.args))
 
 
 class _Noted(dict[str, Any]):

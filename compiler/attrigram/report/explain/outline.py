@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from attrigram.data.results import shown
-from attrigram.report.loaded import family_of
+from attrigram.report.explain.parts import heir_of
 
 DEEPEST_INDENT = 24
 _NUMBERS_SHOWN = 6
@@ -29,7 +29,7 @@ def outline(root: Any, is_full: bool, longest_run: float = math.inf) -> Iterator
     """Unless `is_full`, a run of one terminal is one line and long vectors are cut short.
 
     Of more than `longest_run` nodes of one rule in a row, those in the middle are one line.
-    A node's only child of its own family goes on at the node's depth, so a recursive list reads as a list.
+    A last child that is the node's heir goes on at its depth, so a recursive list reads as a list.
     """
     todo = [([root], 0)]
     while todo:
@@ -38,8 +38,7 @@ def outline(root: Any, is_full: bool, longest_run: float = math.inf) -> Iterator
         yield Line(depth, node.name, span, "" if nodes[1:] else values_of(node, is_full), len(nodes), not node.children)
         if nodes[1:]:
             continue
-        heirs = [child for child in node.children if child.children and family_of(child.name) == family_of(node.name)]
-        heir = heirs[0] if len(heirs) == 1 and heirs[0] is node.children[-1] and not is_full else None
+        heir = node.children[-1] if node.children and not is_full and heir_of(node) is node.children[-1] else None
         groups: list[list[Any]] = []
         for (_, is_rule), alike in groupby(node.children, lambda child: (child.name, bool(child.children))):
             run = list(alike)

@@ -100,11 +100,11 @@ def _timelines(found: Explanation, palette: Palette) -> Iterator[Canvas]:
         yield line.finished()
     for failure in () if found.accounts else found.failures[:3]:
         if size := len(failure.pattern[0]):
-            line = Timeline(failure.pattern)
+            line = Timeline(failure.pattern, start := failure.start)
             if (read := failure.read) is not None:
-                parts = [Part("read", 0, read, None), Part("not read", read, size, None)]
+                parts = [Part("read", start, start + read, None), Part("not read", start + read, start + size, None)]
                 colours = Palette({"read": FOR_WINNER, "not read": FOR_RIVAL})
                 line.parts(failure.member.grammar_name, [part for part in parts if part.past > part.first], colours)
-            line.symbols([] if read is None else [read])
+            line.symbols([] if read is None or read == size else [(start + read) % size])
             line.attributes(failure.member.grammar.columns)
             yield line.finished()

@@ -30,16 +30,27 @@ def lead_colour(lead: float, largest: float) -> str:
     return tint(FOR_WINNER if lead > 0 else FOR_RIVAL, 0.12 + 0.88 * min(abs(lead) / largest, 1))
 
 
+def heir_of(node: Any) -> Any:
+    """The child in which a list goes on: the only one of the node's own family, or the next state of an automaton."""
+
+    def is_step(each: Any) -> bool:
+        return len(each.children) == 2 and not each.children[0].children
+
+    alike = [child for child in node.children if child.children and family_of(child.name) == family_of(node.name)]
+    if len(alike) == 1:
+        return alike[0]
+    return node.children[1] if is_step(node) and is_step(node.children[1]) else None
+
+
 def rule_levels(root: Any, most: int) -> list[list[Part]]:
-    """The rules at each depth, from the root's. A node's only child of its own family takes over at the same depth."""
+    """The rules at each depth, from the root's. A node's heir takes over at the same depth."""
     levels, nodes = list[list[Part]](), [root]
     while nodes and len(levels) < most:
         parts, below = [], []
         for node in nodes:
             while node:
                 rules = [child for child in node.children if child.children]
-                heirs = [child for child in rules if family_of(child.name) == family_of(node.name)]
-                heir = heirs[0] if len(heirs) == 1 else None
+                heir = heir_of(node)
                 first, past = node.span
                 if heir and heir.span[1] == past:
                     past = heir.span[0]

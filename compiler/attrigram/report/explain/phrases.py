@@ -6,7 +6,8 @@ from typing import Any
 
 from attrigram.data.results import shown
 from attrigram.report.explain.accounts import Account
-from attrigram.report.explain.explanation import Condition, Explanation, Failure
+from attrigram.report.explain.explanation import Condition, Explanation
+from attrigram.report.explain.failures import Failure
 from attrigram.report.explain.outline import brief
 
 _CLASSES_RANKED = 5
@@ -17,7 +18,7 @@ _CONTEXT = 12
 def figure(log: float, sign: str = "") -> str:
     if not math.isfinite(log):
         return "" if log != log else f"{log:+}"
-    return "0" if not log else f"{log:{sign}.3f}" if abs(log) < 1e7 else f"{log:{sign}.4g}"
+    return "0" if not log else f"{log:{sign}z.3f}" if abs(log) < 1e7 else f"{log:{sign}.4g}"
 
 
 def headline(found: Explanation) -> str:
@@ -38,9 +39,11 @@ def remarks(found: Explanation) -> list[str]:
     if not found.has_winner and (found.accounts or not found.failures):
         lines.append(found.result.message)
     several = len({member.grammar_name for member, _ in found.ranking}) > 1
-    for failure in found.failures:
+    for failure in found.failures[:_CLASSES_RANKED]:
         subject = f"class {failure.member.name}" if found.has_winner else f"grammar {failure.member.grammar_name}"
         lines.append(f"{subject}: " * several + failure.message + _reach(failure))
+    if rest := found.failures[_CLASSES_RANKED:]:
+        lines.append(f"{len(rest):,} more grammars get no further")
     if found.has_winner and found.ranking[1:] and found.ranking[1][1] == -math.inf:
         lines.append("no other class derives it")
     if not found.result.exact:
@@ -61,7 +64,7 @@ def _reach(failure: Failure) -> str:
 def around(failure: Failure) -> tuple[str, str]:
     """The symbols that were read, and those from the one at fault."""
     read = failure.read or 0
-    before, after = failure.pattern[0][max(read - _CONTEXT, 0) : read], failure.pattern[0][read : read + _CONTEXT]
+    before, after = failure.symbols[max(read - _CONTEXT, 0) : read], failure.symbols[read : read + _CONTEXT]
     rest = ["..."] * (read + _CONTEXT < len(failure.pattern[0]))
     words = [[shown(symbol)[:20] for symbol in part] for part in (before, after)]
     return "".join(f"{word} " for word in ["..."] * (read > _CONTEXT) + words[0]), " ".join(words[1] + rest)

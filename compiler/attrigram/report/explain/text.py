@@ -8,7 +8,7 @@ from attrigram.report.explain.accounts import Account
 from attrigram.report.explain.comparison import Row, condensed
 from attrigram.report.explain.explanation import Explanation
 from attrigram.report.explain.outline import DEEPEST_INDENT, Line, outline, with_gap
-from attrigram.report.text import shortened, table
+from attrigram.report.text import shortened, table, width_of
 
 _ROWS, _PARTS, _TREE_LINES, _TOKENS = 14, 6, 40, 4
 _LONGEST_NAME, _LONGEST_NOTE, _LONGEST_RUN = 44, 64, 8
@@ -19,7 +19,7 @@ def explanation_text(found: Explanation, is_full: bool = False) -> str:
     for failure in found.failures:
         if failure.read is not None and any(failure.pattern[0]):
             before, after = phrases.around(failure)
-            head += [f"  {before}{after}".rstrip(), f"  {' ' * len(before)}^"]
+            head += [f"  {before}{after}".rstrip(), f"  {' ' * width_of(before)}^"]
             break
     parts = [head]
     if len(ranking := phrases.ranking(found, is_full)) > 1:
@@ -42,8 +42,8 @@ def _factors(found: Explanation, is_full: bool) -> list[str]:
     listed = [each for row in rows for each in [(row, ""), *((part, "  ") for part in row.parts)]]
     header = ["ln of", *(cut(account.member.name, 20) for account in found.accounts), *["difference"] * is_pair]
     lines = table([header, *(cells(*each) for each in listed)])
-    width, notes = max(map(len, lines)), ["", *(cut(row.note, _LONGEST_NOTE) for row, _ in listed)]
-    return [f"{line:{width}}  {note}".rstrip() for line, note in zip(lines, notes)]
+    width, notes = max(map(width_of, lines)), ["", *(cut(row.note, _LONGEST_NOTE) for row, _ in listed)]
+    return [f"{line}{' ' * (width - width_of(line))}  {note}".rstrip() for line, note in zip(lines, notes)]
 
 
 def _tokens(found: Explanation) -> list[str]:

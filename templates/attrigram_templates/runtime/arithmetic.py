@@ -8,6 +8,7 @@ from .densities import _log_add
 from .values import _ZERO, _Array
 
 _CLIP = -320.0  # scaled densities are raised to e^-320, so that no product of the trellis underflows
+_UNDERFLOW = -650.0  # all that a float loses is too small to show in a sum of e to this
 _TRUSTED = 1e-125  # a scaled value above this owes nothing that a float can hold to that raise
 
 
@@ -99,10 +100,16 @@ def _closure_of(steps: _Array, total: Any) -> _Operator:
     return _Operator(steps.shape[:2], edges[0], edges[1], edges[2], steps[edges])
 
 
-def _rescale(cells: _Array, scale: _Array) -> None:
-    """Makes each lane's largest value 1. A lane with a value too small to trust gets a scale of NaN."""
+def _rescale(cells: _Array, scale: _Array, bar: _Array = None) -> None:
+    """Makes each lane's largest value 1. A lane with a value too small to trust gets a scale of NaN.
+
+    Where no weight is above 1, what underflows stays that small: it then only sets a `bar` that the score must reach.
+    """
     if cells.min() < _TRUSTED and (small := (cells < _TRUSTED) & (cells > 0)).any():
-        scale[small.any(axis=(0, 2))] = np.nan
+        if bar is None:
+            scale[small.any(axis=(0, 2))] = np.nan
+        else:
+            np.maximum(bar, scale + _UNDERFLOW, out=bar, where=small.any(axis=(0, 2)))
     top = cells.max(axis=(0, 2))
     top[top == 0] = 1
     scale += np.log(top)

@@ -40,9 +40,7 @@ def _mixture(*halves: _Components) -> _Density:
 
 def _log_add(a: _Array, b: _Array) -> _Array:
     """On long columns, five times as fast as np.logaddexp. The cut spares `exp` its slow path for tiny results."""
-    if a.size < 200:
-        return np.logaddexp(a, b)
-    return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
+    return np.logaddexp(a, b) if a.size < 200 else np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
 
 
 def _normal(mean: float, sd: float) -> _Density:

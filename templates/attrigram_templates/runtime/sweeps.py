@@ -72,12 +72,12 @@ class _Sweep:
         """
         numbers, lengths = self.numbers, lanes[1].tolist()
         scores, scale = np.zeros((2, self.trellis.shape[0], len(lengths)))
-        cells = self.start(len(lengths))
+        cells, bar = self.start(len(lengths)), np.full_like(scores, _ZERO)
         read, spare = np.empty_like(cells), np.empty_like(cells)
         active, stream = len(lengths), self._weights(lanes)
         for time in range(lengths[0] + 1):
             if numbers is _Scaled and time % self.period == 0 and (time or self.period == 1):
-                _rescale(cells, scale)
+                _rescale(cells, scale, None if self.emissions.has_densities else bar[:, : scale.shape[1]])
                 if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
                     scores[:, :active] = np.nan
                     break
@@ -99,7 +99,7 @@ class _Sweep:
                 if shift is not None:
                     scale += shift
                 cells, spare = self.read(cells, weights, read, spare), cells
-        return scores
+        return np.where(scores < bar, np.nan, scores)
 
     def start(self, lanes: int) -> _Array:
         read = np.full((self.levels, *self.trellis.shape, lanes), _ZERO)

@@ -18,6 +18,10 @@ def scored_symbols(grammar: Grammar) -> list[str]:
         if density.site.owner in grammar.terminals and "symbol" in density.site.attributes:
             keys = [key for component in density.components for key in component.parameters["table"].value]
             symbols += [key[density.site.attributes.index("symbol")] if isinstance(key, tuple) else key for key in keys]
+    for values in (expr.value for expr in grammar.measured.values() if expr.op == "summary"):
+        symbols += [
+            symbol for value in map(values.get, ("of", "run", "symbols")) if isinstance(value, list) for symbol in value
+        ]
     return list(dict.fromkeys(symbols))
 
 

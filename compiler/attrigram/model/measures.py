@@ -86,11 +86,8 @@ class _MeasureScope(Scope):
         name, kind = call[0].text, SUMMARIES[call[0].text]
         arguments = named_arguments(call, kind.parameters)
         values = {key: self._argument(key, kind.parameters[key], node) for key, node in arguments.items()}
-        for needed, size in kind.needs.items():
-            if needed not in self.columns or self.columns[needed].type != (vector(size) if size else NUMBER):
-                spelled = f"{needed}[{size}]" if size else needed
-                fix = f"declare it on a terminal, as in `terminal point({spelled}) = any`"
-                raise Fault("undefined-name", f"`{name}` reads the tokens' `{spelled}`", call[0].span, fix)
+        if kind.needs:
+            values = {"names": self._needed(call[0], kind.needs)} | values
         defaults = {key: parameter.default for key, parameter in kind.parameters.items()}
         size = kind.size(defaults | values, self.columns[values["name"]].type.size if "name" in values else 0)
         if size > MAX_VECTOR_SIZE:
@@ -99,6 +96,18 @@ class _MeasureScope(Scope):
         type_ = TEXT if name == "symbol_at" else vector(size) if size else NUMBER
         values = {"fold": name} | values if name in FOLDS else values
         return Expr("summary", type_, value=values, text=name, defined=name in ("count", "symbol_at", "tally"))
+
+    def _needed(self, function: Syntax, choices: tuple[dict[str, int | None], ...]) -> list[str]:
+        sizes = {name: each.type.size for name, each in self.columns.items() if not each.type.is_discrete}
+        for needs in choices:
+            if all(
+                sizes.get(n, -1) == size or (size is None and sizes.get(n, 1) % 2 == 0 < sizes[n])
+                for n, size in needs.items()
+            ):
+                return list(needs)
+        spelled = ", ".join(f"{name}[{size}]" if size else name for name, size in choices[0].items())
+        fix = f"declare a terminal such as `terminal point({spelled}) = any`"
+        raise Fault("undefined-name", f"`{function.text}` reads the tokens' `{spelled}`", function.span, fix)
 
     def _argument(self, name: str, parameter: Parameter, node: Syntax) -> Any:
         if node.kind == "free":

@@ -1,7 +1,7 @@
 """The functions with which a `measure` reads all the tokens of a pattern: their parameters and their sizes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from attrigram.model.steps import Parameter, Values
 
@@ -14,8 +14,8 @@ class Summary:
     parameters: dict[str, Parameter]
     size: Callable[[Values, int], int]
     """From its parameters and the size of its attribute. 0 stands for a number."""
-    needs: dict[str, int] = field(default_factory=dict)
-    """Attributes that it reads by name, with their sizes."""
+    needs: tuple[dict[str, int | None], ...] = ()
+    """The sets of attributes that it can read by name, with their sizes. None is any even size."""
 
 
 def _whole(default: int | None, high: int, low: int = 1) -> Parameter:
@@ -36,8 +36,8 @@ SUMMARIES = dict.fromkeys(FOLDS, _FOLD) | {
     "symbol_at": Summary("_symbol_at", {"place": _whole(None, 10**9, -(10**9))}, lambda values, size: 0),
     "tally": Summary(
         "_tally",
-        {"symbols": Parameter("symbols", required=True), "places": _whole(1, 1000)},
-        lambda values, size: len(values["symbols"]) * values["places"],
+        {"symbols": Parameter("symbols", required=True), "places": _whole(1, 1000), "run": _whole(1, 8)},
+        lambda values, size: len(values["symbols"]) ** values["run"] * values["places"],
     ),
     "profile": Summary(
         "_profile", _ATTRIBUTE | {"places": _whole(None, 1000)}, lambda values, size: values["places"] * (size or 1)
@@ -59,18 +59,18 @@ SUMMARIES = dict.fromkeys(FOLDS, _FOLD) | {
             "air": Parameter("number", 0.25, high=1),
         },
         lambda values, size: values["headings"] * values["cells"] ** 2,
-        {"pos": 2, "pen": 0},
+        ({"pos": 2, "pen": 0}, {"path": None}, {"pos": 2, "axis": 2, "length": 0}),
     ),
     "outline": Summary(
         "_outline",
         {"scales": _whole(6, 16), "harmonics": _whole(12, 100)},
         lambda values, size: (1 + 3 * values["scales"]) * values["harmonics"],
-        {"pos": 2},
+        ({"pos": 2},),
     ),
     "chords": Summary(
         "_chords",
         {"arcs": _whole(6, 32), "lengths": _whole(8, 32, 2), "angles": _whole(5, 32, 2)},
         lambda values, size: values["arcs"] * values["lengths"] * values["angles"],
-        {"pos": 2},
+        ({"pos": 2},),
     ),
 }

@@ -109,6 +109,8 @@ class _Grammar:
                 column: {key for key, names in matching if any(column in self.terminals[name][1] for name in names)}
                 for column in self.columns
             }
+        if _MEASURED and self.measured:
+            self.read = {column: {0, *self.matching} for column in self.columns}
         if _ERRORS and self.channels.allowed:
             self.read = {column: {0, *self.matching} for column in self.columns}
 

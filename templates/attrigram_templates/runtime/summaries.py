@@ -71,12 +71,17 @@ def _symbol_at(table: Any, place: int) -> _Array:
     return found
 
 
-def _tally(table: Any, symbols: Sequence[str], places: int = 1) -> _Array:
-    """Each token is divided between the two places that are nearest to it."""
+def _tally(table: Any, symbols: Sequence[str], places: int = 1, run: int = 1) -> _Array:
+    """Each run is divided between the two places that are nearest to its first token."""
     sizes, kinds = np.diff(table.offsets), _among(table, symbols)
     rows = np.arange(len(sizes)).repeat(sizes)
-    along = ((np.arange(len(rows)) + 0.5 - table.offsets[rows]) / sizes[rows] * places - 0.5).clip(0, places - 1)
-    lower, cells, size = along.astype(np.intp), (rows * len(symbols) + kinds.clip(0)) * places, len(symbols) * places
-    found = np.bincount(cells + lower, (kinds >= 0) * (1 + lower - along), len(sizes) * size)
-    found += np.bincount(cells + np.minimum(lower + 1, places - 1), (kinds >= 0) * (along - lower), len(found))
+    steps = np.arange(len(rows)) - table.offsets[rows]
+    counts, codes = steps + run <= sizes[rows], np.zeros(len(rows), np.intp)
+    for following in (np.roll(kinds, -i) for i in range(run)):
+        counts, codes = counts & (following >= 0), codes * len(symbols) + following.clip(0)
+    along = ((steps + 0.5) / sizes[rows] * places - 0.5).clip(0, places - 1)
+    lower, size = along.astype(np.intp), len(symbols) ** run * places
+    cells = rows * size + codes * places
+    found = np.bincount(cells + lower, counts * (1 + lower - along), len(sizes) * size)
+    found += np.bincount(cells + np.minimum(lower + 1, places - 1), counts * (along - lower), len(found))
     return found.reshape(len(sizes), size).T

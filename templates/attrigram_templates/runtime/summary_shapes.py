@@ -23,13 +23,33 @@ def _shared_out(values: _Array, low: float, high: float, bins: int) -> _Array:
     return np.maximum(np.subtract(1, shares, out=shares), 0, out=shares)
 
 
-def _directions(table: Any, cells: int = 6, headings: int = 8, signed: bool = True, air: float = 0.25) -> _Array:
-    """How much of the path runs in each heading, near each cell of a grid that is laid over the ink's spread."""
+def _pieces_of_path(pos: _Array, pen: _Array) -> tuple[_Array, _Array, _Array]:
+    """The middle of each straight piece, its way from end to end, and whether it is ink."""
+    path = pos[..., 0] + 1j * pos[..., 1]
+    return (path[:, 1:] + path[:, :-1]) / 2, np.diff(path, axis=1), pen[:, 1:, 0] * pen[:, :-1, 0]
 
-    def ink_map(pos: _Array, pen: _Array) -> _Array:
-        path = pos[..., 0] + 1j * pos[..., 1]
-        sides, middles = np.diff(path, axis=1), (path[:, 1:] + path[:, :-1]) / 2
-        down = pen[:, 1:, 0] * pen[:, :-1, 0]
+
+def _pieces_of_strokes(path: _Array) -> tuple[_Array, _Array, _Array]:
+    middles, sides, down = _pieces_of_path(points := path.reshape(len(path), -1, 2), np.ones(points.shape))
+    down[:, path.shape[2] // 2 - 1 :: path.shape[2] // 2] = 0
+    return middles, sides, down
+
+
+def _pieces_of_chunks(pos: _Array, axis: _Array, length: _Array) -> tuple[_Array, _Array, _Array]:
+    """A chunk may be long, so it is cut in five."""
+    ways = (axis[..., :1] + 1j * axis[..., 1:]) * length / 5
+    middles = (pos[..., :1] + 1j * pos[..., 1:] + ways * np.arange(-2, 3)).reshape(len(pos), -1)
+    return middles, ways.repeat(5, axis=2).reshape(middles.shape), np.ones(middles.shape)
+
+
+def _directions(
+    table: Any, names: list[str], cells: int = 6, headings: int = 8, signed: bool = True, air: float = 0.25
+) -> _Array:
+    """How much of the path runs in each heading, near each cell of a grid that is laid over the ink's spread."""
+    pieces: Any = {"pen": _pieces_of_path, "path": _pieces_of_strokes, "length": _pieces_of_chunks}[names[-1]]
+
+    def ink_map(*attributes: _Array) -> _Array:
+        middles, sides, down = pieces(*attributes)
         ink = abs(sides) * (down + 1e-6)
         ink /= np.maximum(ink.sum(axis=1, keepdims=True), 1e-300)
         middles -= (ink * middles).sum(axis=1, keepdims=True)
@@ -50,10 +70,10 @@ def _directions(table: Any, cells: int = 6, headings: int = 8, signed: bool = Tr
         near = (along[..., None] * across[..., None, :]).reshape(*sides.shape, cells * cells)
         return np.sqrt(shares.transpose(0, 2, 1) @ near)
 
-    return _by_length(table, ["pos", "pen"], headings * cells * cells, ink_map)
+    return _by_length(table, names, headings * cells * cells, ink_map)
 
 
-def _outline(table: Any, scales: int = 6, harmonics: int = 12) -> _Array:
+def _outline(table: Any, names: list[str], scales: int = 6, harmonics: int = 12) -> _Array:
     """Of a closed curve, whatever its place, size, turn, start and handedness.
 
     At each point: its distance from the centre, and for chords that span a half, a quarter, ... of the curve, their
@@ -73,10 +93,10 @@ def _outline(table: Any, scales: int = 6, harmonics: int = 12) -> _Array:
         found = abs(np.fft.rfft(np.stack(waves, axis=1), axis=2)[..., :harmonics]) / length
         return np.sqrt(np.pad(found, [(0, 0), (0, 0), (0, harmonics - found.shape[2])]))
 
-    return _by_length(table, ["pos"], (1 + 3 * scales) * harmonics, amplitudes)
+    return _by_length(table, names, (1 + 3 * scales) * harmonics, amplitudes)
 
 
-def _chords(table: Any, arcs: int = 6, lengths: int = 8, angles: int = 5) -> _Array:
+def _chords(table: Any, names: list[str], arcs: int = 6, lengths: int = 8, angles: int = 5) -> _Array:
     """How the chords of a closed curve divide by the arc that they span, their length and their angle to the curve."""
 
     def histogram(pos: _Array) -> _Array:
@@ -94,4 +114,4 @@ def _chords(table: Any, arcs: int = 6, lengths: int = 8, angles: int = 5) -> _Ar
         by_length = _shared_out(np.sqrt(spans).reshape(shape), 0.2, 1.7, lengths)
         return np.sqrt(by_length @ leans.swapaxes(2, 3) / (6 * len(starts)))
 
-    return _by_length(table, ["pos"], arcs * lengths * angles, histogram)
+    return _by_length(table, names, arcs * lengths * angles, histogram)

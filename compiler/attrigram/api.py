@@ -10,6 +10,7 @@ from attrigram.automata.plan import plans
 from attrigram.data.fields import Reader
 from attrigram.data.frames import records_in
 from attrigram.files import UserError, read_sources, replacing, source_of
+from attrigram.inference.methods import BUDGET, Options, method_named
 from attrigram.loading import execute as execute
 from attrigram.loading import loads as loads
 from attrigram.loading import module_text as module_text
@@ -87,14 +88,14 @@ def fit(
 
 def infer(
     *data: PathLike | Iterable[Mapping[str, Any]],
-    method: str | None = None,
+    method: str = "search",
     levels: int = 1,
+    budget: float = BUDGET,
+    seed: int = 0,
     output: PathLike | None = None,
 ) -> "Inferred":
-    """A fitted grammar from data files or records. `method` is "chunks" or "states". `output` gets the text."""
-    from attrigram.inference.methods import Options, method_named
-
-    chosen, options = method_named(method), Options(levels)
+    """A fitted grammar from data files or records. `budget` is work, in seconds. `output` gets the text."""
+    chosen, options = method_named(method), Options(levels, seed, budget)
     inferred = chosen(_records(data), options, lambda stage, share: None)
     if output is not None:
         with replacing(Path(output)) as file:

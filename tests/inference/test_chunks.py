@@ -144,8 +144,7 @@ def test_the_command_names_bad_records_and_learns_from_the_rest(tmp_path):
 @pytest.mark.parametrize(
     "options, status, message",
     [
-        ([], 2, "no method is given; `chunks` finds words"),
-        (["--method", "merge"], 2, "there is no method 'merge'; `chunks` finds words"),
+        (["--method", "merge"], 2, "there is no method 'merge'; use `search`"),
         (["--method", "chunks", "--levels", 0], 2, "--levels"),
         (["--method", "chunks"], 1, "no record has any symbols to learn from; record 1: `symbols` is missing"),
     ],

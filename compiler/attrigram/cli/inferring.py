@@ -8,16 +8,23 @@ import typer
 from attrigram.cli.common import DataFiles, Output, writing
 from attrigram.cli.fitting import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
-from attrigram.inference.methods import MAX_LEVELS, Options, method_named
+from attrigram.inference.methods import BUDGET, MAX_LEVELS, Options, method_named
 
 
 def infer_command(
     data: DataFiles = None,
     output: Output = None,
+    budget: Annotated[
+        float,
+        typer.Option(metavar="SECONDS", min=1, max=1e6, help="About how long to search. It counts work, not time."),
+    ] = BUDGET,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed and data give the same grammar.")] = 0,
     method: Annotated[
-        str | None, typer.Option(help="Required. chunks finds words in sequences of symbols, and states an automaton.")
-    ] = None,
-    levels: Annotated[int, typer.Option(min=1, max=MAX_LEVELS, help="1 for words, 2 for phrases too, and so on.")] = 1,
+        str, typer.Option(help="search tries all that suits the data; chunks finds words, and states an automaton.")
+    ] = "search",
+    levels: Annotated[
+        int, typer.Option(min=1, max=MAX_LEVELS, help="For chunks: 1 for words, 2 for phrases too, and so on.")
+    ] = 1,
 ) -> None:
     """Write a fitted grammar from examples alone."""
     try:
@@ -28,7 +35,7 @@ def infer_command(
     with writing(output, paths) as file:
         places, records = read_records(data_files(paths))
         with ProgressBar() as progress:
-            inferred = infer(records, Options(levels), progress)
+            inferred = infer(records, Options(levels, seed, budget), progress)
         file.write(inferred.text)
     print(inferred.summary(lambda number: places[number - 1]), file=sys.stderr)
     if inferred.skipped:

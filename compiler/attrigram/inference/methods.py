@@ -1,5 +1,6 @@
 """The methods of inference by name. One is imported only when it runs, so that the command line can list them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,16 +10,22 @@ if TYPE_CHECKING:
     from attrigram.learn.training import Progress
 
 MAX_LEVELS = 5
+BUDGET = 120.0
 
 
 @dataclass(frozen=True)
 class Options:
     levels: int = 1
     seed: int = 0
+    budget: float = BUDGET
 
     def __post_init__(self) -> None:
         if not isinstance(self.levels, int) or not 1 <= self.levels <= MAX_LEVELS:
             raise ValueError(f"`levels` must be a whole number from 1 to {MAX_LEVELS}")
+        if not isinstance(self.seed, int) or self.seed < 0:
+            raise ValueError("`seed` must be a whole number from 0")
+        if not isinstance(self.budget, int | float) or not 0 < self.budget < math.inf:
+            raise ValueError("`budget` must be a number of seconds above 0")
 
 
 Method = Callable[[Sequence[Any], Options, "Progress"], "Inferred"]
@@ -37,11 +44,18 @@ def _states(records: Sequence[Any], options: Options, progress: "Progress") -> "
     return infer_states(records, options.seed, progress)
 
 
-METHODS: dict[str, Method] = {"chunks": _chunks, "states": _states}
+def _search(records: Sequence[Any], options: Options, progress: "Progress") -> "Inferred":
+    from attrigram.inference.search.method import search
+
+    if options.levels > 1:
+        return _chunks(records, options, progress)
+    return search(records, options.budget, options.seed, progress)
 
 
-def method_named(name: str | None) -> Method:
+METHODS: dict[str, Method] = {"search": _search, "chunks": _chunks, "states": _states}
+
+
+def method_named(name: str) -> Method:
     if name not in METHODS:
-        fault = "no method is given" if name is None else f"there is no method {name!r}"
-        raise ValueError(f"{fault}; `chunks` finds words in sequences of symbols, and `states` an automaton")
+        raise ValueError(f"there is no method {name!r}; use `search`, `chunks` or `states`")
     return METHODS[name]

@@ -3,7 +3,13 @@
 import unicodedata
 from itertools import count
 
+from attrigram.syntax.reader import RESERVED
+
 _LONGEST = 40
+
+
+def is_name(text: str) -> bool:
+    return text.isidentifier() and text not in RESERVED and unicodedata.normalize("NFKC", text) == text
 
 
 def name_part(text: str) -> str:

@@ -67,7 +67,7 @@ def _count_plain(records: Sequence[Any], labels: list[str]) -> Counter[Any] | No
 def _checked(records: Sequence[Any], labels: list[str], needs_label: bool, skipped: list[Skipped]) -> Iterator[Any]:
     for number, (record, label) in enumerate(zip(records, labels), 1):
         try:
-            symbols = _symbols(record)
+            symbols = symbols_of(record)
             if label or not needs_label:
                 yield symbols, label
                 continue
@@ -78,7 +78,7 @@ def _checked(records: Sequence[Any], labels: list[str], needs_label: bool, skipp
         skipped.append(Skipped(number, str(number if id_ is None else id_), *fault))
 
 
-def _symbols(record: Any) -> str | tuple[str, ...]:
+def symbols_of(record: Any) -> str | tuple[str, ...]:
     """A string without spaces stays whole, since how it splits depends on the other records."""
     if isinstance(record, ValueError):
         raise record

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -92,3 +93,8 @@ def _label(given: Any) -> str | None:
 
 def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else getattr(value, "__dict__", None) or repr(value)
+
+
+def natural_order(label: str) -> list[Any]:
+    """Puts class 2 before class 10."""
+    return [[(len(part), part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", label))], label]

@@ -82,11 +82,11 @@ def _fit(problem: Problem, sources: list[Source], options: Options, progress: Pr
         for row in own[~(found > -np.inf)].tolist():
             problem.drop(row)
     progress("writing", 1.0)
-    text = _text(problem, sources, trainings, options, [])
+    text = fitted_text(problem, sources, trainings, options, [])
     is_changed = options.refit or text != rewritten(sources, [])
     if any(grammar.reads_surprise and (is_changed or grammar.unfitted) for grammar in problem.grammars):
-        text = _text(problem, sources, trainings, options, _baselines(problem, text))
-    _compiled(text)
+        text = fitted_text(problem, sources, trainings, options, _baselines(problem, text))
+    check_compiles(text)
     by_class = problem.rows_of(rows)
     sizes = {name: int(problem.weights[own].sum()) for name, own in zip(problem.names, by_class)}
     notes += [note for training in trainings for note in notes_on(training.numbers, sizes)]
@@ -112,7 +112,7 @@ def _priors(problem: Problem, options: Options) -> list[str | None]:
     return [number(value) if is_free and is_needed else None for value, is_free in zip(values, problem.free_priors())]
 
 
-def _text(
+def fitted_text(
     problem: Problem, sources: list[Source], trainings: list[Training], options: Options, baselines: list[Baseline]
 ) -> str:
     priors, edits = _priors(problem, options), []
@@ -123,7 +123,7 @@ def _text(
     return rewritten(sources, edits)
 
 
-def _compiled(text: str) -> None:
+def check_compiles(text: str) -> None:
     """Whatever is written compiles. Only asking for the module's text refuses a number that is still free."""
     try:
         _ = compile_sources([source_of(text, "<fitted>")], engine="forest").text
@@ -136,7 +136,7 @@ def _baselines(problem: Problem, text: str) -> list[Baseline]:
     report, found = Report(), []
     grammars = build_model([source_of(text, "<fitted>")], report).grammars
     if report.faults:
-        _compiled(text)
+        check_compiles(text)
     for grammar, parser, g in zip(grammars, problem.parsers, range(len(grammars))):
         plan = next(plans(lower(replace(grammar, rejections={}))))
         module = execute(render([plan], problem.model.decide))

@@ -1,6 +1,5 @@
 """The grammars and examples of one fit: which classes there are, and which examples each can learn from."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from attrigram.automata.plan import plans
 from attrigram.core.lowering import lower
 from attrigram.diagnostics import Report, Source, listing
 from attrigram.files import UserError
-from attrigram.learn.examples import label_of, read_examples
+from attrigram.learn.examples import label_of, natural_order, read_examples
 from attrigram.learn.numbers import GENERAL, Numbers
 from attrigram.learn.parameters import Parameter
 from attrigram.learn.parsing import Parser
@@ -43,7 +42,7 @@ class Problem:
         self.parsers = [self._parser(grammar, labels, engine) for grammar in self.grammars]
         self.examples = read_examples(records, self.parsers, progress)
         self.weights = self.examples.weights
-        self._assign(sorted(set(labels).intersection(self.examples.labels), key=_natural))
+        self._assign(sorted(set(labels).intersection(self.examples.labels), key=natural_order))
         compile_model(self.model, report, "forest")
         self.warnings = report.diagnostics
         self.classes = [(g, k) for g, grammar in enumerate(self.grammars) for k in range(len(grammar.classes))]
@@ -164,8 +163,3 @@ def _with_classes(grammar: Grammar, labels: Iterable[str]) -> Grammar:
     known = {class_.name for class_ in classes}
     classes += [Class(label, grammar.span, replace(grammar.general)) for label in labels if label not in known]
     return replace(grammar, classes=classes or grammar.classes)
-
-
-def _natural(label: str) -> list[Any]:
-    """Puts class 2 before class 10."""
-    return [[(len(part), part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", label))], label]

@@ -1,0 +1,130 @@
+"""Chooses parts, and their powers and the priors, for the posterior of the right class on held-out examples."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from attrigram.inference.search.trial import STRUCTURE, Part, Trial
+from attrigram.learn.points import Array
+
+_MOST_PARTS, _SHORTLIST = 5, 14
+_MOST_CELLS = 80_000
+_SURE = 10.0
+"""The log odds that a usual example is expected to get. Without this prior, a flawless part's power has no end."""
+_SLIPS = 2e-3
+"""The share of labels that may be plain wrong, so that a few such do not decide."""
+_FARTHEST = 30.0
+_RENT = 0.005
+"""The share by which the loss must fall each time that a part's size doubles."""
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    parts: tuple[Part, ...]
+    powers: Array
+    log_priors: Array
+    loss: float
+    accuracy: float
+
+    @property
+    def cost(self) -> float:
+        return self.loss + (self.loss + 15) * _RENT * sum(2 + math.log2(1 + part.size / 200) for part in self.parts)
+
+
+class Blender:
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        rows = trial.held if trial.can_compare else trial.everything
+        self.rows = trial.some(rows, max(_MOST_CELLS // len(trial.sizes), 1000))
+        self.own = np.arange(len(self.rows)), trial.truths[self.rows]
+
+    def _scaled(self, scores: Array) -> tuple[Array, float]:
+        """Below each example's best, in units of the usual gap between its own class and the best rival."""
+        scores = np.nan_to_num(scores[self.rows], nan=-1e100, neginf=-1e100)
+        scores -= scores.max(axis=1, keepdims=True)
+        rivals = scores.copy()
+        rivals[self.own] = -np.inf
+        gaps = abs(scores[self.own] - rivals.max(axis=1))
+        unit = float(np.quantile(gaps[gaps < 1e50], 0.6) if (gaps < 1e50).any() else 0) or 1.0
+        return np.maximum(scores / unit, -_FARTHEST), unit
+
+    def blend(self, parts: Sequence[Part], pinned: Array = None) -> Blend:
+        """`pinned` stands for the scores of the first part, which then count as they are."""
+        self.trial.budget.spend(1e-3 + 1.2e-7 * (2 + len(parts)) * len(self.rows) * len(self.trial.sizes), "blending")
+        scaled = [self._scaled(pinned if pinned is not None and not i else p.scores) for i, p in enumerate(parts)]
+        scores = np.array([each for each, _ in scaled]).reshape(len(parts), len(self.rows), len(self.trial.sizes))
+        units, count = np.array([unit for _, unit in scaled]), len(parts)
+        bounds = [(0.0, None)] * count + [(None, None)] * len(self.trial.sizes)
+        if pinned is not None:
+            bounds[0] = units[0], units[0]
+
+        def logs(x: Array) -> Array:
+            return np.tensordot(x[:count], scores, 1) + (self.trial.log_priors + x[count:])
+
+        # With many classes of few examples, a fitted prior would only learn their noise.
+        firmness = np.diag(np.append(np.full(count, _SURE**-2 / 2), 2 + 200 / self.trial.sizes))
+        firmness[:count, :count] += _SURE**-2 / 2
+
+        def loss(x: Array) -> tuple[float, Array]:
+            shares = np.exp((found := logs(x)) - found.max(axis=1, keepdims=True))
+            shares /= shares.sum(axis=1, keepdims=True)
+            right = shares[self.own]
+            shares[self.own] -= 1
+            shares *= (right / (right + _SLIPS))[:, None]
+            slopes = np.append(scores.reshape(count, shares.size) @ shares.ravel(), shares.sum(axis=0))
+            return x @ firmness @ x / 2 - np.log((right + _SLIPS) / (1 + _SLIPS)).sum(), slopes + firmness @ x
+
+        start = np.append(np.full(count, 3 / max(count, 1)), np.zeros(len(self.trial.sizes)))
+        best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-6, "maxiter": 60})
+        accuracy = float((logs(best.x).argmax(axis=1) == self.own[1]).mean())
+        return Blend(tuple(parts), best.x[:count] / units, self.trial.log_priors + best.x[count:], best.fun, accuracy)
+
+    def alone(self, parts: Sequence[Part]) -> list[Blend]:
+        return [self.blend([part]) for part in parts]
+
+    def best(self, alone: list[Blend], start: Blend | None = None, news: Sequence[Part] = ()) -> Blend:
+        """Adds, exchanges or drops the part that helps most, for as long as one does. A start only meets the news."""
+        alone = sorted(alone, key=lambda each: round(each.cost, 6))
+        topics = [each.parts[0].topic for each in alone]
+        ranks = sorted(range(len(alone)), key=lambda i: topics[:i].count(topics[i]))
+        shortlist = [alone[i].parts[0] for i in ranks[: max(_SHORTLIST, len(set(topics)))]]
+        best = min([start or self.blend([]), *alone[:1]], key=lambda each: each.cost)
+        for turn in range(_MOST_PARTS + 1):
+            parts = news if start and not turn and best is start else shortlist
+            choices = [
+                [*(p for p in best.parts if p.topic != new.topic), new] for new in parts if new not in best.parts
+            ]
+            choices += [[p for p in best.parts if p is not part] for part in best.parts[:-1]]
+            found = min(
+                map(self.blend, choices),
+                key=lambda each: (len(each.parts) > _MOST_PARTS, round(each.cost, 6)),
+                default=best,
+            )
+            if found.cost >= best.cost - 1e-6 or len(found.parts) > _MOST_PARTS:
+                break
+            best = found
+        return best
+
+    def settled(self, blend: Blend) -> Blend:
+        """A structure's power acts inside its sum over derivations, so it is tried, and the rest is fitted to it."""
+        for part, wish in zip(blend.parts, blend.powers):
+            if part.topic == STRUCTURE:
+                parts, tried = [part, *(each for each in blend.parts if each is not part)], []
+                for power in sorted({_power(part, wish), _power(part, 2 * wish)}):
+                    found = self.blend(parts, part.tempered(power) if part.tempered and power < 1 else part.scores)
+                    tried.append(replace(found, powers=np.append(power, found.powers[1:])))
+                return min(tried, key=lambda each: round(each.cost, 6))
+        return blend
+
+    def evenly(self, parts: Sequence[Part]) -> Blend:
+        """Where nothing can be held out, each part gets as much say as the first, which may be a structure."""
+        gaps = np.array([self._scaled(part.scores)[1] for part in parts])
+        say = gaps[0] * _power(parts[0], _SURE / gaps[0]) if parts and parts[0].topic == STRUCTURE else _SURE
+        return Blend(tuple(parts), say / gaps, self.trial.log_priors, np.nan, np.nan)
+
+
+def _power(structure: Part, wish: float) -> float:
+    return float(f"{np.clip(wish, 1e-3, 1):.2g}") if structure.tempered else 1.0

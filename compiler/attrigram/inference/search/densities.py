@@ -1,0 +1,214 @@
+"""Densities for a proposal: its numbers go onto a few axes, where each class is a normal or a mixture of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from attrigram.inference.search.proposals import Proposal
+from attrigram.inference.search.trial import Names, Part, Piece, Trial
+from attrigram.learn.clusters import clusters
+from attrigram.learn.points import Array
+from attrigram.learn.rounding import number, written
+
+_FEW = 12
+"""So many numbers are scored as they are."""
+_MOST_AXES, _MOST_NUMBERS = 48, 45_000
+
+
+class Form(NamedTuple):
+    """Round bells on the axes that part the classes best, or bells with a covariance on those of the widest spread."""
+
+    is_round: bool
+    axes: int
+    bells: int
+    """The most in one class."""
+    doubt: float
+    """How far a covariance leans toward a simpler one."""
+
+
+def forms(trial: Trial, width: int) -> Iterator[Form]:
+    classes, usual = len(trial.sizes), int(np.median(trial.sizes))
+    parting = min(classes - 1, width, _MOST_AXES)
+    if not trial.can_compare:
+        yield Form(True, parting, 1, 10)
+        return
+    for doubt in 0.02, 0.2, 2:
+        yield Form(True, parting, 1, doubt)
+        if (bells := min(usual, 16, _MOST_NUMBERS // (classes * parting))) > 1 and parting >= min(8, width):
+            yield Form(True, parting, bells, doubt)
+    for axes in sorted({min(each, width) for each in (8, 20, _MOST_AXES)}):
+        for bells in (each for each in (1, 3) if classes * each * axes**2 <= _MOST_NUMBERS):
+            if bells == 1 or usual >= 12 * axes:
+                yield from (Form(False, axes, bells, doubt) for doubt in (0.1, 0.5))
+
+
+class Bell(NamedTuple):
+    weight: float
+    mean: Array
+    cov: Array
+    """None for 1 on every axis."""
+
+
+@dataclass
+class Sample:
+    """The numbers of some examples, with what several forms need of them."""
+
+    values: Array
+    truths: Array
+    has_one_unit: bool
+
+    @cached_property
+    def scales(self) -> Array:
+        spreads = self.values.std(axis=0)
+        is_flat = spreads <= 1e-9 * abs(self.values).max(axis=0)
+        usual = np.full(len(spreads), np.sqrt((spreads**2).mean())) if self.has_one_unit else spreads
+        return np.where(is_flat, 0, 1 / np.where(is_flat, 1, usual))
+
+    @cached_property
+    def centred(self) -> tuple[Array, Array]:
+        """The scaled examples, and the means of their classes."""
+        values = (self.values - self.values.mean(axis=0)) * self.scales
+        return values, np.array([values[self.truths == k].mean(axis=0) for k in range(self.truths.max() + 1)])
+
+    @cached_property
+    def within(self) -> tuple[Array, Array]:
+        values, means = self.centred
+        return _spread_of(values - means[self.truths])
+
+    @cached_property
+    def overall(self) -> Array:
+        return _spread_of(self.centred[0])[1]
+
+    def axes(self, form: Form) -> Array:
+        """Rounded as they are written. None where the numbers are scored as they are."""
+        if not form.is_round:
+            if form.axes == self.values.shape[1] <= _FEW:
+                return None
+            axes = self.overall[: form.axes]
+        else:
+            # Whitens the spread within classes, with a floor under every direction, also those that show none.
+            variances, directions = self.within
+            floor = form.doubt * variances.sum() / len(self.scales) or 1.0
+            shrunk = directions.T * ((variances + floor) ** -0.5 - floor**-0.5)
+            means = self.centred[1] * floor**-0.5 + self.centred[1] @ shrunk @ directions
+            parting = _spread_of(means - means.mean(axis=0))[1][: form.axes]
+            axes = parting * floor**-0.5 + parting @ shrunk @ directions
+        axes = axes * np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], 1))
+        if not len(axes):
+            return np.zeros((1, len(self.scales)))
+        places = 10 ** np.floor(np.log10(abs(axes).max(axis=1, keepdims=True) * self.scales / 200 + 1e-300))
+        return np.round(axes * self.scales / places) * places
+
+    def bells(self, form: Form, axes: Array) -> list[list[Bell]]:
+        points = self.values if axes is None else self.values @ axes.T
+        units = np.where(self.scales > 0, points.std(axis=0), 1) if axes is None else np.ones(points.shape[1])
+        groups = []
+        for k in range(self.truths.max() + 1):
+            own = points[self.truths == k]
+            if len(own) <= form.bells and form.is_round:
+                members = np.arange(len(own))
+            else:
+                count = form.bells if form.is_round else max(min(form.bells, len(own) // 10), 1)
+                members = clusters(own / units, np.ones(len(own)), count, np.random.default_rng(0))
+            groups.append([own[members == each] for each in np.unique(members)])
+        if form.is_round:
+            return [[Bell(len(each) / sum(map(len, own)), each.mean(axis=0), None) for each in own] for own in groups]
+        gaps = np.concatenate([each - each.mean(axis=0) for own in groups for each in own]) / units
+        pooled = gaps.T @ gaps / len(gaps)
+        # Numbers that are scored as they are have no common unit, and their correlation may be the whole point.
+        floor = (np.trace(pooled) / len(pooled) + 1e-4) * (form.doubt**2 / 5 if axes is None else 1)
+        target = (pooled + floor * np.eye(len(pooled))) / (1 + (axes is not None)) * np.outer(units, units)
+
+        def bell(some: Array, total: int) -> Bell:
+            doubt, gaps = max(form.doubt, 2 / (len(some) + 1)), some - some.mean(axis=0)
+            return Bell(len(some) / total, some.mean(axis=0), (1 - doubt) * gaps.T @ gaps / len(some) + doubt * target)
+
+        return [[bell(each, sum(map(len, own))) for each in own] for own in groups]
+
+
+def _spread_of(rows: Array) -> tuple[Array, Array]:
+    """The variances that are not 0, widest first, and their directions."""
+    is_wide = len(rows) < rows.shape[1]
+    squares, vectors = np.linalg.eigh(rows @ rows.T if is_wide else rows.T @ rows)
+    kept = np.flatnonzero(squares > 1e-10 * squares[-1] + 1e-20)[::-1]
+    directions = vectors[:, kept].T @ rows / np.sqrt(squares[kept, None]) if is_wide else vectors[:, kept].T
+    return squares[kept] / len(rows), directions
+
+
+def _logs(points: Array, bells: list[Bell]) -> Array:
+    weights, means = np.log([bell.weight for bell in bells]), np.array([bell.mean for bell in bells])
+    if bells[0].cov is None:
+        points, means = points - means[0], means - means[0]
+        logs = points @ means.T - ((points**2).sum(axis=1, keepdims=True) + (means**2).sum(axis=1)) / 2
+    else:
+        roots = np.linalg.cholesky([bell.cov for bell in bells])
+        whitened = (points - means[:, None]) @ np.linalg.inv(roots).swapaxes(1, 2)
+        logs = -(whitened**2).sum(axis=2).T / 2 - np.log(np.diagonal(roots, 0, 1, 2)).sum(axis=1)
+    top = logs.max(axis=1)
+    return top + np.log(np.exp(logs - top[:, None] + weights).sum(axis=1))
+
+
+def seconds(trial: Trial, width: int) -> float:
+    size, classes = len(trial.truths), len(trial.sizes)
+    return trial.count * (
+        size * width * (1.5e-10 * width + 3e-8) + 4e-10 * min(size, width) ** 3 + classes * (8e-3 + 3e-6 * size)
+    )
+
+
+def density_parts(trial: Trial, proposal: Proposal, values: Array) -> list[Part]:
+    scores = {form: trial.blank() for form in forms(trial, values.shape[1])}
+    for taught, held in trial.splits():
+        sample, unseen = Sample(values[taught], trial.truths[taught], proposal.has_one_unit), values[held]
+        for form, found in scores.items():
+            points = unseen if (axes := sample.axes(form)) is None else unseen @ axes.T
+            found[held] = np.transpose([_logs(points, bells) for bells in sample.bells(form, axes)])
+    whole = Sample(values, trial.truths, proposal.has_one_unit)
+    return [_part(proposal, whole, form, found) for form, found in scores.items()]
+
+
+def plain_part(trial: Trial, proposal: Proposal, values: Array) -> list[Part]:
+    """One normal, which is not put to the test."""
+    form, sample = Form(False, min(values.shape[1], _FEW), 1, 0.1), Sample(values, trial.truths, False)
+    return [_part(proposal, sample, form, trial.blank())] if abs(values).max() < 1e100 else []
+
+
+def _part(proposal: Proposal, sample: Sample, form: Form, scores: Array) -> Part:
+    size = form.axes * (sample.values.shape[1] + scores.shape[1] * form.bells * (1 if form.is_round else form.axes))
+    bells = "a normal" if form.bells == 1 else f"up to {form.bells} normals"
+    title = f"{proposal.about[0].lower()}{proposal.about[1:]}: {bells} on {form.axes} ax{'ei'[form.axes == 1]}s"
+    return Part(proposal.topic, title, scores, size, partial(_piece, proposal, sample, form))
+
+
+def _piece(proposal: Proposal, sample: Sample, form: Form, power: float, names: Names) -> Piece:
+    axes, piece = sample.axes(form), Piece([], [f"# {proposal.about}."])
+    naming = names.to_score if axes is None else names.of
+    parts = [naming(text, wish, piece.statements) for wish, text in proposal.parts.items()]
+    target, spread = parts[0] if len(parts) == 1 else f"({', '.join(parts)})", "1"
+    if axes is not None:
+        target, matrix = names.new(f"{proposal.topic}_place"), names.new(f"{proposal.topic.upper()}_AXES")
+        what = "that tell the classes apart best" if form.is_round else "on which the examples differ most"
+        piece.statements.append(f"measure {target} = dot({', '.join([matrix, *parts])})  # on the axes {what}")
+        rows = [[f"{x:.10g}" for x in row] for row in (axes + 0.0).tolist()]
+        piece.constants.append(f"let {matrix} = {written(rows if len(rows) > 1 else rows[0], 0)}")
+        if form.is_round and len(axes) > 1:
+            spread = names.new(f"{proposal.topic.upper()}_SD")
+            piece.constants.append(f"let {spread} = {written(['1'] * len(axes), 0)}")
+    for bells in sample.bells(form, axes):
+        terms = [f"{number(bell.weight)} * " * (len(bells) > 1) + _normal(bell, spread) for bell in bells]
+        mixture = terms[0] if len(terms) == 1 else "(\n    " + "\n    + ".join(terms) + "\n  )"
+        piece.classes.append([f"{target} ~ {mixture} power {number(power, digits=3)}"])
+    return piece
+
+
+def _normal(bell: Bell, spread: str) -> str:
+    sds = np.ones(len(bell.mean)) if bell.cov is None else np.sqrt(np.diag(bell.cov))
+    means = [number(mean, sd, 3) for mean, sd in zip(bell.mean, sds)]
+    if len(means) == 1:
+        return f"normal(mean={means[0]}, sd={number(sds[0])})"
+    if bell.cov is None:
+        return f"normal(mean={written(means, 4)}, sd={spread})"
+    cov = [[number(x, a * b, 5) for x, b in zip(row, sds)] for row, a in zip((bell.cov + bell.cov.T) / 2, sds)]
+    return f"normal(mean={written(means, 4)}, cov={written(cov, 4)})"

@@ -1,0 +1,208 @@
+"""Identification rules. Each sorts a pattern into a few cases, and has a table of their chances in each class.
+
+They are learned by boosting: a rule is a small decision tree on what the rules before it get wrong.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from attrigram.emit.layout import literal
+from attrigram.inference.search.formulas import Formula, formulas
+from attrigram.inference.search.proposals import Scalar
+from attrigram.inference.search.trial import Names, Part, Piece, Trial
+from attrigram.learn.points import Array
+from attrigram.learn.rounding import number
+
+_MOST_ROWS, _MOST_TESTS, _MOST_CLASSES = 8000, 3000, 12
+_CASES, _FEWEST, _FIRMNESS = 8, 4, 2.0
+_GRAIN = 1024
+"""Slopes are whole numbers of 1 / this, so that their sums are exact in any order."""
+
+
+class Pace(NamedTuple):
+    rate: float
+    share: float
+    """Of the scalars that a rule may test."""
+    counts: tuple[int, ...]
+    """Of rules."""
+
+
+def paces(trial: Trial) -> list[Pace]:
+    """A few bold rules, or many cautious ones. Rules of a few cases are of no use for very many classes."""
+    return [Pace(0.8, 1, (1, 2, 4, 8)), Pace(0.3, 0.3, (16, 32, 64))] if len(trial.sizes) <= _MOST_CLASSES else []
+
+
+class Test(NamedTuple):
+    formula: Formula
+    value: Any
+    """An id to equal, or a number to be below."""
+
+    def holds(self) -> Array:
+        column = self.formula.column
+        return column == self.value if column.dtype == object else column < self.value
+
+
+@dataclass
+class Node:
+    rows: Array
+    step: Array
+    """What it adds to the score of each class."""
+    test: int = -1
+    yes: "Node | None" = None
+    no: "Node | None" = None
+
+    def cases(self) -> list["Node"]:
+        return self.yes.cases() + self.no.cases() if self.yes and self.no else [self]
+
+
+class Booster:
+    def __init__(self, trial: Trial, scalars: Sequence[Scalar], rows: Array) -> None:
+        self.trial, self.rows = trial, trial.some(rows, _MOST_ROWS)
+        found = [*map(Formula.of, scalars), *formulas(scalars, trial.truths, self.rows)]
+        most = int(np.clip(_MOST_TESTS // len(found), 4, 24))
+        tests = [(i, Test(f, v)) for i, f in enumerate(found) for v in _cuts(f, self.rows, most)]
+        self.tests, self.owners = [test for _, test in tests], np.array([i for i, _ in tests], np.intp)
+        self.holds = np.array([test.holds() for test in self.tests], bool).reshape(-1, len(trial.truths))
+
+    def rules(self, pace: Pace) -> Iterator[tuple[Node, Array]]:
+        """Each rule, and the scores of all examples so far."""
+        scores, chance = self.trial.blank(), np.random.default_rng(self.trial.seed)
+        is_own = self.trial.truths[self.rows, None] == np.arange(scores.shape[1])
+        taught = self.holds[:, self.rows]
+        while True:
+            logs = scores[self.rows] + self.trial.log_priors
+            shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+            shares /= shares.sum(axis=1, keepdims=True)
+            slopes = np.column_stack([is_own - shares, shares * (1 - shares), np.ones(len(logs))])
+            allowed = np.flatnonzero((chance.random(self.owners.max(initial=0) + 1) < pace.share)[self.owners])
+            root = _grown(taught[allowed].T.astype(np.float32, order="C"), np.round(slopes * _GRAIN), allowed)
+            self._apply(root, self.trial.everything, scores, pace.rate)
+            yield root, scores
+
+    def _apply(self, node: Node, rows: Array, scores: Array, rate: float) -> None:
+        if node.yes and node.no:
+            holds = self.holds[node.test, rows]
+            self._apply(node.yes, rows[holds], scores, rate)
+            self._apply(node.no, rows[~holds], scores, rate)
+        else:
+            node.step = node.step * rate
+            scores[rows] += node.step
+
+
+def _cuts(formula: Formula, rows: Array, most: int) -> list[Any]:
+    """Midway between neighbours at some quantiles, with as few digits as stay between them."""
+    if (values := formula.column[rows]).dtype == object:
+        return sorted(set(values.tolist()), key=repr)[:most]
+    most *= 4 if len(formula.terms) > 1 else 1
+    ordered = np.sort(values)
+    gaps = np.flatnonzero(np.diff(ordered) > 1e-6 * abs(ordered[1:]) + 1e-9)
+    if len(gaps) > most:
+        places = (np.arange(most) + 0.5) * len(values) / most
+        gaps = np.unique(gaps[np.minimum(gaps.searchsorted(places), len(gaps) - 1)])
+    return [float(number((a + b) / 2, (b - a) / 2, 1)) for a, b in zip(ordered[gaps], ordered[gaps + 1])]
+
+
+def _grown(holds: Array, slopes: Array, tests: Array) -> Node:
+    """Splits the case that gains most. `slopes` has the first and second derivatives by class, and a count."""
+    classes, exact = slopes.shape[1] // 2, slopes.astype(np.float32)
+
+    def worth(sums: Array) -> Array:
+        return (sums[:classes] ** 2 / (sums[classes:-1] + _FIRMNESS * _GRAIN)).sum(axis=0) / _GRAIN
+
+    def case(rows: Array, sums: Array) -> tuple[float, int, Node, Array]:
+        total = slopes[rows].sum(axis=0)[:, None]
+        gains = worth(sums) + worth(total - sums) - worth(total)
+        gains[np.minimum(sums[-1], total[-1] - sums[-1]) < _FEWEST * _GRAIN] = 0
+        step = total[:classes, 0] / (total[classes:-1, 0] + _FIRMNESS * _GRAIN) * (1 - 1 / classes)
+        return (
+            float(gains.max(initial=0)),
+            int(gains.argmax()) if len(gains) else -1,
+            Node(rows, step.clip(-4, 4)),
+            sums,
+        )
+
+    open_cases = [case(np.arange(len(slopes)), (exact.T @ holds).astype(float))]
+    root, bar = open_cases[0][2], max(open_cases[0][0] / 300, 0.5)
+    while len(open_cases) < _CASES and (best := max(open_cases, key=lambda each: each[0]))[0] > bar:
+        _, test, node, sums = best
+        is_yes = holds[node.rows, test] > 0
+        sides = [node.rows[is_yes], node.rows[~is_yes]]
+        smaller = min(sides, key=len)
+        own = exact[smaller].T @ holds[smaller]
+        children = [case(rows, own.astype(float) if rows is smaller else sums - own) for rows in sides]
+        node.test, node.yes, node.no = int(tests[test]), children[0][2], children[1][2]
+        open_cases = [each for each in open_cases if each is not best] + children
+    return root
+
+
+def seconds(trial: Trial, scalars: int, pace: Pace) -> float:
+    tests, rows = min(scalars * 24, _MOST_TESTS) * pace.share, min(len(trial.truths), _MOST_ROWS)
+    each = tests * (rows * (2e-9 + 1e-10 * len(trial.sizes)) + 3e-7 * len(trial.sizes)) + 2e-3
+    return trial.count * (pace.counts[-1] * each + 0.3)
+
+
+def identification_parts(trial: Trial, scalars: Sequence[Scalar], paces: Sequence[Pace]) -> list[Part]:
+    scores = {(pace, count): trial.blank() for pace in paces for count in pace.counts}
+    for taught, held in trial.splits():
+        booster = Booster(trial, scalars, taught)
+        for pace in paces:
+            for count, (_, found) in enumerate(islice(booster.rules(pace), pace.counts[-1]), 1):
+                if count in pace.counts:
+                    scores[pace, count][held] = found[held]
+    return [
+        Part(
+            "cases",
+            f"{count} identification rule{'s' * (count > 1)}",
+            found,
+            count * _CASES * (len(trial.sizes) + 50),  # a test is much more to read than a number
+            partial(_piece, trial, scalars, pace, count),
+        )
+        for (pace, count), found in scores.items()
+    ]
+
+
+def _piece(trial: Trial, scalars: Sequence[Scalar], pace: Pace, count: int, power: float, names: Names) -> Piece:
+    booster, rules = Booster(trial, scalars, trial.everything), list[str]()
+    piece = Piece([[] for _ in trial.sizes], ["# What the identification rules test."])
+
+    def condition(index: int, holds: bool) -> str:
+        formula, value = booster.tests[index]
+        name = _named(formula, names, piece.statements)
+        if formula.column.dtype == object:
+            return f"{name} {'==' if holds else '!='} {literal(value)}"
+        return f"{name} {'<' if holds else '>='} {value:.12g}"
+
+    def lines(node: Node, numbers: Iterator[int]) -> list[str]:
+        if not (node.yes and node.no):
+            return [str(next(numbers))]
+        holds = len(node.yes.cases()) <= len(node.no.cases())
+        node.yes, node.no = (node.yes, node.no) if holds else (node.no, node.yes)  # the order in which they are read
+        first, rest = lines(node.yes, numbers), lines(node.no, numbers)
+        first = ["(", *(f"  {line}" for line in first), ")"] if first[1:] else first
+        return [*first[:-1], f"{first[-1]} if {condition(node.test, holds)}", f"else {rest[0]}", *rest[1:]]
+
+    for root, _ in islice(booster.rules(pace), count):
+        if root.yes:
+            name = names.new(f"case_{len(rules) + 1}" if count > 1 else "case")
+            rules.append("\n  ".join([f"measure {name}: id = (", *lines(root, iter(range(1, _CASES + 1)))]) + "\n)")
+            table = np.array([len(case.rows) / len(root.rows) * np.exp(power * case.step) for case in root.cases()])
+            piece.log_priors = piece.log_priors + np.log(table.sum(axis=0))
+            for statements, shares in zip(piece.classes, (table / table.sum(axis=0)).T):
+                entries = ", ".join(f"{i}: {number(share)}" for i, share in enumerate(shares, 1))
+                statements.append(f"{name} ~ categorical({{{entries}}})")
+    about = "# Identification rules. Each sorts a pattern into cases, and mends what those before it get wrong."
+    piece.statements += ["", about, *rules]
+    return piece
+
+
+def _named(formula: Formula, names: Names, statements: list[str]) -> str:
+    terms = [(operator, names.of(scalar.text, scalar.name, statements)) for operator, scalar in formula.terms]
+    text = " ".join(word for term in terms for word in term)[2:]
+    if terms[-1][0] == "/":
+        return names.of(f"{terms[0][1]} / max({terms[1][1]}, 1e-100)", f"{terms[0][1]}_over_{terms[1][1]}", statements)
+    return names.of(text, f"{formula.terms[0][1].unit}_balance", statements)

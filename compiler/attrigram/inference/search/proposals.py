@@ -1,0 +1,166 @@
+"""The measures that are worth trying for some tokens, as the text of their expressions."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from attrigram.emit.layout import literal, quote
+from attrigram.inference.naming import name_part
+from attrigram.inference.search.views import View
+from attrigram.learn.points import Array
+from attrigram.learn.rounding import number
+
+_WIDEST = 800
+"""Numbers in one proposal."""
+_MOST_SYMBOLS, _MOST_RUNS, _MOST_PLACES, _MOST_SCALARS = 24, 30, 100, 16
+
+
+class Proposal(NamedTuple):
+    """Numbers that one density scores together."""
+
+    topic: str
+    """Its name in the grammar. A grammar keeps one proposal on a topic."""
+    about: str
+    parts: dict[str, str]
+    """Expressions, with the names that they get where they stand alone."""
+    has_one_unit: bool = True
+
+
+def proposals(view: View) -> Iterator[Proposal]:
+    """The likeliest first."""
+    shape = view.front.shape
+    if shape in ("path", "strokes") or (shape == "set" and view.width({"axis"} & {*view.columns}) == 2):
+        about = "Where the ink lies, by the slant of its lines"
+        yield Proposal("ink", about, {"ink": "directions(cells=6, headings=6, signed=False, air=0)"})
+    if shape in ("path", "strokes"):
+        yield Proposal("motion", "Where the pen goes, by its heading", {"motion": "directions(cells=5, headings=8)"})
+    if shape in ("loop", "ring"):
+        yield Proposal("form", "The chords of the outline, by arc, length and angle", {"form": "chords()"})
+        about = "How the outline's bends repeat around it, at five scales"
+        yield Proposal("bends", about, {"bends": "outline(scales=5, harmonics=10)"})
+    if view.has_symbols:
+        yield from _of_symbols(view)
+    if view.numbers and view.lengths.min() > 0 and shape not in ("loop", "ring"):
+        yield from _of_numbers(view)
+    if wholes := _wholes(view):
+        yield Proposal("whole", "The values of the whole pattern", wholes, False)
+
+
+def _of_symbols(view: View) -> Iterator[Proposal]:
+    alphabet, usual = view.alphabet, int(np.median(view.lengths))
+    for run, topic, what in (1, "symbols", "symbol"), (2, "pairs", "pair of symbols"), (3, "triples", "three symbols"):
+        listed = literal(sorted(alphabet[: int(_WIDEST ** (1 / run))]))
+        width = min(len(alphabet), int(_WIDEST ** (1 / run))) ** run
+        longer = f", run={run}" * (run > 1)
+        if 1 < len(alphabet) <= _WIDEST ** (1 / run) * 2 or run == 1 and alphabet:
+            counts = {f"{topic}_counts": f"sqrt(tally({listed}{longer}))"}
+            yield Proposal(f"{topic}_counts", f"How often each {what} occurs", counts)
+            exact = [usual] if view.lengths.min() == view.lengths.max() else []
+            for places in sorted({min(each, _WIDEST // width) for each in (6, 20, *exact) if each <= usual} - {1}):
+                places_of = {f"{topic}_places": f"tally({listed}, places={places}{longer})"}
+                yield Proposal(f"{topic}_places", f"Where each {what} occurs", places_of)
+
+
+def _of_numbers(view: View) -> Iterator[Proposal]:
+    shape, usual = view.front.shape, int(np.median(view.lengths))
+    names = {"wave": ["value"], "path": ["pos", "dir"]}.get(shape, view.numbers)
+    width, is_one = view.width(names), len(names) == 1 or shape == "path"
+    scales = min(int(math.log2(max(usual, 1) / 2)), 6, _WIDEST // (28 * width))
+    if scales >= 2 and shape in ("wave", "sequence"):
+        for places in (each for each in (1, 3) if 28 * scales * width * each <= _WIDEST):
+            parts = {f"{n}_texture": f"texture({n}, scales={scales}, places={places})" for n in names}
+            yield Proposal("ripples", f"How strongly the values ripple, at {scales} scales", parts, False)
+    for places in (
+        each for each in (3, 12, 40) if each <= max(usual, 3) and each * width <= _WIDEST and shape != "set"
+    ):
+        parts = {f"{name}_profile": f"profile({name}, {places})" for name in names}
+        yield Proposal("course", f"The values at {places} places along the pattern", parts, is_one)
+    if usual >= 32 and shape in ("wave", "sequence") and 16 * width <= _WIDEST:
+        parts = {f"{name}_spectrum": f"spectrum({name}, {min(usual // 2, 48, _WIDEST // width)})" for name in names}
+        yield Proposal("pitch", "The amplitudes in bands of frequency", parts, is_one)
+    folds = ("mean",) if view.lengths.max() == 1 else ("mean", "std", "min", "max") if shape == "set" else ()
+    folds, names = folds or ("first", "mean", "last", "std"), view.numbers
+    if len(folds) * view.width(names) <= _WIDEST and shape != "path":
+        parts = {f"{fold}_{name}": f"{fold}({name})" for name in names for fold in folds}
+        yield Proposal("outset", "Plain statistics of the tokens' values", parts | _wholes(view), False)
+
+
+def _wholes(view: View) -> dict[str, str]:
+    """A size counts by its ratio, so it is taken as a log."""
+    found = {"log_count": "log(count() + 1)"} if view.lengths.min() < view.lengths.max() else {}
+    for name, value in view.givens.items():
+        column = view.table.givens[name]
+        if not value.is_id and not value.default and np.ptp(column, axis=0).max() > 0:
+            if value.size or column.min() < 0:
+                found[f"{name}_value"] = name
+            else:
+                offset = np.quantile(column[column > 0], 0.1) / (20 if column.min() > 0 else 1)
+                found[f"log_{name}"] = f"log(abs({name}) + {number(offset, digits=1)})"
+    return found
+
+
+class Scalar(NamedTuple):
+    """One number or id, for an identification rule to test."""
+
+    name: str
+    text: str
+    column: Array
+    unit: str = ""
+    """Those that have the same one can be added."""
+
+
+def scalars(view: View) -> list[Scalar]:
+    found = list(_scalar_texts(view))
+    columns = view.measure([text for _, text, _ in found])
+    return [Scalar(name, text, column, unit) for (name, text, unit), column in zip(found, columns)]
+
+
+def _scalar_texts(view: View) -> Iterator[tuple[str, str, str]]:
+    yield "token_count", "count()", ""
+    for name, value in view.givens.items():
+        for i in range(min(value.size, _MOST_SCALARS)):
+            yield f"{name}_{i}", f"{name}[{i}]", ""
+        if not value.size:
+            yield name, name, "" if value.is_id else "given"
+    if view.has_symbols:
+        yield from _symbol_scalars(view)
+    elements = [
+        (name, f"{name}_{i}" if value.size else name, f"[{i}]" * bool(value.size))
+        for name, value in view.columns.items()
+        for i in range(value.size or 1)
+        if not value.is_id and view.front.shape not in ("loop", "ring")
+    ][:_MOST_SCALARS]
+    cuts = [8, 3] if len(elements) <= 4 else [3]
+    parts = [(k, n) for n in cuts for k in range(n) if 2 * n <= np.median(view.lengths) and view.front.shape != "set"]
+    for name, short, index in elements:
+        for fold in "sum", "mean", "std", "min", "max", "first", "last":
+            yield f"{fold}_{short}", _fold(fold, name, index), short * (fold not in ("std", "mean"))
+        for k, n in parts:
+            for fold in "mean", "std", "min", "max":
+                where = f", part=[{k / n:.3g}, {(k + 1) / n:.3g}]"
+                yield f"{fold}_{short}_part_{k + 1}_of_{n}", _fold(fold, name, index, where), ""
+        bearers = view.bearers(name)
+        for symbol in [each for each in view.alphabet if each in bearers][: _MOST_SYMBOLS * 2 // len(elements)]:
+            for fold in "sum", "max":
+                text = _fold(fold, name, index, f", of={quote(symbol)}")
+                yield f"{fold}_{short}_of_{name_part(symbol)}", text, short
+
+
+def _fold(fold: str, name: str, index: str, where: str = "") -> str:
+    return f"{fold}({name}{where}{', default=0' * (fold != 'sum')}){index}"
+
+
+def _symbol_scalars(view: View) -> Iterator[tuple[str, str, str]]:
+    for symbol in view.alphabet[: 4 * _MOST_SYMBOLS]:
+        yield f"count_of_{name_part(symbol)}", f"count(of={quote(symbol)})", "count"
+    some = view.symbols[:: int(view.lengths.sum()) // 100_000 + 1]
+    for size in 2, 3:
+        runs = Counter(run for symbols in some for run in zip(*(symbols[i:] for i in range(size))))
+        for run in sorted(runs, key=lambda run: (-runs[run], run))[:_MOST_RUNS]:
+            yield f"runs_of_{'_'.join(map(name_part, run))}", f"count(run={literal(list(run))})", ""
+    is_aligned = view.lengths.min() == view.lengths.max()
+    for place in range(min(view.lengths.max(), _MOST_PLACES)) if is_aligned else (0, 1, 2, -3, -2, -1):
+        yield f"symbol_{place}" if place >= 0 else f"symbol_{-place}_from_end", f"symbol_at({place})", ""

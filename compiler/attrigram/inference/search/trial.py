@@ -1,0 +1,126 @@
+"""What all parts of the search share: the classes, the folds, the work that is left, and what a part hands in."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from attrigram.inference.naming import is_name, unused
+from attrigram.learn.points import Array
+from attrigram.learn.training import Progress
+
+STRUCTURE = "structure"
+"""The topic of the parts that have rules."""
+_MANY = 1000
+
+
+@dataclass
+class Budget:
+    """Counts estimates, in seconds of an ordinary core, and never reads a clock."""
+
+    seconds: float
+    progress: Progress
+    spent: float = 0
+    refused: int = 0
+
+    def spend(self, seconds: float, stage: str) -> None:
+        self.progress(stage, self.spent / self.seconds)
+        self.spent += seconds
+
+    def allows(self, seconds: float, stage: str, share: float = 1.0) -> bool:
+        """Spends the seconds, if they are within a share of what is left."""
+        if is_allowed := seconds <= share * (self.seconds - self.spent):
+            self.spend(seconds, stage)
+        self.refused += not is_allowed
+        return is_allowed
+
+
+class Trial:
+    """Each class is cut into runs of neighbours. Those often share a source, which a new pattern will not."""
+
+    def __init__(self, truths: Array, budget: Budget, seed: int) -> None:
+        self.truths, self.budget, self.seed = truths, budget, seed
+        self.sizes = np.bincount(truths)
+        self.count = 3 if len(truths) > _MANY and len(self.sizes) > 5 else 5
+        self.folds = np.full(len(truths), -1)
+        """An example that is alone in its class is never held out."""
+        for k in np.flatnonzero(self.sizes > 1):
+            own = np.flatnonzero(truths == k)
+            self.folds[own] = (np.arange(len(own)) * self.count // len(own) + k) % self.count
+        self.held = np.flatnonzero(self.folds >= 0)
+        self.everything = np.arange(len(truths))
+        self.can_compare = len(self.held) >= max(8, len(self.sizes))
+        self.log_priors = np.log(self.sizes / len(truths))
+
+    def splits(self) -> Iterator[tuple[Array, Array]]:
+        """The examples to learn from, and those to score. With too few, both are all of them."""
+        if not self.can_compare:
+            yield self.everything, self.everything
+        for fold in np.unique(self.folds[self.held]) if self.can_compare else ():
+            yield np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
+
+    def blank(self) -> Array:
+        return np.zeros((len(self.truths), len(self.sizes)))
+
+    def some(self, rows: Array, most: int) -> Array:
+        """About so many, spread evenly over each class, and from a small class all."""
+        if len(rows) <= most:
+            return rows
+        by_class = [rows[self.truths[rows] == k] for k in range(len(self.sizes))]
+        counts = [min(len(own), max(len(own) * most // len(rows), 20)) for own in by_class]
+        return np.sort(np.concatenate([own[np.arange(n) * len(own) // max(n, 1)] for own, n in zip(by_class, counts)]))
+
+
+@dataclass
+class Piece:
+    """Lines of the grammar."""
+
+    classes: list[list[str]]
+    statements: list[str] = field(default_factory=list)
+    constants: list[str] = field(default_factory=list)
+    """Long ones, for the end of the file."""
+    rules: Callable[[set[str]], list[str]] | None = None
+    """A structure's terminals and rules, given the attributes that they must declare."""
+    reads: set[str] = field(default_factory=set)
+    log_priors: Array = 0.0
+    """What the priors have to make up for."""
+
+
+@dataclass(eq=False)
+class Part:
+    """Something that a grammar may have, with the log-likelihoods that it gives to examples that it has not seen."""
+
+    topic: str
+    title: str
+    scores: Array
+    size: int
+    """About how many numbers it adds."""
+    write: Callable[[float, "Names"], Piece]
+    """Learns from all examples, and raises the result to a power."""
+    tempered: Callable[[float], Array] | None = None
+    """The scores of a structure at a power, which are not just multiples. Without it, a structure has no power."""
+
+
+class Names:
+    """Gives each expression one name, and no name twice."""
+
+    def __init__(self, taken: set[str]) -> None:
+        self.taken, self.measures, self.scored = taken, dict[str, str](), set[str]()
+
+    def new(self, wish: str) -> str:
+        return unused(wish if is_name(wish) else f"{wish}_", self.taken)
+
+    def of(self, text: str, wish: str, statements: list[str]) -> str:
+        """Adds the expression's `measure` to some statements, if it needs one and has none yet."""
+        if text not in self.measures and not text.isidentifier():
+            self.measures[text] = self.new(wish)
+            statements.append(f"measure {self.measures[text]} = {text}")
+        return self.measures.get(text, text)
+
+    def to_score(self, text: str, wish: str, statements: list[str]) -> str:
+        """Two densities cannot score one name, so the second gets a copy."""
+        if (name := self.of(text, wish, statements)) in self.scored:
+            statements.append(f"measure {(copy := self.new(name))} = {name}")
+            name = copy
+        self.scored.add(name)
+        return name

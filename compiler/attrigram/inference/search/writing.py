@@ -1,0 +1,50 @@
+"""Puts the chosen parts together as one grammar."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from attrigram.emit.layout import comment, quote
+from attrigram.inference.search.automata import any_order
+from attrigram.inference.search.blending import Blend
+from attrigram.inference.search.trial import STRUCTURE, Names
+from attrigram.inference.search.views import View
+from attrigram.learn.rounding import number
+from attrigram.model.summaries import SUMMARIES
+
+_TAKEN = ("id", "label", "symbols", "symbol", "raw", "pi", "STRAY", "k", "v", "t", "j", "n")
+_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"|#.*')
+
+
+def grammar_text(view: View, blend: Blend, labels: Sequence[str], heading: Sequence[str]) -> str:
+    names = Names({*_TAKEN, *view.columns, *view.givens})
+    chosen = sorted(
+        zip(blend.parts, blend.powers), key=lambda each: (each[0].topic != STRUCTURE, each[0].topic == "cases")
+    )
+    pieces = [part.write(float(power), names) for part, power in chosen if power > 0]
+    statements = [line for piece in pieces if piece.statements for line in ["", *piece.statements]]
+    reads = _reads(statements, view).union(*(piece.reads for piece in pieces))
+    reads |= names.scored
+    if not (view.front.text or view.has_symbols or reads & {*view.columns}):
+        reads.add(next(iter(view.columns)))  # something has to say how many tokens there are
+    rules = next((piece.rules(reads) for piece in pieces if piece.rules), None) or any_order(view, reads)
+    sections = [[f"input {view.front.text}"] * bool(view.front.text) + view.given_lines(reads), rules]
+    lines = [*map(comment, heading), "grammar inferred", *(line for some in sections if some for line in ["", *some])]
+    lines += statements
+    log_priors = blend.log_priors + sum(piece.log_priors for piece in pieces)
+    priors = np.exp(np.maximum(log_priors - np.logaddexp.reduce(log_priors), -600))
+    for k, label in enumerate(labels):
+        own = [f"prior {number(priors[k])}", *(line for piece in pieces for line in piece.classes[k])]
+        lines += ["", f"class {quote(label)} {{", *(f"  {line}" for line in own), "}"]
+    if constants := [line for piece in pieces for line in piece.constants]:
+        lines += ["", "# What the measures above are weighed by. `fit --refit` leaves these as they are.", *constants]
+    return "\n".join([*lines, ""])
+
+
+def _reads(statements: list[str], view: View) -> set[str]:
+    """The names in some statements, and those that their summaries read without naming them."""
+    words = set(re.findall(r"\w+", _TEXT.sub("", "\n".join(statements))))
+    for kind in (SUMMARIES[word] for word in words & SUMMARIES.keys()):
+        words = words.union(next((needs for needs in kind.needs if needs.keys() <= view.columns.keys()), ()))
+    return words

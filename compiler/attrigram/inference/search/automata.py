@@ -10,6 +10,7 @@ from attrigram.inference.states import Automaton, Sample, grammar_lines, learn
 from attrigram.inference.states.sample import MAX_ALPHABET, MAX_CLASSES, MAX_TOKENS
 from attrigram.learn.points import Array
 
+TITLE = "an automaton"
 THRESHOLDS = (8.0, 2.0, 40.0)
 
 
@@ -68,7 +69,7 @@ class _Merging:
     def part(self) -> Part:
         automaton = self.folds[0][0]
         size = int((automaton.targets >= 0).sum() + 2 * len(automaton)) * len(self.trial.sizes)
-        title = f"an automaton of about {len(automaton)} state{'s' * (len(automaton) > 1)}, by state merging"
+        title = f"{TITLE} of about {len(automaton)} state{'s' * (len(automaton) > 1)}, by state merging"
         return Part(STRUCTURE, title, self.scores(1), size, self.piece, self.scores)
 
     def piece(self, power: float, names: Names) -> Piece:

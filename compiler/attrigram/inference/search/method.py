@@ -13,7 +13,7 @@ from attrigram.inference.search import automata, chains, densities, identificati
 from attrigram.inference.search.blending import Blend, Blender
 from attrigram.inference.search.proposals import proposals, scalars
 from attrigram.inference.search.survey import Survey, survey
-from attrigram.inference.search.trial import Budget, Part, Trial
+from attrigram.inference.search.trial import STRUCTURE, Budget, Part, Trial
 from attrigram.inference.search.unlabelled import describe
 from attrigram.inference.search.views import View, first_view, later_views
 from attrigram.inference.search.writing import grammar_text
@@ -77,6 +77,8 @@ def _best_view(found: Survey, first: View, blender: Blender, findings: list[str]
                 if part not in (blend := blender.best(alone, blend, [part])).parts:
                     useless.add(sort)
         alone.sort(key=lambda each: round(each.cost, 6))
+        if not any(part.topic == STRUCTURE for part in blend.parts):
+            blend = _with_automaton(blend, alone, blender)
         margin = "  " * bool(view.front.text)
         findings += [f"input {view.front.text}"] * bool(margin)
         by_topic = {each.parts[0].topic: each for each in reversed(alone)}
@@ -90,6 +92,13 @@ def _best_view(found: Survey, first: View, blender: Blender, findings: list[str]
             break
     assert best
     return best
+
+
+def _with_automaton(blend: Blend, alone: list[Blend], blender: Blender) -> Blend:
+    """One that explains much by itself is worth reading, and costs no time, even where the measures know it all."""
+    bar = blender.blend([]).loss / 2
+    found = [each.parts[0] for each in alone if each.parts[0].title.startswith(automata.TITLE) and each.loss < bar]
+    return blender.blend([*found[:1], *blend.parts])
 
 
 def _densities(view: View, trial: Trial) -> Iterator[Part]:

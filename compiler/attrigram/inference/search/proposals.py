@@ -51,7 +51,11 @@ def proposals(view: View) -> Iterator[Proposal]:
 
 def _of_symbols(view: View) -> Iterator[Proposal]:
     alphabet, usual = view.alphabet, int(np.median(view.lengths))
-    for run, topic, what in (1, "symbols", "symbol"), (2, "pairs", "pair of symbols"), (3, "triples", "three symbols"):
+    for run, topic, what in (
+        (1, "symbols", "symbol"),
+        (2, "pairs", "pair of symbols"),
+        (3, "triples", "run of three symbols"),
+    ):
         listed = literal(sorted(alphabet[: int(_WIDEST ** (1 / run))]))
         width = min(len(alphabet), int(_WIDEST ** (1 / run))) ** run
         longer = f", run={run}" * (run > 1)

@@ -12,6 +12,7 @@ from attrigram.learn.training import Progress
 STRUCTURE = "structure"
 """The topic of the parts that have rules."""
 _MANY = 1000
+_LONGEST_NAME = 48
 
 
 @dataclass
@@ -108,6 +109,7 @@ class Names:
         self.taken, self.measures, self.scored = taken, dict[str, str](), set[str]()
 
     def new(self, wish: str) -> str:
+        wish = wish[:_LONGEST_NAME].rstrip("_")
         return unused(wish if is_name(wish) else f"{wish}_", self.taken)
 
     def of(self, text: str, wish: str, statements: list[str]) -> str:

@@ -10,11 +10,14 @@ from attrigram.inference.search.automata import any_order
 from attrigram.inference.search.blending import Blend
 from attrigram.inference.search.trial import STRUCTURE, Names
 from attrigram.inference.search.views import View
-from attrigram.learn.rounding import number
+from attrigram.learn.rounding import enclosed, number
 from attrigram.model.summaries import SUMMARIES
 
 _TAKEN = ("id", "label", "symbols", "symbol", "raw", "pi", "STRAY", "k", "v", "t", "j", "n")
-_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"|#.*')
+_WIDTH = 120
+_ITEM = re.compile(r'"(?:[^"\\]|\\.)*"')
+_LIST = re.compile(rf"(?<=[(=])\[({_ITEM.pattern}(?:, {_ITEM.pattern})*)\]")
+_TEXT = re.compile(rf"{_ITEM.pattern}|#.*")
 
 
 def grammar_text(view: View, blend: Blend, labels: Sequence[str], heading: Sequence[str]) -> str:
@@ -31,7 +34,7 @@ def grammar_text(view: View, blend: Blend, labels: Sequence[str], heading: Seque
     rules = next((piece.rules(reads) for piece in pieces if piece.rules), None) or any_order(view, reads)
     sections = [[f"input {view.front.text}"] * bool(view.front.text) + view.given_lines(reads), rules]
     lines = [*map(comment, heading), "grammar inferred", *(line for some in sections if some for line in ["", *some])]
-    lines += statements
+    lines += map(_wrapped, statements)
     log_priors = blend.log_priors + sum(piece.log_priors for piece in pieces)
     priors = np.exp(np.maximum(log_priors - np.logaddexp.reduce(log_priors), -600))
     for k, label in enumerate(labels):
@@ -40,6 +43,16 @@ def grammar_text(view: View, blend: Blend, labels: Sequence[str], heading: Seque
     if constants := [line for piece in pieces for line in piece.constants]:
         lines += ["", "# What the measures above are weighed by. `fit --refit` leaves these as they are.", *constants]
     return "\n".join([*lines, ""])
+
+
+def _wrapped(statement: str) -> str:
+    """A long list goes on lines of its own."""
+    if len(statement) > _WIDTH and (found := _LIST.search(statement)):
+        items = _ITEM.findall(found[1])
+        return (
+            statement[: found.start()] + enclosed("[", items, "]", 0, len(found[1]) < _WIDTH) + statement[found.end() :]
+        )
+    return statement
 
 
 def _reads(statements: list[str], view: View) -> set[str]:

@@ -394,9 +394,7 @@ def _mixture(*halves: _Components) -> _Density:
         return a if (gap := a - b) > 37.0 else b + log1p(exp(gap)) if gap > -37.0 else b  # e^-37 is lost in rounding
     return density
 def _log_add(a: _Array, b: _Array) -> _Array:
-    if a.size < 200:
-        return np.logaddexp(a, b)
-    return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
+    return np.logaddexp(a, b) if a.size < 200 else np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
 def _normal(mean: float, sd: float) -> _Density:
     mean, peak, scale = float(mean), -math.log(sd) - _LOG_TAU / 2, 0.5 / sd**2
     return lambda x: peak - (x - mean) * (x - mean) * scale

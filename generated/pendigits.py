@@ -8618,9 +8618,7 @@ _LOG_TAU = math.log(math.tau)
 def _density(components: _Components) -> _Density:
     return _FAMILIES[components[0][1]](**components[0][2])  # type: ignore[no-any-return]
 def _log_add(a: _Array, b: _Array) -> _Array:
-    if a.size < 200:
-        return np.logaddexp(a, b)
-    return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
+    return np.logaddexp(a, b) if a.size < 200 else np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
 def _moments(
     mean: Any, sd: Any = 1, corr: float = 0, cov: Any = None, weight: Any = None
 ) -> tuple[list[float], list[list[float]]]:
@@ -9629,6 +9627,7 @@ def _main(paths: list[str]) -> int:
     return int(failed)
 
 _CLIP = -320.0  # scaled densities are raised to e^-320, so that no product of the trellis underflows
+_UNDERFLOW = -650.0  # all that a float loses is too small to show in a sum of e to this
 _TRUSTED = 1e-125  # a scaled value above this owes nothing that a float can hold to that raise
 class _Logs:
     plus: Any = staticmethod(_log_add)
@@ -9689,9 +9688,12 @@ class _Operator:
         if out is not None:
             out[...] = found.reshape(values.shape)
         return found.reshape(values.shape)
-def _rescale(cells: _Array, scale: _Array) -> None:
+def _rescale(cells: _Array, scale: _Array, bar: _Array = None) -> None:
     if cells.min() < _TRUSTED and (small := (cells < _TRUSTED) & (cells > 0)).any():
-        scale[small.any(axis=(0, 2))] = np.nan
+        if bar is None:
+            scale[small.any(axis=(0, 2))] = np.nan
+        else:
+            np.maximum(bar, scale + _UNDERFLOW, out=bar, where=small.any(axis=(0, 2)))
     top = cells.max(axis=(0, 2))
     top[top == 0] = 1
     scale += np.log(top)
@@ -10648,12 +10650,12 @@ class _Sweep:
     def run(self, lanes: _Array) -> _Array:
         numbers, lengths = self.numbers, lanes[1].tolist()
         scores, scale = np.zeros((2, self.trellis.shape[0], len(lengths)))
-        cells = self.start(len(lengths))
+        cells, bar = self.start(len(lengths)), np.full_like(scores, _ZERO)
         read, spare = np.empty_like(cells), np.empty_like(cells)
         active, stream = len(lengths), self._weights(lanes)
         for time in range(lengths[0] + 1):
             if numbers is _Scaled and time % self.period == 0 and (time or self.period == 1):
-                _rescale(cells, scale)
+                _rescale(cells, scale, None if self.emissions.has_densities else bar[:, : scale.shape[1]])
                 if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
                     scores[:, :active] = np.nan
                     break
@@ -10673,7 +10675,7 @@ class _Sweep:
                 if shift is not None:
                     scale += shift
                 cells, spare = self.read(cells, weights, read, spare), cells
-        return scores
+        return np.where(scores < bar, np.nan, scores)
     def start(self, lanes: int) -> _Array:
         read = np.full((self.levels, *self.trellis.shape, lanes), _ZERO)
         read[0, :, 0] = 0

@@ -1559,9 +1559,7 @@ def _mixture(*halves: _Components) -> _Density:
         return a if (gap := a - b) > 37.0 else b + log1p(exp(gap)) if gap > -37.0 else b  # e^-37 is lost in rounding
     return density
 def _log_add(a: _Array, b: _Array) -> _Array:
-    if a.size < 200:
-        return np.logaddexp(a, b)
-    return np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
+    return np.logaddexp(a, b) if a.size < 200 else np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
 def _moments(
     mean: Any, sd: Any = 1, corr: float = 0, cov: Any = None, weight: Any = None
 ) -> tuple[list[float], list[list[float]]]:

@@ -111,6 +111,12 @@ def test_cross_validation_after_a_scaler():
     assert cross_val_score(make_pipeline(StandardScaler(), GrammarClassifier(LEVELS)), X, Y, cv=3).min() == 1
 
 
+@pytest.mark.parametrize("x, y", [(X, Y), (X.reshape(30, 4, 2), Y), (STRINGS * 3, SIDES * 3)])
+def test_with_no_grammar_one_is_inferred(x, y):
+    model = GrammarClassifier(budget=0.2, random_state=1).fit(x, y)
+    assert model.score(x, y) == 1 and attrigram.loads(model.grammar_).CLASSES == ("0", "1")
+
+
 def test_clone_and_pickle():
     model = GrammarClassifier(LEVELS, constants={"CUT": 11}).fit(X, Y)
     assert is_classifier(model) and clone(model).get_params() == model.get_params()

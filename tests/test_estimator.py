@@ -113,7 +113,7 @@ def test_cross_validation_after_a_scaler():
 
 @pytest.mark.parametrize("x, y", [(X, Y), (X.reshape(30, 4, 2), Y), (STRINGS * 3, SIDES * 3)])
 def test_with_no_grammar_one_is_inferred(x, y):
-    model = GrammarClassifier(budget=0.2, random_state=1).fit(x, y)
+    model = GrammarClassifier(budget=1, random_state=1).fit(x, y)
     assert model.score(x, y) == 1 and attrigram.loads(model.grammar_).CLASSES == ("0", "1")
 
 

@@ -32,7 +32,9 @@ def run(options):
             if len(times) < RACES:
                 times.append((min(timed(infer)[1] for _ in range(2)), min(timed(r)[1] for r in alergia_runs(strings))))
         exact = [error for error in errors if error is not None]
-        yield Row(f"{symbols} symbols, recovered", f"{len(exact)} of {AUTOMATA}; worst probability {median(exact):.3f}")
+        yield Row(
+            f"{symbols} symbols, recovered", f"{len(exact)} of {AUTOMATA}; median worst error {median(exact):.3f}"
+        )
         ours, theirs = (sum(column) / RACES for column in zip(*times))
         ratios = sorted(peer / own for own, peer in times)
         ratio = f"{theirs / ours:.1f}x (each from {ratios[0]:.1f}x to {ratios[-1]:.1f}x, median {median(ratios):.1f}x)"

@@ -5,6 +5,7 @@ Several values come as a sequence of these. An undefined value gives NaN or minu
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from operator import mul
 from typing import Any
 
@@ -89,10 +90,17 @@ def _cholesky(cov: Sequence[Sequence[float]]) -> list[list[float]]:
     return rows
 
 
-def _wide_normal(mean: list[float], cov: list[list[float]], peak: float | None = None) -> _Density:
+@lru_cache(8)
+def _elimination(cov: tuple[tuple[float, ...], ...]) -> tuple[float, list[tuple[float, list[tuple[int, float]]]]]:
+    """The log of a normal's peak; and for each value, its scale and what it owes to the earlier ones."""
     factor = _cholesky(cov)
-    top = -sum(math.log(row[-1]) for row in factor) - len(mean) * _LOG_TAU / 2 if peak is None else peak
-    rows = [(m, 1 / row[-1], [(j, c) for j, c in enumerate(row[:-1]) if c]) for m, row in zip(mean, factor)]
+    peak = -sum(math.log(row[-1]) for row in factor) - len(cov) * _LOG_TAU / 2
+    return peak, [(1 / row[-1], [(j, c) for j, c in enumerate(row[:-1]) if c]) for row in factor]
+
+
+def _wide_normal(mean: list[float], cov: list[list[float]], peak: float | None = None) -> _Density:
+    own, steps = _elimination(tuple(map(tuple, cov)))
+    top, rows = own if peak is None else peak, [(centre, *step) for centre, step in zip(mean, steps)]
 
     def density(point: Any) -> Any:
         total = 0.0

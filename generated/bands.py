@@ -2805,10 +2805,14 @@ def _cholesky(cov: Sequence[Sequence[float]]) -> list[list[float]]:
         variance = given[i] - sum(a * a for a in row)
         rows.append([*row, math.sqrt(variance if variance > given[i] * 1e-14 else -1)])
     return rows
-def _wide_normal(mean: list[float], cov: list[list[float]], peak: float | None = None) -> _Density:
+@lru_cache(8)
+def _elimination(cov: tuple[tuple[float, ...], ...]) -> tuple[float, list[tuple[float, list[tuple[int, float]]]]]:
     factor = _cholesky(cov)
-    top = -sum(math.log(row[-1]) for row in factor) - len(mean) * _LOG_TAU / 2 if peak is None else peak
-    rows = [(m, 1 / row[-1], [(j, c) for j, c in enumerate(row[:-1]) if c]) for m, row in zip(mean, factor)]
+    peak = -sum(math.log(row[-1]) for row in factor) - len(cov) * _LOG_TAU / 2
+    return peak, [(1 / row[-1], [(j, c) for j, c in enumerate(row[:-1]) if c]) for row in factor]
+def _wide_normal(mean: list[float], cov: list[list[float]], peak: float | None = None) -> _Density:
+    own, steps = _elimination(tuple(map(tuple, cov)))
+    top, rows = own if peak is None else peak, [(centre, *step) for centre, step in zip(mean, steps)]
     def density(point: Any) -> Any:
         total = 0.0
         whitened: list[Any] = []

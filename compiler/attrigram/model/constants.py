@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any
 
 from attrigram.model.expressions import INTEGER, NUMBER, Expr
@@ -65,9 +66,10 @@ def _evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
     if op in ("and", "or"):
         first = evaluate(expr.args[0], known)
         return first if bool(first) == (op == "or") else evaluate(expr.args[1], known)
+    if op == "compare":  # a chain reads no further than its first false link
+        links = pairwise(evaluate(arg, known) for arg in expr.args)
+        return all(_FUNCTIONS[name](*link) for name, link in zip(expr.value, links))
     args = [evaluate(arg, known) for arg in expr.args]
-    if op == "compare":
-        return all(_FUNCTIONS[name](a, b) for name, a, b in zip(expr.value, args, args[1:]))
     if op in ("list", "tuple"):
         return args if op == "list" else tuple(args)
     if op == "dict":

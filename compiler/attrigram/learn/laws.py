@@ -126,7 +126,7 @@ class Law:
                 seen = sorted((key for key, own in split.items() if mass(own) > 1e-6), key=in_order)
                 self.cases = {key: self.cases.get(key) or self._mixture() for key in seen}
             yield from ((mixture, split.get(key, []), True) for key, mixture in self.cases.items())
-        yield self.general, sample, not self.site.by
+        yield self.general, sample, not self.cases
 
 
 def fit_laws(laws: Sequence[Law], evidence: Sequence[Evidence], step: Step, chance: np.random.Generator | None) -> None:

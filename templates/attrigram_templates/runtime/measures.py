@@ -20,7 +20,7 @@ class _Measures(dict[str, _Equation]):
 
     def table(self, grammar: _Grammar, table: _Table) -> _Table:
         size, givens = len(table.offsets) - 1, _Measured(table.givens)
-        values = {"tokens()": _as_read(grammar, table), **_given_columns(grammar, table, slice(None))}
+        values = {"tokens()": table, **_given_columns(grammar, table, slice(None))}
         with np.errstate(all="ignore"):
             for name, equation in self.items():
                 column = values[f"given {name}"] = _on_columns(grammar, ("measure", name), equation, values, size)
@@ -35,15 +35,6 @@ class _Measures(dict[str, _Equation]):
             givens = self.table(grammar, _tabulate(grammar, [pattern])).givens
             record = {name: givens[name][0] for name in names}
         return {name: record[name].tolist() if hasattr(record[name], "tolist") else record[name] for name in names}
-
-
-def _as_read(grammar: _Grammar, table: _Table) -> _Table:
-    """Without the entries at tokens whose terminals do not have that attribute."""
-    keys, columns = [symbol if symbol in grammar.matching else 0 for symbol in table.vocabulary], dict(table.columns)
-    for name, column in table.columns.items():
-        if (ignored := np.array([key not in grammar.read[name] for key in keys], bool).take(table.codes)).any():
-            columns[name] = np.where(ignored, np.nan, column.T).T
-    return table._replace(columns=columns)
 
 
 def _as_given(column: _Array, kind: Any) -> _Array:

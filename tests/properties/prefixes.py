@@ -56,14 +56,14 @@ class Sum:
 
     def density(self, terminal, token, is_substituted=False):
         densities = self.model._on(terminal.name) if terminal else self.errors.densities
+        required = [each for each in terminal.attributes if each.required] if terminal and not is_substituted else []
         if isinstance(token, str):
             token = {"symbol": token}
             densities = [d for d in densities if d.attributes == ("symbol",) and not d.when]
         values = {a.name: a.default for a in terminal.attributes} if terminal else {}
         values |= {name: value for name, value in token.items() if value is not None}
-        return math.exp(
-            self.model._densities(densities, values.get, (token | {"symbol": None} if is_substituted else token).get)
-        )
+        scored = token | {"symbol": None} if is_substituted else token
+        return math.exp(self.model._densities(densities, values.get, scored.get, required))
 
     def reading(self, weight, density, future):
         """A step over each token, and a loop after the last."""

@@ -53,7 +53,7 @@ def _may_lack(rng, grammar, symbol, name):
     required = [any(each.name == name and each.required for each in terminal.attributes) for terminal in matching]
     if required and all(required):
         return rng.random() < 0.01  # an invalid record
-    return not any(required) and rng.random() < 0.2
+    return rng.random() < (0.05 if any(required) else 0.2)
 
 
 def random_value(rng, name):

@@ -63,7 +63,7 @@ class Reference:
         rotations = max(1, len(tokens)) if grammar.cyclic else 1
         names = self.names | {given.name: record.get(given.name) for given in grammar.givens}
         for measure in grammar.measures:
-            names[measure.name] = measured(measure, list(map(self._as_read, tokens)), names)
+            names[measure.name] = measured(measure, tokens, names)
         derivations = self.derivations(tokens, rotations, names, MOST_WEIGHED)
 
         likelihood, candidates, cut = {}, {}, []
@@ -101,12 +101,6 @@ class Reference:
     def derivations(self, tokens, rotations, names, most=MOST_DERIVATIONS):
         leaf = cache(partial(Leaf, tokens))
         return [Derivation(*each, leaf, tokens, names) for each in capped(self._parses(tokens, rotations), most)]
-
-    def _as_read(self, token):
-        """Without the values that no terminal could read there. After an edit, any terminal could."""
-        readers = [t for t in self.grammar.terminals if self.grammar.noisy or self.grammar.matches(t, token["symbol"])]
-        read = {"symbol", *(attribute.name for terminal in readers for attribute in terminal.attributes)}
-        return {name: value if name in read else None for name, value in token.items()}
 
     def _lacks_a_value(self, token):
         matching = [terminal for terminal in self.grammar.terminals if self.grammar.matches(terminal, token["symbol"])]

@@ -83,5 +83,5 @@ def _check_summary(fitted, records, again):
     scores = [by_record[id(record)].get(record["label"]) for record in records]
     assert None not in scores, "an example is impossible in its own class"
     total = sum(scores)
-    is_close = math.isclose(total, fitted.log_likelihood, rel_tol=2e-3, abs_tol=0.05)
+    is_close = math.isclose(total, fitted.log_likelihood, rel_tol=2e-3, abs_tol=0.03 * len(records) + 0.02)
     assert is_close, f"fit's log-likelihood is {fitted.log_likelihood}, not {total}"

@@ -44,11 +44,27 @@ def test_a_joint_density_takes_a_vector_that_may_be_missing():
         assert score == pytest.approx(np.log(0.5) - 1.5 * np.log(2 * np.pi)), engine
 
 
-def test_a_measure_ignores_the_entries_that_no_terminal_reads():
+def test_a_measure_counts_the_entries_that_no_terminal_reads():
     text = """grammar g; terminal a(v), b; measure total = sum(v); rule S(u) -> (a | b)+ { u = total }
-    shared { total ~ uniform(0, 2) }"""
+    shared { total ~ uniform(5, 7) }"""
     for engine in attrigram.engines(text):
         module = attrigram.loads(text, engine=engine)
-        records = [{"symbols": "ab", "v": [1.0, stray]} for stray in (None, 5, 5.0)]
-        assert [module.recognize(**record).attributes for record in records] == [{"u": 1}] * 3, engine
-        assert module.recognize_batch(records * 50).label_index.tolist() == [0] * 150, engine
+        records = [{"symbols": "ab", "v": [1.0, stray]} for stray in (5, 5.0)]
+        assert [module.recognize(**record).attributes for record in records] == [{"u": 6}] * 2, engine
+        assert module.recognize_batch(records * 75).label_index.tolist() == [0] * 150, engine
+
+
+def test_a_constant_chain_of_comparisons_stops_at_its_first_false_link():
+    text = "grammar g; terminal a; rule S -> x:a? a where not 2 < count(x) < sqrt(count(x) - 2)"
+    for engine in attrigram.engines(text):
+        batch = attrigram.loads(text, engine=engine).recognize_batch([{"symbols": "aa"}] * 200)
+        assert not batch.label_index.any(), engine
+
+
+def test_the_objective_rises_where_a_class_without_examples_shares_a_spread():
+    text = """grammar g; terminal a(v) = any, b(v) = any
+    rule S(u, k: id) -> a b { u = a.v; k = 1 } -> b a { u = a.v; k = 1 }
+    class * { u ~ normal(mean=?, sd=?shared) by k }; class seen {}; class unseen {}"""
+    records = [{"label": "seen", "v": v} for v in ([0.3, 1.9], [1.1, 2.7], [3.1, 0.2], [1.5, 0.9])]
+    objectives = fit(text, records, iterations=30).objectives["g"]
+    assert np.diff(objectives).min(initial=0) > -1e-9

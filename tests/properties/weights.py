@@ -80,7 +80,8 @@ class ClassModel:
         return log(weight if self.grammar.decide == "bayes" else weight > 0)
 
     def _leaf(self, leaf):
-        weight = self._densities(self._on(leaf.symbol.name), leaf.read, leaf.supplied)
+        required = [each for each in leaf.symbol.attributes if each.required and leaf.step.edit == "keep"]
+        weight = self._densities(self._on(leaf.symbol.name), leaf.read, leaf.supplied, required)
         if self.errors is None:
             return weight
         edit, symbol = leaf.step.edit, leaf.read("symbol")
@@ -100,7 +101,7 @@ class ClassModel:
         return weight
 
     def _densities(self, densities, read, scored, must_be_defined=()):
-        """A missing value of a token or a given is left out; an undefined attribute or measure gives zero."""
+        """A value that may be missing is left out; any other that is undefined gives zero."""
         strict = {attribute.name for attribute in must_be_defined}
         weight = 0
         for density in densities:

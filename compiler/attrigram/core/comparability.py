@@ -1,7 +1,7 @@
 """Likelihoods can be compared only where the classes score the same numbers, each once."""
 
 from collections.abc import Iterator
-from itertools import combinations, islice, product
+from itertools import chain, combinations, islice, product
 from typing import Any
 
 from attrigram import graphs
@@ -94,9 +94,17 @@ def completions(ids: Ids, densities: list[Density]) -> list[dict[str, Any]]:
     return [dict(ids) | dict(zip(unknown, row)) for row in islice(product(values, repeat=len(unknown)), 4096)]
 
 
-def _at(grammar: Grammar, class_: Class, owner: str) -> list[Density]:
-    owners = (ROOT, grammar.start.name) if owner == ROOT else (owner,)
-    return [density for density in class_.statistics.all_densities if density.site.owner in owners]
+def _by_owner(grammar: Grammar, class_: Class) -> dict[str, list[Density]]:
+    found: dict[str, list[Density]] = {}
+    for density in class_.statistics.all_densities:
+        owner = density.site.owner
+        for each in (ROOT, owner) if owner == grammar.start.name else (owner,):
+            found.setdefault(each, []).append(density)
+    return found
+
+
+def _inserts(class_: Class) -> bool:
+    return bool(class_.statistics.channel and class_.statistics.channel.allows("insert"))
 
 
 def _twice(densities: list[Density], known: dict[str, Any]) -> Iterator[tuple[Density, str]]:
@@ -120,6 +128,7 @@ class _Checker:
         self.grammar, self.report = grammar, report
         self.alternatives = grammar.alternatives
         self.ids: dict[frozenset[int], dict[str, list[Ids]]] = {}
+        self.densities = {id(class_): _by_owner(grammar, class_) for class_ in grammar.classes}
         self.reported: set[tuple[int, str]] = set()
 
     def possible(self, unused: frozenset[int], owner: str) -> list[Ids]:
@@ -148,19 +157,22 @@ class _Checker:
     def run(self) -> None:
         grammar = self.grammar
         owners = list(dict.fromkeys(site.owner for site in grammar.sites.values()))
-        kinds: dict[tuple[frozenset[int], frozenset[str]], Class] = {}
+        # Classes with the same derivations are all comparable if each is with the first, which then stands for them.
+        groups: dict[tuple[frozenset[int], bool], dict[frozenset[str], Class]] = {}
         for class_ in grammar.classes if owners else ():
             unused = frozenset(i for i, a in enumerate(self.alternatives) if not probability(grammar, class_, a))
             names = frozenset(density.site.name for density in class_.statistics.all_densities)
-            kinds.setdefault((unused, names), class_)
-            for owner in owners:
+            groups.setdefault((unused, _inserts(class_)), {}).setdefault(names, class_)
+            for owner in filter(self.densities[id(class_)].__contains__, owners):
                 self.check_once(class_, unused, owner)
-        for ((unused, names), first), ((other_unused, other_names), second) in combinations(kinds.items(), 2):
+        kinds = [[(unused, *kind) for kind in group.items()] for (unused, _), group in groups.items()]
+        within = ((first, other) for first, *others in kinds for other in others)
+        for (unused, names, one), (others, other_names, other) in chain(within, combinations([k[0] for k in kinds], 2)):
             for owner in owners if names != other_names else ():
-                self.compare(first, second, unused | other_unused, owner)
+                self.compare(one, other, unused | others, owner)
 
     def check_once(self, class_: Class, unused: frozenset[int], owner: str) -> None:
-        densities = _at(self.grammar, class_, owner)
+        densities = self.densities[id(class_)][owner]
         scored = [name for density in densities for name in density.site.attributes]
         for ids in self.possible(unused, owner) if len(set(scored)) < len(scored) else ():
             cases = completions(ids, densities)
@@ -169,11 +181,10 @@ class _Checker:
             self.flag("scored-twice", cases, faults, f"class {class_.name} scores \0 twice", fix)
 
     def compare(self, first: Class, second: Class, unused: frozenset[int], owner: str) -> None:
-        channels = [class_.statistics.channel for class_ in (first, second)]
-        if owner == INSERTED and not all(channel and channel.allows("insert") for channel in channels):
+        if owner == INSERTED and not (_inserts(first) and _inserts(second)):
             return
         for one, other in (first, second), (second, first):
-            ours, theirs = _at(self.grammar, one, owner), _at(self.grammar, other, owner)
+            ours, theirs = (self.densities[id(each)].get(owner, []) for each in (one, other))
             for ids in self.possible(unused, owner) if ours != theirs else ():
                 cases = completions(ids, ours + theirs)
                 faults = [next(_only_in(ours, theirs, known), None) for known in cases]

@@ -1,11 +1,13 @@
-"""docs/limits.md has the code's numbers."""
+"""docs/limits.md has the code's numbers, and what is past them is refused."""
 
 import importlib
 import re
 
 import pytest
 
-from tests.terminal import ROOT
+import attrigram
+from tests.fuzz.extremes import GRAMMARS
+from tests.terminal import ROOT, run, write
 
 # For each section, the constants of each row.
 SECTIONS = {
@@ -20,6 +22,7 @@ SECTIONS = {
         "model.expansion.MAX_SHARED_STATEMENTS",
         "model.expansion.MAX_FREE_NUMBERS",
         "model.distributions.MAX_FREE_COVARIANCE",
+        "core.cycles.MAX_EMPTY_NODES",
         "model.distributions.MAX_COMPONENTS",
         "model.distributions._SCALE_RANGE",
         "model.build.MAX_BEST",
@@ -80,3 +83,39 @@ def numbers(cell):
 def test_the_numbers(section):
     stated = [numbers(cell) for cell in re.findall(r"^\| .*? \| (.*?) \|", PAGE[section], re.MULTILINE)[1:]]
     assert stated == [[value for name in row.split() for value in values(name)] for row in SECTIONS[section]]
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [
+        ("power tower", "undefined-constant"),
+        ("squared integers", "undefined-constant"),
+        ("repeated text", "wrong-type"),
+        ("huge vector", "out-of-range"),
+        ("doubled lists", "10,000,000 values"),
+        ("nested constants", "80 levels"),
+        ("nested sums", "80 levels"),
+        ("open brackets", "40 deep"),
+        ("huge loops", "200,000 copies"),
+        ("loop over a long rule", "4,000,000 parts"),
+        ("many free vectors", "1,000,000 free numbers"),
+        ("doubled empty rules", "100,000 nodes"),
+        ("stray lines", "100 errors, and the rest is not checked"),
+        ("stray quotes", "never closed"),
+        ("stray fences", "no Python block"),
+    ],
+)
+def test_an_extreme_grammar_is_refused(name, error, tmp_path):
+    ran = run("check", write(tmp_path / "g.asg", GRAMMARS[name]()))
+    assert ran.status == 1 and error in ran.err
+
+
+@pytest.mark.parametrize("name", ["repeated list", "nested tests", "nested loops", "doubled empty choices"])
+def test_an_extreme_grammar_runs(name):
+    assert attrigram.loads(GRAMMARS[name]()).recognize("b", v=[1]).status == "accepted"
+
+
+def test_sorting_ties_counts_as_work(monkeypatch):
+    module = attrigram.loads('grammar g\nrule S -> S S [0.4] -> "a" [0.6]\nderivations best 500')
+    monkeypatch.setattr(module, "_WORK_LIMIT", 10_000)
+    assert "lower K" in module.recognize("a" * 9).message

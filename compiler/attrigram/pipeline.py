@@ -8,7 +8,7 @@ from functools import cached_property
 
 from attrigram.automata.plan import Plan, plans
 from attrigram.core.comparability import check_comparable
-from attrigram.core.cycles import check_cycles
+from attrigram.core.cycles import check_cycles, check_empty_trees
 from attrigram.core.edits import check_channels
 from attrigram.core.lowering import lower
 from attrigram.diagnostics import Diagnostic, GrammarError, Report, Source
@@ -58,6 +58,7 @@ def compile_model(model: Model, report: Report, engine: str | None = None) -> Co
     for grammar in grammars:
         check_comparable(grammar, report)
         check_cycles(grammar, report)
+        check_empty_trees(grammar, report)
         check_channels(grammar, report)
     report.stop_on_errors()
     return Compilation(model, [next(plans(grammar, engine)) for grammar in grammars], report.diagnostics)

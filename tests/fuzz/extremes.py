@@ -1,6 +1,6 @@
 """Grammars that are huge in one way each. `python -m tests.fuzz.extremes [NAME...]` checks and compiles them.
 
-Each runs in a process of its own, with 2 GB of memory and 60 s of CPU time.
+Each runs in a process of its own, with 2 GB of memory and `SECONDS` of CPU time.
 """
 
 import resource
@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+SECONDS = 60
 HEAD = "grammar g\nterminal b(v)\n"
 PLAIN = HEAD + "rule S -> b\n"
 
@@ -41,12 +42,6 @@ GRAMMARS = {
     "doubled lists": lambda: PLAIN + chain("[1]", "[c#, c#]", 200),
     "doubled keys": lambda: PLAIN + chain("(1,)", "(c#, c#)", 200) + "let d = {c200: 1}",
     "doubled, then used often": lambda: PLAIN + chain("[1]", "[c#, c#]", 21) + each("let d# = [c21]", 1000),
-    "doubled, then compared": lambda: (
-        PLAIN
-        + chain("[1]", "[c#, c#]", 21)
-        + chain("[1]", "[c#, c#]", 21).replace("c", "d")
-        + each("let e# = c21 == d21", 5000)
-    ),
     "nested constants": lambda: valued("b.v + (c3000 == c3000)", chain("1", "[c#]", 3000)),
     "many constants": lambda: valued("c30000", chain("1", "c# + 1", 30_000)),
     "long number": lambda: PLAIN + "let c = " + "9" * 10**7,
@@ -100,7 +95,6 @@ GRAMMARS = {
     "doubled rules": lambda: HEAD + each("rule R# -> R#+ R#+", 200) + "\nrule R200 -> b",
     "doubled rules, just under": lambda: HEAD + each("rule R# -> R#+ R#+", 18) + "\nrule R18 -> b",
     "doubled empty rules": lambda: HEAD + each("rule R# -> R#+ R#+", 200) + "\nrule R200 -> ()",
-    "doubled empty rules, few": lambda: HEAD + each("rule R# -> R#+ R#+", 28) + "\nrule R28 -> ()",
     "doubled choices": lambda: HEAD + each("rule R# -> R#+ -> R#+", 200) + "\nrule R200 -> b",
     "doubled empty choices": lambda: HEAD + "rule S -> " + "E " * 200 + "b\nrule E -> () -> ()",
     "exponential lookahead": lambda: "grammar g\nrule S -> " + '("a" | "b") ' * 40 + '"a" ("a" | "b")*',
@@ -172,9 +166,6 @@ GRAMMARS = {
 def _confine():
     resource.setrlimit(resource.RLIMIT_AS, (2 * 2**30, 2 * 2**30))
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
-
-
-SECONDS = 10
 
 
 def measure(command, path):

@@ -1,8 +1,11 @@
 """What must hold for any input. Each target is a function of the input, with the texts that damage starts from."""
 
 import contextlib
+import random
 import re
+import tempfile
 import warnings
+from pathlib import Path
 
 from attrigram.automata.advice import advise, describe
 from attrigram.diagnostics import GrammarError
@@ -10,7 +13,7 @@ from attrigram.files import source_of
 from attrigram.importing.nltk import NltkError, convert
 from attrigram.pipeline import compile_sources
 from tests.fuzz.records import record_texts, records
-from tests.terminal import ROOT
+from tests.terminal import ROOT, jsonl, run, write
 
 _BLOCK = re.compile(r"^(`{3,})asg.*?\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 EXPRESSIONS = """grammar g
@@ -32,6 +35,16 @@ class A { prior K; u ~ 0.5 * normal(0, 1) + 0.5 * student(3, 0, 1) when i == 1; 
 class B { prior 1; u ~ gamma(2, 1) when i == 1; a.k ~ categorical({1: 1}); repeat S.1.ys: 0.3 }
 reject when posterior < 0.5 or p[0] > tokens
 """
+COMMANDS = [
+    "run new.asg data.jsonl --tree --count",
+    "eval new.asg data.jsonl",
+    "explain new.asg data.jsonl --limit 6",
+    "explain new.asg data.jsonl -o out.html",
+    "draw new.asg data.jsonl -o out.svg",
+    "scan new.asg data.jsonl",
+    "diff old.asg new.asg data.jsonl",
+    "fit new.asg data.jsonl --refit --iterations 2",
+]
 NLTK = [
     "# Hm\n%start S\nS -> NP VP | 'a' \\\n  | \nNP -> 'the' N-1 | NP/x \"it's\"\nVP -> 'ran' VP | if\nN-1 -> 'dog'\n",
     "S -> S S [0.4] | A [0.6]\nA -> 'a' [0.5] | 'b' B [.495]\nB -> [1.0]\nif -> 'é' [1]\n",
@@ -83,6 +96,23 @@ def _assert_located(diagnostics, source):
         assert len(str(found).splitlines()) == 6 and found.message and found.fix, found
 
 
+def commands(text):
+    """A grammar that compiles goes through a command that the text picks, with records that it generates itself."""
+    if "```" in text or "input" in text:  # a front end has no records to offer
+        return False
+    with tempfile.TemporaryDirectory() as folder:
+        files = {word: Path(folder, word) for word in ("new.asg", "old.asg", "data.jsonl", "out.svg", "out.html")}
+        files["new.asg"].write_bytes(text.encode())
+        if (ran := run("sample", files["new.asg"], "-n", 4, "--seed", 1, "--max-tokens", 12)).status:
+            return False
+        write(files["data.jsonl"], ran.out + jsonl({"symbols": "a"}, {"symbols": ""}))
+        write(files["old.asg"], text.replace("+", "*").replace("0.5", "0.505"))
+        for command in random.Random(text).sample(COMMANDS, 2):
+            ran = run(*(files.get(word, word) for word in command.split()))
+            assert ran.status == 0 or (ran.status == 1 and ran.err), (command, ran)
+    return True
+
+
 def nltk(text):
     """Located errors, or a grammar that compiles."""
     text = source_of(text, "g.cfg").text
@@ -99,4 +129,9 @@ def nltk(text):
     return module
 
 
-TARGETS = {"grammar": (grammar, grammar_texts), "nltk": (nltk, lambda: NLTK), "records": (records, record_texts)}
+TARGETS = {
+    "grammar": (grammar, grammar_texts),
+    "nltk": (nltk, lambda: NLTK),
+    "commands": (commands, grammar_texts),
+    "records": (records, record_texts),
+}

@@ -6,6 +6,7 @@ from attrigram.core.lowering import is_repeat
 from attrigram.diagnostics import Report
 from attrigram.model.grammar import Alternative, Grammar, Item
 
+MAX_EMPTY_NODES = 100_000
 Loop = tuple[Alternative, Item]
 
 
@@ -27,6 +28,17 @@ def cycles(grammar: Grammar, deleted: bool = False) -> list[list[Loop]]:
         members = set(component)
         found.append([loop for name in component for loop in steps[name] if loop[1].symbol in members])
     return [loops for loops in found if loops]
+
+
+def check_empty_trees(grammar: Grammar, report: Report) -> None:
+    """A few rules can make an exponentially large tree of no tokens, which an engine would build to the end."""
+    alternatives, sizes = grammar.alternatives, dict[str, int]()
+    for name, way in nullable(grammar).items():
+        sizes[name] = 1 + sum(sizes[item.symbol] for item in alternatives[way or 0].items)
+        if sizes[name] > MAX_EMPTY_NODES:
+            message = f"an empty {_shown(grammar, name)} has more than {MAX_EMPTY_NODES:,} nodes"
+            return report.error("limit", message, grammar.rules[name].span, "give it an alternative `-> ()`")
+    return None
 
 
 def check_cycles(grammar: Grammar, report: Report) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from .earley import _Graph, _Label
 from .graphs import _components
 from .values import _ZERO, _log_sum
 
+_LOWER_K = "lower K in `derivations best K`, or shorten the pattern"
 _IN_REPEAT = sys.maxsize  # the rank of the sequence that adds an element to a repeat
 _Order = list[list[int]]  # components, children first; one of several nodes is a cycle
 
@@ -151,7 +152,7 @@ class _Derivation(NamedTuple):
         return steps[::-1]
 
 
-def _precedence(first: _Derivation, second: _Derivation) -> int:
+def _precedence(payer: _Graph | None, first: _Derivation, second: _Derivation) -> int:
     """Heavier first; then the earlier alternative, the shorter children from the left, and so on down."""
     if abs(first.log - second.log) > 1e-9:
         return -1 if first.log > second.log else 1
@@ -159,6 +160,8 @@ def _precedence(first: _Derivation, second: _Derivation) -> int:
     while todo:
         first, second = todo.pop()
         if first is not second:
+            if payer:
+                payer.spend(3, _LOWER_K)
             ours, theirs = first.children(), second.children()
             a, b = (first.label.rank, [c.end for c in ours]), (second.label.rank, [c.end for c in theirs])
             if a != b:
@@ -172,7 +175,8 @@ def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
     best = _inside(graph, _order(graph.edges, graph.top), k, True)
     edges = _Pruned(graph, best, k, 1e-9 + 1e-14 * abs(best[graph.top]) if count == 1 else math.inf)
     found: dict[int, Sequence[Any]] = {0: [None]}
-    order, precedence = _order(edges, graph.top), cmp_to_key(_precedence)
+    # With a large K, sorting ties is most of the work.
+    order, precedence = _order(edges, graph.top), cmp_to_key(partial(_precedence, graph if count > 100 else None))
     # The sequence under a repeat must already break ties by the repeat's elements.
     repeats = {
         a: label._replace(steps=(), rank=_IN_REPEAT)
@@ -192,7 +196,7 @@ def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
                     for i, x in enumerate(found.get(a, ()), 1)
                     for y in found.get(b, ())[: count // i]
                 ]
-                graph.spend(len(candidates) * (count > 1), "lower K in `derivations best K`, or shorten the pattern")
+                graph.spend(len(candidates) * (count > 1), _LOWER_K)
                 ranked = nsmallest(count, candidates, key=precedence)
                 old = found.get(node, ())
                 if len(ranked) > len(old) or any(new.log > each.log + 1e-9 for new, each in zip(ranked, old)):

@@ -16,7 +16,7 @@ from array import array
 from collections import Counter, defaultdict, namedtuple
 from collections.abc import Callable, Container, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, cmp_to_key, lru_cache, reduce
+from functools import cache, cached_property, cmp_to_key, lru_cache, partial, reduce
 from heapq import nsmallest
 from importlib import import_module
 from itertools import chain, count, islice
@@ -1660,6 +1660,7 @@ def _closure(found: set[int], neighbours: list[set[int]]) -> set[int]:
         todo += new
     return found
 
+_LOWER_K = "lower K in `derivations best K`, or shorten the pattern"
 _IN_REPEAT = sys.maxsize  # the rank of the sequence that adds an element to a repeat
 _Order = list[list[int]]  # components, children first; one of several nodes is a cycle
 def _order(edges: Any, top: int) -> _Order:
@@ -1770,13 +1771,15 @@ class _Derivation(NamedTuple):
             steps += reversed(derivation.label.steps)
             todo += [part for part in (derivation.left, derivation.right) if part]
         return steps[::-1]
-def _precedence(first: _Derivation, second: _Derivation) -> int:
+def _precedence(payer: _Graph | None, first: _Derivation, second: _Derivation) -> int:
     if abs(first.log - second.log) > 1e-9:
         return -1 if first.log > second.log else 1
     todo = [(first, second)]
     while todo:
         first, second = todo.pop()
         if first is not second:
+            if payer:
+                payer.spend(3, _LOWER_K)
             ours, theirs = first.children(), second.children()
             a, b = (first.label.rank, [c.end for c in ours]), (second.label.rank, [c.end for c in theirs])
             if a != b:
@@ -1787,7 +1790,7 @@ def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
     best = _inside(graph, _order(graph.edges, graph.top), k, True)
     edges = _Pruned(graph, best, k, 1e-9 + 1e-14 * abs(best[graph.top]) if count == 1 else math.inf)
     found: dict[int, Sequence[Any]] = {0: [None]}
-    order, precedence = _order(edges, graph.top), cmp_to_key(_precedence)
+    order, precedence = _order(edges, graph.top), cmp_to_key(partial(_precedence, graph if count > 100 else None))
     repeats = {
         a: label._replace(steps=(), rank=_IN_REPEAT)
         for each in edges.values()
@@ -1805,7 +1808,7 @@ def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
                     for i, x in enumerate(found.get(a, ()), 1)
                     for y in found.get(b, ())[: count // i]
                 ]
-                graph.spend(len(candidates) * (count > 1), "lower K in `derivations best K`, or shorten the pattern")
+                graph.spend(len(candidates) * (count > 1), _LOWER_K)
                 ranked = nsmallest(count, candidates, key=precedence)
                 old = found.get(node, ())
                 if len(ranked) > len(old) or any(new.log > each.log + 1e-9 for new, each in zip(ranked, old)):

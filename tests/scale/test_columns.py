@@ -124,7 +124,7 @@ def test_bad_lines_cost_only_themselves(grammar, tmp_path):
 @pytest.mark.parametrize("line", BAD_LINES)
 def test_one_bad_line(grammar, tmp_path, line):
     (data := tmp_path / "d.jsonl").write_bytes(
-        jsonl(*records(100)).encode() + line + b"\n" + jsonl(*records(2)).encode()
+        jsonl(*records(120)).encode() + line + b"\n" + jsonl(*records(2)).encode()
     )
     assert_close(*(ran.records for ran in both_ways("run", grammar, data)[:2]))
 

@@ -58,6 +58,7 @@ def run_command(
     from attrigram.loading import text_of
     from attrigram.scale.classifying import Classifier
     from attrigram.scale.processes import in_processes
+    from attrigram.scale.writing import write_blocks
 
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
     # What the grammar's own Python prints must not end up among the results.
@@ -79,12 +80,12 @@ def run_command(
 
         def pieces(outputs: "Iterator[classifying.Output]") -> Iterator[Any]:
             for each in outputs:
-                yield from each.pieces
+                yield each.pieces
                 statuses.update(each.statuses)
                 if progress.is_shown and not is_watched:
                     progress(f"{statuses.total():,} records", extent.share(each.name, each.line))
 
-        style.write(pieces(classify(blocks)), file)
+        write_blocks(pieces(classify(blocks)), style, file)
     if not statuses.total():
         print("warning: there are no records", file=sys.stderr)
     if failed := [f"{statuses[status]} {status}" for status in ("invalid", "too_large") if statuses[status]]:

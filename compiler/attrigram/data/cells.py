@@ -8,6 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"}
+_SIGNS = str.maketrans("\u2212\uff0d\uff0e", "--.")
+"""The minus sign, and the full-width forms."""
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\u2019\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _DECIMAL = re.compile(r"[+-]?\d*([.,])\d+(?:[eE][+-]?\d+)?")
@@ -43,7 +45,7 @@ class Cells:
     def number(self, cell: Any) -> Any:
         if not isinstance(cell, str):
             return cell
-        text = cell.strip().replace("\u2212", "-")
+        text = cell.strip().translate(_SIGNS)
         if text.lower() in _MISSING:
             return None
         if either := _EITHER.fullmatch(text):

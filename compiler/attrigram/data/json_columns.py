@@ -1,7 +1,8 @@
 """Lines of JSON as an Arrow table of list columns. A line of another shape is *odd*, and left to be read by itself."""
 
 import gc
-from collections.abc import Iterator
+import io
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from operator import attrgetter
@@ -14,6 +15,8 @@ import pyarrow as pa
 from attrigram.data.fields import Fields, Kind
 from attrigram.data.records import record_of
 
+Piece = tuple[int, list[bytes] | bytes]
+"""A count of lines, and the lines. They may be joined if each begins with `{` and ends with `}`."""
 _Shape = tuple[Kind, int]
 """A kind, or `text`, `symbols` or `raw`; and 1 for a list of such, or else 0."""
 
@@ -59,10 +62,24 @@ def _without_collector() -> Iterator[None]:
 
 
 @_without_collector()
-def json_columns(lines: list[bytes], fields: Fields) -> tuple[Any, Any] | None:
-    """The table, and which rows are odd. None for raw inputs, or where a column mixes text and integers."""
-    shapes, odd = _shapes(fields), np.zeros(len(lines), bool)
-    records, columns = _records(lines, _decoder(tuple(shapes.items())), odd), {}
+def json_columns(pieces: Iterable[Piece], fields: Fields) -> tuple[Any, Any] | None:
+    """The table, and which rows are odd. None for raw inputs, or where a column mixes text and integers.
+
+    A piece should be small enough that its Python objects stay in the cache.
+    """
+    shapes, tables, odds = _shapes(fields), [], []
+    for size, lines in pieces:
+        odds.append(np.zeros(size, bool))
+        tables.append(_table(_records(lines, _decoder(tuple(shapes.items())), odds[-1]), shapes, odds[-1]))
+        if tables[-1] is None:
+            return None
+    with suppress(pa.ArrowException):
+        return pa.concat_tables(tables, promote_options="default"), np.concatenate(odds)
+    return None
+
+
+def _table(records: list[Any], shapes: dict[str, _Shape], odd: Any) -> Any:
+    columns = {}
     for i, (name, (kind, depth)) in enumerate(shapes.items()):
         values = list(map(attrgetter(f"f{i}"), records))
         if values[0] is None and values.count(None) == len(values):
@@ -78,7 +95,7 @@ def json_columns(lines: list[bytes], fields: Fields) -> tuple[Any, Any] | None:
             columns[name] = _array([value if value is None else str(value) for value in values], pa.string())
         if columns[name] is None:
             return None
-    return (pa.table(columns), odd) if columns else None
+    return pa.table(columns) if columns else None
 
 
 def _array(values: list[Any], type_: Any) -> Any:
@@ -87,7 +104,12 @@ def _array(values: list[Any], type_: Any) -> Any:
     return None
 
 
-def _records(lines: list[bytes], decoder: Any, odd: Any) -> list[Any]:
+def _records(lines: list[bytes] | bytes, decoder: Any, odd: Any) -> list[Any]:
+    if isinstance(lines, bytes):
+        with suppress(msgspec.MsgspecError, RecursionError, ValueError):
+            if (lines.isascii() or lines.decode()) and len(found := decoder.decode_lines(lines)) == len(odd):
+                return list(found)
+        lines = io.BytesIO(lines).readlines()
     records, rest = list[Any](), iter(lines)
     if not b"".join(lines).isascii():  # msgspec would pass over what is no UTF-8 in a key that it does not need
         rest = (line if line.decode(errors="replace").encode() == line else b"" for line in lines)

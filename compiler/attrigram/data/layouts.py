@@ -16,7 +16,7 @@ from attrigram.diagnostics import listing
 from attrigram.files import UserError
 
 _CODE = re.compile(r"0[0-9]+")
-_SAMPLE = 2000
+_SAMPLE, _TYPED_SAMPLE = 2000, 50
 _CLOCKS = ("t", "time", "index", "position", "sample", "token")
 """Columns that do not tell one pattern from another."""
 
@@ -34,7 +34,8 @@ class Table(Protocol):
 class Layout:
     def __init__(self, table: Table, fields: Fields) -> None:
         self.table, self.fields, self.header = table, fields, read_header(table.name, table.titles, fields)
-        self.places, self.sample = self.header.places, [row for _, _, row in islice(table.rows(), _SAMPLE)]
+        size = _TYPED_SAMPLE if fields.is_known and not table.delimiter else _SAMPLE
+        self.places, self.sample = self.header.places, [row for _, _, row in islice(table.rows(), size)]
         self.sample = [row for row in self.sample if len(row) == len(table.titles)]
         if (
             "value" in self.places

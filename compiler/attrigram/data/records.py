@@ -8,7 +8,7 @@ from itertools import chain, groupby, repeat
 from operator import itemgetter
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, BinaryIO
 
 from attrigram.data.assembly import Assembler, Fault, Row
 from attrigram.data.delimited import Delimited, text_records
@@ -30,6 +30,22 @@ class FaultyLine(bytes):
     """Stands for a record of a table that cannot be put together. It has the id and label, but no pattern."""
 
     message: str
+
+
+@dataclass
+class JsonLines:
+    first: bytes
+    rest: BinaryIO
+
+    def __iter__(self) -> Iterator[bytes]:
+        return chain([self.first], self.rest)
+
+    def texts(self, size: int) -> Iterator[bytes]:
+        """Whole lines, about so many bytes at a time."""
+        start = self.first
+        while text := b"".join([start, self.rest.read(size), self.rest.readline()]):
+            yield text
+            start = b""
 
 
 @dataclass
@@ -78,7 +94,7 @@ def data_files(paths: Sequence[Path], reader: Reader = None) -> Iterator[tuple[s
         elif path.suffix.lower() == ".txt":
             yield from _as_files(text_records(path))
         else:
-            with path.open("rb", buffering=2**18) as file:
+            with path.open("rb", buffering=2**16) as file:
                 has_images = not isinstance(reader, ModuleType) or "image" in fields_of(reader).raw
                 yield str(path), with_full_paths(_lines(file, path), path) if has_images else _lines(file, path)
 
@@ -155,13 +171,13 @@ def read_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> tuple[list[str
     return [place for place, _, _ in found], [record for _, _, record in found]
 
 
-def _lines(file: Iterable[bytes], path: Path = STANDARD_INPUT) -> Iterable[bytes]:
+def _lines(file: BinaryIO, path: Path = STANDARD_INPUT) -> Iterable[bytes]:
     """A file that is one JSON document, a list of records or a record over several lines, is read whole."""
     lines = iter(file)
     first = next(lines, b"")
     opening = first.strip(BLANK)
     if not opening.startswith(b"[") and opening != b"{":
-        return chain([first], lines)
+        return JsonLines(first, file)
     everything = [first, *lines]
     try:
         document = json.loads(b"".join(everything))

@@ -123,10 +123,10 @@ def _table_entry(record: dict[str, Any], attributes: list[str]) -> tuple[list[tu
 
 
 def write_table(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str]) -> None:
-    _write_entries((_table_entry(record, attributes) for record in records), file)
+    write_entries((_table_entry(record, attributes) for record in records), file)
 
 
-def _write_entries(rows: Iterator[tuple[list[tuple[str, str]], str]], file: TextIO) -> None:
+def write_entries(rows: Iterator[tuple[list[tuple[str, str]], str]], file: TextIO) -> None:
     """The first rows set the widths, so that a long input need not be held."""
     first = list(islice(rows, _ROWS_TO_MEASURE))
     if not first:
@@ -171,16 +171,9 @@ class Style:
             return ["".join(map(self.line, records)).encode(errors="backslashreplace")]
         return [_table_entry(record, self.attributes) for record in records]
 
-    def write(self, pieces: Iterator[Any], file: TextIO) -> None:
-        if self.format == "table":
-            return _write_entries(pieces, file)
-        first, is_watched = list(islice(pieces, 1)), file.isatty()
-        if first and self.format == "csv":
-            blank: dict[str, Any] = dict.fromkeys(["id", "status", "label", *self.extras]) | {"attributes": {}}
-            scores = dict.fromkeys(("posterior", "log_likelihood"), dict.fromkeys(self.classes))
-            first.insert(0, _csv_line(_csv_row(blank | scores, self.attributes)).encode())
-        for piece in chain(first, pieces):
-            file.buffer.write(piece)
-            if is_watched:
-                file.buffer.flush()
-        return None
+    def header(self) -> bytes:
+        if self.format != "csv":
+            return b""
+        blank: dict[str, Any] = dict.fromkeys(["id", "status", "label", *self.extras]) | {"attributes": {}}
+        scores = dict.fromkeys(("posterior", "log_likelihood"), dict.fromkeys(self.classes))
+        return _csv_line(_csv_row(blank | scores, self.attributes)).encode()

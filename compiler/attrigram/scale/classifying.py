@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,7 +16,7 @@ from attrigram.scale.scoring import Scorer
 
 @dataclass
 class Output:
-    pieces: list[Any]
+    pieces: Iterable[Any]
     """Bytes; or for a table, whose widths are not yet known, its rows."""
     statuses: Counter[str]
     name: str = ""
@@ -23,8 +24,8 @@ class Output:
     """The last that it covers."""
 
     def __getstate__(self) -> dict[str, Any]:
-        is_text = not any(isinstance(piece, tuple) for piece in self.pieces)
-        return vars(self) | ({"pieces": [b"".join(self.pieces)]} if is_text else {})
+        pieces = list(self.pieces)
+        return vars(self) | {"pieces": pieces if isinstance(pieces[0], tuple) else [b"".join(pieces)]}
 
 
 @dataclass

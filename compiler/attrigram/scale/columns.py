@@ -13,6 +13,9 @@ from attrigram_templates.runtime.rejections import _RootTable
 from attrigram_templates.runtime.tables import _NOT_PLAIN
 from attrigram_templates.runtime.tables_from_arrow import _from_arrow
 
+# Once glibc has freed a block this large, it keeps freed memory instead of faulting it in again for each block.
+np.empty(4_000_000)
+
 
 @dataclass
 class Scored:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,32 +26,34 @@ _MARKS = re.compile(r"(7310594826104\d{6})")
 @dataclass
 class _Column:
     texts: Any
-    rows: Any
-    """Which of the texts each row has."""
+    rows: Any = None
+    """Which of the texts each row has, unless there is one for each."""
     quote: str = ""
     """What has still to go around each."""
     commas: Any = None
     """Where each text ends in a comma: their bytes, and the commas' places."""
 
 
-def pieces_of(scored: Scored, module: Any, style: Style) -> tuple[list[Any], Counter[str]] | None:
-    """The text and the count of each status. None if the engine has not left the attributes."""
-    is_accepted = scored.plain & (scored.batch.label_index >= 0)
-    text, bounds = b"", np.zeros(len(is_accepted) + 1, int)
+def pieces_of(scored: Scored, module: Any, style: Style) -> tuple[Iterable[Any], Counter[str]] | None:
+    """The text and the count of each status. None if the engine has not left the attributes.
+
+    The last step needs little of the interpreter, so it is left to whichever thread takes the pieces.
+    """
+    is_accepted, line = scored.plain & (scored.batch.label_index >= 0), None
     if is_accepted.any():
         attributes = _attributes(scored, style.attributes, is_accepted)
-        if attributes is None or (lines := _lines(scored, module, attributes, style)) is None:
+        if attributes is None or (line := _line(scored, module, attributes, style)) is None:
             return None
-        text, bounds = lines
-    pieces, statuses, start = list[Any](), Counter(accepted=int(is_accepted.sum())), 0
-    rows = np.flatnonzero(~is_accepted)
-    for (status, line), end, after in zip(
-        _others(scored, rows, style), bounds[rows].tolist(), bounds[rows + 1].tolist()
-    ):
-        pieces += [text[start:end], line.encode(errors="backslashreplace")]
-        statuses[status] += 1
-        start = after
-    return [*pieces, text[start : bounds[-1]]], statuses
+    others = list(_others(scored, rows := np.flatnonzero(~is_accepted), style))
+
+    def pieces() -> Iterator[Any]:
+        text, bounds = _woven(*line) if line else (b"", np.zeros(len(is_accepted) + 1, int))
+        starts, ends = [0, *bounds[rows + 1].tolist()], [*bounds[rows].tolist(), bounds[-1]]
+        for start, end, (_, other) in zip(starts, ends, [*others, ("", "")]):
+            yield text[start:end]
+            yield other.encode(errors="backslashreplace")
+
+    return pieces(), Counter(status for status, _ in others) + Counter(accepted=int(is_accepted.sum()))
 
 
 def _others(scored: Scored, rows: Any, style: Style) -> Iterator[tuple[str, str]]:
@@ -69,20 +72,19 @@ def _others(scored: Scored, rows: Any, style: Style) -> Iterator[tuple[str, str]
         yield record["status"], style.line(record)
 
 
-def _lines(scored: Scored, module: Any, attributes: dict[str, Any], style: Style) -> Any:
-    """The lines' bytes, and where each begins and the last ends. That of a row without a label means nothing."""
+def _line(scored: Scored, module: Any, attributes: dict[str, Any], style: Style) -> Any:
+    """What stands between the values of an accepted record's line, and a column for each value."""
     batch, classes, columns = scored.batch, module.CLASSES, list[_Column]()
-    each = np.arange(len(batch), dtype=np.int32)
 
     def mark(column: _Column) -> int:
         columns.append(column)
         return _MARK + len(columns) - 1
 
     def of(values: Any) -> _Column:
-        return _Column(_spelled(values, style), each) if isinstance(values, list) else _numbers(values, each, style)
+        return _Column(_spelled(values, style)) if isinstance(values, list) else _numbers(values, style)
 
     record: dict[str, Any] = {
-        "id": mark(_Column(scored.ids, each, style.quote) if _are_plain(scored.ids) else of(scored.ids.to_pylist())),
+        "id": mark(_Column(scored.ids, quote=style.quote) if _are_plain(scored.ids) else of(scored.ids.to_pylist())),
         "status": "accepted",
         "label": mark(_Column(_spelled(classes, style), np.maximum(batch.label_index, 0))),
     }
@@ -92,25 +94,39 @@ def _lines(scored: Scored, module: Any, attributes: dict[str, Any], style: Style
     parts = _MARKS.split(style.line(record))
     if parts[1::2] != [str(_MARK + i) for i in range(len(columns))]:  # a class is named like a mark
         return None
-    return _woven(parts[::2], columns)
+    return parts[::2], columns
 
 
 def _woven(between: list[str], columns: list[_Column]) -> Any:
-    """Arrow picks texts from one pool three times as fast as it joins columns."""
+    """The lines' bytes, and where each begins and the last ends.
+
+    Arrow picks texts from one pool three times as fast as it joins columns.
+    """
     for i, column in enumerate(columns):
         between[i : i + 2] = between[i] + column.quote, column.quote + between[i + 1]
         if column.commas:
             data, places = column.commas
             data[places], between[i + 1] = ord(between[i + 1][0]), between[i + 1][1:]
-    pool, picks, first = [pa.array(between, pa.string())], list[Any](), len(between)
+    pool, steps, starts = [pa.array(between, pa.string())], list[int](), list[int]()
+    chosen, first = dict[int, Any](), len(between)
     for i, text in enumerate(between):
-        picks += [np.full(len(columns[0].rows), i, np.int32)] if text else []
+        steps, starts = steps + [0] * bool(text), starts + [i] * bool(text)
         for column in columns[i : i + 1]:
+            chosen |= {} if column.rows is None else {len(steps): column.rows + first}
+            steps, starts, first = [*steps, 1], [*starts, first], first + len(column.texts)
             pool.append(column.texts)
-            picks.append(column.rows + first)
-            first += len(column.texts)
-    bounds, data = _buffers(pa.concat_arrays(pool).take(np.array(picks, np.int32).T.ravel()))
-    return memoryview(data), bounds[:: len(picks)]
+    picks = _multiples(tuple(steps), 1 << len(columns[0].texts).bit_length())[: len(columns[0].texts)] + np.array(
+        starts, np.int32
+    )
+    for place, rows in chosen.items():
+        picks[:, place] = rows
+    bounds, data = _buffers(pa.concat_arrays(pool).take(picks.ravel()))
+    return memoryview(data), bounds[:: len(steps)]
+
+
+@lru_cache(2)
+def _multiples(steps: tuple[int, ...], size: int) -> Any:
+    return np.arange(size, dtype=np.int32)[:, None] * np.array(steps, np.int32)
 
 
 def _posterior(batch: Any, module: Any) -> Any:
@@ -140,13 +156,13 @@ def _buffers(texts: Any) -> tuple[Any, Any]:
     return bounds, np.frombuffer(data or b"", np.uint8)
 
 
-def _numbers(values: Any, rows: Any, style: Style) -> _Column:
+def _numbers(values: Any, style: Style) -> _Column:
     text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
     data = np.frombuffer(bytearray(text.replace(b"null", b"") if style.format == "csv" else text), np.uint8)
     data[[0, -1]] = ord(",")
     commas = np.flatnonzero(data == ord(","))
     bounds = pa.py_buffer(np.add(commas, 1, dtype=np.int32, casting="unsafe"))
-    return _Column(pa.StringArray.from_buffers(len(rows), bounds, pa.py_buffer(data)), rows, commas=(data, commas[1:]))
+    return _Column(pa.StringArray.from_buffers(len(values), bounds, pa.py_buffer(data)), commas=(data, commas[1:]))
 
 
 def _attributes(scored: Scored, names: list[str], rows: Any) -> dict[str, Any] | None:

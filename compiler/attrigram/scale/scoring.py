@@ -1,6 +1,7 @@
 """Scores a block: by column where the engine and the records allow, and otherwise record by record."""
 
 import math
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +27,7 @@ class Scorer:
     def block_size(self, done: int) -> int:
         """Where a record is much work, blocks start small, so that several workers can share a short input."""
         if not self.is_batched and self.fewest < math.inf and not self.fields.raw:
-            return 2**20
+            return sys.maxsize
         return min(max(done // _GROWTH, _FIRST_BATCH if self.is_batched else _FIRST_BLOCK), _LARGEST_BLOCK)
 
     def one_by_one(self, block: Block, rows: Iterable[int]) -> list[Any]:

@@ -23,6 +23,7 @@ PAGES = [
     "scikit-learn",
     "commands",
     "data",
+    "scale",
     "explaining",
     "fitting",
     "inference",

@@ -2,8 +2,8 @@
 
 import logging
 import random
-import shutil
 import socket
+import sys
 from unittest import mock
 
 import pandas as pd
@@ -13,6 +13,7 @@ import attrigram
 from attrigram.learn import shards
 from attrigram.scale import cluster
 from tests.terminal import ROOT, run, write
+from tests.test_docs import BLOCK, page
 
 distributed = pytest.importorskip("distributed")
 GRAMMARS = {
@@ -57,6 +58,21 @@ def killing_a_worker(client, at):
     return mock.patch.object(cluster.Cluster, "_call", call), sent
 
 
+def test_the_documented_task_needs_only_the_module(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _, _, name, text in BLOCK.findall(page("scale")):
+        write(tmp_path / (name or "other"), text)
+    attrigram.compile("brackets.asg", output="brackets.py")
+    table = pd.DataFrame({"id": list("abcd"), "symbols": ["()", "(", "(())", ")"], "day": [1, 1, 2, 2]})
+    table.to_parquet("parts", partition_cols=["day"])
+    before = client.run(eval, is_loaded := "'attrigram' in __import__('sys').modules")  # false, on new workers
+    monkeypatch.setattr(sys, "argv", ["with_dask.py", client.scheduler.address])
+    exec((tmp_path / "with_dask.py").read_text(), {"__name__": "__main__"})
+    found = pd.read_parquet("labels").dropna()
+    assert dict(zip(found["id"], found["label"])) == {"a": "brackets", "c": "brackets"}
+    assert client.run(eval, is_loaded) == before
+
+
 def test_run_and_fit_outlive_a_worker(client, data, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "_SHARD_COST", 300_000)
     grammar, fitted = write(tmp_path / "g.asg", f"grammar g\n{GRAMMARS['trellis']}"), tmp_path / "fitted.asg"
@@ -78,25 +94,6 @@ def test_fit_gives_the_same_file(client, data, tmp_path, monkeypatch, name):
     spread = attrigram.fit(grammar, data, iterations=3, scheduler=client.scheduler.address)
     assert (spread.text, spread.log_likelihood) == (local.text, local.log_likelihood)
     assert local.log_likelihood == pytest.approx(whole.log_likelihood, rel=1e-9)
-
-
-def test_a_module_alone_works_in_a_task(client, tmp_path):
-    """As in docs/scale.md."""
-    import dask.dataframe as dd
-
-    def classify(part):
-        import uploaded
-
-        batch = uploaded.recognize_batch(part)
-        return part[["id"]].assign(label=[uploaded.CLASSES[k] if k >= 0 else None for k in batch.label_index])
-
-    client.wait_for_workers(2)
-    client.upload_file(str(shutil.copy(ROOT / "generated" / "chromosome.py", tmp_path / "uploaded.py")))
-    table = pd.DataFrame({"id": list("abcd"), "symbols": ["dbabcbabdaca", "d"] * 2, "length": [[4.5] * 12, [1.0]] * 2})
-    table.to_parquet(tmp_path / "parts", partition_cols=["symbols"])
-    labels = dd.read_parquet(tmp_path / "parts").map_partitions(classify, meta={"id": "str", "label": "object"})
-    found = labels.compute(scheduler=client).dropna()
-    assert dict(zip(found["id"], found["label"])) == {"a": "acrocentric", "c": "acrocentric"}
 
 
 def test_workers_of_another_version_are_refused(client, data, monkeypatch):

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from tests.benchmarks.harness import GRAMMARS, Row, duration
 
-MANY, FEW, HEAVY = 2_000_000, 200_000, 1500
+MANY, FEW, HEAVY = 2_000_000, 200_000, 5000
 STRUCTURES = ["dbabcbabdbabcbab", "dbabcbabdaca", "dacadbabcbab"]
 MODULE = GRAMMARS.parent / "generated" / "chromosome.py"
 LOOP = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"

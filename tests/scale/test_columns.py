@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import attrigram
+from attrigram.data import blocks as reading
 from attrigram.data import parquet_blocks
 from attrigram.scale import columns, printing
 from attrigram.scale.scoring import Scorer
@@ -102,6 +103,11 @@ def cells(text):
     return [list(map(value, row)) for row in csv.reader(io.StringIO(text, newline=""))]
 
 
+@pytest.fixture(autouse=True)
+def small_files_count(monkeypatch):
+    monkeypatch.setattr(reading, "_FEWEST_RECORDS", 0)
+
+
 @pytest.fixture
 def grammar(tmp_path):
     return write(tmp_path / "g.asg", GRAMMAR)
@@ -127,6 +133,19 @@ def test_one_bad_line(grammar, tmp_path, line):
         jsonl(*records(120)).encode() + line + b"\n" + jsonl(*records(2)).encode()
     )
     assert_close(*(ran.records for ran in both_ways("run", grammar, data)[:2]))
+
+
+def test_blocks_keep_count_of_records_and_lines(grammar, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_PIECE_BYTES", 2**13)
+    monkeypatch.setattr(reading, "_BLOCK_BYTES", 2**14)
+    lines = ['{"symbols": "b", "v": [1]}\r\n'] * 3000
+    lines[900], lines[2500] = "\r\n", "{}\r\n"
+    (data := tmp_path / "d.jsonl").write_bytes("".join(lines).rstrip().encode())
+    results = run("run", grammar, data).records
+    assert [result["id"] for result in results] == list(map(str, range(1, 3000)))
+    assert [(r["id"], r["message"]) for r in results if "message" in r] == [
+        ("2500", f"{data}:2501: `symbols` is missing")
+    ]
 
 
 def test_a_regular_grammar_with_long_symbols(tmp_path):

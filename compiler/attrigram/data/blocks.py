@@ -18,6 +18,8 @@ from attrigram.data.records import BLANK, JsonLines, ParquetLines
 Sizes = Callable[[int], int]
 """The most records in the block that follows so many."""
 _BLOCK_BYTES, _PIECE_BYTES, _FEWEST_BYTES, _PIECE_LINES = 2**21, 2**17, 2**13, 1024
+_FEWEST_RECORDS = 4096
+"""Fewer are read one by one in less time than it takes to import Arrow."""
 
 
 class Block(Protocol):
@@ -78,10 +80,8 @@ class LineBlock:
         return self.lines[i]
 
     def columns(self, fields: Fields) -> tuple[Any, Any] | None:
-        from attrigram.data.json_columns import json_columns
-
         pieces = (self.lines[i : i + _PIECE_LINES] for i in range(0, len(self.lines), _PIECE_LINES))
-        return json_columns(((len(piece), piece) for piece in pieces), fields)
+        return _columns(self, ((len(piece), piece) for piece in pieces), fields)
 
 
 def _text_blocks(name: str, lines: JsonLines, done: int) -> Iterator[Block]:
@@ -127,6 +127,12 @@ class TextBlock:
         return self.lines[i]
 
     def columns(self, fields: Fields) -> tuple[Any, Any] | None:
-        from attrigram.data.json_columns import json_columns
+        return _columns(self, self.pieces, fields)
 
-        return json_columns(self.pieces, fields)
+
+def _columns(block: Block, pieces: Iterable[Any], fields: Fields) -> tuple[Any, Any] | None:
+    if block.done + len(block.numbers) < _FEWEST_RECORDS:
+        return None
+    from attrigram.data.json_columns import json_columns
+
+    return json_columns(pieces, fields)

@@ -1,6 +1,7 @@
 """Blocks of a Parquet file. Its rows become Python objects only where a record has to be looked at by itself."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -81,7 +82,7 @@ def parquet_blocks(name: str, lines: ParquetLines, done: int, sizes: "Sizes") ->
 def _whole_patterns(lines: ParquetLines) -> Iterator[tuple[Any, Any]]:
     """Rows, and where their patterns begin and the last ends. A pattern that may go on waits for the next rows."""
     batches, held = lines.part.batches(lines.titles, lines.part.rows_with(_BLOCK_VALUES)), None
-    for batch in batches:
+    for batch in _read_ahead(batches):
         if not lines.assembler.has_tokens:
             yield batch, np.arange(len(batch) + 1)
             continue
@@ -92,3 +93,11 @@ def _whole_patterns(lines: ParquetLines) -> Iterator[tuple[Any, Any]]:
         held = batch[bounds[-1] :]
     if held is not None and len(held):
         yield held, np.array([0, len(held)])
+
+
+def _read_ahead(batches: Iterator[Any]) -> Iterator[Any]:
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = thread.submit(next, batches, None)
+            yield batch

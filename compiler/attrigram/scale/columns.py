@@ -57,11 +57,8 @@ def _noting(table_type: type) -> Any:
     return type("NotingTable", (table_type,), {"note": _RootTable.note, "roots": cached_property(lambda _: {})})
 
 
-def by_column(scorer: Scorer, block: Block) -> Scored | None:
+def by_column(scorer: Scorer, block: Block, table: Any, odd: Any) -> Scored | None:
     """None where the records are not plain enough."""
-    if (found := block.columns(scorer.fields)) is None:
-        return None
-    table, odd = found
     try:
         tables, odds = zip(*(_from_arrow(grammar, scorer.module.SYMBOLS, table) for grammar in scorer.grammars))
     except (*_NOT_PLAIN, NotImplementedError):

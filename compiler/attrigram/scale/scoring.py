@@ -47,9 +47,11 @@ class Scorer:
         fronts = [grammar.front for grammar in self.grammars if getattr(grammar, "front", None)]
         if len(block.numbers) < max(self.fewest, _FIRST_BATCH) or any(front.measures for front in fronts):
             return None
-        from attrigram.scale.columns import by_column  # NumPy and Arrow take longer to import than a small file to run
+        if (found := block.columns(self.fields)) is None:
+            return None
+        from attrigram.scale.columns import by_column
 
-        return by_column(self, block)
+        return by_column(self, block, *found)
 
     def results(self, block: Block) -> Iterable[Any]:
         rows = range(len(block.numbers))

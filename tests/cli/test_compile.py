@@ -1,6 +1,7 @@
 """`attrigram compile`, `import` and the command itself."""
 
 import math
+import os
 import subprocess
 import sys
 
@@ -63,6 +64,12 @@ def test_the_grammars_python_is_not_run(tmp_path, command):
 def test_an_imported_comment_opens_no_python_block(tmp_path):
     source = write(tmp_path / "g.cfg", "#\u2028```python\x0craise SystemExit\x85```\nS -> 'a'")
     assert run("import", source).out.startswith("# ```python raise SystemExit ```\n")
+
+
+def test_a_pipe_gets_utf8_in_any_locale(tmp_path):
+    command = [sys.executable, "-m", "attrigram", "import", write(tmp_path / "g.cfg", "S -> '名'")]
+    ran = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert '-> "名"' in ran.stdout.decode()
 
 
 def test_an_imported_grammar_runs(tmp_path):

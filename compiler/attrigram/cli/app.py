@@ -1,5 +1,6 @@
 """The `attrigram` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 
@@ -53,6 +54,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # what goes to a file or a pipe is UTF-8, as with -o, in any locale
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         try:
             app(prog_name="attrigram")

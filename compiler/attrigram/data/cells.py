@@ -15,7 +15,7 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\u2019\xa0\u202f])\d{3}(?:\1\d{3})
 _DECIMAL = re.compile(r"[+-]?\d*([.,])\d+(?:[eE][+-]?\d+)?")
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
 _IN_BRACKETS = re.compile(r"""[][()]|"[^"]*"|'[^']*'|[^][()\s,;]+""")
-_SEPARATOR = re.compile(r"\s*[;|]\s*|,\s+|[ \t\r\n]+")
+_SEPARATOR = re.compile(r"(?:(?<!\s)\s++)?[;|]\s*|,\s+|[ \t\r\n]+")
 
 
 class Unclear(ValueError):
@@ -83,7 +83,7 @@ class Cells:
             # Python would join the texts of a NumPy array, which have no commas between them.
             for parse, spelling in (json.loads, text), (ast.literal_eval, re.sub(r"'\s+'", "', '", text)):
                 with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                    if isinstance(found := parse(spelling), list) and list not in map(type, found):
+                    if isinstance(found := parse(spelling), list) and not {list, dict, tuple} & set(map(type, found)):
                         return found if found or self.named else text
         return text
 

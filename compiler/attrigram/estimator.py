@@ -17,6 +17,7 @@ from attrigram.data.samples import sample_records
 from attrigram.diagnostics import Report, Source, Span, counted, listing, suggest
 from attrigram.emit.layout import literal
 from attrigram.files import read_source, source_of
+from attrigram.internals import log_priors
 from attrigram.learn.fit import fit_text
 from attrigram.loading import execute
 from attrigram.pipeline import compile_sources
@@ -122,7 +123,7 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """From the logs, so a posterior that underflows to 0 still has a finite value."""
         module, batch = self.module_, self.recognize(X)
         joint = np.full((len(batch), len(self._names)), -np.inf)
-        for k, prior in module._PRIORS:
+        for k, prior in enumerate(log_priors(module)):
             if module.CLASSES[k] in self._names:
                 joint[:, self._names.index(module.CLASSES[k])] = batch.log_likelihood[:, k] + prior
         lost = np.flatnonzero(np.isneginf(joint).all(axis=1)).tolist()

@@ -10,6 +10,7 @@ import typer
 
 from attrigram.cli.common import Output, writing
 from attrigram.files import UserError
+from attrigram.internals import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.comparing.sides import Side
@@ -54,7 +55,7 @@ def diff_command(
             before, after = _outcomes(sides, data)
         sections.append(decisions_section(before, after, whole))
         for pair in zip(before, after):
-            failures += [each.message for each in pair if each.status in ("invalid", "too_large")][-1:]
+            failures += [each.message for each in pair if each.status in FAILURES][-1:]
     with writing(output, [old, new, *(data or ())]) as file:
         file.write((as_markdown if format_ == Format.markdown else as_text)(sections))
     if failures:

@@ -14,6 +14,7 @@ from attrigram.cli.fitting import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.diagnostics import listing
 from attrigram.files import UserError, read_sources
+from attrigram.internals import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.report.outcomes import Outcome
@@ -55,7 +56,7 @@ def eval_command(
         else:
             module = load_model(model)
             found, classes = list(outcomes(module, data_files(paths, module), bool(report))), module.CLASSES
-    failed = [each for each in found if each.status in ("invalid", "too_large")]
+    failed = [each for each in found if each.status in FAILURES]
     for each in failed[:_FAILURES_SHOWN]:
         print(f"error: {each.message}", file=sys.stderr)
     labelled = _labelled(found, classes)

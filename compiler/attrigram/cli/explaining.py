@@ -11,6 +11,7 @@ import typer
 from attrigram.cli.common import DataFiles, ModelFile, check_classes, chosen_records, load_model, writing
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
 from attrigram.files import UserError
+from attrigram.internals import FAILURES
 
 _MOST_ON_A_PAGE = 100
 
@@ -57,5 +58,5 @@ def explain_command(
             write_jsonl((each.to_dict() for each in found), file)
         else:
             file.write("\n\n\n".join(explanation_text(each, full) for each in found) + "\n")
-    if failed := [each.result for each in found if each.result.status in ("invalid", "too_large")]:
+    if failed := [each.result for each in found if each.result.status in FAILURES]:
         raise UserError(f"{len(failed):,} of {len(found):,} records could not be scored: {failed[0].message}")

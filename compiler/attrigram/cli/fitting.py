@@ -12,6 +12,7 @@ import typer
 from attrigram.cli.common import DataFiles, Output, Scheduler, warn, writing
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
 from attrigram.files import read_sources
+from attrigram.internals import FAILURES
 
 _BAR = 30
 
@@ -80,5 +81,5 @@ def fit_command(
         file.write(fitted.text)
     warn(fitted.warnings)
     print(fitted.summary(lambda number: places[number - 1]), file=sys.stderr)
-    if any(each.status in ("invalid", "too_large") for each in fitted.skipped):
+    if any(each.status in FAILURES for each in fitted.skipped):
         raise typer.Exit(1)

@@ -15,6 +15,7 @@ from attrigram.cli.common import DataFiles, ModelFile, Output, Scheduler, load_m
 from attrigram.cli.fitting import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.files import UserError
+from attrigram.internals import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.scale import classifying
@@ -88,7 +89,7 @@ def run_command(
         write_blocks(pieces(classify(blocks)), style, file)
     if not statuses.total():
         print("warning: there are no records", file=sys.stderr)
-    if failed := [f"{statuses[status]} {status}" for status in ("invalid", "too_large") if statuses[status]]:
+    if failed := [f"{statuses[status]} {status}" for status in FAILURES if statuses[status]]:
         print(f"error: {' and '.join(failed)} of {statuses.total()}: each result's `message` says why", file=sys.stderr)
         raise typer.Exit(1)
 

@@ -13,6 +13,7 @@ import typer
 from attrigram.cli.common import DataFiles, ModelFile, Output, load_model, writing
 from attrigram.cli.running import Format
 from attrigram.files import UserError
+from attrigram.internals import root_attributes
 
 
 def scan_command(
@@ -31,7 +32,6 @@ def scan_command(
     output: Output = None,
 ) -> None:
     """Find patterns inside long sequences. Each line of the output is a record for another grammar."""
-    from attrigram.data.fields import grammars_of
     from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
     from attrigram.data.results import write_csv, write_jsonl, write_table
 
@@ -52,7 +52,7 @@ def scan_command(
                 statuses[answer["status"]] += 1
                 yield answer
 
-        attributes = list(dict.fromkeys(name for grammar in grammars_of(module) for name in grammar.attributes))
+        attributes = root_attributes(module)
         if format is Format.csv or (format is None and output and output.suffix.lower() == ".csv"):
             write_csv(_rows(answers()), file, attributes)
         elif format is Format.table or (format is None and file.isatty()):

@@ -13,6 +13,7 @@ from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_mode
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
 from attrigram.diagnostics import GrammarError, Report, listing
 from attrigram.files import UserError, read_sources
+from attrigram.internals import engines_of
 
 _PICTURES = (".png", ".svg")
 _ROWS, _MOST_ROWS = 8, 100
@@ -75,9 +76,8 @@ def _front(model: Path, name: str | None, records: list[Any]) -> Any:
     from attrigram.data import tokens
 
     if model.suffix == ".py":
-        module = api.load(model)
-        engines = getattr(module._MODEL, "engines", [module._MODEL])
-        fronts = {key: getattr(engine.grammar, "front", None) for key, engine in zip(module.ENGINES, engines)}
+        engines = engines_of(api.load(model))
+        fronts = {key: getattr(engine.grammar, "front", None) for key, engine in engines.items()}
         return _named(fronts, name, model)._replace(wanted=tokens.EVERYTHING)
     from attrigram.model.build import build_model
 

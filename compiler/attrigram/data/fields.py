@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
-from typing import Any
 
 from attrigram.diagnostics import Report, Source
+from attrigram.internals import grammars_of
 
 Kind = str | int
 """`number`, `id`, or the size of a vector."""
@@ -23,10 +23,6 @@ class Fields:
     symbols: set[str] = field(default_factory=set)
     is_known: bool = True
     """False without a grammar: then every column counts, and its cells say what it is."""
-
-
-def grammars_of(module: Any) -> list[Any]:
-    return [engine.grammar for engine in getattr(module._MODEL, "engines", [module._MODEL])]
 
 
 def fields_of(reader: Reader) -> Fields:

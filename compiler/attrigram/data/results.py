@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from attrigram.data.fields import grammars_of
+from attrigram.internals import root_attributes
 
 _ROWS_TO_MEASURE = 200
 _DEEPEST_INDENT = 40
@@ -149,7 +149,7 @@ class Style:
 
     @classmethod
     def of(cls, module: Any, format: str, count: bool, tree: bool, position: bool) -> "Style":
-        attributes = list(dict.fromkeys(name for grammar in grammars_of(module) for name in grammar.attributes))
+        attributes = root_attributes(module)
         keys = [key for key in ("edits", "exact") if key in module.Result.refused("invalid", "-").to_dict()]
         extras = keys + ["derivations"] * count + ["tree"] * tree + ["object", "position"] * position
         return cls(str(format), module.CLASSES, attributes, extras)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+from attrigram.internals import engines_of, log_priors
 from attrigram.report.normals import LEAST_SQUARES
 from attrigram_templates.runtime.values import _attempt, _holds, _is_defined
 
@@ -38,11 +39,11 @@ class Member:
 
 
 def members(module: ModuleType) -> list[Member]:
-    engines = zip(module.ENGINES, getattr(module._MODEL, "engines", [module._MODEL]))
+    engines = engines_of(module).items()
     homes = [(name, engine, k) for name, engine in engines for k in range(len(engine.grammar.statistics))]
     return [
         Member(module.CLASSES[i], i, name, engine, k, prior)
-        for (i, prior), (name, engine, k) in zip(module._PRIORS, homes)
+        for i, (prior, (name, engine, k)) in enumerate(zip(log_priors(module), homes))
     ]
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from attrigram.data.blocks import Block, blocks_of
 from attrigram.data.records import BLANK
 from attrigram.data.records import field_of as field_of
+from attrigram.internals import log_priors
 from attrigram.scale.scoring import Scorer
 
 
@@ -71,7 +72,7 @@ def _of_block(scorer: Scorer, block: Block) -> list[Outcome]:
 def _certainty(module: ModuleType, scores: Any, truths: Sequence[str | None]) -> tuple[list[float], list[float]]:
     """The confidences and losses. From the logs, since a posterior that underflows to 0 still has a finite loss."""
     joint = np.full((len(module.CLASSES) + 1, len(truths)), -math.inf)  # the last class is any that the model lacks
-    joint[:-1] = np.fmax(scores + [prior for _, prior in module._PRIORS], -math.inf).T
+    joint[:-1] = np.fmax(scores + log_priors(module), -math.inf).T
     index = {name: k for k, name in enumerate(module.CLASSES)}
     own = joint[list(map(index.get, truths, repeat(-1))), np.arange(len(truths))]
     best = joint.max(axis=0)

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from attrigram.data import tokens
+from attrigram.internals import grammars_of
 from attrigram.learn.examples import label_of
 from attrigram.model.steps import STEPS, runtime_class
-from attrigram.sampling.source import grammars_of
 
 Strokes = Any
 """An array of straight strokes: stroke, end, coordinate."""

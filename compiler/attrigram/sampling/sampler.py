@@ -8,11 +8,12 @@ from typing import Any
 
 from attrigram.diagnostics import listing, suggest
 from attrigram.files import UserError
+from attrigram.internals import grammars_of
 from attrigram.sampling.chance import Chance, Miss
 from attrigram.sampling.derived import Steering
 from attrigram.sampling.distributions import UNLISTED
 from attrigram.sampling.fillers import Fillers
-from attrigram.sampling.source import Source, grammars_of
+from attrigram.sampling.source import Source
 from attrigram.sampling.structure import Draw, Structures, TooLong
 
 MAX_SAMPLE_TOKENS = 10_000

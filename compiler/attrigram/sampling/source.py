@@ -15,10 +15,6 @@ Values = dict[str, Any]
 """The attributes of a token, or the givens. One that is still open is NaN."""
 
 
-def grammars_of(module: ModuleType) -> list[Any]:
-    return [engine.grammar for engine in getattr(module._MODEL, "engines", [module._MODEL])]
-
-
 def open_value(kind: Any) -> Any:
     return [math.nan] * kind if isinstance(kind, int) else math.nan
 

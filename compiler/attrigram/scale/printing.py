@@ -15,6 +15,7 @@ import orjson
 import pyarrow as pa
 
 from attrigram.data.results import Style
+from attrigram.internals import log_priors
 from attrigram.scale.columns import Scored
 
 _PLAIN = np.zeros(256, bool)
@@ -131,7 +132,7 @@ def _multiples(steps: tuple[int, ...], size: int) -> Any:
 
 def _posterior(batch: Any, module: Any) -> Any:
     """Classes by patterns, with the arithmetic of one `Result`."""
-    logs = batch.log_likelihood.T + np.array([[prior] for _, prior in module._PRIORS])
+    logs = batch.log_likelihood.T + np.array(log_priors(module))[:, None]
     best = logs[np.maximum(batch.label_index, 0), np.arange(len(batch))]
     with np.errstate(all="ignore"):
         weights = np.exp(logs - best)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from attrigram.data.blocks import Block
-from attrigram.data.fields import fields_of, grammars_of
+from attrigram.data.fields import fields_of
 from attrigram.data.records import field_of, record_of
+from attrigram.internals import FAILURES, grammars_of
 
 if TYPE_CHECKING:
     from attrigram.scale.columns import Scored
 
-FAILURES = ("invalid", "too_large")
 _FIRST_BLOCK, _GROWTH, _LARGEST_BLOCK = 4, 16, 2048
 _FIRST_BATCH = 32
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
+from attrigram.internals import FAILURES
 from attrigram.report.loaded import Member, members, numbers_of, pattern_of, root_values
 from attrigram_templates.runtime.values import _attempt, _holds
 
@@ -83,7 +84,7 @@ def _from_pattern(
     found: Observations, module: ModuleType, classes: dict[str, Member], record: Any, has_python: bool
 ) -> None:
     result, label = module._answer(record), _label(record)
-    if result.status in ("invalid", "too_large"):
+    if result.status in FAILURES:
         found.failures[result.status] += 1
         return
     own = classes.get(label or "")

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from attrigram.data.results import as_record
+from attrigram.internals import FAILURES
 from attrigram.report.explain.accounts import Account, account_of
 from attrigram.report.explain.comparison import Row, compare
 from attrigram.report.explain.failures import Failure, failure_of
@@ -93,7 +94,7 @@ def explain(module: ModuleType, place: str, id_: str, record: Any, against: str 
     is_broken = isinstance(record, ValueError)
     result = module.Result.refused("invalid", str(record)) if is_broken else module._answer(record)
     result.id, found = id_, Explanation(record, result)
-    if result.status in ("invalid", "too_large"):
+    if result.status in FAILURES:
         result._extra = f"{place}: {result.message}"
         return found
     scored = [(member, member.log_prior + result._scores[member.index]) for member in members(module)]

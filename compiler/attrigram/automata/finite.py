@@ -5,6 +5,7 @@ from itertools import product
 
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.regular import recursion
+from attrigram.diagnostics import counted
 from attrigram.model.grammar import Alternative
 
 MAX_STRINGS = 12
@@ -52,7 +53,7 @@ def build_finite(analysis: Analysis) -> tuple[list[Derivation], str, str]:
         raise too_large
     if len({derivation.symbols for derivation in found}) < len(found):
         raise Unsuited("it is ambiguous")
-    reason = f"it is unambiguous and has {len(found)} string{'s' * (len(found) > 1)}, each with straight-line code"
+    reason = f"it is unambiguous and has {counted(len(found), 'string')}, each with straight-line code"
     return found, reason, "constant; at most linear in the tokens"
 
 

@@ -8,6 +8,7 @@ from functools import cache
 from attrigram.automata.strings import MAX_WITNESS_TOKENS, Budget, Leaves, OutOfBudget, Strings, Trait, Tree
 from attrigram.core.comparability import Ids, applies, completions, probability
 from attrigram.core.lowering import is_repeat
+from attrigram.diagnostics import counted
 from attrigram.model.grammar import INSERTED, ROOT, Class, Density, Grammar, Site, Terminal
 
 MAX_SEARCH_STEPS = 60_000
@@ -51,7 +52,7 @@ class Alphabet:
     def shown(self, string: str) -> str:
         symbols = [self.symbols[ord(letter)] for letter in string]
         if not any(symbols) and "" not in symbols:
-            return f"a pattern of {len(string)} token{'s' * (len(string) > 1)}" if string else "the empty pattern"
+            return f"a pattern of {counted(len(string), 'token')}" if string else "the empty pattern"
         return f"`{' '.join('<other>' if symbol is None else _word(symbol) for symbol in symbols)}`"
 
 

@@ -20,7 +20,7 @@ from attrigram.cli import (
     scanning,
     tokenizing,
 )
-from attrigram.diagnostics import MAX_DIAGNOSTICS, GrammarError
+from attrigram.diagnostics import MAX_DIAGNOSTICS, GrammarError, counted
 from attrigram.files import UserError
 from attrigram.version import __version__
 
@@ -66,7 +66,7 @@ def main() -> None:
     except GrammarError as error:
         count = sum(diagnostic.severity == "error" for diagnostic in error.diagnostics)
         more = ", and the rest is not checked" * (count >= MAX_DIAGNOSTICS)
-        sys.exit(f"{error}\n\n{count} error{'s' * (count != 1)}{more}")
+        sys.exit(f"{error}\n\n{counted(count, 'error')}{more}")
     except (UserError, ImportError) as error:
         sys.exit(f"error: {error}")
     except MemoryError:

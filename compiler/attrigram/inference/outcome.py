@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from attrigram.diagnostics import counted
 from attrigram.learn.examples import Skipped
 
 _SHOWN = 5
@@ -19,7 +20,7 @@ class Inferred:
 
     def summary(self, place: Callable[[int], str] = "record {}".format) -> str:
         """`place` says where the record with some number is."""
-        lines = [f"inferred a grammar from {self.examples:,} example{'s' * (self.examples != 1)}"]
+        lines = [f"inferred a grammar from {counted(self.examples, 'example')}"]
         lines += [f"  {finding}" for finding in self.findings] + [f"note: {note}" for note in self.notes]
         if count := len(self.skipped):
             lines.append(f"warning: left out {count:,} of {self.examples + count:,} records")

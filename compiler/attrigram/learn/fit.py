@@ -8,7 +8,7 @@ import numpy as np
 
 from attrigram.automata.plan import plans
 from attrigram.core.lowering import lower
-from attrigram.diagnostics import GrammarError, Report, Source, listing
+from attrigram.diagnostics import GrammarError, Report, Source, counted, listing
 from attrigram.emit.module import render
 from attrigram.files import UserError, source_of
 from attrigram.learn.conditional import free_powers, refine
@@ -158,4 +158,4 @@ def _method(training: Training, engine: str) -> str:
     if training.is_closed_form:
         return "in closed form, since each example has one parse"
     ending = "converged" if training.has_converged else "still improving; `--iterations` allows more"
-    return f"{training.iterations} iteration{'s' * (training.iterations != 1)} of EM on the {engine} engine, {ending}"
+    return f"{counted(training.iterations, 'iteration')} of EM on the {engine} engine, {ending}"

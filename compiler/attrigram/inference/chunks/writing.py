@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from attrigram.diagnostics import counted
 from attrigram.emit.layout import quote
 from attrigram.inference.chunks.lexicon import Lexicon
 from attrigram.inference.chunks.segmenting import Units
@@ -19,8 +20,7 @@ def level_name(level: int) -> str:
 def grammar_text(lexicons: Sequence[Lexicon], goes_on: float, examples: int) -> str:
     top = len(lexicons)
     lines = [
-        f"# Inferred from {examples:,} sequence{'s' * (examples != 1)} by `attrigram infer --method chunks"
-        f" --levels {top}`.",
+        f"# Inferred from {counted(examples, 'sequence')} by `attrigram infer --method chunks --levels {top}`.",
         "# Each level lists its chunks, commonest first. Its alternative @new spells out any other.",
         "grammar chunks",
         "",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from attrigram.diagnostics import counted
 from attrigram.emit.layout import quote
 from attrigram.inference.outcome import Inferred
 from attrigram.inference.sequences import read_sequences
@@ -26,7 +27,7 @@ def infer_states(records: Sequence[Any], seed: int, progress: Progress) -> Infer
     examples, smoothed = int(sum(sizes)), len(index) > 1
     parts = grammar_lines(automaton, smoothed)
     lines = [
-        f"# Inferred from {_counted(examples, 'sequence')} by `attrigram infer --method states`.",
+        f"# Inferred from {counted(examples, 'sequence')} by `attrigram infer --method states`.",
         "# Each rule is a state of an automaton, and lists its commonest transitions first.",
         "grammar states",
         "",
@@ -38,12 +39,8 @@ def infer_states(records: Sequence[Any], seed: int, progress: Progress) -> Infer
         if label:
             prior = f"prior {number(size / examples)}"
             lines += ["", f"class {quote(label)} {{", *(f"  {line}" for line in [prior, *statements]), "}"]
-    transitions = _counted(int((automaton.targets >= 0).sum()), "transition")
-    findings = [f"{_counted(len(automaton), 'state')} and {transitions}, merged at a threshold of {threshold:g}"]
+    transitions = counted(int((automaton.targets >= 0).sum()), "transition")
+    findings = [f"{counted(len(automaton), 'state')} and {transitions}, merged at a threshold of {threshold:g}"]
     if len(automaton) == most_states(sample):
         read.notes.append(f"{len(automaton)} states is the limit for these data; rarer prefixes joined the nearest")
     return Inferred("\n".join([*lines, ""]), examples, findings, read.notes, read.skipped)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

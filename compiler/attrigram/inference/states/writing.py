@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from attrigram.diagnostics import counted
 from attrigram.emit.layout import comment, quote
 from attrigram.inference.naming import name_part, unused
 from attrigram.inference.states.automaton import Automaton
@@ -93,4 +94,4 @@ def _description(prefix: list[str] | None, visits: int) -> str:
         return "# The rest of a sequence that has left the automaton."
     way = "... " * (len(prefix) > _SHOWN) + " ".join(map(quote, prefix[-_SHOWN:]))
     where = f"Reached by {way}" if prefix else "Where a sequence begins"
-    return comment(f"{where}; {visits:,} visit{'s' * (visits != 1)}.")
+    return comment(f"{where}; {counted(visits, 'visit')}.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from attrigram.cli.common import DataFiles, ModelFile, load_model, writing
-from attrigram.cli.fitting import ProgressBar
+from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.diagnostics import listing
 from attrigram.files import UserError, read_sources

@@ -1,7 +1,6 @@
 """`attrigram fit`."""
 
 import sys
-import time
 from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
@@ -10,35 +9,15 @@ from typing import Annotated
 import typer
 
 from attrigram.cli.common import DataFiles, Output, Scheduler, warn, writing
+from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
 from attrigram.files import read_sources
 from attrigram.internals import FAILURES
-
-_BAR = 30
 
 
 class Objective(StrEnum):
     likelihood = "likelihood"
     conditional = "conditional"
-
-
-class ProgressBar:
-    """On standard error, if that is a terminal."""
-
-    def __init__(self) -> None:
-        self.is_shown, self.drawn = sys.stderr.isatty(), 0.0
-
-    def __call__(self, stage: str, share: float | None) -> None:
-        if self.is_shown and time.monotonic() > self.drawn + 0.1:
-            self.drawn = time.monotonic()
-            bar = "" if share is None else f"[{'#' * round(_BAR * min(share, 1)):<{_BAR}}] {share:4.0%} "
-            print(f"\r\x1b[K{bar}{stage}", end="", file=sys.stderr, flush=True)
-
-    def __enter__(self) -> "ProgressBar":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        print("\r\x1b[K" * bool(self.drawn), end="", file=sys.stderr, flush=True)
 
 
 def fit_command(

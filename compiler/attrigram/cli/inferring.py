@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from attrigram.cli.common import DataFiles, Output, writing
-from attrigram.cli.fitting import ProgressBar
+from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
 from attrigram.inference.methods import BUDGET, MAX_LEVELS, Options, method_named
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from attrigram.cli.common import DataFiles, ModelFile, Output, Scheduler, load_model, writing
-from attrigram.cli.fitting import ProgressBar
+from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.files import UserError
 from attrigram.internals import FAILURES

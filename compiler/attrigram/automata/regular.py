@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
-from attrigram.core.lowering import is_repeat
+from attrigram.core.lowering import is_loop, is_repeat
 from attrigram.model.grammar import Alternative
 
 MAX_TRANSITIONS = 300_000
@@ -214,5 +214,5 @@ class _Unfolder:
             return (*below, top._replace(place=top.place + 1), child), (Step("give", top.name, top.place),)
         if below[-1].kind == "tail":
             return (*below, child), (Step("defer", top.name),)
-        opens = (Step("("),) * (self.alternatives[top.name].rule[-1] in "*+")
+        opens = (Step("("),) * is_loop(self.alternatives[top.name].rule)
         return (*below, _Frame("tail"), child), (*opens, Step("["), Step("defer", top.name))

@@ -34,6 +34,11 @@ def is_repeat(rule: str) -> bool:
     return rule[-1] in "?*+"
 
 
+def is_loop(rule: str) -> bool:
+    """Whether it is a repeat that can have many elements."""
+    return rule[-1] in "*+"
+
+
 def _repeat(grammar: Grammar, name: str, item: Item) -> Rule:
     elements = grammar.attributes_of(item.symbol)
     rule = Rule(name, item.span, "", {key: a for key, a in elements.items() if a.inherited})

@@ -8,6 +8,7 @@ from attrigram.automata.dfa import Dfa
 from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge, Step
 from attrigram.core.liveness import Liveness, root_reads
+from attrigram.core.lowering import is_loop
 from attrigram.emit.actions import Actions, dispatch, inherits
 from attrigram.emit.automaton import conditions_on_columns, note_tail_calls, table_code
 from attrigram.emit.context import Context
@@ -76,7 +77,7 @@ def _runs_on_columns(context: Context, dfa: Dfa, live: Liveness) -> bool:
     conditions_on_columns(context)
     for alternative in grammar.alternatives:
         for target, expr in alternative.equations.items():
-            if (alternative.name, target) in live.equations and alternative.rule[-1] not in "*+":
+            if (alternative.name, target) in live.equations and not is_loop(alternative.rule):
                 context.on_columns((alternative.name, target), expr)
     return True
 
@@ -90,7 +91,7 @@ def _repeat_inherits_in_several_places(grammar: Grammar, live: Liveness) -> bool
         if item.symbol != a.rule
     )
     shared = graphs.reachable([symbol for symbol, count in uses.items() if count > 1], grammar.children_of)
-    repeats = [grammar.rules[name] for name in shared if name in grammar.rules and name[-1] in "*+"]
+    repeats = [grammar.rules[name] for name in shared if name in grammar.rules and is_loop(name)]
     return any(rule.attributes[name].inherited for rule in repeats for name in live.of(rule.name))
 
 

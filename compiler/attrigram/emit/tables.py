@@ -8,7 +8,7 @@ from attrigram.emit.context import Context
 from attrigram.emit.inputs import front_code
 from attrigram.emit.layout import block, comment, literal, quote
 from attrigram.model.grammar import INSERTED, SPAN, Alternative, Attribute, Grammar, Site
-from attrigram.model.inputs import measures
+from attrigram.model.inputs import points_or_raw
 
 
 def scored_symbols(grammar: Grammar) -> list[str]:
@@ -35,7 +35,7 @@ def features(grammar: Grammar, decide: str) -> set[str]:
         "_CYCLIC": grammar.cyclic,
         "_ERRORS": grammar.channels,
         "_GAPS": any(attribute.may_be_missing for attribute in inputs),
-        "_GIVENS": grammar.givens or measures(grammar),
+        "_GIVENS": grammar.givens or points_or_raw(grammar),
         "_GUARDS": any(alternative.guards for alternative in grammar.alternatives),
         "_HIDDEN": any(not rule.spelling for rule in grammar.rules.values()),
         "_IDS": any(attribute.type.is_discrete for attribute in inputs),
@@ -46,7 +46,7 @@ def features(grammar: Grammar, decide: str) -> set[str]:
         "_LEAST_SQUARES": decide != "bayes",
         "_LONG_SYMBOLS": any(len(symbol) > 1 for symbol in scored_symbols(grammar)),
         "_MEASURED": grammar.measured,
-        "_MEASURES": measures(grammar),
+        "_POINTS_OR_RAW": points_or_raw(grammar),
         "_PYTHON": any(expr.calls_python for expr in [*expressions, *grammar.rejections.values()]),
         "_REJECTS": grammar.rejections,
         "_SPANS": any(key.endswith(SPAN) for expr in expressions for key in expr.reads),

@@ -178,10 +178,10 @@ def check_input(grammar: Grammar, report: Report) -> None:
         if name in givens and given.type != NUMBER:
             message = f"`{givens[name]}` makes `{name}` a number"
             report.error("wrong-type", message, given.span, f"declare it as `{name}`")
-    front.wanted = {*grammar.columns, *grammar.givens, *(key.removesuffix("()") for key in measures(grammar))}
+    front.wanted = {*grammar.columns, *grammar.givens, *(key.removesuffix("()") for key in points_or_raw(grammar))}
 
 
-def measures(grammar: Grammar) -> set[str]:
+def points_or_raw(grammar: Grammar) -> set[str]:
     """Which of `points(x)` and `raw` the grammar reads."""
     expressions = [e for alternative in grammar.alternatives for e in alternative.equations.values()]
     parts = (part for expr in [*expressions, *grammar.rejections.values()] for part in expr.walk())

@@ -45,7 +45,7 @@ class Scorer:
 
     def by_column(self, block: Block) -> "Scored | None":
         fronts = [grammar.front for grammar in self.grammars if getattr(grammar, "front", None)]
-        if len(block.numbers) < max(self.fewest, _FIRST_BATCH) or any(front.measures for front in fronts):
+        if len(block.numbers) < max(self.fewest, _FIRST_BATCH) or any(front.reads_points_or_raw for front in fronts):
             return None
         if (found := block.columns(self.fields)) is None:
             return None

@@ -21,7 +21,7 @@ from .features import (
     _GUARDS,
     _INHERITED,
     _LEAST_SQUARES,
-    _MEASURES,
+    _POINTS_OR_RAW,
     _SPANS,
     _TOKEN_SITES,
 )
@@ -53,7 +53,7 @@ class _NotYet(Exception):
 def _givens(grammar: _Grammar, pattern: _Pattern, key: str = "given {}", defaults: bool = True) -> dict[str, Any]:
     """Equations read `given NAME`, apart from any attribute of that name; the root's densities read `NAME`."""
     values, givens = pattern[1], grammar.givens.items()
-    if _MEASURES:
+    if _POINTS_OR_RAW:
         found = {key.format(n): _filled(values[n], kind, value if defaults else None) for n, (kind, value) in givens}
         return found | {f"given {name}": values.get(name, math.nan) for name in ("points()", "raw()")}
     else:  # noqa: RET505

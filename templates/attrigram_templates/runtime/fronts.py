@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .features import _MEASURES
+from .features import _POINTS_OR_RAW
 from .levels import _Level, _numbers, _offsets_of
 from .values import _Array
 
@@ -25,7 +25,7 @@ class _Front(NamedTuple):
     wanted: Container[str]
 
     @property
-    def measures(self) -> bool:
+    def reads_points_or_raw(self) -> bool:
         return "points" in self.wanted or "raw" in self.wanted
 
     def key(self, record: Mapping[str, Any], columns: Iterable[str]) -> str | None:
@@ -50,7 +50,7 @@ class _Front(NamedTuple):
         """The record, with tokens in place of its raw input."""
         key, made = self.key(record, columns), record.get(_MADE)
         if key is None:
-            if _MEASURES and record.get("token_points") is not None:
+            if _POINTS_OR_RAW and record.get("token_points") is not None:
                 return {**record, "points()": _listed_points(record["token_points"])}
             return record
         made = made if isinstance(made, dict) else {}
@@ -61,7 +61,7 @@ class _Front(NamedTuple):
             found = {name: column for name, column in level.columns.items() if name in self.wanted}
             found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
             found["symbols"] = [level.names[code] for code in level.codes.tolist()] if level.names else [None] * size
-            if _MEASURES:
+            if _POINTS_OR_RAW:
                 found |= {"points()": _Points(level), "raw()": math.nan if raw is None else raw}
             made[self] = found
         return {**record, **dict.fromkeys(columns), **made[self]}

@@ -20,7 +20,8 @@ def _raw_tables(records: list[Any]) -> tuple[list[_Table], list[int]] | None:
     keys = {"token_points"}.union(*(grammar.front.source.keys() for grammar in grammars if grammar.front))
     if all(not isinstance(record, Mapping) or keys.isdisjoint(record) for record in records):
         return None
-    if not all(grammar.front and not grammar.front.measures for grammar in grammars):  # a table has no place for points
+    # A table has no place for points.
+    if not all(grammar.front and not grammar.front.reads_points_or_raw for grammar in grammars):
         return [], list(range(len(records)))
     parts = {grammar.front: _parts(grammar.front, grammar, records) for grammar in grammars}
     is_read = [None not in row for row in zip(*parts.values())]

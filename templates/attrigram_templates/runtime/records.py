@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .features import _GIVENS, _IDS, _INPUT, _LONG_SYMBOLS, _MEASURED, _MEASURES, _VECTORS, _WILDCARDS
+from .features import _GIVENS, _IDS, _INPUT, _LONG_SYMBOLS, _MEASURED, _POINTS_OR_RAW, _VECTORS, _WILDCARDS
 from .grammar import _Grammar
 from .values import _Pattern
 
@@ -28,7 +28,7 @@ def _read(grammar: _Grammar, record: Any) -> _Pattern:
                 raise ValueError(f"`{name}` is missing")
     if _MEASURED and grammar.measured:
         values |= grammar.measured.of(grammar, (symbols, values), record)
-    if _MEASURES and grammar.front and grammar.front.measures:
+    if _POINTS_OR_RAW and grammar.front and grammar.front.reads_points_or_raw:
         values["points()"], values["raw()"] = record.get("points()", math.nan), record.get("raw()", math.nan)
         if len(getattr(values["points()"], "bounds", ())) not in (0, len(symbols) + 1):
             raise ValueError(f"`token_points` must have an entry for each of the {len(symbols)} tokens")

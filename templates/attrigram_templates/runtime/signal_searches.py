@@ -51,7 +51,7 @@ class _SignalSearch(_Search):
 
     def cut(self, starts: _Array, ends: _Array) -> tuple[_Table, list[_Pattern]]:
         parts = [self.samples[start:end] for start, end in zip(starts.tolist(), ends.tolist())]
-        if self.grammar.front.measures:
+        if self.grammar.front.reads_points_or_raw:
             patterns = [_read(self.grammar, self.record | {"signal": part}) for part in parts]
             return _tabulate(self.grammar, patterns), patterns
         level = self.grammar.front.levels(parts)[-1]

@@ -152,4 +152,4 @@ class _ArrowIds(Sequence[Any]):
 def _needs_front(grammar: Any, keys: Any) -> bool:
     """Whether records with these keys may hold more than tokens."""
     front = getattr(grammar, "front", None)
-    return bool(front and (front.measures or not {"token_points", *front.source.keys()}.isdisjoint(keys)))
+    return bool(front and (front.reads_points_or_raw or not {"token_points", *front.source.keys()}.isdisjoint(keys)))

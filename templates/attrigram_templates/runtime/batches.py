@@ -149,11 +149,12 @@ def _arrow_batch(given: Any) -> Batch:
     if len(given) >= _MODEL.fewest_for_columns:
         with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given
-            if not any(_needs_front(grammar, table.schema.names) for grammar in grammars):
-                tables, odd = zip(*(_from_arrow(grammar, SYMBOLS, table) for grammar in grammars))
-                rows = np.flatnonzero(np.any(odd, axis=0))
-                settled = dict(zip(rows.tolist(), map(_answer, table.take(rows).to_pylist() if len(rows) else ())))
-                return Batch(tables, _ArrowIds(table), settled)
+            if _INPUT and any(_needs_front(grammar, table.schema.names) for grammar in grammars):
+                raise ValueError  # not plain
+            tables, odd = zip(*(_from_arrow(grammar, SYMBOLS, table) for grammar in grammars))
+            rows = np.flatnonzero(np.any(odd, axis=0))
+            settled = dict(zip(rows.tolist(), map(_answer, table.take(rows).to_pylist() if len(rows) else ())))
+            return Batch(tables, _ArrowIds(table), settled)
     return _batch(given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())
 
 

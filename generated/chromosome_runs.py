@@ -847,9 +847,6 @@ class _ArrowIds(Sequence[Any]):
         return self.size
     def __getitem__(self, i: Any) -> Any:
         return None if self.ids is None else self.ids[i].as_py()
-def _needs_front(grammar: Any, keys: Any) -> bool:
-    front = getattr(grammar, "front", None)
-    return bool(front and (front.measures or not {"token_points", *front.source.keys()}.isdisjoint(keys)))
 
 class Batch(Sequence[Result]):
     """Results as arrays: `label_index` points into CLASSES, or is -1; the scores are patterns by classes."""
@@ -906,11 +903,10 @@ def _arrow_batch(given: Any) -> Batch:
     if len(given) >= _MODEL.fewest_for_columns:
         with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given
-            if not any(_needs_front(grammar, table.schema.names) for grammar in grammars):
-                tables, odd = zip(*(_from_arrow(grammar, SYMBOLS, table) for grammar in grammars))
-                rows = np.flatnonzero(np.any(odd, axis=0))
-                settled = dict(zip(rows.tolist(), map(_answer, table.take(rows).to_pylist() if len(rows) else ())))
-                return Batch(tables, _ArrowIds(table), settled)
+            tables, odd = zip(*(_from_arrow(grammar, SYMBOLS, table) for grammar in grammars))
+            rows = np.flatnonzero(np.any(odd, axis=0))
+            settled = dict(zip(rows.tolist(), map(_answer, table.take(rows).to_pylist() if len(rows) else ())))
+            return Batch(tables, _ArrowIds(table), settled)
     return _batch(given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())
 def _table_of(grammar: _Grammar, records: list[Any], settled: dict[int, Result]) -> _Table:
     with suppress(*_NOT_PLAIN):

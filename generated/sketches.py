@@ -1903,7 +1903,7 @@ class _Front(NamedTuple):
     stages: tuple[Any, ...]
     wanted: Container[str]
     @property
-    def measures(self) -> bool:
+    def reads_points_or_raw(self) -> bool:
         return "points" in self.wanted or "raw" in self.wanted
     def key(self, record: Mapping[str, Any], columns: Iterable[str]) -> str | None:
         if record.get("symbols") is not None:
@@ -2095,7 +2095,7 @@ def _raw_tables(records: list[Any]) -> tuple[list[_Table], list[int]] | None:
     keys = {"token_points"}.union(*(grammar.front.source.keys() for grammar in grammars if grammar.front))
     if all(not isinstance(record, Mapping) or keys.isdisjoint(record) for record in records):
         return None
-    if not all(grammar.front and not grammar.front.measures for grammar in grammars):  # a table has no place for points
+    if not all(grammar.front and not grammar.front.reads_points_or_raw for grammar in grammars):
         return [], list(range(len(records)))
     parts = {grammar.front: _parts(grammar.front, grammar, records) for grammar in grammars}
     is_read = [None not in row for row in zip(*parts.values())]
@@ -2459,7 +2459,7 @@ class _ArrowIds(Sequence[Any]):
         return None if self.ids is None else self.ids[i].as_py()
 def _needs_front(grammar: Any, keys: Any) -> bool:
     front = getattr(grammar, "front", None)
-    return bool(front and (front.measures or not {"token_points", *front.source.keys()}.isdisjoint(keys)))
+    return bool(front and (front.reads_points_or_raw or not {"token_points", *front.source.keys()}.isdisjoint(keys)))
 
 class Batch(Sequence[Result]):
     """Results as arrays: `label_index` points into CLASSES, or is -1; the scores are patterns by classes."""
@@ -2507,11 +2507,12 @@ def _arrow_batch(given: Any) -> Batch:
     if len(given) >= _MODEL.fewest_for_columns:
         with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given
-            if not any(_needs_front(grammar, table.schema.names) for grammar in grammars):
-                tables, odd = zip(*(_from_arrow(grammar, SYMBOLS, table) for grammar in grammars))
-                rows = np.flatnonzero(np.any(odd, axis=0))
-                settled = dict(zip(rows.tolist(), map(_answer, table.take(rows).to_pylist() if len(rows) else ())))
-                return Batch(tables, _ArrowIds(table), settled)
+            if any(_needs_front(grammar, table.schema.names) for grammar in grammars):
+                raise ValueError  # not plain
+            tables, odd = zip(*(_from_arrow(grammar, SYMBOLS, table) for grammar in grammars))
+            rows = np.flatnonzero(np.any(odd, axis=0))
+            settled = dict(zip(rows.tolist(), map(_answer, table.take(rows).to_pylist() if len(rows) else ())))
+            return Batch(tables, _ArrowIds(table), settled)
     return _batch(given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())
 def _table_of(grammar: _Grammar, records: list[Any], settled: dict[int, Result]) -> _Table:
     with suppress(*_NOT_PLAIN):

@@ -53,10 +53,14 @@ def check_module(grammar, module, examples):
     assert list(module.CLASSES) == grammar.classes
     with noting("in: recognize"):
         check_recognize(grammar, module, examples)
+    # An engine without code for columns scores a batch with the code that has just been checked.
+    has_columns = module._MODEL.fewest_for_columns < math.inf
     with noting("in: recognize_batch"):
-        by_columns = check_recognize_batch(grammar, module, examples)
+        some, rows = (examples, ROWS) if has_columns else (examples[-2:], 1)
+        by_columns = check_recognize_batch(grammar, module, some, rows)
     with noting("in: recognize_arrays"):
-        return max(by_columns, check_recognize_arrays(grammar, module, examples))
+        some = examples if has_columns else examples[-4:-2]
+        return max(by_columns, check_recognize_arrays(grammar, module, some, rows))
 
 
 def check_recognize(grammar, module, examples):
@@ -71,18 +75,18 @@ def check_recognize(grammar, module, examples):
                 check_result(len(tokens_of(grammar, record)), expected, result)
 
 
-def check_recognize_batch(grammar, module, examples):
-    batch = module.recognize_batch([record for record, _ in examples] * _copies(module, examples))
+def check_recognize_batch(grammar, module, examples, rows):
+    batch = module.recognize_batch([record for record, _ in examples] * math.ceil(rows / len(examples)))
     return check_batch(grammar, batch, examples)
 
 
-def check_recognize_arrays(grammar, module, examples):
+def check_recognize_arrays(grammar, module, examples, rows):
     symbols = list(module.SYMBOLS)
     # A symbol that the grammar does not name has no code.
     examples = [example for example in examples if set(example[0].get("symbols", ())) <= set(symbols)]
     if not examples:
         return 0
-    records, copies = [record for record, _ in examples], _copies(module, examples)
+    records, copies = [record for record, _ in examples], math.ceil(rows / len(examples))
     patterns = [tokens_of(grammar, record) for record in records]
     tokens = [token for pattern in patterns for token in pattern]
     offsets = np.cumsum([0, *map(len, patterns * copies)])
@@ -92,11 +96,6 @@ def check_recognize_arrays(grammar, module, examples):
     columns = {name: _column([each[name] for each in tokens] * copies, a.size) for name, a in grammar.columns.items()}
     columns |= {given.name: _column([each[given.name] for each in records] * copies) for given in grammar.givens}
     return check_batch(grammar, module.recognize_arrays(codes, offsets, **columns), examples)
-
-
-def _copies(module, examples):
-    """Copies would only repeat the work of an engine that has no code for columns."""
-    return 1 if module._MODEL.fewest_for_columns == math.inf else math.ceil(ROWS / len(examples))
 
 
 def _column(values, size=None):
@@ -112,8 +111,7 @@ def check_batch(grammar, batch, examples):
     for row, (record, expected) in enumerate(examples, last):
         with noting(f"record: {json.dumps(record)}"):
             check_row(grammar.classes, expected, batch, row)
-            if last or row < 2:  # without copies, the engine makes these results as it does for `recognize`
-                check_result(len(tokens_of(grammar, record)), expected, batch[row])
+            check_result(len(tokens_of(grammar, record)), expected, batch[row])
     for values in batch.label_index, batch.log_likelihood, batch.posterior:
         copies = values.reshape(-1, *values[last:].shape)
         assert np.allclose(copies, copies[-1], rtol=1e-8, atol=1e-7, equal_nan=True), "copies of a record differ"

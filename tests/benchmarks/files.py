@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -54,15 +55,23 @@ def write_chromosomes(folder):
     writer.close()
 
 
+class Times(NamedTuple):
+    clock: float
+    cpu: float
+
+    def __str__(self):
+        return f"{duration(self.clock)} ({duration(self.cpu)} of CPU)"
+
+
 def best_times(*commands, rounds=3):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(MODULE.parent), *sys.path])}
     times = [[] for _ in commands]
     for _ in range(rounds):
         for command, own in zip(commands, times):
-            started = time.perf_counter()
+            clock, cpu = time.perf_counter(), sum(os.times()[2:4])
             subprocess.run([sys.executable, *command], stdout=subprocess.DEVNULL, env=environment, check=True)
-            own.append(time.perf_counter() - started)
-    return list(map(min, times))
+            own.append((time.perf_counter() - clock, sum(os.times()[2:4]) - cpu))
+    return [Times(*map(min, zip(*own))) for own in times]
 
 
 def peak_megabytes(data):
@@ -80,17 +89,17 @@ def run(_options):
         )
 
         ours, loop = best_times([*RUN, MODULE, lines], ["-c", LOOP, lines])
-        compared = f"`json.loads` loop {duration(loop)}"
-        yield Row(f"JSON Lines, {work}", duration(ours), compared, f"{loop / ours:.2f}x", "above 1x", ours < loop)
+        gain = loop.clock / ours.clock
+        yield Row(f"JSON Lines, {work}", str(ours), f"`json.loads` loop {loop}", f"{gain:.2f}x", "above 1x", gain > 1)
 
         ours, arrays = best_times([*RUN, MODULE, table], ["-c", ARRAYS, table])
-        compared, ratio = f"read and `recognize_arrays` {duration(arrays)}", ours / arrays
-        yield Row(f"Parquet, {work}", duration(ours), compared, f"{ratio:.2f}x the time", "at most 3x", ratio <= 3)
+        compared, ratio = f"read and `recognize_arrays` {arrays}", ours.clock / arrays.clock
+        yield Row(f"Parquet, {work}", str(ours), compared, f"{ratio:.2f}x the time", "at most 3x", ratio <= 3)
 
         chance, heavy = np.random.default_rng(0), folder / "rna.txt"
         heavy.write_text("".join("".join(chance.choice(list("acgu"), 200)) + "\n" for _ in range(HEAVY)))
         commands = [[*RUN, GRAMMARS / "rna.asg", heavy, "--jobs", jobs, "-o", folder / jobs] for jobs in "12"]
-        one, two = best_times(*commands)
+        one, two = best_times(*commands, rounds=2)
         assert filecmp.cmp(folder / "1", folder / "2", shallow=False)
-        work, compared = f"`--jobs 2`, {HEAVY:,} RNAs of 200 bases", f"`--jobs 1` {duration(one)}"
-        yield Row(work, duration(two), compared, f"{one / two:.2f}x", "at least 1.6x", one >= 1.6 * two)
+        work, gain = f"`--jobs 2`, {HEAVY:,} RNAs of 200 bases", one.clock / two.clock
+        yield Row(work, str(two), f"`--jobs 1` {one}", f"{gain:.2f}x", "at least 1.6x", gain >= 1.6)

@@ -109,6 +109,11 @@ def test_without_a_grammar_the_cells_say_what_a_column_is(tmp_path):
     assert (first["tag"], second["tag"], second["label"]) == (["NA", "x", None], ["01"], "1")
 
 
+def test_without_a_grammar_a_remark_is_no_list(tmp_path):
+    data = write(tmp_path / "d.csv", "symbols,v,note\nab,1 2,seen on Monday\nb,3,\n")
+    assert attrigram.read(data)[0] == {"symbols": "ab", "v": [1, 2], "note": "seen on Monday"}
+
+
 def test_one_string_on_each_line(tmp_path):
     grammar = write(tmp_path / "g.asg", 'grammar g\nrule S -> "[" S? "]"')
     results = run("run", grammar, write(tmp_path / "d.txt", "\ufeff[]\r\n\r\n[ [ ] ]\n[")).records

@@ -104,7 +104,8 @@ class Layout:
                 is_given = len(filled) == len(cells) > len(set(ids)) == len(set(zip(ids, map(str, cells))))
                 kind = max(len(each or ()) for each in values) if has_lists and kind == "number" else kind
             else:
-                is_given = not has_lists
+                is_prose = kind == "id" and not any(str(cell).lstrip().startswith("[") for cell in filled)
+                is_given = is_prose or not has_lists
             (fields.givens if is_given else fields.tokens)[name] = kind
 
     def records(self) -> Iterator[Row]:

@@ -198,6 +198,7 @@ TABLES = {
     ),
     "polars": pl.DataFrame,
     "categorical": lambda made: pl.DataFrame(made).cast({"symbols": pl.Categorical, "tag": pl.List(pl.Categorical)}),
+    "fixed": lambda made: pl.DataFrame(made).cast({"at": pl.List(pl.Array(pl.Float32, 2))}),
     "pandas": lambda made: pd.DataFrame([{k: v for k, v in each.items() if v is not None} for each in made]),
 }
 

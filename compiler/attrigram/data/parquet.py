@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,7 +41,10 @@ class Part:
 
     def titles(self) -> list[str]:
         with self.opened() as file:
-            return list(dict.fromkeys([*file.schema_arrow.names, *dict(self.constants)]))
+            names = file.schema_arrow.names
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise UserError(f"{self.name}: two columns are named {twice[0]!r}")
+        return list(dict.fromkeys([*names, *dict(self.constants)]))
 
     def size(self) -> int:
         with self.opened() as file:

@@ -57,7 +57,7 @@ def _from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[_Table,
 
 def _arrow_sizes(lists: Any) -> _Array:
     """-1 for null."""
-    return lists.value_lengths().fill_null(-1).to_numpy() if lists.null_count else lists.value_lengths().to_numpy()
+    return _compute().list_value_length(lists).fill_null(-1).to_numpy()
 
 
 def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list[Any], _Array, _Array, _Array]:

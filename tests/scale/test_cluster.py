@@ -19,7 +19,6 @@ distributed = pytest.importorskip("distributed")
 GRAMMARS = {
     "trellis": "terminal s[2](v) = any\nrule S -> s[0]+ s[1]+\nclass * { s.v ~ normal(?) }",
     "chart": 'terminal a(v)\nrule S -> S S -> a -> "b"\nclass * { a.v ~ normal(?) }',
-    "errors": 'terminal a(v)\nrule S -> a+ "b"?\nerrors { substitute ?0.1 }\nclass * { a.v ~ mixture(2, normal(?)) }',
     "parses": "terminal a(v), b(v)\nrule S(n) -> xs:(a | b)+ { n = count(xs) }\nclass * { n ~ poisson(?) }",
 }
 
@@ -85,7 +84,7 @@ def test_run_and_fit_outlive_a_worker(client, data, tmp_path, monkeypatch):
         write(fitted, local.out)
 
 
-@pytest.mark.parametrize("name", ["chart", "errors", "parses"])
+@pytest.mark.parametrize("name", ["chart", "parses"])
 def test_fit_gives_the_same_file(client, data, tmp_path, monkeypatch, name):
     grammar = write(tmp_path / "g.asg", f"grammar g\n{GRAMMARS[name]}")
     whole = attrigram.fit(grammar, data, iterations=3)

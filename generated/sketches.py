@@ -2390,7 +2390,7 @@ def _from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[_Table,
         odd |= wrong
     return _Table(vocabulary, codes, offsets, columns, givens), odd
 def _arrow_sizes(lists: Any) -> _Array:
-    return lists.value_lengths().fill_null(-1).to_numpy() if lists.null_count else lists.value_lengths().to_numpy()
+    return _compute().list_value_length(lists).fill_null(-1).to_numpy()
 def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list[Any], _Array, _Array, _Array]:
     odd, _ = given.is_null().to_numpy(zero_copy_only=False), _compute()
     given = given.dictionary_decode() if hasattr(given, "dictionary_decode") else given

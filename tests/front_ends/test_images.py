@@ -112,6 +112,12 @@ def test_a_circle_has_its_own_measures():
     assert {name: column[0] for name, column in level.givens.items()} == pytest.approx(expected, rel=0.015)
 
 
+def test_a_coarse_contour_keeps_the_units_of_the_picture():
+    level = last_level("contour(samples=40, coarse=20)", image=RING)
+    assert np.hypot(*(level.points - (50, 40)).T) == pytest.approx(30, abs=0.4)
+    assert [level.givens["area"][0], level.givens["hole_area"][0]] == pytest.approx([AREA, HOLE], rel=0.05)
+
+
 def test_relative_tokens_do_not_depend_on_size_or_place():
     shapes = [placed(union(bar(-k, k, k), disc(k, k)), place) for k, place in ((15, 60 + 50j), (40, 90 + 100j))]
     small, large = (last_level("contour(samples=50, relative=True)", image=picture(shape)) for shape in shapes)

@@ -130,7 +130,7 @@ def test_waves():
     ramp, wave = curve(np.arange(64) * (1 + 2j)), curve(np.sin(20 * ANGLES) + 0j)
     assert measured(("profile(pos, 2)", 4), [ramp])[0] == pytest.approx([15.5, 31, 47.5, 95])
     assert measured(("spectrum(pos, 4)", 8), [wave])[0].argmax() == 4
-    flat, rough = measured(("texture(pos, 2)", 112), [curve(np.full(64, 5 + 5j)), wave])
+    flat, rough = measured(("texture(pos, 2)", 168), [curve(np.full(64, 5 + 5j)), wave])
     assert abs(flat).max() < 1e-6 < 1 < abs(rough).max()
 
 
@@ -164,3 +164,13 @@ def test_sample_names_the_measure_that_it_cannot_draw(tmp_path):
     status, _, message = run("sample", write(tmp_path / "g.asg", f"{HEAD}measure m = count()\nrule S -> a b c"))
     assert status == 1
     assert "the measure `m`" in message
+
+
+def test_a_tally_of_runs_goes_along_the_tokens_lengths():
+    module = attrigram.loads(
+        'grammar g\nterminal t(x) = "a" | "b"\nmeasure m = tally(["a", "b"], places=2, run=2, along=x)\n'
+        "measure n: id = count()\nrule S(out[8], size: id) -> t* { out = m; size = n }"
+    )
+    batch = module.recognize_batch([{"symbols": "aba", "x": x} for x in ([9, 1, 2], [1, 1, 1e9])])
+    assert batch[0].attributes == {"out": [0, 0, 1, 0, 0, 1, 0, 0], "size": 3}
+    assert batch[1].attributes["out"] == [0, 0, 1, 0, 1, 0, 0, 0]

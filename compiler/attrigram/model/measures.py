@@ -41,6 +41,8 @@ def _measure(grammar: Grammar, node: Syntax, scope: "_MeasureScope") -> Attribut
     expr = typecheck.check(value[0], scope)
     if not (size.only or kind.only):
         attribute.type = vector(expr.type.size) if expr.type.is_vector else ID if expr.type == TEXT else NUMBER
+    if kind.only and expr.op == "given" and scope.parts.get(expr.value, expr).text == "count":
+        expr = typecheck.arithmetic("floor", node, expr)
     expr = typecheck.convert(expr, attribute.type, value[0])
     attribute.type = expr.type if attribute.type == ID else attribute.type
     is_one_call = expr.op == "given" and len(scope.parts) > before
@@ -112,11 +114,12 @@ class _MeasureScope(Scope):
     def _argument(self, name: str, parameter: Parameter, node: Syntax) -> Any:
         if node.kind == "free":
             raise Fault("bad-free", "`fit` does not choose the numbers of a measure", node.span, "write its value")
-        if parameter.kind == "attribute":
-            numbers = [key for key, attribute in self.columns.items() if not attribute.type.is_discrete]
+        if parameter.kind in ("attribute", "length"):
+            takes_vectors = parameter.kind == "attribute"
+            numbers = [k for k, a in self.columns.items() if a.type == NUMBER or (takes_vectors and a.type.is_vector)]
             if node.kind != "name" or node.text not in numbers:
                 fix = f"use {listing(numbers, 'or')}" if numbers else "declare it on a terminal"
-                message = f"the tokens have no number or vector called `{node.one_line}`"
+                message = f"the tokens have no number{' or vector' * takes_vectors} called `{node.one_line}`"
                 raise Fault("undefined-name", message, node.span, suggest(node.text, numbers, fix))
             return node.text
         if parameter.kind not in ("symbols", "part"):

@@ -85,6 +85,7 @@ STEPS = {
             "samples": Parameter("whole", None, 3, 100_000, (16, 24, 32, 48, 64, 96, 128, 200)),
             "smooth": _smooth(2),
             "relative": Parameter("flag", False, choices=(False, True)),
+            "coarse": Parameter("whole", 0, 0, 100_000, (100, 200, 400)),
         },
         lambda values, below: _POINT,
         is_source=True,

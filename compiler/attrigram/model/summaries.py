@@ -36,7 +36,12 @@ SUMMARIES = dict.fromkeys(FOLDS, _FOLD) | {
     "symbol_at": Summary("_symbol_at", {"place": _whole(None, 10**9, -(10**9))}, lambda values, size: 0),
     "tally": Summary(
         "_tally",
-        {"symbols": Parameter("symbols", required=True), "places": _whole(1, 1000), "run": _whole(1, 8)},
+        {
+            "symbols": Parameter("symbols", required=True),
+            "places": _whole(1, 1000),
+            "run": _whole(1, 8),
+            "along": Parameter("length"),
+        },
         lambda values, size: len(values["symbols"]) ** values["run"] * values["places"],
     ),
     "profile": Summary(
@@ -47,8 +52,8 @@ SUMMARIES = dict.fromkeys(FOLDS, _FOLD) | {
     ),
     "texture": Summary(
         "_texture",
-        _ATTRIBUTE | {"scales": _whole(None, 16), "places": _whole(1, 100)},
-        lambda values, size: 28 * values["scales"] * values["places"] * (size or 1),
+        _ATTRIBUTE | {"scales": _whole(None, 30), "places": _whole(1, 100)},
+        lambda values, size: 42 * values["scales"] * values["places"] * (size or 1),
     ),
     "directions": Summary(
         "_directions",

@@ -24,12 +24,15 @@ class _Contour(NamedTuple):
     samples: int | None = None
     smooth: float = 2
     relative: bool = False
+    coarse: int = 0
 
     def keys(self) -> tuple[str, ...]:
         return ("image",)
 
     def objects(self, image: Any) -> list[_Outline]:
-        return _outlines(_picture(image, self.channel, self.max_pixels), self.threshold, self.object, self.min_area)
+        return _outlines(
+            _picture(image, self.channel, self.max_pixels), self.threshold, self.object, self.min_area, self.coarse
+        )
 
     def read(self, _key: str, image: Any, wanted: Container[str]) -> tuple[Any, Any]:
         """What `level` needs, and what `raw` is. A batch holds on to no picture that it need not."""

@@ -27,7 +27,8 @@ class _Dfa(_Automaton, _Scanner):
         rows = [row for row in map(str.split, table.split("\n")) if row]
         actions = [sys.intern(row.pop(3)) for row in rows]
         super().__init__(grammar, rows)
-        self.scan, self.has_columns, self.fewest_for_columns = scan, columns, 100 if columns else float("inf")
+        self.scan, self.has_columns = scan, columns
+        self.fewest_for_columns = self.fewest_for_columns if columns else float("inf")
         self.states = {name: object() for name in (*self.leaving, "$")}
         matched = self.matched()
         self.edge_of: dict[int, int] = {}  # by the identity of an entry

@@ -72,7 +72,7 @@ class _Lockstep:
             rows = order[max(end - min(max(20 * _CELLS // width, 4 * _FEWEST_ROWS), _ROWS), 0) : end]
             rows = rows[np.searchsorted(lengths[rows], width // 3 - 8) :]
             end -= len(rows)
-            if len(rows) < _FEWEST_ROWS:
+            if len(rows) < min(_FEWEST_ROWS, self.dfa.fewest_for_columns):
                 unsure[rows] = True
                 continue
             cells = np.lib.stride_tricks.sliding_window_view(codes, width)[table.offsets[rows]]

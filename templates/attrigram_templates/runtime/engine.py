@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .derivations import _evaluate, _factors, _Visit
-from .features import _CYCLIC, _ERRORS, _FACTORS, _LAZY_ATTRIBUTES, _WILDCARDS
+from .features import _CYCLIC, _ERRORS, _FACTORS, _INPUT, _LAZY_ATTRIBUTES, _MEASURED, _WILDCARDS
 from .grammar import _Grammar
 from .records import _read
 from .results import Result
@@ -28,6 +28,8 @@ class _Engine:
     score: Any
     derive: Any
     fewest_for_columns: float = 100  # below this many patterns, a plain loop is faster than NumPy
+    if _INPUT or _MEASURED:
+        fewest_for_columns = 2  # one pattern needs NumPy too
 
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
         if _FACTORS:

@@ -108,19 +108,30 @@ def _border(grey: _Array) -> _Array:
     return np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
 
 
-def _threshold(grey: _Array) -> float:
+def _threshold(grey: _Array, coarse: int = 0) -> float:
     """Otsu's split, placed midway between the means of its two sides, which is where a blurred edge lies."""
     stride = int((grey.size / _HISTOGRAM_PIXELS) ** 0.5) + 1
+    if coarse:
+        stride = max(stride, min(int(grey.size**0.5 / coarse) + 1, 3))
     sample, low, scale = grey[::stride, ::stride], 0.0, 1.0
     if grey.dtype != np.uint8:
         low = float(sample.min())
         scale = (float(sample.max()) - low) / 255 or 1.0
         sample = ((sample - low) / scale + 0.5).astype(np.uint8)
-    counts = np.bincount(sample.ravel())
+    counts = _histogram(sample.ravel())
     levels = counts.nonzero()[0]
     if len(levels) < 2:
         raise ValueError("the image is blank: it has one shade")
     return low + scale * _split(levels, counts[levels])
+
+
+def _histogram(levels: _Array) -> _Array:
+    """`bincount` widens each byte to eight, so it gets pieces that stay in the cache. Two shades need no counting."""
+    low, high = int(levels.min()), int(levels.max())
+    lows = np.count_nonzero(levels == low)
+    if lows + np.count_nonzero(levels == high) >= len(levels):
+        return np.bincount([low, high], [lows, len(levels) - lows]).astype(np.intp)
+    return sum(np.bincount(levels[i : i + 16384], minlength=256) for i in range(0, len(levels), 16384))
 
 
 def _split(levels: _Array, counts: _Array) -> float:

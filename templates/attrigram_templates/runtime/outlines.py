@@ -18,10 +18,12 @@ class _Outline(NamedTuple):
     picture: _Picture
 
 
-def _outlines(picture: _Picture, threshold: float | None, shade: str, min_area: float) -> list[_Outline]:
+def _outlines(
+    picture: _Picture, threshold: float | None, shade: str, min_area: float, coarse: int = 0
+) -> list[_Outline]:
     """Every object that is no speck. One that touches the picture's border is closed along it."""
     grey = picture.grey
-    level = 0.5 if picture.is_cutout else _threshold(grey) if threshold is None else threshold
+    level = 0.5 if picture.is_cutout else _threshold(grey, coarse) if threshold is None else threshold
     is_whole = grey.dtype.kind != "f"
     if is_whole and level % 1 == 0:
         level += 1e-3  # a boundary through pixel centres would repeat its points
@@ -36,14 +38,16 @@ def _outlines(picture: _Picture, threshold: float | None, shade: str, min_area: 
     if not len(rows):
         raise ValueError(f"the image is blank: no pixel is {'above' if sign > 0 else 'below'} the threshold {level:g}")
     # Tracing costs time for each pixel, so it is kept to the box that holds the objects.
-    top, bottom = max(int(rows[0]) - 1, 0), int(rows[-1]) + 2
-    columns = mask[top:bottom].any(axis=0).nonzero()[0]
-    left, right = max(int(columns[0]) - 1, 0), int(columns[-1]) + 2
+    columns = mask[rows[0] : rows[-1] + 1].any(axis=0).nonzero()[0]
+    factor = max(min(int(max(np.ptp(rows), np.ptp(columns))) // coarse, min(grey.shape) // 4), 1) if coarse else 1
+    top, bottom = max(int(rows[0]) - factor, 0), int(rows[-1]) + 2 * factor
+    left, right = max(int(columns[0]) - factor, 0), int(columns[-1]) + 2 * factor
     mask = mask[top:bottom, left:right]
     if mask.size > 1000 and np.count_nonzero(mask[1:] != mask[:-1]) > _MOST_EDGES * grey.size:
         raise ValueError("the image is blank: it shows only noise")
-    heights = np.multiply(grey[top:bottom, left:right], sign, dtype=float, order="C")
-    path, starts, firsts = _trace(heights, sign * level, left, top)
+    level -= sign * 1e-4 * (factor > 1 and is_whole)  # a block that is just half full belongs to the object
+    path, starts, firsts = _trace(_reduced(grey[top:bottom, left:right], factor), sign, level)
+    path = path * factor + complex(left, top) + (factor - 1) * (0.5 + 0.5j)
     crossed = (path[:-1].conj() * path[1:]).imag
     crossed[starts[1:-1] - 1] = 0  # the steps from one boundary to the next
     areas = (np.add.reduceat(crossed, starts[:-1]) / 2).tolist()
@@ -57,10 +61,22 @@ def _outlines(picture: _Picture, threshold: float | None, shade: str, min_area: 
     return found
 
 
-def _trace(heights: _Array, level: float, left: int, top: int) -> tuple[_Array, _Array, list[int]]:
+def _reduced(grey: _Array, factor: int) -> _Array:
+    """The means of square blocks."""
+    for _ in range(2 if factor > 1 else 0):
+        whole = len(grey) // factor * factor
+        total = grey[:whole:factor].astype(np.float32 if grey.itemsize < 4 else float)
+        for first in range(1, factor):
+            total += grey[first:whole:factor]
+        grey = total.T / factor
+    return grey
+
+
+def _trace(grey: _Array, sign: int, level: float) -> tuple[_Array, _Array, list[int]]:
     """Marching squares: all points, where each boundary starts, and which are outer ones. Their holes follow them."""
-    x, y = np.empty((2, *heights.shape))
-    x[:], y[:] = np.arange(left, left + x.shape[1]), np.arange(top, top + x.shape[0])[:, None]
+    x, y, heights = np.empty((3, *grey.shape))  # as one block, which the allocator keeps for the next picture
+    np.multiply(grey, float(sign), out=heights, dtype=float)
+    x[:], y[:] = np.arange(x.shape[1]), np.arange(x.shape[0])[:, None]
     contourpy = _library("contourpy", "contourpy")
     # The class itself: on a small object, `contour_generator` spends longer on its checks than on tracing.
     tracer = contourpy.SerialContourGenerator(
@@ -74,7 +90,7 @@ def _trace(heights: _Array, level: float, left: int, top: int) -> tuple[_Array, 
         quad_as_tri=False,
         z_interp=contourpy.ZInterp.Linear,
     )
-    (points,), (starts,), (firsts,) = tracer.filled(level, math.inf)
+    (points,), (starts,), (firsts,) = tracer.filled(sign * level, math.inf)
     if points is None:
         raise ValueError("the image is blank: every pixel is at or past the threshold")
     return points.view(complex)[:, 0], starts, firsts.tolist()

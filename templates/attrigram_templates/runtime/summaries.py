@@ -71,7 +71,16 @@ def _symbol_at(table: Any, place: int) -> _Array:
     return found
 
 
-def _tally(table: Any, symbols: Sequence[str], places: int = 1, run: int = 1) -> _Array:
+def _shares_along(table: Any, name: str) -> _Array:
+    """Where each token begins, if it is as long as an attribute says. Whole ticks keep the patterns' sums apart."""
+    sizes = np.diff(table.offsets)
+    rows, lengths = np.arange(len(sizes)).repeat(sizes), np.nan_to_num(table.columns[name]).clip(0, 1e100)
+    ticks = np.rint(lengths / np.maximum(np.bincount(rows, lengths)[rows], 1e-300) * 2**32).astype(np.int64)
+    starts = ticks.cumsum() - ticks
+    return (starts - starts[table.offsets[rows]]) / 2**32
+
+
+def _tally(table: Any, symbols: Sequence[str], places: int = 1, run: int = 1, along: str = "") -> _Array:
     """Each run is divided between the two places that are nearest to its first token."""
     sizes, kinds = np.diff(table.offsets), _among(table, symbols)
     rows = np.arange(len(sizes)).repeat(sizes)
@@ -79,9 +88,10 @@ def _tally(table: Any, symbols: Sequence[str], places: int = 1, run: int = 1) ->
     counts, codes = steps + run <= sizes[rows], np.zeros(len(rows), np.intp)
     for following in (np.roll(kinds, -i) for i in range(run)):
         counts, codes = counts & (following >= 0), codes * len(symbols) + following.clip(0)
-    along = ((steps + 0.5) / sizes[rows] * places - 0.5).clip(0, places - 1)
-    lower, size = along.astype(np.intp), len(symbols) ** run * places
+    shares = _shares_along(table, along) if along else (steps + 0.5) / sizes[rows]
+    where = (shares * places - 0.5).clip(0, places - 1)
+    lower, size = where.astype(np.intp), len(symbols) ** run * places
     cells = rows * size + codes * places
-    found = np.bincount(cells + lower, counts * (1 + lower - along), len(sizes) * size)
-    found += np.bincount(cells + np.minimum(lower + 1, places - 1), counts * (along - lower), len(found))
+    found = np.bincount(cells + lower, counts * (1 + lower - where), len(sizes) * size)
+    found += np.bincount(cells + np.minimum(lower + 1, places - 1), counts * (where - lower), len(found))
     return found.reshape(len(sizes), size).T

@@ -10,6 +10,7 @@ import numpy as np
 from .values import _Array
 
 _SUMMARY_BLOCK = 4000  # tokens that are worked on at once, so that the work stays in the cache
+_QUANTILES = (0, 0.1, 0.3, 0.7, 0.9, 1)
 
 
 def _by_length(table: Any, names: Sequence[str], size: int, function: Callable[..., _Array]) -> _Array:
@@ -60,20 +61,19 @@ def _ripples() -> _Array:
 
 
 def _texture(table: Any, name: str, scales: int, places: int = 1) -> _Array:
-    """For taps 1, 2, 4, ... tokens apart: each ripple's largest, least, mean absolute and mean response, by place."""
+    """Six quantiles of each ripple's response in each part, for taps 1, 2, 3, 4, 6, 8, 11, ... tokens apart."""
 
-    def responses(values: _Array) -> _Array:
+    def quantiles(values: _Array) -> _Array:
         length, found = values.shape[1], []
-        values = np.ascontiguousarray(values.transpose(1, 0, 2))
-        cuts = np.arange(places) * length // places
-        sizes = np.maximum(np.diff(cuts, append=length), 1)[:, None, None]
+        values, cuts = values.transpose(0, 2, 1), np.arange(places + 1) * length // places
         for scale in range(scales):
-            taps = (np.arange(length) + (np.arange(-7, 9, 2)[:, None] * 2**scale) // 2).clip(0, length - 1)
-            waves = np.tensordot(_ripples(), values[taps], 1)
-            found += [np.maximum.reduceat(waves, cuts, 1), np.minimum.reduceat(waves, cuts, 1)]
-            found.append(np.add.reduceat(abs(waves), cuts, 1) / sizes)
-            found.append(np.add.reduceat(waves, cuts, 1) / sizes)
-        stacked = np.concatenate(found).transpose(2, 0, 1, 3)
+            spacing = round(2 ** ((scale + 1) / 2))
+            taps = (np.arange(length) + (np.arange(-7, 9, 2)[:, None] * spacing) // 2).clip(0, length - 1)
+            waves = _ripples() @ values.take(taps, axis=2)
+            for first, past in zip(cuts, cuts[1:]):
+                part = np.sort(waves[..., first : max(past, first + 1)])
+                found.append(part[..., np.rint(np.multiply(_QUANTILES, part.shape[-1] - 1)).astype(np.intp)])
+        stacked = np.stack(found, axis=1)
         return np.sign(stacked) * np.sqrt(abs(stacked))
 
-    return _by_length(table, [name], scales * 28 * places * _width(table, name), responses)
+    return _by_length(table, [name], scales * 42 * places * _width(table, name), quantiles)

@@ -1,5 +1,7 @@
 """Structures whose terminals are the symbols themselves: an automaton from state merging, or any order at all."""
 
+from functools import partial
+
 import numpy as np
 
 from attrigram.emit.layout import quote
@@ -10,8 +12,8 @@ from attrigram.inference.states import Automaton, Sample, grammar_lines, learn
 from attrigram.inference.states.sample import MAX_ALPHABET, MAX_CLASSES, MAX_TOKENS
 from attrigram.learn.points import Array
 
-TITLE = "an automaton"
 THRESHOLDS = (8.0, 2.0, 40.0)
+_FEW_STATES = 30
 
 
 def suit(view: View, trial: Trial) -> bool:
@@ -69,19 +71,30 @@ class _Merging:
     def part(self) -> Part:
         automaton = self.folds[0][0]
         size = int((automaton.targets >= 0).sum() + 2 * len(automaton)) * len(self.trial.sizes)
-        title = f"{TITLE} of about {len(automaton)} state{'s' * (len(automaton) > 1)}, by state merging"
+        title = f"an automaton of about {len(automaton)} state{'s' * (len(automaton) > 1)}, by state merging"
         return Part(STRUCTURE, title, self.scores(1), size, self.piece, self.scores)
 
     def piece(self, power: float, names: Names) -> Piece:
         automaton = _tempered(self._learned(self.trial.everything), power)
+        about = "Each class has its own probabilities for the ways on."
+        return Piece(grammar_lines(automaton).classes, rules=partial(_rules, self.view, automaton, about))
 
-        def rules(reads: set[str]) -> list[str]:
-            declared, items = terminals(self.view, reads)
-            lines = grammar_lines(automaton, item=items.__getitem__)
-            about = "# Each rule is a state of an automaton. Each class has its own probabilities for the ways on."
-            return [*declared, *lines.terminals, "", about, *lines.rules]
 
-        return Piece(grammar_lines(automaton).classes, rules=rules)
+def common(view: View, trial: Trial) -> Part | None:
+    """A small automaton is worth reading, and costs no time, even where it does not tell the classes apart."""
+    automaton = learn(Sample.of(view.symbols), THRESHOLDS[0]) if suit(view, trial) else None
+    if automaton is None or not 1 < len(automaton) <= _FEW_STATES:
+        return None
+    shared = ["shared {", *(f"  {line}" for line in grammar_lines(automaton).classes[0]), "}"]
+    rules = partial(_rules, view, automaton, "All classes go through it alike.")
+    piece = Piece([[] for _ in trial.sizes], shared, rules=rules)
+    return Part(STRUCTURE, f"an automaton of {len(automaton)} states, for all classes", None, 0, lambda *_: piece)
+
+
+def _rules(view: View, automaton: Automaton, about: str, reads: set[str]) -> list[str]:
+    declared, items = terminals(view, reads)
+    lines = grammar_lines(automaton, item=items.__getitem__)
+    return [*declared, *lines.terminals, "", f"# Each rule is a state of an automaton. {about}", *lines.rules]
 
 
 def _tempered(automaton: Automaton, power: float) -> Automaton:

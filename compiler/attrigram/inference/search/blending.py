@@ -10,7 +10,11 @@ from scipy.optimize import minimize
 from attrigram.inference.search.trial import STRUCTURE, Part, Trial
 from attrigram.learn.points import Array
 
-_MOST_PARTS, _SHORTLIST = 5, 14
+_MOST_PARTS = 5
+_STRONG, _PLAINLY, _DOUBT = 5.0, 0.95, 3.0
+"""A strong part has at most so many times the least loss. A weak one must cut the loss to this share, less so much."""
+_IDLE, _EVENNESS = 0.05, 0.05
+"""A part with a smaller share of the say is dropped; and how firmly the shares are drawn toward being equal."""
 _MOST_CELLS = 80_000
 _SURE = 10.0
 """The log odds that a usual example is expected to get. Without this prior, a flawless part's power has no end."""
@@ -65,8 +69,8 @@ class Blender:
             return np.tensordot(x[:count], scores, 1) + (self.trial.log_priors + x[count:])
 
         # With many classes of few examples, a fitted prior would only learn their noise.
-        firmness = np.diag(np.append(np.full(count, _SURE**-2 / 2), 2 + 200 / self.trial.sizes))
-        firmness[:count, :count] += _SURE**-2 / 2
+        firmness = np.diag(np.append(np.full(count, _EVENNESS), 2 + 200 / self.trial.sizes))
+        firmness[:count, :count] += _SURE**-2 - _EVENNESS / max(count, 1)
 
         def loss(x: Array) -> tuple[float, Array]:
             shares = np.exp((found := logs(x)) - found.max(axis=1, keepdims=True))
@@ -85,28 +89,28 @@ class Blender:
     def alone(self, parts: Sequence[Part]) -> list[Blend]:
         return [self.blend([part]) for part in parts]
 
-    def best(self, alone: list[Blend], start: Blend | None = None, news: Sequence[Part] = ()) -> Blend:
-        """Adds, exchanges or drops the part that helps most, for as long as one does. A start only meets the news."""
-        alone = sorted(alone, key=lambda each: round(each.cost, 6))
-        topics = [each.parts[0].topic for each in alone]
-        ranks = sorted(range(len(alone)), key=lambda i: topics[:i].count(topics[i]))
-        shortlist = [alone[i].parts[0] for i in ranks[: max(_SHORTLIST, len(set(topics)))]]
-        best = min([start or self.blend([]), *alone[:1]], key=lambda each: each.cost)
-        for turn in range(_MOST_PARTS + 1):
-            parts = news if start and not turn and best is start else shortlist
-            choices = [
-                [*(p for p in best.parts if p.topic != new.topic), new] for new in parts if new not in best.parts
-            ]
-            choices += [[p for p in best.parts if p is not part] for part in best.parts[:-1]]
-            found = min(
-                map(self.blend, choices),
-                key=lambda each: (len(each.parts) > _MOST_PARTS, round(each.cost, 6)),
-                default=best,
-            )
-            if found.cost >= best.cost - 1e-6 or len(found.parts) > _MOST_PARTS:
+    def best(self, alone: list[Blend]) -> Blend:
+        """All the strong parts, and those weak ones that plainly help.
+
+        Held-out errors are often too few to choose among strong parts, and several then carry over better than one.
+        """
+        nothing, leaders = self.blend([]), best_by_topic(alone)
+        if not leaders or leaders[0].cost >= nothing.cost:
+            return nothing
+        strong = [each.parts[0] for each in leaders if each.loss + _DOUBT < _STRONG * (leaders[0].loss + _DOUBT)]
+        best = self._without_idle(self.blend(strong[: _MOST_PARTS - 1]))
+        while len(best.parts) < _MOST_PARTS:
+            wider = (self.blend([*best.parts, *each.parts]) for each in leaders if each.parts[0] not in best.parts)
+            found = min(wider, key=lambda each: round(each.loss, 6), default=best)
+            if found.loss > _PLAINLY * best.loss - _DOUBT:
                 break
             best = found
-        return best
+        return self._without_idle(best)
+
+    def _without_idle(self, blend: Blend) -> Blend:
+        says = blend.powers * [self._scaled(part.scores)[1] for part in blend.parts]
+        busy = [part for part, say in zip(blend.parts, says) if say > _IDLE * says.sum()]
+        return blend if len(busy) == len(says) else self.blend(busy)
 
     def settled(self, blend: Blend) -> Blend:
         """A structure's power acts inside its sum over derivations, so it is tried, and the rest is fitted to it."""
@@ -124,6 +128,14 @@ class Blender:
         gaps = np.array([self._scaled(part.scores)[1] for part in parts])
         say = gaps[0] * _power(parts[0], _SURE / gaps[0]) if parts and parts[0].topic == STRUCTURE else _SURE
         return Blend(tuple(parts), say / gaps, self.trial.log_priors, np.nan, np.nan)
+
+
+def best_by_topic(alone: list[Blend]) -> list[Blend]:
+    """Best first."""
+    found: dict[str, Blend] = {}
+    for each in sorted(alone, key=lambda each: round(each.cost, 6)):
+        found.setdefault(each.parts[0].topic, each)
+    return list(found.values())
 
 
 def _power(structure: Part, wish: float) -> float:

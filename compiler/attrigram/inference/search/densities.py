@@ -154,7 +154,7 @@ def _logs(points: Array, bells: list[Bell]) -> Array:
 def seconds(trial: Trial, width: int) -> float:
     size, classes = len(trial.truths), len(trial.sizes)
     return trial.count * (
-        size * width * (1.5e-10 * width + 3e-8) + 4e-10 * min(size, width) ** 3 + classes * (8e-3 + 3e-6 * size)
+        size * width * (1.5e-10 * width + 3e-8) + 4e-10 * min(size, width) ** 3 + classes * (1.5e-3 + 8e-7 * size)
     )
 
 

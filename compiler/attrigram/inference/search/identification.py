@@ -190,7 +190,9 @@ def _piece(trial: Trial, scalars: Sequence[Scalar], pace: Pace, count: int, powe
         if root.yes:
             name = names.new(f"case_{len(rules) + 1}" if count > 1 else "case")
             rules.append("\n  ".join([f"measure {name}: id = (", *lines(root, iter(range(1, _CASES + 1)))]) + "\n)")
-            table = np.array([len(case.rows) / len(root.rows) * np.exp(power * case.step) for case in root.cases()])
+            # Any factor on a case would decide alike. This one makes the table what Bayes's rule would give.
+            odds = np.exp(np.clip(power * np.array([case.step for case in root.cases()]), -40, 40))
+            table = odds * ([len(case.rows) for case in root.cases()] / (odds @ np.exp(trial.log_priors)))[:, None]
             piece.log_priors = piece.log_priors + np.log(table.sum(axis=0))
             for statements, shares in zip(piece.classes, (table / table.sum(axis=0)).T):
                 entries = ", ".join(f"{i}: {number(share)}" for i, share in enumerate(shares, 1))

@@ -1,6 +1,7 @@
 """The search: for each front end, tries structures and measures and blends them; then writes the best blend."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from attrigram.diagnostics import listing
 from attrigram.inference.outcome import Inferred
 from attrigram.inference.search import automata, chains, densities, identification, templates
-from attrigram.inference.search.blending import Blend, Blender
+from attrigram.inference.search.blending import Blend, Blender, best_by_topic
 from attrigram.inference.search.proposals import proposals, scalars
 from attrigram.inference.search.survey import Survey, survey
 from attrigram.inference.search.trial import STRUCTURE, Budget, Part, Trial
@@ -22,7 +23,11 @@ from attrigram.learn.fit import check_compiles
 from attrigram.learn.training import Progress
 
 _BETTER = 0.9
-"""A later front end must have at most this share of the cost of an earlier one."""
+"""A later front end must have at most this share of the loss of an earlier one."""
+_HOPELESS = 3.0
+"""A front end with so many times the loss is the last of its shape to be tried."""
+_CHEAP = 16
+"""A proposal of so few numbers is tried whatever the budget."""
 _NEGLIGIBLE = 4.0
 """With so little loss on all held-out examples together, no other front end is tried."""
 
@@ -58,6 +63,8 @@ def _classifier(found: Survey, first: View, trial: Trial, labels: list[str]) -> 
         verdict = "There were too few examples to cross-validate, so it is the usual choice for such data."
     if not blend.parts:
         found.notes.append("nothing that was tried tells the classes apart, so the commonest class always wins")
+    if all(part.topic != STRUCTURE for part in blend.parts) and (common := automata.common(view, trial)):
+        blend = replace(blend, parts=(common, *blend.parts), powers=np.append(1, blend.powers))
     findings += [f"chose{f' input {view.front.text}, with' * bool(view.front.text)}:"]
     findings += [f"  {part.title}" for part in blend.parts] + [verdict]
     trial.budget.spend(0, "writing")
@@ -66,39 +73,34 @@ def _classifier(found: Survey, first: View, trial: Trial, labels: list[str]) -> 
 
 
 def _best_view(found: Survey, first: View, blender: Blender, findings: list[str]) -> tuple[View, Blend]:
-    best, trial, useless = None, blender.trial, set[str]()
-    for view in chain([first], later_views(found, first, trial.budget)):
+    best: tuple[View, Blend] | None = None
+    trial, useless, hopeless = blender.trial, set[str](), set[str]()
+    for view in chain([first], later_views(found, first, trial.budget, hopeless)):
         alone = blender.alone([*_densities(view, trial), *_identifications(view, trial)])
         blend = blender.best(alone)
+        if best and blend.loss > _HOPELESS * best[1].loss:
+            hopeless.add(view.front.shape)
         # Structures cost the most to try, so one that does not help ends the search among its sort.
         for sort, seconds, attempt in _structures(view, trial):
-            if sort not in useless and trial.budget.allows(seconds, f"trying {sort}", 0.6):
+            if (
+                sort not in useless
+                and view.front.shape not in hopeless
+                and trial.budget.allows(seconds, f"trying {sort}", 0.6)
+            ):
                 alone += blender.alone([part := attempt()])
-                if part not in (blend := blender.best(alone, blend, [part])).parts:
+                if part not in (blend := blender.best(alone)).parts:
                     useless.add(sort)
         alone.sort(key=lambda each: round(each.cost, 6))
-        if not any(part.topic == STRUCTURE for part in blend.parts):
-            blend = _with_automaton(blend, alone, blender)
         margin = "  " * bool(view.front.text)
         findings += [f"input {view.front.text}"] * bool(margin)
-        by_topic = {each.parts[0].topic: each for each in reversed(alone)}
-        findings += [
-            f"{margin}{each.accuracy:6.1%}  {each.parts[0].title}" for each in alone if each in by_topic.values()
-        ]
+        findings += [f"{margin}{each.accuracy:6.1%}  {each.parts[0].title}" for each in best_by_topic(alone)]
         findings.append(f"{margin}{blend.accuracy:6.1%}  the best blend of these")
-        if not best or blend.cost < _BETTER * best[1].cost:
+        if not best or blend.loss < _BETTER * best[1].loss - 1:
             best = view, blend
         if best[1].loss < _NEGLIGIBLE:
             break
     assert best
     return best
-
-
-def _with_automaton(blend: Blend, alone: list[Blend], blender: Blender) -> Blend:
-    """One that explains much by itself is worth reading, and costs no time, even where the measures know it all."""
-    bar = blender.blend([]).loss / 2
-    found = [each.parts[0] for each in alone if each.parts[0].title.startswith(automata.TITLE) and each.loss < bar]
-    return blender.blend([*found[:1], *blend.parts])
 
 
 def _densities(view: View, trial: Trial) -> Iterator[Part]:
@@ -108,7 +110,9 @@ def _densities(view: View, trial: Trial) -> Iterator[Part]:
         values = np.column_stack([next(columns) for _ in proposal.parts])
         if abs(values).max() < 1e100 and np.ptp(values, axis=0).any():
             seconds = densities.seconds(trial, values.shape[1])
-            if trial.budget.allows(seconds, f"measuring {proposal.topic}", 0.25 if i else np.inf):
+            if trial.budget.allows(
+                seconds, f"measuring {proposal.topic}", 0.25 if i and values.shape[1] > _CHEAP else np.inf
+            ):
                 yield from densities.density_parts(trial, proposal, values)
 
 

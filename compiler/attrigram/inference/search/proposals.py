@@ -51,6 +51,7 @@ def proposals(view: View) -> Iterator[Proposal]:
 
 def _of_symbols(view: View) -> Iterator[Proposal]:
     alphabet, usual = view.alphabet, int(np.median(view.lengths))
+    lengths = [name for name in view.numbers if not view.columns[name].size and view.table.columns[name].min() > 0]
     for run, topic, what in (
         (1, "symbols", "symbol"),
         (2, "pairs", "pair of symbols"),
@@ -63,18 +64,19 @@ def _of_symbols(view: View) -> Iterator[Proposal]:
             counts = {f"{topic}_counts": f"sqrt(tally({listed}{longer}))"}
             yield Proposal(f"{topic}_counts", f"How often each {what} occurs", counts)
             exact = [usual] if view.lengths.min() == view.lengths.max() else []
-            for places in sorted({min(each, _WIDEST // width) for each in (6, 20, *exact) if each <= usual} - {1}):
-                places_of = {f"{topic}_places": f"tally({listed}, places={places}{longer})"}
-                yield Proposal(f"{topic}_places", f"Where each {what} occurs", places_of)
+            for along in ["", *(f", along={name}" for name in lengths[:2])]:
+                wishes = [6, 20, *exact] if not along else [20]
+                for places in sorted({min(each, _WIDEST // width) for each in wishes if each <= usual or along} - {1}):
+                    places_of = {f"{topic}_places": f"tally({listed}, places={places}{longer}{along})"}
+                    yield Proposal(f"{topic}_places", f"Where each {what} occurs", places_of)
 
 
 def _of_numbers(view: View) -> Iterator[Proposal]:
     shape, usual = view.front.shape, int(np.median(view.lengths))
     names = {"wave": ["value"], "path": ["pos", "dir"]}.get(shape, view.numbers)
     width, is_one = view.width(names), len(names) == 1 or shape == "path"
-    scales = min(int(math.log2(max(usual, 1) / 2)), 6, _WIDEST // (28 * width))
-    if scales >= 2 and shape in ("wave", "sequence"):
-        for places in (each for each in (1, 3) if 28 * scales * width * each <= _WIDEST):
+    for places in (1, 2) if shape in ("wave", "sequence") else ():
+        if (scales := min(int(2 * math.log2(max(usual, 1) / 8)), 10, _WIDEST // (42 * width * places))) >= 2:
             parts = {f"{n}_texture": f"texture({n}, scales={scales}, places={places})" for n in names}
             yield Proposal("ripples", f"How strongly the values ripple, at {scales} scales", parts, False)
     for places in (

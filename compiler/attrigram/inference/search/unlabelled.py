@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from attrigram.diagnostics import listing
 from attrigram.emit.layout import quote
 from attrigram.files import source_of
 from attrigram.inference.chunks.hierarchy import MAX_SYMBOLS, infer_chunks
@@ -60,8 +61,6 @@ def _of_symbols(found: Survey, view: View, trial: Trial, labels: list[str]) -> t
     """An automaton, or a lexicon of chunks where that predicts better. Only the automaton can score attributes."""
     records: list[Any] = [{"symbols": record["symbols"], "label": record["label"]} for record in found.records]
     progress, findings = trial.budget.progress, ["one class"]
-    if view.columns:
-        return _with_attributes(found, view, trial), [*findings, "chose an automaton, with densities on its terminals"]
     is_chunked = False
     if trial.can_compare and view.lengths.sum() <= MAX_SYMBOLS:
         taught, held = next(trial.splits())
@@ -76,6 +75,10 @@ def _of_symbols(found: Survey, view: View, trial: Trial, labels: list[str]) -> t
             findings = ["one class; log-likelihood of a held-out token:", f"{states:8.3f}  an automaton"]
             findings.append(f"{chunks:8.3f}  a lexicon of chunks")
             is_chunked = chunks > 0.98 * states
+    if view.columns and not is_chunked:
+        return _with_attributes(found, view, trial), [*findings, "chose the automaton, with densities on its terminals"]
+    if view.columns:
+        found.notes.append(f"a lexicon scores only symbols, and not {listing(f'`{name}`' for name in view.columns)}")
     inferred = infer_chunks(records, 1, progress) if is_chunked else infer_states(records, trial.seed, progress)
     if is_chunked:
         inferred = replace(inferred, text=inferred.text + "".join(f"\nclass {quote(each)} {{}}\n" for each in labels))

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,8 +14,12 @@ from attrigram.inference.search.survey import Survey, Value
 from attrigram.inference.search.trial import Budget
 from attrigram.learn.points import Array
 from attrigram.loading import loads
+from attrigram_templates.runtime.contours import _Contour
+from attrigram_templates.runtime.images import _picture
+from attrigram_templates.runtime.values import _Refusal
 
 _LONGEST_SIGNAL = 256
+_TOLERATED = 0.01
 _SLOWDOWN = 8
 """The least search takes about so many times as long as reading the records."""
 _PAIR, _NUMBER = Value(2), Value()
@@ -29,7 +33,7 @@ class FrontEnd:
     """`sequence`, `wave`, `path`, `strokes`, `loop`, `ring` for a loop of few tokens, or `set`."""
     columns: dict[str, Value] = field(default_factory=dict)
     givens: tuple[str, ...] = ()
-    seconds: float = 0
+    seconds: float = field(default=0, compare=False)
     """About how long one record takes."""
 
 
@@ -45,16 +49,28 @@ def front_ends(found: Survey) -> Iterator[FrontEnd]:
     elif found.kind == "strokes":
         yield from _of_strokes(float(np.median(sizes)))
     elif found.kind == "image":
+        pixels = float(np.mean([_pixels(each) for each in some[:: len(some) // 10 + 1]]))
+        tracing = 1.5e-3 + 1e-8 * pixels
         sizes_of = ("area", "perimeter", "major", "minor", "hole_area")
-        yield FrontEnd("contour(samples=128, smooth=0.7, relative=True)", "loop", {"pos": _PAIR}, sizes_of, 3e-3)
+        yield FrontEnd(
+            "contour(samples=128, smooth=0.7, relative=True, coarse=160)", "loop", {"pos": _PAIR}, sizes_of, tracing
+        )
         columns = {"pos": _PAIR, "curvature": _NUMBER}
-        yield FrontEnd("contour(samples=32, smooth=0.5, relative=True)", "ring", columns, sizes_of, 3e-3)
-        yield from _upwrites(2, 1e-2)
+        yield FrontEnd("contour(samples=32, smooth=0.5, relative=True, coarse=160)", "ring", columns, sizes_of, tracing)
+        yield from _upwrites(2, 4e-3 + 1.6e-7 * pixels)
     elif found.kind == "points":
         widths = Counter(len(each[0]) for each in some if np.size(each[:1]) and np.ndim(each[0]) == 1)
-        yield from _upwrites(widths.most_common(1)[0][0] if widths else 2, 5e-3)
+        yield from _upwrites(widths.most_common(1)[0][0] if widths else 2, 4e-3 + 3e-6 * np.mean(sizes))
     else:
         yield FrontEnd(columns=found.columns)
+
+
+def _pixels(image: Any) -> int:
+    """Of one that cannot be read, none."""
+    try:
+        return int(_picture(image, "grey", _Contour().max_pixels).grey.size)
+    except (ValueError, _Refusal):
+        return 0
 
 
 def _of_strokes(usual_count: float) -> Iterator[FrontEnd]:
@@ -73,10 +89,10 @@ def _upwrites(dim: int, seconds: float) -> Iterator[FrontEnd]:
     yield FrontEnd(balls, "set", columns, ("extent", *(f"ball_{name}" for name in summary)), seconds)
     givens = tuple(f"segment_{name}" for name in summary)
     segments = f"{balls} -> link(shortest=0.4)"
-    yield FrontEnd(segments, "set", columns, ("extent", *givens), 2 * seconds)
+    yield FrontEnd(segments, "set", columns, ("extent", *givens), 1.3 * seconds)
     if dim == 2:
         whole = {"parts": _NUMBER, "shape": Value(17)}
-        yield FrontEnd(f"{segments} -> faces(gap=0.6) -> all(order=6)", "set", whole, givens, 3 * seconds)
+        yield FrontEnd(f"{segments} -> faces(gap=0.6) -> all(order=6)", "set", whole, givens, 1.5 * seconds)
 
 
 class View:
@@ -149,14 +165,16 @@ class View:
 
 
 def first_view(found: Survey, budget: Budget, seed: int) -> View:
-    """By the first front end that reads most of the records. Those that it cannot read leave the survey."""
+    """By the first front end, unless another reads what it often cannot. Unread records leave the survey."""
     fronts = list(front_ends(found))
     _thin_out(found, fronts[0], budget, seed)
-    for front in fronts:
-        budget.spend(front.seconds * len(found.records), "reading")
-        view = View(front, found, found.records)
-        if 2 * len(view.faults) < len(found.records):
-            break
+    budget.spend(fronts[0].seconds * len(found.records), "reading")
+    view = View(fronts[0], found, found.records)
+    for front in fronts[1:] if len(view.faults) > _TOLERATED * len(found.records) else ():
+        some = [found.records[i] for i in view.faults][:20]
+        if some and 2 * len(View(front, found, some).faults) < len(some):
+            budget.spend(front.seconds * len(found.records), "reading")
+            view = min(view, View(front, found, found.records), key=lambda each: len(each.faults))
     for i, fault in view.faults.items():
         found.skip(found.records[i], *fault)
     if not view.patterns:
@@ -165,11 +183,13 @@ def first_view(found: Survey, budget: Budget, seed: int) -> View:
     return view
 
 
-def later_views(found: Survey, first: View, budget: Budget) -> Iterator[View]:
+def later_views(found: Survey, first: View, budget: Budget, hopeless: Container[str] = ()) -> Iterator[View]:
     """Those that read every record, as far as the budget goes."""
     others = list(front_ends(found))
     for front in others[others.index(first.front) + 1 :]:
-        if budget.allows(front.seconds * len(found.records), f"reading through {front.text}", 0.3):
+        if front.shape not in hopeless and budget.allows(
+            front.seconds * len(found.records), f"reading through {front.text}", 0.3
+        ):
             view = View(front, found, found.records)
             if not view.faults:
                 yield view

@@ -12,6 +12,7 @@ import sys
 
 import pytest
 
+import attrigram
 from tests.terminal import ROOT, run, write
 
 PAGES = [
@@ -27,6 +28,7 @@ PAGES = [
     "explaining",
     "fitting",
     "inference",
+    "chunks",
     "state-merging",
     "front-ends",
     "upwrite",
@@ -85,3 +87,13 @@ def test_every_diagnostic_with_a_golden_test_is_listed():
     texts = [path.read_text(encoding="utf-8") for path in ROOT.glob("tests/diagnostics/bad/*.txt")]
     codes = {code for text in texts for code in re.findall(r"^\w+\[(.*?)\]", text, re.MULTILINE)}
     assert codes <= set(re.findall(r"`([\w-]+)`", page("language")))
+
+
+def test_the_readme_shows_what_infer_finds():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    blocks = {kind: text for _, kind, _, text in BLOCK.findall(readme)}
+    text = attrigram.infer(ROOT / "grammars" / "samples" / "accounts.jsonl").text
+    assert set(blocks["text"].splitlines()) <= set(text.splitlines())
+    source = blocks["pycon"].replace(">>> import accounts\n", "")
+    examples = doctest.DocTestParser().get_doctest(source, {"accounts": attrigram.loads(text)}, "README", None, None)
+    assert doctest.DocTestRunner().run(examples) == (0, 1)

@@ -174,3 +174,11 @@ def test_a_tally_of_runs_goes_along_the_tokens_lengths():
     batch = module.recognize_batch([{"symbols": "aba", "x": x} for x in ([9, 1, 2], [1, 1, 1e9])])
     assert batch[0].attributes == {"out": [0, 0, 1, 0, 0, 1, 0, 0], "size": 3}
     assert batch[1].attributes["out"] == [0, 0, 1, 0, 1, 0, 0, 0]
+
+
+def test_text_where_a_measure_needs_a_number_costs_only_its_own_pattern():
+    module = attrigram.loads(
+        "grammar g\nterminal a\ngiven n: id\nmeasure m = n + 1\nrule S -> a*\nclass k { m ~ normal(0, 1) }"
+    )
+    batch = module.recognize_batch([{"symbols": "a", "n": n} for n in (1, "one", 2)])
+    assert [result.status for result in batch] == ["accepted", "no_parse", "accepted"]

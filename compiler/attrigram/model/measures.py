@@ -40,7 +40,7 @@ def _measure(grammar: Grammar, node: Syntax, scope: "_MeasureScope") -> Attribut
     attribute, before = declared_attribute(bare, "given", scope), len(scope.parts)
     expr = typecheck.check(value[0], scope)
     if not (size.only or kind.only):
-        attribute.type = vector(expr.type.size) if expr.type.is_vector else ID if expr.type == TEXT else NUMBER
+        attribute.type = vector(expr.type.size) if expr.type.is_vector else ID if expr.type in (TEXT, ID) else NUMBER
     if kind.only and expr.op == "given" and scope.parts.get(expr.value, expr).text == "count":
         expr = typecheck.arithmetic("floor", node, expr)
     expr = typecheck.convert(expr, attribute.type, value[0])

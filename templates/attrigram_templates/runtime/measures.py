@@ -1,6 +1,7 @@
 """`measure` statements: values of the whole pattern, which are worked out first and then act as givens."""
 
 from collections.abc import Sequence
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from .columns import _given_columns, _on_columns
 from .grammar import _Grammar
 from .tables import _Table, _tabulate
-from .values import _Array, _Equation, _Pattern
+from .values import _Array, _Equation, _Pattern, _Refusal
 
 
 class _Measured(dict[str, _Array]):
@@ -23,7 +24,8 @@ class _Measures(dict[str, _Equation]):
         values = {"tokens()": table, **_given_columns(grammar, table, slice(None))}
         with np.errstate(all="ignore"):
             for name, equation in self.items():
-                column = values[f"given {name}"] = _on_columns(grammar, ("measure", name), equation, values, size)
+                column = _on_columns(grammar, ("measure", name), _unrefused(equation), values, size)
+                values[f"given {name}"] = column
                 if name in grammar.givens:
                     givens[name] = _as_given(column, grammar.givens[name][0])
         return table._replace(givens=givens)
@@ -35,6 +37,19 @@ class _Measures(dict[str, _Equation]):
             givens = self.table(grammar, _tabulate(grammar, [pattern])).givens
             record = {name: givens[name][0] for name in names}
         return {name: record[name].tolist() if hasattr(record[name], "tolist") else record[name] for name in names}
+
+
+def _unrefused(equation: _Equation) -> _Equation:
+    """An id that is text where a number is needed leaves a measure undefined, and costs no other pattern."""
+
+    @wraps(equation)
+    def attempt(values: Any) -> Any:
+        try:
+            return equation(values)
+        except _Refusal:
+            raise TypeError from None
+
+    return attempt
 
 
 def _as_given(column: _Array, kind: Any) -> _Array:

@@ -22,6 +22,7 @@ _ITERATIONS, _LAST_ITERATIONS = 8, 12
 
 
 def scored_numbers(view: View) -> list[str]:
+    """Not those that only some tokens have, where there are others: a gap is far slower to score."""
     by_shape = {
         "path": ["pos", "dir"],
         "ring": ["curvature"],
@@ -29,7 +30,14 @@ def scored_numbers(view: View) -> list[str]:
         "strokes": [],
         "set": ["pos"] if "pos" in view.columns else [],
     }
-    return by_shape.get(view.front.shape, view.numbers)
+    return by_shape.get(
+        view.front.shape,
+        view.numbers or [n for n, value in view.columns.items() if not value.is_id and not view.has_symbols],
+    )
+
+
+def scored_ids(view: View) -> list[str]:
+    return [name for name, value in view.columns.items() if value.is_id]
 
 
 def chains(view: View, trial: Trial) -> Iterator[Form]:
@@ -42,9 +50,9 @@ def chains(view: View, trial: Trial) -> Iterator[Form]:
     elif view.has_symbols and usual >= 8:
         lengths = [max(int(np.median(view.lengths[trial.truths == k])), 3) for k in range(len(trial.sizes))]
         found.append(Profile(max(lengths), 1, tuple(lengths)))
-    if width and shape != "set":
+    if (width or scored_ids(view)) and shape != "set":
         found += [Chain(states, most), Chain(min(2 * states, max(shortest // 2, 1)), (most + 1) // 2)]
-    if width and usual >= 8 and shape in ("sequence", "wave", "set"):
+    if (width or scored_ids(view)) and usual >= 8 and shape in ("sequence", "wave", "set"):
         found.append(Web(6))
     turns = usual if view.front.shape == "ring" else 1
     for chain in dict.fromkeys(found):
@@ -56,7 +64,7 @@ def chains(view: View, trial: Trial) -> Iterator[Form]:
 
 def _numbers_a_state(view: View) -> int:
     width = view.width(scored_numbers(view))
-    return 1 + len(view.alphabet) + width * (width + 1 if width <= 12 else 2)
+    return 1 + len(view.alphabet) + 10 * len(scored_ids(view)) + width * (width + 1 if width <= 12 else 2)
 
 
 def seconds(view: View, trial: Trial, chain: Form) -> float:
@@ -75,9 +83,10 @@ def part(view: View, trial: Trial, chain: Form) -> Part:
 class _Fitting:
     def __init__(self, view: View, trial: Trial, chain: Form) -> None:
         self.view, self.trial, self.chain, self.numbers = view, trial, chain, scored_numbers(view)
+        self.reads = {*self.numbers, *scored_ids(view)}
         self.sources = [source_of("\n".join(["grammar chain", *self.rules(set()), *self._free()]), "<inferred>")]
         records = [
-            {"label": str(truth), "symbols": symbols} | {name: values[name] for name in self.numbers}
+            {"label": str(truth), "symbols": symbols} | {name: values[name] for name in self.reads}
             for truth, (symbols, values) in zip(trial.truths, view.patterns)
         ]
         self.problem = Problem(self.sources, records, False, None, lambda stage, share: None)
@@ -88,11 +97,12 @@ class _Fitting:
 
     def rules(self, reads: set[str]) -> list[str]:
         size = f"{self.chain.variants}, " * (self.chain.variants > 1) + str(self.chain.states)
-        terminal = f"terminal state[{size}]{self.view.attributes({*reads, *self.numbers})} = any"
+        terminal = f"terminal state[{size}]{self.view.attributes(reads | self.reads)} = any"
         return [terminal, "", *self.chain.rules(), *["cyclic"] * (self.view.front.shape == "ring")]
 
     def _free(self) -> list[str]:
-        lines = ["state.symbol ~ categorical(?) power ?"] * self.view.has_symbols
+        ids = ["symbol"] * self.view.has_symbols + scored_ids(self.view)
+        lines = [f"state.{name} ~ categorical(?) power ?" for name in ids]
         if self.numbers:
             family = "normal(?)" if self.view.width(self.numbers) <= 12 else "normal(mean=?, sd=?)"
             lines.append(f"state.({', '.join(self.numbers)}) ~ {family} power ?")
@@ -123,7 +133,7 @@ class _Fitting:
         for k, block in enumerate(re.findall(r"^class .*? \{\n(.*?)\n\}$", text, re.MULTILINE | re.DOTALL)):
             statements = re.split(r"\n  (?=[a-z])", re.sub(r" power 1$", "", block.strip(), flags=re.MULTILINE))
             classes.append([each for each in statements if _is_wanted(each, self.chain.entry(k))])
-        return Piece(classes, rules=self.rules, reads=set(self.numbers))
+        return Piece(classes, rules=self.rules, reads=self.reads)
 
 
 def _raised(training: Training, power: float) -> Training:

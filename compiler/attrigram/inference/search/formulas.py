@@ -44,9 +44,9 @@ def formulas(scalars: Sequence[Scalar], truths: Array, rows: Array) -> list[Form
         return round(float(gains[np.diff(values[order]) > 1e-9].max(initial=0)), 9)
 
     def best(found: list[Formula], count: int) -> list[tuple[float, Formula]]:
-        """Of those that gain the same, the first stands for all."""
-        by_gain = {gain(each): each for each in reversed(found)}
-        return sorted(by_gain.items(), key=lambda item: -item[0])[:count]
+        """Of those that have the same values but for their sign, the first stands for all."""
+        distinct = {abs(each.column[rows]).round(9).tobytes(): each for each in reversed(found)}
+        return sorted(((gain(each), each) for each in reversed(distinct.values())), key=lambda item: -item[0])[:count]
 
     kept = []
     for unit in dict.fromkeys(scalar.unit for scalar in scalars if scalar.unit):

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from attrigram.learn.rounding import number
 
 _WIDEST = 800
 """Numbers in one proposal."""
-_MOST_SYMBOLS, _MOST_RUNS, _MOST_PLACES, _MOST_SCALARS = 24, 30, 100, 16
+_MOST_SYMBOLS, _MOST_IN_PARTS, _MOST_RUNS, _MOST_PLACES, _MOST_SCALARS = 24, 8, 30, 100, 16
 
 
 class Proposal(NamedTuple):
@@ -50,7 +51,7 @@ def proposals(view: View) -> Iterator[Proposal]:
 
 
 def _of_symbols(view: View) -> Iterator[Proposal]:
-    alphabet, usual = view.alphabet, int(np.median(view.lengths))
+    alphabet, usual = view.usual_symbols, int(np.median(view.lengths))
     lengths = [name for name in view.numbers if not view.columns[name].size and view.table.columns[name].min() > 0]
     for run, topic, what in (
         (1, "symbols", "symbol"),
@@ -144,15 +145,19 @@ def _scalar_texts(view: View) -> Iterator[tuple[str, str, str]]:
     for name, short, index in elements:
         for fold in "sum", "mean", "std", "min", "max", "first", "last":
             yield f"{fold}_{short}", _fold(fold, name, index), short * (fold not in ("std", "mean"))
-        for k, n in parts:
+        for part, where in (_part(k, n) for k, n in parts):
             for fold in "mean", "std", "min", "max":
-                where = f", part=[{k / n:.3g}, {(k + 1) / n:.3g}]"
-                yield f"{fold}_{short}_part_{k + 1}_of_{n}", _fold(fold, name, index, where), ""
+                yield f"{fold}_{short}_{part}", _fold(fold, name, index, where), ""
         bearers = view.bearers(name)
         for symbol in [each for each in view.alphabet if each in bearers][: _MOST_SYMBOLS * 2 // len(elements)]:
             for fold in "sum", "max":
                 text = _fold(fold, name, index, f", of={quote(symbol)}")
                 yield f"{fold}_{short}_of_{name_part(symbol)}", text, short
+
+
+def _part(k: int, n: int) -> tuple[str, str]:
+    """Its name, and the argument that confines a summary to it."""
+    return f"in_part_{k + 1}_of_{n}", f", part=[{k / n:.3g}, {(k + 1) / n:.3g}]"
 
 
 def _fold(fold: str, name: str, index: str, where: str = "") -> str:
@@ -167,6 +172,12 @@ def _symbol_scalars(view: View) -> Iterator[tuple[str, str, str]]:
         runs = Counter(run for symbols in some for run in zip(*(symbols[i:] for i in range(size))))
         for run in sorted(runs, key=lambda run: (-runs[run], run))[:_MOST_RUNS]:
             yield f"runs_of_{'_'.join(map(name_part, run))}", f"count(run={literal(list(run))})", ""
+            for name, where in (_part(k, 2) for k in range(2) if np.median(view.lengths) >= 16):
+                yield f"runs_of_{'_'.join(map(name_part, run))}_{name}", f"count(run={literal(list(run))}{where})", ""
+    for n in (each for each in (2, 4) if 8 * each <= np.median(view.lengths)):
+        for k, symbol in product(range(n), view.usual_symbols[:_MOST_IN_PARTS]):
+            name, where = _part(k, n)
+            yield f"count_of_{name_part(symbol)}_{name}", f"count(of={quote(symbol)}{where})", f"count_{name}"
     is_aligned = view.lengths.min() == view.lengths.max()
     for place in range(min(view.lengths.max(), _MOST_PLACES)) if is_aligned else (0, 1, 2, -3, -2, -1):
         yield f"symbol_{place}" if place >= 0 else f"symbol_{-place}_from_end", f"symbol_at({place})", ""

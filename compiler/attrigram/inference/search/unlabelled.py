@@ -31,7 +31,7 @@ _MOST_SCORED = 5000
 def describe(found: Survey, view: View, trial: Trial, labels: list[str]) -> tuple[str, list[str]]:
     if automata.suit(view, trial):
         return _of_symbols(found, view, trial, labels)
-    if not chains.scored_numbers(view):
+    if view.front.text and not chains.scored_numbers(view):
         view = next((each for each in later_views(found, view, trial.budget) if chains.scored_numbers(each)), view)
     findings, tried = ["one class; log-likelihood of a token in cross-validation:"], list[tuple[float, Part]]()
     for chain in [*chains.chains(view, trial)] or [Chain(1, 1, "*")]:

@@ -42,10 +42,7 @@ def front_ends(found: Survey) -> Iterator[FrontEnd]:
     some = [record[found.kind] for record in found.records[:: len(found.records) // 200 + 1] if found.kind in record]
     sizes = [len(each) for each in some if isinstance(each, list | tuple | np.ndarray)] or [1]
     if found.kind == "signal":
-        step = math.ceil(np.median(sizes) / _LONGEST_SIGNAL) or 1
-        options = f"step={step}, smooth={step / 2:g}" * (step > 1)
-        for text in options, f'{options}{", " * (step > 1)}normalize="sd"':
-            yield FrontEnd(f"signal({text})", "wave", {"value": _NUMBER, "slope": _NUMBER}, ("duration",), 3e-4)
+        yield from _of_signals(float(np.median(sizes)))
     elif found.kind == "strokes":
         yield from _of_strokes(float(np.median(sizes)))
     elif found.kind == "image":
@@ -63,6 +60,15 @@ def front_ends(found: Survey) -> Iterator[FrontEnd]:
         yield from _upwrites(widths.most_common(1)[0][0] if widths else 2, 4e-3 + 3e-6 * np.mean(sizes))
     else:
         yield FrontEnd(columns=found.columns)
+
+
+def _of_signals(usual_length: float) -> Iterator[FrontEnd]:
+    step = math.ceil(usual_length / _LONGEST_SIGNAL) or 1
+    coarse = [f"step={step}", f"smooth={step / 2:g}"] * (step > 1)
+    for options in [coarse, [*coarse, 'normalize="sd"'], []][: 3 if coarse else 2]:
+        seconds = 1e-4 + usual_length * (1e-7 + 4e-6 / (step if options else 1))
+        columns = {"value": _NUMBER, "slope": _NUMBER}
+        yield FrontEnd(f"signal({', '.join(options)})", "wave", columns, ("duration",), seconds)
 
 
 def _pixels(image: Any) -> int:
@@ -149,6 +155,13 @@ class View:
         """Commonest first."""
         counts = Counter(symbol for symbols in self.symbols for symbol in symbols if symbol is not None)
         return sorted(counts, key=lambda symbol: (-counts[symbol], symbol))
+
+    @cached_property
+    def usual_symbols(self) -> list[str]:
+        """The commonest, which make up all but a thousandth of the tokens."""
+        counts = Counter(symbol for symbols in self.symbols for symbol in symbols)
+        shares = np.cumsum([counts[symbol] for symbol in self.alphabet]) / max(counts.total(), 1)
+        return self.alphabet[: int(shares.searchsorted(0.999)) + 1]
 
     @cached_property
     def numbers(self) -> list[str]:

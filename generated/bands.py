@@ -4227,7 +4227,7 @@ class _Lockstep:
             rows = order[max(end - min(max(20 * _CELLS // width, 4 * _FEWEST_ROWS), _ROWS), 0) : end]
             rows = rows[np.searchsorted(lengths[rows], width // 3 - 8) :]
             end -= len(rows)
-            if len(rows) < _FEWEST_ROWS:
+            if len(rows) < min(_FEWEST_ROWS, self.dfa.fewest_for_columns):
                 unsure[rows] = True
                 continue
             cells = np.lib.stride_tricks.sliding_window_view(codes, width)[table.offsets[rows]]
@@ -4277,7 +4277,8 @@ class _Dfa(_Automaton, _Scanner):
         rows = [row for row in map(str.split, table.split("\n")) if row]
         actions = [sys.intern(row.pop(3)) for row in rows]
         super().__init__(grammar, rows)
-        self.scan, self.has_columns, self.fewest_for_columns = scan, columns, 100 if columns else float("inf")
+        self.scan, self.has_columns = scan, columns
+        self.fewest_for_columns = self.fewest_for_columns if columns else float("inf")
         self.states = {name: object() for name in (*self.leaving, "$")}
         matched = self.matched()
         self.edge_of: dict[int, int] = {}  # by the identity of an entry

@@ -1294,18 +1294,26 @@ def _upright(image: Any, max_pixels: int) -> _Array:
     return np.asarray(image)
 def _border(grey: _Array) -> _Array:
     return np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-def _threshold(grey: _Array) -> float:
+def _threshold(grey: _Array, coarse: int = 0) -> float:
     stride = int((grey.size / _HISTOGRAM_PIXELS) ** 0.5) + 1
+    if coarse:
+        stride = max(stride, min(int(grey.size**0.5 / coarse) + 1, 3))
     sample, low, scale = grey[::stride, ::stride], 0.0, 1.0
     if grey.dtype != np.uint8:
         low = float(sample.min())
         scale = (float(sample.max()) - low) / 255 or 1.0
         sample = ((sample - low) / scale + 0.5).astype(np.uint8)
-    counts = np.bincount(sample.ravel())
+    counts = _histogram(sample.ravel())
     levels = counts.nonzero()[0]
     if len(levels) < 2:
         raise ValueError("the image is blank: it has one shade")
     return low + scale * _split(levels, counts[levels])
+def _histogram(levels: _Array) -> _Array:
+    low, high = int(levels.min()), int(levels.max())
+    lows = np.count_nonzero(levels == low)
+    if lows + np.count_nonzero(levels == high) >= len(levels):
+        return np.bincount([low, high], [lows, len(levels) - lows]).astype(np.intp)
+    return sum(np.bincount(levels[i : i + 16384], minlength=256) for i in range(0, len(levels), 16384))
 def _split(levels: _Array, counts: _Array) -> float:
     contrast, level, middle = _otsu(levels, counts)
     if contrast >= _LEAST_CONTRAST:
@@ -1464,6 +1472,7 @@ class _Engine:
     score: Any
     derive: Any
     fewest_for_columns: float = 100  # below this many patterns, a plain loop is faster than NumPy
+    fewest_for_columns = 2  # one pattern needs NumPy too
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
         try:
             pattern = _read(self.grammar, values | {"symbols": symbols})
@@ -1921,9 +1930,11 @@ class _Outline(NamedTuple):
     area: float  # within the path, holes included
     hole_area: float
     picture: _Picture
-def _outlines(picture: _Picture, threshold: float | None, shade: str, min_area: float) -> list[_Outline]:
+def _outlines(
+    picture: _Picture, threshold: float | None, shade: str, min_area: float, coarse: int = 0
+) -> list[_Outline]:
     grey = picture.grey
-    level = 0.5 if picture.is_cutout else _threshold(grey) if threshold is None else threshold
+    level = 0.5 if picture.is_cutout else _threshold(grey, coarse) if threshold is None else threshold
     is_whole = grey.dtype.kind != "f"
     if is_whole and level % 1 == 0:
         level += 1e-3  # a boundary through pixel centres would repeat its points
@@ -1937,14 +1948,16 @@ def _outlines(picture: _Picture, threshold: float | None, shade: str, min_area: 
     rows = mask.any(axis=1).nonzero()[0]
     if not len(rows):
         raise ValueError(f"the image is blank: no pixel is {'above' if sign > 0 else 'below'} the threshold {level:g}")
-    top, bottom = max(int(rows[0]) - 1, 0), int(rows[-1]) + 2
-    columns = mask[top:bottom].any(axis=0).nonzero()[0]
-    left, right = max(int(columns[0]) - 1, 0), int(columns[-1]) + 2
+    columns = mask[rows[0] : rows[-1] + 1].any(axis=0).nonzero()[0]
+    factor = max(min(int(max(np.ptp(rows), np.ptp(columns))) // coarse, min(grey.shape) // 4), 1) if coarse else 1
+    top, bottom = max(int(rows[0]) - factor, 0), int(rows[-1]) + 2 * factor
+    left, right = max(int(columns[0]) - factor, 0), int(columns[-1]) + 2 * factor
     mask = mask[top:bottom, left:right]
     if mask.size > 1000 and np.count_nonzero(mask[1:] != mask[:-1]) > _MOST_EDGES * grey.size:
         raise ValueError("the image is blank: it shows only noise")
-    heights = np.multiply(grey[top:bottom, left:right], sign, dtype=float, order="C")
-    path, starts, firsts = _trace(heights, sign * level, left, top)
+    level -= sign * 1e-4 * (factor > 1 and is_whole)  # a block that is just half full belongs to the object
+    path, starts, firsts = _trace(_reduced(grey[top:bottom, left:right], factor), sign, level)
+    path = path * factor + complex(left, top) + (factor - 1) * (0.5 + 0.5j)
     crossed = (path[:-1].conj() * path[1:]).imag
     crossed[starts[1:-1] - 1] = 0  # the steps from one boundary to the next
     areas = (np.add.reduceat(crossed, starts[:-1]) / 2).tolist()
@@ -1956,9 +1969,18 @@ def _outlines(picture: _Picture, threshold: float | None, shade: str, min_area: 
     if not found:
         raise ValueError(f"the image is blank: it has only specks, of less than `min_area` ({min_area:g} pixels)")
     return found
-def _trace(heights: _Array, level: float, left: int, top: int) -> tuple[_Array, _Array, list[int]]:
-    x, y = np.empty((2, *heights.shape))
-    x[:], y[:] = np.arange(left, left + x.shape[1]), np.arange(top, top + x.shape[0])[:, None]
+def _reduced(grey: _Array, factor: int) -> _Array:
+    for _ in range(2 if factor > 1 else 0):
+        whole = len(grey) // factor * factor
+        total = grey[:whole:factor].astype(np.float32 if grey.itemsize < 4 else float)
+        for first in range(1, factor):
+            total += grey[first:whole:factor]
+        grey = total.T / factor
+    return grey
+def _trace(grey: _Array, sign: int, level: float) -> tuple[_Array, _Array, list[int]]:
+    x, y, heights = np.empty((3, *grey.shape))  # as one block, which the allocator keeps for the next picture
+    np.multiply(grey, float(sign), out=heights, dtype=float)
+    x[:], y[:] = np.arange(x.shape[1]), np.arange(x.shape[0])[:, None]
     contourpy = _library("contourpy", "contourpy")
     tracer = contourpy.SerialContourGenerator(
         x,
@@ -1971,7 +1993,7 @@ def _trace(heights: _Array, level: float, left: int, top: int) -> tuple[_Array, 
         quad_as_tri=False,
         z_interp=contourpy.ZInterp.Linear,
     )
-    (points,), (starts,), (firsts,) = tracer.filled(level, math.inf)
+    (points,), (starts,), (firsts,) = tracer.filled(sign * level, math.inf)
     if points is None:
         raise ValueError("the image is blank: every pixel is at or past the threshold")
     return points.view(complex)[:, 0], starts, firsts.tolist()
@@ -1997,10 +2019,13 @@ class _Contour(NamedTuple):
     samples: int | None = None
     smooth: float = 2
     relative: bool = False
+    coarse: int = 0
     def keys(self) -> tuple[str, ...]:
         return ("image",)
     def objects(self, image: Any) -> list[_Outline]:
-        return _outlines(_picture(image, self.channel, self.max_pixels), self.threshold, self.object, self.min_area)
+        return _outlines(
+            _picture(image, self.channel, self.max_pixels), self.threshold, self.object, self.min_area, self.coarse
+        )
     def read(self, _key: str, image: Any, wanted: Container[str]) -> tuple[Any, Any]:
         outline = image if isinstance(image, _Outline) else max(self.objects(image), key=lambda each: each.area)
         return self._tokens(outline, wanted), outline.picture.grey if "raw" in wanted else None

@@ -2597,18 +2597,26 @@ def _upright(image: Any, max_pixels: int) -> _Array:
     return np.asarray(image)
 def _border(grey: _Array) -> _Array:
     return np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-def _threshold(grey: _Array) -> float:
+def _threshold(grey: _Array, coarse: int = 0) -> float:
     stride = int((grey.size / _HISTOGRAM_PIXELS) ** 0.5) + 1
+    if coarse:
+        stride = max(stride, min(int(grey.size**0.5 / coarse) + 1, 3))
     sample, low, scale = grey[::stride, ::stride], 0.0, 1.0
     if grey.dtype != np.uint8:
         low = float(sample.min())
         scale = (float(sample.max()) - low) / 255 or 1.0
         sample = ((sample - low) / scale + 0.5).astype(np.uint8)
-    counts = np.bincount(sample.ravel())
+    counts = _histogram(sample.ravel())
     levels = counts.nonzero()[0]
     if len(levels) < 2:
         raise ValueError("the image is blank: it has one shade")
     return low + scale * _split(levels, counts[levels])
+def _histogram(levels: _Array) -> _Array:
+    low, high = int(levels.min()), int(levels.max())
+    lows = np.count_nonzero(levels == low)
+    if lows + np.count_nonzero(levels == high) >= len(levels):
+        return np.bincount([low, high], [lows, len(levels) - lows]).astype(np.intp)
+    return sum(np.bincount(levels[i : i + 16384], minlength=256) for i in range(0, len(levels), 16384))
 def _split(levels: _Array, counts: _Array) -> float:
     contrast, level, middle = _otsu(levels, counts)
     if contrast >= _LEAST_CONTRAST:
@@ -2689,6 +2697,7 @@ class _Engine:
     score: Any
     derive: Any
     fewest_for_columns: float = 100  # below this many patterns, a plain loop is faster than NumPy
+    fewest_for_columns = 2  # one pattern needs NumPy too
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
         try:
             pattern = _read(self.grammar, values | {"symbols": symbols})
@@ -3196,7 +3205,7 @@ class _Lockstep:
             rows = order[max(end - min(max(20 * _CELLS // width, 4 * _FEWEST_ROWS), _ROWS), 0) : end]
             rows = rows[np.searchsorted(lengths[rows], width // 3 - 8) :]
             end -= len(rows)
-            if len(rows) < _FEWEST_ROWS:
+            if len(rows) < min(_FEWEST_ROWS, self.dfa.fewest_for_columns):
                 unsure[rows] = True
                 continue
             cells = np.lib.stride_tricks.sliding_window_view(codes, width)[table.offsets[rows]]
@@ -3252,7 +3261,8 @@ class _Dfa(_Automaton, _Scanner):
         rows = [row for row in map(str.split, table.split("\n")) if row]
         actions = [sys.intern(row.pop(3)) for row in rows]
         super().__init__(grammar, rows)
-        self.scan, self.has_columns, self.fewest_for_columns = scan, columns, 100 if columns else float("inf")
+        self.scan, self.has_columns = scan, columns
+        self.fewest_for_columns = self.fewest_for_columns if columns else float("inf")
         self.states = {name: object() for name in (*self.leaving, "$")}
         matched = self.matched()
         self.edge_of: dict[int, int] = {}  # by the identity of an entry

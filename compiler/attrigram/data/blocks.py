@@ -12,6 +12,7 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, Protocol
 
+from attrigram.data.arrow import has_arrow
 from attrigram.data.fields import Fields
 from attrigram.data.records import BLANK, JsonLines, ParquetLines
 
@@ -131,7 +132,7 @@ class TextBlock:
 
 
 def _columns(block: Block, pieces: Iterable[Any], fields: Fields) -> tuple[Any, Any] | None:
-    if block.done + len(block.numbers) < _FEWEST_RECORDS:
+    if block.done + len(block.numbers) < _FEWEST_RECORDS or not has_arrow():
         return None
     from attrigram.data.json_columns import json_columns
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from attrigram.data.arrow import require_arrow
 from attrigram.data.assembly import Row
 from attrigram.data.images import files_in
 from attrigram.data.layouts import any_repeats
@@ -30,6 +31,7 @@ class Part:
 
     @contextmanager
     def opened(self) -> Iterator[Any]:
+        require_arrow(self.name)
         import pyarrow as pa
         import pyarrow.parquet as pq
 
@@ -65,9 +67,9 @@ class Part:
 
     def batches(self, titles: list[str], size: int) -> Iterator[Any]:
         """Arrow batches with just those columns. One that the file lacks is empty."""
-        import pyarrow as pa
-
         with self.opened() as file:
+            import pyarrow as pa
+
             held, constants = [title for title in titles if title in file.schema_arrow.names], dict(self.constants)
             for batch in file.iter_batches(size, columns=held, use_threads=False):
                 columns = [batch[t] if t in held else pa.repeat(constants.get(t), len(batch)) for t in titles]

@@ -88,24 +88,23 @@ class _Operator:
 
 def _closure_of(steps: _Array, total: Any) -> _Operator:
     """Any number of the steps whose logs are given, classes by targets by sources."""
-    for logs in steps:
-        for via in range(len(logs)):
-            loops = 0 if total is np.maximum else -np.log1p(-np.exp(min(logs[via, via], -1e-16)))
-            rows, columns = np.flatnonzero(logs[:, via] > _ZERO), np.flatnonzero(logs[via] > _ZERO)
-            logs[rows[:, None], columns] = total(
-                logs[rows[:, None], columns], logs[rows, via, None] + logs[via, columns] + loops
-            )
-        np.fill_diagonal(logs, total(logs.diagonal(), 0))
+    for via in (own := np.arange(steps.shape[1])):
+        into, out = steps[:, via], steps[:, :, via]
+        loops = 0 if total is np.maximum else -np.log1p(-np.exp(np.minimum(into[:, via, None], -1e-16)))
+        rows, columns = (np.flatnonzero((logs > _ZERO).any(axis=0)) for logs in (out, into))
+        through = (out[:, rows] + loops)[..., None] + into[:, None, columns]
+        steps[:, rows[:, None], columns] = total(steps[:, rows[:, None], columns], through)
+    steps[:, own, own] = total(steps[:, own, own], 0)
     edges = np.nonzero(steps > _ZERO)
     return _Operator(steps.shape[:2], edges[0], edges[1], edges[2], steps[edges])
 
 
-def _rescale(cells: _Array, scale: _Array, bar: _Array = None) -> None:
+def _rescale(cells: _Array, scale: _Array, bar: _Array = None, trusted: float = _TRUSTED) -> None:
     """Makes each lane's largest value 1. A lane with a value too small to trust gets a scale of NaN.
 
     Where no weight is above 1, what underflows stays that small: it then only sets a `bar` that the score must reach.
     """
-    if cells.min() < _TRUSTED and (small := (cells < _TRUSTED) & (cells > 0)).any():
+    if cells.min() < trusted and (small := (cells < trusted) & (cells > 0)).any():
         if bar is None:
             scale[small.any(axis=(0, 2))] = np.nan
         else:

@@ -1,5 +1,6 @@
 """The forward pass of the trellis over blocks of lanes, with its guard against underflow."""
 
+import math
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .arithmetic import _CLIP, _Best, _Logs, _rescale, _Scaled
+from .arithmetic import _CLIP, _TRUSTED, _Best, _Logs, _rescale, _Scaled
 from .channel import _INSERTED
 from .columns import _token_logs
 from .features import _CYCLIC, _ERRORS
@@ -16,6 +17,7 @@ from .tables import _Table
 from .values import _ZERO, _Array
 
 _BLOCK = 32_000  # values in one array of a step: small enough for the processor's cache
+_MOST_LIFT = 300.0
 
 
 class _Sweep:
@@ -26,18 +28,23 @@ class _Sweep:
     def __init__(self, trellis: Any, numbers: type[_Logs], vocabulary: Sequence[Any]) -> None:
         self.trellis, self.emissions, self.levels = trellis, trellis.emissions, 1
         symbols = [self.emissions.by_symbol(vocabulary)]  # kept; then substituted and inserted
-        least = trellis.advance.least
+        least, is_chain, self.lift = trellis.advance.least, trellis.advance.depth <= 2 and trellis.shape[1] > 4, 0.0
         if _ERRORS:
             channels = trellis.grammar.channels
             self.is_bounded, self.levels = int(channels.is_bounded), 1 + channels.most
             inserted = np.transpose([channels.logs("insert", "", symbol) for symbol in vocabulary])
             symbols += [self.emissions.by_symbol(vocabulary, "substitute"), inserted[:, None]]
             symbols[1][:, 0] = _ZERO
+            self.substitutes = bool((symbols[1] > _ZERO).any())
+            symbols[1] = symbols[1] if self.substitutes else symbols[1][:, :1]
             self.endings = np.array([channels.ending(edits) for edits in range(self.levels)])[..., None]
             self.closure = None
             if not self.is_bounded and "delete" in channels.allowed:
                 self.closure = trellis.closure(np.maximum if numbers is _Best else np.logaddexp)
-                least += self.closure.least
+                if numbers is _Scaled and self.emissions.has_densities and "insert" in channels.allowed:
+                    # Every cell is then a few edits from the best one, so they stay together even in a chain.
+                    is_chain, self.lift = False, min(-self.closure.least, _MOST_LIFT)
+                least += self.closure.least + self.lift
             least += channels.most * (trellis.advance.least + _least(trellis.deletions))
         self.is_plain = len(symbols) == 1 and not symbols[0].any()
         symbols[0][:, 0] = _ZERO
@@ -45,13 +52,13 @@ class _Sweep:
         # So many steps cannot take a trusted value below the smallest float.
         self.period = 1 if self.emissions.has_densities else int(min(400 / (1e-9 - least), 32))
         # In a chain of states, densities soon spread the cells too far to scale, and logs cost little more.
-        is_chain = self.emissions.has_densities and trellis.advance.depth <= 2 and trellis.shape[1] > 4
+        is_chain &= self.emissions.has_densities
         self.numbers = _Logs if numbers is _Scaled and (least < -400 or is_chain) else numbers
         self.symbols = [self.numbers.of(logs) for logs in symbols]
         if _ERRORS:
             self.deletions = self.numbers.of(trellis.deletions)
         is_small = trellis.shape[0] * (self.levels * trellis.shape[1]) ** 2 * len(symbols) <= _SINGLE_ENTRIES
-        self.single = _Single(self) if is_small and self.numbers is _Scaled else None
+        self.single = _Single(self) if is_small and self.numbers is _Scaled and least - self.lift >= -400 else None
 
     def on(self, table: _Table) -> Self:
         """A copy that reads a table with the same vocabulary."""
@@ -77,7 +84,8 @@ class _Sweep:
         active, stream = len(lengths), self._weights(lanes)
         for time in range(lengths[0] + 1):
             if numbers is _Scaled and time % self.period == 0 and (time or self.period == 1):
-                _rescale(cells, scale, None if self.emissions.has_densities else bar[:, : scale.shape[1]])
+                trusted = _TRUSTED * math.exp(self.lift if time else 0)
+                _rescale(cells, scale, None if self.emissions.has_densities else bar[:, : scale.shape[1]], trusted)
                 if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
                     scores[:, :active] = np.nan
                     break
@@ -112,7 +120,8 @@ class _Sweep:
         times(cells, weights[0], out=read)
         if _ERRORS:
             earlier = cells[: self.levels - self.is_bounded]
-            plus(read[self.is_bounded :], times(earlier, weights[1], out=out[self.is_bounded :]))
+            if self.substitutes:
+                plus(read[self.is_bounded :], times(earlier, weights[1], out=out[self.is_bounded :]))
             return self._advance(read, out, times(earlier, weights[2], out=earlier))
         else:
             return self._advance(read, out)
@@ -142,11 +151,12 @@ class _Sweep:
             if _CYCLIC:
                 places = places + lanes[2]
             index, time = (lanes[0] + places % lanes[1]).ravel(), time + count
-            shift, weights = self.emitted(index)
+            shift, weights = self.emitted(index, self.lift)
             for step in (slice(i, i + width) for i in range(0, len(index), width)):
                 yield None if shift is None else shift[:, step], [each[..., step] for each in weights]
 
-    def emitted(self, index: _Array) -> tuple[Any, list[_Array]]:
+    def emitted(self, index: _Array, lift: float = 0) -> tuple[Any, list[_Array]]:
+        """The largest scaled density is e to `lift`, which leaves room below for long runs of deletions."""
         numbers, emissions, shift = self.numbers, self.emissions, None
         if not emissions.has_densities:
             codes = self.table.codes[index]
@@ -154,16 +164,19 @@ class _Sweep:
         weights = [emissions.densities(self.table, index)]
         if _ERRORS:
             grammar = self.trellis.grammar
-            weights.append(emissions.densities(self.table, index, substituted=True))
+            if self.substitutes:
+                weights.append(emissions.densities(self.table, index, substituted=True))
+            else:
+                weights.append(np.full((len(weights[0]), 1, len(index)), _ZERO))
             weights.append(
                 _token_logs(grammar, self.table, _INSERTED, index, grammar.sites_of.get(_INSERTED, ()))[:, None]
             )
         if numbers is _Scaled:
-            shift = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300)
+            shift = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300) - lift
             for logs in weights:
                 possible = None if logs.min() > _ZERO else logs > _ZERO
                 logs -= shift[:, None]
-                np.exp(np.maximum(logs, _CLIP, out=logs), out=logs)
+                np.exp(np.maximum(logs, _CLIP + lift, out=logs), out=logs)
                 if possible is not None:
                     logs *= possible
         if self.is_plain:

@@ -5,8 +5,9 @@ the end when it is entered. Each class has its own cells. A lane is a pattern, o
 """
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
-from typing import Any
+from copy import copy
+from functools import cached_property, lru_cache, partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from .emissions import _Emissions
 from .engine import _Score
 from .features import _CYCLIC, _ERRORS, _GIVENS, _LEAST_SQUARES
 from .grammar import _Grammar
+from .groups import _GROUP_LANES, _groups_of, _with_classes
 from .leaps import _LEAPING_LANES, _leap, _leap_size
 from .paths import _Paths, _Ways
 from .sweeps import _BLOCK, _Sweep
@@ -34,8 +36,13 @@ class _Trellis(_Automaton):
         terminals, links = min(self._cells(by_source=False), self._cells(by_source=True), key=lambda form: len(form[0]))
         self.ways: dict[int | None, _Ways] = {}
         self.links = links  # (target cell, source cell, the steps between them)
-        logs = np.array([self.logs(steps) for _, _, steps in links]).T
-        targets, sources = np.array([link[:2] for link in links]).T
+        self.cell_terminals, self.link_ends = terminals, np.array([link[:2] for link in links]).T
+        self._lay_out(grammar, np.array([self.logs(steps) for _, _, steps in links]).T)
+
+    def _lay_out(self, grammar: _Grammar, logs: _Array) -> None:
+        """`logs` is classes by links."""
+        self.grammar, self.link_logs = grammar, logs
+        terminals, (targets, sources) = self.cell_terminals, self.link_ends
         # `cells[k]` are those that class k can use, and `places` gives each one's place among them.
         self.cells = [_connected(targets[each > _ZERO], sources[each > _ZERO]) for each in logs]
         self.shape = len(self.cells), max(map(len, self.cells))
@@ -58,6 +65,16 @@ class _Trellis(_Automaton):
             self.deletions = np.array(list(deleted.values()))[self.emissions.rows][..., None]
             self.closures: dict[Any, _Operator] = {}
             self.deletions[:, 0] = _ZERO
+
+    @cached_property
+    def groups(self) -> list[tuple[list[int], Self]]:
+        """Each group of classes with a trellis that can only go `forward`; none if the whole is small enough."""
+        groups = _groups_of(list(map(len, self.cells)))
+        found = [(classes, copy(self)) for classes in groups if len(groups) > 1]
+        for classes, trellis in found:
+            trellis.groups = []
+            trellis._lay_out(_with_classes(self.grammar, classes), self.link_logs[classes])
+        return found
 
     def _cells(self, by_source: bool) -> tuple[list[str], list[tuple[int, int, Sequence[str]]]]:
         """Edges that read one terminal share a cell if they go to one state, or else if they go on alike."""
@@ -124,11 +141,16 @@ class _Trellis(_Automaton):
 
     def forward(self, numbers: type[_Logs], table: _Table, lanes: _Array) -> _Array:
         """The scores of lanes, given as rows: first token, length, rotation. What scaling may have lost is redone."""
+        scores = np.empty((self.shape[0], lanes.shape[1]))
+        if lanes.shape[1] >= _GROUP_LANES and self.groups:
+            for classes, trellis in self.groups:
+                scores[classes] = trellis.forward(numbers, table, lanes)
+            return scores
         sweep = self.sweep(numbers, table)
         if sweep.single and lanes.shape[1] == 1 and not any(lanes[2:]):
             found = sweep.single.run(sweep, *lanes[:2, 0].tolist())
             return self.forward(_Logs, table, lanes) if found is None else np.fmax(found, _ZERO)
-        scores, order = np.empty((self.shape[0], lanes.shape[1])), np.argsort(-lanes[1], kind="stable")
+        order = np.argsort(-lanes[1], kind="stable")
         width = max(_BLOCK // (self.shape[0] * self.shape[1] * sweep.levels), 16)
         run: Any = sweep.run
         if _ERRORS and (size := _leap_size(sweep, lanes)):

@@ -88,3 +88,34 @@ def test_one_long_pattern_scores_as_in_a_batch(sd, errors):
     records = [{"x": np.random.default_rng(size).normal(size=size).tolist()} for size in (0, 2, 63, 64, 65, 300)]
     alone = [module.recognize_batch([record]).log_likelihood[0] for record in records]
     np.testing.assert_allclose(alone, module.recognize_batch(records).log_likelihood, rtol=1e-10)
+
+
+def templates_text(rng, errors, density):
+    """Twenty chains of 2 to 24 slots: too many cells for one group."""
+    lines = ["grammar templates", "terminal slot[24](x) = any", "rule From[k in 24] -> slot[k] @last"]
+    lines[2:2] = ["rule Pattern -> From[0]"]
+    lines += ["-> slot[k] From[j] @more for j in [k + 1] if j < 24", errors]
+    for number, size in enumerate(rng.integers(2, 25, 20)):
+        lines += [f"class c{number} {{", f"rule From[k]: more[k + 1] 0.9, last 0.1 for k in {size - 1}"]
+        lines += [f"rule From[{size - 1}]: last 1"]
+        lines += [f"slot[{k}].x ~ {density.format(rng.uniform(-2, 2))}" for k in range(size)] + ["}"]
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    "errors, density",
+    [
+        ("", "student(3, {:.2f}, 1)"),
+        ("errors { insert 0.02; delete 0.001; x ~ normal(0, 2) }", "normal({:.2f}, 0.5)"),
+        ("errors { insert 0.02; delete 0.001; x ~ normal(0, 0.1) }", "normal({:.2f}, 0.03)"),
+    ],
+)
+def test_groups_of_classes_agree_with_the_whole_trellis_and_the_forest(errors, density):
+    rng = np.random.default_rng(0)
+    text = templates_text(rng, errors, density)
+    module, forest = attrigram.loads(text, engine="trellis"), attrigram.loads(text, engine="forest")
+    records = [{"x": rng.uniform(-2, 2, size).tolist()} for size in [3, *rng.integers(0, 25, 30)]]
+    scores = module.recognize_batch(records).log_likelihood
+    assert len(module._MODEL.groups) > 1
+    np.testing.assert_allclose(scores[:20], module.recognize_batch(records[:20]).log_likelihood, rtol=1e-10)
+    np.testing.assert_allclose(scores[:1], forest.recognize_batch(records[:1]).log_likelihood, rtol=1e-10)

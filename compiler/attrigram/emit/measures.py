@@ -14,7 +14,7 @@ def measures_code(context: Context) -> list[str]:
 def _equation(context: Context, name: str, expr: Expr) -> str:
     if expr.op == "summary":
         arguments = "".join(f", {key}={literal(value)}" for key, value in expr.value.items())
-        return f'lambda v: {SUMMARIES[expr.text].function}(v["tokens()"]{arguments})'
+        return f"_summary({SUMMARIES[expr.text].function}{arguments})"
     if expr.op == "dot":
         return f"_dot({context.scalar(expr.args[0])}, {literal([part.value for part in expr.args[1:]])})"
     context.on_columns(("measure", name), expr)

@@ -3,6 +3,7 @@
 import math
 from collections import namedtuple
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from .channel import _Channels
@@ -65,7 +66,7 @@ class _Grammar:
             self.spellings = {name: found[0][0] for name, found in self.terminals.items() if name[0] == "'"}
             self.spellings |= tables.get("spellings", {})
         if _COLUMN_FORMS:
-            self.column_forms: Any = tables.get("column_forms", dict)
+            self.column_forms: Any = cache(tables.get("column_forms", dict))
         if _CYCLIC:
             self.is_cyclic: bool = tables.get("cyclic", False)
         if _REJECTS:

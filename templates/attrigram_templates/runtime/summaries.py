@@ -1,7 +1,7 @@
 """Counts and folds over all the tokens of a pattern. Each summary gives a column: elements by patterns."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,26 @@ from .values import _Array
 _REDUCERS: dict[str, Any] = {"sum": np.add, "mean": np.add, "std": np.add, "min": np.minimum, "max": np.maximum}
 
 
+def _kept(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Works a value out once for a table that has a place to keep it."""
+
+    def kept(table: Any, *arguments: Any) -> Any:
+        found, key = getattr(table, "found", {}), (function, repr(arguments))
+        if key not in found:
+            found[key] = function(table, *arguments)
+        return found[key]
+
+    return kept
+
+
+@_kept
 def _among(table: Any, symbols: Sequence[str]) -> _Array:
     """For each token, the place of its symbol among some, or -1."""
     places = {symbol: i for i, symbol in enumerate(symbols)}
     return np.array([places.get(symbol, -1) for symbol in table.vocabulary], np.intp).take(table.codes)
 
 
+@_kept
 def _chosen(table: Any, of: Sequence[str] | None, part: Sequence[float] | None) -> _Array:
     """Which tokens have one of some symbols, and their middle in a part of the pattern."""
     chosen = np.ones(len(table.codes), bool) if of is None else _among(table, of) >= 0
@@ -32,10 +46,26 @@ def _count_of(
 ) -> _Array:
     chosen = _chosen(table, of, part)
     if run:
-        chosen &= np.arange(len(run), len(chosen) + len(run)) <= table.offsets[1:].repeat(np.diff(table.offsets))
+        chosen = chosen & (_tokens_left(table) >= len(run))
         for i, symbol in enumerate(run):
-            chosen &= np.roll(_among(table, [symbol]) == 0, -i)
-    return np.diff(np.flatnonzero(chosen).searchsorted(table.offsets)).astype(float)
+            chosen[: -i or None] &= _among(table, [symbol])[i:] == 0
+    bounds = chosen.nonzero()[0].searchsorted(table.offsets)
+    return np.subtract(bounds[1:], bounds[:-1], dtype=float)
+
+
+@_kept
+def _tokens_left(table: Any) -> _Array:
+    return table.offsets[1:].repeat(np.diff(table.offsets)) - np.arange(len(table.codes))
+
+
+@_kept
+def _values_of(table: Any, name: str, of: Sequence[str] | None, part: Sequence[float] | None) -> tuple[_Array, ...]:
+    """The chosen values; the patterns that have some; and where those of each start, and how many they are."""
+    column = table.columns[name]
+    index = np.flatnonzero(_chosen(table, of, part) & ~np.isnan(column if column.ndim == 1 else column[:, 0]))
+    bounds = index.searchsorted(table.offsets)
+    rows = np.flatnonzero(sizes := np.diff(bounds))
+    return column[index].T, rows, bounds[rows], sizes[rows]
 
 
 def _fold_of(
@@ -46,24 +76,25 @@ def _fold_of(
     part: Sequence[float] | None = None,
     default: float = math.nan,
 ) -> _Array:
-    column = table.columns[name]
-    index = np.flatnonzero(_chosen(table, of, part) & ~np.isnan(column if column.ndim == 1 else column[:, 0]))
-    bounds = index.searchsorted(table.offsets)
-    rows = np.flatnonzero(sizes := np.diff(bounds))
-    values, starts, sizes = column[index].T, bounds[rows], sizes[rows]
+    values, rows, starts, sizes = _values_of(table, name, of, part)
     if fold in ("first", "last"):
         found = values[..., starts + (sizes - 1) * (fold == "last")]
     else:
         found = _REDUCERS[fold].reduceat(values, starts, axis=-1) / (sizes if fold in ("mean", "std") else 1)
         if fold == "std":
             found = np.sqrt(np.add.reduceat((values - found.repeat(sizes, axis=-1)) ** 2, starts, axis=-1) / sizes)
-    result = np.full((*column.shape[1:], len(bounds) - 1), 0.0 if fold == "sum" else default, float)
+    if len(rows) == len(table.offsets) - 1:
+        return found
+    result = np.full((*values.shape[:-1], len(table.offsets) - 1), 0.0 if fold == "sum" else default, float)
     result[..., rows] = found
     return result
 
 
 def _symbol_at(table: Any, place: int) -> _Array:
     """`(none)` past the end of a pattern."""
+    if len(table.offsets) == 2:
+        is_inside = -len(table.codes) <= place < len(table.codes)
+        return np.array([is_inside and table.vocabulary[table.codes[place]] or "(none)"], object)
     index = (table.offsets[1:] if place < 0 else table.offsets[:-1]) + place
     inside = (table.offsets[:-1] <= index) & (index < table.offsets[1:])
     found = np.full(len(index), "(none)", object)

@@ -25,6 +25,7 @@ JOBS = [
     "scaling",
     "scans",
     "files",
+    "everything",
 ]
 
 
@@ -32,6 +33,7 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(JOBS)}; by default, all")
     parser.add_argument("--atis", type=Path, metavar="FOLDER", help="holds NLTK's atis.cfg and atis_sentences.txt")
+    parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="grammars or work of `everything`")
     options = parser.parse_args()
     for name in options.names:
         if name not in JOBS:

@@ -60,7 +60,7 @@ class _Measures(dict[str, _Equation]):
                     columns[key] = equation(columns)
                     value = columns[key].T.tolist()[0]
                 else:
-                    columns[key] = value = _attempt(equation, values)
+                    columns[key] = value = _attempt(_unrefused(equation), values)
                 values[key] = _as_one_given(value, kind) if kind == "id" else value
         return {name: _as_one_given(values[f"given {name}"], grammar.givens[name][0]) for name in names}
 

@@ -1455,8 +1455,8 @@ class _Operator:
         if out is not None:
             out[...] = found.reshape(values.shape)
         return found.reshape(values.shape)
-def _rescale(cells: _Array, scale: _Array, bar: _Array = None) -> None:
-    if cells.min() < _TRUSTED and (small := (cells < _TRUSTED) & (cells > 0)).any():
+def _rescale(cells: _Array, scale: _Array, bar: _Array = None, trusted: float = _TRUSTED) -> None:
+    if cells.min() < trusted and (small := (cells < trusted) & (cells > 0)).any():
         if bar is None:
             scale[small.any(axis=(0, 2))] = np.nan
         else:
@@ -2072,6 +2072,27 @@ def _measured(path: _Array) -> tuple[_Array, _Array, _Array]:
     sides[1:] = sides[1:] * sides[:-1].conj()
     return path, along, np.arctan2(sides.imag, sides.real).cumsum()
 
+_GROUP_CELLS = 256
+_GROUP_LANES = 24  # with fewer, the calls for each group cost more than the padding
+def _groups_of(sizes: Sequence[int]) -> list[list[int]]:
+    groups: list[list[int]] = [[]]
+    for k in sorted(range(len(sizes)), key=lambda k: -sizes[k]):
+        if groups[-1] and (len(groups[-1]) + 1) * sizes[groups[-1][0]] > _GROUP_CELLS:
+            groups.append([])
+        groups[-1].append(k)
+    return groups
+def _with_classes(whole: _Grammar, classes: Sequence[int]) -> _Grammar:
+    grammar, places = copy(whole), {k: place for place, k in enumerate(classes)}
+    grammar.statistics = [whole.statistics[k] for k in classes]
+    def kept(densities: _Densities) -> _Densities:
+        return [(places[k], density) for k, density in densities if k in places]
+    def narrowed(name: str, densities: _Densities) -> _Densities:
+        if not any(each.get(name) for each in grammar.statistics):
+            return []
+        return kept(densities)
+    grammar.densities = {name: narrowed(name, densities) for name, densities in whole.densities.items()}
+    return grammar
+
 class Found(NamedTuple):
     """An object: its centre (x, y) and its box (left, top, right, bottom) in pixels, and what it is."""
     centre: tuple[float, float]
@@ -2478,16 +2499,16 @@ class _Sweep:
     def __init__(self, trellis: Any, numbers: type[_Logs], vocabulary: Sequence[Any]) -> None:
         self.trellis, self.emissions, self.levels = trellis, trellis.emissions, 1
         symbols = [self.emissions.by_symbol(vocabulary)]  # kept; then substituted and inserted
-        least = trellis.advance.least
+        least, is_chain, self.lift = trellis.advance.least, trellis.advance.depth <= 2 and trellis.shape[1] > 4, 0.0
         self.is_plain = len(symbols) == 1 and not symbols[0].any()
         symbols[0][:, 0] = _ZERO
         least += min(map(_least, symbols)) + _CLIP * self.emissions.has_densities
         self.period = 1 if self.emissions.has_densities else int(min(400 / (1e-9 - least), 32))
-        is_chain = self.emissions.has_densities and trellis.advance.depth <= 2 and trellis.shape[1] > 4
+        is_chain &= self.emissions.has_densities
         self.numbers = _Logs if numbers is _Scaled and (least < -400 or is_chain) else numbers
         self.symbols = [self.numbers.of(logs) for logs in symbols]
         is_small = trellis.shape[0] * (self.levels * trellis.shape[1]) ** 2 * len(symbols) <= _SINGLE_ENTRIES
-        self.single = _Single(self) if is_small and self.numbers is _Scaled else None
+        self.single = _Single(self) if is_small and self.numbers is _Scaled and least - self.lift >= -400 else None
     def on(self, table: _Table) -> Self:
         sweep = copy(self)
         sweep.table = table
@@ -2500,7 +2521,8 @@ class _Sweep:
         active, stream = len(lengths), self._weights(lanes)
         for time in range(lengths[0] + 1):
             if numbers is _Scaled and time % self.period == 0 and (time or self.period == 1):
-                _rescale(cells, scale, None if self.emissions.has_densities else bar[:, : scale.shape[1]])
+                trusted = _TRUSTED * math.exp(self.lift if time else 0)
+                _rescale(cells, scale, None if self.emissions.has_densities else bar[:, : scale.shape[1]], trusted)
                 if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
                     scores[:, :active] = np.nan
                     break
@@ -2543,21 +2565,21 @@ class _Sweep:
             count = min(max(_BLOCK // (cells * width), 1), lanes[1, 0] - time)
             places = np.arange(time, time + count)[:, None]
             index, time = (lanes[0] + places % lanes[1]).ravel(), time + count
-            shift, weights = self.emitted(index)
+            shift, weights = self.emitted(index, self.lift)
             for step in (slice(i, i + width) for i in range(0, len(index), width)):
                 yield None if shift is None else shift[:, step], [each[..., step] for each in weights]
-    def emitted(self, index: _Array) -> tuple[Any, list[_Array]]:
+    def emitted(self, index: _Array, lift: float = 0) -> tuple[Any, list[_Array]]:
         numbers, emissions, shift = self.numbers, self.emissions, None
         if not emissions.has_densities:
             codes = self.table.codes[index]
             return None, [each.take(codes, axis=2) for each in self.symbols]
         weights = [emissions.densities(self.table, index)]
         if numbers is _Scaled:
-            shift = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300)
+            shift = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300) - lift
             for logs in weights:
                 possible = None if logs.min() > _ZERO else logs > _ZERO
                 logs -= shift[:, None]
-                np.exp(np.maximum(logs, _CLIP, out=logs), out=logs)
+                np.exp(np.maximum(logs, _CLIP + lift, out=logs), out=logs)
                 if possible is not None:
                     logs *= possible
         if self.is_plain:
@@ -2575,8 +2597,11 @@ class _Trellis(_Automaton):
         terminals, links = min(self._cells(by_source=False), self._cells(by_source=True), key=lambda form: len(form[0]))
         self.ways: dict[int | None, _Ways] = {}
         self.links = links  # (target cell, source cell, the steps between them)
-        logs = np.array([self.logs(steps) for _, _, steps in links]).T
-        targets, sources = np.array([link[:2] for link in links]).T
+        self.cell_terminals, self.link_ends = terminals, np.array([link[:2] for link in links]).T
+        self._lay_out(grammar, np.array([self.logs(steps) for _, _, steps in links]).T)
+    def _lay_out(self, grammar: _Grammar, logs: _Array) -> None:
+        self.grammar, self.link_logs = grammar, logs
+        terminals, (targets, sources) = self.cell_terminals, self.link_ends
         self.cells = [_connected(targets[each > _ZERO], sources[each > _ZERO]) for each in logs]
         self.shape = len(self.cells), max(map(len, self.cells))
         self.places = np.full((len(self.cells), len(terminals)), -1)
@@ -2592,6 +2617,14 @@ class _Trellis(_Automaton):
         ]
         self.emissions = _Emissions(grammar, self.terminals)
         self.sweeps = lru_cache(4)(partial(_Sweep, self))
+    @cached_property
+    def groups(self) -> list[tuple[list[int], Self]]:
+        groups = _groups_of(list(map(len, self.cells)))
+        found = [(classes, copy(self)) for classes in groups if len(groups) > 1]
+        for classes, trellis in found:
+            trellis.groups = []
+            trellis._lay_out(_with_classes(self.grammar, classes), self.link_logs[classes])
+        return found
     def _cells(self, by_source: bool) -> tuple[list[str], list[tuple[int, int, Sequence[str]]]]:
         groups: dict[Any, list[tuple[tuple[str, ...], str]]] = {}
         for number, edge in enumerate(edge for edge in self.edges if edge.terminal != "$"):
@@ -2627,11 +2660,16 @@ class _Trellis(_Automaton):
     def sweep(self, numbers: type[_Logs], table: _Table) -> _Sweep:
         return self.sweeps(numbers, tuple(table.vocabulary)).on(table)  # type: ignore[arg-type]
     def forward(self, numbers: type[_Logs], table: _Table, lanes: _Array) -> _Array:
+        scores = np.empty((self.shape[0], lanes.shape[1]))
+        if lanes.shape[1] >= _GROUP_LANES and self.groups:
+            for classes, trellis in self.groups:
+                scores[classes] = trellis.forward(numbers, table, lanes)
+            return scores
         sweep = self.sweep(numbers, table)
         if sweep.single and lanes.shape[1] == 1 and not any(lanes[2:]):
             found = sweep.single.run(sweep, *lanes[:2, 0].tolist())
             return self.forward(_Logs, table, lanes) if found is None else np.fmax(found, _ZERO)
-        scores, order = np.empty((self.shape[0], lanes.shape[1])), np.argsort(-lanes[1], kind="stable")
+        order = np.argsort(-lanes[1], kind="stable")
         width = max(_BLOCK // (self.shape[0] * self.shape[1] * sweep.levels), 16)
         run: Any = sweep.run
         for start in range(0, len(order), width):

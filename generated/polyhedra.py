@@ -522,7 +522,7 @@ class _Grammar:
         self.columns, self.attributes = tables.get("columns", {}), tables.get("attributes", [])
         self.givens: dict[str, tuple[Any, Any]] = tables.get("givens", {})
         self.front: Any = tables.get("front")
-        self.column_forms: Any = tables.get("column_forms", dict)
+        self.column_forms: Any = cache(tables.get("column_forms", dict))
         self.rejections: dict[str, _Equation] = tables.get("rejections", {})
         self.productions, self.rules = dict[str, _Production](), dict[str, list[str]]()
         for name, (text, equations) in tables["rules"].items():

@@ -4361,7 +4361,7 @@ class _Grammar:
     def __init__(self, classes: dict[str, dict[str, Any]], **tables: Any) -> None:
         self.statistics, self.terminals, self.sites = list(classes.values()), tables["terminals"], tables["sites"]
         self.columns, self.attributes = tables.get("columns", {}), tables.get("attributes", [])
-        self.column_forms: Any = tables.get("column_forms", dict)
+        self.column_forms: Any = cache(tables.get("column_forms", dict))
         self.productions, self.rules = dict[str, _Production](), dict[str, list[str]]()
         for name, (text, equations) in tables["rules"].items():
             items, rule = [item.rpartition(":") for item in text.split()], name.rpartition(".")[0]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from attrigram.emit.context import Context
 from attrigram.emit.layout import indent, quote, tuple_of
 from attrigram.emit.printers import ColumnPrinter, ScalarPrinter, can_raise
-from attrigram.model.expressions import Expr
+from attrigram.model.expressions import BOOL, Expr
 from attrigram.model.grammar import Attribute, Site
 
 
@@ -23,6 +23,7 @@ class Statements:
             self.lines += [line] * (line != f"{name} = {name}")
         else:
             undefined = f"[math.nan] * {expr.type.size}" if expr.type.is_vector else "math.nan"
+            undefined = "_NEITHER" if expr.type == BOOL else undefined
             self.lines += ["try:", *indent([line]), "except _UNDEFINED:", *indent([f"{name} = {undefined}"])]
 
     def guard(self, expr: Expr) -> None:

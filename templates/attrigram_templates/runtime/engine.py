@@ -27,9 +27,10 @@ class _Engine:
     grammar: _Grammar
     score: Any
     derive: Any
-    fewest_for_columns: float = 100  # below this many patterns, a plain loop is faster than NumPy
     if _INPUT or _MEASURED:
-        fewest_for_columns = 2  # one pattern needs NumPy too
+        fewest_for_columns: float = 2  # one pattern needs NumPy too
+    else:
+        fewest_for_columns = 100.0  # below this many patterns, a plain loop is faster than NumPy
 
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
         if _FACTORS:

@@ -12,6 +12,7 @@ _Equation = Callable[[Any], Any]
 _Value = TypeVar("_Value")
 _ZERO = -math.inf  # the log of probability zero
 _UNDEFINED = (ArithmeticError, LookupError, TypeError, ValueError)
+_NEITHER: Any = math.nan  # a condition that is undefined
 
 
 class _Refusal(Exception):

@@ -1533,8 +1533,7 @@ class _Engine:
     grammar: _Grammar
     score: Any
     derive: Any
-    fewest_for_columns: float = 100  # below this many patterns, a plain loop is faster than NumPy
-    fewest_for_columns = 2  # one pattern needs NumPy too
+    fewest_for_columns: float = 2  # one pattern needs NumPy too
     def recognize(self, symbols: Any, values: dict[str, Any]) -> Result:
         try:
             pattern = _read(self.grammar, values | {"symbols": symbols})

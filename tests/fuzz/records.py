@@ -1,13 +1,17 @@
 """The target for data files. An input's first line names a model and a format, and the rest is the file."""
 
+import io
 import json
 import random
 import tempfile
 from contextlib import suppress
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 from tests.terminal import jsonl, run, write
@@ -69,6 +73,14 @@ FILES = [
     ("signal", "csv", "id,label,t,value\n1,x,0,1\n1,x,1,3\n1,x,2,2\n"),
     ("points", "jsonl", jsonl({"label": "x", "points": DRAWN[0]}, {"label": "y", "image": [[0, 9, 0], [9, 0, 0]]})),
 ]
+ODD = [
+    *(pa.array([each]) for each in (None, True, b"\xff", Decimal(10**30), {"a": 1}, [[1]], [{"a": 1}], [b"a"], [None])),
+    *(pa.array([2**62], type_) for type_ in (pa.uint64(), pa.duration("ns"), pa.timestamp("ms"))),
+    pa.array([{"a": 2**62}], pa.struct([("a", pa.timestamp("ms"))])),
+    pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int64())),
+    pa.array([b"\xff"]).view(pa.string()),
+    pa.array(["a"]).dictionary_encode(),
+]
 COMMANDS = [
     *["run MODEL DATA"] * 4,
     "run MODEL DATA --format csv --tree --count",
@@ -76,6 +88,8 @@ COMMANDS = [
     "eval MODEL DATA",
     "explain MODEL DATA --limit 3",
     "tokens MODEL DATA",
+    "scan MODEL DATA",
+    "infer DATA --method states",
     "diff GRAMMAR GRAMMAR DATA",
     "fit FREE DATA --iterations 2",
     "infer DATA --method chunks",
@@ -83,7 +97,7 @@ COMMANDS = [
 
 
 def record_texts():
-    files = [*FILES, *((models, "parquet", text) for models, suffix, text in FILES if suffix == "jsonl")]
+    files = [*FILES, *((models, "parquet", text) for models, suffix, text in FILES if suffix in ("jsonl", "csv"))]
     return [f"{model} {suffix}\n{text}" for models, suffix, text in files for model in models.split()]
 
 
@@ -114,23 +128,48 @@ def records(text):
     if model not in MODELS or suffix not in ("jsonl", "json", "csv", "tsv", "txt", "parquet"):
         return False
     rng, files = random.Random(text), _files(model)
-    path, data = files["MODEL"].with_name(f"data.{suffix}"), bytearray(content.encode())
-    data = _as_parquet(content) or data if suffix == "parquet" else data
-    for _ in range(3 * (rng.random() < 0.15 and bool(data))):
-        data[rng.randrange(len(data))] = rng.randrange(256)
-    path.write_bytes(data)
+    path = files["MODEL"].with_name(f"data.{suffix}")
+    path.write_bytes(data := _file(content, suffix, rng))
     command = rng.choice(COMMANDS)
-    ran = run(*((files | {"DATA": path}).get(word, word) for word in command.split()))
+    arguments = [(files | {"DATA": path}).get(word, word) for word in command.split()]
+    with mock.patch("attrigram.data.blocks._FEWEST_RECORDS", 0):
+        ran = run(*arguments)
     assert ran.status == 0 or (ran.status == 1 and ran.err), (command, ran)
     if command == COMMANDS[0]:
-        assert "NaN," not in ran.out and all(each["status"] != "invalid" or each["message"] for each in ran.records)
+        with mock.patch("attrigram.scale.scoring.Scorer.by_column", return_value=None):
+            one_by_one = run(*arguments)
+        for ours, theirs in zip(_outcomes(ran), _outcomes(one_by_one), strict=True):
+            assert ours == theirs, (ours, theirs)
         if suffix == "jsonl" and data.startswith(b'{"'):
             assert len(ran.records) == sum(bool(line.strip(b" \t\r\xef\xbb\xbf")) for line in data.split(b"\n"))
     return ran.status == 0
 
 
-def _as_parquet(lines):
-    with suppress(ValueError, TypeError, AttributeError, OverflowError, pa.ArrowException):
-        pq.write_table(pa.Table.from_pylist(list(map(json.loads, lines.splitlines()))), sink := pa.BufferOutputStream())
-        return bytearray(sink.getvalue())
-    return None
+def _outcomes(ran):
+    """To six digits. NaN is not JSON, and fails."""
+    options = {"parse_float": lambda text: float(f"{float(text):.6g}"), "parse_constant": int}
+    return [json.loads(line, **options) for line in ran.out.splitlines()]
+
+
+def _file(content, suffix, rng):
+    if content.startswith('{"id"') and rng.random() < 0.7:  # among sound records, a block is read by column
+        content = jsonl(*TOKENS) * 20 + content
+    data = bytearray(content.encode())
+    if suffix == "parquet":
+        with suppress(ValueError, TypeError, AttributeError, OverflowError, RecursionError, pa.ArrowException):
+            data = _as_parquet(content, rng)
+    for _ in range(3 * (rng.random() < 0.15 and bool(data))):
+        data[rng.randrange(len(data))] = rng.randrange(256)
+    return data
+
+
+def _as_parquet(content, rng):
+    if content.startswith("{"):
+        table = pa.Table.from_pylist(list(map(json.loads, content.splitlines())))
+    else:
+        table = pyarrow.csv.read_csv(io.BytesIO(content.encode()))
+    if rng.random() < 0.5:
+        place = rng.randrange(table.num_columns)
+        table = table.set_column(place, table.column_names[place], pa.concat_arrays([rng.choice(ODD)] * len(table)))
+    pq.write_table(table, sink := pa.BufferOutputStream())
+    return bytearray(sink.getvalue())

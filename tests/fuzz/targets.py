@@ -35,6 +35,26 @@ class A { prior K; u ~ 0.5 * normal(0, 1) + 0.5 * student(3, 0, 1) when i == 1; 
 class B { prior 1; u ~ gamma(2, 1) when i == 1; a.k ~ categorical({1: 1}); repeat S.1.ys: 0.3 }
 reject when posterior < 0.5 or p[0] > tokens
 """
+FAMILIES = """grammar h
+module lean
+terminal s[2](x[2]), c = "c" | "d", o = else
+measure n = count(of="c") + mean(x)[0]
+rule S -> (s[k]+ for k in 2) T* @chain -> c o?
+rule T as "tail" -> "(" S ")" [0.25] -> c [0.75]
+errors { delete 0.1; substitute c as "(": 0.01; limit 1 }
+shared { s[k].x ~ normal(mean=[k, 0], cov=[[1, 0.5], [0.5, 1]]) for k in 2; n ~ normal(0, 2) power 0.5 }
+class "a b" { rule S: chain 0.5, 2 0.5 }
+derivations best 3
+"""
+FRONT_END = """grammar f
+input signal(smooth=1) -> runs(slope, [0], names="ab")
+terminal a(length), b
+rule S -> (a | b)+
+cyclic
+decide wlse
+class * { a.length ~ normal(mean=2, sd=1) }
+"""
+GRAMMARS = [EXPRESSIONS, FAMILIES, FRONT_END]
 COMMANDS = [
     "run new.asg data.jsonl --tree --count",
     "eval new.asg data.jsonl",
@@ -56,7 +76,7 @@ def grammar_texts():
     texts = [path.read_text(encoding="utf-8", errors="replace") for path in sorted(paths) if path.stat().st_size < 4000]
     for page in sorted(ROOT.glob("docs/*.md")):
         texts += [text for _, text in _BLOCK.findall(page.read_text(encoding="utf-8"))]
-    return texts + [EXPRESSIONS] * 30
+    return texts + GRAMMARS * 20
 
 
 def grammar(text):

@@ -1,22 +1,24 @@
-"""A little of what `python -m tests.fuzz` does, with fixed seeds."""
+"""A little of what `python -m tests.fuzz` does, with fixed seeds and texts."""
 
 import random
 
 import pytest
 
 from tests.fuzz.damage import damaged
-from tests.fuzz.targets import TARGETS
+from tests.fuzz.records import record_texts, records
+from tests.fuzz.targets import GRAMMARS, NLTK, commands, grammar, nltk
 
 
-@pytest.mark.parametrize(("name", "count"), [("grammar", 120), ("nltk", 60), ("records", 150), ("commands", 12)])
-def test_damaged_text(name, count):
-    target, read_texts = TARGETS[name]
-    texts, rng, survivors = read_texts(), random.Random(0), 0
-    for _ in range(count):
-        text = damaged(rng.choice(texts), texts, rng)
+@pytest.mark.parametrize(
+    ("target", "texts", "count"),
+    [(grammar, GRAMMARS, 60), (nltk, NLTK, 30), (records, record_texts(), 80), (commands, GRAMMARS[:1], 10)],
+)
+def test_damaged_text(target, texts, count):
+    rng, survivors = random.Random(0), 0
+    for text in [texts[0], *(damaged(rng.choice(texts), texts, rng) for _ in range(count))]:
         try:
             survivors += bool(target(text))
         except Exception as error:
             error.add_note(f"The input was {text!r}")
             raise
-    assert survivors < count
+    assert 0 < survivors <= count

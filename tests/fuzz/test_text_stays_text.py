@@ -31,7 +31,8 @@ rule S as TEXT (u, i: id) -> x:t SYMBOLS TAIL { # COMMENT
   u = TABLE[x.symbol]; i = x.k
 } GUARD
 class TEXT { t.v ~ normal(0, 1) when symbol == TEXT; t.k ~ categorical({TEXT: 0.5}, other=0.1) }
-reject when i != TEXT
+measure m = count(of=TEXT)
+reject when i != TEXT or m != 1
 """
 
 
@@ -94,6 +95,17 @@ def test_through_fit(tmp_path):
     assert run("fit", grammar, "-o", tmp_path / "f.asg", stdin=data).status == 0
     assert_no_code(run("compile", tmp_path / "f.asg").out)
     assert [result["label"] for result in run("run", tmp_path / "f.asg", stdin=data).records] == texts * 3
+
+
+@pytest.mark.parametrize("options", [["--method", "chunks", "--levels", 2], ["--method", "states"]])
+def test_through_infer(tmp_path, options):
+    texts = [text for text in TEXTS if text]
+    records = [{"label": label, "symbols": [text, label, text]} for label in texts[:4] for text in texts]
+    data = write(tmp_path / '"""\ninjected()\r\u2028.jsonl', jsonl(*records * 2))
+    assert run("infer", data, "-o", tmp_path / "g.asg", *options).status == 0
+    assert_no_code(run("compile", tmp_path / "g.asg").out)
+    module = attrigram.load(tmp_path / "g.asg")
+    assert set(texts) <= set(module.SYMBOLS) and all(result.label for result in module.recognize_batch(records))
 
 
 def test_through_import(tmp_path):

@@ -91,7 +91,7 @@ class Layout:
         self.fields = fields = replace(self.fields, tokens={}, givens={})
         taken = ["id", "label", "symbol", "symbols", "token_points", *fields.raw]
         taken += ["x", "y", "z", "stroke"] * bool(self.drawing)
-        ids = self._column("id") if "id" in self.places else [None] * len(self.sample)
+        ids = list(map(str, self._column("id"))) if "id" in self.places else [None] * len(self.sample)
         for name in (name for name in self.places if name not in taken):
             cells = self._column(name)
             filled = [cell for cell in cells if cell not in ("", None)]

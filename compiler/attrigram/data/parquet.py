@@ -38,7 +38,7 @@ class Part:
         try:
             with pq.ParquetFile(self.name, buffer_size=2**20, pre_buffer=False) as file:
                 yield file
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise UserError(f"{self.name}: this cannot be read as Parquet: {str(error).strip()}") from None
 
     def titles(self) -> list[str]:
@@ -72,6 +72,7 @@ class Part:
 
             held, constants = [title for title in titles if title in file.schema_arrow.names], dict(self.constants)
             for batch in file.iter_batches(size, columns=held, use_threads=False):
+                batch.validate(full=True)  # the reader takes any bytes for text
                 columns = [batch[t] if t in held else pa.repeat(constants.get(t), len(batch)) for t in titles]
                 yield pa.record_batch(list(map(plain, columns)), titles)
 
@@ -91,6 +92,8 @@ def _plain_type(type_: Any) -> Any:
     if types.is_list(type_) or types.is_large_list(type_) or types.is_fixed_size_list(type_):
         inner = _plain_type(type_.value_type)
         return type_ if inner == type_.value_type else pa.large_list(inner)
+    if types.is_struct(type_):
+        return pa.struct([field.with_type(_plain_type(field.type)) for field in type_])
     if types.is_decimal(type_):
         return pa.float64() if type_.scale else pa.int64()
     return pa.string() if types.is_temporal(type_) or types.is_string_view(type_) else type_

@@ -11,7 +11,8 @@ from attrigram.files import UserError
 from attrigram.inference.search import automata, chains, densities, identification, templates
 from attrigram.inference.search.blending import Blend
 from attrigram.inference.search.chain_forms import Chain, Profile, Web
-from attrigram.inference.search.proposals import proposals, scalars
+from attrigram.inference.search.proposals import proposals
+from attrigram.inference.search.scalars import scalars
 from attrigram.inference.search.survey import survey
 from attrigram.inference.search.trial import Budget, Trial
 from attrigram.inference.search.views import first_view

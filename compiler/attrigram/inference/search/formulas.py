@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attrigram.inference.search.proposals import Scalar
+from attrigram.inference.search.scalars import Scalar
 from attrigram.learn.points import Array
 
 _MOST_ROWS, _MOST_TERMS, _MOST_CLASSES = 2000, 4, 8

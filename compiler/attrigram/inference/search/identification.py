@@ -13,7 +13,7 @@ import numpy as np
 
 from attrigram.emit.layout import literal
 from attrigram.inference.search.formulas import Formula, formulas
-from attrigram.inference.search.proposals import Scalar
+from attrigram.inference.search.scalars import Scalar
 from attrigram.inference.search.trial import Names, Part, Piece, Trial
 from attrigram.learn.points import Array
 from attrigram.learn.rounding import number

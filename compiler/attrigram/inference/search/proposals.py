@@ -1,22 +1,17 @@
 """The measures that are worth trying for some tokens, as the text of their expressions."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from attrigram.emit.layout import literal, quote
-from attrigram.inference.naming import name_part
+from attrigram.emit.layout import literal
 from attrigram.inference.search.views import View
-from attrigram.learn.points import Array
 from attrigram.learn.rounding import number
 
-_WIDEST = 800
+_WIDEST, _WIDEST_TEXTURE = 800, 2100
 """Numbers in one proposal."""
-_MOST_SYMBOLS, _MOST_IN_PARTS, _MOST_RUNS, _MOST_PLACES, _MOST_SCALARS = 24, 8, 30, 100, 16
 
 
 class Proposal(NamedTuple):
@@ -77,14 +72,13 @@ def _of_numbers(view: View) -> Iterator[Proposal]:
     names = {"wave": ["value"], "path": ["pos", "dir"]}.get(shape, view.numbers)
     width, is_one = view.width(names), len(names) == 1 or shape == "path"
     for places in (1, 2) if shape in ("wave", "sequence") else ():
-        if (scales := min(int(2 * math.log2(max(usual, 1) / 8)), 10, _WIDEST // (42 * width * places))) >= 2:
+        if (scales := min(int(2 * math.log2(max(usual, 1) / 8)), 10, _WIDEST_TEXTURE // (42 * width * places**2))) >= 2:
             parts = {f"{n}_texture": f"texture({n}, scales={scales}, places={places})" for n in names}
             yield Proposal("ripples", f"How strongly the values ripple, at {scales} scales", parts, False)
-    for places in (
-        each for each in (3, 12, 40) if each <= max(usual, 3) and each * width <= _WIDEST and shape != "set"
-    ):
-        parts = {f"{name}_profile": f"profile({name}, {places})" for name in names}
-        yield Proposal("course", f"The values at {places} places along the pattern", parts, is_one)
+    for places in (3, 12, 40) if shape != "set" else ():
+        if places <= max(usual, 3) and places * width <= _WIDEST:
+            parts = {f"{name}_profile": f"profile({name}, {places})" for name in names}
+            yield Proposal("course", f"The values at {places} places along the pattern", parts, is_one)
     if usual >= 32 and shape in ("wave", "sequence") and 16 * width <= _WIDEST:
         parts = {f"{name}_spectrum": f"spectrum({name}, {min(usual // 2, 48, _WIDEST // width)})" for name in names}
         yield Proposal("pitch", "The amplitudes in bands of frequency", parts, is_one)
@@ -107,77 +101,3 @@ def _wholes(view: View) -> dict[str, str]:
                 offset = np.quantile(column[column > 0], 0.1) / (20 if column.min() > 0 else 1)
                 found[f"log_{name}"] = f"log(abs({name}) + {number(offset, digits=1)})"
     return found
-
-
-class Scalar(NamedTuple):
-    """One number or id, for an identification rule to test."""
-
-    name: str
-    text: str
-    column: Array
-    unit: str = ""
-    """Those that have the same one can be added."""
-
-
-def scalars(view: View) -> list[Scalar]:
-    found = list(_scalar_texts(view))
-    columns = view.measure([text for _, text, _ in found])
-    return [Scalar(name, text, column, unit) for (name, text, unit), column in zip(found, columns)]
-
-
-def _scalar_texts(view: View) -> Iterator[tuple[str, str, str]]:
-    yield "token_count", "count()", ""
-    for name, value in view.givens.items():
-        for i in range(min(value.size, _MOST_SCALARS)):
-            yield f"{name}_{i}", f"{name}[{i}]", ""
-        if not value.size:
-            yield name, name, "" if value.is_id else "given"
-    if view.has_symbols:
-        yield from _symbol_scalars(view)
-    elements = [
-        (name, f"{name}_{i}" if value.size else name, f"[{i}]" * bool(value.size))
-        for name, value in view.columns.items()
-        for i in range(value.size or 1)
-        if not value.is_id and view.front.shape not in ("loop", "ring")
-    ][:_MOST_SCALARS]
-    cuts = [8, 3] if len(elements) <= 4 else [3]
-    parts = [(k, n) for n in cuts for k in range(n) if 2 * n <= np.median(view.lengths) and view.front.shape != "set"]
-    for name, short, index in elements:
-        for fold in "sum", "mean", "std", "min", "max", "first", "last":
-            yield f"{fold}_{short}", _fold(fold, name, index), short * (fold not in ("std", "mean"))
-        for part, where in (_part(k, n) for k, n in parts):
-            for fold in "mean", "std", "min", "max":
-                yield f"{fold}_{short}_{part}", _fold(fold, name, index, where), ""
-        bearers = view.bearers(name)
-        for symbol in [each for each in view.alphabet if each in bearers][: _MOST_SYMBOLS * 2 // len(elements)]:
-            for fold in "sum", "max":
-                text = _fold(fold, name, index, f", of={quote(symbol)}")
-                yield f"{fold}_{short}_of_{name_part(symbol)}", text, short
-
-
-def _part(k: int, n: int) -> tuple[str, str]:
-    """Its name, and the argument that confines a summary to it."""
-    return f"in_part_{k + 1}_of_{n}", f", part=[{k / n:.3g}, {(k + 1) / n:.3g}]"
-
-
-def _fold(fold: str, name: str, index: str, where: str = "") -> str:
-    return f"{fold}({name}{where}{', default=0' * (fold != 'sum')}){index}"
-
-
-def _symbol_scalars(view: View) -> Iterator[tuple[str, str, str]]:
-    for symbol in view.alphabet[: 4 * _MOST_SYMBOLS]:
-        yield f"count_of_{name_part(symbol)}", f"count(of={quote(symbol)})", "count"
-    some = view.symbols[:: int(view.lengths.sum()) // 100_000 + 1]
-    for size in 2, 3:
-        runs = Counter(run for symbols in some for run in zip(*(symbols[i:] for i in range(size))))
-        for run in sorted(runs, key=lambda run: (-runs[run], run))[:_MOST_RUNS]:
-            yield f"runs_of_{'_'.join(map(name_part, run))}", f"count(run={literal(list(run))})", ""
-            for name, where in (_part(k, 2) for k in range(2) if np.median(view.lengths) >= 16):
-                yield f"runs_of_{'_'.join(map(name_part, run))}_{name}", f"count(run={literal(list(run))}{where})", ""
-    for n in (each for each in (2, 4) if 8 * each <= np.median(view.lengths)):
-        for k, symbol in product(range(n), view.usual_symbols[:_MOST_IN_PARTS]):
-            name, where = _part(k, n)
-            yield f"count_of_{name_part(symbol)}_{name}", f"count(of={quote(symbol)}{where})", f"count_{name}"
-    is_aligned = view.lengths.min() == view.lengths.max()
-    for place in range(min(view.lengths.max(), _MOST_PLACES)) if is_aligned else (0, 1, 2, -3, -2, -1):
-        yield f"symbol_{place}" if place >= 0 else f"symbol_{-place}_from_end", f"symbol_at({place})", ""

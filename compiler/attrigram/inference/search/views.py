@@ -1,104 +1,25 @@
-"""The ways to turn records into tokens, and what a grammar's own module then measures of them."""
+"""The records as a front end sees them, and what a grammar's own module then measures of them."""
 
-import math
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from attrigram.files import UserError
+from attrigram.inference.search.front_ends import FrontEnd, front_ends
 from attrigram.inference.search.survey import Survey, Value
 from attrigram.inference.search.trial import Budget
 from attrigram.learn.points import Array
 from attrigram.loading import loads
-from attrigram_templates.runtime.contours import _Contour
-from attrigram_templates.runtime.images import _picture
-from attrigram_templates.runtime.values import _Refusal
 
-_LONGEST_SIGNAL = 256
 _TOLERATED = 0.01
+"""The share of records that the first front end may fail on, before others are asked."""
 _SLOWDOWN = 8
 """The least search takes about so many times as long as reading the records."""
-_PAIR, _NUMBER = Value(2), Value()
-
-
-@dataclass(frozen=True)
-class FrontEnd:
-    text: str = ""
-    """What follows `input`. Records that bring their tokens have none."""
-    shape: str = "sequence"
-    """`sequence`, `wave`, `path`, `strokes`, `loop`, `ring` for a loop of few tokens, or `set`."""
-    columns: dict[str, Value] = field(default_factory=dict)
-    givens: tuple[str, ...] = ()
-    seconds: float = field(default=0, compare=False)
-    """About how long one record takes."""
-
-
-def front_ends(found: Survey) -> Iterator[FrontEnd]:
-    """The likeliest first."""
-    some = [record[found.kind] for record in found.records[:: len(found.records) // 200 + 1] if found.kind in record]
-    sizes = [len(each) for each in some if isinstance(each, list | tuple | np.ndarray)] or [1]
-    if found.kind == "signal":
-        yield from _of_signals(float(np.median(sizes)))
-    elif found.kind == "strokes":
-        yield from _of_strokes(float(np.median(sizes)))
-    elif found.kind == "image":
-        pixels = float(np.mean([_pixels(each) for each in some[:: len(some) // 10 + 1]]))
-        tracing = 1.5e-3 + 1e-8 * pixels
-        sizes_of = ("area", "perimeter", "major", "minor", "hole_area")
-        yield FrontEnd(
-            "contour(samples=128, smooth=0.7, relative=True, coarse=160)", "loop", {"pos": _PAIR}, sizes_of, tracing
-        )
-        columns = {"pos": _PAIR, "curvature": _NUMBER}
-        yield FrontEnd("contour(samples=32, smooth=0.5, relative=True, coarse=160)", "ring", columns, sizes_of, tracing)
-        yield from _upwrites(2, 4e-3 + 1.6e-7 * pixels)
-    elif found.kind == "points":
-        widths = Counter(len(each[0]) for each in some if np.size(each[:1]) and np.ndim(each[0]) == 1)
-        yield from _upwrites(widths.most_common(1)[0][0] if widths else 2, 4e-3 + 3e-6 * np.mean(sizes))
-    else:
-        yield FrontEnd(columns=found.columns)
-
-
-def _of_signals(usual_length: float) -> Iterator[FrontEnd]:
-    step = math.ceil(usual_length / _LONGEST_SIGNAL) or 1
-    coarse = [f"step={step}", f"smooth={step / 2:g}"] * (step > 1)
-    for options in [coarse, [*coarse, 'normalize="sd"'], []][: 3 if coarse else 2]:
-        seconds = 1e-4 + usual_length * (1e-7 + 4e-6 / (step if options else 1))
-        columns = {"value": _NUMBER, "slope": _NUMBER}
-        yield FrontEnd(f"signal({', '.join(options)})", "wave", columns, ("duration",), seconds)
-
-
-def _pixels(image: Any) -> int:
-    """Of one that cannot be read, none."""
-    try:
-        return int(_picture(image, "grey", _Contour().max_pixels).grey.size)
-    except (ValueError, _Refusal):
-        return 0
-
-
-def _of_strokes(usual_count: float) -> Iterator[FrontEnd]:
-    point, givens = {"pos": _PAIR, "dir": _PAIR, "pen": _NUMBER}, ("stroke_count", "aspect")
-    few = FrontEnd("strokes(samples=32, stretch=0.5)", "path", point, givens, 3e-4)
-    many = FrontEnd("strokes(samples=128)", "path", point, givens, 1e-3)
-    each = FrontEnd('strokes(per="stroke", samples=5, stretch=1)', "strokes", {"path": Value(10)}, givens, 3e-4)
-    upright = FrontEnd("strokes(samples=32, stretch=0.5, upright=1)", "path", point, givens, 3e-4)
-    yield from [each, many, few] if usual_count > 4 else [many, few, each] if usual_count > 1 else [few, upright, many]
-
-
-def _upwrites(dim: int, seconds: float) -> Iterator[FrontEnd]:
-    balls = f"points({f'dim={dim}' * (dim != 2)}) -> ball(radius=0.12)"
-    columns = {"pos": Value(dim), "axis": Value(dim), "length": _NUMBER, "minor": _NUMBER}
-    summary = ("count", "length", "length_sd", "horizontal", *(f"alignment_{k}" for k in range(1, 5)))
-    yield FrontEnd(balls, "set", columns, ("extent", *(f"ball_{name}" for name in summary)), seconds)
-    givens = tuple(f"segment_{name}" for name in summary)
-    segments = f"{balls} -> link(shortest=0.4)"
-    yield FrontEnd(segments, "set", columns, ("extent", *givens), 1.3 * seconds)
-    if dim == 2:
-        whole = {"parts": _NUMBER, "shape": Value(17)}
-        yield FrontEnd(f"{segments} -> faces(gap=0.6) -> all(order=6)", "set", whole, givens, 1.5 * seconds)
+_MOST_SCORES = 5_000_000
+"""Records times classes."""
 
 
 class View:
@@ -107,7 +28,7 @@ class View:
     def __init__(self, front: FrontEnd, found: Survey, records: Sequence[dict[str, Any]]) -> None:
         self.front, self.columns, self.has_symbols = front, front.columns, found.kind == "symbols"
         self.givens = {n: v for n, v in found.givens.items() if n not in self.columns} | dict.fromkeys(
-            front.givens, _NUMBER
+            front.givens, Value()
         )
         self.patterns: list[Any] = []
         self.faults: dict[int, tuple[str, str]] = {}
@@ -200,9 +121,8 @@ def later_views(found: Survey, first: View, budget: Budget, hopeless: Container[
     """Those that read every record, as far as the budget goes."""
     others = list(front_ends(found))
     for front in others[others.index(first.front) + 1 :]:
-        if front.shape not in hopeless and budget.allows(
-            front.seconds * len(found.records), f"reading through {front.text}", 0.3
-        ):
+        seconds = front.seconds * len(found.records)
+        if front.shape not in hopeless and budget.allows(seconds, f"reading through {front.text}", 0.3):
             view = View(front, found, found.records)
             if not view.faults:
                 yield view
@@ -212,12 +132,12 @@ def _thin_out(found: Survey, front: FrontEnd, budget: Budget, seed: int) -> None
     """Keeps a random share of a large data set, but small classes whole."""
     some = found.records[:: len(found.records) // 1000 + 1]
     values = np.mean([sum(len(x) for x in record.values() if isinstance(x, list)) for record in some])
-    most = max(int(budget.seconds / (_SLOWDOWN * (front.seconds + 2e-6 * values + 2e-4))), 200)
+    sizes = Counter(record["label"] for record in found.records)
+    each = _SLOWDOWN * (front.seconds + 2e-6 * values + 5e-4)
+    most = min(max(int(budget.seconds / each), 200), _MOST_SCORES // len(sizes))
     if len(found.records) > most:
-        sizes, draws = (
-            Counter(r["label"] for r in found.records),
-            np.random.default_rng(seed).random(len(found.records)),
-        )
-        kept = [r for r, draw in zip(found.records, draws) if draw < max(most / len(draws), 50 / sizes[r["label"]])]
+        draws, fewest = np.random.default_rng(seed).random(len(found.records)), np.clip(most / len(sizes), 5, 50)
+        shares = {label: max(most / len(draws), fewest / size) for label, size in sizes.items()}
+        kept = [record for record, draw in zip(found.records, draws) if draw < shares[record["label"]]]
         found.notes.append(f"the budget allows {len(kept):,} of the {len(draws):,} records; `--budget` allows more")
         found.records = kept

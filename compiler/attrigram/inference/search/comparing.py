@@ -1,0 +1,92 @@
+"""Tries the parts that suit each front end, as far as the budget goes, and finds the best blend of them."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, islice
+
+import numpy as np
+
+from attrigram.inference.search import automata, chains, densities, identification, templates
+from attrigram.inference.search.blending import Blend, Blender, best_by_topic
+from attrigram.inference.search.proposals import proposals
+from attrigram.inference.search.scalars import scalars
+from attrigram.inference.search.survey import Survey
+from attrigram.inference.search.trial import Part, Trial
+from attrigram.inference.search.views import View, later_views
+
+_BETTER = 0.9
+"""A later front end must have at most this share of the loss of an earlier one."""
+_HOPELESS = 3.0
+"""A front end with so many times the loss is the last of its shape to be tried."""
+_LARGEST = 1e100
+_CHEAP = 16
+"""A proposal of so few numbers is tried whatever the budget."""
+_NEGLIGIBLE = 4.0
+"""With so little loss on all held-out examples together, no other front end is tried."""
+
+
+def best_view(found: Survey, first: View, blender: Blender, findings: list[str]) -> tuple[View, Blend]:
+    best: tuple[View, Blend] | None = None
+    useless, hopeless = set[str](), set[str]()
+    for view in chain([first], later_views(found, first, blender.trial.budget, hopeless)):
+        groups = chain(_densities(view, blender.trial), _identifications(view, blender.trial))
+        alone = best_by_topic([each for parts in groups for each in best_by_topic(blender.alone(parts))])
+        blend = blender.best(alone)
+        if best and blend.loss > _HOPELESS * best[1].loss:
+            hopeless.add(view.front.shape)
+        else:
+            blend = _with_structure(view, blender, alone, blend, useless)
+        margin = "  " * bool(view.front.text)
+        findings += [f"input {view.front.text}"] * bool(margin)
+        findings += [f"{margin}{each.accuracy:6.1%}  {each.parts[0].title}" for each in best_by_topic(alone)]
+        findings.append(f"{margin}{blend.accuracy:6.1%}  the best blend of these")
+        if not best or blend.loss < _BETTER * best[1].loss - 1:
+            best = view, blend
+        if best[1].loss < _NEGLIGIBLE:
+            break
+    assert best
+    return best
+
+
+def _with_structure(view: View, blender: Blender, alone: list[Blend], blend: Blend, useless: set[str]) -> Blend:
+    """Structures cost the most to try, so one that does not help ends the search among its sort."""
+    for sort, seconds, attempt in _structures(view, blender.trial):
+        if sort not in useless and blender.trial.budget.allows(seconds, f"trying {sort}", 0.6):
+            alone += blender.alone([part := attempt()])
+            if part not in (blend := blender.best(alone)).parts:
+                useless.add(sort)
+    return blend
+
+
+def usual_parts(view: View, trial: Trial) -> list[Part]:
+    """The likeliest structure and the likeliest measure, for when nothing can be compared."""
+    structures = [attempt() for _, _, attempt in islice(_structures(view, trial), 1)]
+    return structures + next(_densities(view, trial), [])
+
+
+def _densities(view: View, trial: Trial) -> Iterator[list[Part]]:
+    for i, proposal in enumerate(proposals(view)):
+        values = np.column_stack(view.measure(list(proposal.parts.values())))
+        if abs(values).max() < _LARGEST and np.ptp(values, axis=0).any():
+            share = 0.25 if i and values.shape[1] > _CHEAP else np.inf
+            if trial.budget.allows(densities.seconds(trial, values.shape[1]), f"measuring {proposal.topic}", share):
+                yield densities.density_parts(trial, proposal, values)
+
+
+def _identifications(view: View, trial: Trial) -> Iterator[list[Part]]:
+    if paces := identification.paces(trial):
+        usable = [each for each in scalars(view) if each.column.dtype == object or abs(each.column).max() < _LARGEST]
+        allows, seconds = trial.budget.allows, identification.seconds
+        if paces := [pace for pace in paces if allows(seconds(trial, len(usable), pace), "identifying", 0.4)]:
+            yield identification.identification_parts(trial, usable, paces)
+
+
+def _structures(view: View, trial: Trial) -> Iterator[tuple[str, float, Callable[[], Part]]]:
+    """Each with its sort, and about how long it takes."""
+    if templates.suit(view, trial):
+        yield "templates", templates.seconds(view, trial), lambda: templates.Templates(view, trial).part()
+    for threshold in automata.THRESHOLDS if automata.suit(view, trial) and trial.can_compare else ():
+        yield "state merging", automata.seconds(view, trial), partial(automata.part, view, trial, threshold)
+    for form in chains.chains(view, trial):
+        sort = f"a {type(form).__name__.lower()} on the {view.front.shape}"
+        yield sort, chains.seconds(view, trial, form), partial(chains.part, view, trial, form)

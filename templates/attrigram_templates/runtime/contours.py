@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .images import _picture
-from .levels import _check_token_count, _gaussian, _joined, _Level, _offsets_of, _pairs
+from .levels import _check_token_count, _gaussian, _joined, _Level, _pairs
+from .offsets import _offsets_of
 from .outlines import _centre_and_axes, _Outline, _outlines
 from .values import _Array
 

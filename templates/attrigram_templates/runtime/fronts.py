@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .features import _POINTS_OR_RAW
-from .levels import _Level, _numbers, _offsets_of
+from .levels import _Level, _numbers
+from .offsets import _offsets_of
 from .values import _Array
 
 _MADE = "tokens()"  # where a record keeps what each front end made of it, for other grammars that have the same

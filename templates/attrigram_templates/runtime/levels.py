@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .offsets import _offsets_of, _ranges
 from .values import _Array, _Refusal
 
 _TOKEN_LIMIT = 2_000_000
@@ -33,18 +34,6 @@ class _Level(NamedTuple):
             sizes = self.bounds[tokens + 1] - self.bounds[tokens]
             tokens, bounds = self.members[_ranges(self.bounds[tokens], sizes)], _offsets_of(sizes)[bounds]
         return self._replace(members=tokens, bounds=bounds, **fields)
-
-
-def _offsets_of(sizes: Any) -> _Array:
-    offsets = np.zeros(len(sizes) + 1, np.intp)
-    np.add.accumulate(sizes, out=offsets[1:])
-    return offsets
-
-
-def _ranges(starts: _Array, sizes: _Array) -> _Array:
-    """The ranges `starts[i]` to `starts[i] + sizes[i] - 1`, one after another."""
-    offsets = _offsets_of(sizes)
-    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
 
 
 def _pairs(points: _Array) -> _Array:

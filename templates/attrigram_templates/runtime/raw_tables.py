@@ -9,7 +9,8 @@ import numpy as np
 from .features import _GIVENS, _MODEL, SYMBOLS
 from .fronts import _Front
 from .grammar import _Grammar
-from .levels import _Level, _offsets_of
+from .levels import _Level
+from .offsets import _offsets_of
 from .tables import _NOT_PLAIN, _array, _Table
 from .values import _Array, _Refusal
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .levels import _Level, _offsets_of, _ranges
+from .levels import _Level
+from .offsets import _offsets_of, _ranges
 from .values import _Array
 
 

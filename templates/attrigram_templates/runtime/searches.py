@@ -12,7 +12,7 @@ from .best_paths import _BestPath
 from .candidates import _allowed_spans
 from .features import _DERIVED, _GIVENS, _LOCAL, _MEASURED, _REJECTS
 from .languages import _Language
-from .levels import _offsets_of, _ranges
+from .offsets import _offsets_of, _ranges
 from .records import _read
 from .rejections import _RootTable
 from .tables import _NOT_PLAIN, _from_lists, _Table, _tabulate

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from .levels import _joined, _Level, _offsets_of, _ranges
+from .levels import _joined, _Level
+from .offsets import _offsets_of, _ranges
 from .values import _Array
 
 _HIGHEST_ORDER = 8

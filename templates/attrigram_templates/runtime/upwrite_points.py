@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .images import _border, _picture, _threshold
-from .levels import _TOKEN_LIMIT, _check_finite, _Level, _numbers, _offsets_of, _ranges
+from .levels import _TOKEN_LIMIT, _check_finite, _Level, _numbers
+from .offsets import _offsets_of, _ranges
 from .strokes import _stroke_points
 from .values import _Array, _Refusal
 

@@ -57,7 +57,8 @@ class RuleReader:
                 with self.report:
                     raise duplicate(f"the label `@{label}`", node[1].span, labelled[label].span)
                 label = str(position)
-            alternative = Alternative(rule.name, label, [], node.span, node.one_line)
+            assignments = node[3].parts if node.kind == "alternative" else []  # a group's choice has no block
+            alternative = Alternative(rule.name, label, [], node.span, node.one_line_with(assignments))
             rule.alternatives.append(alternative)
             if node[2].only:
                 # The probability stands with the statistics, so that changing it changes one line.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from attrigram.diagnostics import Span
 
@@ -45,7 +46,12 @@ class Syntax:
     @property
     def one_line(self) -> str:
         """The author's text without comments and layout, which must not reach a module's diff."""
-        return _LAYOUT.sub(lambda match: match["string"] or " ", self.spelled()).strip()
+        return _without_layout(self.spelled())
+
+    def one_line_with(self, statements: list["Syntax"]) -> str:
+        """As `one_line`, with a semicolon between these statements even where the author began a new line."""
+        gaps = [Span(a.span.source, a.span.end, b.span.start) for a, b in pairwise(statements)]
+        return _without_layout(self.spelled((gap, "; ") for gap in gaps if not _without_layout(gap.text)))
 
 
 class NumberList(Syntax):
@@ -71,6 +77,10 @@ class NumberList(Syntax):
                 node = Syntax("signed", Span(source, *match.span()), [sign, node])
             found.append(node)
         return found
+
+
+def _without_layout(text: str) -> str:
+    return _LAYOUT.sub(lambda match: match["string"] or " ", text).strip()
 
 
 def splice(span: Span, edits: Iterable[tuple[Span, str]]) -> str:

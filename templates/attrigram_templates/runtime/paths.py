@@ -72,7 +72,9 @@ class _Paths:
                 yield found
             return
         sweep = self.trellis.sweep(_Logs, _tabulate(grammar, [self.pattern]))
-        names = [self.trellis.terminals[self.k][1:]] * 2 + [[_INSERTED]]
+        names = [self.trellis.terminals[self.k][1:]]
+        if _ERRORS:
+            names += [names[0], [_INSERTED]]
         for start in range(0, len(order), 256):
             with np.errstate(all="ignore"):
                 weights = [

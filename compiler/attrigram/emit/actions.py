@@ -19,6 +19,11 @@ from attrigram.model.expressions import Expr
 from attrigram.model.grammar import ROOT, SPAN, Alternative, Attribute, Item, Site
 
 _LONGEST_CHAIN = 24
+READER = "read_tokens"
+_READER_LEGEND = [
+    "# Runs the table over one pattern, with the equations inlined, and returns the root's attributes. `total` packs",
+    "# every class's log probability into one integer. `checksum` is finite only if the values that were read are.",
+]
 _ITEMS = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?!\bwhere\b)[^{])*""")
 _ASSIGNED = re.compile(r"^( *)(\w+) = ")
 
@@ -184,7 +189,7 @@ class Actions:
         ]
 
     def function(self, parameters: list[str], before: list[str], loop: Callable[[str, str], list[str]]) -> list[str]:
-        """`scan`. `loop` gets the loop variables and the sequences that follow the engine's own."""
+        """`read_tokens`. `loop` gets the loop variables and the sequences that follow the engine's own."""
         grammar, ending = self.grammar, self.ending()
         columns = [self.input(name) for name in grammar.columns]
         sequences = ["symbols"] * self.reads_symbol + [f"values[{quote(name)}]" for name in grammar.columns]
@@ -208,7 +213,7 @@ class Actions:
         # Which path sets a variable before it is read is in the table, where a type checker does not look.
         declared = textwrap.wrap(" ".join(f"{name}=" for name in sorted(read.intersection(self.variables))), 80)
         statements = [f"{line.replace('=', ' =')} _UNSET" for line in declared] + lines
-        return with_densities([f"def scan({signature}) -> Any:", *indent(statements), ""])
+        return with_densities([*_READER_LEGEND, f"def {READER}({signature}) -> Any:", *indent(statements), ""])
 
 
 def dispatch(actions: dict[str, list[str]]) -> list[str]:

@@ -8,11 +8,13 @@ from attrigram.emit.context import Context
 from attrigram.emit.layout import WIDTH, comment
 
 _MARGIN = 12
+PLACES = "`R.a:2` is the place after two items of the alternative R.a, and `$` is the end of the pattern."
+STEPS = "`.` reads the token; `R.a` ends a node; `R.a>` defers that end from `[` until `]`"
 
 
-def table_code(title: str, rows: Iterable[Sequence[str]]) -> list[str]:
+def table_code(legend: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
     """The statement that makes `table`. No word in it holds a space, a quote or a backslash."""
-    lines = [comment(title), 'table = """']
+    lines = [*map(comment, legend), 'table = """']
     for first, *words in rows:
         line = f"    {first}"
         for word in words:
@@ -45,5 +47,9 @@ def trellis_code(context: Context, plan: Plan) -> list[str]:
     rows = [
         [*edge[:3], *(str(step) for step in edge.steps if step.kind not in ("give", "keep"))] for edge in plan.tables
     ]
-    title = "state, terminal, next state, steps: `.` reads the token, `(` begins a node, a name ends one, `>` defers it"
-    return [*table_code(title, rows), "return _Trellis(grammar, table)"]
+    legend = [
+        "The automaton. A row is: state, terminal, next state, steps.",
+        PLACES,
+        f"Steps: {STEPS}; `(` begins a node; `)` ends a loop.",
+    ]
+    return [*table_code(legend, rows), "return _Trellis(grammar, table)"]

@@ -22,7 +22,7 @@ _MORE_LOCALS = (
     "cut",
     "below",
     "goal",
-    "scan",
+    "read_tokens",
     "step",
     "applies",
     "column_forms",

@@ -9,8 +9,8 @@ from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge, Step
 from attrigram.core.liveness import Liveness, root_reads
 from attrigram.core.lowering import is_loop
-from attrigram.emit.actions import Actions, dispatch, inherits
-from attrigram.emit.automaton import conditions_on_columns, note_tail_calls, table_code
+from attrigram.emit.actions import READER, Actions, dispatch, inherits
+from attrigram.emit.automaton import PLACES, STEPS, conditions_on_columns, note_tail_calls, table_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import indent, literal, quote, tuple_of
 from attrigram.model.grammar import Alternative, Grammar
@@ -29,9 +29,13 @@ def dfa_code(context: Context, plan: Plan) -> list[str]:
         [*edge[:3], name, *(str(step) for step in edge.steps if step.kind not in ("give", "keep", "(", ")"))]
         for edge, name in zip(dfa.edges, names)
     ]
-    title = "state, terminal, next state, action, steps: `.` reads the token, a name ends a node, `>` defers it"
-    options = ["scan"] * bool(function) + _column_options(context, dfa)
-    return [*table_code(title, rows), *function, f"return _Dfa({', '.join(['grammar', 'table', *options])})"]
+    legend = [
+        f"The automaton. A row is: state, terminal, next state, action in the code below or `{_NO_ACTION}`, steps.",
+        PLACES,
+        f"Steps: {STEPS}.",
+    ]
+    options = [READER] * bool(function) + _column_options(context, dfa)
+    return [*table_code(legend, rows), *function, f"return _Dfa({', '.join(['grammar', 'table', *options])})"]
 
 
 def _inherits_from_the_left(context: Context) -> bool:
@@ -165,7 +169,7 @@ class _Inliner:
         return []
 
     def write(self) -> tuple[list[str], list[str]]:
-        """Each edge's action, and `scan`. An action is named after the last of its steps, or more if they clash."""
+        """Each edge's action, and the reader. An action is named after the last of its steps, or more if they clash."""
         keys = [tuple(step for step in edge.steps if self.code(step)) for edge in self.edges]
         names: dict[tuple[Step, ...], str] = {(): _NO_ACTION}
         todo, depth = [key for key in dict.fromkeys(keys) if key], 0

@@ -54,7 +54,8 @@ def finite_code(context: Context, plan: Plan) -> list[str]:
             for derivation, call in zip(members, calls):
                 readers[derivation].append(call)
     rows = [f"{_key(derivation)}: [{', '.join(calls)}]," for derivation, calls in readers.items()]
-    return [*with_densities(functions), "", *block("return _Finite(grammar, {", rows, "})")]
+    opening = "return _Finite(grammar, {  # the code for each string; a second entry is for NumPy columns"
+    return [*with_densities(functions), "", *block(opening, rows, "})")]
 
 
 def _bodies(context: Context, derivation: Derivation) -> list[list[str] | None]:

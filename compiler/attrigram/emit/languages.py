@@ -40,7 +40,8 @@ class Language:
 
     def table(self, function: str) -> list[str]:
         rows = [[*e[:3], *(step.name for step in e.steps if step.kind in ("reduce", "defer"))] for e in self.edges]
-        title, _, *rest = table_code("for streams and scans: state, terminal, next state, alternatives", rows)
+        legend = "For streams and scans. A row is: state, terminal, next state, the alternatives that it takes."
+        title, _, *rest = table_code([legend], rows)
         return ["", "", title, f'{function}_automaton = """', *rest] if rows else []
 
     def code(self, function: str, engine: str, first_class: int) -> str:

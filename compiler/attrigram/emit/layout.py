@@ -47,6 +47,11 @@ def comment(text: str) -> str:
     return "# " + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def heading(text: str) -> str:
+    """A comment that opens a part of a module. A search for `# ---` lists the parts."""
+    return textwrap.fill(" ".join(text.split()), WIDTH, initial_indent="# --- ", subsequent_indent="#     ")
+
+
 class Names:
     """Identifiers made from the grammar's names, apart from each other and from the runtime's, which begin with `_`."""
 

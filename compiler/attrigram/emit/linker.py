@@ -4,11 +4,13 @@ import ast
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib import resources
+from itertools import pairwise
 
 from attrigram import graphs
+from attrigram.emit.layout import heading
 
 _DEFINITION = re.compile(r"^(?:def |class )?(\w+)(?:\(|:| =)", re.MULTILINE)
 _LOCAL_IMPORT = re.compile(r"^from \.(\w+) import", re.MULTILINE)
@@ -28,8 +30,9 @@ class Linked:
 class _Definition:
     text: str
     uses: frozenset[str]
-    stands_apart: bool
-    """Whether a blank line goes before it."""
+    is_public: bool
+    has_body: bool
+    """Whether it is a function or a class."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class _File:
     texts: dict[str, str]
     """Of each definition, with the comment above it."""
     imports: dict[str, tuple[str, str]]
+    purpose: str
+    """The file's docstring."""
 
 
 @cache
@@ -61,12 +66,12 @@ def runtime_names() -> dict[str, str]:
 
 def link(used: set[str], flags: Mapping[str, bool], eager: set[str]) -> Linked:
     """`used` are the names that the grammar's own code reads. Libraries not in `eager` are imported on first use."""
-    homes = runtime_names()
+    homes, is_lean = runtime_names(), not flags["_FULL"]
 
     def definition(name: str) -> _Definition:
         # It is worked out once for each setting of the flags that it mentions, whatever the others are.
         mentioned = _words(_read(homes[name]).texts[name]) & flags.keys()
-        return _define(name, frozenset((flag, flags[flag]) for flag in mentioned), frozenset(eager))
+        return _define(name, frozenset((flag, flags[flag]) for flag in mentioned), frozenset(eager), is_lean)
 
     def inputs(name: str) -> list[str]:
         # A public function is there only if it is asked for, whatever local variables have its name.
@@ -77,18 +82,28 @@ def link(used: set[str], flags: Mapping[str, bool], eager: set[str]) -> Linked:
     files = {homes[name] for name in needed if name in homes}
     imports = {"math": ("math", ""), "sys": ("sys", ""), "np": ("numpy", ""), "Any": ("typing", "Any")}
     imports |= {"zip_longest": ("itertools", "zip_longest"), "partial": ("functools", "partial")}
-    pieces: list[_Definition] = []
+    parts = []
     for file in (_read(file) for file in _sources() if file in files):
-        first, *rest = [definition(name) for name in file.texts if name in needed]
-        pieces += [replace(first, stands_apart=True), *rest]
+        definitions = [definition(name) for name in file.texts if name in needed]
+        parts.append(_lean_part(definitions) if is_lean else _full_part(file.purpose, definitions))
         imports |= file.imports
-    runtime = "".join(
-        "\n" * (i > 0) + "\n" * piece.stands_apart + piece.text for i, piece in enumerate(pieces)
-    ).lstrip()
+    runtime = ("\n\n" if is_lean else "\n\n\n").join(parts)
     imports = {name: source for name, source in imports.items() if name in needed}
     libraries = {module.partition(".")[0] for module, _ in imports.values()} - sys.stdlib_module_names
     at_top = {name: s for name, s in imports.items() if s[0].partition(".")[0] not in libraries - eager}
     return Linked(_import_lines(at_top), runtime, libraries)
+
+
+def _lean_part(definitions: list[_Definition]) -> str:
+    return "\n".join("\n" * each.is_public + each.text for each in definitions).lstrip()
+
+
+def _full_part(purpose: str, definitions: list[_Definition]) -> str:
+    """The definitions of one file of the runtime, under a heading that says what they are for."""
+    lines = [heading(purpose), "", definitions[0].text]
+    for previous, each in pairwise(definitions):
+        lines += ["", each.text] if previous.has_body or each.has_body else [each.text]
+    return "\n".join(lines)
 
 
 def _import_line(name: str, module: str, member: str) -> str:
@@ -111,8 +126,9 @@ def _import_lines(imports: dict[str, tuple[str, str]]) -> list[str]:
 
 @cache
 def _read(file: str) -> _File:
-    found, lines = _File({}, {}), _sources()[file].split("\n")
-    for node in ast.parse(_sources()[file]).body:
+    tree, lines = ast.parse(_sources()[file]), _sources()[file].split("\n")
+    found = _File({}, {}, ast.get_docstring(tree) or "")
+    for node in tree.body:
         if isinstance(node, ast.Import):
             found.imports.update({alias.asname or alias.name: (alias.name, "") for alias in node.names})
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -131,7 +147,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 @cache
-def _define(name: str, setting: frozenset[tuple[str, bool]], eager: frozenset[str]) -> _Definition:
+def _define(name: str, setting: frozenset[tuple[str, bool]], eager: frozenset[str], is_lean: bool) -> _Definition:
     file = _read(runtime_names()[name])
     text = _specialise(file.texts[name], dict(setting)) if setting else file.texts[name]
     node, lines = ast.parse(text).body[0], text.split("\n")
@@ -146,9 +162,10 @@ def _define(name: str, setting: frozenset[tuple[str, bool]], eager: frozenset[st
     parts = [part for each in members.values() for part in each]
     if isinstance(node, ast.ClassDef):
         parts += [node, *(part for each in [*node.bases, *node.decorator_list] for part in ast.walk(each))]
-    omitted = _omitted_rows(node, parts, text.split("\n"))
+    omitted = _omitted_rows(node, parts, text.split("\n")) if is_lean else set()
     kept = "\n".join(line for row, line in enumerate(lines[: node.end_lineno]) if row not in omitted)
-    return _Definition(kept, frozenset(_names(parts)), stands_apart=not name.startswith("_"))
+    has_body = isinstance(node, ast.FunctionDef | ast.ClassDef)
+    return _Definition(kept, frozenset(_names(parts)), not name.startswith("_"), has_body)
 
 
 def _first_row(node: ast.stmt) -> int:
@@ -169,10 +186,7 @@ def _unread_locals(functions: _Functions) -> Iterator[ast.Name]:
 
 
 def _omitted_rows(node: ast.stmt, parts: list[ast.AST], lines: list[str]) -> set[int]:
-    """The runtime is fixed text that a reviewer skips, so it is kept short.
-
-    A definition loses its blank and comment lines, and only public classes and functions keep their docstrings.
-    """
+    """In a lean module a definition loses its blank and comment lines, and its docstrings unless they are public."""
     rows = {
         row for row in range(node.lineno, node.end_lineno or 0) if not lines[row] or lines[row].lstrip().startswith("#")
     }
@@ -228,5 +242,7 @@ def _specialise(text: str, flags: dict[str, bool]) -> str:
         for i in range(row, end):
             shifts[i] += 4
             lines[i] = lines[i] if i in kept else None
+        while False in values and (lines[row - 1] or "").lstrip().startswith("#"):  # it is about the dropped branch
+            lines[row := row - 1] = None
     kept_lines = [line[shift:] for line, shift in zip(lines, shifts) if line is not None]
     return re.sub(r"\n\n\n+(?= )", "\n\n", "\n".join(kept_lines))

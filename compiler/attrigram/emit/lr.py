@@ -2,8 +2,8 @@
 
 from attrigram.automata.lr import LrState
 from attrigram.automata.plan import Plan
-from attrigram.emit.actions import Actions, dispatch, inherits
-from attrigram.emit.automaton import table_code
+from attrigram.emit.actions import READER, Actions, dispatch, inherits
+from attrigram.emit.automaton import PLACES, table_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import indent, tuple_of
 from attrigram.model.grammar import Alternative
@@ -15,12 +15,16 @@ def lr_code(context: Context, plan: Plan) -> list[str]:
     for state in states:
         rows += [[state.name, "go", symbol, target] for symbol, target in state.shifts.items()]
         rows += [[state.name, "end", name, *terminals] for name, terminals in state.reductions.items()]
-    title = "state, then `go` with a symbol and the next state, or `end` with an alternative and what may follow it"
-    function = [] if inherits(context) else _scan(context)
-    return [*table_code(title, rows), *function, f"return _Lr(grammar, table{', scan' * bool(function)})"]
+    legend = [
+        "The LR table. A row is: state, `go`, symbol, next state; or state, `end`, alternative, what may follow it.",
+        PLACES,
+    ]
+    function = [] if inherits(context) else _reader(context)
+    arguments = ["grammar", "table"] + [READER] * bool(function)
+    return [*table_code(legend, rows), *function, f"return _Lr({', '.join(arguments)})"]
 
 
-def _scan(context: Context) -> list[str]:
+def _reader(context: Context) -> list[str]:
     """A node pushes the attributes that are read from its symbol, and its parent pops them.
 
     A symbol that only ever ends its parent is still in its own variables when that is reduced.

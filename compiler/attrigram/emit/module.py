@@ -13,7 +13,7 @@ from attrigram.diagnostics import listing
 from attrigram.emit import inputs, languages, tables
 from attrigram.emit.context import Context
 from attrigram.emit.engines import ENGINE_CODE
-from attrigram.emit.layout import Names, block, indent, literal, quote, wrap
+from attrigram.emit.layout import Names, block, heading, indent, literal, quote, wrap
 from attrigram.emit.linker import link, runtime_names
 from attrigram.emit.measures import measures_code
 from attrigram.emit.numbers import name_numbers
@@ -25,6 +25,11 @@ from attrigram_templates.runtime import features
 _FLAGS = [name for name, value in vars(features).items() if value is True]
 _PARTS = ("_classes", "_python", "_automaton")
 _PUBLIC = ("recognize", "recognize_batch", "recognize_arrays", "Result", "Batch", "Node")
+_PYTHON = "The Python blocks of the grammar {}, as its author wrote them."
+_STATISTICS = """The numbers of the grammar {}, by class. `rule R` has the probability of each alternative, and
+    `repeat R` that of one more element. A density is a list of components: (weight, family, parameters)."""
+_STRUCTURE = """The rules of the grammar {}, and its engine. A terminal is (the symbols that it matches, the default of
+    each attribute), with None for one that is required. In an equation, `v["x.a"]` is the attribute a of child x."""
 
 
 @cache
@@ -115,6 +120,7 @@ class _Section:
         called = _called_functions(context)
         body = context.take_constants() + [f"python = {self.function}_python()"] * bool(called) + body
         lines = [f"def {self.function}_classes() -> dict[str, dict[str, Any]]:", *indent(classes), "", ""]
+        lines = [*_legend(context, _STATISTICS), *lines, *_legend(context, _STRUCTURE)]
         lines += [f"def {self.function}(classes: dict[str, dict[str, Any]]) -> _Engine:", *indent(body)]
         lines += self.language.table(self.function) if self.language else []
         self.code = "\n".join(wrap(lines))
@@ -123,6 +129,12 @@ class _Section:
             returned = wrap([f"    return {{{', '.join(f'{quote(name)}: {name}' for name in called)}}}"])
             blocks = "\n".join(text.strip("\n") + "\n" for text in grammar.python)
             self.python = f"def {self.function}_python() -> dict[str, Any]:\n{blocks}\n" + "\n".join(returned)
+            self.python = "\n".join([*_legend(context, _PYTHON), self.python])
+
+
+def _legend(context: Context, text: str) -> list[str]:
+    """What one of a grammar's functions holds. A lean module has no room for it."""
+    return [heading(text.format(context.grammar.name))] if "_FULL" in context.flags else []
 
 
 def _called_functions(context: Context) -> list[str]:

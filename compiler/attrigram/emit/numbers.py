@@ -9,6 +9,7 @@ from attrigram.automata.plan import Plan
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
 from attrigram.emit.engines import ENGINE_CODE
+from attrigram.emit.layout import INDENT, WIDTH
 from attrigram.emit.printers import operands
 from attrigram.model.expressions import INTEGER, NUMBER, Expr
 from attrigram.model.grammar import Alternative, Grammar
@@ -42,9 +43,12 @@ def name_numbers(context: Context, plan: Plan) -> list[str]:
         return found
 
     context.grammar = _renamed(context.grammar, name) if marks else context.grammar
-    if 0 < len(values) <= _MOST_ON_A_LINE:
-        return [f"{', '.join(values)} = {', '.join(values.values())}"]
-    return [f"{name} = {value}" for name, value in values.items()]
+    if len(values) <= _MOST_ON_A_LINE:
+        line = f"{', '.join(values)} = {', '.join(values.values())}"
+        noted = f"{line}  # numbers in the equations"
+        return [noted if len(INDENT + noted) <= WIDTH else line] if values else []
+    legend = "# The numbers in the equations, by alternative and attribute. Inlining copies only their names."
+    return [legend, *(f"{name} = {value}" for name, value in values.items())]
 
 
 def _renamed(grammar: Grammar, name: Callable[[_Place, Expr], str]) -> Grammar:

@@ -76,17 +76,22 @@ def grammar_code(context: Context, has_gaps: bool) -> list[str]:
     ]
     if columns := ", ".join(f"{quote(name)}: {_kind(attribute)}" for name, attribute in grammar.columns.items()):
         lines.append(f"columns={{{columns}}},")
-    lines += block("givens={", givens, "},") if givens else []
+    lines += _table("givens", "values of the whole pattern: (kind, default)", givens) if givens else []
     lines += context.measured
     lines += [f"attributes={literal(list(grammar.start.attributes))},"] if grammar.start.attributes else []
-    lines += block("rules={", [line for a in grammar.alternatives for line in _alternative(context, a)], "},")
-    lines += block("sites={", sites, "},")
+    rules = [line for alternative in grammar.alternatives for line in _alternative(context, alternative)]
+    lines += _table("rules", "Rule.alternative: (items, equations)", rules)
+    lines += _table("sites", 'what densities score: (the symbol, or "" for the root; attributes; condition)', sites)
     lines += block("rejections={", rejections, "},") if rejections else []
     lines += [f"spellings={literal(_spellings(grammar))},"] if _spellings(grammar) else []
     lines += ["long_symbols=True,"] if "_LONG_SYMBOLS" in context.flags else []
     lines += ["cyclic=True,"] if grammar.cyclic else []
     lines += ["column_forms=column_forms,"] if context.column_forms else []
     return block("grammar = _Grammar(", lines, ")")
+
+
+def _table(keyword: str, legend: str, rows: list[str]) -> list[str]:
+    return block(f"{keyword}={{" + f"  # {legend}" * bool(rows), rows, "},")
 
 
 def _spellings(grammar: Grammar) -> dict[str, str]:

@@ -117,3 +117,17 @@ def test_modules_of_every_engine_pass_the_linter_and_the_type_checker(tmp_path):
     for command in [*ruff, *config], [*ruff, "--isolated"], ["mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache"]:
         done = subprocess.run([sys.executable, "-m", *command, "."], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
+
+
+def test_each_part_of_a_full_module_says_what_it_is_for():
+    own, _, runtime = (ROOT / "generated" / "pump_hmm.py").read_text().partition("\n# The runtime.")
+    assert "# --- The numbers of the grammar pump_hmm" in own and "# --- The rules of the grammar pump_hmm" in own
+    parts = runtime.split("\n\n\n")[1:]
+    assert len(parts) > 10 and all(part.startswith("# --- ") for part in parts)
+    assert "front end" not in runtime and "noisy channel" not in runtime
+
+
+def test_equations_on_lines_of_their_own_stay_apart_in_the_comment(tmp_path):
+    rule = "rule S(u, v) -> a {\n  let w = (a.x + 1)  # one more\n  u = w\n  v = (\n 2\n)\n}"
+    text = attrigram.compile(write(tmp_path / "g.asg", f"grammar g\nterminal a(x)\n{rule}"))
+    assert "# S -> a { let w = (a.x + 1); u = w; v = ( 2 ) }" in text

@@ -10,7 +10,8 @@ from pathlib import Path
 from attrigram.automata.advice import advise, describe
 from attrigram.diagnostics import GrammarError
 from attrigram.files import source_of
-from attrigram.importing.nltk import NltkError, convert
+from attrigram.importing.nltk import convert
+from attrigram.importing.nltk_reader import NltkError
 from attrigram.pipeline import compile_sources
 from tests.fuzz.records import record_texts, records
 from tests.terminal import ROOT, jsonl, run, write

@@ -5,7 +5,8 @@ import nltk
 import pytest
 
 import attrigram
-from attrigram.importing.nltk import NltkError, convert
+from attrigram.importing.nltk import convert
+from attrigram.importing.nltk_reader import NltkError
 
 
 def converted(text):

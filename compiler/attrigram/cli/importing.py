@@ -16,7 +16,8 @@ def import_command(
     encoding: Annotated[str, typer.Option(help="The file's text encoding, such as latin-1.")] = "utf-8",
 ) -> None:
     """Convert an NLTK grammar to an attrigram grammar."""
-    from attrigram.importing.nltk import NltkError, convert
+    from attrigram.importing.nltk import convert
+    from attrigram.importing.nltk_reader import NltkError
 
     try:
         source = read_source(file, encoding=encoding, fix="name the file's encoding, as in `--encoding latin-1`")

@@ -1,0 +1,1 @@
+"""Converts the grammars of other tools."""

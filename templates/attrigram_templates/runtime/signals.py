@@ -6,16 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .levels import (
-    _check_finite,
-    _check_token_count,
-    _Level,
-    _neighbours,
-    _numbers,
-    _offsets_of,
-    _ranges,
-    _smoothed,
-)
+from .levels import _check_finite, _check_token_count, _Level, _neighbours, _numbers, _smoothed
+from .offsets import _offsets_of, _ranges
 
 
 class _Signal(NamedTuple):

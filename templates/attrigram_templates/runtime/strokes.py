@@ -7,17 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .levels import (
-    _check_finite,
-    _check_token_count,
-    _Level,
-    _neighbours,
-    _numbers,
-    _offsets_of,
-    _pairs,
-    _ranges,
-    _smoothed,
-)
+from .levels import _check_finite, _check_token_count, _Level, _neighbours, _numbers, _pairs, _smoothed
+from .offsets import _offsets_of, _ranges
 from .values import _Array
 
 _TICKS = 2**32  # distances are whole numbers of these, so that no rounding depends on the other patterns of a batch

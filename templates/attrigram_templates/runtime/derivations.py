@@ -28,6 +28,17 @@ from .features import (
 from .grammar import _filled, _Grammar
 from .values import _ZERO, _attempt, _holds, _Pattern
 
+_Factor = tuple[tuple[Any, ...], Sequence[float]]  # its kind and what it is about, and its log in each class
+_PHRASES = {
+    "alternative": "the probability of `{}`",
+    "guard": "the guard `{}` of `{}`",
+    "density": "the density on `{}`",
+    "token density": "the density on `{}` at token {}",
+    "edit": "the probability of the edit `{}`",
+    "limit": "the limit of edits",
+    "rotation": "the choice of a rotation",
+}
+
 
 class _Visit(dict[str, Any]):
     """A node's attributes. It is the `v` that equations read: `v["x.length"]` looks at the child `x`."""
@@ -120,48 +131,48 @@ def _settle(grammar: _Grammar, visits: list[_Visit]) -> None:
         todo += woken.values()
 
 
-def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iterator[tuple[str, Sequence[float]]]:
-    """Each factor of a derivation's weight: what it is, and its log in each class."""
+def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iterator[_Factor]:
+    """Each factor of a derivation's weight. Their kinds are the keys of `_PHRASES`."""
     size = len(grammar.statistics)
     for visit in visits:
         if production := grammar.productions.get(visit.step):
-            yield f"the probability of `{visit.step}`", grammar.weights[visit.step]
+            yield ("alternative", visit.step), grammar.weights[visit.step]
             if _GUARDS:
                 for guard in (target for target in production.equations if target.startswith("where ")):
-                    yield f"the guard `{guard}` of `{production.rule}`", [0.0 if _holds(visit[guard]) else _ZERO] * size
+                    yield ("guard", guard, production.rule), [0.0 if _holds(visit[guard]) else _ZERO] * size
             yield from _node_factors(grammar, production.rule, visit, visit)
         if (_ERRORS or _TOKEN_SITES) and not production:
             yield from _token_factors(grammar, pattern, visit.step, visit.span[1] - 1)
     if _ERRORS:
         edits = sum(" " in visit.step for visit in visits)
-        yield "the limit of edits", grammar.channels.ending(edits)
+        yield ("limit",), grammar.channels.ending(edits)
     if _CYCLIC and not _LEAST_SQUARES and grammar.is_cyclic:
-        yield "the choice of a rotation", [-math.log(len(pattern[0]) or 1)] * size
+        yield ("rotation",), [-math.log(len(pattern[0]) or 1)] * size
     yield from _root_factors(grammar, pattern, visits[-1])
 
 
-def _node_factors(grammar: _Grammar, owner: str, values: Any, scored: Any) -> Iterator[tuple[str, list[float]]]:
+def _node_factors(grammar: _Grammar, owner: str, values: Any, scored: Any) -> Iterator[_Factor]:
     for name in grammar.sites_of.get(owner, ()):
         logs = [0.0] * len(grammar.statistics)
         grammar.weigh(logs, name, values, scored)
-        yield f"the density on `{name}`", logs
+        yield ("density", name), logs
 
 
-def _root_factors(grammar: _Grammar, pattern: _Pattern, root: Any) -> Iterator[tuple[str, list[float]]]:
+def _root_factors(grammar: _Grammar, pattern: _Pattern, root: Any) -> Iterator[_Factor]:
     if _GIVENS:
         values, scored = ({**root, **_givens(grammar, pattern, "{}", defaults)} for defaults in (True, False))
         return _node_factors(grammar, "", values, scored)
     return _node_factors(grammar, "", root, root)
 
 
-def _token_factors(grammar: _Grammar, pattern: _Pattern, step: str, position: int) -> Iterator[tuple[str, list[float]]]:
+def _token_factors(grammar: _Grammar, pattern: _Pattern, step: str, position: int) -> Iterator[_Factor]:
     """The weights of the step that reads the token at `position`, or of a deletion after it."""
     position %= len(pattern[0]) or 1
     terminal = step
     if _ERRORS:
         edit, _, terminal = ("insert", "", _INSERTED) if step == _INSERTED else step.rpartition(" ")
         symbol = None if edit == "delete" else pattern[0][position]
-        yield f"the probability of the edit `{step}`", grammar.channels.logs(edit, terminal, symbol)
+        yield ("edit", step), grammar.channels.logs(edit, terminal, symbol)
         if edit == "insert":
             token = {name: _filled(pattern[1][name][position], kind, None) for name, kind in grammar.columns.items()}
             yield from _node_factors(grammar, _INSERTED, token, token)
@@ -173,15 +184,15 @@ def _token_factors(grammar: _Grammar, pattern: _Pattern, step: str, position: in
             for name in grammar.sites_of.get(terminal, ()):
                 logs = [0.0] * len(grammar.statistics)
                 grammar.weigh(logs, name, values, scored | {"symbol": math.nan}, lenient=True)
-                yield f"the density on `{name}`", logs
+                yield ("density", name), logs
         if edit:
             return
     if terminal in grammar.sites_of:
         values = scored = grammar.token(terminal, pattern, position)
         if _GAPS:
             scored = grammar.token(terminal, pattern, position, False)
-        for what, logs in _node_factors(grammar, terminal, values, scored):
-            yield f"{what} at token {position + 1}", logs
+        for (_, name), weights in _node_factors(grammar, terminal, values, scored):
+            yield ("token density", name, position + 1), weights
 
 
 def _total(grammar: _Grammar, factors: Any) -> list[float]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .derivations import _evaluate, _factors, _Visit
+from .derivations import _PHRASES, _evaluate, _factors, _Visit
 from .features import _CYCLIC, _ERRORS, _FACTORS, _INPUT, _LAZY_ATTRIBUTES, _MEASURED, _WILDCARDS
 from .grammar import _Grammar
 from .records import _read
@@ -61,7 +61,8 @@ class _Engine:
         """Why no class derives a pattern. `rest` is the cause for a class that the derivation at hand does not show."""
         try:
             if _FACTORS:
-                factors = list(_factors(self.grammar, pattern, self.visit(pattern, None)))
+                found = _factors(self.grammar, pattern, self.visit(pattern, None))
+                factors = [(_PHRASES[kind].format(*about), logs) for (kind, *about), logs in found]
             else:
                 logs = self.grammar.weights
                 factors = [(f"the probability of `{s}`", logs[s]) for s in self.derive(pattern, None) if s in logs]

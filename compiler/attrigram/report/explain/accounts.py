@@ -15,6 +15,7 @@ from attrigram.model.grammar import INSERTED
 from attrigram.report.loaded import Member, applies, numbers_of, root_values, spelled
 from attrigram.report.normals import Normals
 from attrigram.sampling.source import flat
+from attrigram_templates.runtime.derivations import _Factor
 
 _ROUNDING = 1e-9
 
@@ -87,49 +88,49 @@ class _Reader:
 
     def factors(self) -> Iterator[Factor]:
         has_factors = hasattr(self.module, "_factors")
-        for what, logs in (
+        for (kind, *about), logs in (
             self.module._factors(self.grammar, self.pattern, self.visits) if has_factors else self._lean()
         ):
             log = float(logs[self.member.k])
-            if factor := self._named(what, log if log > -math.inf else -math.inf, self.visits.current):
+            if factor := self._named(kind, about, log if log > -math.inf else -math.inf, self.visits.current):
                 yield factor
 
-    def _lean(self) -> Iterator[tuple[str, Sequence[float]]]:
+    def _lean(self) -> Iterator[_Factor]:
         """The module of a small finite language has its factors inlined, and only rules and densities."""
 
-        def densities(owner: str, values: Any, scored: Any) -> Iterator[tuple[str, Sequence[float]]]:
+        def densities(owner: str, values: Any, scored: Any) -> Iterator[_Factor]:
             for name, site in self.grammar.sites.items():
                 if site.owner == owner and applies(site, values):
                     logs, point = [0.0] * len(self.grammar.statistics), flat(scored, site.attributes)
                     for k, density in self.grammar.densities[name]:
                         logs[k] = density(tuple(point) if point[1:] else point[0])
-                    yield f"the density on `{name}`", logs
+                    yield ("density", name), logs
 
         for visit in self.visits:
             if production := self.grammar.productions.get(visit.step):
-                yield f"the probability of `{visit.step}`", self.grammar.weights[visit.step]
+                yield ("alternative", visit.step), self.grammar.weights[visit.step]
             yield from densities(production.rule if production else visit.step, visit, visit)
         yield from densities("", self.root, self.scored)
 
-    def _named(self, what: str, log: float, visit: Any) -> Factor | None:
-        """`what` is the module's own phrase for the factor."""
-        quoted, tokens = what.partition("`")[2].rpartition("`")[0], self._tokens(visit)
-        if what.startswith("the density"):
-            return self._density(quoted, log, visit, tokens)
-        if what.startswith("the probability of `"):
-            rule, _, label = quoted.rpartition(".")
+    def _named(self, kind: str, about: list[Any], log: float, visit: Any) -> Factor | None:
+        """`kind` is the runtime's. A factor that says nothing gives None."""
+        tokens = self._tokens(visit)
+        if kind in ("density", "token density"):
+            return self._density(about[0], log, visit, tokens)
+        if kind == "alternative":
+            rule, _, label = about[0].rpartition(".")
             if is_repeat(rule):
                 return Factor("repeat", rule[:-1], log, label, tokens)
             return Factor("rule", rule, log, label, tokens) if log or self.grammar.rules[rule][1:] else None
         if not log:
             return None
-        if what.startswith("the guard"):
-            return Factor("guard", quoted.replace("`", ""), log, "fails")
-        if what.startswith("the choice"):
+        if kind == "guard":
+            return Factor("guard", " of ".join(about), log, "fails")
+        if kind == "rotation":
             return Factor("rotation", "rotation", log, f"one of {len(self.pattern[0])}")
-        edit, _, terminal = ("insert", "", "") if quoted == INSERTED else quoted.rpartition(" ")
-        if visit is None and log == -math.inf:
-            return Factor("edit", "limit", log, "too many edits")
+        if kind == "limit":
+            return Factor("edit", "limit", log, "too many edits") if log == -math.inf else Factor("edit", "none", log)
+        edit, _, terminal = ("insert", "", "") if about[0] == INSERTED else about[0].rpartition(" ")
         return Factor("edit", edit or "none", log, spelled(self.grammar, terminal) if edit else "", tokens)
 
     def _tokens(self, visit: Any) -> list[int]:

@@ -62,20 +62,23 @@ class Diagnostic:
             room = _EXCERPT_WIDTH - len(before)
             after = after if len(after) <= room else after[: room - 3] + "..."
         margin = " " * len(str(span.line))
-        carets = "^" * max(1, _width(after[: span.end - span.start]))
+        carets = "^" * max(1, width_of(after[: span.end - span.start]))
         lines = [
             f"{self.severity}[{self.code}]: {self.message}",
             f"{margin}--> {span.source.name}:{span.line}:{span.column}",
             f"{margin} |",
             f"{span.line} | {before}{after}".rstrip(),
-            f"{margin} | {' ' * _width(before)}{carets}",
+            f"{margin} | {' ' * width_of(before)}{carets}",
             f"{margin} = help: {self.fix}",
         ]
         lines = [line if len(line) <= _LONGEST_LINE else f"{line[:200]} ... {line[-200:]}" for line in lines]
         return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
+    """In a terminal's cells, of which a kanji takes two and a combining accent none."""
+    if text.isascii():
+        return len(text)
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from typing import Any
-from unicodedata import east_asian_width
 
 from attrigram.data.results import shown
-from attrigram.diagnostics import listing
+from attrigram.diagnostics import listing, width_of
 
 _WIDEST = 120
 _MOST_CONFUSIONS = 20
@@ -20,11 +19,6 @@ def percent(share: float | None) -> str:
 
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
-
-
-def width_of(text: str) -> int:
-    """In a terminal's cells, of which a kanji takes two."""
-    return len(text) if text.isascii() else sum(1 + (east_asian_width(each) in ("W", "F")) for each in text)
 
 
 def table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:

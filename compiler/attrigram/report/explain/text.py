@@ -3,12 +3,13 @@
 import math
 
 from attrigram.data.results import shown
+from attrigram.diagnostics import width_of
 from attrigram.report.explain import phrases
 from attrigram.report.explain.accounts import Account
 from attrigram.report.explain.comparison import Row, condensed
 from attrigram.report.explain.explanation import Explanation
 from attrigram.report.explain.outline import DEEPEST_INDENT, Line, outline, with_gap
-from attrigram.report.text import shortened, table, width_of
+from attrigram.report.text import shortened, table
 
 _ROWS, _PARTS, _TREE_LINES, _TOKENS = 14, 6, 40, 4
 _LONGEST_NAME, _LONGEST_NOTE, _LONGEST_RUN = 44, 64, 8

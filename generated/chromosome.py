@@ -54,13 +54,13 @@ def _chromosome_classes() -> dict[str, dict[str, Any]]:
 
 
 def _chromosome(classes: dict[str, dict[str, Any]]) -> _Engine:
-    R1_length_k, R2_length_k, M1_length_k = 2.0, 0.0, 2.0
+    R1_length_k, R2_length_k, M1_length_k = 2.0, 0.0, 2.0  # numbers in the equations
     grammar = _Grammar(
         classes,
         terminals={"a": (["a"], {}), "c": (["c"], {}), "d": (["d"], {}), "b": (["b"], {"length": None})},
         columns={"length": "number"},
         attributes=["left", "right", "shape"],
-        rules={
+        rules={  # Rule.alternative: (items, equations)
             # S -> x:Q1 y:Q1 @both { left = x.length; right = y.length; shape = 1 }
             "S.both": (
                 "x:Q1 y:Q1", {"left": lambda v: v["x.length"], "right": lambda v: v["y.length"], "shape": lambda v: 1}
@@ -86,7 +86,7 @@ def _chromosome(classes: dict[str, dict[str, Any]]) -> _Engine:
             # M2 -> a
             "M2.1": ("a", {}),
         },
-        sites={
+        sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(left, right)": _Site("", ["left", "right"]),
             "(left, right) when shape == 1": _Site("", ["left", "right"], lambda v: v["shape"] == 1),
             "left when shape == 2": _Site("", ["left"], lambda v: v["shape"] == 2),
@@ -115,7 +115,7 @@ def _chromosome(classes: dict[str, dict[str, Any]]) -> _Engine:
         _weigh(scores, on["right when shape == 3"], y_R1_length)
         return R2_length_k, y_R1_length, 3
 
-    return _Finite(grammar, {
+    return _Finite(grammar, {  # the code for each string; a second entry is for NumPy columns
         "dbabcbabdbabcbab": [read_S_both],
         "dbabcbabdaca": [read_S_first],
         "dacadbabcbab": [read_S_second],

@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from attrigram.diagnostics import GrammarError
+from attrigram.files import UserError
 from attrigram.version import __version__
 
 if TYPE_CHECKING:
     from attrigram.api import compile, engines, fit, infer, load, loads, read
 
-__all__ = ["GrammarError", "__version__", "compile", "engines", "fit", "infer", "load", "loads", "read"]
+__all__ = ["GrammarError", "UserError", "__version__", "compile", "engines", "fit", "infer", "load", "loads", "read"]
 
 
 def __getattr__(name: str) -> Any:
@@ -18,3 +19,7 @@ def __getattr__(name: str) -> Any:
     from attrigram import api
 
     return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from attrigram.automata.plan import plans
 from attrigram.data.fields import Reader
 from attrigram.data.frames import records_in
-from attrigram.files import UserError, read_sources, replacing, source_of
+from attrigram.files import UserError, check_grammar_output, read_sources, replacing, source_of
 from attrigram.inference.methods import BUDGET, Options, method_named
 from attrigram.loading import execute as execute
 from attrigram.loading import loads as loads
@@ -25,6 +25,8 @@ PathLike = str | os.PathLike[str]
 
 def compile(*paths: PathLike, output: PathLike | None = None, decide: str | None = None) -> str:
     """The text of the module for some grammar files, also written to `output` if that is given."""
+    if not paths:
+        raise TypeError("compile() needs at least one grammar file")
     text = compile_sources(read_sources([Path(path) for path in paths]), decide).text
     if output is not None:
         write_module(Path(output), text)
@@ -68,6 +70,7 @@ def fit(
     from attrigram.learn.fit import fit_text
     from attrigram.scale.cluster import fitting_on
 
+    check_grammar_output(None if output is None else Path(output))
     sources = read_sources([Path(grammar)])
     records = _records(data, sources)
     with fitting_on(scheduler):
@@ -95,6 +98,7 @@ def infer(
     output: PathLike | None = None,
 ) -> "Inferred":
     """A fitted grammar from data files or records. `budget` is work, in seconds. `output` gets the text."""
+    check_grammar_output(None if output is None else Path(output))
     chosen, options = method_named(method), Options(levels, seed, budget)
     inferred = chosen(_records(data), options, lambda stage, share: None)
     if output is not None:
@@ -103,12 +107,16 @@ def infer(
     return inferred
 
 
-def read(*data: Any, model: ModuleType | None = None) -> list[Any]:
+def read(*data: Any, model: ModuleType | PathLike | None = None) -> list[Any]:
     """The records of data files or tables. Without `model`, what a table's columns hold is guessed.
 
     A record that cannot be read is a ValueError in its place.
     """
-    return _records(data, model)
+    return _records(data, _reader(Path(model)) if isinstance(model, str | os.PathLike) else model)
+
+
+def _reader(path: Path) -> Reader:
+    return load(path) if path.suffix == ".py" else read_sources([path])
 
 
 def _records(data: Iterable[PathLike | Iterable[Mapping[str, Any]]], reader: Reader = None) -> list[Any]:

@@ -11,6 +11,8 @@ from typing import TextIO
 from attrigram.diagnostics import Diagnostic, GrammarError, Source, Span
 
 MAX_GRAMMAR_BYTES = 64 * 2**20
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".webp")
+_DATA_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet", *IMAGE_SUFFIXES)
 
 
 class UserError(Exception):
@@ -35,8 +37,23 @@ def read_source(path: Path, name: str = "", encoding: str = "utf-8", fix: str = 
         raise GrammarError([Diagnostic("error", "encoding", f"this is not {error.encoding} text", span, fix)]) from None
 
 
+def refuse_data(path: Path) -> None:
+    if path.suffix.lower() in _DATA_SUFFIXES or path.is_dir():
+        raise UserError(f"{path} is data, not a grammar: name the grammar (.asg) first, and then the data")
+
+
+def check_grammar_output(path: Path | None) -> None:
+    """A grammar under such a name could not be opened again, and might replace a module or the data."""
+    if path and path.suffix.lower() in (".py", *_DATA_SUFFIXES):
+        raise UserError(f"the output is a grammar, so call it {path.with_suffix('.asg')}: `compile` makes its module")
+
+
 def read_sources(paths: Sequence[Path]) -> list[Source]:
     """Diagnostics give a file's name without its folder, unless that leaves a doubt."""
+    for path in paths:
+        refuse_data(path)
+        if path.suffix == ".py":
+            raise UserError(f"{path} is a module, not a grammar: name its .asg file, or put -o before an output")
     names = [path.name for path in paths]
     return [read_source(path, str(path) if names.count(path.name) > 1 else "") for path in paths]
 

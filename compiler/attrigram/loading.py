@@ -15,6 +15,8 @@ def loads(text: str, *, decide: str | None = None, engine: str | None = None) ->
     """The module for the text of a grammar. `engine` asks for one of `engines(text)` instead of the cheapest."""
     from attrigram.pipeline import compile_sources  # a generated module runs without waiting for the compiler
 
+    if not isinstance(text, str) or (text.endswith((".asg", ".py")) and len(text.split()) == 1):
+        raise TypeError(f"`loads` takes the text of a grammar; for a file, call `load({str(text)!r})`")
     return execute(compile_sources([source_of(text, "<text>")], decide, engine).text)
 
 

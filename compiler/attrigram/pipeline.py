@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from attrigram.automata.plan import Plan, plans
+from attrigram.automata.plan import ENGINES, Plan, plans
 from attrigram.core.comparability import check_comparable
 from attrigram.core.cycles import check_cycles, check_empty_trees
 from attrigram.core.edits import check_channels
 from attrigram.core.lowering import lower
-from attrigram.diagnostics import Diagnostic, GrammarError, Report, Source
+from attrigram.diagnostics import Diagnostic, GrammarError, Report, Source, listing
 from attrigram.emit.module import render
-from attrigram.model.build import build_model
+from attrigram.model.build import DECISION_RULES, build_model
 from attrigram.model.grammar import Model
 
 
@@ -47,6 +47,9 @@ class Compilation:
 
 def compile_sources(sources: list[Source], decide: str | None = None, engine: str | None = None) -> Compilation:
     """Raises `GrammarError`. It never runs the grammars' Python."""
+    for name, value, known in ("decide", decide, DECISION_RULES), ("engine", engine, tuple(ENGINES)):
+        if value is not None and value not in known:
+            raise ValueError(f"`{name}` must be {listing(known, 'or')}, not {value!r}")
     report = Report()
     with _without_collection():
         return compile_model(build_model(sources, report, decide), report, engine)

@@ -24,11 +24,11 @@ class DecisionRule(StrEnum):
     ulse = "ulse"
 
 
-Grammars = Annotated[list[Path], typer.Argument(metavar="GRAMMAR...", help="Grammar files (.asg).")]
+Grammars = Annotated[list[Path], typer.Argument(metavar="GRAMMAR", help="Grammar files (.asg).")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A grammar (.asg) or a generated module (.py).")]
 DataFiles = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="[DATA]...", help="JSON Lines, CSV, Parquet, text, images or folders; stdin for - or none."),
+    typer.Argument(metavar="DATA", help="JSON Lines, CSV, Parquet, text, images or folders; stdin for - or none."),
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to standard output.")]
 Scheduler = Annotated[

@@ -29,7 +29,7 @@ def diff_command(
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The same, after the change.")],
     data: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[DATA]...", help="Records to decide with both; - for standard input."),
+        typer.Argument(metavar="DATA", help="Records to decide with both; - for standard input."),
     ] = None,
     format_: Annotated[Format, typer.Option("--format", help="markdown suits a pull request.")] = Format.text,
     strings: Annotated[int, typer.Option(min=0, max=1000, help="The most strings to show for each side.")] = 3,
@@ -37,7 +37,7 @@ def diff_command(
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if the meaning changed.")] = False,
     output: Output = None,
 ) -> None:
-    """Show what a change of grammar means: rules, numbers, strings, and decisions on data."""
+    """Show what a change of grammar means. It compares rules, numbers, strings, and decisions on data."""
     from attrigram.comparing.comparison import compare
     from attrigram.comparing.decisions import decisions_section
     from attrigram.comparing.document import Section, as_markdown, as_text

@@ -31,7 +31,7 @@ def compile_command(
 
 
 def check_command(grammars: Grammars, decide: Decide = None) -> None:
-    """Report errors and warnings, then each grammar's engine, why it was chosen, and its cost."""
+    """Report a grammar's faults, and its engine. It says why that engine was chosen, and what it costs."""
     from attrigram.automata.advice import advise, describe
 
     compilation = compile_files(grammars, decide)

@@ -25,7 +25,7 @@ def draw_command(
     output: Annotated[Path, typer.Option("--output", "-o", help="FILE.html, FILE.svg or FILE.png.")],
     data: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[DATA]...", help="Records to draw with the densities; - for standard input."),
+        typer.Argument(metavar="DATA", help="Records to draw with the densities; - for standard input."),
     ] = None,
     parts: Annotated[list[Part] | None, typer.Option("--part", help="Only this. May be repeated.")] = None,
     classes: Annotated[list[str] | None, typer.Option("--class", help="Only this class. May be repeated.")] = None,

@@ -30,7 +30,7 @@ def explain_command(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object for each record.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Every class, factor and node, however many.")] = False,
 ) -> None:
-    """Show why a pattern got its class: the tree, and each factor's share in the scores."""
+    """Show why a pattern got its class. It gives the tree, and each factor's share in the scores."""
     from attrigram.data.results import write_jsonl
     from attrigram.report.explain.explanation import explain
     from attrigram.report.explain.page import explanation_page

@@ -7,11 +7,11 @@ import typer
 
 from attrigram.cli.common import Output, writing
 from attrigram.diagnostics import Diagnostic, GrammarError, Span
-from attrigram.files import read_source
+from attrigram.files import check_grammar_output, read_source
 
 
 def import_command(
-    file: Annotated[Path, typer.Argument(help="A grammar in NLTK's CFG or PCFG text format.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A grammar in NLTK's CFG or PCFG text format.")],
     output: Output = None,
     encoding: Annotated[str, typer.Option(help="The file's text encoding, such as latin-1.")] = "utf-8",
 ) -> None:
@@ -32,4 +32,5 @@ def import_command(
         ]
         raise GrammarError(found) from None
     with writing(output, [file]) as stream:
+        check_grammar_output(output)
         stream.write(text)

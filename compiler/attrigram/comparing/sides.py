@@ -9,7 +9,7 @@ from attrigram.comparing.modules import outline_module
 from attrigram.comparing.outline import Outline
 from attrigram.diagnostics import Source
 from attrigram.emit.module import render
-from attrigram.files import read_source
+from attrigram.files import read_source, refuse_data
 from attrigram.pipeline import Compilation, compile_sources
 
 
@@ -21,6 +21,7 @@ class Side:
 
     @classmethod
     def read(cls, path: Path) -> "Side":
+        refuse_data(path)
         return cls(read_source(path, str(path)))
 
     @property

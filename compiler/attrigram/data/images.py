@@ -8,14 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from attrigram.files import UserError
+from attrigram.files import IMAGE_SUFFIXES, UserError
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".webp")
 _HAS_PATH = re.compile(rb'"image"\s*:\s*"')
 
 
 def holds_images(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in SUFFIXES
+    return path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES
 
 
 def image_lines(path: Path) -> list[bytes]:
@@ -25,10 +24,10 @@ def image_lines(path: Path) -> list[bytes]:
     records = [
         {"id": name.as_posix(), "image": os.path.abspath(path / name)}
         | ({"label": name.parts[0]} if len(name.parts) > 1 else {})
-        for name in sorted(file.relative_to(path) for file in files_in(path, SUFFIXES))
+        for name in sorted(file.relative_to(path) for file in files_in(path, IMAGE_SUFFIXES))
     ]
     if not records:
-        raise UserError(f"the folder {path} holds no images ({', '.join(SUFFIXES)}) and no .parquet files")
+        raise UserError(f"the folder {path} holds no images ({', '.join(IMAGE_SUFFIXES)}) and no .parquet files")
     return list(map(_line, records))
 
 

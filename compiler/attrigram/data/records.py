@@ -23,6 +23,8 @@ BLANK = b" \t\r\n\xef\xbb\xbf"
 _ADVICE = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "a workbook cannot be read: save the sheet as CSV"),
     **dict.fromkeys((".gz", ".bz2", ".xz", ".zip", ".zst"), "a compressed file cannot be read: unpack it first"),
+    ".asg": "a grammar is not data: see --help for the order of the arguments",
+    ".py": "a module is not data: see --help for the order of the arguments",
 }
 
 

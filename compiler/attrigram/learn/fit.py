@@ -90,12 +90,15 @@ def _fit(problem: Problem, sources: list[Source], options: Options, progress: Pr
     by_class = problem.rows_of(rows)
     sizes = {name: int(problem.weights[own].sum()) for name, own in zip(problem.names, by_class)}
     notes += [note for training in trainings for note in notes_on(training.numbers, sizes)]
+    count = sum(_count(training.numbers) for training in trainings) + sum(map(bool, _priors(problem, options)))
+    if not count and not is_changed:
+        notes.append("every number is written already: put `?` for those to learn, or use --refit for all")
     return Fitted(
         text=text,
         examples=sizes,
         skipped=sorted(problem.examples.skipped, key=lambda each: each.number),
         methods={t.numbers.grammar.name: _method(t, p.plan.engine) for t, p in zip(trainings, problem.parsers)},
-        numbers=sum(_count(training.numbers) for training in trainings) + sum(map(bool, _priors(problem, options))),
+        numbers=count,
         log_likelihood=sum(training.log_likelihood for training in trainings),
         objectives={training.numbers.grammar.name: training.objectives for training in trainings},
         refinement=refinement,

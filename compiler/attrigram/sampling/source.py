@@ -99,7 +99,7 @@ class Source:
         self.module, self.grammar, self.k, self.fillers, self.chance = module, grammar, k, fillers, chance
         if measures := [name for name in getattr(grammar, "measured", ()) if name in grammar.givens]:
             cause = f"no tokens can be drawn to fit the measure `{measures[0]}`"
-            raise UserError(f"{cause}: sample from a copy of the grammar without its `measure` statements")
+            raise UserError(f"{cause}: sample from a copy of the grammar without its measures and their densities")
         self.statistics: dict[str, Any] = grammar.statistics[k]
         self.givens: dict[str, Any] = {name: kind for name, (kind, _) in getattr(grammar, "givens", {}).items()}
         self.kinds: dict[str, Any] = grammar.columns | self.givens

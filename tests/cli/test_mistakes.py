@@ -1,0 +1,71 @@
+"""What a newcomer gets wrong: files in the wrong place, and calls with the wrong thing."""
+
+import shutil
+
+import pytest
+
+import attrigram
+from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, run, write
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(CHROMOSOME, "g.asg")
+    shutil.copy(CHROMOSOME_DATA, "d.jsonl")
+    write(tmp_path / "m.py", "mine")
+    write(tmp_path / "toy.cfg", "S -> 'a'")
+    (tmp_path / "photos").mkdir()
+
+
+@pytest.mark.parametrize(
+    "command, message",
+    [
+        *((f"{name} d.jsonl g.asg", "d.jsonl is data") for name in ("run", "fit", "eval", "explain", "scan", "tokens")),
+        ("run photos g.asg", "photos is data"),
+        ("diff g.asg d.jsonl", "d.jsonl is data"),
+        ("check m.py", "m.py is a module"),
+        ("fit m.py d.jsonl", "m.py is a module"),
+        ("compile g.asg new.py", "put -o before an output"),
+        ("infer g.asg d.jsonl", "g.asg: a grammar is not data"),
+        ("run g.asg m.py", "m.py: a module is not data"),
+        ("infer d.jsonl -o m.py", "call it m.asg"),
+        ("fit g.asg d.jsonl -o m.py", "call it m.asg"),
+        ("import toy.cfg -o m.py", "call it m.asg"),
+    ],
+)
+def test_a_file_in_the_wrong_place_gets_one_line(command, message, tmp_path):
+    status, out, err = run(*command.split())
+    assert (status, out, err.count("\n")) == (1, "", 1) and message in err
+    assert (tmp_path / "m.py").read_text() == "mine"
+
+
+def test_a_fit_with_nothing_free_says_how_to_free_it(tmp_path):
+    write(tmp_path / "g.asg", 'grammar g; rule S -> "a"; class x { prior 1 }')
+    assert "--refit" in attrigram.fit("g.asg", [{"symbols": "a", "label": "x"}]).summary()
+
+
+@pytest.mark.parametrize(
+    "call, error, message",
+    [
+        (lambda: attrigram.loads("g.asg"), TypeError, r"call `load\('g.asg'\)`"),
+        (lambda: attrigram.loads(CHROMOSOME), TypeError, "call `load"),
+        (lambda: attrigram.compile(), TypeError, "at least one"),
+        (lambda: attrigram.compile("g.asg", decide="best"), ValueError, "`decide` must be bayes"),
+        (lambda: attrigram.loads('grammar g; rule S -> "a"', engine="fast"), ValueError, "`engine` must be finite"),
+        (lambda: attrigram.fit("g.asg", "d.jsonl", output="d.jsonl"), attrigram.UserError, "call it d.asg"),
+        (lambda: attrigram.infer("d.jsonl", output="d.jsonl"), attrigram.UserError, "call it d.asg"),
+    ],
+)
+def test_a_wrong_call(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_read_takes_a_model_by_its_path(tmp_path):
+    write(tmp_path / "t.csv", "id,symbol,length\n1,d,\n1,b,2\n")
+    assert attrigram.read("t.csv", model="g.asg")[0]["length"] == [None, 2.0]
+
+
+def test_the_api_can_be_listed_before_it_is_imported():
+    assert {"fit", "infer", "load"} <= set(dir(attrigram))

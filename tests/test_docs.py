@@ -1,40 +1,27 @@
-"""Runs the examples of each page in order, in an empty folder.
+"""Runs the examples of each page in order, in a folder that has only `grammars/`, and checks every link.
 
 A block marked `file=NAME` is saved. A `console` block is run and a `pycon` block is a doctest; `...` matches anything.
 """
 
 import doctest
+import functools
 import importlib
+import itertools
 import re
 import shlex
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import pytest
+from markdown_it import MarkdownIt
 
 import attrigram
+from attrigram.cli.app import app
 from tests.terminal import ROOT, run, write
 
-PAGES = [
-    "limits",
-    "tutorial",
-    "language",
-    "modules",
-    "reviewing",
-    "scikit-learn",
-    "commands",
-    "data",
-    "scale",
-    "explaining",
-    "fitting",
-    "inference",
-    "chunks",
-    "state-merging",
-    "front-ends",
-    "upwrite",
-    "measures",
-    "streams",
-]
+PAGES = sorted(path.stem for path in (ROOT / "docs").glob("*.md"))
+MANUAL = ["README.md", "CHANGELOG.md", *(f"docs/{name}.md" for name in PAGES)]
 BLOCK = re.compile(r"^(`{3,})(\w+)(?: file=(\S+))?\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -60,6 +47,7 @@ def call(command, stdin=""):
 def test_the_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "grammars").symlink_to(ROOT / "grammars")
     names = {}
     for _, kind, file, text in BLOCK.findall(page(name)):
         assert file or kind in ("console", "pycon", "sh"), f"nothing tests this block:\n{text}"
@@ -76,11 +64,42 @@ def test_the_examples(name, tmp_path, monkeypatch):
             names = examples.globs
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_links_to_sections(name):
-    for target, anchor in re.findall(r"\]\((?:([\w-]+)\.md)?#([\w-]+)\)", page(name)):
-        headings = re.findall(r"^#+ (.*)", page(target or name), re.MULTILINE)
-        assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+@functools.cache
+def tokens(path):
+    return MarkdownIt().enable("table").parse(path.read_text(encoding="utf-8"))
+
+
+def links(path):
+    """The file and the anchor of each link and picture that stays in the repository."""
+    for token in (child for each in tokens(path) for child in each.children or ()):
+        url = urlsplit(token.attrs.get("href") or token.attrs.get("src") or "")
+        if not url.scheme and (url.path or url.fragment):
+            yield (path.parent / url.path if url.path else path).resolve(), url.fragment
+
+
+def anchors(path):
+    headings = [text.content for opener, text in itertools.pairwise(tokens(path)) if opener.type == "heading_open"]
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("name", MANUAL)
+def test_the_links(name):
+    for target, anchor in links(ROOT / name):
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{target.name}#{anchor}"
+
+
+def test_the_readme_lists_every_page_and_some_page_shows_every_picture():
+    docs = (ROOT / "docs").resolve()
+    assert set(docs.glob("*.md")) <= {target for target, _ in links(ROOT / "README.md")}
+    assert set(docs.glob("pictures/*")) <= {target for name in MANUAL for target, _ in links(ROOT / name)}
+
+
+def test_every_command_and_option_is_in_the_manual():
+    words = set(re.findall(r"--[\w-]+", " ".join(map(page, PAGES)))) | {"--help", "--output"}
+    for command in app.registered_commands:
+        assert f"[`{command.name}`]" in page("commands")
+        assert set(re.findall(r"--[\w-]+", run(command.name, "--help").out)) <= words
 
 
 def test_every_diagnostic_with_a_golden_test_is_listed():

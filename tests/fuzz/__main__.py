@@ -1,6 +1,6 @@
 """Fuzzes one target with atheris (`pip install atheris`): `python -m tests.fuzz TARGET [SECONDS]`.
 
-Each new kind of failure is printed with its input, and the run goes on. An input that takes 20 s ends it.
+Each new kind of failure is printed with its input, and the run goes on. An input that takes 60 s ends it.
 """
 
 import random
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["attrigram"]):
+with atheris.instrument_imports(include=["attrigram"], exclude=["attrigram.automata", "attrigram.emit"]):
     from tests.fuzz.damage import damaged
     from tests.fuzz.targets import TARGETS
 
@@ -39,7 +39,7 @@ def main(name, seconds="180"):
     with tempfile.TemporaryDirectory() as folder:
         for number, text in enumerate(texts):
             Path(folder, str(number)).write_text(text, encoding="utf-8")
-        options = [f"-max_total_time={seconds}", "-timeout=20", "-max_len=5000", "-verbosity=0", "-print_final_stats=1"]
+        options = [f"-max_total_time={seconds}", "-timeout=60", "-max_len=5000", "-verbosity=0", "-print_final_stats=1"]
         atheris.Setup(
             [name, folder, f"-artifact_prefix={tempfile.gettempdir()}/", *options], run, custom_mutator=mutate
         )

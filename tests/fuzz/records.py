@@ -90,6 +90,7 @@ COMMANDS = [
     "tokens MODEL DATA",
     "scan MODEL DATA",
     "infer DATA --method states",
+    "infer DATA",
     "diff GRAMMAR GRAMMAR DATA",
     "fit FREE DATA --iterations 2",
     "infer DATA --method chunks",

@@ -97,7 +97,7 @@ def test_through_fit(tmp_path):
     assert [result["label"] for result in run("run", tmp_path / "f.asg", stdin=data).records] == texts * 3
 
 
-@pytest.mark.parametrize("options", [["--method", "chunks", "--levels", 2], ["--method", "states"]])
+@pytest.mark.parametrize("options", [["--method", "chunks", "--levels", 2], ["--method", "states"], []])
 def test_through_infer(tmp_path, options):
     texts = [text for text in TEXTS if text]
     records = [{"label": label, "symbols": [text, label, text]} for label in texts[:4] for text in texts]

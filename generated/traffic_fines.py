@@ -1327,7 +1327,7 @@ def _arrow_lists(lists: Any, sizes: _Array, kind: Any) -> tuple[_Array, _Array]:
     if lists is None:
         return _arrow_values(None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
     fits = (lengths := _arrow_sizes(lists)) == sizes
-    wrong, flat = ~fits & (lengths >= 0), (lists if fits.all() else lists.filter(fits)).flatten()
+    wrong, flat = ~fits & (lengths >= 0), (lists if fits.all() else lists.take(np.flatnonzero(fits))).flatten()
     values, is_wrong = _arrow_values(flat, len(flat), kind)
     if is_wrong.any():
         wrong[np.repeat(np.flatnonzero(fits), sizes[fits])[is_wrong]] = True

@@ -53,6 +53,7 @@ SECTIONS = {
         "learn.parsing._MOST_EDGES",
         "sampling.sampler.MAX_SAMPLE_TOKENS",
         "sampling.sampler.MAX_DRAWS sampling.sampler.MAX_SAMPLE_WORK",
+        "inference.search.method.MAX_CLASSES",
         "inference.methods.MAX_LEVELS",
         "inference.chunks.hierarchy.MAX_SYMBOLS",
         "inference.chunks.substrings.LONGEST",

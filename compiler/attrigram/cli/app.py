@@ -54,8 +54,10 @@ def _options(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # what goes to a file or a pipe is UTF-8, as with -o, in any locale
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+        if not sys.stdout.isatty():  # the same bytes as with -o, in any locale; `csv` writes its own line ends
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     try:
         try:
             app(prog_name="attrigram")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from attrigram import graphs
 from attrigram.comparing.outline import Outline, Unknown
 from attrigram.comparing.prefixes import Production
-from attrigram.core.lowering import is_repeat
+from attrigram.core.lowering import shares_of
 from attrigram_templates.runtime.channel import _Channel
 
 _NEVER_ZERO = ("normal", "student", "vonmises", "nlse", "wlse", "ulse")
@@ -62,9 +62,7 @@ def _language(outline: Outline, statistics: dict[str, Any], alphabet: list[str])
             symbols[name], letters[name] = name, letter._replace(is_deleted=False)
             productions += [(name, ()), (name, (letters[name],))]
     for rule, alternatives in outline.rules.items():
-        shares = statistics.get(f"rule {rule}") or dict.fromkeys(alternatives, 1)
-        if is_repeat(rule):
-            shares = {"more": (q := statistics.get(f"repeat {rule[:-1]}", 0.5)), "stop": 1 - q}
+        shares = shares_of(statistics, rule, alternatives)
         for label, items in alternatives.items():
             if shares.get(label) or isinstance(shares.get(label), Unknown):
                 productions.append((rule, tuple(symbols.get(item, item) for item in items)))

@@ -5,7 +5,9 @@ Its attributes are the folds that are read from it, such as `sum(v)`. `stop` wei
 """
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from attrigram import graphs
 from attrigram.model.expressions import BOOL, INTEGER, NUMBER, Expr, Type, apply, const, ref
@@ -37,6 +39,13 @@ def is_repeat(rule: str) -> bool:
 def is_loop(rule: str) -> bool:
     """Whether it is a repeat that can have many elements."""
     return rule[-1] in "*+"
+
+
+def shares_of(statistics: Mapping[str, Any], rule: str, labels: Iterable[str]) -> dict[str, Any]:
+    """The weights of a lowered rule's alternatives by label, from a class's statistics as a module holds them."""
+    if is_repeat(rule):
+        return {"more": (q := statistics.get(f"repeat {rule[:-1]}", 0.5)), "stop": 1 - q}
+    return statistics.get(f"rule {rule}") or dict.fromkeys(labels, 1)
 
 
 def _repeat(grammar: Grammar, name: str, item: Item) -> Rule:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from attrigram.core.lowering import is_repeat
+from attrigram.core.lowering import shares_of
 from attrigram.core.termination import ending_probabilities
 from attrigram.sampling.chance import Miss
 from attrigram.sampling.distributions import UNLISTED
@@ -55,12 +55,10 @@ class Structures:
 
     def _shares(self, rule: str) -> dict[str, float]:
         """From the statistics, since the module's weights forget them under a least-squares decision."""
-        names, statistics = self.source.grammar.rules[rule], self.source.statistics
-        shares = statistics.get(f"rule {rule}") or {name[len(rule) + 1 :]: 1 for name in names}
-        if is_repeat(rule):
-            shares = {"more": (q := statistics.get(f"repeat {rule[:-1]}", 0.5)), "stop": 1 - q}
+        labels = {name: name[len(rule) + 1 :] for name in self.source.grammar.rules[rule]}
+        shares = shares_of(self.source.statistics, rule, labels.values())
         total = math.fsum(shares.values())
-        return {name: shares.get(name[len(rule) + 1 :], 0) / total for name in names}
+        return {name: shares.get(label, 0) / total for name, label in labels.items()}
 
     def draw(self) -> Draw:
         source, steps = self.source, self._derivation()

@@ -24,6 +24,12 @@ class DecisionRule(StrEnum):
     ulse = "ulse"
 
 
+class ResultFormat(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
 Grammars = Annotated[list[Path], typer.Argument(metavar="GRAMMAR", help="Grammar files (.asg).")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A grammar (.asg) or a generated module (.py).")]
 DataFiles = Annotated[
@@ -31,6 +37,9 @@ DataFiles = Annotated[
     typer.Argument(metavar="DATA", help="JSON Lines, CSV, Parquet, text, images or folders; stdin for - or none."),
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to standard output.")]
+Format = Annotated[
+    ResultFormat | None, typer.Option(help="By default: a table on a terminal, CSV for -o FILE.csv, else JSON Lines.")
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster whose scheduler has this address.")
 ]
@@ -63,6 +72,12 @@ def chosen_records(records: Iterable[tuple[str, str, Any]], ids: list[str] | Non
     if missing := [id_ for id_ in ids if all(id_ != each[1] for each in found)]:
         raise UserError(f"no record has the id {listing(map(repr, missing), 'or')}")
     return iter(found)
+
+
+def default_format(output: Path | None, is_terminal: bool) -> ResultFormat:
+    if output and output.suffix.lower() == ".csv":
+        return ResultFormat.csv
+    return ResultFormat.table if is_terminal else ResultFormat.jsonl
 
 
 def check_classes(names: Iterable[str], classes: Sequence[str]) -> None:

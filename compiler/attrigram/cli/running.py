@@ -5,13 +5,11 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, redirect_stdout
-from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from attrigram.cli.common import DataFiles, ModelFile, Output, Scheduler, load_model, writing
+from attrigram.cli.common import DataFiles, Format, ModelFile, Output, Scheduler, default_format, load_model, writing
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.files import UserError
@@ -23,18 +21,10 @@ if TYPE_CHECKING:
 _MOST_JOBS = 256
 
 
-class Format(StrEnum):
-    table = "table"
-    jsonl = "jsonl"
-    csv = "csv"
-
-
 def run_command(
     model: ModelFile,
     data: DataFiles = None,
-    format: Annotated[
-        Format | None, typer.Option(help="By default: a table on a terminal, CSV for -o FILE.csv, else JSON Lines.")
-    ] = None,
+    format: Format = None,
     output: Output = None,
     tree: Annotated[bool, typer.Option("--tree", help="Add the winning class's heaviest parse tree.")] = False,
     count: Annotated[bool, typer.Option("--count", help="Add the number of parses.")] = False,
@@ -67,7 +57,7 @@ def run_command(
         module, is_watched = load_model(model), file.isatty()
         if each_object and not hasattr(module, "recognize_objects"):
             raise UserError("--each-object needs a grammar that reads images, with `input contour(...)`")
-        style = Style.of(module, format or _format_for(output, is_watched), count, tree, each_object)
+        style = Style.of(module, format or default_format(output, is_watched), count, tree, each_object)
         classifier = Classifier(text_of(module), style)
         if scheduler:
             from attrigram.scale.cluster import connected
@@ -92,9 +82,3 @@ def run_command(
     if failed := [f"{statuses[status]} {status}" for status in FAILURES if statuses[status]]:
         print(f"error: {' and '.join(failed)} of {statuses.total()}: each result's `message` says why", file=sys.stderr)
         raise typer.Exit(1)
-
-
-def _format_for(output: Path | None, is_terminal: bool) -> Format:
-    if output and output.suffix.lower() == ".csv":
-        return Format.csv
-    return Format.table if is_terminal else Format.jsonl

@@ -10,8 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from attrigram.cli.common import DataFiles, ModelFile, Output, load_model, writing
-from attrigram.cli.running import Format
+from attrigram.cli.common import DataFiles, Format, ModelFile, Output, ResultFormat, default_format, load_model, writing
 from attrigram.files import UserError
 from attrigram.internals import root_attributes
 
@@ -26,9 +25,7 @@ def scan_command(
     shortest: Annotated[int | None, typer.Option(min=1, help="The fewest tokens or samples in an occurrence.")] = None,
     longest: Annotated[int | None, typer.Option(min=1, help="The most; also the size of a sliding window.")] = None,
     stride: Annotated[int | None, typer.Option(min=1, help="Slide a window over a signal by so many samples.")] = None,
-    format: Annotated[
-        Format | None, typer.Option(help="By default: a table on a terminal, CSV for -o FILE.csv, else JSON Lines.")
-    ] = None,
+    format: Format = None,
     output: Output = None,
 ) -> None:
     """Find patterns inside long sequences. Each line of the output is a record for another grammar."""
@@ -53,9 +50,10 @@ def scan_command(
                 yield answer
 
         attributes = root_attributes(module)
-        if format is Format.csv or (format is None and output and output.suffix.lower() == ".csv"):
+        format = format or default_format(output, file.isatty())
+        if format is ResultFormat.csv:
             write_csv(_rows(answers()), file, attributes)
-        elif format is Format.table or (format is None and file.isatty()):
+        elif format is ResultFormat.table:
             write_table(_rows(answers()), file, attributes)
         else:
             write_jsonl(answers(), file)

@@ -20,7 +20,7 @@ from .features import (
     CLASSES,
     SYMBOLS,
 )
-from .grammar import _Grammar
+from .grammar import _Grammar, _grammars
 from .raw_tables import _raw_tables
 from .records import _read
 from .rejections import _FigureColumns, _rejected_rows, _RootTable
@@ -35,7 +35,7 @@ class Batch(Sequence[Result]):
 
     def __init__(self, tables: Sequence[_Table], ids: Sequence[Any], settled: dict[int, Result]) -> None:
         if _MEASURED:
-            grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+            grammars = _grammars()
             tables = [g.measured.table(g, table) if g.measured else table for g, table in zip(grammars, tables)]
         if _REJECTS:
             tables = [_RootTable(*table) for table in tables]
@@ -145,7 +145,7 @@ def _batch(records: list[Any]) -> Batch:
 
 def _arrow_batch(given: Any) -> Batch:
     """For an Arrow or a Polars table. One that is not plain, or whose engine has no columns, is read as records."""
-    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    grammars = _grammars()
     if len(given) >= _MODEL.fewest_for_columns:
         with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given

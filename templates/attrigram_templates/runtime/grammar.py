@@ -21,6 +21,7 @@ from .features import (
     _LEAST_SQUARES,
     _LONG_SYMBOLS,
     _MEASURED,
+    _MODEL,
     _POWERS,
     _REJECTS,
     _SPELLINGS,
@@ -177,6 +178,10 @@ class _Grammar:
             if _ERRORS and lenient:
                 densities = self.lenient[name]
             _weigh_if(scores, densities, site.point(scored), applies)
+
+
+def _grammars() -> list[Any]:
+    return [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
 
 
 def _filled(value: Any, kind: Any, default: Any) -> Any:

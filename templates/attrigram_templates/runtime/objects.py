@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from .batches import _answer
-from .features import _MODEL
+from .grammar import _grammars
 from .outlines import _centre_and_axes, _Outline
 from .results import Result
 from .values import _Refusal
@@ -27,8 +27,7 @@ def recognize_objects(image: Any, **values: Any) -> list[Found]:
 
 def _objects(image: Any) -> list[_Outline]:
     """The first grammar that reads images says what counts as an object."""
-    engines = getattr(_MODEL, "engines", [_MODEL])
-    sources = [engine.grammar.front.source for engine in engines if engine.grammar.front]
+    sources = [grammar.front.source for grammar in _grammars() if grammar.front]
     outlines: list[_Outline] = next(source for source in sources if hasattr(source, "objects")).objects(image)
     return sorted(outlines, key=lambda each: (each.path.imag.min(), each.path.real.min()))
 

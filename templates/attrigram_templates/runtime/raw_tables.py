@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .features import _GIVENS, _MODEL, SYMBOLS
+from .features import _GIVENS, SYMBOLS
 from .fronts import _Front
-from .grammar import _Grammar
+from .grammar import _Grammar, _grammars
 from .levels import _Level
 from .offsets import _offsets_of
 from .tables import _NOT_PLAIN, _array, _Table
@@ -17,7 +17,7 @@ from .values import _Array, _Refusal
 
 def _raw_tables(records: list[Any]) -> tuple[list[_Table], list[int]] | None:
     """A table for each grammar, or no tables, and the records left to be answered one by one. None if none is raw."""
-    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    grammars = _grammars()
     keys = {"token_points"}.union(*(grammar.front.source.keys() for grammar in grammars if grammar.front))
     if all(not isinstance(record, Mapping) or keys.isdisjoint(record) for record in records):
         return None

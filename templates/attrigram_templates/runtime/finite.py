@@ -25,15 +25,12 @@ class _Finite(_Engine):
             logs = [max(_ZERO, sum(x)) for x in zip(*(grammar.weights[s] for s in steps if s in grammar.weights))]
             self.structures[tuple(key)] = steps, logs, functions[0], functions[-1]
             if not (_SEVERAL or _VECTORS or _IDS or _GIVENS or _PYTHON):
+                if _FACTORS and any(grammar.read[n].intersection(key) - needy for n, needy in grammar.required.items()):
+                    continue  # a value that may be missing takes the careful way
+                if _LONG_SYMBOLS and grammar.has_long_symbols:
+                    key = tuple(key)  # a string would be one symbol
                 checks = [(name, _picker(key, needy)) for name, needy in grammar.required.items()]
                 self.quick[key] = self.quick[tuple(key)] = checks, len(key), logs, functions[0]
-                if _FACTORS and any(
-                    grammar.read[name].intersection(key) - grammar.required[name] for name, _ in checks
-                ):
-                    self.quick.pop(key)
-                    self.quick.pop(tuple(key), None)
-                if _LONG_SYMBOLS and grammar.has_long_symbols and isinstance(key, str):
-                    self.quick.pop(key, None)
 
     if not (_SEVERAL or _VECTORS or _IDS or _GIVENS or _PYTHON):
 

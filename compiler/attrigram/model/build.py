@@ -23,9 +23,9 @@ from attrigram.model.inputs import check_input, declare_input, share_inputs
 from attrigram.model.measures import declare_measures
 from attrigram.model.python_blocks import declare_python
 from attrigram.model.rules import RuleReader
+from attrigram.model.scope import Scope
 from attrigram.model.semantics import check_semantics, read_attribute
 from attrigram.model.statistics import StatisticsReader, overlay
-from attrigram.model.typecheck import Scope
 from attrigram.syntax.reader import parse
 from attrigram.syntax.tree import Syntax
 

@@ -4,7 +4,7 @@ from attrigram.diagnostics import Fault, Report, Span
 from attrigram.model import typecheck
 from attrigram.model.expressions import ID, NUMBER, OPEN, TEXT, Expr, vector
 from attrigram.model.grammar import Attribute, Constant, Grammar, Terminal
-from attrigram.model.typecheck import Scope
+from attrigram.model.scope import Scope
 from attrigram.syntax.tree import Syntax
 
 MAX_VECTOR_SIZE = 10_000

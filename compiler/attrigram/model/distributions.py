@@ -10,7 +10,7 @@ from attrigram.model.expressions import INTEGER, TEXT
 from attrigram.model.free import has_free, share_stand_ins, start_of, with_stand_ins
 from attrigram.model.grammar import Attribute, Component, Constant
 from attrigram.model.probabilities import SUM_TOLERANCE, check_sum
-from attrigram.model.typecheck import Scope
+from attrigram.model.scope import Scope
 from attrigram.syntax.tree import Syntax
 
 FAMILIES = {

@@ -11,7 +11,7 @@ from itertools import product
 from attrigram.diagnostics import Fault, Report
 from attrigram.model import typecheck
 from attrigram.model.expansion import COPIED_PARTS, COPIES, MAX_COPIES
-from attrigram.model.typecheck import Scope
+from attrigram.model.scope import Scope
 from attrigram.syntax.tree import NumberList, Syntax
 
 Bindings = dict[str, int]

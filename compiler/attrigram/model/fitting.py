@@ -4,7 +4,7 @@ from attrigram.diagnostics import Fault, listing, suggest
 from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
 from attrigram.model.grammar import Constant
-from attrigram.model.typecheck import Scope
+from attrigram.model.scope import Scope
 from attrigram.syntax.tree import Syntax
 
 OBJECTIVES = ("likelihood", "conditional")

@@ -8,7 +8,7 @@ from attrigram.diagnostics import Fault, Span
 from attrigram.model import typecheck
 from attrigram.model.grammar import Constant
 from attrigram.model.probabilities import SUM_TOLERANCE, check_sum
-from attrigram.model.typecheck import Scope
+from attrigram.model.scope import Scope
 from attrigram.syntax.tree import Syntax
 
 SHARED = "?shared"

@@ -9,8 +9,8 @@ from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
 from attrigram.model.expressions import BOOL, NUMBER, TEXT, vector
 from attrigram.model.grammar import Grammar, Input, Step
+from attrigram.model.scope import POINTS, RAW, Scope
 from attrigram.model.steps import MAX_SYMBOLS, STEPS, Attributes, Parameter
-from attrigram.model.typecheck import POINTS, RAW, Scope
 from attrigram.syntax.tree import Syntax
 
 _FREE_CUTS = 4

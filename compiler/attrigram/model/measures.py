@@ -9,9 +9,9 @@ from attrigram.model.declarations import MAX_VECTOR_SIZE, declared_attribute, du
 from attrigram.model.expressions import ID, NUMBER, TEXT, Expr, Type, vector
 from attrigram.model.grammar import Attribute, Grammar
 from attrigram.model.inputs import named_arguments, parameter_value
+from attrigram.model.scope import Scope
 from attrigram.model.steps import Parameter
 from attrigram.model.summaries import FOLDS, SUMMARIES
-from attrigram.model.typecheck import Scope
 from attrigram.syntax.tree import Syntax
 
 _IN_A_RULE = "compute it in a rule instead"

@@ -10,7 +10,7 @@ import warnings
 
 from attrigram.diagnostics import Fault, Span
 from attrigram.model.grammar import Function, Grammar
-from attrigram.model.typecheck import Scope
+from attrigram.model.scope import Scope
 from attrigram.syntax.tree import Syntax
 
 

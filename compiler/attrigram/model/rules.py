@@ -8,7 +8,7 @@ from attrigram.diagnostics import Fault, Report, listing, suggest
 from attrigram.model.declarations import declare_attributes, duplicate, quoted_terminal
 from attrigram.model.free import read_shares
 from attrigram.model.grammar import Alternative, Grammar, Item, Rule
-from attrigram.model.typecheck import Scope
+from attrigram.model.scope import Scope
 from attrigram.syntax.tree import Syntax
 
 

@@ -9,7 +9,8 @@ from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
 from attrigram.model.expressions import ANY, BOOL, ID, INTEGER, NUMBER, OPEN, Expr, Type, apply, const, join, ref
 from attrigram.model.grammar import COUNT, SPAN, Alternative, Attribute, Grammar, Item
-from attrigram.model.typecheck import FOLDS, POINTS, Scope, arithmetic
+from attrigram.model.scope import POINTS, Scope
+from attrigram.model.typecheck import FOLDS, arithmetic
 from attrigram.syntax.tree import Syntax
 
 SPAN_TYPE = Type("list", INTEGER, 2)

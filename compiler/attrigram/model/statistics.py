@@ -23,8 +23,8 @@ from attrigram.model.grammar import (
     Site,
     Statistics,
 )
+from attrigram.model.scope import Scope
 from attrigram.model.semantics import read_attribute
-from attrigram.model.typecheck import Scope
 from attrigram.syntax.tree import Syntax
 
 MAX_EDITS = 100

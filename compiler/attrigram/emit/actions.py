@@ -197,7 +197,7 @@ class Actions:
             "".join(f", {name}" for name in ["symbol"] * self.reads_symbol + columns),
             "".join(f", {s}" for s in sequences),
         )
-        setup = []
+        setup = ["# `+ 0.0` raises TypeError for a given that is missing or no number."] * bool(grammar.givens)
         for name, attribute in grammar.givens.items():
             setup.append(f"{self.input(name)} = values[{quote(name)}]")
             setup.append(f"{self.variable('given', name)} = {self.token(name, attribute, True)}")

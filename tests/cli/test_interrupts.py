@@ -27,7 +27,7 @@ runpy.run_module("attrigram", run_name="__main__")
 MOMENTS = {
     "starting": ("compile g.asg -o out.py", "typer.Typer"),
     "module written": ("compile g.asg -o out.py", "os.fsync"),
-    "fitting": ("fit g.asg data.jsonl -o out.py", "attrigram.learn.training.Training.expect"),
+    "fitting": ("fit g.asg data.jsonl -o out.asg", "attrigram.learn.training.Training.expect"),
 }
 
 
@@ -37,11 +37,12 @@ MOMENTS = {
 def test_the_earlier_file_stays_whole(moment, name, tmp_path):
     write(tmp_path / "g.asg", "grammar g\nterminal a, b\nrule S -> a | b\n")
     write(tmp_path / "data.jsonl", jsonl({"symbols": "a", "label": "x"}, {"symbols": "b", "label": "y"}))
-    earlier, (command, function), number = write(tmp_path / "out.py", "earlier"), MOMENTS[moment], getattr(signal, name)
+    (command, function), number = MOMENTS[moment], getattr(signal, name)
+    earlier = write(tmp_path / command.split()[-1], "earlier")
     arguments = [sys.executable, "-c", PROGRAM, str(int(number)), function, *command.split()]
     done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (-number, "", "")
     assert earlier.read_text() == "earlier"
     # Nothing can clean up after SIGKILL, but the draft is hidden.
     names = {path.name for path in tmp_path.iterdir() if name != "SIGKILL" or not path.name.startswith(".")}
-    assert names == {"g.asg", "data.jsonl", "out.py"}
+    assert names == {"g.asg", "data.jsonl", earlier.name}

@@ -32,7 +32,7 @@ def _with_classes(whole: _Grammar, classes: Sequence[int]) -> _Grammar:
     def kept(densities: _Densities) -> _Densities:
         return [(places[k], density) for k, density in densities if k in places]
 
-    def narrowed(name: str, densities: _Densities) -> _Densities:
+    def narrowed(name: str, densities: _Densities) -> Any:
         if not any(each.get(name) for each in grammar.statistics):
             return []
         if _BANKS and type(densities) is _Bank:

@@ -632,6 +632,9 @@ class _Grammar:
         densities = self.densities[name]
         _weigh_if(scores, densities, site.point(scored), applies)
 
+def _grammars() -> list[Any]:
+    return [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+
 def _filled(value: Any, kind: Any, default: Any) -> Any:
     return value if value is not None else math.nan if default is None else default
 
@@ -935,7 +938,7 @@ def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
 
 def _raw_tables(records: list[Any]) -> tuple[list[_Table], list[int]] | None:
     """A table for each grammar, or no tables, and the records left to be answered one by one. None if none is raw."""
-    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    grammars = _grammars()
     keys = {"token_points"}.union(*(grammar.front.source.keys() for grammar in grammars if grammar.front))
     if all(not isinstance(record, Mapping) or keys.isdisjoint(record) for record in records):
         return None
@@ -1487,7 +1490,7 @@ def _batch(records: list[Any]) -> Batch:
 
 def _arrow_batch(given: Any) -> Batch:
     """For an Arrow or a Polars table. One that is not plain, or whose engine has no columns, is read as records."""
-    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    grammars = _grammars()
     if len(given) >= _MODEL.fewest_for_columns:
         with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given
@@ -2613,7 +2616,7 @@ def _with_classes(whole: _Grammar, classes: Sequence[int]) -> _Grammar:
     def kept(densities: _Densities) -> _Densities:
         return [(places[k], density) for k, density in densities if k in places]
 
-    def narrowed(name: str, densities: _Densities) -> _Densities:
+    def narrowed(name: str, densities: _Densities) -> Any:
         if not any(each.get(name) for each in grammar.statistics):
             return []
         return kept(densities)
@@ -2640,8 +2643,7 @@ def recognize_objects(image: Any, **values: Any) -> list[Found]:
 
 def _objects(image: Any) -> list[_Outline]:
     """The first grammar that reads images says what counts as an object."""
-    engines = getattr(_MODEL, "engines", [_MODEL])
-    sources = [engine.grammar.front.source for engine in engines if engine.grammar.front]
+    sources = [grammar.front.source for grammar in _grammars() if grammar.front]
     outlines: list[_Outline] = next(source for source in sources if hasattr(source, "objects")).objects(image)
     return sorted(outlines, key=lambda each: (each.path.imag.min(), each.path.real.min()))
 

@@ -549,6 +549,9 @@ class _Grammar:
         densities = self.densities[name]
         _weigh_if(scores, densities, site.point(scored), applies)
 
+def _grammars() -> list[Any]:
+    return [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+
 def _filled(value: Any, kind: Any, default: Any) -> Any:
     return value if value is not None else math.nan if default is None else default
 
@@ -1325,7 +1328,7 @@ def _batch(records: list[Any]) -> Batch:
 def _arrow_batch(given: Any) -> Batch:
     """For an Arrow or a Polars table. One that is not plain, or whose engine has no columns, is read as records."""
     import numpy as np
-    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    grammars = _grammars()
     if len(given) >= _MODEL.fewest_for_columns:
         with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given

@@ -351,6 +351,7 @@ def _polyhedra(classes: dict[str, dict[str, Any]]) -> _Engine:
         given_segment_alignment_2 = given_segment_alignment_3 = given_segment_alignment_4 = _UNSET
         given_segment_horizontal = given_segment_length = given_segment_length_sd = _UNSET
         whole_parts = whole_shape = _UNSET
+        # `+ 0.0` raises TypeError for a given that is missing or no number.
         segment_length = values["segment_length"]
         given_segment_length = segment_length + 0.0
         segment_length_sd = values["segment_length_sd"]
@@ -646,6 +647,9 @@ class _Grammar:
         applies = site.when is None or _attempt(site.when, values)
         densities = self.densities[name]
         _weigh_if(scores, densities, site.point(scored), applies)
+
+def _grammars() -> list[Any]:
+    return [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
 
 def _filled(value: Any, kind: Any, default: Any) -> Any:
     if isinstance(kind, int) and value is None and not isinstance(default, list):
@@ -970,7 +974,7 @@ def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
 
 def _raw_tables(records: list[Any]) -> tuple[list[_Table], list[int]] | None:
     """A table for each grammar, or no tables, and the records left to be answered one by one. None if none is raw."""
-    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    grammars = _grammars()
     keys = {"token_points"}.union(*(grammar.front.source.keys() for grammar in grammars if grammar.front))
     if all(not isinstance(record, Mapping) or keys.isdisjoint(record) for record in records):
         return None
@@ -1646,7 +1650,7 @@ def _batch(records: list[Any]) -> Batch:
 
 def _arrow_batch(given: Any) -> Batch:
     """For an Arrow or a Polars table. One that is not plain, or whose engine has no columns, is read as records."""
-    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    grammars = _grammars()
     if len(given) >= _MODEL.fewest_for_columns:
         with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given

@@ -393,6 +393,9 @@ class _Grammar:
         densities = self.densities[name]
         _weigh_if(scores, densities, site.point(scored), applies)
 
+def _grammars() -> list[Any]:
+    return [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+
 def _filled(value: Any, kind: Any, default: Any) -> Any:
     return value if value is not None else math.nan if default is None else default
 
@@ -1008,7 +1011,7 @@ def _batch(records: list[Any]) -> Batch:
 
 def _arrow_batch(given: Any) -> Batch:
     """For an Arrow or a Polars table. One that is not plain, or whose engine has no columns, is read as records."""
-    grammars = [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
+    grammars = _grammars()
     if len(given) >= _MODEL.fewest_for_columns:
         with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given
@@ -1796,7 +1799,7 @@ def _with_classes(whole: _Grammar, classes: Sequence[int]) -> _Grammar:
     def kept(densities: _Densities) -> _Densities:
         return [(places[k], density) for k, density in densities if k in places]
 
-    def narrowed(name: str, densities: _Densities) -> _Densities:
+    def narrowed(name: str, densities: _Densities) -> Any:
         if not any(each.get(name) for each in grammar.statistics):
             return []
         return kept(densities)

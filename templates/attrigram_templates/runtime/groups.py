@@ -5,6 +5,7 @@ A trellis pads every class to the largest. A group wastes little on that, and it
 
 from collections.abc import Sequence
 from copy import copy
+from typing import Any
 
 from .densities import _Densities
 from .features import _BANKS, _ERRORS

@@ -72,7 +72,14 @@ def _scalar(function, *shape, **parameters):
 
 
 def _categorical(weights, other=0):
-    return Distribution(lambda values: log(weights.get(values if len(values) > 1 else values[0], other)))
+    rows = {key if isinstance(key, tuple) else (key,): weight for key, weight in weights.items()}
+
+    def score(values):
+        """A missing id is summed out over the keys that are listed."""
+        fitting = [weight for key, weight in rows.items() if all(v in (None, part) for v, part in zip(values, key))]
+        return log(sum(fitting) if fitting else other)
+
+    return Distribution(score)
 
 
 FAMILIES = {

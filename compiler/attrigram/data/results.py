@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TextIO
 
+from attrigram.diagnostics import width_of
 from attrigram.internals import root_attributes
 
 _ROWS_TO_MEASURE = 200
@@ -132,9 +133,10 @@ def write_entries(rows: Iterator[tuple[list[tuple[str, str]], str]], file: TextI
     if not first:
         return
     header = [(title, title) for title, _ in first[0][0]]
-    widths = [max(len(text) for _, text in column) for column in zip(header, *(row for row, _ in first))]
+    widths = [max(width_of(text) for _, text in column) for column in zip(header, *(row for row, _ in first))]
     for row, tree in chain([(header, "")], first, rows):
-        file.write("  ".join(text.ljust(width) for (_, text), width in zip(row, widths)).rstrip() + "\n" + tree)
+        cells = (text + " " * (width - width_of(text)) for (_, text), width in zip(row, widths))
+        file.write("  ".join(cells).rstrip() + "\n" + tree)
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,11 @@ def width_of(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
 
 
+def printable(text: str) -> str:
+    """With an escape for each character that a terminal would not show, or would act on."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 class GrammarError(Exception):
     """A grammar that cannot be compiled. `diagnostics` has all its errors and warnings, in file order."""
 

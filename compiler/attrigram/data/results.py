@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from attrigram.diagnostics import width_of
+from attrigram.diagnostics import printable, width_of
 from attrigram.internals import root_attributes
 
 _ROWS_TO_MEASURE = 200
@@ -92,8 +92,7 @@ def write_csv(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[
 def shown(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(shown, value))}]"
-    text = "-" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return printable("-" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value))
 
 
 def _table_row(record: dict[str, Any], attributes: list[str]) -> list[tuple[str, str]]:

@@ -7,6 +7,8 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
+from attrigram.diagnostics import printable
+
 WIDTH = 120
 INDENT = "    "
 _PIECE = re.compile(r""""(?:[^"\\]|\\.)*"|[][(){}]|, | (?:if|else|or|and|[-+*/]) """)
@@ -15,8 +17,7 @@ _WEAKEST_FIRST = [(", ",), (" if ", " else "), (" or ",), (" and ",), (" + ", " 
 
 def quote(text: str) -> str:
     """A string literal on one line, with nothing invisible in it."""
-    literal = json.dumps(text, ensure_ascii=False)
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in literal)
+    return printable(json.dumps(text, ensure_ascii=False))
 
 
 def literal(value: object) -> str:
@@ -44,7 +45,7 @@ def block(opening: str, lines: Iterable[str], closing: str) -> list[str]:
 
 
 def comment(text: str) -> str:
-    return "# " + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "# " + printable(text)
 
 
 def heading(text: str) -> str:

@@ -1,8 +1,5 @@
 """From grammar text to module text."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,20 +10,9 @@ from attrigram.core.edits import check_channels
 from attrigram.core.lowering import lower
 from attrigram.diagnostics import Diagnostic, GrammarError, Report, Source, listing
 from attrigram.emit.module import render
+from attrigram.memory import without_collection
 from attrigram.model.build import DECISION_RULES, build_model
 from attrigram.model.grammar import Model
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A large grammar is millions of objects and next to no garbage, and looking for it would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @dataclass
@@ -41,7 +27,7 @@ class Compilation:
         fix = "fill it in from examples with `attrigram fit GRAMMAR DATA -o FITTED.asg`, and use that file"
         if gaps := [grammar.unfitted for grammar in self.model.grammars if grammar.unfitted]:
             raise GrammarError([Diagnostic("error", "not-fitted", message, span, fix) for message, span in gaps])
-        with _without_collection():
+        with without_collection():
             return render(self.plans, self.model.decide, is_full=not self.model.is_lean)
 
 
@@ -51,7 +37,7 @@ def compile_sources(sources: list[Source], decide: str | None = None, engine: st
         if value is not None and value not in known:
             raise ValueError(f"`{name}` must be {listing(known, 'or')}, not {value!r}")
     report = Report()
-    with _without_collection():
+    with without_collection():
         return compile_model(build_model(sources, report, decide), report, engine)
 
 

@@ -1,9 +1,8 @@
 """Lines of JSON as an Arrow table of list columns. A line of another shape is *odd*, and left to be read by itself."""
 
-import gc
 import io
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from operator import attrgetter
 from typing import Any
@@ -14,6 +13,7 @@ import pyarrow as pa
 
 from attrigram.data.fields import Fields, Kind
 from attrigram.data.records import record_of
+from attrigram.memory import without_collection
 
 Piece = tuple[int, list[bytes] | bytes]
 """A count of lines, and the lines. They may be joined if each begins with `{` and ends with `}`."""
@@ -49,19 +49,7 @@ def _decoder(shapes: tuple[tuple[str, _Shape], ...]) -> Any:
     return msgspec.json.Decoder(msgspec.defstruct("Record", members, gc=False))
 
 
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """Records hold no cycles, and looking for some would double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collector()
+@without_collection()
 def json_columns(pieces: Iterable[Piece], fields: Fields) -> tuple[Any, Any] | None:
     """The table, and which rows are odd. None for raw inputs, or where a column mixes text and integers.
 

@@ -18,6 +18,7 @@ from attrigram.learn.points import Array
 from attrigram.learn.shards import shards_of
 from attrigram.learn.starts import Course
 from attrigram.learn.training import Options, Progress, Training, train
+from attrigram.memory import keep_freed_memory
 from attrigram.model.build import build_model
 from attrigram.model.free import SHARED
 from attrigram.model.grammar import Class, Grammar
@@ -31,9 +32,7 @@ class Problem:
     def __init__(
         self, sources: list[Source], records: Sequence[Any], refit: bool, engine: str | None, progress: Progress
     ) -> None:
-        # Once glibc has freed a block this large, it keeps freed memory for the next iteration instead of giving it
-        # back and faulting it in again, which would take a third of the time.
-        np.empty(4_000_000)
+        keep_freed_memory()  # or page faults would take a third of each iteration
         report = Report()
         self.model = build_model(sources, report, to_fit=True)
         compile_model(self.model, report, "forest")

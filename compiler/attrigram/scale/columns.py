@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from attrigram.data.blocks import Block
+from attrigram.memory import keep_freed_memory
 from attrigram.scale.scoring import Scorer, placed
 from attrigram_templates.runtime.rejections import _RootTable
 from attrigram_templates.runtime.tables import _NOT_PLAIN
 from attrigram_templates.runtime.tables_from_arrow import _from_arrow
 
-# Once glibc has freed a block this large, it keeps freed memory instead of faulting it in again for each block.
-np.empty(4_000_000)
+keep_freed_memory()
 
 
 @dataclass

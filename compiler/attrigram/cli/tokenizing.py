@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_model, writing
-from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
+from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records, text_at
 from attrigram.diagnostics import GrammarError, Report, listing
 from attrigram.files import UserError, read_sources
 from attrigram.internals import engines_of
@@ -49,7 +49,7 @@ def tokens_command(
     with writing(output, [model, *paths]) as file:
         rows = []
         for place, id_, record in islice(chosen, limit or (max(_ROWS, len(ids or ())) if is_picture else None)):
-            label = record.get("label") if isinstance(record, dict) else None
+            label = text_at(record, "label")
             row = Row(id_ if label is None else f"{id_}, labelled {label}", "")
             try:
                 row.reading = tokens.read(front, record)

@@ -163,7 +163,11 @@ def parsed(line: bytes) -> Any:
 
 def field_of(line: bytes, key: str) -> str | None:
     """A record's `label` or `id`, even if the rest of it is faulty."""
-    record = parsed(bytes(line))
+    return text_at(parsed(bytes(line)), key)
+
+
+def text_at(record: Any, key: str) -> str | None:
+    """A record's `label` or `id` as text, so that 1 and "1" are one."""
     return None if not isinstance(record, dict) or record.get(key) is None else str(record[key])
 
 

@@ -4,13 +4,13 @@ import random
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from attrigram.data.records import read_records
+from attrigram.data.records import field_of, read_records
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
 from attrigram.learn.fit import fit_text
 from attrigram.learn.training import Progress
 from attrigram.loading import loads
-from attrigram.report.outcomes import Outcome, field_of, is_blank, outcomes
+from attrigram.report.outcomes import Outcome, is_blank, outcomes
 
 
 def deal(labels: list[str | None], count: int, seed: int) -> list[int]:

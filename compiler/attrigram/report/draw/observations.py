@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
+from attrigram.data.records import text_at
 from attrigram.internals import FAILURES
 from attrigram.report.loaded import Member, members, numbers_of, pattern_of, root_values
 from attrigram_templates.runtime.values import _attempt, _holds
@@ -48,7 +49,7 @@ def observe(
     """Of at most `most` records, drawn evenly. With `chosen` classes, those labelled as others are left out."""
     found, kept, chance = Observations(), list[Any](), random.Random(0)
     for record in records:
-        if not chosen or (label := _label(record)) is None or label in chosen:
+        if not chosen or (label := text_at(record, "label")) is None or label in chosen:
             found.records += 1
             if len(kept) < most:
                 kept.append(record)
@@ -63,17 +64,13 @@ def observe(
     return found
 
 
-def _label(record: Any) -> str | None:
-    return None if not isinstance(record, dict) or record.get("label") is None else str(record["label"])
-
-
 def _is_value(value: Any) -> bool:
     return all(isinstance(part, int | float | str) for part in (value if isinstance(value, list) else [value]))
 
 
 def _from_result(found: Observations, classes: dict[str, Member], record: dict[str, Any]) -> None:
     found.are_results = True
-    if member := classes.get(_label(record) or ""):
+    if member := classes.get(text_at(record, "label") or ""):
         values = {name: value for name, value in record["attributes"].items() if _is_value(value)}
         found.note(member, member.name, "", values, values)
     else:
@@ -83,7 +80,7 @@ def _from_result(found: Observations, classes: dict[str, Member], record: dict[s
 def _from_pattern(
     found: Observations, module: ModuleType, classes: dict[str, Member], record: Any, has_python: bool
 ) -> None:
-    result, label = module._answer(record), _label(record)
+    result, label = module._answer(record), text_at(record, "label")
     if result.status in FAILURES:
         found.failures[result.status] += 1
         return

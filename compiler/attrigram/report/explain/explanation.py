@@ -6,6 +6,7 @@ from functools import cached_property
 from types import ModuleType
 from typing import Any
 
+from attrigram.data.records import text_at
 from attrigram.data.results import as_record
 from attrigram.internals import FAILURES
 from attrigram.report.explain.accounts import Account, account_of
@@ -36,8 +37,7 @@ class Explanation:
 
     @property
     def truth(self) -> str | None:
-        label = self.record.get("label") if isinstance(self.record, dict) else None
-        return None if label is None else str(label)
+        return text_at(self.record, "label")
 
     @property
     def has_winner(self) -> bool:

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from attrigram.diagnostics import counted
 from attrigram.emit.layout import quote
 from attrigram.inference.naming import is_name, name_part, unused
 from attrigram.inference.search.trial import STRUCTURE, Names, Part, Piece, Trial
@@ -71,7 +72,7 @@ class _Merging:
     def part(self) -> Part:
         automaton = self.folds[0][0]
         size = int((automaton.targets >= 0).sum() + 2 * len(automaton)) * len(self.trial.sizes)
-        title = f"an automaton of about {len(automaton)} state{'s' * (len(automaton) > 1)}, by state merging"
+        title = f"an automaton of about {counted(len(automaton), 'state')}, by state merging"
         return Part(STRUCTURE, title, self.scores(1), size, self.piece, self.scores)
 
     def piece(self, power: float, names: Names) -> Piece:

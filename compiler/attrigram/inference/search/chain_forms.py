@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from attrigram.diagnostics import counted
+
 
 @dataclass(frozen=True)
 class Form(ABC):
@@ -29,7 +31,7 @@ class Chain(Form):
     """With none, a state reads exactly one token."""
 
     def __str__(self) -> str:
-        states = f"{self.states} state{'s' * (self.states > 1)}"
+        states = counted(self.states, "state")
         return f"a chain of {states}" if self.variants == 1 else f"{self.variants} chains of {states}"
 
     def rules(self) -> list[str]:

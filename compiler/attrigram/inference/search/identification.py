@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from attrigram.diagnostics import counted
 from attrigram.emit.layout import literal
 from attrigram.inference.search.formulas import Formula, formulas
 from attrigram.inference.search.scalars import Scalar
@@ -157,7 +158,7 @@ def identification_parts(trial: Trial, scalars: Sequence[Scalar], paces: Sequenc
     return [
         Part(
             "cases",
-            f"{count} identification rule{'s' * (count > 1)}",
+            counted(count, "identification rule"),
             found,
             count * _CASES * (len(trial.sizes) + 50),  # a test is much more to read than a number
             partial(_piece, trial, scalars, pace, count),

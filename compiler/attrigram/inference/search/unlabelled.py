@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from attrigram.diagnostics import listing
+from attrigram.diagnostics import counted, listing
 from attrigram.emit.layout import quote
 from attrigram.files import source_of
 from attrigram.inference.chunks.hierarchy import MAX_SYMBOLS, infer_chunks
@@ -48,7 +48,7 @@ def describe(found: Survey, view: View, trial: Trial, labels: list[str]) -> tupl
 
 
 def _heading(trial: Trial) -> str:
-    return f"Inferred from {len(trial.truths):,} example{'s' * (len(trial.truths) > 1)} by `attrigram infer`."
+    return f"Inferred from {counted(len(trial.truths), 'example')} by `attrigram infer`."
 
 
 def _per_token(scores: Array, lengths: Array) -> float:

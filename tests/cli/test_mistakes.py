@@ -69,3 +69,20 @@ def test_read_takes_a_model_by_its_path(tmp_path):
 
 def test_the_api_can_be_listed_before_it_is_imported():
     assert {"fit", "infer", "load"} <= set(dir(attrigram))
+
+
+@pytest.mark.parametrize("command", ["sample g.asg -o x.csv", "tokens g.asg d.jsonl -o x.csv", "run g.asg -o x.tsv"])
+def test_json_lines_are_not_written_under_the_name_of_a_table(command, tmp_path):
+    status, _, err = run(*command.split())
+    assert status == 2 and "written as JSON Lines" in err and not list(tmp_path.glob("*x.*"))
+
+
+def test_records_in_a_text_file_are_records(tmp_path):
+    shutil.copy("d.jsonl", "d.txt")
+    assert run("run", "g.asg", "d.txt") == run("run", "g.asg", "d.jsonl")
+    assert attrigram.read(write(tmp_path / "d.txt", '{"x":1}')) == [{"symbols": '{"x":1}'}]
+
+
+def test_a_table_that_calls_its_symbols_something_else(tmp_path):
+    status, out, err = run("run", "g.asg", write(tmp_path / "t.csv", "id,event,length\n1,b,2\n"))
+    assert (status, out) == (1, "") and "must name a column `symbol` or `symbols`" in err and "'event'" in err

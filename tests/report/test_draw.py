@@ -144,6 +144,7 @@ def test_a_missing_library_is_named(module, package, tmp_path, monkeypatch):
     earlier = write(tmp_path / "a.html", "earlier")
     ran = run("draw", CHROMOSOME, "-o", earlier)
     assert ran.status == 1 and f"pip install {package}" in ran.err and earlier.read_text() == "earlier"
+    assert all(name in ran.err for name in ("matplotlib", "pygraphviz", "railroad-diagrams"))
 
 
 @pytest.mark.parametrize(

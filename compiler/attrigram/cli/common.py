@@ -74,9 +74,16 @@ def chosen_records(records: Iterable[tuple[str, str, Any]], ids: list[str] | Non
     return iter(found)
 
 
+def refuse_table_name(output: Path | None, forms: str = "JSON Lines") -> None:
+    """Whatever opens such a file would take it for a table."""
+    if output and output.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx"):
+        raise typer.BadParameter(f"this is written as {forms}, not as {output.suffix}", param_hint="--output")
+
+
 def default_format(output: Path | None, is_terminal: bool) -> ResultFormat:
     if output and output.suffix.lower() == ".csv":
         return ResultFormat.csv
+    refuse_table_name(output, "JSON Lines or CSV")
     return ResultFormat.table if is_terminal else ResultFormat.jsonl
 
 

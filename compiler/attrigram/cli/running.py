@@ -40,8 +40,6 @@ def run_command(
     """Classify patterns: one result for each record, in input order."""
     if scheduler and jobs > 1:
         raise typer.BadParameter("a cluster has its own workers: give --jobs or --scheduler", param_hint="--jobs")
-    if output and output.suffix.lower() in (".parquet", ".xlsx") and not format:
-        raise typer.BadParameter("results are written as JSON Lines or CSV", param_hint="--output")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and --jobs has the other cores
     from attrigram.data.blocks import blocks_of
     from attrigram.data.extent import Extent

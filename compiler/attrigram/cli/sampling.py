@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from attrigram.cli.common import ModelFile, Output, load_model, writing
+from attrigram.cli.common import ModelFile, Output, load_model, refuse_table_name, writing
 from attrigram.data.records import data_files, numbered_records
 from attrigram.files import UserError
 
@@ -29,6 +29,7 @@ def sample_command(
     from attrigram.sampling.downwrite import DownWriter
     from attrigram.sampling.sampler import Sampler
 
+    refuse_table_name(output)
     suffix = output.suffix.lower() if output else ""
     is_picture = suffix in (".png", ".svg")
     if is_picture and count > _MOST_PICTURES:

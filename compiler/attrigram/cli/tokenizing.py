@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_model, writing
+from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_model, refuse_table_name, writing
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records, text_at
 from attrigram.diagnostics import GrammarError, Report, listing
 from attrigram.files import UserError, read_sources
@@ -41,6 +41,7 @@ def tokens_command(
         raise typer.BadParameter(f"a picture holds at most {_MOST_ROWS} records", param_hint="--limit")
     if output and not is_picture and output.suffix.lower() in (".jpg", ".jpeg", ".pdf", ".tif", ".tiff", ".gif"):
         raise typer.BadParameter("a picture is written as .png or .svg", param_hint="--output")
+    refuse_table_name(output)
     reader = load_model(model) if model.suffix == ".py" else read_sources([model])
     records: Iterator[tuple[str, str, Any]] = numbered_records(data_files(paths, reader))
     first = list(islice(records, _RECORDS_FOR_CUTS))

@@ -71,6 +71,8 @@ class Layout:
             return "symbols" not in header
         if "signal" in header.parts or any(key in header for key in fields.raw if key != "signal"):
             return False
+        if fields.symbols and not fields.raw:  # the attributes' columns are enough only where every terminal is `any`
+            raise no_pattern_columns(self.table.name, self.table.titles, Fields())
         names = ["x"] if self.drawing else [name for name in ("signal", *fields.tokens) if name in header]
         if not fields.is_known:
             names = names or [name for name in self.places if name not in ("id", "label") and "id" in header]

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from attrigram.data.assembly import Assembler, Fault, Row
 from attrigram.data.delimited import Delimited, text_records
-from attrigram.data.fields import Reader, fields_of
+from attrigram.data.fields import RAW_KEYS, Reader, fields_of
 from attrigram.data.images import beside, holds_images, image_lines, with_full_paths
 from attrigram.data.layouts import Layout
 from attrigram.data.parquet import Parquet, Part, parts_of
@@ -93,12 +93,21 @@ def data_files(paths: Sequence[Path], reader: Reader = None) -> Iterator[tuple[s
             yield from _table_files(layout)
         elif holds_images(path):
             yield str(path), image_lines(path)
-        elif path.suffix.lower() == ".txt":
+        elif path.suffix.lower() == ".txt" and not _holds_records(path):
             yield from _as_files(text_records(path))
         else:
             with path.open("rb", buffering=2**16) as file:
                 has_images = not isinstance(reader, ModuleType) or "image" in fields_of(reader).raw
                 yield str(path), with_full_paths(_lines(file, path), path) if has_images else _lines(file, path)
+
+
+def _holds_records(path: Path) -> bool:
+    """Whether a text file is JSON Lines. Another line of JSON could be a pattern, for a grammar of JSON."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        first = record_of(file.readline())
+    return isinstance(first, dict) and not first.keys().isdisjoint(("id", "label", "symbols", *RAW_KEYS))
 
 
 def _table_files(layout: Layout) -> Iterator[tuple[str, Iterable[bytes]]]:

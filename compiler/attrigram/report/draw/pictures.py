@@ -14,13 +14,15 @@ from attrigram.files import UserError
 _SHEET_WIDTH, _GAP = 1100, 12
 PNG_ZOOM = 1.5
 """Pixels of a PNG for each one of the SVG."""
+_EXTRA = ("matplotlib", "pygraphviz", "railroad-diagrams")
 
 
 def library(module: str, package: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise UserError(f"drawing {purpose} needs the package {package}: run `pip install {package}`") from None
+        packages = " ".join(dict.fromkeys([package, *_EXTRA]))  # all at once, or the next part would fail in its turn
+        raise UserError(f"drawing {purpose} needs the `draw` extra: run `pip install {packages}`") from None
 
 
 @dataclass

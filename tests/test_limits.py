@@ -36,6 +36,7 @@ SECTIONS = {
         "automata.regular.MAX_STEPS automata.regular.MAX_STEPS_PER_TRANSITION",
         "automata.dfa.MAX_TABLE_CELLS",
         "automata.lr.MAX_ITEMS",
+        "automata.lr.MAX_LOOKAHEADS",
         "automata.trellis.MAX_STATES_WITH_DELETIONS",
         "automata.chart.MOST_WEIGHTS",
     ],

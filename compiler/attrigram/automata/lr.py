@@ -1,5 +1,6 @@
 """LALR(1) tables. The parser's symbols are classes of tokens, so terminals may overlap."""
 
+import re
 import zlib
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from attrigram.core.cycles import nullable
 from attrigram.model.grammar import Alternative, Grammar
 
 MAX_ITEMS = 300_000
+MAX_LOOKAHEADS = 500_000_000
+"""Terminals times the transitions on rules, each a bit."""
 _Item = tuple[int, int]  # an alternative's number, and how many of its children are read; -1 is the start
 _Transition = tuple[int, str]
 
@@ -77,10 +80,12 @@ class _Automaton:
         """DeRemer and Pennello's method: lookaheads flow between the transitions on rules."""
         moves, rules, empty = self.moves, self.grammar.rules, nullable(self.grammar)
         terminals = [*self.grammar.terminals, END]
-        bits = {name: 1 << i for i, name in enumerate(terminals)}
+        places = {name: i for i, name in enumerate(terminals)}
         transitions = [(state, name) for state, found in enumerate(moves) for name in found if name in rules]
-        follow = {(s, name): sum(bits.get(symbol, 0) for symbol in moves[moves[s][name]]) for s, name in transitions}
-        follow[0, self.grammar.start.name] |= bits[END]
+        if len(terminals) * len(transitions) > MAX_LOOKAHEADS:
+            raise Unsuited(f"its LR tables would have more than {MAX_LOOKAHEADS:,} lookaheads")
+        follow = {(s, n): sum(1 << places[t] for t in moves[moves[s][n]] if t in places) for s, n in transitions}
+        follow[0, self.grammar.start.name] |= 1 << places[END]
         _spread(
             follow,
             {(s, name): [(moves[s][name], n) for n in moves[moves[s][name]] if n in empty] for s, name in transitions},
@@ -90,8 +95,9 @@ class _Automaton:
         for origin, name in transitions:
             for number in self.numbers[name]:
                 state, body = origin, self.bodies[number]
-                for i, symbol in enumerate(body, 1):
-                    if symbol in rules and all(each in empty for each in body[i:]):
+                last_solid = next((i for i in reversed(range(len(body))) if body[i] not in empty), 0)
+                for i, symbol in enumerate(body):
+                    if symbol in rules and i >= last_solid:
                         includes.setdefault((state, symbol), []).append((origin, name))
                     state = moves[state][symbol]
                 lookback[state].setdefault(number, []).append((origin, name))
@@ -102,7 +108,7 @@ class _Automaton:
                 mask = 0
                 for transition in sources[number]:
                     mask |= follow[transition]
-                names = [terminals[i] for i, bit in enumerate(reversed(f"{mask:b}")) if bit == "1"]
+                names = [terminals[bit.start()] for bit in re.finditer("1", f"{mask:b}"[::-1])]
                 found[state][self.alternatives[number].name] = names
         found[moves[0][self.grammar.start.name]][END] = [END]
         return found

@@ -68,3 +68,9 @@ def test_the_objective_rises_where_a_class_without_examples_shares_a_spread():
     records = [{"label": "seen", "v": v} for v in ([0.3, 1.9], [1.1, 2.7], [3.1, 0.2], [1.5, 0.9])]
     objectives = fit(text, records, iterations=30).objectives["g"]
     assert np.diff(objectives).min(initial=0) > -1e-9
+
+
+def test_fitted_rates_that_leave_nothing_are_not_rounded_past_1():
+    text = 'grammar g; terminal a, b; rule S -> a b; errors { delete a: ?; substitute a as "b": ? }'
+    fitted = fit(text, [{"symbols": "b"}] + [{"symbols": "bb"}] * 13, smoothing=0)
+    assert "delete a: 0.07142" in fitted.text

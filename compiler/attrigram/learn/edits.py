@@ -33,6 +33,10 @@ class Rates:
         channel = _Channel({rate_name(key): value for key, value in values.items()}, self.terminals)
         return np.array([_probability(channel, *edit) for edit in edits], float)
 
+    def least_left(self) -> float:
+        """The lowest chance of keeping a terminal, or of closing a gap."""
+        return float(self.probabilities([CLOSE, *(("keep", name, None) for name in self.terminals)]).min())
+
     def penalty(self) -> float:
         rates = np.array([self.parameters[key].value for key in self.free]).clip(1e-300, 1 - 1e-16)
         return float(self.smoothing * (_PRIOR_COUNTS[0] * np.log(rates) + _PRIOR_COUNTS[1] * np.log1p(-rates)).sum())

@@ -32,10 +32,10 @@ def number(value: float, unit: float | None = None, digits: int = DIGITS, roundi
     return format(rounded, "f" if 1e-5 <= abs(rounded) < 1e9 else "e").replace("e+", "e") if rounded else "0"
 
 
-def share(value: float) -> str:
+def share(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
     """Near 1, what is left counts too. A share that is all but 0 is written so."""
     value = min(value, 1.0) * (value > 1e-12)
-    return number(value, max(min(value, 10 * (1 - value)), 1e-9) if value > 0.5 else None)
+    return number(value, max(min(value, 10 * (1 - value)), 1e-9) if value > 0.5 else None, rounding=rounding)
 
 
 def texts_of(part: Part) -> dict[str, Texts]:

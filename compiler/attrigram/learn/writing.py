@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from decimal import ROUND_FLOOR, ROUND_HALF_EVEN
 
 from attrigram import graphs
 from attrigram.diagnostics import Source, Span
@@ -37,10 +38,12 @@ class Writer:
         for law in numbers.laws:
             for text in law_texts(law):
                 self._note(law.density.statement, text, law.classes, law in changed)
+        # Rates that leave next to nothing would add up to more than 1 if some were rounded up.
+        is_tight = any(rates.free and rates.least_left() < 1e-3 for rates in numbers.rates)
         for rates in numbers.rates:
             for key, statement in rates.channel.statements.items() if rates.channel else ():
-                edits = [(statement[-1].span, _rate(float(rates.parameters[key].value)))] * (key in rates.free)
-                self._note(statement, statement.spelled(edits), rates.classes, key in rates.free)
+                edits = [(statement[-1].span, _rate(float(rates.parameters[key].value), is_tight))]
+                self._note(statement, statement.spelled(edits * (key in rates.free)), rates.classes, key in rates.free)
         for k, baseline in enumerate(baselines):
             own = self.grammar.classes[k].statistics.statements.get("surprise")
             self._note(own if own and self.grammar.is_per_class(own.span) else None, baseline_text(baseline), [k])
@@ -157,8 +160,8 @@ def _changed(laws: list[Law]) -> set[Law]:
     return set(graphs.reachable([*fitted, *has_new_power], beside))
 
 
-def _rate(value: float) -> str:
-    return share(value * (value > 1e-8))
+def _rate(value: float, rounds_down: bool) -> str:
+    return share(value * (value > 1e-8), ROUND_FLOOR if rounds_down else ROUND_HALF_EVEN)
 
 
 def _class_name(name: str) -> str:

@@ -121,3 +121,9 @@ def test_sorting_ties_counts_as_work(monkeypatch):
     module = attrigram.loads('grammar g\nrule S -> S S [0.4] -> "a" [0.6]\nderivations best 500')
     monkeypatch.setattr(module, "_WORK_LIMIT", 10_000)
     assert "lower K" in module.recognize("a" * 9).message
+
+
+def test_a_very_long_alternative():
+    name = "b" * 90
+    module = attrigram.loads(f"grammar g\nterminal {name}\nrule S -> {f'{name} ' * 3500}", engine="forest")
+    assert module.recognize([name] * 3500).status == "accepted"

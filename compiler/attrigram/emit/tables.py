@@ -132,7 +132,9 @@ def _alternative(context: Context, alternative: Alternative) -> list[str]:
     equations = ", ".join(f"{quote(target)}: {context.function(e)}" for target, e in alternative.equations.items())
     # In pieces, so that a long chain can be broken over lines.
     pieces = textwrap.wrap(" ".join(items), 96, break_long_words=False, break_on_hyphens=False, drop_whitespace=False)
-    entry = f"{quote(alternative.name)}: ({' + '.join(map(quote, pieces or ['']))}, {{{equations}}}),"
+    # Python cannot compile thousands of `+` in a row.
+    body = " + ".join(map(quote, pieces or [""])) if len(pieces) < 100 else f'"".join({literal(pieces)})'
+    entry = f"{quote(alternative.name)}: ({body}, {{{equations}}}),"
     if not is_repeat(alternative.rule):
         return [comment(f"{alternative.rule} -> {alternative.text}"), entry]
     title = comment(f"the repeat in {alternative.rule.rpartition('.')[0]}, one element at a time")

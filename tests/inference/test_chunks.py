@@ -157,8 +157,8 @@ def test_a_failure_keeps_the_old_file(tmp_path, options, status, message):
 
 
 def test_the_function_checks_its_arguments(monkeypatch):
-    with pytest.raises(ValueError, match="`chunks` finds words"):
-        attrigram.infer([{"symbols": "ab"}])
+    with pytest.raises(ValueError, match="there is no method 'words'"):
+        attrigram.infer([{"symbols": "ab"}], method="words")
     with pytest.raises(ValueError, match="`levels` must be"):
         inferred([{"symbols": "ab"}], 0)
     monkeypatch.setattr(hierarchy, "MAX_SYMBOLS", 3)

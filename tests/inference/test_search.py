@@ -120,6 +120,18 @@ def test_without_labels_there_is_one_class_that_prefers_patterns_like_the_exampl
     assert np.median(like) > (-np.inf if kind == "ledgers" else np.median(unlike))
 
 
+def test_counts_that_always_go_together_keep_their_covariance():
+    chance = random.Random(0)
+    pairs = [("ab" * chance.randint(1, 9) + "cd" * k * chance.randint(1, 9), k) for k in [0, 1] * 30]
+    found, budget = survey([{"symbols": s, "label": k} for s, k in pairs]), Budget(9, lambda stage, share: None)
+    view, trial = first_view(found, budget, 0), Trial(np.array([0, 1] * 30), budget, 0)
+    counts = next(proposals(view))
+    part = densities.density_parts(trial, counts, view.measure([*counts.parts.values()])[0])[-2]
+    text = grammar_text(view, Blend((part,), np.ones(1), np.zeros(2), 0, 0), "01", [])
+    assert "symbols_counts ~ normal(" in text
+    assert accuracy(text, found.records) == 1
+
+
 def test_labels_and_symbols_stay_text():
     odd = ['say "hi"\n', "}\nclass x {", "01"]
     records = [{"symbols": [odd[k], "if", odd[k]], "if": [1, k, 3], "label": odd[k]} for k in [0, 1, 2] * 5]

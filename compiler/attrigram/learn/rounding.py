@@ -41,7 +41,7 @@ def share(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
 def texts_of(part: Part) -> dict[str, Texts]:
     """For each parameter. A location is as exact as its spread."""
     values = {name: parameter.value for name, parameter in part.parameters.items()}
-    digits = _digits(part) if isinstance(part, Correlated) else DIGITS
+    digits = digits_for(part.covariance()) if isinstance(part, Correlated) else DIGITS
     if part.component.family == "uniform":
         width = values["high"] - values["low"]
         ends = ("low", ROUND_FLOOR), ("high", ROUND_CEILING)
@@ -69,10 +69,10 @@ def _each(value: Array, unit: Array, digits: int) -> Texts:
     return number(float(value), float(unit), digits)
 
 
-def _digits(part: Correlated) -> int:
+def digits_for(cov: Array) -> int:
     """A covariance that is nearly singular needs more, or rounding would change its thinnest direction."""
-    sds = np.sqrt(part.variances())
-    least = np.linalg.eigvalsh(part.covariance() / np.outer(sds, sds))[0]
+    sds = np.sqrt(np.diag(cov))
+    least = np.linalg.eigvalsh(cov / np.outer(sds, sds))[0]
     return min(max(DIGITS, math.ceil(math.log10(50 * math.sqrt(len(sds)) / max(least, 1e-15)))), 16)
 
 

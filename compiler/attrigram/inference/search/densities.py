@@ -11,7 +11,7 @@ from attrigram.inference.search.proposals import Proposal
 from attrigram.inference.search.trial import Names, Part, Piece, Trial
 from attrigram.learn.clusters import clusters
 from attrigram.learn.points import Array
-from attrigram.learn.rounding import number, written
+from attrigram.learn.rounding import DIGITS, digits_for, number, written
 
 _FEW = 12
 """So many numbers are scored as they are."""
@@ -205,10 +205,11 @@ def _piece(proposal: Proposal, sample: Sample, form: Form, power: float, names: 
 
 def _normal(bell: Bell, spread: str) -> str:
     sds = np.ones(len(bell.mean)) if bell.cov is None else np.sqrt(np.diag(bell.cov))
-    means = [number(mean, sd, 3) for mean, sd in zip(bell.mean, sds)]
+    digits = DIGITS if bell.cov is None else digits_for(bell.cov)
+    means = [number(mean, sd, digits - 1) for mean, sd in zip(bell.mean, sds)]
     if len(means) == 1:
         return f"normal(mean={means[0]}, sd={number(sds[0])})"
     if bell.cov is None:
         return f"normal(mean={written(means, 4)}, sd={spread})"
-    cov = [[number(x, a * b, 5) for x, b in zip(row, sds)] for row, a in zip((bell.cov + bell.cov.T) / 2, sds)]
+    cov = [[number(x, a * b, digits) for x, b in zip(row, sds)] for row, a in zip((bell.cov + bell.cov.T) / 2, sds)]
     return f"normal(mean={written(means, 4)}, cov={written(cov, 4)})"

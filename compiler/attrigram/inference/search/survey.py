@@ -72,6 +72,8 @@ def survey(given: Sequence[Any]) -> Survey:
                 found.skip(record, "unlabelled", "it has no usable label, and others have")
             else:
                 found.records.append(record)
+    if not is_labelled:
+        found.notes.append("no record has a `label`, so the grammar has one class")
     found.kind = _kind(found)
     found.records.sort(key=lambda record: natural_order(record["id"]))
     if found.kind == "symbols":
@@ -137,10 +139,11 @@ def _find_values(found: Survey) -> None:
             unused.setdefault(value, []).append(f"`{key}`")
         else:
             home[key] = value
-    found.notes += [f"not used, as {cause}: {listing(names, most=8)}" for cause, names in unused.items()]
+    causes = [f"not used, as {cause}: {listing(names, most=8)}" for cause, names in unused.items()]
+    found.notes += causes
     _join_numbered(found.columns, keys)
     if found.kind == "numbers" and not found.columns:
-        raise UserError("no attribute of the tokens can be used; " + "; ".join(found.notes or ["their lengths differ"]))
+        raise UserError("no attribute of the tokens can be used; " + "; ".join(causes or ["their lengths differ"]))
 
 
 def _length(record: dict[str, Any], keys: list[str]) -> int:

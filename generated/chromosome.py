@@ -474,7 +474,8 @@ def recognize(symbols: Any = None, **values: Any) -> Result:
 
 def recognize_batch(records: Any) -> Batch:
     """Classifies dicts, or the rows of a pandas, Polars or Arrow table of list columns."""
-    if isinstance(records := getattr(records, "to_pylist", getattr(records, "to_dicts", lambda: records))(), dict):
+    records = getattr(records, "to_pylist", getattr(records, "to_dicts", lambda: records))()
+    if isinstance(records, dict | str):
         raise ValueError("`records` must be several records; `recognize` takes one")
     return _batch(records.to_dict("records") if hasattr(records, "to_dict") else list(records))
 

@@ -1479,7 +1479,8 @@ def recognize_batch(records: Any) -> Batch:
         return _arrow_batch(records)
     if hasattr(records, "notna"):  # pandas has NaN or NA for a cell without a list
         records = records.astype(object).where(records.notna(), None)
-    if isinstance(records := getattr(records, "to_pylist", getattr(records, "to_dicts", lambda: records))(), dict):
+    records = getattr(records, "to_pylist", getattr(records, "to_dicts", lambda: records))()
+    if isinstance(records, dict | str):
         raise ValueError("`records` must be several records; `recognize` takes one")
     return _batch(records.to_dict("records") if hasattr(records, "to_dict") else list(records))
 
@@ -1512,6 +1513,11 @@ def _results(name: str, lines: Iterable[bytes], done: int = 0, chunk: int = 1) -
 
 def _main(paths: list[str]) -> int:
     done = failed = 0
+    if {"-h", "--help"}.intersection(paths):
+        print(
+            f"usage: python {sys.argv[0]} [DATA.jsonl ...]\nPrints a line of JSON for each record, of stdin by default."
+        )
+        return 0
     try:
         for path in paths or ["-"]:
             with open(sys.stdin.fileno() if path == "-" else path, "rb") as file:

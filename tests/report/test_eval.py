@@ -83,7 +83,7 @@ def test_a_broken_record_counts_and_fails_the_run(grammar):
 
 
 def test_missing_and_unknown_labels(grammar):
-    ran = run("eval", grammar, "--json", stdin=jsonl(record(None, 0), record("Low", 0), record("low", 0)))
+    ran = run("eval", grammar, "--json", stdin=jsonl(*(record(label, 0) for label in (None, "", "Low", "low"))))
     assert (ran.status, json.loads(ran.out)["patterns"]) == (0, 2)
     assert "no `label`" in ran.err and "no class 'Low'" in ran.err
     assert run("eval", grammar, stdin=jsonl(record(None, 0))).err == "error: no record has a `label` to compare with\n"

@@ -66,6 +66,7 @@ def _of_block(scorer: Scorer, block: Block) -> list[Outcome]:
         ids[i], truths[i] = result.id, field_of(block.line(i), "label")
         labels[i], statuses[i] = result.label, result.status
         messages[i] = "" if result.status in ("accepted", "no_parse") else result.message
+    truths = [truth or None for truth in truths]  # an empty label is none, as in `fit`
     return list(map(Outcome, ids, truths, labels, statuses, messages, *_certainty(module, scores, truths)))
 
 

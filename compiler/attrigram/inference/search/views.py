@@ -16,6 +16,7 @@ from attrigram.loading import loads
 
 _TOLERATED = 0.01
 """The share of records that the first front end may fail on, before others are asked."""
+_SECONDS_A_RECORD, _SECONDS_A_VALUE = 5e-4, 2e-6
 _SLOWDOWN = 8
 """The least search takes about so many times as long as reading the records."""
 _MOST_SCORES = 5_000_000
@@ -27,9 +28,8 @@ class View:
 
     def __init__(self, front: FrontEnd, found: Survey, records: Sequence[dict[str, Any]]) -> None:
         self.front, self.columns, self.has_symbols = front, front.columns, found.kind == "symbols"
-        self.givens = {n: v for n, v in found.givens.items() if n not in self.columns} | dict.fromkeys(
-            front.givens, Value()
-        )
+        brought = {name: value for name, value in found.givens.items() if name not in self.columns}
+        self.givens = brought | dict.fromkeys(front.givens, Value())
         self.patterns: list[Any] = []
         self.faults: dict[int, tuple[str, str]] = {}
         module = self._module([f"input {front.text}"] * bool(front.text))
@@ -45,13 +45,8 @@ class View:
         self.table = module._from_lists(module._MODEL.grammar, self.symbols, [values for _, values in self.patterns])
 
     def _module(self, lines: list[str]) -> Any:
-        lines = [
-            "grammar probe",
-            *lines,
-            f"terminal token{self.attributes(self.columns)} = any",
-            "rule Pattern -> token*",
-        ]
-        text = "\n".join([*lines, *self.given_lines(self.givens)])
+        rules = [f"terminal token{self.attributes(self.columns)} = any", "rule Pattern -> token*"]
+        text = "\n".join(["grammar probe", *lines, *rules, *self.given_lines(self.givens)])
         return loads(text, engine="trellis")
 
     def attributes(self, names: Iterable[str]) -> str:
@@ -133,7 +128,7 @@ def _thin_out(found: Survey, front: FrontEnd, budget: Budget, seed: int) -> None
     some = found.records[:: len(found.records) // 1000 + 1]
     values = np.mean([sum(len(x) for x in record.values() if isinstance(x, list)) for record in some])
     sizes = Counter(record["label"] for record in found.records)
-    each = _SLOWDOWN * (front.seconds + 2e-6 * values + 5e-4)
+    each = _SLOWDOWN * (front.seconds + _SECONDS_A_VALUE * values + _SECONDS_A_RECORD)
     most = min(max(int(budget.seconds / each), 200), _MOST_SCORES // len(sizes))
     if len(found.records) > most:
         draws, fewest = np.random.default_rng(seed).random(len(found.records)), np.clip(most / len(sizes), 5, 50)

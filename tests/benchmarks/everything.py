@@ -20,7 +20,7 @@ from .subjects import SUBJECTS
 
 CLASSES = 3
 SLACK = 2  # a time may grow this much more than its job, since small inputs stay in the processor's cache
-BRIEF = 0.1  # seconds; anything quicker is run again
+BRIEF = 0.03  # seconds; anything quicker is run again
 
 
 class Unsuited(Exception):
@@ -45,10 +45,11 @@ class Inputs:
         self.compiled = Path(f"{self.stem}.py")
         attrigram.compile(self.grammar, output=self.compiled)
         self.module = attrigram.load(self.compiled)
-        self.records = subject.records(self.count if tokens == 1 else 1, self.length)
+        self.records = subject.records(self.count, max(subject.length // 5, 8))
+        self.one = subject.records(1, self.length)[0]
         self.data = terminal.write(Path(f"{self.stem}.jsonl"), terminal.jsonl(*self.records))
-        self.first = terminal.write(Path(f"{self.stem}_first.jsonl"), json.dumps(self.records[0]))
-        self.one = {key: value for key, value in self.records[0].items() if key != "label"}
+        self.first = terminal.write(Path(f"{self.stem}_first.jsonl"), json.dumps(self.one))
+        del self.one["label"]
 
     @cached_property
     def arrow(self):
@@ -99,14 +100,14 @@ WORK = {
     "module scan": ("tokens", lambda s: list(s.module.scan(**s.one))),
     "scan": ("tokens", lambda s: command("scan", s.compiled, s.first)),
 }
-ONLY = {"tokens": {"doodle"}, "infer": {"journey", "doodle"}}
+ONLY = {"tokens": {"doodle"}, "draw": {"parcel", "archive", "shifts"}, "infer": {"journey", "doodle"}}
 NOT_FOR = {"doodle": {"recognize_arrays", "stream", "module scan", "scan"}}
 
 
 def least_time(work):
     """The first call also pays for imports and for tables that are built on first use."""
     times = [timed(work)[1]]
-    while len(times) < 4 and sum(times[1:]) < BRIEF and times[0] < 10 * BRIEF:
+    while len(times) < 4 and sum(times[1:]) < BRIEF and times[0] < 15 * BRIEF:
         times.append(timed(work)[1])
     return min(times)
 

@@ -19,7 +19,7 @@ class Subject:
     statistics: str
     make: Callable
     length: int = 100
-    patterns: int = 200
+    patterns: int = 100
     power: int = 1
 
     def text(self, classes, seed=0):
@@ -106,7 +106,7 @@ SUBJECTS = [
         TRIPS + "rule Parcel(bulk) -> g a:m b:m s @flat { bulk = a.x * b.x }\n-> g a:m w @tube { bulk = a.x ** 2 }",
         "rule Parcel: flat $p, tube $q\nbulk ~ gamma($m, 2)",
         lambda rng, _: valued(rng, rng.choice(["gmms", "gmw"]), x="m"),
-        patterns=1000,
+        patterns=200,
         power=0,
     ),
     Subject(
@@ -156,7 +156,6 @@ SUBJECTS = [
         "repeat Tooth.1.ls: $p\n" + PHASE_DENSITIES,
         readings,
         length=20,
-        patterns=100,
         power=2,
     ),
     Subject(
@@ -173,7 +172,6 @@ SUBJECTS = [
         "input strokes()\nterminal up(dir[2]) = any\nterminal down(dir[2]) = any\nrule Wave -> (us:up+ down+)+",
         "up.dir ~ normal(mean=[0.5, $p], sd=[0.5, 0.5])\ndown.dir ~ normal(mean=[0.5, -$q], sd=[0.5, 0.5])",
         scribble,
-        patterns=100,
     ),
     Subject(
         "phrases",
@@ -182,7 +180,6 @@ SUBJECTS = [
         "rule P: left $p, word $q / 2, other $q / 2",
         letters,
         length=10,
-        patterns=100,
         power=3,
     ),
     Subject(

@@ -26,6 +26,7 @@ from .features import (
     _TOKEN_SITES,
 )
 from .grammar import _filled, _Grammar
+from .inheritance import _NotYet, _settle
 from .values import _ZERO, _attempt, _holds, _Pattern
 
 _Factor = tuple[tuple[Any, ...], Sequence[float]]  # its kind and what it is about, and its log in each class
@@ -57,10 +58,6 @@ class _Visit(dict[str, Any]):
         return self.children[self.names[name]][attribute]
 
 
-class _NotYet(Exception):
-    """An equation reads an attribute that another node has still to set."""
-
-
 def _givens(grammar: _Grammar, pattern: _Pattern, key: str = "given {}", defaults: bool = True) -> dict[str, Any]:
     """Equations read `given NAME`, apart from any attribute of that name; the root's densities read `NAME`."""
     values, givens = pattern[1], grammar.givens.items()
@@ -84,14 +81,15 @@ def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> lis
             visits.append(_Visit(step, (position, position := position + 1)))
             continue
         if production := grammar.productions.get(step):
-            children, stack[len(stack) - len(production.symbols) :] = stack[len(stack) - len(production.symbols) :], []
+            children, stack[first:] = stack[(first := len(stack) - len(production.symbols)) :], []
             visit = _Visit(step, (children[0].span[0] if children else start, start), children, production.children)
             if _GIVENS:
                 visit.update(givens)
             if not _FACTORS:
                 visit.update((target, equation(visit)) for target, equation in production.equations.items())
             if _FACTORS and not _INHERITED:
-                visit.update((target, _attempt(equation, visit)) for target, equation in production.equations.items())
+                for target, equation in production.equations.items():
+                    visit[target] = _attempt(equation, visit)
         else:
             if _ERRORS:
                 index = None if step.startswith("delete ") else position % len(pattern[0])
@@ -109,28 +107,6 @@ def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> lis
     return visits
 
 
-def _settle(grammar: _Grammar, visits: list[_Visit]) -> None:
-    """Runs each equation once its inputs are there. A node that gets a new input is looked at again."""
-    todo = [visit for visit in reversed(visits) if visit.step in grammar.productions]
-    parents = {id(child): visit for visit in todo for child in visit.children}
-    while todo:
-        visit = todo.pop()
-        woken = {}
-        for target, equation in grammar.productions[visit.step].equations.items():
-            name, _, attribute = target.partition(".")
-            owner, key = (
-                (visit.children[visit.names[name]], attribute) if name in visit.names and attribute else (visit, target)
-            )
-            if key not in owner:
-                try:
-                    owner[key] = _attempt(equation, visit)
-                except _NotYet:
-                    continue
-                if (neighbour := parents.get(id(visit)) if owner is visit else owner) is not None:
-                    woken[id(neighbour)] = neighbour
-        todo += woken.values()
-
-
 def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iterator[_Factor]:
     """Each factor of a derivation's weight. Their kinds are the keys of `_PHRASES`."""
     size = len(grammar.statistics)
@@ -140,7 +116,8 @@ def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iter
             if _GUARDS:
                 for guard in (target for target in production.equations if target.startswith("where ")):
                     yield ("guard", guard, production.rule), [0.0 if _holds(visit[guard]) else _ZERO] * size
-            yield from _node_factors(grammar, production.rule, visit, visit)
+            if production.rule in grammar.sites_of:
+                yield from _node_factors(grammar, production.rule, visit, visit)
         if (_ERRORS or _TOKEN_SITES) and not production:
             yield from _token_factors(grammar, pattern, visit.step, visit.span[1] - 1)
     if _ERRORS:
@@ -196,7 +173,5 @@ def _token_factors(grammar: _Grammar, pattern: _Pattern, step: str, position: in
 
 
 def _total(grammar: _Grammar, factors: Any) -> list[float]:
-    scores = [0.0] * len(grammar.statistics)
-    for _, logs in factors:
-        scores = [score + log for score, log in zip(scores, logs)]
+    scores = map(sum, zip([0.0] * len(grammar.statistics), *[logs for _, logs in factors]))
     return [score if score > _ZERO else _ZERO for score in scores]

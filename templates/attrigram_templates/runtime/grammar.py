@@ -17,6 +17,7 @@ from .features import (
     _GAPS,
     _GIVENS,
     _HIDDEN,
+    _INHERITED,
     _INPUT,
     _LEAST_SQUARES,
     _LONG_SYMBOLS,
@@ -28,6 +29,7 @@ from .features import (
     _VECTORS,
     _WILDCARDS,
 )
+from .inheritance import _tour
 from .large import _Bank, _banked
 from .values import _ZERO, _attempt, _Equation, _holds, _is_defined, _log
 
@@ -78,6 +80,8 @@ class _Grammar:
             children = {binding or symbol: i for i, (binding, _, symbol) in enumerate(items)}
             self.productions[name] = _Production(rule, [item[2] for item in items], children, equations)
             self.rules.setdefault(rule, []).append(name)
+        if _INHERITED:
+            self.tours = {name: _tour(production) for name, production in self.productions.items()}
         self.weights = {name: logs for rule in self.rules for name, logs in zip(self.rules[rule], self._logs(rule))}
         if _GAPS or _ERRORS or _POWERS or _BANKS:
             self.densities = {name: self._densities(name) for name in self.sites}

@@ -10,11 +10,13 @@ from .arithmetic import _Logs
 from .automaton import _Edge, _postfix
 from .channel import _INSERTED
 from .features import _ERRORS
+from .routes import _Routes
 from .tables import _tabulate
 from .values import _ZERO, _Pattern
 
 # A way to leave a state: its log weight, the step that its `.` stands for, its marks, and what follows it.
 _Option = tuple[float, str, Sequence[str], Any]
+_LEXICON = 1000  # states; with more, trying only those that a symbol allows beats weighing every arc
 _Combine = Callable[[list[_Option], int, int], Any]
 
 
@@ -25,6 +27,7 @@ class _Ways:
         self.ranks = {name: rank for rank, name in enumerate(trellis.grammar.productions)}
         self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
         self.sources: dict[str, dict[str, list[str]]] = {}
+        self.routes: _Routes | None = None
         for edge in reversed(trellis.edges):
             if (log := 0.0 if k is None else trellis.logs(edge.steps)[k]) > _ZERO:
                 self.leaving.setdefault(edge.source, []).append((edge, log))
@@ -161,14 +164,28 @@ class _Paths:
         return found[0]
 
     def best(self, rotation: int) -> list[str]:
-        path, node = [], self._run(rotation, self._choose, (0.0, (), None))
+        path, node = self._routed(rotation) or ([], self._run(rotation, self._choose, (0.0, (), None)))
         while node and node[2]:
             _, read, marks, node = node[2]
             path.append((read, marks))
         return _postfix(path)
 
+    def _routed(self, rotation: int) -> Any:
+        is_sparse, ways = len(self.leaving) > _LEXICON and not self.grammar.others, self.trellis.ways[self.k]
+        if _ERRORS:
+            is_sparse = False
+        if self.k is None or is_sparse:
+            return None
+        if ways.routes is None:
+            ways.routes = _Routes(self.trellis.of_classes([self.k]), self.leaving, self.levels, self.cost)
+        if not ways.routes.suits(len(self.pattern[0])):
+            return None
+        return ways.routes.best(_tabulate(self.grammar, [self.pattern]), rotation, self._choose)
+
     def _choose(self, options: list[_Option], before: int, after: int) -> Any:
         """The heaviest option, with the ends and ranks of the nodes that are open at its state."""
+        if len(options) == 1:
+            return options[0][0] + options[0][3][0], self._order(options[0], before, after)[0], options[0]
         totals = [option[0] + option[3][0] for option in options]
         top = max(totals)
         tied = [option for option, total in zip(options, totals) if total >= top - 1e-9]

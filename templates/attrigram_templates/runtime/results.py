@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import Any, cast
 
+from .derivations import _evaluate
 from .features import (
     _BEST_K,
     _ERRORS,
@@ -81,9 +83,9 @@ class Result:
     def tree(self) -> Node | None:
         """The winning class's heaviest derivation."""
         if self._winner >= 0 and self._extra is None:
-            if _SEVERAL:
-                engine, pattern, k = self._owner()
-                self._extra = _tree(engine.grammar, engine.visit(pattern, k))
+            if _FACTORS:
+                engine, pattern, _ = self._owner()
+                self._extra = _tree(engine.grammar, _evaluate(engine.grammar, pattern, self._steps))
             else:
                 self._extra = _tree(_MODEL.grammar, _MODEL.visit(self._pattern, self._winner))
         return self._extra if self._winner >= 0 else None
@@ -92,8 +94,8 @@ class Result:
     def edits(self) -> list[dict[str, Any]]:
         """What error correction changed, in that derivation."""
         if _ERRORS and self._winner >= 0:
-            engine, pattern, k = self._owner()
-            return _edits(engine.grammar, pattern, engine.visit(pattern, k)) if engine.grammar.channels.allowed else []
+            engine, pattern, _ = self._owner()
+            return _edits(engine.grammar, pattern, self._steps) if engine.grammar.channels.allowed else []
         return []
 
     @property
@@ -118,11 +120,16 @@ class Result:
                 return _MODEL.owner(self._pattern, self._winner)  # type: ignore[no-any-return]
             return _MODEL, self._pattern, self._winner
 
-        def _root(self) -> list[Any]:
+        @cached_property
+        def _steps(self) -> Any:
             engine, pattern, k = self._owner()
+            return engine.derive(pattern, k)
+
+        def _root(self) -> list[Any]:
+            engine, pattern, _ = self._owner()
             if not _PYTHON and not engine.grammar.attributes:
                 return []
-            root = engine.visit(pattern, k)[-1]
+            root = _evaluate(engine.grammar, pattern, self._steps)[-1]
             return [root[name] for name in engine.grammar.attributes]
 
     def to_dict(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from operator import iadd
 from typing import Any
@@ -71,12 +71,12 @@ def _tree(grammar: _Grammar, visits: list[_Visit]) -> Node:
     return stack[0][0]
 
 
-def _edits(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> list[dict[str, Any]]:
-    edits = []
-    for visit in visits:
-        edit, _, terminal = ("insert", "", "") if visit.step == _INSERTED else visit.step.rpartition(" ")
-        if edit:
-            position = visit.span[1] - (edit != "delete")
+def _edits(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> list[dict[str, Any]]:
+    edits, done = [], int(steps[-1].split()[1]) if steps[-1].startswith("rotate ") else 0
+    for step in (step for step in steps if step not in grammar.productions):
+        edit, _, terminal = ("insert", "", "") if step == _INSERTED else step.rpartition(" ")
+        position, done = done, done + (edit != "delete")
+        if edit and edit != "rotate":
             position -= len(pattern[0]) * (position > len(pattern[0]) - (edit != "delete"))
             if _SPELLINGS:
                 terminal = grammar.spellings.get(terminal, terminal)

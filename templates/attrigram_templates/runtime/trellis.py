@@ -68,13 +68,16 @@ class _Trellis(_Automaton):
 
     @cached_property
     def groups(self) -> list[tuple[list[int], Self]]:
-        """Each group of classes with a trellis that can only go `forward`; none if the whole is small enough."""
+        """Each group of classes with its own trellis; none if the whole is small enough."""
         groups = _groups_of(list(map(len, self.cells)))
-        found = [(classes, copy(self)) for classes in groups if len(groups) > 1]
-        for classes, trellis in found:
-            trellis.groups = []
-            trellis._lay_out(_with_classes(self.grammar, classes), self.link_logs[classes])
-        return found
+        return [(classes, self.of_classes(classes)) for classes in groups if len(groups) > 1]
+
+    def of_classes(self, classes: list[int]) -> Self:
+        """A trellis that can only sweep."""
+        trellis = copy(self)
+        trellis.groups = []
+        trellis._lay_out(_with_classes(self.grammar, classes), self.link_logs[classes])
+        return trellis
 
     def _cells(self, by_source: bool) -> tuple[list[str], list[tuple[int, int, Sequence[str]]]]:
         """Edges that read one terminal share a cell if they go to one state, or else if they go on alike."""

@@ -64,7 +64,8 @@ def account_of(module: ModuleType, member: Member, pattern: Any, log_likelihood:
     note = "equal under least squares" if member.is_least_squares else f"{math.exp(member.log_prior):.4g}"
     factors.insert(0, Factor("prior", "prior", member.log_prior, note))
     has_edits = hasattr(grammar, "channels") and grammar.channels.allowed
-    edits = module._edits(grammar, pattern, visits) if has_edits else []
+    steps = [*(visit.step for visit in visits), f"rotate {visits[-1].span[0]}"]
+    edits = module._edits(grammar, pattern, steps) if has_edits else []
     return Account(member, pattern, member.log_prior + log_likelihood, factors, module._tree(grammar, visits), edits)
 
 

@@ -9,7 +9,9 @@ from attrigram.automata.chart import build_chart
 from attrigram.automata.dfa import build_dfa
 from attrigram.automata.finite import build_finite
 from attrigram.automata.lr import build_lr
+from attrigram.automata.regular import Edge
 from attrigram.automata.trellis import build_trellis
+from attrigram.automata.walks import walk_edges
 from attrigram.model.grammar import Grammar
 
 
@@ -32,13 +34,15 @@ class Plan:
     """Why each faster engine cannot run the grammar."""
 
 
-def _forest(analysis: Analysis) -> tuple[None, str, str]:
+def _forest(analysis: Analysis) -> tuple[list[Edge], str, str]:
     cost = "at most cubic in the tokens"
-    if analysis.grammar.best:
+    if edges := walk_edges(analysis):
+        cost = "linear in the tokens, times the different values that the scored attributes can have at one token"
+    elif analysis.grammar.best:
         cost += ", times K"
     elif analysis.nonlocal_factor:
         cost += " while the derivations of a span agree on the attributes that are scored, and more where they differ"
-    return None, "it runs every grammar", f"{cost}; a pattern past the limit of work is `too_large`"
+    return edges, "it runs every grammar", f"{cost}; a pattern past the limit of work is `too_large`"
 
 
 ENGINES = {

@@ -2,11 +2,20 @@
 
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.dfa import determinise
-from attrigram.automata.regular import Edge, recursion, unfold
+from attrigram.automata.regular import Edge, Recursion, recursion, unfold
 from attrigram.core.lowering import is_repeat
 
 MAX_STATES_WITH_DELETIONS = 400
 """Without a `limit`, deletions join every pair of states."""
+
+
+def require_ordered_ties(analysis: Analysis, loops: Recursion) -> None:
+    if written := [name for name in loops.left if not is_repeat(name)]:
+        try:
+            determinise(analysis)
+        except Unsuited:
+            fix = "write it as a repeat or with right recursion"
+            raise Unsuited(f"it cannot order tied parses of the left-recursive `{written[0]}`: {fix}") from None
 
 
 def build_trellis(analysis: Analysis) -> tuple[list[Edge], str, str]:
@@ -20,12 +29,7 @@ def build_trellis(analysis: Analysis) -> tuple[list[Edge], str, str]:
         raise Unsuited(analysis.nonlocal_factor)
     if len({channel.limit is None for channel in grammar.channels}) > 1:
         raise Unsuited("some classes have a `limit` of edits and others have none")
-    if written := [name for name in loops.left if not is_repeat(name)]:
-        try:
-            determinise(analysis)
-        except Unsuited:
-            fix = "write it as a repeat or with right recursion"
-            raise Unsuited(f"it cannot order tied parses of the left-recursive `{written[0]}`: {fix}") from None
+    require_ordered_ties(analysis, loops)
     edges = unfold(analysis, loops, all_tail_calls=True)
     states = len({edge.source for edge in edges})
     unlimited = any(channel.limit is None and channel.allows("delete") for channel in grammar.channels)

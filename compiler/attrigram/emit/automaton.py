@@ -42,14 +42,17 @@ def trellis_code(context: Context, plan: Plan) -> list[str]:
     context.flags.add("_LAZY_ATTRIBUTES")
     if "_TOKEN_SITES" in context.flags and not context.families <= {"categorical"}:
         context.flags.add("_NORMAL_TOKENS")
-    note_tail_calls(context, plan.tables)
     conditions_on_columns(context)
-    rows = [
-        [*edge[:3], *(str(step) for step in edge.steps if step.kind not in ("give", "keep"))] for edge in plan.tables
-    ]
+    return [*paths_code(context, plan.tables), "return _Trellis(grammar, table)"]
+
+
+def paths_code(context: Context, edges: list[Edge]) -> list[str]:
+    """The table of an automaton whose paths are the derivations."""
+    note_tail_calls(context, edges)
+    rows = [[*edge[:3], *(str(step) for step in edge.steps if step.kind not in ("give", "keep"))] for edge in edges]
     legend = [
         "The automaton. A row is: state, terminal, next state, steps.",
         PLACES,
         f"Steps: {STEPS}; `(` begins a node; `)` ends a loop.",
     ]
-    return [*table_code(legend, rows), "return _Trellis(grammar, table)"]
+    return table_code(legend, rows)

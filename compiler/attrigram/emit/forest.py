@@ -4,6 +4,7 @@ from typing import Any
 
 from attrigram.automata.plan import Plan
 from attrigram.core.liveness import SCORE, root_reads, score_dependencies
+from attrigram.emit.automaton import paths_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import block, literal, quote
 from attrigram.model.grammar import ROOT
@@ -24,4 +25,6 @@ def forest_code(context: Context, plan: Plan) -> list[str]:
     for name, table in dict[str, dict[str, Any]](reads=reads, needs=needs).items():
         rows = [f"{quote(key)}: {literal(row)}," for key, row in table.items()]
         lines += block(f"{name}={{", rows, "},") if rows else []
+    if plan.tables:
+        return [*paths_code(context, plan.tables), *block("return _Walker(", [*lines, "table=table,"], ")")]
     return block("return _Forest(", lines, ")")

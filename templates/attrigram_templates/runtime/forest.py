@@ -12,7 +12,7 @@ from .grammar import _Grammar
 from .ranking import _Ranking
 from .refinement import _Plans, _Refinement
 from .results import _TIE
-from .sums import _best, _count, _inside, _order
+from .sums import _best, _count, _inside, _Order, _order
 from .values import _ZERO, _Pattern
 
 
@@ -37,21 +37,28 @@ class _Forest(_Engine):
             _Refinement(self.plans, graph, pattern, cycles).run(self.root)
         return graph
 
+    def packed(self, pattern: _Pattern) -> tuple[_Graph, _Order]:
+        """Any graph with the pattern's derivations, and its order."""
+        graph = self.graph(pattern)
+        return graph, _order(graph.edges, graph.top)
+
+    def heaviest(self, graph: _Graph, order: _Order, k: int) -> Sequence[str]:
+        return [step for derivation in _best(graph, k, 1, order) for step in derivation.steps()]
+
     def score(self, pattern: _Pattern) -> _Score:
         best_only = False
         if _LEAST_SQUARES:
             best_only = True
         if _BEST_K and self.best:
             return self.ranking.score(pattern, best_only)
-        graph, classes = self.graph(pattern), range(len(self.grammar.statistics))
-        order, values = _order(graph.edges, graph.top), None
+        (graph, order), classes, values = self.packed(pattern), range(len(self.grammar.statistics)), None
         scores = [_inside(graph, order, k, best_only)[graph.top] for k in classes]
         if not _SEVERAL and not _PYTHON and self.grammar.attributes and max(scores) > _ZERO:
             # Finding the attributes now spares a second parse.
             totals = [scores[k] + prior for k, prior in _PRIORS]
             winner = next(k for k in classes if totals[k] >= max(totals) - _TIE)
-            if found := _best(graph, winner, 1):
-                root = _evaluate(self.grammar, pattern, found[0].steps())[-1]
+            if steps := self.heaviest(graph, order, winner):
+                root = _evaluate(self.grammar, pattern, steps)[-1]
                 values = [root[name] for name in self.grammar.attributes]
         return scores, values, True
 
@@ -60,7 +67,7 @@ class _Forest(_Engine):
             return self._any_derivation(pattern)
         if _BEST_K and self.best:
             return self.ranking.heaviest(pattern, k)
-        return _best(self.graph(pattern), k, 1)[0].steps()
+        return self.heaviest(*self.packed(pattern), k)
 
     def _any_derivation(self, pattern: _Pattern) -> Sequence[str]:
         graph, position, _, _ = self.parser.parse(pattern)
@@ -77,4 +84,4 @@ class _Forest(_Engine):
     def count(self, pattern: _Pattern, k: int) -> float:
         if _BEST_K and self.best and (count := self.ranking.count(pattern, k)) is not None:
             return count
-        return _count(self.graph(pattern), k)
+        return _count(self.packed(pattern)[0], k)

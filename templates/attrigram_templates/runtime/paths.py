@@ -1,7 +1,7 @@
 """One class's best path through a trellis, and the number of its paths. Both are found from the right."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,9 @@ from .channel import _INSERTED
 from .features import _ERRORS
 from .routes import _Routes
 from .tables import _tabulate
+from .ties import _FINISHED, _Option, _Ties, _unlinked
 from .values import _ZERO, _Pattern
 
-# A way to leave a state: its log weight, the step that its `.` stands for, its marks, and what follows it.
-_Option = tuple[float, str, Sequence[str], Any]
 _LEXICON = 1000  # states; with more, trying only those that a symbol allows beats weighing every arc
 _Combine = Callable[[list[_Option], int, int], Any]
 
@@ -24,7 +23,7 @@ class _Ways:
     """The edges that one class can take. `sources` has the states before each state, by the terminal between them."""
 
     def __init__(self, trellis: Any, k: int | None) -> None:
-        self.ranks = {name: rank for rank, name in enumerate(trellis.grammar.productions)}
+        self.ties = _Ties(trellis.grammar)
         self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
         self.sources: dict[str, dict[str, list[str]]] = {}
         self.routes: _Routes | None = None
@@ -42,7 +41,7 @@ class _Paths:
         if k not in trellis.ways:
             trellis.ways[k] = _Ways(trellis, k)
         ways: _Ways = trellis.ways[k]
-        self.ranks, self.leaving, self.sources = ways.ranks, ways.leaving, ways.sources
+        self.ties, self.leaving, self.sources = ways.ties, ways.leaving, ways.sources
         self.levels, self.cost = 1, 0
         if _ERRORS:
             channels = self.grammar.channels
@@ -164,11 +163,7 @@ class _Paths:
         return found[0]
 
     def best(self, rotation: int) -> list[str]:
-        path, node = self._routed(rotation) or ([], self._run(rotation, self._choose, (0.0, (), None)))
-        while node and node[2]:
-            _, read, marks, node = node[2]
-            path.append((read, marks))
-        return _postfix(path)
+        return _postfix(self._routed(rotation) or _unlinked(self._run(rotation, self.ties.choose, _FINISHED)))
 
     def _routed(self, rotation: int) -> Any:
         is_sparse, ways = len(self.leaving) > _LEXICON and not self.grammar.others, self.trellis.ways[self.k]
@@ -180,31 +175,4 @@ class _Paths:
             ways.routes = _Routes(self.trellis.of_classes([self.k]), self.leaving, self.levels, self.cost)
         if not ways.routes.suits(len(self.pattern[0])):
             return None
-        return ways.routes.best(_tabulate(self.grammar, [self.pattern]), rotation, self._choose)
-
-    def _choose(self, options: list[_Option], before: int, after: int) -> Any:
-        """The heaviest option, with the ends and ranks of the nodes that are open at its state."""
-        if len(options) == 1:
-            return options[0][0] + options[0][3][0], self._order(options[0], before, after)[0], options[0]
-        totals = [option[0] + option[3][0] for option in options]
-        top = max(totals)
-        tied = [option for option, total in zip(options, totals) if total >= top - 1e-9]
-        (open_nodes, _), i = min((self._order(option, before, after), i) for i, option in enumerate(tied))
-        return top, open_nodes, tied[i]
-
-    def _order(self, option: _Option, before: int, after: int) -> tuple[Any, Any]:
-        """Ties go to the option whose open nodes end first, outermost first, and then to its own earlier choices."""
-        _, read, marks, following = option
-        nodes, begun, place = list(following[1]), [], before if read == "$" or read.startswith("delete ") else after
-        for mark in reversed(marks):
-            if mark == ".":
-                place = before
-            elif mark == "(":
-                begun.append(nodes.pop())
-            elif mark == "[":
-                del nodes[-2]
-            elif mark[-1] == ">":
-                nodes.append((nodes[-1][0], self.ranks[mark[:-1]]))
-            elif mark[-6:-4] not in ("*.", "+."):
-                nodes.append((place, self.ranks.get(mark, 0)))
-        return nodes, begun[::-1]
+        return ways.routes.best(_tabulate(self.grammar, [self.pattern]), rotation, self.ties)

@@ -164,7 +164,7 @@ class _Refinement:
                 position = None if step.startswith("delete ") else (graph.spans[node][1] - 1) % len(self.pattern[0])
                 outcomes.append((known | grammar.token(step.rpartition(" ")[2], self.pattern, position), 0))
             for values, children in outcomes:
-                scored = self._scored(label, values) if _SCORE in wanted else label
+                scored = _scored_label(grammar, label, values) if _SCORE in wanted else label
                 if scored:
                     found = tuple([values[name] for name in wanted])
                     if (key := _key(found)) not in answers:
@@ -206,13 +206,13 @@ class _Refinement:
                     node = graph.add((graph.spans[sequence][0], graph.spans[child][1]), (graph.join, node, child))
                 yield node
 
-    def _scored(self, label: _Label, values: dict[str, Any]) -> _Label | None:
-        """The label with the node's densities, or None if a guard fails or no class is left."""
-        grammar = self.grammar
-        production = grammar.productions[label.steps[-1]]
-        if not all(_holds(values[target]) for target in production.equations if target.startswith("where ")):
-            return None
-        if production.rule not in grammar.sites_of:
-            return label
-        logs = _total(grammar, [("", label.logs), *_node_factors(grammar, production.rule, values, values)])
-        return label._replace(logs=logs, values=values) if max(logs) > _ZERO else None
+
+def _scored_label(grammar: _Grammar, label: _Label, values: dict[str, Any]) -> _Label | None:
+    """The label with the node's densities, or None if a guard fails or no class is left."""
+    production = grammar.productions[label.steps[-1]]
+    if not all(_holds(values[target]) for target in production.equations if target.startswith("where ")):
+        return None
+    if production.rule not in grammar.sites_of:
+        return label
+    logs = _total(grammar, [("", label.logs), *_node_factors(grammar, production.rule, values, values)])
+    return label._replace(logs=logs, values=values) if max(logs) > _ZERO else None

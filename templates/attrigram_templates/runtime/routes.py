@@ -3,7 +3,7 @@
 A node is a state with a number of edits still allowed. The end of the pattern is read as one more token, `$`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,8 @@ from .arithmetic import _closure_of, _Logs
 from .channel import _INSERTED
 from .features import _ERRORS
 from .tables import _Table
-from .values import _ZERO, _Array
+from .ties import _Ties
+from .values import _ZERO
 
 _ROUTE_BLOCK = 30_000  # arcs times tokens that are weighed at once
 _ROUTE_MARKS = 200_000_000  # bytes for one pattern
@@ -52,7 +53,9 @@ class _Routes:
         self.sources, self.targets = np.reshape([arc[:2] for arc in self.arcs], (-1, 2)).T.astype(int)
         self.logs, self.count = np.array([arc.log for arc in self.arcs]), sum(a.column is not None for a in self.arcs)
         self.columns = np.array([arc.column for arc in self.arcs[: self.count]], int)
-        self.reading = _Maxima(self.size, *(a[: self.count] for a in (self.sources, self.targets, self.logs)), _ZERO)
+        reads = slice(self.count)
+        self.reading = _Maxima(self.size, self.sources[reads], self.targets[reads], self.logs[reads], _ZERO)
+        self.reading_columns = np.append(self.columns, [0] * self.size)[self.reading.order]
         self.leaving: list[tuple[list[int], list[int]]] = [([], []) for _ in range(self.size)]
         for number, arc in enumerate(self.arcs):
             self.leaving[arc.source][arc.column is None].append(number)
@@ -95,7 +98,6 @@ class _Routes:
         """By token and arc: whether no way from the arc's source is better. None if the pattern has no path."""
         size, reading, reduce = len(table.codes), self.reading, np.maximum.reduceat
         sweep, step, blocks = self.trellis.sweep(_Logs, table), _ROUTE_BLOCK // (len(self.arcs) + 1) + 1, []
-        columns = np.append(self.columns, [0] * self.size)[reading.order]
         best = np.where(np.arange(self.size) % len(self.states), _ZERO, 0.0)
         for past in range(size + 1, 0, -step):
             first = max(past - step, 0)
@@ -106,7 +108,7 @@ class _Routes:
             emitted[len(index) :, 0] = 0
             values = np.empty((past - first + 1, self.size))
             values[-1] = best
-            for logs, out in zip(emitted[::-1, columns] + reading.logs, values[-2::-1]):
+            for logs, out in zip(emitted[::-1, self.reading_columns] + reading.logs, values[-2::-1]):
                 best = reduce(best[reading.targets] + logs, reading.starts, out=out)
                 if _ERRORS:
                     for _ in range(self.turns):
@@ -116,32 +118,17 @@ class _Routes:
             blocks.append((np.hstack([read, deleted]) >= values[:-1, self.sources] - 1e-9).tobytes())
         return b"".join(blocks[::-1]) if best[self.size - len(self.states) + 1] > _ZERO else None
 
-    def best(self, table: _Table, rotation: int, choose: Callable[..., Any]) -> Any:
-        """The steps up to the first tie, and what `choose` makes of the rest. None leaves it to the slow search."""
+    def best(self, table: _Table, rotation: int, ties: _Ties) -> list[tuple[str, Sequence[str]]]:
+        """An empty path leaves the pattern to the slow search."""
         with np.errstate(all="ignore"):
             if (marks := self._marks(table, rotation)) is None:
-                return None
+                return []
         arcs, leaving, width = self.arcs, self.leaving, len(self.arcs)
 
-        def onward(place: int, node: int) -> list[_Arc]:
+        def onward(place: int, node: int) -> list[Any]:
             """A deletion has to be better than every way to read."""
             row, (reading, deleting) = place * width, leaving[node]
-            return [arcs[i] for i in reading if marks[row + i]] or [arcs[i] for i in deleting if marks[row + i]]
+            found = [(arcs[i].read, arcs[i].marks, (place + 1, arcs[i].target)) for i in reading if marks[row + i]]
+            return found or [(arcs[i].read, arcs[i].marks, (place, arcs[i].target)) for i in deleting if marks[row + i]]
 
-        path, place, node = [], 0, self.size - len(self.states) + 1
-        while len(found := onward(place, node) if place <= len(table.codes) else []) == 1:
-            _, node, _, column, read, steps = found[0]
-            path.append((read, steps))
-            place += column is not None
-        ends = range(0, self.size, len(self.states))
-        chosen: dict[Any, Any] = {(len(table.codes) + 1, end): (0.0, (), None) for end in ends}
-        todo: list[tuple[Any, Any]] = [((place, node), None)]
-        while todo:
-            key, ways = todo.pop()
-            if ways:
-                chosen[key] = choose([(0.0, a.read, a.marks, chosen[after]) for a, after in ways], key[0], key[0] + 1)
-            elif key not in chosen:
-                if not (ways := [(a, (key[0] + (a.column is not None), a.target)) for a in onward(*key)]):
-                    return None
-                todo += [(key, ways), *[(after, None) for _, after in ways]]
-        return path, chosen[place, node]
+        return ties.first((0, self.size - len(self.states) + 1), onward)

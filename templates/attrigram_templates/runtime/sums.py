@@ -170,9 +170,9 @@ def _precedence(payer: _Graph | None, first: _Derivation, second: _Derivation) -
     return 0
 
 
-def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
-    """The `count` heaviest derivations in class k, in order."""
-    best = _inside(graph, _order(graph.edges, graph.top), k, True)
+def _best(graph: _Graph, k: int, count: int, whole: _Order | None = None) -> Sequence[_Derivation]:
+    """The `count` heaviest derivations in class k, in order. `whole` is the graph's order, if it is known."""
+    best = _inside(graph, whole or _order(graph.edges, graph.top), k, True)
     edges = _Pruned(graph, best, k, 1e-9 + 1e-14 * abs(best[graph.top]) if count == 1 else math.inf)
     found: dict[int, Sequence[Any]] = {0: [None]}
     # With a large K, sorting ties is most of the work.

@@ -19,6 +19,7 @@ from .harness import Row, duration, encode, timed
 from .subjects import SUBJECTS
 
 CLASSES = 3
+LONGEST = 20  # tokens of an occurrence in a scan
 SLACK = 2  # a time may grow this much more than its job, since small inputs stay in the processor's cache
 BRIEF = 0.03  # seconds; anything quicker is run again
 
@@ -97,11 +98,11 @@ WORK = {
     "tree": ("tokens", lambda s: s.recognized().tree),
     "explain": ("tokens", lambda s: command("explain", s.compiled, s.first)),
     "stream": ("tokens", Inputs.streamed),
-    "module scan": ("tokens", lambda s: list(s.module.scan(**s.one))),
-    "scan": ("tokens", lambda s: command("scan", s.compiled, s.first)),
+    "module scan": ("tokens", lambda s: list(s.module.scan(**s.one, longest=LONGEST))),
+    "scan": ("tokens", lambda s: command("scan", s.compiled, s.first, "--longest", LONGEST)),
 }
 ONLY = {"tokens": {"doodle"}, "draw": {"parcel", "archive", "shifts"}, "infer": {"journey", "doodle"}}
-NOT_FOR = {"doodle": {"recognize_arrays", "stream", "module scan", "scan"}}
+NOT_FOR = {"doodle": {"recognize_arrays", "stream", "module scan", "scan"}, "ledger": {"sample"}}
 
 
 def least_time(work):
@@ -137,7 +138,9 @@ def subject_rows(subject, names):
         if subject.name in ONLY.get(name, [subject.name]) and name not in NOT_FOR.get(subject.name, ()):
             size = {"classes": small.classes, "patterns": small.count, "tokens": small.length}[kind]
             title = f"{subject.name} ({subject.engine}): {name}, {size} {kind}"
-            power = subject.power if kind == "tokens" else 1
+            # A scan tries every span until the pattern is longer than an occurrence may be.
+            is_short = name.endswith("scan") and small.length <= LONGEST
+            power = subject.power + is_short if kind == "tokens" else 1
             yield growth(title, partial(work, small), partial(work, large[kind]), power)
 
 

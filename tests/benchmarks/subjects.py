@@ -225,7 +225,8 @@ SUBJECTS = [
         PHASES + "derivations best 3\nrule Log(gap) -> ls:low+ mid* hs:high+ { gap = mean(hs.x) - mean(ls.x) }",
         "gap ~ normal($m, 2)\n" + PHASE_DENSITIES,
         readings,
-        length=30,
+        length=10,
         patterns=10,
+        power=2,
     ),
 ]

@@ -53,7 +53,7 @@ def advise(plans: Sequence[Plan], decide: str = "bayes") -> list[Diagnostic]:
     grammars = [plan.grammar for plan in plans]
     # The least-squares rules ignore the probabilities of alternatives, and before `fit` they are only stand-ins.
     weighted = [grammar for grammar in grammars if decide == "bayes" and not grammar.unfitted]
-    return [*(warning for grammar in weighted for warning in _endless(grammar)), *_unequal_counts(grammars)]
+    return [*(warning for grammar in weighted for warning in _endless(grammar)), *_unequal_counts(plans)]
 
 
 def _endless(grammar: Grammar) -> Iterator[Diagnostic]:
@@ -92,8 +92,9 @@ def _share(share: float) -> str:
     return f"{100 * share:.{3 if share < 0.999 else 6}g}%"
 
 
-def _unequal_counts(grammars: list[Grammar]) -> Iterator[Diagnostic]:
-    if found := find_unequal_counts(grammars):
+def _unequal_counts(plans: Sequence[Plan]) -> Iterator[Diagnostic]:
+    is_unambiguous = len(plans) == 1 and plans[0].engine in ("finite", "dfa", "lr")
+    if found := find_unequal_counts([plan.grammar for plan in plans], is_unambiguous):
         pattern, fewer, more = found
 
         def shown(reading: Reading) -> str:

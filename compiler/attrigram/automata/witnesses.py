@@ -188,7 +188,9 @@ class _Counter:
         return leaves
 
 
-def find_unequal_counts(grammars: Sequence[Grammar]) -> tuple[str, Reading, Reading] | None:
+def find_unequal_counts(
+    grammars: Sequence[Grammar], is_unambiguous: bool = False
+) -> tuple[str, Reading, Reading] | None:
     """A pattern, a derivation of it that scores fewer numbers, and one that scores more."""
     kinds: dict[tuple[str, object, frozenset[Site], object], tuple[Grammar, Class]] = {}
     for grammar in grammars:
@@ -199,7 +201,8 @@ def find_unequal_counts(grammars: Sequence[Grammar]) -> tuple[str, Reading, Read
             kinds.setdefault(
                 (grammar.name, used, frozenset(d.site for d in measured(class_)), edits), (grammar, class_)
             )
-    if not any(sites for _, _, sites, _ in kinds):
+    scored = {sites for _, _, sites, _ in kinds}
+    if not any(scored) or (is_unambiguous and len(scored) == 1):
         return None
     alphabet, budget = Alphabet(grammars), _budget(grammars)
     counters = [_Counter(grammar, class_, alphabet, budget) for grammar, class_ in kinds.values()]

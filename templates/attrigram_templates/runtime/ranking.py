@@ -9,7 +9,7 @@ from .derivations import _evaluate, _factors, _root_factors, _total
 from .earley import _Earley
 from .engine import _Score
 from .features import _ERRORS
-from .sums import _best
+from .sums import _best, _order
 from .values import _ZERO, _log, _log_sum, _Pattern
 
 _REMEMBERED_STRINGS = 1024
@@ -96,7 +96,8 @@ class _Ranking:
 
     def _search(self, pattern: _Pattern, most: int | None) -> _Parses:
         graph = self.parser.parse(pattern, edit_limit=most)[0]
-        found = {k: _best(graph, k, self.best + 1) for k in set(self.twins)}
+        order = _order(graph.edges, graph.top)
+        found = {k: _best(graph, k, self.best + 1, order) for k in set(self.twins)}
         ranked = {k: [(each.log, tuple(each.steps())) for each in found[k][: self.best]] for k in found}
         return _Parses([ranked[k] for k in self.twins], all(len(each) <= self.best for each in found.values()))
 

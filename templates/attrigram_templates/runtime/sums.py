@@ -118,6 +118,18 @@ class _Pruned(dict[int, list[tuple[_Label, int, int]]]):
         return self.setdefault(node, [e for e in self.edges[node] if e[0].logs[k] + best[e[1]] + best[e[2]] > floor])
 
 
+def _detour(graph: _Graph, best: list[float], k: int, count: int) -> float:
+    """A loss that so many derivations stay within: those that leave the best one by a single edge."""
+    losses, todo, seen = list[float](), [graph.top] * (best[graph.top] > _ZERO), {0}
+    while todo:
+        if (node := todo.pop()) not in seen:
+            seen.add(node)
+            ways = sorted((best[node] - label.logs[k] - best[a] - best[b], a, b) for label, a, b in graph.edges[node])
+            losses += [way[0] for way in ways[1 : count + 1]]
+            todo += ways[0][1:]
+    return sorted(losses)[count - 1] if len(losses) >= count else math.inf
+
+
 def _extends_repeat(label: _Label) -> bool:
     return label.rank < 0 and label.steps[0].endswith(("*.more", "+.more"))
 
@@ -173,7 +185,8 @@ def _precedence(payer: _Graph | None, first: _Derivation, second: _Derivation) -
 def _best(graph: _Graph, k: int, count: int, whole: _Order | None = None) -> Sequence[_Derivation]:
     """The `count` heaviest derivations in class k, in order. `whole` is the graph's order, if it is known."""
     best = _inside(graph, whole or _order(graph.edges, graph.top), k, True)
-    edges = _Pruned(graph, best, k, 1e-9 + 1e-14 * abs(best[graph.top]) if count == 1 else math.inf)
+    margin = 1e-9 + 1e-14 * abs(best[graph.top])
+    edges = _Pruned(graph, best, k, margin if count == 1 else 1000 * margin + _detour(graph, best, k, count - 1))
     found: dict[int, Sequence[Any]] = {0: [None]}
     # With a large K, sorting ties is most of the work.
     order, precedence = _order(edges, graph.top), cmp_to_key(partial(_precedence, graph if count > 100 else None))

@@ -2872,6 +2872,64 @@ def _normal_vector(**parameters: Any) -> _Density:
     return _wide_normal(*_moments(**parameters))
 
 
+# --- The attributes of a derivation in which some are inherited.
+
+class _NotYet(Exception):
+    """An equation reads an attribute that another node has still to set."""
+
+def _tour(production: Any) -> list[tuple[int | None, str, str]]:
+    """For each equation: the child that it sets, if any, the key, and its target. A child's turn has no target.
+
+    That turn comes as soon as the child has all that it inherits.
+    """
+    tour: list[tuple[int | None, str, str]] = []
+    for target in production.equations:
+        name, _, key = target.partition(".")
+        is_inherited = key and name in production.children
+        tour.append((production.children[name], key, target) if is_inherited else (None, target, target))
+    for child in reversed(range(len(production.symbols))):
+        tour.insert(max((i + 1 for i, stop in enumerate(tour) if stop[0] == child), default=0), (child, "", ""))
+    return tour
+
+def _settle(grammar: Any, visits: list[Any]) -> None:
+    """One tour of the tree sets nearly all. A node with an equation that had to wait is looked at again."""
+    tours, productions, waiting = grammar.tours, grammar.productions, []
+    root = next(visit for visit in reversed(visits) if visit.step in tours)
+    path = [(root, iter(tours[root.step]))]
+    while path:
+        visit, stops = path[-1]
+        for child, key, target in stops:
+            node = visit if child is None else visit.children[child]
+            if target:
+                try:
+                    node[key] = _attempt(productions[visit.step].equations[target], visit)
+                except _NotYet:
+                    waiting.append(visit)
+            elif node.step in tours:
+                path.append((node, iter(tours[node.step])))
+                break
+        else:
+            path.pop()
+    if waiting:
+        _settle_rest(grammar, {id(child): visit for visit in visits for child in visit.children}, waiting[::-1])
+
+def _settle_rest(grammar: Any, parents: dict[int, Any], todo: list[Any]) -> None:
+    """Runs each equation once its inputs are there. A node that gets a new input is woken."""
+    while todo:
+        visit = todo.pop()
+        woken = {}
+        for child, key, target in grammar.tours[visit.step]:
+            node = visit if child is None else visit.children[child]
+            if target and key not in node:
+                try:
+                    node[key] = _attempt(grammar.productions[visit.step].equations[target], visit)
+                except _NotYet:
+                    continue
+                if (neighbour := parents.get(id(visit)) if node is visit else node) is not None:
+                    woken[id(neighbour)] = neighbour
+        todo += woken.values()
+
+
 # --- Many normal densities and mixtures of them on the same values, scored together by products of matrices.
 
 _NORMALS = ("normal", "normal_pair", "normal_vector", "nlse", "wlse", "ulse")
@@ -3116,6 +3174,7 @@ class _Grammar:
             children = {binding or symbol: i for i, (binding, _, symbol) in enumerate(items)}
             self.productions[name] = _Production(rule, [item[2] for item in items], children, equations)
             self.rules.setdefault(rule, []).append(name)
+        self.tours = {name: _tour(production) for name, production in self.productions.items()}
         self.weights = {name: logs for rule in self.rules for name, logs in zip(self.rules[rule], self._logs(rule))}
         self.densities = {name: self._densities(name) for name in self.sites}
         self.sites_of: dict[str, list[str]] = {}
@@ -3508,15 +3567,12 @@ class _Visit(dict[str, Any]):
             raise _NotYet
         return self.children[self.names[name]][attribute]
 
-class _NotYet(Exception):
-    """An equation reads an attribute that another node has still to set."""
-
 def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> list[_Visit]:
     """The nodes of a derivation, with the root last."""
     visits, stack, start, position = list[_Visit](), list[_Visit](), 0, 0
     for step in steps:
         if production := grammar.productions.get(step):
-            children, stack[len(stack) - len(production.symbols) :] = stack[len(stack) - len(production.symbols) :], []
+            children, stack[first:] = stack[(first := len(stack) - len(production.symbols)) :], []
             visit = _Visit(step, (children[0].span[0] if children else start, start), children, production.children)
         else:
             visit = _Visit(step, (start, start := (position := position + 1)))
@@ -3526,34 +3582,14 @@ def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> lis
     _settle(grammar, visits)
     return visits
 
-def _settle(grammar: _Grammar, visits: list[_Visit]) -> None:
-    """Runs each equation once its inputs are there. A node that gets a new input is looked at again."""
-    todo = [visit for visit in reversed(visits) if visit.step in grammar.productions]
-    parents = {id(child): visit for visit in todo for child in visit.children}
-    while todo:
-        visit = todo.pop()
-        woken = {}
-        for target, equation in grammar.productions[visit.step].equations.items():
-            name, _, attribute = target.partition(".")
-            owner, key = (
-                (visit.children[visit.names[name]], attribute) if name in visit.names and attribute else (visit, target)
-            )
-            if key not in owner:
-                try:
-                    owner[key] = _attempt(equation, visit)
-                except _NotYet:
-                    continue
-                if (neighbour := parents.get(id(visit)) if owner is visit else owner) is not None:
-                    woken[id(neighbour)] = neighbour
-        todo += woken.values()
-
 def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iterator[_Factor]:
     """Each factor of a derivation's weight. Their kinds are the keys of `_PHRASES`."""
     _ = len(grammar.statistics)
     for visit in visits:
         if production := grammar.productions.get(visit.step):
             yield ("alternative", visit.step), grammar.weights[visit.step]
-            yield from _node_factors(grammar, production.rule, visit, visit)
+            if production.rule in grammar.sites_of:
+                yield from _node_factors(grammar, production.rule, visit, visit)
     yield from _root_factors(grammar, pattern, visits[-1])
 
 def _node_factors(grammar: _Grammar, owner: str, values: Any, scored: Any) -> Iterator[_Factor]:
@@ -3566,9 +3602,7 @@ def _root_factors(grammar: _Grammar, pattern: _Pattern, root: Any) -> Iterator[_
     return _node_factors(grammar, "", root, root)
 
 def _total(grammar: _Grammar, factors: Any) -> list[float]:
-    scores = [0.0] * len(grammar.statistics)
-    for _, logs in factors:
-        scores = [score + log for score, log in zip(scores, logs)]
+    scores = map(sum, zip([0.0] * len(grammar.statistics), *[logs for _, logs in factors]))
     return [score if score > _ZERO else _ZERO for score in scores]
 
 
@@ -3672,7 +3706,8 @@ class Result:
     def tree(self) -> Node | None:
         """The winning class's heaviest derivation."""
         if self._winner >= 0 and self._extra is None:
-            self._extra = _tree(_MODEL.grammar, _MODEL.visit(self._pattern, self._winner))
+            engine, pattern, _ = self._owner()
+            self._extra = _tree(engine.grammar, _evaluate(engine.grammar, pattern, self._steps))
         return self._extra if self._winner >= 0 else None
 
     @property
@@ -3693,11 +3728,16 @@ class Result:
     def _owner(self) -> tuple[Any, Any, int]:
         return _MODEL, self._pattern, self._winner
 
-    def _root(self) -> list[Any]:
+    @cached_property
+    def _steps(self) -> Any:
         engine, pattern, k = self._owner()
+        return engine.derive(pattern, k)
+
+    def _root(self) -> list[Any]:
+        engine, pattern, _ = self._owner()
         if not engine.grammar.attributes:
             return []
-        root = engine.visit(pattern, k)[-1]
+        root = _evaluate(engine.grammar, pattern, self._steps)[-1]
         return [root[name] for name in engine.grammar.attributes]
 
     def to_dict(self) -> dict[str, Any]:

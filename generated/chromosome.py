@@ -317,7 +317,7 @@ def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> lis
     visits, stack, start, position = list[_Visit](), list[_Visit](), 0, 0
     for step in steps:
         if production := grammar.productions.get(step):
-            children, stack[len(stack) - len(production.symbols) :] = stack[len(stack) - len(production.symbols) :], []
+            children, stack[first:] = stack[(first := len(stack) - len(production.symbols)) :], []
             visit = _Visit(step, (children[0].span[0] if children else start, start), children, production.children)
             visit.update((target, equation(visit)) for target, equation in production.equations.items())
         else:

@@ -1064,10 +1064,11 @@ def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> lis
     givens = _givens(grammar, pattern)
     for step in steps:
         if production := grammar.productions.get(step):
-            children, stack[len(stack) - len(production.symbols) :] = stack[len(stack) - len(production.symbols) :], []
+            children, stack[first:] = stack[(first := len(stack) - len(production.symbols)) :], []
             visit = _Visit(step, (children[0].span[0] if children else start, start), children, production.children)
             visit.update(givens)
-            visit.update((target, _attempt(equation, visit)) for target, equation in production.equations.items())
+            for target, equation in production.equations.items():
+                visit[target] = _attempt(equation, visit)
         else:
             visit = _Visit(step, (start, start := (position := position + 1)))
             visit.update(grammar.token(step, pattern, (position - 1) % len(pattern[0])))
@@ -1081,7 +1082,8 @@ def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iter
     for visit in visits:
         if production := grammar.productions.get(visit.step):
             yield ("alternative", visit.step), grammar.weights[visit.step]
-            yield from _node_factors(grammar, production.rule, visit, visit)
+            if production.rule in grammar.sites_of:
+                yield from _node_factors(grammar, production.rule, visit, visit)
     yield from _root_factors(grammar, pattern, visits[-1])
 
 def _node_factors(grammar: _Grammar, owner: str, values: Any, scored: Any) -> Iterator[_Factor]:
@@ -1096,9 +1098,7 @@ def _root_factors(grammar: _Grammar, pattern: _Pattern, root: Any) -> Iterator[_
     return _node_factors(grammar, "", root, root)
 
 def _total(grammar: _Grammar, factors: Any) -> list[float]:
-    scores = [0.0] * len(grammar.statistics)
-    for _, logs in factors:
-        scores = [score + log for score, log in zip(scores, logs)]
+    scores = map(sum, zip([0.0] * len(grammar.statistics), *[logs for _, logs in factors]))
     return [score if score > _ZERO else _ZERO for score in scores]
 
 
@@ -1207,7 +1207,8 @@ class Result:
     def tree(self) -> Node | None:
         """The winning class's heaviest derivation."""
         if self._winner >= 0 and self._extra is None:
-            self._extra = _tree(_MODEL.grammar, _MODEL.visit(self._pattern, self._winner))
+            engine, pattern, _ = self._owner()
+            self._extra = _tree(engine.grammar, _evaluate(engine.grammar, pattern, self._steps))
         return self._extra if self._winner >= 0 else None
 
     @property
@@ -1231,9 +1232,14 @@ class Result:
     def _owner(self) -> tuple[Any, Any, int]:
         return _MODEL, self._pattern, self._winner
 
-    def _root(self) -> list[Any]:
+    @cached_property
+    def _steps(self) -> Any:
         engine, pattern, k = self._owner()
-        root = engine.visit(pattern, k)[-1]
+        return engine.derive(pattern, k)
+
+    def _root(self) -> list[Any]:
+        engine, pattern, _ = self._owner()
+        root = _evaluate(engine.grammar, pattern, self._steps)[-1]
         return [root[name] for name in engine.grammar.attributes]
 
     def to_dict(self) -> dict[str, Any]:
@@ -2192,6 +2198,17 @@ class _Pruned(dict[int, list[tuple[_Label, int, int]]]):
         best, k, floor = self.best, self.k, self.best[node] - self.margin
         return self.setdefault(node, [e for e in self.edges[node] if e[0].logs[k] + best[e[1]] + best[e[2]] > floor])
 
+def _detour(graph: _Graph, best: list[float], k: int, count: int) -> float:
+    """A loss that so many derivations stay within: those that leave the best one by a single edge."""
+    losses, todo, seen = list[float](), [graph.top] * (best[graph.top] > _ZERO), {0}
+    while todo:
+        if (node := todo.pop()) not in seen:
+            seen.add(node)
+            ways = sorted((best[node] - label.logs[k] - best[a] - best[b], a, b) for label, a, b in graph.edges[node])
+            losses += [way[0] for way in ways[1 : count + 1]]
+            todo += ways[0][1:]
+    return sorted(losses)[count - 1] if len(losses) >= count else math.inf
+
 def _extends_repeat(label: _Label) -> bool:
     return label.rank < 0 and label.steps[0].endswith(("*.more", "+.more"))
 
@@ -2241,10 +2258,11 @@ def _precedence(payer: _Graph | None, first: _Derivation, second: _Derivation) -
             todo += reversed(list(zip(ours, theirs)))
     return 0
 
-def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
-    """The `count` heaviest derivations in class k, in order."""
-    best = _inside(graph, _order(graph.edges, graph.top), k, True)
-    edges = _Pruned(graph, best, k, 1e-9 + 1e-14 * abs(best[graph.top]) if count == 1 else math.inf)
+def _best(graph: _Graph, k: int, count: int, whole: _Order | None = None) -> Sequence[_Derivation]:
+    """The `count` heaviest derivations in class k, in order. `whole` is the graph's order, if it is known."""
+    best = _inside(graph, whole or _order(graph.edges, graph.top), k, True)
+    margin = 1e-9 + 1e-14 * abs(best[graph.top])
+    edges = _Pruned(graph, best, k, margin if count == 1 else 1000 * margin + _detour(graph, best, k, count - 1))
     found: dict[int, Sequence[Any]] = {0: [None]}
     # With a large K, sorting ties is most of the work.
     order, precedence = _order(edges, graph.top), cmp_to_key(partial(_precedence, graph if count > 100 else None))
@@ -2422,7 +2440,7 @@ class _Refinement:
                 position = None if step.startswith("delete ") else (graph.spans[node][1] - 1) % len(self.pattern[0])
                 outcomes.append((known | grammar.token(step.rpartition(" ")[2], self.pattern, position), 0))
             for values, children in outcomes:
-                scored = self._scored(label, values) if _SCORE in wanted else label
+                scored = _scored_label(grammar, label, values) if _SCORE in wanted else label
                 if scored:
                     found = tuple([values[name] for name in wanted])
                     if (key := _key(found)) not in answers:
@@ -2464,16 +2482,15 @@ class _Refinement:
                     node = graph.add((graph.spans[sequence][0], graph.spans[child][1]), (graph.join, node, child))
                 yield node
 
-    def _scored(self, label: _Label, values: dict[str, Any]) -> _Label | None:
-        """The label with the node's densities, or None if a guard fails or no class is left."""
-        grammar = self.grammar
-        production = grammar.productions[label.steps[-1]]
-        if not all(_holds(values[target]) for target in production.equations if target.startswith("where ")):
-            return None
-        if production.rule not in grammar.sites_of:
-            return label
-        logs = _total(grammar, [("", label.logs), *_node_factors(grammar, production.rule, values, values)])
-        return label._replace(logs=logs, values=values) if max(logs) > _ZERO else None
+def _scored_label(grammar: _Grammar, label: _Label, values: dict[str, Any]) -> _Label | None:
+    """The label with the node's densities, or None if a guard fails or no class is left."""
+    production = grammar.productions[label.steps[-1]]
+    if not all(_holds(values[target]) for target in production.equations if target.startswith("where ")):
+        return None
+    if production.rule not in grammar.sites_of:
+        return label
+    logs = _total(grammar, [("", label.logs), *_node_factors(grammar, production.rule, values, values)])
+    return label._replace(logs=logs, values=values) if max(logs) > _ZERO else None
 
 
 # --- The general engine: exact for every grammar, up to a limit of work.
@@ -2495,17 +2512,24 @@ class _Forest(_Engine):
             _Refinement(self.plans, graph, pattern, cycles).run(self.root)
         return graph
 
+    def packed(self, pattern: _Pattern) -> tuple[_Graph, _Order]:
+        """Any graph with the pattern's derivations, and its order."""
+        graph = self.graph(pattern)
+        return graph, _order(graph.edges, graph.top)
+
+    def heaviest(self, graph: _Graph, order: _Order, k: int) -> Sequence[str]:
+        return [step for derivation in _best(graph, k, 1, order) for step in derivation.steps()]
+
     def score(self, pattern: _Pattern) -> _Score:
         best_only = False
-        graph, classes = self.graph(pattern), range(len(self.grammar.statistics))
-        order, values = _order(graph.edges, graph.top), None
+        (graph, order), classes, values = self.packed(pattern), range(len(self.grammar.statistics)), None
         scores = [_inside(graph, order, k, best_only)[graph.top] for k in classes]
         return scores, values, True
 
     def derive(self, pattern: _Pattern, k: int | None) -> Sequence[str]:
         if k is None:
             return self._any_derivation(pattern)
-        return _best(self.graph(pattern), k, 1)[0].steps()
+        return self.heaviest(*self.packed(pattern), k)
 
     def _any_derivation(self, pattern: _Pattern) -> Sequence[str]:
         graph, position, _, _ = self.parser.parse(pattern)
@@ -2518,7 +2542,7 @@ class _Forest(_Engine):
         raise self.stuck(pattern[0], *self.parser.parse(pattern, blind_from=position)[1:])
 
     def count(self, pattern: _Pattern, k: int) -> float:
-        return _count(self.graph(pattern), k)
+        return _count(self.packed(pattern)[0], k)
 
 
 # --- The stage `runs`: consecutive tokens of a like value become one token, named after the value's band.

@@ -9494,9 +9494,10 @@ def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> lis
     visits, stack, start, position = list[_Visit](), list[_Visit](), 0, 0
     for step in steps:
         if production := grammar.productions.get(step):
-            children, stack[len(stack) - len(production.symbols) :] = stack[len(stack) - len(production.symbols) :], []
+            children, stack[first:] = stack[(first := len(stack) - len(production.symbols)) :], []
             visit = _Visit(step, (children[0].span[0] if children else start, start), children, production.children)
-            visit.update((target, _attempt(equation, visit)) for target, equation in production.equations.items())
+            for target, equation in production.equations.items():
+                visit[target] = _attempt(equation, visit)
         else:
             visit = _Visit(step, (start, start := (position := position + 1)))
             visit.update(grammar.token(step, pattern, (position - 1) % len(pattern[0])))
@@ -9510,7 +9511,8 @@ def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iter
     for visit in visits:
         if production := grammar.productions.get(visit.step):
             yield ("alternative", visit.step), grammar.weights[visit.step]
-            yield from _node_factors(grammar, production.rule, visit, visit)
+            if production.rule in grammar.sites_of:
+                yield from _node_factors(grammar, production.rule, visit, visit)
         if not production:
             yield from _token_factors(grammar, pattern, visit.step, visit.span[1] - 1)
     yield from _root_factors(grammar, pattern, visits[-1])
@@ -9534,9 +9536,7 @@ def _token_factors(grammar: _Grammar, pattern: _Pattern, step: str, position: in
             yield ("token density", name, position + 1), weights
 
 def _total(grammar: _Grammar, factors: Any) -> list[float]:
-    scores = [0.0] * len(grammar.statistics)
-    for _, logs in factors:
-        scores = [score + log for score, log in zip(scores, logs)]
+    scores = map(sum, zip([0.0] * len(grammar.statistics), *[logs for _, logs in factors]))
     return [score if score > _ZERO else _ZERO for score in scores]
 
 
@@ -9644,7 +9644,8 @@ class Result:
     def tree(self) -> Node | None:
         """The winning class's heaviest derivation."""
         if self._winner >= 0 and self._extra is None:
-            self._extra = _tree(_MODEL.grammar, _MODEL.visit(self._pattern, self._winner))
+            engine, pattern, _ = self._owner()
+            self._extra = _tree(engine.grammar, _evaluate(engine.grammar, pattern, self._steps))
         return self._extra if self._winner >= 0 else None
 
     @property
@@ -9668,11 +9669,16 @@ class Result:
     def _owner(self) -> tuple[Any, Any, int]:
         return _MODEL, self._pattern, self._winner
 
-    def _root(self) -> list[Any]:
+    @cached_property
+    def _steps(self) -> Any:
         engine, pattern, k = self._owner()
+        return engine.derive(pattern, k)
+
+    def _root(self) -> list[Any]:
+        engine, pattern, _ = self._owner()
         if not engine.grammar.attributes:
             return []
-        root = engine.visit(pattern, k)[-1]
+        root = _evaluate(engine.grammar, pattern, self._steps)[-1]
         return [root[name] for name in engine.grammar.attributes]
 
     def to_dict(self) -> dict[str, Any]:
@@ -10682,19 +10688,186 @@ def _with_classes(whole: _Grammar, classes: Sequence[int]) -> _Grammar:
     return grammar
 
 
-# --- One class's best path through a trellis, and the number of its paths. Both are found from the right.
+# --- The order among paths of an automaton that weigh the same. It is that of their trees, and is found from the right.
 
 # A way to leave a state: its log weight, the step that its `.` stands for, its marks, and what follows it.
 _Option = tuple[float, str, Sequence[str], Any]
+_FINISHED = (0.0, (), None)
+
+class _Ties:
+    def __init__(self, grammar: _Grammar) -> None:
+        self.ranks = {name: rank for rank, name in enumerate(grammar.productions)}
+
+    def first(self, start: Any, onward: Callable[..., list[Any]]) -> list[tuple[str, Sequence[str]]]:
+        """The first of the best paths; empty if one of them stops short.
+
+        A point is a place in the pattern and a node. `onward` gives the best ways from one: step, marks and next point.
+        """
+        path: list[tuple[str, Sequence[str]]] = []
+        while len(ways := onward(*start)) == 1 and ways[0][0] != "$":
+            read, marks, start = ways[0]
+            path.append((read, marks))
+        chosen: dict[Any, Any] = {}
+        todo: list[tuple[Any, Any]] = [(start, None)]
+        while todo:
+            point, ways = todo.pop()
+            if ways:
+                options = [(0.0, read, marks, chosen.get(after, _FINISHED)) for read, marks, after in ways]
+                chosen[point] = self.choose(options, point[0], point[0] + 1)
+            elif point not in chosen:
+                if not (ways := onward(*point)):
+                    return []
+                todo += [(point, ways), *[(after, None) for read, _, after in ways if read != "$"]]
+        return path + _unlinked(chosen[start])
+
+    def choose(self, options: list[_Option], before: int, after: int) -> Any:
+        """The heaviest option, with the ends and ranks of the nodes that are open at its state."""
+        if len(options) == 1:
+            return options[0][0] + options[0][3][0], self._order(options[0], before, after)[0], options[0]
+        totals = [option[0] + option[3][0] for option in options]
+        top = max(totals)
+        tied = [option for option, total in zip(options, totals) if total >= top - 1e-9]
+        (open_nodes, _), i = min((self._order(option, before, after), i) for i, option in enumerate(tied))
+        return top, open_nodes, tied[i]
+
+    def _order(self, option: _Option, before: int, after: int) -> tuple[Any, Any]:
+        """Ties go to the option whose open nodes end first, outermost first, and then to its own earlier choices."""
+        _, read, marks, following = option
+        nodes, begun, place = list(following[1]), [], before if read == "$" or read.startswith("delete ") else after
+        for mark in reversed(marks):
+            if mark == ".":
+                place = before
+            elif mark == "(":
+                begun.append(nodes.pop())
+            elif mark == "[":
+                del nodes[-2]
+            elif mark[-1] == ">":
+                nodes.append((nodes[-1][0], self.ranks[mark[:-1]]))
+            elif mark[-6:-4] not in ("*.", "+."):
+                nodes.append((place, self.ranks.get(mark, 0)))
+        return nodes, begun[::-1]
+
+def _unlinked(choice: Any) -> list[tuple[str, Sequence[str]]]:
+    """The path that a choice begins."""
+    path = []
+    while choice and choice[2]:
+        _, read, marks, choice = choice[2]
+        path.append((read, marks))
+    return path
+
+
+# --- One class's best path, found quickly: NumPy marks the arcs that begin a best way to the end, and Python follows
+#     them. A node is a state with a number of edits still allowed. The end of the pattern is read as one more token,
+#     `$`.
+
+_ROUTE_BLOCK = 30_000  # arcs times tokens that are weighed at once
+_ROUTE_MARKS = 200_000_000  # bytes for one pattern
+
+class _Arc(NamedTuple):
+    """`column` is that of its emission, or None for a deletion, which reads no token."""
+
+    source: int
+    target: int
+    log: float
+    column: int | None
+    read: str
+    marks: Sequence[str]
+
+class _Maxima:
+    """For each node, the best of its arcs. Each also has an arc to itself, of weight `own`, so that none is without."""
+
+    def __init__(self, size: int, sources: Any, targets: Any, logs: Any, own: float) -> None:
+        sources, nodes = np.asarray(sources, int), np.arange(size)
+        self.order = np.argsort(sources := np.append(sources, nodes), kind="stable")
+        self.targets = np.append(np.asarray(targets, int), nodes)[self.order]
+        self.logs = np.append(logs, [own] * size)[self.order]
+        self.starts = sources[self.order].searchsorted(nodes)
+
+class _Routes:
+    """`trellis` has one class, and `leaving` has the edges that it can take, with their logs."""
+
+    def __init__(self, trellis: Any, leaving: dict[str, list[Any]], levels: int, cost: int) -> None:
+        self.trellis, self.levels = trellis, levels
+        targets = [edge.target for edges in leaving.values() for edge, _ in edges]
+        self.states = {name: i for i, name in enumerate(dict.fromkeys(["$", "start", *leaving, *targets]))}
+        self.size, self.width = levels * len(self.states), trellis.shape[1]
+        self.arcs = self._arcs(leaving, cost)
+        self.sources, self.targets = np.reshape([arc[:2] for arc in self.arcs], (-1, 2)).T.astype(int)
+        self.logs, self.count = np.array([arc.log for arc in self.arcs]), sum(a.column is not None for a in self.arcs)
+        self.columns = np.array([arc.column for arc in self.arcs[: self.count]], int)
+        reads = slice(self.count)
+        self.reading = _Maxima(self.size, self.sources[reads], self.targets[reads], self.logs[reads], _ZERO)
+        self.reading_columns = np.append(self.columns, [0] * self.size)[self.reading.order]
+        self.leaving: list[tuple[list[int], list[int]]] = [([], []) for _ in range(self.size)]
+        for number, arc in enumerate(self.arcs):
+            self.leaving[arc.source][arc.column is None].append(number)
+        self.is_acyclic = bool((self.logs[self.count :] < -1e-6).all())
+
+    def _arcs(self, leaving: dict[str, list[Any]], cost: int) -> list[_Arc]:
+        """Those that read come first. The columns are the cells, kept and then substituted, and last the insertion."""
+        cells = {terminal: cell for cell, terminal in enumerate(["$", *self.trellis.terminals[0][1:]])}
+        edges = [(edge, log) for each in leaving.values() for edge, log in each if edge.terminal in cells]
+        ways = [(e.source, e.target, 0, log, cells[e.terminal], e.terminal, e.steps) for e, log in edges]
+        states, size = self.states, len(self.states)
+        return [
+            _Arc(level * size + states[source], (level - edits) * size + states[target], log, column, read, marks)
+            for source, target, edits, log, column, read, marks in ways
+            for level in range(edits, self.levels)
+        ]
+
+    def suits(self, tokens: int) -> bool:
+        return self.is_acyclic and tokens * len(self.arcs) < _ROUTE_MARKS
+
+    def _marks(self, table: _Table, rotation: int) -> bytes | None:
+        """By token and arc: whether no way from the arc's source is better. None if the pattern has no path."""
+        size, reading, reduce = len(table.codes), self.reading, np.maximum.reduceat
+        sweep, step, blocks = self.trellis.sweep(_Logs, table), _ROUTE_BLOCK // (len(self.arcs) + 1) + 1, []
+        best = np.where(np.arange(self.size) % len(self.states), _ZERO, 0.0)
+        for past in range(size + 1, 0, -step):
+            first = max(past - step, 0)
+            emitted = np.full((past - first, 2 * self.width + 1), _ZERO)
+            if len(index := np.arange(first, min(past, size))):
+                for kind, logs in enumerate(sweep.emitted((index + rotation) % size)[1]):
+                    emitted[: len(index), kind * self.width :][:, : logs.shape[1]] = np.fmax(logs[0].T, _ZERO)
+            emitted[len(index) :, 0] = 0
+            values = np.empty((past - first + 1, self.size))
+            values[-1] = best
+            for logs, out in zip(emitted[::-1, self.reading_columns] + reading.logs, values[-2::-1]):
+                best = reduce(best[reading.targets] + logs, reading.starts, out=out)
+            read = emitted[:, self.columns] + self.logs[: self.count] + values[1:, self.targets[: self.count]]
+            deleted = self.logs[self.count :] + values[:-1, self.targets[self.count :]]
+            blocks.append((np.hstack([read, deleted]) >= values[:-1, self.sources] - 1e-9).tobytes())
+        return b"".join(blocks[::-1]) if best[self.size - len(self.states) + 1] > _ZERO else None
+
+    def best(self, table: _Table, rotation: int, ties: _Ties) -> list[tuple[str, Sequence[str]]]:
+        """An empty path leaves the pattern to the slow search."""
+        with np.errstate(all="ignore"):
+            if (marks := self._marks(table, rotation)) is None:
+                return []
+        arcs, leaving, width = self.arcs, self.leaving, len(self.arcs)
+
+        def onward(place: int, node: int) -> list[Any]:
+            """A deletion has to be better than every way to read."""
+            row, (reading, deleting) = place * width, leaving[node]
+            found = [(arcs[i].read, arcs[i].marks, (place + 1, arcs[i].target)) for i in reading if marks[row + i]]
+            return found or [(arcs[i].read, arcs[i].marks, (place, arcs[i].target)) for i in deleting if marks[row + i]]
+
+        return ties.first((0, self.size - len(self.states) + 1), onward)
+
+
+# --- One class's best path through a trellis, and the number of its paths. Both are found from the right.
+
+_LEXICON = 1000  # states; with more, trying only those that a symbol allows beats weighing every arc
 _Combine = Callable[[list[_Option], int, int], Any]
 
 class _Ways:
     """The edges that one class can take. `sources` has the states before each state, by the terminal between them."""
 
     def __init__(self, trellis: Any, k: int | None) -> None:
-        self.ranks = {name: rank for rank, name in enumerate(trellis.grammar.productions)}
+        self.ties = _Ties(trellis.grammar)
         self.leaving: dict[str, list[tuple[_Edge, float]]] = {}
         self.sources: dict[str, dict[str, list[str]]] = {}
+        self.routes: _Routes | None = None
         for edge in reversed(trellis.edges):
             if (log := 0.0 if k is None else trellis.logs(edge.steps)[k]) > _ZERO:
                 self.leaving.setdefault(edge.source, []).append((edge, log))
@@ -10708,7 +10881,7 @@ class _Paths:
         if k not in trellis.ways:
             trellis.ways[k] = _Ways(trellis, k)
         ways: _Ways = trellis.ways[k]
-        self.ranks, self.leaving, self.sources = ways.ranks, ways.leaving, ways.sources
+        self.ties, self.leaving, self.sources = ways.ties, ways.leaving, ways.sources
         self.levels, self.cost = 1, 0
 
     def _tokens(self, rotation: int) -> Iterator[list[dict[str, float]]]:
@@ -10764,36 +10937,17 @@ class _Paths:
         return found[0]
 
     def best(self, rotation: int) -> list[str]:
-        path, node = [], self._run(rotation, self._choose, (0.0, (), None))
-        while node and node[2]:
-            _, read, marks, node = node[2]
-            path.append((read, marks))
-        return _postfix(path)
+        return _postfix(self._routed(rotation) or _unlinked(self._run(rotation, self.ties.choose, _FINISHED)))
 
-    def _choose(self, options: list[_Option], before: int, after: int) -> Any:
-        """The heaviest option, with the ends and ranks of the nodes that are open at its state."""
-        totals = [option[0] + option[3][0] for option in options]
-        top = max(totals)
-        tied = [option for option, total in zip(options, totals) if total >= top - 1e-9]
-        (open_nodes, _), i = min((self._order(option, before, after), i) for i, option in enumerate(tied))
-        return top, open_nodes, tied[i]
-
-    def _order(self, option: _Option, before: int, after: int) -> tuple[Any, Any]:
-        """Ties go to the option whose open nodes end first, outermost first, and then to its own earlier choices."""
-        _, read, marks, following = option
-        nodes, begun, place = list(following[1]), [], before if read == "$" or read.startswith("delete ") else after
-        for mark in reversed(marks):
-            if mark == ".":
-                place = before
-            elif mark == "(":
-                begun.append(nodes.pop())
-            elif mark == "[":
-                del nodes[-2]
-            elif mark[-1] == ">":
-                nodes.append((nodes[-1][0], self.ranks[mark[:-1]]))
-            elif mark[-6:-4] not in ("*.", "+."):
-                nodes.append((place, self.ranks.get(mark, 0)))
-        return nodes, begun[::-1]
+    def _routed(self, rotation: int) -> Any:
+        is_sparse, ways = len(self.leaving) > _LEXICON and not self.grammar.others, self.trellis.ways[self.k]
+        if self.k is None or is_sparse:
+            return None
+        if ways.routes is None:
+            ways.routes = _Routes(self.trellis.of_classes([self.k]), self.leaving, self.levels, self.cost)
+        if not ways.routes.suits(len(self.pattern[0])):
+            return None
+        return ways.routes.best(_tabulate(self.grammar, [self.pattern]), rotation, self.ties)
 
 
 # --- One grammar's search of one sequence: it proposes spans, and the grammar's own engine scores them.
@@ -11430,13 +11584,16 @@ class _Trellis(_Automaton):
 
     @cached_property
     def groups(self) -> list[tuple[list[int], Self]]:
-        """Each group of classes with a trellis that can only go `forward`; none if the whole is small enough."""
+        """Each group of classes with its own trellis; none if the whole is small enough."""
         groups = _groups_of(list(map(len, self.cells)))
-        found = [(classes, copy(self)) for classes in groups if len(groups) > 1]
-        for classes, trellis in found:
-            trellis.groups = []
-            trellis._lay_out(_with_classes(self.grammar, classes), self.link_logs[classes])
-        return found
+        return [(classes, self.of_classes(classes)) for classes in groups if len(groups) > 1]
+
+    def of_classes(self, classes: list[int]) -> Self:
+        """A trellis that can only sweep."""
+        trellis = copy(self)
+        trellis.groups = []
+        trellis._lay_out(_with_classes(self.grammar, classes), self.link_logs[classes])
+        return trellis
 
     def _cells(self, by_source: bool) -> tuple[list[str], list[tuple[int, int, Sequence[str]]]]:
         """Edges that read one terminal share a cell if they go to one state, or else if they go on alike."""

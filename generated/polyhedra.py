@@ -1163,10 +1163,11 @@ def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> lis
     givens = _givens(grammar, pattern)
     for step in steps:
         if production := grammar.productions.get(step):
-            children, stack[len(stack) - len(production.symbols) :] = stack[len(stack) - len(production.symbols) :], []
+            children, stack[first:] = stack[(first := len(stack) - len(production.symbols)) :], []
             visit = _Visit(step, (children[0].span[0] if children else start, start), children, production.children)
             visit.update(givens)
-            visit.update((target, _attempt(equation, visit)) for target, equation in production.equations.items())
+            for target, equation in production.equations.items():
+                visit[target] = _attempt(equation, visit)
         else:
             visit = _Visit(step, (start, start := (position := position + 1)))
             visit.update(grammar.token(step, pattern, (position - 1) % len(pattern[0])))
@@ -1180,7 +1181,8 @@ def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iter
     for visit in visits:
         if production := grammar.productions.get(visit.step):
             yield ("alternative", visit.step), grammar.weights[visit.step]
-            yield from _node_factors(grammar, production.rule, visit, visit)
+            if production.rule in grammar.sites_of:
+                yield from _node_factors(grammar, production.rule, visit, visit)
     yield from _root_factors(grammar, pattern, visits[-1])
 
 def _node_factors(grammar: _Grammar, owner: str, values: Any, scored: Any) -> Iterator[_Factor]:
@@ -1195,9 +1197,7 @@ def _root_factors(grammar: _Grammar, pattern: _Pattern, root: Any) -> Iterator[_
     return _node_factors(grammar, "", root, root)
 
 def _total(grammar: _Grammar, factors: Any) -> list[float]:
-    scores = [0.0] * len(grammar.statistics)
-    for _, logs in factors:
-        scores = [score + log for score, log in zip(scores, logs)]
+    scores = map(sum, zip([0.0] * len(grammar.statistics), *[logs for _, logs in factors]))
     return [score if score > _ZERO else _ZERO for score in scores]
 
 
@@ -1405,7 +1405,8 @@ class Result:
     def tree(self) -> Node | None:
         """The winning class's heaviest derivation."""
         if self._winner >= 0 and self._extra is None:
-            self._extra = _tree(_MODEL.grammar, _MODEL.visit(self._pattern, self._winner))
+            engine, pattern, _ = self._owner()
+            self._extra = _tree(engine.grammar, _evaluate(engine.grammar, pattern, self._steps))
         return self._extra if self._winner >= 0 else None
 
     @property
@@ -1428,11 +1429,16 @@ class Result:
     def _owner(self) -> tuple[Any, Any, int]:
         return _MODEL, self._pattern, self._winner
 
-    def _root(self) -> list[Any]:
+    @cached_property
+    def _steps(self) -> Any:
         engine, pattern, k = self._owner()
+        return engine.derive(pattern, k)
+
+    def _root(self) -> list[Any]:
+        engine, pattern, _ = self._owner()
         if not engine.grammar.attributes:
             return []
-        root = engine.visit(pattern, k)[-1]
+        root = _evaluate(engine.grammar, pattern, self._steps)[-1]
         return [root[name] for name in engine.grammar.attributes]
 
     def to_dict(self) -> dict[str, Any]:

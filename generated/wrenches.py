@@ -1102,10 +1102,11 @@ def _evaluate(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> lis
             visits.append(_Visit(step, (position, position := position + 1)))
             continue
         if production := grammar.productions.get(step):
-            children, stack[len(stack) - len(production.symbols) :] = stack[len(stack) - len(production.symbols) :], []
+            children, stack[first:] = stack[(first := len(stack) - len(production.symbols)) :], []
             visit = _Visit(step, (children[0].span[0] if children else start, start), children, production.children)
             visit.update(givens)
-            visit.update((target, _attempt(equation, visit)) for target, equation in production.equations.items())
+            for target, equation in production.equations.items():
+                visit[target] = _attempt(equation, visit)
         else:
             index = None if step.startswith("delete ") else position % len(pattern[0])
             visit = _Visit(step, (start, start := (position := position + (index is not None))))
@@ -1122,7 +1123,8 @@ def _factors(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> Iter
     for visit in visits:
         if production := grammar.productions.get(visit.step):
             yield ("alternative", visit.step), grammar.weights[visit.step]
-            yield from _node_factors(grammar, production.rule, visit, visit)
+            if production.rule in grammar.sites_of:
+                yield from _node_factors(grammar, production.rule, visit, visit)
         if not production:
             yield from _token_factors(grammar, pattern, visit.step, visit.span[1] - 1)
     edits = sum(" " in visit.step for visit in visits)
@@ -1167,9 +1169,7 @@ def _token_factors(grammar: _Grammar, pattern: _Pattern, step: str, position: in
             yield ("token density", name, position + 1), weights
 
 def _total(grammar: _Grammar, factors: Any) -> list[float]:
-    scores = [0.0] * len(grammar.statistics)
-    for _, logs in factors:
-        scores = [score + log for score, log in zip(scores, logs)]
+    scores = map(sum, zip([0.0] * len(grammar.statistics), *[logs for _, logs in factors]))
     return [score if score > _ZERO else _ZERO for score in scores]
 
 
@@ -1223,12 +1223,12 @@ def _tree(grammar: _Grammar, visits: list[_Visit]) -> Node:
         stack.append([Node(name, visit.span, {k: _plain(v) for k, v in visit.items() if k.isidentifier()}, children)])
     return stack[0][0]
 
-def _edits(grammar: _Grammar, pattern: _Pattern, visits: list[_Visit]) -> list[dict[str, Any]]:
-    edits = []
-    for visit in visits:
-        edit, _, terminal = ("insert", "", "") if visit.step == _INSERTED else visit.step.rpartition(" ")
-        if edit:
-            position = visit.span[1] - (edit != "delete")
+def _edits(grammar: _Grammar, pattern: _Pattern, steps: Sequence[str]) -> list[dict[str, Any]]:
+    edits, done = [], int(steps[-1].split()[1]) if steps[-1].startswith("rotate ") else 0
+    for step in (step for step in steps if step not in grammar.productions):
+        edit, _, terminal = ("insert", "", "") if step == _INSERTED else step.rpartition(" ")
+        position, done = done, done + (edit != "delete")
+        if edit and edit != "rotate":
             position -= len(pattern[0]) * (position > len(pattern[0]) - (edit != "delete"))
             found = None if edit == "delete" else pattern[0][position]
             edits.append({"edit": edit, "position": position, "found": found, "expected": terminal or None})
@@ -1290,16 +1290,16 @@ class Result:
     def tree(self) -> Node | None:
         """The winning class's heaviest derivation."""
         if self._winner >= 0 and self._extra is None:
-            engine, pattern, k = self._owner()
-            self._extra = _tree(engine.grammar, engine.visit(pattern, k))
+            engine, pattern, _ = self._owner()
+            self._extra = _tree(engine.grammar, _evaluate(engine.grammar, pattern, self._steps))
         return self._extra if self._winner >= 0 else None
 
     @property
     def edits(self) -> list[dict[str, Any]]:
         """What error correction changed, in that derivation."""
         if self._winner >= 0:
-            engine, pattern, k = self._owner()
-            return _edits(engine.grammar, pattern, engine.visit(pattern, k)) if engine.grammar.channels.allowed else []
+            engine, pattern, _ = self._owner()
+            return _edits(engine.grammar, pattern, self._steps) if engine.grammar.channels.allowed else []
         return []
 
     @property
@@ -1319,9 +1319,14 @@ class Result:
         return _MODEL.owner(self._pattern, self._winner)  # type: ignore[no-any-return]
         return _MODEL, self._pattern, self._winner
 
-    def _root(self) -> list[Any]:
+    @cached_property
+    def _steps(self) -> Any:
         engine, pattern, k = self._owner()
-        root = engine.visit(pattern, k)[-1]
+        return engine.derive(pattern, k)
+
+    def _root(self) -> list[Any]:
+        engine, pattern, _ = self._owner()
+        root = _evaluate(engine.grammar, pattern, self._steps)[-1]
         return [root[name] for name in engine.grammar.attributes]
 
     def to_dict(self) -> dict[str, Any]:
@@ -2463,6 +2468,17 @@ class _Pruned(dict[int, list[tuple[_Label, int, int]]]):
         best, k, floor = self.best, self.k, self.best[node] - self.margin
         return self.setdefault(node, [e for e in self.edges[node] if e[0].logs[k] + best[e[1]] + best[e[2]] > floor])
 
+def _detour(graph: _Graph, best: list[float], k: int, count: int) -> float:
+    """A loss that so many derivations stay within: those that leave the best one by a single edge."""
+    losses, todo, seen = list[float](), [graph.top] * (best[graph.top] > _ZERO), {0}
+    while todo:
+        if (node := todo.pop()) not in seen:
+            seen.add(node)
+            ways = sorted((best[node] - label.logs[k] - best[a] - best[b], a, b) for label, a, b in graph.edges[node])
+            losses += [way[0] for way in ways[1 : count + 1]]
+            todo += ways[0][1:]
+    return sorted(losses)[count - 1] if len(losses) >= count else math.inf
+
 def _extends_repeat(label: _Label) -> bool:
     return label.rank < 0 and label.steps[0].endswith(("*.more", "+.more"))
 
@@ -2512,10 +2528,11 @@ def _precedence(payer: _Graph | None, first: _Derivation, second: _Derivation) -
             todo += reversed(list(zip(ours, theirs)))
     return 0
 
-def _best(graph: _Graph, k: int, count: int) -> Sequence[_Derivation]:
-    """The `count` heaviest derivations in class k, in order."""
-    best = _inside(graph, _order(graph.edges, graph.top), k, True)
-    edges = _Pruned(graph, best, k, 1e-9 + 1e-14 * abs(best[graph.top]) if count == 1 else math.inf)
+def _best(graph: _Graph, k: int, count: int, whole: _Order | None = None) -> Sequence[_Derivation]:
+    """The `count` heaviest derivations in class k, in order. `whole` is the graph's order, if it is known."""
+    best = _inside(graph, whole or _order(graph.edges, graph.top), k, True)
+    margin = 1e-9 + 1e-14 * abs(best[graph.top])
+    edges = _Pruned(graph, best, k, margin if count == 1 else 1000 * margin + _detour(graph, best, k, count - 1))
     found: dict[int, Sequence[Any]] = {0: [None]}
     # With a large K, sorting ties is most of the work.
     order, precedence = _order(edges, graph.top), cmp_to_key(partial(_precedence, graph if count > 100 else None))
@@ -2810,7 +2827,8 @@ class _Ranking:
 
     def _search(self, pattern: _Pattern, most: int | None) -> _Parses:
         graph = self.parser.parse(pattern, edit_limit=most)[0]
-        found = {k: _best(graph, k, self.best + 1) for k in set(self.twins)}
+        order = _order(graph.edges, graph.top)
+        found = {k: _best(graph, k, self.best + 1, order) for k in set(self.twins)}
         ranked = {k: [(each.log, tuple(each.steps())) for each in found[k][: self.best]] for k in found}
         return _Parses([ranked[k] for k in self.twins], all(len(each) <= self.best for each in found.values()))
 
@@ -2837,13 +2855,20 @@ class _Forest(_Engine):
         graph = self.parser.parse(pattern)[0]
         return graph
 
+    def packed(self, pattern: _Pattern) -> tuple[_Graph, _Order]:
+        """Any graph with the pattern's derivations, and its order."""
+        graph = self.graph(pattern)
+        return graph, _order(graph.edges, graph.top)
+
+    def heaviest(self, graph: _Graph, order: _Order, k: int) -> Sequence[str]:
+        return [step for derivation in _best(graph, k, 1, order) for step in derivation.steps()]
+
     def score(self, pattern: _Pattern) -> _Score:
         best_only = False
         best_only = True
         if self.best:
             return self.ranking.score(pattern, best_only)
-        graph, classes = self.graph(pattern), range(len(self.grammar.statistics))
-        order, values = _order(graph.edges, graph.top), None
+        (graph, order), classes, values = self.packed(pattern), range(len(self.grammar.statistics)), None
         scores = [_inside(graph, order, k, best_only)[graph.top] for k in classes]
         return scores, values, True
 
@@ -2852,7 +2877,7 @@ class _Forest(_Engine):
             return self._any_derivation(pattern)
         if self.best:
             return self.ranking.heaviest(pattern, k)
-        return _best(self.graph(pattern), k, 1)[0].steps()
+        return self.heaviest(*self.packed(pattern), k)
 
     def _any_derivation(self, pattern: _Pattern) -> Sequence[str]:
         graph, position, _, _ = self.parser.parse(pattern)
@@ -2868,7 +2893,7 @@ class _Forest(_Engine):
     def count(self, pattern: _Pattern, k: int) -> float:
         if self.best and (count := self.ranking.count(pattern, k)) is not None:
             return count
-        return _count(self.graph(pattern), k)
+        return _count(self.packed(pattern)[0], k)
 
 
 # --- An answer for every object in a picture.

@@ -19,7 +19,7 @@ from .harness import Row, duration, encode, timed
 from .subjects import SUBJECTS
 
 CLASSES = 3
-LONGEST = 20  # tokens of an occurrence in a scan
+LONGEST = 6  # tokens of an occurrence in a scan
 SLACK = 2  # a time may grow this much more than its job, since small inputs stay in the processor's cache
 BRIEF = 0.03  # seconds; anything quicker is run again
 
@@ -106,9 +106,8 @@ NOT_FOR = {"doodle": {"recognize_arrays", "stream", "module scan", "scan"}, "led
 
 
 def least_time(work):
-    """The first call also pays for imports and for tables that are built on first use."""
     times = [timed(work)[1]]
-    while len(times) < 4 and sum(times[1:]) < BRIEF and times[0] < 15 * BRIEF:
+    while len(times) < 3 and sum(times[1:]) < BRIEF and times[0] < 15 * BRIEF:
         times.append(timed(work)[1])
     return min(times)
 
@@ -117,6 +116,7 @@ def growth(name, small, large, power):
     """A row for some work at two sizes."""
     times = []
     try:
+        small()  # pays for imports, and for tables that are built on first use
         times += map(least_time, (small, large))
     except (Unsuited, ValueError) as refusal:
         return Row(name, ", ".join([*map(duration, times), f"refused: {refusal}"[:100]]))
@@ -138,9 +138,7 @@ def subject_rows(subject, names):
         if subject.name in ONLY.get(name, [subject.name]) and name not in NOT_FOR.get(subject.name, ()):
             size = {"classes": small.classes, "patterns": small.count, "tokens": small.length}[kind]
             title = f"{subject.name} ({subject.engine}): {name}, {size} {kind}"
-            # A scan tries every span until the pattern is longer than an occurrence may be.
-            is_short = name.endswith("scan") and small.length <= LONGEST
-            power = subject.power + is_short if kind == "tokens" else 1
+            power = subject.power if kind == "tokens" else 1
             yield growth(title, partial(work, small), partial(work, large[kind]), power)
 
 

@@ -188,8 +188,9 @@ SUBJECTS = [
         "terminal a, b, c\nrule M -> a M a @a\n-> b M b @b\n-> c M c @c\n-> () @middle",
         "rule M: a $p / 2, b $p / 2, c $q / 2, middle $q / 2",
         mirrored,
-        length=300,
-        patterns=5,
+        length=100,
+        patterns=20,
+        power=2,  # the chart tries every span, though the grammar is unambiguous
     ),
     Subject(
         "bursts",
@@ -207,6 +208,7 @@ SUBJECTS = [
         PHASES + "rule Log -> (low | Spike)+\nrule Spike -> a:mid b:high where b.x > a.x",
         PHASE_DENSITIES,
         readings,
+        length=30,
         patterns=10,
     ),
     Subject(

@@ -12,6 +12,7 @@ from attrigram.learn.fit import fit_text
 from tests.properties.cases import answered
 from tests.properties.engines import check_recognize, noting
 from tests.properties.fitted_text import read_fitted
+from tests.properties.reference import tokens_of
 
 ITERATIONS = 9  # the objective is fixed after six, and must not fall from then on
 FAMILIES = "normal|lognormal|gamma|exponential|uniform|student|vonmises|poisson|categorical"
@@ -83,5 +84,7 @@ def _check_summary(fitted, records, again):
     scores = [by_record[id(record)].get(record["label"]) for record in records]
     assert None not in scores, "an example is impossible in its own class"
     total = sum(scores)
-    is_close = math.isclose(total, fitted.log_likelihood, rel_tol=2e-3, abs_tol=0.03 * len(records) + 0.02)
+    # Rounding a nearly singular covariance may cost 0.02 at each node that it scores.
+    nodes = sum(1 + len(tokens_of(grammar, record)) for record in records)
+    is_close = math.isclose(total, fitted.log_likelihood, rel_tol=2e-3, abs_tol=0.02 * nodes + 0.02)
     assert is_close, f"fit's log-likelihood is {fitted.log_likelihood}, not {total}"

@@ -53,7 +53,8 @@ class ClassModel:
         return Weighed(derivation, rank, weight, sum(self._loops(node.symbol) for node in derivation.nodes))
 
     def distance(self, root):
-        squares = [distribution(d.distribution).squared_distance(self._flat(d, root.read)) for d in self._on(None)]
+        applying = [density for density in self._on(None) if not density.when or evaluate(density.when, root.read)]
+        squares = [distribution(d.distribution).squared_distance(self._flat(d, root.read)) for d in applying]
         return math.sqrt(sum(squares))
 
     def _on(self, node):

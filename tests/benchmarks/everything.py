@@ -86,7 +86,7 @@ WORK = {
     "run --tree": ("patterns", lambda s: command("run", s.compiled, s.data, "--tree")),
     "eval": ("patterns", lambda s: command("eval", s.compiled, s.data)),
     "fit": ("patterns", lambda s: command("fit", s.grammar, s.data, "--refit", "--iterations", 2, "--starts", 1)),
-    "sample": ("patterns", lambda s: command("sample", s.compiled, "-n", s.count)),
+    "sample": ("patterns", lambda s: command("sample", s.compiled, "-n", s.count, "--seed", 0)),
     "recognize_batch": ("patterns", lambda s: s.module.recognize_batch(s.records).posterior),
     "recognize_batch, Arrow": ("patterns", lambda s: s.module.recognize_batch(s.arrow).posterior),
     "recognize_arrays": ("patterns", lambda s: s.module.recognize_arrays(*s.arrays[0], **s.arrays[1]).posterior),

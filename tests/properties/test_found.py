@@ -1,11 +1,14 @@
 """Faults that random grammars found, each cut down to what showed it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import attrigram
 from attrigram.files import source_of
 from attrigram.learn.fit import fit_text
+from attrigram.learn.normals import _floored
 
 
 def fit(text, records, **options):
@@ -74,3 +77,8 @@ def test_fitted_rates_that_leave_nothing_are_not_rounded_past_1():
     text = 'grammar g; terminal a, b; rule S -> a b; errors { delete a: ?; substitute a as "b": ? }'
     fitted = fit(text, [{"symbols": "b"}] + [{"symbols": "bb"}] * 13, smoothing=0)
     assert "delete a: 0.07142" in fitted.text
+
+
+def test_rounding_beside_a_variance_of_zero_leaves_a_covariance_positive():
+    part = SimpleNamespace(floor=np.zeros(2))
+    assert np.linalg.cholesky(_floored(part, np.array([[1, 1e-17], [1e-17, 0]]))).diagonal().min() > 0

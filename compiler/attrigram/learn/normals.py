@@ -262,7 +262,7 @@ def _floored(part: Normal, covariance: Array) -> Array:
     """The nearest covariance in which no element is constant, and none is a mix of the others."""
     variances = np.diagonal(covariance)
     sds = np.sqrt(np.maximum(variances, part.floor + 1e-280))
-    correlations = covariance / np.outer(sds, sds)
+    correlations = (covariance / np.outer(sds, sds)).clip(-1, 1)  # beside a variance of 0, rounding can be anything
     np.fill_diagonal(correlations, 1.0)
     values, vectors = np.linalg.eigh(correlations)
     if values[0] < _LEAST_EIGENVALUE or (variances < part.floor).any():

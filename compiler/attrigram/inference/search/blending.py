@@ -97,7 +97,7 @@ class Blender:
         nothing, leaders = self.blend([]), best_by_topic(alone)
         if not leaders or leaders[0].cost >= nothing.cost:
             return nothing
-        strong = [each.parts[0] for each in leaders if each.loss + _DOUBT < _STRONG * (leaders[0].loss + _DOUBT)]
+        strong = [each.parts[0] for each in leaders if self._is_strong(each, leaders[0])]
         best = self._without_idle(self.blend(strong[: _MOST_PARTS - 1]))
         while len(best.parts) < _MOST_PARTS:
             wider = (self.blend([*best.parts, *each.parts]) for each in leaders if each.parts[0] not in best.parts)
@@ -106,6 +106,11 @@ class Blender:
                 break
             best = found
         return self._without_idle(best)
+
+    def _is_strong(self, blend: Blend, best: Blend) -> bool:
+        """Where the best is flawless, its loss is only that of the prior, so the mistakes are counted too."""
+        mistakes, fewest = ((1 - each.accuracy) * len(self.rows) for each in (blend, best))
+        return blend.loss + _DOUBT < _STRONG * (best.loss + _DOUBT) and round(mistakes) < _STRONG * fewest + _DOUBT
 
     def _without_idle(self, blend: Blend) -> Blend:
         says = blend.powers * [self._scaled(part.scores)[1] for part in blend.parts]

@@ -37,7 +37,7 @@ def measured(data, grammar):
     right = sum(k >= 0 and module.CLASSES[k] == str(record["label"]) for k, record in zip(batch.label_index, records))
     size = f"{grammar.stat().st_size / 1000:.0f} kB"
     return (
-        f"{100 * right / len(records):.1f} ({right:,} of {len(records):,})",
+        f"{100 * right / len(records):.4g} ({right:,} of {len(records):,})",
         f"{seconds:.0f} s",
         size,
         least / len(records),

@@ -67,16 +67,19 @@ class View:
         return [found[name] for name in names]
 
     @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(symbol for symbols in self.symbols for symbol in symbols)
+
+    @cached_property
     def alphabet(self) -> list[str]:
         """Commonest first."""
-        counts = Counter(symbol for symbols in self.symbols for symbol in symbols if symbol is not None)
-        return sorted(counts, key=lambda symbol: (-counts[symbol], symbol))
+        named = (symbol for symbol in self._counts if symbol is not None)
+        return sorted(named, key=lambda symbol: (-self._counts[symbol], symbol))
 
     @cached_property
     def usual_symbols(self) -> list[str]:
         """The commonest, which make up all but a thousandth of the tokens."""
-        counts = Counter(symbol for symbols in self.symbols for symbol in symbols)
-        shares = np.cumsum([counts[symbol] for symbol in self.alphabet]) / max(counts.total(), 1)
+        shares = np.cumsum([self._counts[symbol] for symbol in self.alphabet]) / max(self._counts.total(), 1)
         return self.alphabet[: int(shares.searchsorted(0.999)) + 1]
 
     @cached_property

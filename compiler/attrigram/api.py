@@ -1,15 +1,18 @@
 """The operations of the command line, for Python programs."""
 
+import io
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
+from attrigram import outputs
 from attrigram.automata.plan import plans
 from attrigram.data.fields import Reader
 from attrigram.data.frames import records_in
-from attrigram.files import UserError, check_grammar_output, read_sources, replacing, source_of
+from attrigram.files import read_sources, source_of
 from attrigram.inference.methods import BUDGET, Options, method_named
 from attrigram.loading import execute as execute
 from attrigram.loading import loads as loads
@@ -27,17 +30,10 @@ def compile(*paths: PathLike, output: PathLike | None = None, decide: str | None
     """The text of the module for some grammar files, also written to `output` if that is given."""
     if not paths:
         raise TypeError("compile() needs at least one grammar file")
-    text = compile_sources(read_sources([Path(path) for path in paths]), decide).text
-    if output is not None:
-        write_module(Path(output), text)
-    return text
-
-
-def write_module(path: Path, text: str) -> None:
-    if path.suffix != ".py" and (path.is_file() or path.suffix == ".asg"):
-        raise UserError(f"{path} would be overwritten by a module: give the output a name that ends in .py")
-    with replacing(path) as file:
+    with _writing(output, outputs.MODULE, paths) as file:
+        text = compile_sources(read_sources([Path(path) for path in paths]), decide).text
         file.write(text)
+    return text
 
 
 def load(path: PathLike) -> ModuleType:
@@ -70,22 +66,18 @@ def fit(
     from attrigram.learn.fit import fit_text
     from attrigram.scale.cluster import fitting_on
 
-    check_grammar_output(None if output is None else Path(output))
     sources = read_sources([Path(grammar)])
-    records = _records(data, sources)
-    with fitting_on(scheduler):
+    with _writing(output, outputs.GRAMMAR, data if refit else (grammar, *data)) as file, fitting_on(scheduler):
         fitted = fit_text(
             sources,
-            records,
+            _records(data, sources),
             smoothing=smoothing,
             objective=objective,
             iterations=iterations,
             starts=starts,
             refit=refit,
         )
-    if output is not None:
-        with replacing(Path(output)) as file:
-            file.write(fitted.text)
+        file.write(fitted.text)
     return fitted
 
 
@@ -98,12 +90,10 @@ def infer(
     output: PathLike | None = None,
 ) -> "Inferred":
     """A fitted grammar from data files or records. `budget` is work, in seconds. `output` gets the text."""
-    check_grammar_output(None if output is None else Path(output))
     chosen, options = method_named(method), Options(levels, seed, budget)
-    inferred = chosen(_records(data), options, lambda stage, share: None)
-    if output is not None:
-        with replacing(Path(output)) as file:
-            file.write(inferred.text)
+    with _writing(output, outputs.GRAMMAR, data) as file:
+        inferred = chosen(_records(data), options, lambda stage, share: None)
+        file.write(inferred.text)
     return inferred
 
 
@@ -113,6 +103,12 @@ def read(*data: Any, model: ModuleType | PathLike | None = None) -> list[Any]:
     A record that cannot be read is a ValueError in its place.
     """
     return _records(data, _reader(Path(model)) if isinstance(model, str | os.PathLike) else model)
+
+
+def _writing(output: PathLike | None, kind: outputs.Kind, given: Iterable[object]) -> AbstractContextManager[TextIO]:
+    if output is None:
+        return io.StringIO()
+    return outputs.writing(Path(output), kind, [Path(each) for each in given if isinstance(each, str | os.PathLike)])
 
 
 def _reader(path: Path) -> Reader:

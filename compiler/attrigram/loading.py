@@ -1,8 +1,12 @@
 """Runs a compiled module in this process. Only from here does a grammar's Python run."""
 
+import copyreg
 import hashlib
 import linecache
 import sys
+import zlib
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 
@@ -33,7 +37,7 @@ def text_of(module: ModuleType) -> str:
 
 
 def execute(text: str) -> ModuleType:
-    """Runs a module's text. It is registered under a name made from the text, so that its results can be pickled."""
+    """Runs a module's text, once. It is registered under a name made from the text."""
     name = f"attrigram_{hashlib.sha256(text.encode()).hexdigest()[:16]}"
     if name not in sys.modules:
         module, filename = ModuleType(name), f"<{name}>"
@@ -44,4 +48,42 @@ def execute(text: str) -> ModuleType:
         except Exception as error:
             raise UserError(f"the module's Python fails on import: {type(error).__name__}: {error}") from error
         sys.modules[name] = module
+        _make_portable(module)
     return sys.modules[name]
+
+
+class _PickledModule:
+    """Stands first in a pickle, with the text, so that a process that never loaded the module can read the rest."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self.module = module
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return zlib.compress(text_of(self.module).encode())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unpickle_module, (self.module.__name__, self._packed)
+
+    def __deepcopy__(self, memo: object) -> "_PickledModule":
+        return self
+
+    def reduce(self, value: object) -> tuple[object, ...]:
+        make, arguments, *state = value.__reduce_ex__(2)
+        return _unpickle_value, (self, make, arguments), *state
+
+
+def _make_portable(module: ModuleType) -> None:
+    """Results, trees, batches and streams: all that users get is of the module's public classes."""
+    pickled = _PickledModule(module)
+    for name, value in vars(module).items():
+        if isinstance(value, type) and value.__module__ == module.__name__ and not name.startswith("_"):
+            copyreg.pickle(value, pickled.reduce)  # type: ignore[arg-type]
+
+
+def _unpickle_module(name: str, packed: bytes) -> ModuleType:
+    return sys.modules.get(name) or execute(zlib.decompress(packed).decode())
+
+
+def _unpickle_value(_: ModuleType, make: Callable[..., object], arguments: tuple[object, ...]) -> object:
+    return make(*arguments)

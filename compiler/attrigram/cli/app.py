@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -23,6 +24,9 @@ from attrigram.cli import (
 from attrigram.diagnostics import MAX_DIAGNOSTICS, GrammarError, counted
 from attrigram.files import UserError
 from attrigram.version import __version__
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("compile")(compiling.compile_command)
@@ -53,11 +57,31 @@ def _options(
     """Compile attributed stochastic grammars into standalone Python pattern recognizers."""
 
 
-def main() -> None:
+class _Messages(io.FileIO):
+    """Standard error. Work goes on when its reader has gone, as in `2>&1 | head`, since an output may be under way."""
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return memoryview(data).nbytes
+
+
+def _prepare_streams() -> None:
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:  # closed, as by `>&-`
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+    if sys.stderr is sys.__stderr__ and os.name == "posix":
+        messages = io.BufferedWriter(_Messages(sys.stderr.fileno(), "w", closefd=False))
+        sys.stderr = io.TextIOWrapper(messages, sys.stderr.encoding, "backslashreplace", line_buffering=True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
         if not sys.stdout.isatty():  # the same bytes as with -o, in any locale; `csv` writes its own line ends
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def main() -> None:
+    _prepare_streams()
     try:
         try:
             app(prog_name="attrigram")

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
+from attrigram import outputs
 from attrigram.diagnostics import Diagnostic, listing, suggest
-from attrigram.files import UserError, read_sources, replacing
+from attrigram.files import UserError, read_sources
 
 if TYPE_CHECKING:
     from attrigram.pipeline import Compilation
@@ -94,15 +95,9 @@ def check_classes(names: Iterable[str], classes: Sequence[str]) -> None:
 
 
 @contextmanager
-def writing(output: Path | None, inputs: Iterable[Path]) -> Iterator[TextIO]:
-    if output is None:
-        try:
-            yield sys.stdout
-        except BrokenPipeError:  # a reader such as `head` has had enough, which typer would count as a failure
-            raise typer.Exit from None
-        return
-    for path in inputs:
-        if output.is_file() and path.is_file() and output.samefile(path):
-            raise UserError(f"{output} is also an input, and would be lost: give the output another name")
-    with replacing(output) as file:
-        yield file
+def writing(output: Path | None, kind: outputs.Kind, inputs: Iterable[Path]) -> Iterator[TextIO]:
+    try:
+        with outputs.writing(output, kind, inputs) as file:
+            yield file
+    except BrokenPipeError:  # a reader such as `head` has had enough, which typer would count as a failure
+        raise typer.Exit from None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import Output, writing
 from attrigram.files import UserError
 from attrigram.internals import FAILURES
@@ -56,7 +57,7 @@ def diff_command(
         sections.append(decisions_section(before, after, whole))
         for pair in zip(before, after):
             failures += [each.message for each in pair if each.status in FAILURES][-1:]
-    with writing(output, [old, new, *(data or ())]) as file:
+    with writing(output, outputs.COMPARISON, [old, new, *(data or ())]) as file:
         file.write((as_markdown if format_ == Format.markdown else as_text)(sections))
     if failures:
         raise UserError(

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import ModelFile, check_classes, compile_files, writing
 from attrigram.data.records import data_files, numbered_records
 from attrigram.files import UserError
@@ -42,7 +43,7 @@ def draw_command(
         raise typer.BadParameter("the name must end in .html, .svg or .png", param_hint="--output")
     if suffix == ".png" and Part.rules in (parts or ()):
         raise typer.BadParameter("the rules are drawn as .html or .svg, not as .png", param_hint="--part")
-    with writing(output, [model, *(data or ())]) as file:
+    with writing(output, outputs.PAGE if suffix in _PAGES else outputs.PICTURE, [model, *(data or ())]) as file:
         if model.suffix == ".py":
             subject = subjects.of_module_text(api.module_text(model))
         else:

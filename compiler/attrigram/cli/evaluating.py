@@ -3,12 +3,13 @@
 import json
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, load_model, writing
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
@@ -45,8 +46,10 @@ def eval_command(
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise typer.BadParameter("the report is a page: give it a name that ends in .html", param_hint="--report")
     paths = data or [STANDARD_INPUT]
+    inputs = [model, *paths]
+    outputs.check_redirect(inputs)
     # What the grammar's own Python prints must not end up in the report.
-    with redirect_stdout(sys.stderr):
+    with writing(report, outputs.PAGE, inputs) as page, redirect_stdout(sys.stderr):
         if folds:
             from attrigram.report.folds import cross_validate
 
@@ -56,17 +59,18 @@ def eval_command(
         else:
             module = load_model(model)
             found, classes = list(outcomes(module, data_files(paths, module), bool(report))), module.CLASSES
-    failed = [each for each in found if each.status in FAILURES]
-    for each in failed[:_FAILURES_SHOWN]:
-        print(f"error: {each.message}", file=sys.stderr)
-    labelled = _labelled(found, classes)
-    figures = evaluate(labelled, classes)
-    print(json.dumps(figures) if as_json else evaluation_text(figures))
-    if report:
-        from attrigram.report.evaluation_page import evaluation_page
+        failed = [each for each in found if each.status in FAILURES]
+        for each in failed[:_FAILURES_SHOWN]:
+            print(f"error: {each.message}", file=sys.stderr)
+        labelled = _labelled(found, classes)
+        figures = evaluate(labelled, classes)
+        if report:
+            from attrigram.report.evaluation_page import evaluation_page
 
-        with writing(report, [model, *paths]) as file, redirect_stdout(sys.stderr):
-            file.write(evaluation_page(model.name, figures, labelled))
+            page.write(evaluation_page(model.name, figures, labelled))
+    # Only now, so that the page is whole even if nobody reads standard output.
+    with suppress(BrokenPipeError):
+        print(json.dumps(figures) if as_json else evaluation_text(figures))
     if failed:
         raise UserError(f"{len(failed):,} of {len(found):,} records could not be scored, and count as unrecognized")
 

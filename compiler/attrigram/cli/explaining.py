@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, check_classes, chosen_records, load_model, writing
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
 from attrigram.files import UserError
@@ -42,8 +43,10 @@ def explain_command(
         raise typer.BadParameter("use FILE.html for a page, FILE.json for JSON or FILE.txt", param_hint="--output")
     if is_page and (limit or len(ids or ())) > _MOST_ON_A_PAGE:
         raise typer.BadParameter(f"a page holds at most {_MOST_ON_A_PAGE} records", param_hint="--limit")
+    is_json = as_json or suffix in (".json", ".jsonl")
+    kind = outputs.PAGE if is_page else outputs.RESULTS if is_json else outputs.EXPLANATION
     # What the grammar's own Python prints must not end up in the explanation.
-    with writing(output, [model, *paths]) as file, redirect_stdout(sys.stderr):
+    with writing(output, kind, [model, *paths]) as file, redirect_stdout(sys.stderr):
         module = load_model(model)
         check_classes([against] if against is not None else [], module.CLASSES)
         records = chosen_records(numbered_records(data_files(paths, module)), ids)
@@ -54,7 +57,7 @@ def explain_command(
             print("note: this is the first record; choose others with --id or --limit", file=sys.stderr)
         if is_page:
             file.write(explanation_page(model.name, found, full))
-        elif as_json or suffix in (".json", ".jsonl"):
+        elif is_json:
             write_jsonl((each.to_dict() for each in found), file)
         else:
             file.write("\n\n\n".join(explanation_text(each, full) for each in found) + "\n")

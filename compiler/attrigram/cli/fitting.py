@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import DataFiles, Output, Scheduler, warn, writing
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
-from attrigram.files import check_grammar_output, read_sources
+from attrigram.files import read_sources
 from attrigram.internals import FAILURES
 
 
@@ -44,8 +45,8 @@ def fit_command(
         raise typer.BadParameter("it must be a number", param_hint="--smoothing")
     paths, sources = data or [STANDARD_INPUT], read_sources([grammar])
     # A refit may replace its own grammar, which holds nothing else that could be lost.
-    with writing(output, paths + [grammar] * (not refit)) as file, redirect_stdout(sys.stderr):
-        check_grammar_output(output)
+    inputs = paths if refit and output else [grammar, *paths]
+    with writing(output, outputs.GRAMMAR, inputs) as file, redirect_stdout(sys.stderr):
         places, records = read_records(data_files(paths, sources))
         with ProgressBar() as progress, fitting_on(scheduler):
             fitted = fit_text(

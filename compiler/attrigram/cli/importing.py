@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import Output, writing
 from attrigram.diagnostics import Diagnostic, GrammarError, Span
-from attrigram.files import check_grammar_output, read_source
+from attrigram.files import read_source
 
 
 def import_command(
@@ -31,6 +32,5 @@ def import_command(
             for row, column, text, fix in error.problems
         ]
         raise GrammarError(found) from None
-    with writing(output, [file]) as stream:
-        check_grammar_output(output)
+    with writing(output, outputs.GRAMMAR, [file]) as stream:
         stream.write(text)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import DataFiles, Output, writing
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
-from attrigram.files import check_grammar_output
 from attrigram.inference.methods import BUDGET, MAX_LEVELS, Options, method_named
 
 
@@ -33,8 +33,7 @@ def infer_command(
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--method") from None
     paths = data or [STANDARD_INPUT]
-    with writing(output, paths) as file:
-        check_grammar_output(output)
+    with writing(output, outputs.GRAMMAR, paths) as file:
         places, records = read_records(data_files(paths))
         with ProgressBar() as progress:
             inferred = infer(records, Options(levels, seed, budget), progress)

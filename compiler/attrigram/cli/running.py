@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import DataFiles, Format, ModelFile, Output, Scheduler, default_format, load_model, writing
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
@@ -51,7 +52,7 @@ def run_command(
 
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
     # What the grammar's own Python prints must not end up among the results.
-    with writing(output, [model, *paths]) as file, redirect_stdout(sys.stderr), ExitStack() as stack:
+    with writing(output, outputs.RESULTS, [model, *paths]) as file, redirect_stdout(sys.stderr), ExitStack() as stack:
         module, is_watched = load_model(model), file.isatty()
         if each_object and not hasattr(module, "recognize_objects"):
             raise UserError("--each-object needs a grammar that reads images, with `input contour(...)`")

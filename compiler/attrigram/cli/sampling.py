@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import ModelFile, Output, load_model, refuse_table_name, writing
 from attrigram.data.records import data_files, numbered_records
 from attrigram.files import UserError
@@ -34,7 +35,8 @@ def sample_command(
     is_picture = suffix in (".png", ".svg")
     if is_picture and count > _MOST_PICTURES:
         raise typer.BadParameter(f"a picture holds at most {_MOST_PICTURES} records", param_hint="--count")
-    with writing(output, [model, *filter(None, [like])]) as file, redirect_stdout(sys.stderr):
+    kind = outputs.PICTURE if is_picture else outputs.SAMPLES
+    with writing(output, kind, [model, *filter(None, [like])]) as file, redirect_stdout(sys.stderr):
         module = load_model(model)
         examples = (record for _, _, record in numbered_records(data_files([like], module))) if like else ()
         sampler, writer = Sampler(module, seed, max_tokens), DownWriter(module, seed, examples)

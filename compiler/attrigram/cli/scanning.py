@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import DataFiles, Format, ModelFile, Output, ResultFormat, default_format, load_model, writing
 from attrigram.files import UserError
 from attrigram.internals import root_attributes
@@ -33,7 +34,10 @@ def scan_command(
     from attrigram.data.results import write_csv, write_jsonl, write_table
 
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
-    with writing(output, [model, *paths, *filter(None, [background])]) as file, redirect_stdout(sys.stderr):
+    with (
+        writing(output, outputs.RESULTS, [model, *paths, *filter(None, [background])]) as file,
+        redirect_stdout(sys.stderr),
+    ):
         module = load_model(model)
         if not hasattr(module, "_scan"):
             raise UserError(f"{model} has no `scan`: remove `module lean` from its grammar, or compile it again")

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_model, refuse_table_name, writing
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records, text_at
 from attrigram.diagnostics import GrammarError, Report, listing
@@ -47,7 +48,7 @@ def tokens_command(
     first = list(islice(records, _RECORDS_FOR_CUTS))
     front, failures = _front(model, grammar, [record for _, _, record in first]), 0
     chosen = chosen_records(chain(first, records), ids)
-    with writing(output, [model, *paths]) as file:
+    with writing(output, outputs.PICTURE if is_picture else outputs.TOKENS, [model, *paths]) as file:
         rows = []
         for place, id_, record in islice(chosen, limit or (max(_ROWS, len(ids or ())) if is_picture else None)):
             label = text_at(record, "label")

@@ -4,12 +4,15 @@ import base64
 import html
 import io
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from attrigram.data.results import shown
 from attrigram_templates.runtime.images import _library
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Point = tuple[float, float]
 INK, FAINT = "#222222", "#c4c4c4"
@@ -104,12 +107,15 @@ class Canvas:
                 case Raster((x, y), (width, height), pixels):
                     part = pillow.fromarray(pixels).resize((max(round(width * zoom), 1), max(round(height * zoom), 1)))
                     image.paste(part, (round(x * zoom), round(y * zoom)))
-        return _encoded(image.reduce(zoom))
+        return png_of(image.reduce(zoom))
 
 
-def _encoded(image: Any) -> bytes:
+def png_of(image: "Image") -> bytes:
+    """It is signed, so that a later run can tell it from a photograph, and replace it."""
+    signature = _library("PIL.PngImagePlugin", "pillow").PngInfo()
+    signature.add_text("Software", "attrigram")
     file = io.BytesIO()
-    image.save(file, "PNG", optimize=True)
+    image.save(file, "PNG", pnginfo=signature)
     return file.getvalue()
 
 
@@ -128,6 +134,6 @@ def _element(shape: Shape) -> str:
             style += ' stroke="white" stroke-width="3" paint-order="stroke"' * shape.has_halo
             return f'<text x="{x:.1f}" y="{y + 0.35 * size:.1f}" {style}>{html.escape(shown(text))}</text>'
         case Raster((x, y), (width, height), pixels):
-            data = base64.b64encode(_encoded(_library("PIL.Image", "pillow").fromarray(np.asarray(pixels)))).decode()
+            data = base64.b64encode(png_of(_library("PIL.Image", "pillow").fromarray(np.asarray(pixels)))).decode()
             place = f'x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}"'
             return f'<image {place} preserveAspectRatio="none" href="data:image/png;base64,{data}"/>'

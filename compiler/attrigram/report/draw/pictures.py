@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from attrigram.files import UserError
+from attrigram.report.canvas import png_of
 
 _SHEET_WIDTH, _GAP = 1100, 12
 PNG_ZOOM = 1.5
@@ -87,8 +88,7 @@ def png_sheet(pictures: Sequence[Picture]) -> bytes:
     pillow = library("PIL.Image", "pillow", "a PNG")
     images = [pillow.open(io.BytesIO(each.render("png"))) for each in pictures]
     corners, width, height = _places([image.size for image in images], _SHEET_WIDTH * PNG_ZOOM)
-    sheet, file = pillow.new("RGB", (width, height), "white"), io.BytesIO()
+    sheet = pillow.new("RGB", (width, height), "white")
     for corner, image in zip(corners, images):
         sheet.paste(image.convert("RGB"), corner)
-    sheet.save(file, "PNG")
-    return file.getvalue()
+    return png_of(sheet)

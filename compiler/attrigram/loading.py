@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
+from typing import cast
 
 from attrigram.files import UserError, read_source, source_of
 
@@ -69,7 +70,7 @@ class _PickledModule:
         return self
 
     def reduce(self, value: object) -> tuple[object, ...]:
-        make, arguments, *state = value.__reduce_ex__(2)
+        make, arguments, *state = cast(tuple[object, ...], value.__reduce_ex__(2))
         return _unpickle_value, (self, make, arguments), *state
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from attrigram.data.splitting import long_symbol
 from attrigram.files import UserError
 from attrigram.learn.examples import Skipped, label_of
 
@@ -33,11 +34,10 @@ def read_sequences(records: Sequence[Any], with_labels: bool = False) -> Sequenc
     if read is None:
         read = Counter(_checked(records, used, needs_label, found.skipped))
     found.labelled, unspaced = read, [(text, label) for text, label in read if isinstance(text, str)]
-    spaced = set[str]().union(*(symbols for symbols, _ in read if not isinstance(symbols, str))) if unspaced else ()
-    long = min((symbol for symbol in spaced if len(symbol) > 1), default=None)
+    long = long_symbol([symbols for symbols, _ in read], records)
     for text, label in unspaced:
         read[(text,) if long else tuple(text), label] += read.pop((text, label))
-    if long and any(len(text) > 1 for text, _ in unspaced):
+    if long:
         found.notes.append(f"there are long symbols, such as {long!r:.40}, so a string without spaces is one symbol")
     if any(labels) and not with_labels:
         found.notes.append("labels are not read: the grammar has one class, for all the examples")

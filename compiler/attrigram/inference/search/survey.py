@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from attrigram.data.splitting import long_symbol
 from attrigram.diagnostics import listing
 from attrigram.files import UserError
 from attrigram.inference.naming import is_name
@@ -77,7 +78,7 @@ def survey(given: Sequence[Any]) -> Survey:
     found.kind = _kind(found)
     found.records.sort(key=lambda record: natural_order(record["id"]))
     if found.kind == "symbols":
-        _split_symbols(found.records)
+        _split_symbols(found.records, given)
     _find_values(found)
     return found
 
@@ -116,8 +117,8 @@ def _kind(found: Survey) -> str:
     return kind
 
 
-def _split_symbols(records: list[dict[str, Any]]) -> None:
-    is_long = any(len(s) > 1 for r in records if not isinstance(r["symbols"], str) for s in r["symbols"])
+def _split_symbols(records: list[dict[str, Any]], given: Sequence[object]) -> None:
+    is_long = long_symbol([record["symbols"] for record in records], given) is not None
     for record in records:
         symbols = record["symbols"]
         record["symbols"] = [symbols] if is_long and isinstance(symbols, str) else list(symbols)

@@ -21,7 +21,7 @@ _OPERATORS: dict[type, Any] = {
     ast.Div: operator.truediv,
     ast.Pow: math.pow,
 }
-_DERIVED = ("rules", "sites", "columns", "column_forms", "long_symbols", "id_constants")
+_DERIVED = ("rules", "sites", "columns", "column_forms", "long_symbols")
 """The tables that are compared in another way, or follow from the others."""
 
 

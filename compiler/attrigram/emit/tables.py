@@ -5,7 +5,6 @@ import textwrap
 from attrigram.core.edits import matched
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
-from attrigram.emit.ids import id_constants
 from attrigram.emit.inputs import front_code
 from attrigram.emit.layout import block, comment, literal, quote
 from attrigram.model.grammar import INSERTED, SPAN, Alternative, Attribute, Grammar, Site
@@ -86,9 +85,6 @@ def grammar_code(context: Context, has_gaps: bool) -> list[str]:
     lines += block("rejections={", rejections, "},") if rejections else []
     lines += [f"spellings={literal(_spellings(grammar))},"] if _spellings(grammar) else []
     lines += ["long_symbols=True,"] if "_LONG_SYMBOLS" in context.flags else []
-    lines += [f"spelling={quote(grammar.spelling)},"] if grammar.spelling else []
-    constants = id_constants(grammar)
-    lines += [f"id_constants={literal(constants)},"] if constants else []
     lines += ["cyclic=True,"] if grammar.cyclic else []
     lines += ["column_forms=column_forms,"] if context.column_forms else []
     return block("grammar = _Grammar(", lines, ")")

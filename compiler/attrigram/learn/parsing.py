@@ -57,7 +57,7 @@ class Parser:
 
     def read(self, record: Any) -> _Pattern:
         """Raises ValueError for a malformed record."""
-        pattern: _Pattern = self.module._read(self.module._MODEL.grammar, record)
+        pattern: _Pattern = self.module._read(self.engine.grammar, record)
         return pattern
 
     @cached_property

@@ -10,10 +10,8 @@ from typing import Any
 from .batches import Batch, _answer, _arrow_batch, _batch
 from .features import _FULL, _IMAGES, _INK, _LAZY_ATTRIBUTES, _LEAST_SQUARES, _MODEL, _SEVERAL
 from .fronts import _beside
-from .grammar import _record_keys
 from .images import _lacking_libraries
 from .results import Result
-from .spellings import _record_id
 from .tables import _from_arrays
 from .values import _log
 
@@ -71,7 +69,7 @@ def _results(name: str, lines: Iterable[bytes], done: int = 0, chunk: int = 1) -
         answered = (((line, record), _answer(record)) for line, record in numbered)
     for number, ((line, record), result) in enumerate(answered, done + 1):
         result = record if isinstance(record, Result) else result
-        result.id = _record_id(_record_keys().get(record, "id"), number)
+        result.id = str(number if not isinstance(record, dict) or record.get("id") is None else record["id"])
         if result.status in ("invalid", "too_large"):
             result._extra = f"{name}:{line}: {result.message}"
         yield result

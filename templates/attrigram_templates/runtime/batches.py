@@ -20,12 +20,11 @@ from .features import (
     CLASSES,
     SYMBOLS,
 )
-from .grammar import _Grammar, _grammars, _record_keys
+from .grammar import _Grammar, _grammars
 from .raw_tables import _raw_tables
 from .records import _read
 from .rejections import _FigureColumns, _rejected_rows, _RootTable
 from .results import _TIE, Result
-from .spellings import _record_id
 from .tables import _NOT_PLAIN, _from_lists, _Table
 from .tables_from_arrow import _ArrowIds, _from_arrow, _needs_front
 from .values import _ZERO, _Array, _Refusal
@@ -117,7 +116,7 @@ class Batch(Sequence[Result]):
             result = self._settled.get(i) or self._answer(i, self.log_likelihood[i])
         else:
             result = self._settled.get(i) or _answer(self._tables[0].record(i))
-        result.id = _record_id(self._ids[i], i + 1)
+        result.id = str(i + 1 if self._ids[i] is None else self._ids[i])
         return result
 
 
@@ -131,25 +130,9 @@ def _answer(record: Any) -> Result:
         return Result.refused("invalid", str(error))
 
 
-def _with_known_keys(records: list[Any]) -> tuple[list[Any], bool]:
-    """The records with the module's spelling of their keys, and whether no record spells one key in two ways."""
-    keys = _record_keys()
-    with suppress(TypeError):
-        if not keys.any_respelled(set().union(*records)):
-            return records, True
-    found, is_clear = list(records), True
-    for i, record in enumerate(records):
-        try:
-            found[i] = keys.respelled(record) if isinstance(record, Mapping) else record
-        except ValueError:
-            is_clear = False
-    return found, is_clear
-
-
 def _batch(records: list[Any]) -> Batch:
-    records, is_clear = _with_known_keys(records)
     ids = [record.get("id") if isinstance(record, (dict, Mapping)) else None for record in records]
-    if len(records) < _MODEL.fewest_for_columns or not is_clear:
+    if len(records) < _MODEL.fewest_for_columns:
         return Batch([], ids, dict(enumerate(map(_answer, records))))
     if _INPUT and (made := _raw_tables(records)):
         return Batch(made[0], ids, {i: _answer(records[i]) for i in made[1]})
@@ -166,7 +149,6 @@ def _arrow_batch(given: Any) -> Batch:
     if len(given) >= _MODEL.fewest_for_columns:
         with suppress(*_NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given
-            table = _with_known_columns(table)
             if _INPUT and any(_needs_front(grammar, table.schema.names) for grammar in grammars):
                 raise ValueError  # not plain
             tables, odd = zip(*(_from_arrow(grammar, SYMBOLS, table) for grammar in grammars))
@@ -174,15 +156,6 @@ def _arrow_batch(given: Any) -> Batch:
             settled = dict(zip(rows.tolist(), map(_answer, table.take(rows).to_pylist() if len(rows) else ())))
             return Batch(tables, _ArrowIds(table), settled)
     return _batch(given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())
-
-
-def _with_known_columns(table: Any) -> Any:
-    """Raises ValueError if two columns stand for one key."""
-    titles = table.schema.names
-    names = [_record_keys().name_of(title) or title for title in titles]
-    if len(set(names)) < len(names):
-        raise ValueError
-    return table if names == titles else type(table).from_arrays(table.columns, names)
 
 
 def _table_of(grammar: _Grammar, records: list[Any], settled: dict[int, Result]) -> _Table:

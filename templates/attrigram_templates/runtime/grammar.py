@@ -2,8 +2,8 @@
 
 import math
 from collections import namedtuple
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from .channel import _Channels
@@ -17,7 +17,6 @@ from .features import (
     _GAPS,
     _GIVENS,
     _HIDDEN,
-    _IDS,
     _INHERITED,
     _INPUT,
     _LEAST_SQUARES,
@@ -29,11 +28,9 @@ from .features import (
     _SPELLINGS,
     _VECTORS,
     _WILDCARDS,
-    SYMBOLS,
 )
 from .inheritance import _tour
 from .large import _Bank, _banked
-from .spellings import _Ids, _is_word, _Keys, _Symbols
 from .values import _ZERO, _attempt, _Equation, _holds, _is_defined, _log
 
 _Production = namedtuple("_Production", "rule symbols children equations")  # `children` has their places by name
@@ -99,13 +96,6 @@ class _Grammar:
         for name, (symbols, _) in self.terminals.items():
             for symbol in symbols if isinstance(symbols, list) else ():
                 self.matching.setdefault(symbol, []).append(name)
-        self.is_loose = tables.get("spelling") == "loose"
-        # Quoted symbols are exact. A terminal's own name cannot hold the spaces and capitals that data has.
-        words = [name for name, (symbols, _) in self.terminals.items() if symbols == [name] and _is_word(name)]
-        loose = SYMBOLS if self.is_loose else () if "spelling" in tables else words
-        self.symbols = _Symbols(SYMBOLS, loose)
-        if _IDS:
-            self.id_constants: list[int | str] = tables.get("id_constants", [])
         if _LONG_SYMBOLS:
             self.has_long_symbols: bool = tables.get("long_symbols", False)
         self.others: list[str] = []  # the terminals that match a symbol that none names
@@ -129,37 +119,6 @@ class _Grammar:
             self.read = {column: {0, *self.matching} for column in self.columns}
         if _ERRORS and self.channels.allowed:
             self.read = {column: {0, *self.matching} for column in self.columns}
-
-    @property
-    def inputs(self) -> dict[str, str | int]:
-        """The kind of each attribute and given that a record brings: `number`, `id`, or a vector's size."""
-        kinds: dict[str, str | int] = dict(self.columns)
-        if _GIVENS:
-            kinds |= {name: kind for name, (kind, _) in self.givens.items()}
-        if _MEASURED:
-            kinds = {name: kind for name, kind in kinds.items() if name not in self.measured}
-        return kinds
-
-    if _IDS:
-
-        @cached_property
-        def ids(self) -> dict[str, _Ids]:
-            """How each `id` attribute is spelled. A rule may pass one on, to be scored under another name."""
-            listed: dict[str, dict[int | str, None]] = {}
-            for name, value in self._listed_ids():
-                listed.setdefault(name, {})[value] = None
-            own = {name: list(listed.pop(name, ())) for name, kind in self.inputs.items() if kind == "id"}
-            listed.pop("symbol", None)
-            others = [*self.id_constants, *(value for values in listed.values() for value in values)]
-            return {name: _Ids(values, others, self.is_loose) for name, values in own.items()}
-
-        def _listed_ids(self) -> Iterator[tuple[str, int | str]]:
-            """Each value in a categorical density, with the attribute that it is for."""
-            for name, site in self.sites.items():
-                components = (component for each in self.statistics for component in each.get(name) or ())
-                for _, _, parameters in components:
-                    for key in parameters.get("table", ()):
-                        yield from zip(site.attributes, key if isinstance(key, tuple) else [key])
 
     def _logs(self, rule: str) -> Iterable[tuple[float, ...]]:
         """The log probability of each of a rule's alternatives, in each class."""
@@ -227,20 +186,6 @@ class _Grammar:
 
 def _grammars() -> list[Any]:
     return [engine.grammar for engine in getattr(_MODEL, "engines", [_MODEL])]
-
-
-@cache
-def _record_keys() -> _Keys:
-    """The keys that the module reads."""
-    names = ["id", "label", "symbols"]
-    for grammar in _grammars():
-        names += grammar.inputs
-        if _VECTORS:
-            sizes = [(name, kind) for name, kind in grammar.columns.items() if isinstance(kind, int)]
-            names += [f"{name}{i + 1}" for name, size in sizes for i in range(size)]
-        if _INPUT and grammar.front:
-            names += ["token_points", *grammar.front.source.keys()]
-    return _Keys(names)
 
 
 def _filled(value: Any, kind: Any, default: Any) -> Any:

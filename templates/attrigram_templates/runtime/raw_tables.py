@@ -11,7 +11,7 @@ from .fronts import _Front
 from .grammar import _Grammar, _grammars
 from .levels import _Level
 from .offsets import _offsets_of
-from .tables import _NOT_PLAIN, _input_array, _Table
+from .tables import _NOT_PLAIN, _array, _Table
 from .values import _Array, _Refusal
 
 
@@ -68,9 +68,7 @@ def _level_table(grammar: _Grammar, level: _Level, records: list[Any], rows: lis
                 givens[name] = _gaps(len(records), kind)
                 givens[name][rows] = level.givens[name]
             else:
-                givens[name] = _input_array(
-                    grammar, name, [r.get(name) if isinstance(r, Mapping) else None for r in records]
-                )
+                givens[name] = _array([r.get(name) if isinstance(r, Mapping) else None for r in records], kind)
         table = table._replace(givens=givens)
     return table
 

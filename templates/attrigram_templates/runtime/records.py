@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from .features import _GIVENS, _IDS, _INPUT, _LONG_SYMBOLS, _MEASURED, _POINTS_OR_RAW, _VECTORS, _WILDCARDS
-from .grammar import _Grammar, _record_keys
-from .spellings import _number_in
+from .grammar import _Grammar
 from .values import _Pattern
 
 
 def _read(grammar: _Grammar, record: Any) -> _Pattern:
-    record = _record_keys().respelled(record)
     if _INPUT and grammar.front:
         record = grammar.front.tokens(record, grammar.columns)
     if _VECTORS:
@@ -25,7 +23,7 @@ def _read(grammar: _Grammar, record: Any) -> _Pattern:
         for name, (kind, default) in grammar.givens.items():
             if _MEASURED and name in grammar.measured:
                 continue
-            values[name] = _value(grammar, name, record.get(name), kind, f"`{name}`")
+            values[name] = _value(record.get(name), kind, f"`{name}`")
             if values[name] is None and default is None:
                 raise ValueError(f"`{name}` is missing")
     if _MEASURED and grammar.measured:
@@ -44,27 +42,16 @@ def _list(given: Any, name: str) -> list[Any]:
 
 
 def _symbols(grammar: _Grammar, given: Any) -> Sequence[Any]:
-    """As the grammar spells them."""
-    symbols = _split_symbols(grammar, given) if isinstance(given, str) else _list(given, "symbols")
-    try:
-        if grammar.symbols.named.issuperset(symbols) or (grammar.matching.get(None) and set(symbols) == {None}):
-            return symbols
-        spelled = list(map(grammar.symbols.spell, symbols))
-    except TypeError:  # some symbol has no hash
-        spelled = [grammar.symbols.spell.__wrapped__(symbol) for symbol in symbols]
-    if None in spelled:
-        may_lack = grammar.matching.get(None)
-        for i, symbol in enumerate(symbols):
-            if spelled[i] is None and (symbol is not None or not may_lack):
+    if isinstance(given, str):
+        if _LONG_SYMBOLS and grammar.has_long_symbols:
+            return given.split()
+        return given if (words := given.split()) == [given] else words
+    for i, symbol in enumerate(symbols := _list(given, "symbols")):
+        if not isinstance(symbol, str) and (symbol is not None or not grammar.matching.get(None)):
+            if isinstance(symbol, bool) or not hasattr(symbol, "__index__"):
                 raise ValueError(f"token {i + 1}: a symbol is text or an integer, not {symbol!r:.40}")
-    return spelled
-
-
-def _split_symbols(grammar: _Grammar, text: str) -> Sequence[str]:
-    words = text.split()
-    if _LONG_SYMBOLS and grammar.has_long_symbols:
-        return words
-    return grammar.symbols.characters(text) if words == [text] else words
+            symbols[i] = str(symbol)
+    return symbols
 
 
 def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) -> list[Any]:
@@ -74,36 +61,30 @@ def _column(grammar: _Grammar, name: str, given: Any, symbols: Sequence[Any]) ->
     for i, value in enumerate(column):
         key = symbols[i] if symbols[i] in grammar.matching else 0
         if value is not None and (type(value) is not float or kind != "number" or not math.isfinite(value)):
-            is_read = key in grammar.read[name]
-            value = column[i] = _value(grammar, name, value, kind, f"token {i + 1}: `{name}`") if is_read else None
+            value = column[i] = _value(value, kind, f"token {i + 1}: `{name}`") if key in grammar.read[name] else None
         if value is None and key in grammar.required[name]:
             raise ValueError(f"token {i + 1}: `{name}` is missing")
     return column
 
 
-def _value(grammar: _Grammar, name: str, given: Any, kind: str | int, place: str) -> Any:
+def _value(given: Any, kind: Any, place: str) -> Any:
     """None for a value that is missing: null, NaN or empty."""
-    given = given.tolist() if hasattr(given, "tolist") else given
-    if (given != given) is not False or given in (None, "", [], (), {}):
+    if (given := given.tolist() if hasattr(given, "tolist") else given) in (None, "", [], (), {}) or given != given:
         return None
     if _VECTORS and isinstance(kind, int):
         if not isinstance(given, list | tuple) or len(given) != kind:
             raise ValueError(f"{place} must be a list of {kind} numbers, not {given!r:.40}")
-        parts = [
-            x if type(x) is float and math.isfinite(x) else _value(grammar, name, x, "number", place) for x in given
-        ]
+        parts = [x if type(x) is float and math.isfinite(x) else _value(x, "number", place) for x in given]
         if 0 < parts.count(None) < kind:
             raise ValueError(f"{place} lacks some of its {kind} numbers")
         return None if parts[0] is None else parts
     if _IDS and kind == "id":
-        value = None if isinstance(given, list | tuple | dict | set) else grammar.ids[name].spell(given)
-        if value is None:
+        if not isinstance(given, str) and (not isinstance(given, int | float) or given % 1 != 0):
             raise ValueError(f"{place} must be an integer or text, not {given!r:.40}")
-        return value
-    number = _number_in(given, grammar.is_loose) if isinstance(given, str) else given
-    if not hasattr(number, "__float__") or isinstance(number, complex) or not abs(number) <= 1.7976931348623157e308:
+        return given if isinstance(given, str) else int(given)
+    if not hasattr(given, "__float__") or isinstance(given, complex) or not abs(given) <= 1.7976931348623157e308:
         raise ValueError(f"{place} must be a finite number, not {given!r:.40}")
-    return float(number)
+    return float(given)
 
 
 def _vector_list(record: Any, name: str, kind: Any) -> Any:

@@ -6,7 +6,6 @@ from typing import Any
 from .derivations import _evaluate, _factors, _total
 from .engine import _Engine, _Score
 from .features import _GIVENS, _IDS, _LONG_SYMBOLS, _MEASURED, _SEVERAL, _VECTORS, _WILDCARDS
-from .grammar import _record_keys
 from .results import Result
 from .values import _ZERO, _Pattern, _Refusal
 
@@ -90,10 +89,9 @@ class _Scanner(_Engine):
                 if _GIVENS:
                     for name in grammar.givens:
                         plain[name] = values.get(name)
-                        if plain[name] is None:
-                            if _record_keys().any_respelled(values):
-                                raise TypeError
-                        elif type(plain[name]) not in (int, float) or plain[name] - plain[name]:
+                        if plain[name] is not None and (
+                            type(plain[name]) not in (int, float) or plain[name] - plain[name]
+                        ):
                             raise TypeError
                 scores = [0.0] * len(grammar.statistics)
                 if (found := self.scan(scores, _add_if_plain, self.start, self.views(kept), kept, plain)) is not None:

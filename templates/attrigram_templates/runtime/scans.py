@@ -11,7 +11,6 @@ import numpy as np
 
 from .batches import Batch, _batch
 from .features import _INPUT, _LANGUAGES, _SIGNALS
-from .grammar import _record_keys
 from .results import Result
 from .searches import _Search, _Wishes
 from .signal_searches import _SignalSearch
@@ -31,7 +30,7 @@ def scan(
     """Finds patterns in a sequence, given as to `recognize` or as one record. Raises ValueError if it cannot."""
     record = {**symbols, **values} if isinstance(symbols, Mapping) else values | {"symbols": symbols}
     try:
-        return _scan(dict(_record_keys().respelled(record)), _Wishes(threshold, background, shortest, longest, stride))
+        return _scan(record, _Wishes(threshold, background, shortest, longest, stride))
     except _Refusal as refusal:
         raise ValueError(refusal.args[1]) from None
 

@@ -8,7 +8,6 @@ import numpy as np
 from .engine import _Engine, _Score
 from .features import _INPUT
 from .fronts import _MADE
-from .grammar import _record_keys
 from .records import _read, _symbols
 from .results import Result
 from .values import _ZERO, _Array, _Pattern, _Refusal
@@ -25,7 +24,7 @@ class _Several:
         if _INPUT:
             values[_MADE] = {}
         try:
-            patterns = self._readings(dict(_record_keys().respelled(values | {"symbols": symbols})))
+            patterns = self._readings(values | {"symbols": symbols})
             return Result(patterns, *self.score(patterns))
         except _Refusal as refusal:
             return Result.refused(*refusal.args)

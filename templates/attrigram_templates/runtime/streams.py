@@ -8,7 +8,6 @@ from typing import Any
 from .api import recognize
 from .closures import _Weights
 from .features import _LANGUAGES, _PRIORS, CLASSES, SYMBOLS
-from .grammar import _record_keys
 from .languages import _OTHER, _Language
 from .results import Result
 from .values import _ZERO, _log_sum
@@ -23,7 +22,6 @@ class Stream:
     """The tokens so far. In a module with a `cyclic` grammar, the scores and what may come next are None."""
 
     def __init__(self, givens: dict[str, Any], tokens: Any = ()) -> None:
-        givens = dict(_record_keys().respelled(givens))
         self._givens, self._tokens, self._starts = dict[str, Any](), list[Any](), list[float]()
         for language in _LANGUAGES:
             pattern = language.read(givens | {"symbols": []})

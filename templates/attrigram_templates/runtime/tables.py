@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .features import _FACTORS, _GIVENS, _IDS, _LONG_SYMBOLS, _MEASURED, _VECTORS, _WILDCARDS, SYMBOLS
-from .grammar import _Grammar, _record_keys
+from .grammar import _Grammar
 from .records import _symbols, _vector_list
-from .spellings import _Ids, _native
 from .values import _Array, _Pattern
 
 _NOT_PLAIN = (AttributeError, OverflowError, TypeError, ValueError, struct.error)
@@ -83,9 +82,6 @@ def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _T
         strings = [symbols.split() if isinstance(symbols, str) else symbols for symbols in strings]
     code_of, kinds = defaultdict(count(len(SYMBOLS)).__next__, zip(SYMBOLS, count())), set(map(type, strings))
     if kinds == {str} and (text := "".join(strings)).split() == [text]:
-        if not text.isascii() and any(map(grammar.symbols.may_recompose, set(text))):
-            strings = list(map(grammar.symbols.characters, strings))
-            text = "".join(strings)
         codes = np.frombuffer(text.translate({ord(c): code_of[c] for c in set(text)}).encode("utf-32-le"), "<u4")
     else:
         strings = strings if kinds <= {list, tuple} else [_symbols(grammar, symbols) for symbols in strings]
@@ -100,25 +96,16 @@ def _from_lists(grammar: _Grammar, strings: list[Any], records: list[Any]) -> _T
             if list(map(len, lists)) != sizes:
                 raise ValueError
         if _IDS or _VECTORS:
-            columns[name] = _input_array(grammar, name, list(chain.from_iterable(lists)))
+            columns[name] = _array(list(chain.from_iterable(lists)), grammar.columns[name])
         else:
             columns[name] = _floats(lists)
     # `+ ""` raises for a symbol that is not text, such as 1, which here could not be told from True.
-    vocabulary, codes = _respelled_codes(grammar, [s if s is None else s + "" for s in code_of], codes)
+    codes, vocabulary = codes.astype(np.min_scalar_type(len(code_of))), [s if s is None else s + "" for s in code_of]
     if _GIVENS:
-        givens = {name: _input_array(grammar, name, [r.get(name) for r in records]) for name in grammar.givens}
+        givens = {name: _array([r.get(name) for r in records], kind) for name, (kind, _) in grammar.givens.items()}
         return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns, givens)
     else:
         return _Table(vocabulary, codes, np.cumsum([0, *sizes]), columns)
-
-
-def _respelled_codes(grammar: _Grammar, found: list[Any], codes: _Array) -> tuple[list[Any], _Array]:
-    """A vocabulary in the grammar's spelling, and the codes into it."""
-    spelled = [symbol if symbol in grammar.symbols.named else grammar.symbols.spell(symbol) for symbol in found]
-    if spelled == found:
-        return found, codes.astype(np.min_scalar_type(len(found)), copy=False)
-    code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys(spelled))}
-    return list(code_of), np.array([code_of[symbol] for symbol in spelled], np.min_scalar_type(len(code_of)))[codes]
 
 
 def _floats(lists: Any, nan: float = math.nan) -> _Array:
@@ -127,33 +114,11 @@ def _floats(lists: Any, nan: float = math.nan) -> _Array:
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
 
 
-def _kind_of(grammar: _Grammar, name: str) -> Any:
-    if _GIVENS and name in grammar.givens:
-        return grammar.givens[name][0]
-    return grammar.columns[name]
-
-
-def _input_array(grammar: _Grammar, name: str, values: list[Any]) -> _Array:
-    if _IDS and name in grammar.ids:
-        cells = {value: _id_cell(grammar.ids[name], name, value) for value in set(values)}
-        return np.fromiter(map(cells.__getitem__, values), object, len(values))
-    return _array(values, _kind_of(grammar, name))
-
-
-def _id_cell(ids: _Ids, name: str, given: object) -> object:
-    """A fraction stays, for `doubtful` to find its pattern."""
-    value = _native(given)
-    if value is None or isinstance(value, float):
-        return math.nan if value is None else value
-    spelled = ids.spell(value)
-    if spelled is None:
-        raise ValueError(f"`{name}` must hold integers or text, not {given!r:.40}")
-    return spelled
-
-
 def _array(values: list[Any], kind: Any) -> _Array:
     if _IDS and kind == "id":
-        return np.array([math.nan if value is None else value for value in values], object)
+        if not set(map(type, values)) <= {str, int, float, type(None)}:
+            raise TypeError
+        return np.array([math.nan if value is None or value == "" else value for value in values], object)
     if _VECTORS and isinstance(kind, int):
         if _MEASURED and all(value is None for value in values):
             return np.full((len(values), kind), math.nan)
@@ -166,7 +131,6 @@ def _array(values: list[Any], kind: Any) -> _Array:
 
 def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, Any]) -> _Table:
     """Copies the caller's arrays, since results read them later. Two more codes stand for -1 and for a wrong one."""
-    given = dict(_record_keys().respelled(given))
     offsets, codes, vocabulary = np.asarray(offsets), np.asarray(codes), list[Any]([*SYMBOLS, "<other>"])
     if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or offsets[0] < 0 or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
@@ -178,25 +142,23 @@ def _from_arrays(grammar: _Grammar, codes: Any, offsets: Any, given: dict[str, A
     if (codes := codes[first:size].astype(np.int64, copy=False)).view(np.uint64).max(initial=0) >= len(SYMBOLS):
         codes = np.where((codes >= 0) & (codes < len(SYMBOLS)), codes, len(SYMBOLS) + (codes != -1))
         vocabulary.append(math.nan)
-    columns = {name: _copy(grammar, given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
+    columns = {name: _copy(given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
     codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), np.subtract(offsets, first, dtype=np.intp)
     if _GIVENS:
         size = len(offsets) - 1
-        givens = {name: _copy(grammar, given, name, kind, size)[:size] for name, (kind, _) in grammar.givens.items()}
+        givens = {name: _copy(given, name, kind, size)[:size] for name, (kind, _) in grammar.givens.items()}
         return _Table(vocabulary, codes, offsets, columns, givens)
     else:
         return _Table(vocabulary, codes, offsets, columns)
 
 
-def _copy(grammar: _Grammar, given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
+def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> _Array:
     shape = (size, kind) if isinstance(kind, int) else (size,)
     if _VECTORS and isinstance(kind, int) and given.get(name) is None and f"{name}1" in given:
-        return np.stack([_copy(grammar, given, f"{name}{i + 1}", "number", size)[:size] for i in range(kind)], axis=1)
-    # As one array, the list `["a", math.nan]` would hold the text "nan".
-    dtype = object if kind == "id" and isinstance(given.get(name), list | tuple) else None
-    column = np.full(shape, math.nan) if given.get(name) is None else np.asarray(given[name], dtype)
+        return np.stack([_copy(given, f"{name}{i + 1}", "number", size)[:size] for i in range(kind)], axis=1)
+    column = np.full(shape, math.nan) if given.get(name) is None else np.asarray(given[name])
     if _IDS and kind == "id" and column.ndim == 1 and len(column) >= size:
-        return _input_array(grammar, name, column.tolist())
+        return _array(column.tolist(), kind)
     if column.dtype.kind not in "fiub" or not column.ndim or column[:size].shape != shape:
         raise ValueError(f"`{name}` must be an array of numbers, of shape {shape}")
     return column.astype(float)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .features import _IDS, _LONG_SYMBOLS, _VECTORS
-from .tables import _input_array, _respelled_codes, _Table
+from .tables import _array, _Table
 from .values import _Array
 
 
@@ -43,16 +43,14 @@ def _from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[_Table,
         vocabulary, codes, sizes, odd = _arrow_symbols(grammar, named, symbols)
     offsets, columns = np.concatenate([[0], np.cumsum(sizes)]), {}
     for name, parts in lists.items():
-        read = [
-            _arrow_lists(grammar, name, part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts
-        ]
+        read = [_arrow_lists(part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts]
         columns[name] = np.column_stack([values for values, _ in read]) if parts[1:] else read[0][0]
         odd |= np.any([wrong for _, wrong in read], axis=0)
         if _VECTORS and parts[1:]:
             odd |= np.any([_arrow_sizes(part) < 0 for part in parts], axis=0)
     givens = {}
     for name, (kind, _) in getattr(grammar, "givens", {}).items():
-        givens[name], wrong = _arrow_values(grammar, name, column(name), len(sizes), kind)
+        givens[name], wrong = _arrow_values(column(name), len(sizes), kind)
         odd |= wrong
     return _Table(vocabulary, codes, offsets, columns, givens), odd
 
@@ -70,11 +68,8 @@ def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list
         text = compute.utf8_trim_whitespace(given.cast("large_string"))
         given = compute.utf8_split_whitespace(compute.if_else(compute.equal(text, ""), None, text))
     if _is_arrow(given.type, "string"):
-        texts = given.cast("large_string").fill_null("")  # a null's slot may hold bytes
-        found, indexes, sizes, is_split_oddly = _arrow_characters(texts)
+        found, indexes, sizes, is_split_oddly = _arrow_characters(given.cast("large_string"))
         odd |= is_split_oddly
-        if any(may_recompose := list(map(grammar.symbols.may_recompose, found))):
-            odd[np.repeat(np.arange(len(sizes)), sizes)[np.take(may_recompose, indexes)]] = True
     elif _is_arrow(given.type.value_type, "string", "int", "uint", "null"):
         encoded = given.flatten().cast("large_string").dictionary_encode("encode")
         found, indexes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
@@ -82,8 +77,8 @@ def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list
     else:
         raise TypeError
     code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys([*named, *found]))}
-    vocabulary, codes = _respelled_codes(grammar, list(code_of), np.array([code_of[symbol] for symbol in found], int))
-    return vocabulary, codes.take(indexes), sizes, odd
+    codes = np.array([code_of[symbol] for symbol in found], np.min_scalar_type(len(code_of)))
+    return list(code_of), codes.take(indexes), sizes, odd
 
 
 def _is_arrow(type_: Any, *kinds: str) -> bool:
@@ -101,7 +96,7 @@ def _arrow_characters(texts: Any) -> tuple[list[str], _Array, _Array, _Array]:
     else:
         points = np.frombuffer(points.tobytes().decode().encode("utf-32-le"), "<u4")
         unique, indexes = np.unique(points, return_inverse=True)
-        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).to_numpy()
+        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).fill_null(0).to_numpy()
     if any(spaces := [character.isspace() for character in found]):
         is_space, rows = np.take(spaces, indexes), np.repeat(np.arange(len(sizes)), sizes)
         kept = np.bincount(rows[~is_space], minlength=len(sizes))
@@ -110,35 +105,35 @@ def _arrow_characters(texts: Any) -> tuple[list[str], _Array, _Array, _Array]:
     return found, indexes, sizes, odd
 
 
-def _arrow_lists(grammar: Any, name: str, lists: Any, sizes: _Array, kind: Any) -> tuple[_Array, _Array]:
+def _arrow_lists(lists: Any, sizes: _Array, kind: Any) -> tuple[_Array, _Array]:
     """The values of lists that should have these sizes, end to end, and which lists are wrong. Null has no values."""
     if lists is None:
-        return _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
+        return _arrow_values(None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
     fits = (lengths := _arrow_sizes(lists)) == sizes
     wrong, flat = ~fits & (lengths >= 0), (lists if fits.all() else lists.take(np.flatnonzero(fits))).flatten()
-    values, is_wrong = _arrow_values(grammar, name, flat, len(flat), kind)
+    values, is_wrong = _arrow_values(flat, len(flat), kind)
     if is_wrong.any():
         wrong[np.repeat(np.flatnonzero(fits), sizes[fits])[is_wrong]] = True
     if fits.all():
         return values, wrong
-    spread = _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0]
+    spread = _arrow_values(None, int(sizes.sum()), kind)[0]
     spread[np.repeat(fits, sizes)] = values
     return spread, wrong
 
 
-def _arrow_values(grammar: Any, name: str, given: Any, size: int, kind: Any) -> tuple[_Array, _Array]:
+def _arrow_values(given: Any, size: int, kind: Any) -> tuple[_Array, _Array]:
     wrong = np.zeros(size, bool)
     if given is None or _is_arrow(given.type, "null"):
         return np.full(
             (size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float
         ), wrong
     if _VECTORS and isinstance(kind, int):
-        values, wrong = _arrow_lists(grammar, name, given, np.full(size, kind), "number")
+        values, wrong = _arrow_lists(given, np.full(size, kind), "number")
         return values.reshape(size, kind), wrong
     if _IDS and kind == "id":
         encoded = (given.dictionary_decode() if hasattr(given, "dictionary") else given).dictionary_encode("encode")
-        return _input_array(grammar, name, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()], wrong
-    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal", "bool"):
+        return _array(encoded.dictionary.to_pylist(), kind)[encoded.indices.to_numpy()], wrong
+    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal"):
         raise TypeError
     return given.cast("double", safe=False).to_numpy(zero_copy_only=False), wrong
 

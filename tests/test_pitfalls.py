@@ -187,7 +187,7 @@ def test_a_narrow_density_has_a_positive_log(tmp_path):
 @pytest.mark.parametrize(
     ("symbols", "cause"),
     [
-        ("aa", "`repeat S.1.xs`"),
+        ("aa", "`repeat S.a_T_1.xs`"),
         ("ab", "the guard `where x.v > k` of `T[1]`"),
         ("ac", "found 'c', expected 'a' or 'b'"),
     ],

@@ -77,7 +77,7 @@ def test_another_spelling_is_no_change(diff):
         ("2 * v", "3 * v", ["def twice(v):", "- return 2 * v", "+ return 3 * v"]),
         ("w = 1 }", "w = 1 } where u < 1", ["Only symbols are compared. This does not take into account guards."]),
         ("prior 3", "prior 2", ["two prior 3 2"]),
-        ("prior 3", "prior 3; rule S: 1 1", ["two rule S -> a b* 0.25 1", "- two: b c"]),
+        ("prior 3", "prior 3; rule S: 1 1", ["two rule S a_b 0.25 1", "- two: b c"]),
         ("normal(0, 1)", "normal(?0.5, ?)", ["one u when 1 == 1 mean 0 ?0.5"]),
         ("normal(0, 1)", "student(3, 0, 1)", ["+ one: u when 1 == 1 ~ student: df 3, loc 0, scale 1"]),
         ("class two", "class three", ["- class two", "+ class three"]),

@@ -61,12 +61,12 @@ rule S
   # rare:
   -> b+  [ 0.5 ]
 
-class p { prior 1; repeat S.2.b: 0.5
+class p { prior 1; repeat S.b.b: 0.5
     a.v ~ normal(mean=[0,   # across
                        0], sd=[1, WIDE])
     b.x ~ 0.5 * normal(0, 1) + 0.5 * normal(4, 1) power 0.5
 }
-class "q r" {prior 1;repeat S.2.b:0.5;a.v~normal(mean=[1,1],cov=[[1,0],[0,1]]);b.x~gamma(2,2)}
+class "q r" {prior 1;repeat S.b.b:0.5;a.v~normal(mean=[1,1],cov=[[1,0],[0,1]]);b.x~gamma(2,2)}
 """
     rng = random.Random(0)
     records = [{"symbols": "a", "v": [[rng.random(), rng.random()]]} for _ in range(24)]

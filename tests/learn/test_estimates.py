@@ -190,6 +190,6 @@ def test_priors_rules_and_repeats():
     assert [each["prior"] for each in found.values()] == [0.25, 0.5, 0.25]
     assert found["p"]["rule A"] == {"one": 0.675, "two": 0.225, "none": 0.1}
     assert found["q"]["rule A"] == {"one": 0.5, "two": 0, "none": 0.5}
-    assert {each["repeat S.1.xs"] for each in found.values()} == {round(6 / 13, 4)}
+    assert {each["repeat S.A_c.xs"] for each in found.values()} == {round(6 / 13, 4)}
     tied = numbers(fit(text.replace("repeat S.1.xs: ?", "rule A: ?"), records, smoothing=0).text)
     assert tied["q"]["rule A"] == tied["r"]["rule A"] == {"one": 0.3333, "two": 0.3333, "none": 0.3333}

@@ -1,8 +1,10 @@
-"""Reads the numbers of a fitted grammar back into a description, without the compiler's reader."""
+"""Reads the numbers of a fitted grammar back into a description. The compiler only says what names mean."""
 
 import re
 from copy import deepcopy
 
+from attrigram.diagnostics import Report, Source
+from attrigram.model.build import build_model
 from tests.properties.description import Block, Density, Errors
 
 _DENSITY = re.compile(r"(?:(\w+)\.)?\(?([\w, ]+?)\)? ~ (.+?)(?: when (.+?))?(?: power (\S+))?")
@@ -15,12 +17,13 @@ def read_fitted(grammar, text):
     fitted.blocks, fitted.errors = [], None
     alternatives = (alternative for rule in fitted.rules for alternative in rule.alternatives)
     lines = _lines(text)
+    paths = _positional_paths(text)
     for line in lines:
         if found := re.fullmatch(r"(?:class )?(\S+) \{", line):
             if found[1] == "errors":
                 fitted.errors = _errors(lines)
             else:
-                fitted.blocks.append(_block(found[1], lines))
+                fitted.blocks.append(_block(found[1], lines, paths))
             continue
         kept.append(line)
         if line.startswith("->") and (alternative := next(alternatives)).probability is not None:
@@ -53,7 +56,21 @@ def _lines(text):
             whole = ""
 
 
-def _block(name, lines):
+def _positional_paths(text):
+    """A description counts the parts that `fit` names by their content."""
+    paths = {}
+    for rule in build_model([Source("fitted", text)], Report()).grammars[0].rules.values():
+        path = paths.setdefault(rule.name, rule.name)
+        for i, alternative in enumerate(rule.alternatives, 1):
+            paths[alternative.name] = f"{path}.{i if alternative.spellings else alternative.label}"
+            for j, item in enumerate(alternative.items, 1):
+                paths[f"{alternative.name}.{item.name}"] = (
+                    f"{paths[alternative.name]}.{j if item.spellings else item.name}"
+                )
+    return paths
+
+
+def _block(name, lines, paths):
     block = Block(name)
     while (line := next(lines)) != "}":
         word, _, rest = line.partition(" ")
@@ -63,9 +80,10 @@ def _block(name, lines):
         elif word == "prior":
             block.prior = float(rest)
         elif word == "rule":
-            block.rules[path] = {key: float(share) for key, share in map(str.split, numbers.split(","))}
+            shares = {paths.get(f"{path}.{key}", key): share for key, share in map(str.split, numbers.split(","))}
+            block.rules[paths[path]] = {key.rpartition(".")[2]: float(share) for key, share in shares.items()}
         elif word == "repeat":
-            block.repeats[path] = float(numbers)
+            block.repeats[paths.get(path, path)] = float(numbers)
         else:
             block.densities.append(_density(line))
     return block

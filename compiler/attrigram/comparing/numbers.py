@@ -186,7 +186,7 @@ def grouped(changes: list[Change]) -> list[Group]:
     for change in changes:
         parameter = "" if change.setting.startswith("rule ") else _INDEX.sub("", change.parameter)
         name = f"{_INDEX.sub('[]', change.setting).partition(' when ')[0]} {parameter.removeprefix('part ')}"
-        groups.setdefault(re.sub(r"\.\d+\b", ".N", name).strip(), []).append(change)
+        groups.setdefault(re.sub(r"(?<=_)\d+\b", "N", name).strip(), []).append(change)
     found = []
     for name, members in groups.items():
         sizes = [each.size for each in members if each.size is not None]

@@ -1,6 +1,6 @@
 """Rewrites repeats as rules, so that every engine sees plain alternatives.
 
-`xs:X*` in `S.1` becomes the rule `S.1.xs*`, with the alternatives `stop` (empty) and `more` (`prev:S.1.xs* next:X`).
+`xs:X*` in `S.X` becomes the rule `S.X.xs*`, with the alternatives `stop` (empty) and `more` (`prev:S.X.xs* next:X`).
 Its attributes are the folds that are read from it, such as `sum(v)`. `stop` weighs 1 - q and `more` weighs q.
 """
 

@@ -27,7 +27,7 @@ class Choice:
     """The probabilities of a rule or a repeat, in the classes that have the same ones."""
 
     name: str
-    """`rule S` or `repeat S.1.xs`."""
+    """`rule S` or `repeat S.X.xs`."""
     shares: Shares
     """By slot."""
     classes: list[int]

@@ -29,11 +29,26 @@ def choice_edits(choice: Choice) -> list[Edit]:
 def choice_text(choice: Choice) -> str:
     statement, values = choice.statement, choice.shares.values
     if statement and statement.kind != "free_shares":
-        return statement.spelled(choice_edits(choice))
+        return statement.spelled([*_name_edits(choice, statement), *choice_edits(choice)])
     if choice.name.startswith("repeat "):
         return f"{_spaced(choice.name)}: {share(values[0])}"
-    shares = ", ".join(f"{_spaced(slot.rpartition('.')[2])} {share(p)}" for slot, p in zip(choice.shares.keys, values))
-    return statement.spelled([(statement[1].span, shares)]) if statement else f"{_spaced(choice.name)}: {shares}"
+    shares = ", ".join(f"{_label(slot)} {share(p)}" for slot, p in zip(choice.shares.keys, values))
+    if statement:
+        return statement.spelled([*_name_edits(choice, statement), (statement[1].span, shares)])
+    return f"{_spaced(choice.name)}: {shares}"
+
+
+def _name_edits(choice: Choice, statement: Syntax) -> Iterator[Edit]:
+    """Names in place of the author's positions, which would come to mean other parts when the rule is edited."""
+    if any(step.kind == "number" for step in statement[0].parts):
+        yield statement[0].span, _spaced(choice.name.partition(" ")[2])
+    for entry in statement.parts[1:] if statement.kind == "shares" else ():
+        if entry[0].kind == "number":
+            yield entry[0].span, _label(choice.shares.keys[int(entry[0].text) - 1])
+
+
+def _label(slot: str) -> str:
+    return _spaced(slot.rpartition(".")[2])
 
 
 def _spaced(name: str) -> str:

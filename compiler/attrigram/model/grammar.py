@@ -67,24 +67,30 @@ class Terminal:
 @dataclass
 class Item:
     name: str
-    """Its binding, or its symbol where that is unique in the alternative, or else its position."""
+    """Its binding, or its symbol where that is unique in the alternative. Failing both, a repeat or a group is named
+    by its content, and any other item by its position."""
     symbol: str
     repeat: str
     span: Span
     folds: dict[str, tuple[str, str]] = field(default_factory=dict)
     """What is read from a repeat, such as `sum(v)`: the kind of fold, and the elements' attribute."""
+    spellings: tuple[str, ...] = ()
+    """If it is named by its content, the names that it answers to."""
 
 
 @dataclass
 class Alternative:
     rule: str
     label: str
+    """The author's `@label`, or else a name from its content."""
     items: list[Item]
     span: Span
     text: str
     equations: dict[str, Expr] = field(default_factory=dict)
     """By target: `u`, a child's `x.h`, a local `let gap`, or the guard `where ...`. In dependency order."""
     spans: dict[str, Span] = field(default_factory=dict)
+    spellings: tuple[str, ...] = ()
+    """If the author gave it no label, the names that it answers to."""
 
     @property
     def name(self) -> str:
@@ -164,7 +170,7 @@ class Statistics:
     baseline: dict[str, Constant] | None = None
     """The scores of the training patterns, for `surprise`."""
     statements: dict[str, Syntax] = field(default_factory=dict)
-    """Where `prior`, `rule S`, `repeat S.1.xs` and `surprise` are given."""
+    """Where `prior`, `rule S`, `repeat S.X.xs` and `surprise` are given."""
 
     @property
     def all_densities(self) -> list[Density]:

@@ -8,6 +8,7 @@ from attrigram.diagnostics import Fault, Report, listing, suggest
 from attrigram.model.declarations import declare_attributes, duplicate, quoted_terminal
 from attrigram.model.free import read_shares
 from attrigram.model.grammar import Alternative, Grammar, Item, Rule
+from attrigram.model.naming import Spellings, alternative_spellings, item_spellings, unique_names
 from attrigram.model.scope import Scope
 from attrigram.syntax.tree import Syntax
 
@@ -48,17 +49,12 @@ class RuleReader:
         return rule
 
     def _alternatives(self, rule: Rule, nodes: list[Syntax]) -> None:
-        labelled: dict[str, Syntax] = {}
         shares: dict[str, Syntax] = {}
         faults = self.report.faults
-        for position, node in enumerate(nodes, 1):
-            label = node[1][0].text if node[1].only else str(position)
-            if labelled.setdefault(label, node) is not node:
-                with self.report:
-                    raise duplicate(f"the label `@{label}`", node[1].span, labelled[label].span)
-                label = str(position)
+        for node, (label, spellings) in zip(nodes, self._labels(nodes)):
             assignments = node[3].parts if node.kind == "alternative" else []  # a group's choice has no block
-            alternative = Alternative(rule.name, label, [], node.span, node.one_line_with(assignments))
+            text = node.one_line_with(assignments)
+            alternative = Alternative(rule.name, label, [], node.span, text, spellings=spellings)
             rule.alternatives.append(alternative)
             if node[2].only:
                 # The probability stands with the statistics, so that changing it changes one line.
@@ -77,19 +73,25 @@ class RuleReader:
 
     def _items(self, alternative: Alternative, nodes: list[Syntax]) -> None:
         bindings: dict[str, Syntax] = {}
-        uses = Counter(node[-2].text for node in nodes if len(node.parts) == 2 and node[0].kind == "name")
-        uses.update(node[0][0].text for node in nodes if len(node.parts) == 3)
-        for position, node in enumerate(nodes, 1):
-            atom, name = node[-2], str(position)
+        for node, (name, spellings) in zip(nodes, _item_names(nodes)):
             with self.report:
-                if len(node.parts) == 3:
-                    name = node[0][0].text
-                    if bindings.setdefault(name, node) is not node:
-                        raise duplicate(f"the binding `{name}`", node[0][0].span, bindings[name].span)
-                elif atom.kind == "name" and uses[atom.text] == 1:
-                    name = atom.text
-                symbol = self._symbol(atom, f"{alternative.name}.{name}")
-                alternative.items.append(Item(name, symbol, node[-1].text, node.span))
+                if len(node.parts) == 3 and bindings.setdefault(name, node) is not node:
+                    raise duplicate(f"the binding `{name}`", node[0][0].span, bindings[name].span)
+                symbol = self._symbol(node[-2], f"{alternative.name}.{name}")
+                alternative.items.append(Item(name, symbol, node[-1].text, node.span, spellings=spellings))
+
+    def _labels(self, nodes: list[Syntax]) -> list[tuple[str, Spellings]]:
+        written: dict[str, Syntax] = {}
+        for node in nodes:
+            with self.report:
+                label = node[1].only
+                if label and written.setdefault(label.text, node) is not node:
+                    raise duplicate(f"the label `@{label.text}`", node[1].span, written[label.text].span)
+        found: dict[Syntax, tuple[str, Spellings]] = {node: (name, ()) for name, node in written.items()}
+        unlabelled = {node: alternative_spellings(node) for node in nodes if node not in found}
+        for node, name in zip(unlabelled, unique_names(list(unlabelled.values()), written)):
+            found[node] = (name, unlabelled[node])
+        return [found[node] for node in nodes]
 
     def _symbol(self, atom: Syntax, path: str) -> str:
         grammar = self.grammar
@@ -129,3 +131,25 @@ class RuleReader:
             if name not in used and name.isidentifier():
                 message = f"`{name}` cannot be reached from the start symbol `{grammar.start.name}`"
                 self.report.warn("unreachable-symbol", message, span, "use it in an alternative, or remove it")
+
+
+def _item_names(nodes: list[Syntax]) -> list[tuple[str, Spellings]]:
+    """What `Item.name` and `Item.spellings` say."""
+    written = [node[0][0].text if len(node.parts) == 3 else _symbol_name(node) for node in nodes]
+    uses = Counter(written)
+    found: list[tuple[str, Spellings]] = []
+    unnamed: dict[int, Spellings] = {}
+    for index, (node, name) in enumerate(zip(nodes, written)):
+        is_named = len(node.parts) == 3 or (name != "" and uses[name] == 1)
+        found.append((name if is_named else str(index + 1), ()))
+        if not is_named and (node[-1].text or node[-2].kind == "group"):
+            unnamed[index] = item_spellings(node)
+    if unnamed:
+        taken = {*written, *map(_symbol_name, nodes)}
+        for index, name in zip(unnamed, unique_names(list(unnamed.values()), taken)):
+            found[index] = (name, unnamed[index])
+    return found
+
+
+def _symbol_name(item: Syntax) -> str:
+    return item[-2].text if item[-2].kind == "name" else ""

@@ -1,5 +1,6 @@
 """Checks class, `shared` and `errors` blocks, and lays each class's statements over the general ones."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -57,10 +58,15 @@ def overlay(general: Statistics, specific: Statistics, report: Report) -> Statis
     )
 
 
+def _ambiguous(node: Syntax, what: str, names: list[str]) -> Fault:
+    fix = f"tell them apart as {listing(f'`{name}`' for name in names)}, or name them in the rule"
+    return Fault("undefined-name", f"`{node.text}` fits {len(names)} {what}", node.span, fix)
+
+
 class StatisticsReader:
     def __init__(self, grammar: Grammar, scope: Scope, decide: str, report: Report) -> None:
         self.grammar, self.scope, self.decide, self.report = grammar, scope, decide, report
-        self.labels: dict[str, dict[str, Alternative]] = {}
+        self.labels: dict[str, dict[str, list[Alternative]]] = {}
 
     def block(self, statements: list[Syntax], title: str) -> Statistics:
         found = Statistics()
@@ -135,24 +141,38 @@ class StatisticsReader:
     def _alternative(self, rule: Rule, node: Syntax) -> Alternative:
         if node.text.isdecimal() and len(node.text) < 9 and 0 < int(node.text) <= len(rule.alternatives):
             return rule.alternatives[int(node.text) - 1]
-        if rule.name not in self.labels:
-            self.labels[rule.name] = {alternative.label: alternative for alternative in rule.alternatives}
-        if node.text in self.labels[rule.name]:
-            return self.labels[rule.name][node.text]
+        found = self._named(rule).get(node.text, [])
+        labelled = [alternative for alternative in found if alternative.label == node.text]
+        if labelled or len(found) == 1:
+            return (labelled or found)[0]
+        if found:
+            raise _ambiguous(node, f"alternatives of `{rule.name}`", [alternative.label for alternative in found])
         known = [alternative.label for alternative in rule.alternatives]
         raise self._unknown(node, f"`{rule.name}` has no alternative `{node.text}`", known)
 
+    def _named(self, rule: Rule) -> dict[str, list[Alternative]]:
+        """The alternatives that answer to each name."""
+        if rule.name not in self.labels:
+            named = self.labels[rule.name] = {}
+            for alternative in rule.alternatives:
+                for name in {alternative.label, *alternative.spellings}:
+                    named.setdefault(name, []).append(alternative)
+        return self.labels[rule.name]
+
     def _item(self, path: list[Syntax]) -> tuple[Alternative, Item]:
         if len(path) < 3:
-            fix = "write `RULE.ALTERNATIVE.ITEM`, as in `S.1.xs`; a position from 1 stands for a missing name"
+            fix = "write `RULE.ALTERNATIVE.ITEM`, as in `S.X.xs` for `rule S -> xs:X+`"
             raise Fault("undefined-name", "this does not name an item", path[0].span, fix)
         alternative, node = self._alternative(self._rule(path[:-2]), path[-2]), path[-1]
         symbol = f"'{node.text}'" if node.kind == "string" else node.text
         items = [i for position, i in enumerate(alternative.items, 1) if symbol in (i.name, str(position))]
         items = items or [item for item in alternative.items if item.symbol == symbol]
-        if len(items) != 1:
+        items = items or [item for item in alternative.items if symbol in item.spellings]
+        if len(items) > 1:
+            raise _ambiguous(node, f"items of `{alternative.name}`", [item.name for item in items])
+        if not items:
             known = [item.name for item in alternative.items]
-            raise self._unknown(node, f"`{alternative.name}` has no single item `{node.text}`", known)
+            raise self._unknown(node, f"`{alternative.name}` has no item `{node.text}`", known)
         return alternative, items[0]
 
     def _repeat(self, path: Syntax) -> str:
@@ -169,9 +189,20 @@ class StatisticsReader:
             if label in shares:
                 raise duplicate(f"a probability for `{label}`", share.span, shares[label].span, "remove one of them")
             shares[label] = share[1]
+        if not is_open:
+            self._check_hidden(rule, [share[0] for share in statement.parts[1:]], shares)
         head = replace(statement.span, end=statement[0].span.end)
         fix = "an alternative that is left out has probability 0"
         return read_shares(shares, self.scope, f"the probabilities of {rule.name} in {title}", head, fix)
+
+    def _check_hidden(self, rule: Rule, names: list[Syntax], listed: Collection[str]) -> None:
+        """A new `@view` must not take over the probability of a plain `-> "view"`, among others that are so named."""
+        if not any(self._alternative(rule, name).spellings for name in names if name.kind == "name"):
+            return
+        for name in names:
+            found = self._named(rule).get(name.text, [])
+            if any(alternative.label not in listed for alternative in found):
+                raise _ambiguous(name, f"alternatives of `{rule.name}`", [alternative.label for alternative in found])
 
     def _density(self, statement: Syntax, owner: str) -> Density:
         grammar = self.grammar

@@ -34,7 +34,7 @@ def grammar_text(lexicons: Sequence[Lexicon], goes_on: float, examples: int) -> 
             names = _rule_names([unit for chunk in lexicons[level - 1].known for unit in chunk], level - 1)
         lines += _layer(level, lexicons[level - 1], wanted, names)
     lines += _alphabet(lexicons[0])
-    lines += ["", "shared {", f"  repeat Sequence.1.parts: {_chance(goes_on)}"]
+    lines += ["", "shared {", f"  repeat Sequence.{level_name(top)}.parts: {_chance(goes_on)}"]
     lines += [f"  repeat {level_name(i + 1)}.new.parts: {_chance(lexicons[i].goes_on)}" for i in reversed(range(top))]
     return "\n".join([*lines, "}", ""])
 

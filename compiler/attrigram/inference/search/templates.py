@@ -41,7 +41,7 @@ class Templates:
             f"terminal slot[{most}, {longest}]{view.attributes({*reads, *view.numbers})} = any",
             "",
             "# Each example is a template, with a slot for each token. `From[t, k]` is template t from slot k on.",
-            f"rule Pattern -> From[t, 0] for t in {most}",
+            f"rule Pattern -> From[t, 0] @template for t in {most}",
             f"rule From[t in {most}, k in {longest}]",
             "  -> slot[t, k]            @last",
             f"  -> slot[t, k] From[t, j] @more for j in [k + 1] if j < {longest}",
@@ -59,7 +59,7 @@ class Templates:
 
     def _statements(self, rows: Array) -> list[str]:
         view, spreads = self.view, self.values.std(axis=0)
-        lines = [f"rule Pattern: {', '.join(f'{t + 1} {1 / len(rows):.4g}' for t in range(len(rows)))}"]
+        lines = [f"rule Pattern: {', '.join(f'template[{t}] {1 / len(rows):.4g}' for t in range(len(rows)))}"]
         for t, row in enumerate(rows):
             last = view.lengths[row] - 1
             lines += [f"rule From[{t}, k]: more[k + 1] 1 for k in {last}"] * bool(last) + [

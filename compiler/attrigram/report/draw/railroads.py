@@ -101,7 +101,7 @@ class _Drawer:
                 ]
             else:
                 items += [self._item(symbol, depth) for symbol in symbols]
-        notes = [shortened(f"@{alternative.label}", 20)] * (not alternative.label.isdigit()) + alternative.guards
+        notes = [shortened(f"@{alternative.label}", 20)] * (not alternative.spellings) + alternative.guards
         if has_siblings and (shares := self._shares(alternative)):
             notes.append(" to ".join(dict.fromkeys(f"{share:.2g}" for share in (min(shares), max(shares)))))
         items += [self.rail.Comment(shortened(shown(" ".join(notes)), 70))] if notes else []

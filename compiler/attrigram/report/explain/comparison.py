@@ -76,7 +76,7 @@ def _title(factor: Factor) -> str:
     if factor.kind == "density":
         return f"density {family_of(unconditioned(name))}"
     if factor.kind == "repeat" and family_of(name) != name:
-        name = re.sub(r"\.\d+\.", ".*.", name)  # the variants of a chain
+        name = re.sub(r"(?<=\.)\w+(?=\.[^.]*$)", "*", name)  # the variants of a chain
     if factor.kind in ("rule", "repeat", "guard"):
         return f"{factor.kind} {family_of(name)}"
     return _EDITS.get(name, name) if factor.kind == "edit" else name

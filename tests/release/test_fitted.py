@@ -1,0 +1,18 @@
+"""Grammars that release 0.1.0 fitted give the results that it gave, which are stored beside them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import attrigram
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).with_name("fitted").glob("*.asg")), ids=lambda path: path.stem)
+def test_the_scores_and_trees_are_the_same(path):
+    module = attrigram.load(path)
+    for expected in map(json.loads, path.with_suffix(".jsonl").read_text().splitlines()):
+        result = module.recognize(**expected["record"])
+        assert result.label == expected["label"]
+        assert result.log_likelihood == pytest.approx(expected["log_likelihood"], rel=1e-12)
+        assert [node.name for node in result.tree.walk()] == expected["tree"]

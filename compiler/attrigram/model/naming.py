@@ -7,6 +7,7 @@ means the same part, or none, or several; and the last two are errors where it i
 
 import hashlib
 import re
+import string
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -22,14 +23,11 @@ _LONGEST = 32
 _UNICODE = unicodedata.ucd_3_2_0  # the one table that every version of Python has
 _IN_WORDS = ("Lu", "Ll", "Lt", "Lo", "Mn", "Mc", "Nd")
 _REPEATS = {"?": "opt", "*": "star", "+": "plus"}
-_PUNCTUATION = dict(
-    zip(
-        " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
-        "space bang quote hash dollar percent amp apostrophe lparen rparen star plus comma minus dot slash colon "
-        "semicolon less equals greater question at lbracket backslash rbracket caret underscore backtick lbrace bar "
-        "rbrace tilde".split(),
-    )
+_MARK_NAMES = (
+    "space bang quote hash dollar percent amp apostrophe lparen rparen star plus comma minus dot slash colon semicolon "
+    "less equals greater question at lbracket backslash rbracket caret underscore backtick lbrace bar rbrace tilde"
 )
+_PUNCTUATION = dict(zip(" " + string.punctuation, _MARK_NAMES.split(), strict=True))
 
 
 def alternative_spellings(alternative: Syntax) -> Spellings:

@@ -39,7 +39,7 @@ def test_cross_validation_finds_the_smoothing_and_the_cut():
     smooth, cut = map(float, re.search(r"smooth=(.*)\)  # the author's comment\n.*cuts=\[(.*)\]", fit.text).groups())
     assert smooth >= 1.5
     assert 0.1 < cut < 0.9
-    assert "24 of 24 records right" in fit.notes[0]
+    assert "on 24 records" in fit.notes[0]
     assert fitted(text, records[::-1]).text == fit.text
 
 

@@ -195,7 +195,7 @@ def test_a_grammar_that_is_still_free_is_never_written(tmp_path, monkeypatch):
         (CHAIN, "", "there are no records"),
         (CHAIN, jsonl({"label": "p", "x": [1]}), "no record can be used; record 1: token 2"),
         (CHAIN + "class p {}\nclass q {}", jsonl({"x": [1, 2]}), "no record has a `label`"),
-        (CHAIN.replace("class *", "class p"), jsonl(*steps(1)), "incomparable-classes"),
+        (CHAIN.replace("class *", "class p"), jsonl(*steps(1)), "has no class `large` or `small`"),
         (CHAIN.replace("normal(?)", "normol(?)"), jsonl(*steps(1)), "did you mean `normal`"),
     ],
 )

@@ -2,13 +2,11 @@
 
 import json
 import math
-from collections import Counter
 
 import pytest
 from scipy import stats
 
 from attrigram.report.evaluation import wilson_interval
-from attrigram.report.folds import deal
 from tests.terminal import jsonl, run, write
 
 GRAMMAR = """grammar g
@@ -110,12 +108,6 @@ def test_folds_score_each_record_once(tmp_path):
     assert [(each["id"], each["truth"]) for each in report["mistakes"]] == [("13", None), ("14", "single")]
     assert "<stdin>:14: this is not JSON" in ran.err
     assert run("eval", grammar, "--folds", 3, "--json", stdin=data) == ran
-
-
-def test_folds_are_stratified():
-    labels = ["a"] * 6 + ["b"] * 3
-    assert Counter(zip(labels, deal(labels, 3, seed=0))) == {(x, k): 2 - (x == "b") for x in "ab" for k in range(3)}
-    assert deal(labels, 3, seed=0) != deal(labels, 3, seed=1)
 
 
 def test_folds_that_cannot_be_made(tmp_path):

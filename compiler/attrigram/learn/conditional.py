@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from attrigram.learn.calibration import calibration_error
 from attrigram.learn.corpus import Corpus, log
+from attrigram.learn.folds import NEVER, copies, dealt, numbered
 from attrigram.learn.laws import Law
 from attrigram.learn.parameters import Step
 from attrigram.learn.points import Array
@@ -26,7 +28,6 @@ _FEWEST_RIVALS = 3
 _POWER_STEP, _LEAST_POWER = 2**-0.5, 2**-12
 _LOWEST_LOG = -50.0
 """An example with no chance counts this much, so that it does not hide the others."""
-_BINS = 10
 _AUTOMATIC = "automatic"
 
 
@@ -156,18 +157,25 @@ def _calibration(panels: list[_Panel]) -> Calibration:
         [(each.argmax(axis=1) == p.truths) & (each.max(axis=1) > -np.inf) for p, each in zip(panels, logs)]
     )
     confidence = np.exp(np.concatenate(logs).max(axis=1))
-    gaps = np.bincount(np.minimum(confidence * _BINS, _BINS - 1).astype(int), weights * (confidence - is_right))
+    error = calibration_error(zip(confidence.tolist(), is_right.tolist(), weights.tolist()))
     loss = sum(panel.loss(each) for panel, each in zip(panels, logs))
-    return Calibration(float(weights @ is_right / total), float(loss / total), float(abs(gaps).sum() / total))
+    return Calibration(float(weights @ is_right / total), float(loss / total), error or 0.0)
 
 
 def _folds(problem: Problem, rows: Array) -> Iterator[Array]:
     """Every fifth example of each class that can spare one, until there are enough."""
-    turns, done = np.concatenate([[], *(own for own in problem.rows_of(rows) if len(own) > 2)]).astype(np.intp), 0
-    for fold in range(min(_FOLDS, len(turns))):
-        if done < _ENOUGH_HELD_OUT:
-            yield np.sort(held := turns[fold :: max(_FOLDS, len(turns) // _MOST_HELD_OUT)])
-            done += len(held)
+    classes = problem.truths[rows]
+    can_spare = np.bincount(classes)[classes] > 2
+    if not can_spare.any():
+        return
+    # Equal records are one example already, unless their labels or their givens differ.
+    originals = copies(classes[can_spare], numbered(map(problem.fingerprint, rows[can_spare])), 1)
+    folds = np.full(len(rows), NEVER)
+    folds[can_spare] = dealt(classes[can_spare], originals, max(_FOLDS, can_spare.sum() // _MOST_HELD_OUT))
+    for fold in range(_FOLDS):
+        is_needed = np.count_nonzero((folds >= 0) & (folds < fold)) < _ENOUGH_HELD_OUT
+        if is_needed and 0 < np.count_nonzero(folds == fold) < len(rows):
+            yield rows[folds == fold]
 
 
 def refine(

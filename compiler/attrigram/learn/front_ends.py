@@ -15,6 +15,8 @@ from attrigram.diagnostics import GrammarError, Report, Source, Span
 from attrigram.emit.layout import literal
 from attrigram.files import UserError, source_of
 from attrigram.learn.examples import label_of
+from attrigram.learn.folds import FOR_CHOOSING, NEVER, copies, dealt, numbered, sparing
+from attrigram.learn.problem import fingerprints
 from attrigram.learn.training import Progress
 from attrigram.loading import execute
 from attrigram.model.build import build_model
@@ -60,14 +62,9 @@ def choose_front_ends(
     sources: list[Source], records: list[Any], fit: Fit, progress: Progress
 ) -> tuple[list[Source], list[str]]:
     """The sources with a number for each `?` in an `input` statement, and a note on each choice."""
-    if not any("input" in source.text for source in sources):
-        return sources, []
-    report = Report()
-    model = build_model(sources, report, to_fit=True)
-    fronts = [g.input for g in model.grammars if g.input and any(map(_free_arguments, g.input.steps))]
+    fronts = _free_fronts(sources)
     if not fronts:
         return sources, []
-    compile_model(model, report, "forest")
     search = _Search(sources, fronts, _sample(records), fit)
     unknowns = [each for key, steps in search.settings.items() for each in _unknowns(key, steps)]
     for turn in range(min(_ROUNDS, len(unknowns)) if search.held_out else 0):
@@ -77,6 +74,35 @@ def choose_front_ends(
         if search.settings is before and turn == 0:
             break
     return search.written(search.settings), [search.note()]
+
+
+def starting_front_ends(sources: list[Source], records: list[Any]) -> list[Source]:
+    """The sources with the number from which the choice of each `?` in an `input` statement starts."""
+    fronts = _free_fronts(sources)
+    return _written(sources, fronts, _starts(fronts, _sample(records))) if fronts else sources
+
+
+def _free_fronts(sources: list[Source]) -> list[Input]:
+    if not any("input" in source.text for source in sources):
+        return []
+    report = Report()
+    model = build_model(sources, report, to_fit=True)
+    fronts = [g.input for g in model.grammars if g.input and any(map(_free_arguments, g.input.steps))]
+    if fronts:
+        compile_model(model, report, "forest")
+    return fronts
+
+
+def _starts(fronts: list[Input], records: list[Any]) -> Settings:
+    return {front.text: with_cuts(front.steps, records) for front in fronts}
+
+
+def _written(sources: list[Source], fronts: list[Input], settings: Settings) -> list[Source]:
+    edits = [edit for front in fronts for edit in _edits(front, settings[front.text])]
+    return [
+        source_of(splice(Span(each, 0, len(each.text)), [e for e in edits if e[0].source is each]), each.name)
+        for each in sources
+    ]
 
 
 def _free_arguments(step: Step) -> list[str]:
@@ -95,8 +121,8 @@ def _unknowns(statement: str, steps: list[Step]) -> Iterator[_Unknown]:
                     yield _Unknown(statement, index, name, element, start_of(part))
 
 
-def _sample(records: list[Any]) -> list[tuple[Any, int]]:
-    """Some records of each class, each with its fold, or -1 for never held out. Their order has no effect."""
+def _sample(records: list[Any]) -> list[Any]:
+    """Some records of each class. Their order has no effect."""
     by_label = defaultdict(list)
     for record in records:
         if isinstance(record, dict):
@@ -105,9 +131,14 @@ def _sample(records: list[Any]) -> list[tuple[Any, int]]:
         by_label.pop(None, None)
     total, chosen = sum(map(len, by_label.values())), []
     for _, own in sorted(by_label.items(), key=lambda item: str(item[0])):
-        own = sorted(own, key=_digest)[: max(_MOST_RECORDS * len(own) // total, _FEWEST_OF_A_CLASS)]
-        chosen += [(record, i % _FOLDS if len(own) > 1 else -1) for i, record in enumerate(own)]
+        chosen += sorted(own, key=_digest)[: max(_MOST_RECORDS * len(own) // total, _FEWEST_OF_A_CLASS)]
     return chosen
+
+
+def _folds(sources: list[Source], records: list[Any]) -> list[int]:
+    classes = numbered(map(label_of, records))
+    originals = copies(classes, numbered(fingerprints(sources, records)), FOR_CHOOSING)
+    return list(sparing(classes, originals, dealt(classes, originals, _FOLDS)).tolist())
 
 
 def _digest(record: dict[str, Any]) -> bytes:
@@ -119,11 +150,11 @@ def _digest(record: dict[str, Any]) -> bytes:
 class _Search:
     """Tries the values of one unknown at a time, and keeps the best."""
 
-    def __init__(self, sources: list[Source], fronts: list[Input], sample: list[tuple[Any, int]], fit: Fit) -> None:
-        self.sources, self.fronts, self.sample, self.fit = sources, fronts, sample, fit
-        self.records = [record for record, _ in sample]
-        self.held_out = sum(fold >= 0 for _, fold in sample)
-        self.settings: Settings = {front.text: with_cuts(front.steps, self.records) for front in fronts}
+    def __init__(self, sources: list[Source], fronts: list[Input], records: list[Any], fit: Fit) -> None:
+        self.sources, self.fronts, self.records, self.fit = sources, fronts, records, fit
+        self.settings = _starts(fronts, records)
+        self.sample = list(zip(records, _folds(self.written(self.settings), records)))
+        self.held_out = sum(fold != NEVER for _, fold in self.sample)
         self.scores: dict[str, _Score] = {}
 
     def improve(self, unknown: _Unknown, progress: Callable[[float], None]) -> None:
@@ -150,11 +181,7 @@ class _Search:
         return [x for x in near if parameter.low <= x <= parameter.high] or list(parameter.choices)
 
     def written(self, settings: Settings) -> list[Source]:
-        edits = [edit for front in self.fronts for edit in _edits(front, settings[front.text])]
-        return [
-            source_of(splice(Span(each, 0, len(each.text)), [e for e in edits if e[0].source is each]), each.name)
-            for each in self.sources
-        ]
+        return _written(self.sources, self.fronts, settings)
 
     def _score(self, settings: Settings) -> _Score:
         sources = self.written(settings)
@@ -187,7 +214,7 @@ class _Search:
             return f"the front end keeps {values}, since no class has two examples to cross-validate with"
         return (
             f"{_FOLDS}-fold cross-validation chose {values} from {len(self.scores) or 1} settings of the front end,"
-            f" with {self._score(self.settings).right} of {self.held_out} records right"
+            f" on {self.held_out} records"
         )
 
 

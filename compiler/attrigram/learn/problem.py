@@ -8,9 +8,10 @@ import numpy as np
 
 from attrigram.automata.plan import plans
 from attrigram.core.lowering import lower
-from attrigram.diagnostics import Report, Source, listing
+from attrigram.diagnostics import GrammarError, Report, Source, listing
 from attrigram.files import UserError
 from attrigram.learn.examples import label_of, natural_order, read_examples
+from attrigram.learn.folds import fingerprint
 from attrigram.learn.numbers import GENERAL, Numbers
 from attrigram.learn.parameters import Parameter
 from attrigram.learn.parsing import Parser
@@ -21,7 +22,7 @@ from attrigram.learn.training import Options, Progress, Training, train
 from attrigram.memory import keep_freed_memory
 from attrigram.model.build import build_model
 from attrigram.model.free import SHARED
-from attrigram.model.grammar import Class, Grammar
+from attrigram.model.grammar import Class, Grammar, Model
 from attrigram.pipeline import compile_model
 
 _TRIED = 40
@@ -38,24 +39,34 @@ class Problem:
         compile_model(self.model, report, "forest")
         self.refit, self.progress, self.grammars = refit, progress, self.model.grammars
         labels = [label for label in set(map(label_of, records)) if label is not None]
-        self.parsers = [self._parser(grammar, labels, engine) for grammar in self.grammars]
+        self.parsers = [_parser(self.model, grammar, labels, engine) for grammar in self.grammars]
         self.examples = read_examples(records, self.parsers, progress)
         self.weights = self.examples.weights
-        self._assign(sorted(set(labels).intersection(self.examples.labels), key=natural_order))
-        compile_model(self.model, report, "forest")
+        self._add_classes(sorted(set(labels).intersection(self.examples.labels), key=natural_order), report)
         self.warnings = report.diagnostics
         self.classes = [(g, k) for g, grammar in enumerate(self.grammars) for k in range(len(grammar.classes))]
         self.names = [class_.name for grammar in self.grammars for class_ in grammar.classes]
         self.truths = self._truths()
         """Each example's class, or -1 for one that is left out."""
+        self.prior_factors = np.ones(len(self.classes))
+        """What the priors have to make up for."""
         self._drop_unparsed()
 
-    def _parser(self, grammar: Grammar, labels: list[str], engine: str | None) -> Parser:
-        """Its module has one class, with the name `GENERAL`, for all the labels that the grammar may get."""
-        classes, known = named_classes(grammar), {c.name for each in self.grammars for c in named_classes(each)}
-        if not classes or not known.issuperset(labels):
-            classes.append(Class(GENERAL, grammar.span, replace(grammar.general)))
-        return Parser(next(plans(lower(replace(grammar, classes=classes)), engine)), self.model.decide)
+    def _add_classes(self, labels: list[str], report: Report) -> None:
+        known = {class_.name for grammar in self.grammars for class_ in named_classes(grammar)}
+        new = [f"`{label}`" for label in labels if label not in known]
+        self._assign(labels)
+        try:
+            compile_model(self.model, report, "forest")
+        except GrammarError:
+            if not (known and new):
+                raise
+            # It compiled before, so the new classes lack what the others score.
+            raise UserError(
+                f"the grammar has no class {listing(new, 'or', most=5)}, and does not say what a new class scores."
+                " Infer a grammar from all the records, add a `class *` block with `?` for its numbers,"
+                " or leave out those records"
+            ) from None
 
     def _assign(self, labels: list[str]) -> None:
         homes = {class_.name: g for g, grammar in enumerate(self.grammars) for class_ in grammar.classes}
@@ -115,6 +126,10 @@ class Problem:
         )
         self.truths[row] = -1
 
+    def fingerprint(self, row: int) -> bytes:
+        """What an example has in common with its copies, as the grammars read it."""
+        return _fingerprint(self.parsers, row)
+
     def blank(self, g: int) -> Numbers:
         return Numbers(self.grammars[g], self.model.decide, self.refit)
 
@@ -133,6 +148,7 @@ class Problem:
     def priors(self, rows: Array, smoothing: float) -> Array:
         """Priors that the file gives stay; if they leave part of 1, the others divide it."""
         counts = np.bincount(self.truths[rows], self.weights[rows], len(self.classes)) + 0.5 * smoothing
+        counts *= self.prior_factors
         given = [class_.statistics.prior for grammar in self.grammars for class_ in grammar.classes]
         values, is_free = np.array([prior.value if prior else 0.0 for prior in given], float), self.free_priors()
         sharing: dict[Any, list[int]] = {}
@@ -150,6 +166,33 @@ class Problem:
     def free_priors(self) -> Array:
         given = [class_.statistics.prior for grammar in self.grammars for class_ in grammar.classes]
         return np.array([not prior or Parameter.of(prior, self.refit).is_free for prior in given])
+
+
+def _parser(model: Model, grammar: Grammar, labels: list[str], engine: str | None) -> Parser:
+    """Its module has one class, with the name `GENERAL`, for all the labels that the grammar may get."""
+    classes = named_classes(grammar)
+    known = {class_.name for each in model.grammars for class_ in named_classes(each)}
+    if not classes or not known.issuperset(labels):
+        classes.append(Class(GENERAL, grammar.span, replace(grammar.general)))
+    return Parser(next(plans(lower(replace(grammar, classes=classes)), engine)), model.decide)
+
+
+def _fingerprint(parsers: list[Parser], row: int) -> bytes:
+    return b"".join(fingerprint(parser.examples[row], parser.grammar.columns) for parser in parsers)
+
+
+def fingerprints(sources: list[Source], records: Sequence[object]) -> list[bytes | int]:
+    """What each record has in common with its copies, as the grammars read it. One that they cannot read has none."""
+    report = Report()
+    model = build_model(sources, report, to_fit=True)
+    compile_model(model, report, "forest")
+    parsers = [_parser(model, grammar, [], None) for grammar in model.grammars]
+    found: list[bytes | int] = list(range(len(records)))
+    for row, names in enumerate(read_examples(records, parsers, lambda stage, share: None).names):
+        common = _fingerprint(parsers, row)
+        for number, _ in names:
+            found[number - 1] = common
+    return found
 
 
 def named_classes(grammar: Grammar) -> list[Class]:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from attrigram.learn.calibration import calibration_error
 from attrigram.report.outcomes import Outcome
 
 _Z = 1.959963984540054
 """For an interval of 95%."""
-_BINS = 10
 _MISTAKES_LISTED = 100
 
 
@@ -47,7 +47,7 @@ def evaluate(found: Sequence[Outcome], classes: Sequence[str]) -> dict[str, Any]
         "causes": dict(Counter(_cause(each) for each in unanswered).most_common()),
         "log_loss": _ratio(math.fsum(losses), len(losses)),
         "impossible": len(found) - len(losses),
-        "calibration_error": _calibration_error(answered),
+        "calibration_error": calibration_error((each.confidence, each.label == each.truth, 1) for each in answered),
         "classes": {
             name: {
                 "patterns": truths[name],
@@ -68,11 +68,3 @@ def evaluate(found: Sequence[Outcome], classes: Sequence[str]) -> dict[str, Any]
 
 def _cause(outcome: Outcome) -> str:
     return f"rejected: {outcome.message}" if outcome.status == "rejected" else outcome.status
-
-
-def _calibration_error(answered: Sequence[Outcome]) -> float | None:
-    """The mean gap between the winner's posterior and how often it is right, in bins of like posteriors."""
-    gaps = [0.0] * _BINS
-    for each in answered:
-        gaps[min(int(each.confidence * _BINS), _BINS - 1)] += each.confidence - (each.label == each.truth)
-    return _ratio(sum(map(abs, gaps)), len(answered))

@@ -1,24 +1,32 @@
 """Cross-validation: each part of the data is scored by a model that was fitted to the other parts."""
 
-import random
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+
+import numpy as np
 
 from attrigram.data.records import field_of, read_records
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
 from attrigram.learn.fit import fit_text
+from attrigram.learn.folds import FOR_TESTING, copies, dealt, numbered
+from attrigram.learn.front_ends import starting_front_ends
+from attrigram.learn.problem import fingerprints
 from attrigram.learn.training import Progress
 from attrigram.loading import loads
+from attrigram.report.leaks import check_fields, check_unfitted
 from attrigram.report.outcomes import Outcome, is_blank, outcomes
 
 
-def deal(labels: list[str | None], count: int, seed: int) -> list[int]:
-    """A fold for each record. Each class is dealt around like cards, so every fold has its share of it."""
-    order = list(range(len(labels)))
-    random.Random(seed).shuffle(order)
-    order.sort(key=lambda i: (labels[i] is None, labels[i] or ""))
-    return [position % count for _, position in sorted((i, position) for position, i in enumerate(order))]
+def _folds(labels: list[str | None], patterns: list[bytes | int], count: int, seed: int) -> list[int]:
+    names = sorted(set(labels), key=lambda label: (label is None, label or ""))
+    index = {label: k for k, label in enumerate(names)}
+    classes = np.array([index[label] for label in labels])
+    originals = copies(classes, numbered(patterns), FOR_TESTING)
+    distinct = len({original for original, label in zip(originals.tolist(), labels) if label is not None})
+    if distinct < count:
+        raise UserError(f"{count} folds need as many different records, but all are copies of {distinct}")
+    return list(dealt(classes, originals, count, seed).tolist())
 
 
 def cross_validate(
@@ -30,7 +38,9 @@ def cross_validate(
     labels = [field_of(line, "label") for line in lines]
     if (labelled := len(labels) - labels.count(None)) < count:
         raise UserError(f"{count} folds need as many records with a `label`, but there are {labelled}")
-    folds = deal(labels, count, seed)
+    records = list(read_records(held)[1])
+    check_unfitted(sources)
+    folds = _folds(labels, fingerprints(starting_front_ends(sources, records), records), count, seed)
 
     def part(fold: int, inside: bool) -> Iterator[tuple[str, list[bytes]]]:
         """The other records become blank lines, so that messages keep their line numbers."""
@@ -46,7 +56,10 @@ def cross_validate(
     found: dict[int, Outcome] = {}
     classes: dict[str, None] = {}
     for fold in range(count):
-        module = loads(fit(fold))
+        text = fit(fold)
+        if fold == 0:
+            check_fields(text, records)
+        module = loads(text)
         classes |= dict.fromkeys(module.CLASSES)
         numbers = (i for i, each in enumerate(folds) if each == fold)
         for i, outcome in zip(numbers, outcomes(module, part(fold, inside=True), keep_misses=True)):

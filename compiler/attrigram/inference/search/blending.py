@@ -37,11 +37,19 @@ class Blend:
     def cost(self) -> float:
         return self.loss + (self.loss + 15) * _RENT * sum(2 + math.log2(1 + part.size / 200) for part in self.parts)
 
+    def winners(self, rows: Array) -> Array:
+        """The class that each of some examples gets, once the powers are settled."""
+        logs = np.tile(self.log_priors, (len(rows), 1))
+        for part, power in zip(self.parts, self.powers):
+            scores = part.tempered(power) if part.tempered and power < 1 else power * part.scores
+            logs += np.nan_to_num(scores[rows], nan=-1e100, neginf=-1e100)
+        return logs.argmax(axis=1)
+
 
 class Blender:
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
-        rows = trial.held if trial.can_compare else trial.everything
+        rows = trial.held if trial.can_compare else trial.known
         self.rows = trial.some(rows, max(_MOST_CELLS // len(trial.sizes), 1000))
         self.own = np.arange(len(self.rows)), trial.truths[self.rows]
 

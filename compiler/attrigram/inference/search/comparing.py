@@ -1,6 +1,6 @@
 """Tries the parts that suit each front end, as far as the budget goes, and finds the best blend of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
@@ -10,9 +10,8 @@ from attrigram.inference.search import automata, chains, densities, identificati
 from attrigram.inference.search.blending import Blend, Blender, best_by_topic
 from attrigram.inference.search.proposals import proposals
 from attrigram.inference.search.scalars import scalars
-from attrigram.inference.search.survey import Survey
 from attrigram.inference.search.trial import Part, Trial
-from attrigram.inference.search.views import View, later_views
+from attrigram.inference.search.views import View
 
 _BETTER = 0.9
 """A later front end must have at most this share of the loss of an earlier one."""
@@ -25,37 +24,49 @@ _NEGLIGIBLE = 4.0
 """With so little loss on all held-out examples together, no other front end is tried."""
 
 
-def best_view(found: Survey, first: View, blender: Blender, findings: list[str]) -> tuple[View, Blend]:
-    best: tuple[View, Blend] | None = None
-    useless, hopeless = set[str](), set[str]()
-    for view in chain([first], later_views(found, first, blender.trial.budget, hopeless)):
-        groups = chain(_densities(view, blender.trial), _identifications(view, blender.trial))
-        alone = best_by_topic([each for parts in groups for each in best_by_topic(blender.alone(parts))])
-        blend = blender.best(alone)
-        if best and blend.loss > _HOPELESS * best[1].loss:
-            hopeless.add(view.front.shape)
-        else:
-            blend = _with_structure(view, blender, alone, blend, useless)
+class Comparison:
+    def __init__(self, blender: Blender, with_structures: bool = True) -> None:
+        self.blender, self.trial, self.with_structures = blender, blender.trial, with_structures
+        self.findings: list[str] = []
+        self.hopeless: set[str] = set()
+        """Shapes of front ends."""
+        self._useless: set[str] = set()
+        """Sorts of structures."""
+
+    def best(self, views: Iterable[View]) -> tuple[View, Blend]:
+        best: tuple[View, Blend] | None = None
+        for view in views:
+            groups = chain(_densities(view, self.trial), _identifications(view, self.trial))
+            alone = best_by_topic([each for parts in groups for each in best_by_topic(self.blender.alone(parts))])
+            blend = self.blender.best(alone)
+            if best and blend.loss > _HOPELESS * best[1].loss:
+                self.hopeless.add(view.front.shape)
+            elif self.with_structures:
+                blend = self._with_structure(view, alone, blend)
+            self._note(view, alone, blend)
+            if not best or blend.loss < _BETTER * best[1].loss - 1:
+                best = view, blend
+            if best[1].loss < _NEGLIGIBLE:
+                break
+        assert best
+        return best
+
+    def _with_structure(self, view: View, alone: list[Blend], blend: Blend) -> Blend:
+        """Structures cost the most to try, so one that does not help ends the search among its sort."""
+        for sort, seconds, attempt in _structures(view, self.trial):
+            if sort not in self._useless and self.trial.budget.allows(seconds, f"trying {sort}", 0.6):
+                part = attempt()
+                alone += self.blender.alone([part])
+                blend = self.blender.best(alone)
+                if part not in blend.parts:
+                    self._useless.add(sort)
+        return blend
+
+    def _note(self, view: View, alone: list[Blend], blend: Blend) -> None:
         margin = "  " * bool(view.front.text)
-        findings += [f"input {view.front.text}"] * bool(margin)
-        findings += [f"{margin}{each.accuracy:6.1%}  {each.parts[0].title}" for each in best_by_topic(alone)]
-        findings.append(f"{margin}{blend.accuracy:6.1%}  the best blend of these")
-        if not best or blend.loss < _BETTER * best[1].loss - 1:
-            best = view, blend
-        if best[1].loss < _NEGLIGIBLE:
-            break
-    assert best
-    return best
-
-
-def _with_structure(view: View, blender: Blender, alone: list[Blend], blend: Blend, useless: set[str]) -> Blend:
-    """Structures cost the most to try, so one that does not help ends the search among its sort."""
-    for sort, seconds, attempt in _structures(view, blender.trial):
-        if sort not in useless and blender.trial.budget.allows(seconds, f"trying {sort}", 0.6):
-            alone += blender.alone([part := attempt()])
-            if part not in (blend := blender.best(alone)).parts:
-                useless.add(sort)
-    return blend
+        titled = [*((each, each.parts[0].title) for each in best_by_topic(alone)), (blend, "the best blend of these")]
+        self.findings += [f"input {view.front.text}"] * bool(margin)
+        self.findings += [f"{margin}{each.loss / len(self.blender.rows):6.3f}  {title}" for each, title in titled]
 
 
 def usual_parts(view: View, trial: Trial) -> list[Part]:

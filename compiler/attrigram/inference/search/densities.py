@@ -85,7 +85,7 @@ class Sample:
     def axes(self, form: Form) -> Array:
         """Rounded as they are written. None where the numbers are scored as they are."""
         if not form.is_round:
-            if form.axes == self.values.shape[1] <= _FEW:
+            if form.axes == self.values.shape[1] <= _FEW and self.scales.all():
                 return None
             axes = self.overall[: form.axes]
         else:
@@ -104,7 +104,7 @@ class Sample:
 
     def bells(self, form: Form, axes: Array) -> list[list[Bell]]:
         points = self.values if axes is None else self.values @ axes.T
-        units = np.where(self.scales > 0, points.std(axis=0), 1) if axes is None else np.ones(points.shape[1])
+        units = points.std(axis=0) if axes is None else np.ones(points.shape[1])
         groups = []
         for k in range(self.truths.max() + 1):
             own = points[self.truths == k]

@@ -16,11 +16,12 @@ from attrigram.emit.layout import literal
 from attrigram.inference.search.formulas import Formula, formulas
 from attrigram.inference.search.scalars import Scalar
 from attrigram.inference.search.trial import Names, Part, Piece, Trial
+from attrigram.learn.boosting import BOLD, CAUTIOUS, FIRMNESS, MOST_BOLD, newton_step, slopes_at, table_of
 from attrigram.learn.points import Array
 from attrigram.learn.rounding import number
 
 _MOST_ROWS, _MOST_TESTS, _MOST_CLASSES = 8000, 3000, 12
-_CASES, _FEWEST, _FIRMNESS = 8, 4, 2.0
+_CASES, _FEWEST = 8, 4
 _GRAIN = 1024
 """Slopes are whole numbers of 1 / this, so that their sums are exact in any order."""
 
@@ -35,7 +36,9 @@ class Pace(NamedTuple):
 
 def paces(trial: Trial) -> list[Pace]:
     """A few bold rules, or many cautious ones. Rules of a few cases are of no use for very many classes."""
-    return [Pace(0.8, 1, (1, 2, 4, 8)), Pace(0.3, 0.3, (16, 32, 64))] if len(trial.sizes) <= _MOST_CLASSES else []
+    if len(trial.sizes) > _MOST_CLASSES:
+        return []
+    return [Pace(BOLD, 1, (1, 2, 4, MOST_BOLD)), Pace(CAUTIOUS, 0.3, (16, 32, 64))]
 
 
 class Test(NamedTuple):
@@ -73,13 +76,10 @@ class Booster:
     def rules(self, pace: Pace) -> Iterator[tuple[Node, Array]]:
         """Each rule, and the scores of all examples so far."""
         scores, chance = self.trial.blank(), np.random.default_rng(self.trial.seed)
-        is_own = self.trial.truths[self.rows, None] == np.arange(scores.shape[1])
         taught = self.holds[:, self.rows]
         while True:
             logs = scores[self.rows] + self.trial.log_priors
-            shares = np.exp(logs - logs.max(axis=1, keepdims=True))
-            shares /= shares.sum(axis=1, keepdims=True)
-            slopes = np.column_stack([is_own - shares, shares * (1 - shares), np.ones(len(logs))])
+            slopes = np.column_stack([slopes_at(logs, self.trial.truths[self.rows]), np.ones(len(logs))])
             allowed = np.flatnonzero((chance.random(self.owners.max(initial=0) + 1) < pace.share)[self.owners])
             root = _grown(taught[allowed].T.astype(np.float32, order="C"), np.round(slopes * _GRAIN), allowed)
             self._apply(root, self.trial.everything, scores, pace.rate)
@@ -113,17 +113,16 @@ def _grown(holds: Array, slopes: Array, tests: Array) -> Node:
     classes, exact = slopes.shape[1] // 2, slopes.astype(np.float32)
 
     def worth(sums: Array) -> Array:
-        return (sums[:classes] ** 2 / (sums[classes:-1] + _FIRMNESS * _GRAIN)).sum(axis=0) / _GRAIN
+        return (sums[:classes] ** 2 / (sums[classes:-1] + FIRMNESS * _GRAIN)).sum(axis=0) / _GRAIN
 
     def case(rows: Array, sums: Array) -> tuple[float, int, Node, Array]:
         total = slopes[rows].sum(axis=0)[:, None]
         gains = worth(sums) + worth(total - sums) - worth(total)
         gains[np.minimum(sums[-1], total[-1] - sums[-1]) < _FEWEST * _GRAIN] = 0
-        step = total[:classes, 0] / (total[classes:-1, 0] + _FIRMNESS * _GRAIN) * (1 - 1 / classes)
         return (
             float(gains.max(initial=0)),
             int(gains.argmax()) if len(gains) else -1,
-            Node(rows, step.clip(-4, 4)),
+            Node(rows, newton_step(total[:-1, 0] / _GRAIN)),
             sums,
         )
 
@@ -191,11 +190,10 @@ def _piece(trial: Trial, scalars: Sequence[Scalar], pace: Pace, count: int, powe
         if root.yes:
             name = names.new(f"case_{len(rules) + 1}" if count > 1 else "case")
             rules.append("\n  ".join([f"measure {name}: id = (", *lines(root, iter(range(1, _CASES + 1)))]) + "\n)")
-            # Any factor on a case would decide alike. This one makes the table what Bayes's rule would give.
-            odds = np.exp(np.clip(power * np.array([case.step for case in root.cases()]), -40, 40))
-            table = odds * ([len(case.rows) for case in root.cases()] / (odds @ np.exp(trial.log_priors)))[:, None]
-            piece.log_priors = piece.log_priors + np.log(table.sum(axis=0))
-            for statements, shares in zip(piece.classes, (table / table.sum(axis=0)).T):
+            steps = power * np.array([case.step for case in root.cases()])
+            table, correction = table_of(steps, np.array([len(case.rows) for case in root.cases()]), trial.log_priors)
+            piece.log_priors = piece.log_priors + correction
+            for statements, shares in zip(piece.classes, table.T):
                 entries = ", ".join(f"{i}: {number(share)}" for i, share in enumerate(shares, 1))
                 statements.append(f"{name} ~ categorical({{{entries}}})")
     about = "# Identification rules. Each sorts a pattern into cases, and mends what those before it get wrong."

@@ -15,6 +15,7 @@ from attrigram.files import UserError
 from attrigram.inference.naming import is_name
 from attrigram.inference.sequences import symbols_of
 from attrigram.learn.examples import Skipped, label_of, natural_order
+from attrigram.learn.numbering import numbers_the_records
 
 RAW_KINDS = ("image", "strokes", "signal", "points")
 _NOT_VALUES = ("id", "label", "symbols", "token_points", *RAW_KINDS)
@@ -136,6 +137,8 @@ def _find_values(found: Survey) -> None:
         if home is found.columns:
             values = [x for value, n in zip(values, lengths) for x in (value if _is_list(value) else [None] * n)]
         value = _value_of(values, home is found.givens) if is_name(key) and key != "symbol" else "not a name"
+        if isinstance(value, Value) and not value.size and _only_numbers(key, records):
+            value = "a running number or a time stamp, which says nothing of new records"
         if isinstance(value, str):
             unused.setdefault(value, []).append(f"`{key}`")
         else:
@@ -145,6 +148,13 @@ def _find_values(found: Survey) -> None:
     _join_numbered(found.columns, keys)
     if found.kind == "numbers" and not found.columns:
         raise UserError("no attribute of the tokens can be used; " + "; ".join(causes or ["their lengths differ"]))
+
+
+def _only_numbers(key: str, records: list[dict[str, Any]]) -> bool:
+    """In the order of the ids, or in that of the file."""
+    filed = sorted(records, key=lambda record: record["#"])
+    orders = [records] if all(a is b for a, b in zip(records, filed)) else [records, filed]
+    return any(numbers_the_records(key, order, [record["label"] for record in order]) for order in orders)
 
 
 def _length(record: dict[str, Any], keys: list[str]) -> int:

@@ -1,17 +1,20 @@
 """What all parts of the search share: the classes, the folds, the work that is left, and what a part hands in."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from attrigram.inference.naming import is_name, unused
+from attrigram.learn.folds import FOR_CHOOSING, FOR_TESTING, NEVER, copies, in_runs, sparing
 from attrigram.learn.points import Array
 from attrigram.learn.training import Progress
 
 STRUCTURE = "structure"
 """The topic of the parts that have rules."""
 _MANY = 1000
+_INNER_FOLDS = 2
 _LONGEST_NAME = 48
 
 
@@ -37,28 +40,50 @@ class Budget:
 
 
 class Trial:
-    """Each class is cut into runs of neighbours. Those often share a source, which a new pattern will not."""
+    """The examples and their folds. `patterns` numbers the examples so that copies are equal."""
 
-    def __init__(self, truths: Array, budget: Budget, seed: int) -> None:
+    def __init__(self, truths: Array, budget: Budget, seed: int, patterns: Array = None) -> None:
         self.truths, self.budget, self.seed = truths, budget, seed
         self.sizes = np.bincount(truths)
-        self.count = 3 if len(truths) > _MANY and len(self.sizes) > 5 else 5
-        self.folds = np.full(len(truths), -1)
-        """An example that is alone in its class is never held out."""
-        for k in np.flatnonzero(self.sizes > 1):
-            own = np.flatnonzero(truths == k)
-            self.folds[own] = (np.arange(len(own)) * self.count // len(own) + k) % self.count
-        self.held = np.flatnonzero(self.folds >= 0)
-        self.everything = np.arange(len(truths))
-        self.can_compare = len(self.held) >= max(8, len(self.sizes))
         self.log_priors = np.log(self.sizes / len(truths))
+        self.everything = np.arange(len(truths))
+        self.patterns = self.everything if patterns is None else patterns
+        self._divide(self.everything, 3 if len(truths) > _MANY and len(self.sizes) > 5 else 5)
+
+    def _divide(self, rows: Array, count: int) -> None:
+        self.known, self.count = rows, count
+        self.folds = self._folds(FOR_CHOOSING)
+        self.held = np.flatnonzero(self.folds != NEVER)
+        self.can_compare = len(self.held) >= max(8, len(self.sizes))
+
+    def _folds(self, common: float) -> Array:
+        classes = self.truths[self.known]
+        originals = copies(classes, self.patterns[self.known], common)
+        folds = np.full(len(self.truths), NEVER)
+        folds[self.known] = sparing(classes, originals, in_runs(classes, originals, self.count))
+        return folds
+
+    def tests(self) -> list[Array]:
+        """Sets of examples to test the search on."""
+        folds = self._folds(FOR_TESTING)
+        return [np.flatnonzero(folds == fold) for fold in np.unique(folds[folds != NEVER])]
+
+    def without(self, tested: Array, budget: Budget) -> "Trial":
+        """One in which some examples are scored, but nothing is learned from them or chosen by them."""
+        inner = copy(self)
+        inner.budget = budget
+        inner._divide(np.setdiff1d(self.everything, tested), _INNER_FOLDS)
+        return inner
 
     def splits(self) -> Iterator[tuple[Array, Array]]:
         """The examples to learn from, and those to score. With too few, both are all of them."""
         if not self.can_compare:
-            yield self.everything, self.everything
-        for fold in np.unique(self.folds[self.held]) if self.can_compare else ():
-            yield np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
+            yield self.known, self.everything
+            return
+        for fold in np.unique(self.folds[self.held]):
+            yield self.known[self.folds[self.known] != fold], np.flatnonzero(self.folds == fold)
+        if len(self.known) < len(self.everything):
+            yield self.known, np.setdiff1d(self.everything, self.known)
 
     def blank(self) -> Array:
         return np.zeros((len(self.truths), len(self.sizes)))

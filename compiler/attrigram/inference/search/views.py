@@ -9,6 +9,7 @@ import numpy as np
 
 from attrigram.files import UserError
 from attrigram.inference.search.front_ends import FrontEnd, front_ends
+from attrigram.inference.search.precision import nudged, steadied
 from attrigram.inference.search.survey import Survey, Value
 from attrigram.inference.search.trial import Budget
 from attrigram.learn.points import Array
@@ -19,6 +20,7 @@ _TOLERATED = 0.01
 _SECONDS_A_RECORD, _SECONDS_A_VALUE = 5e-4, 2e-6
 _SLOWDOWN = 8
 """The least search takes about so many times as long as reading the records."""
+_MOST_PROBED = 25
 _MOST_SCORES = 5_000_000
 """Records times classes."""
 
@@ -43,6 +45,11 @@ class View:
         self.symbols: list[list[str]] = [symbols for symbols, _ in self.patterns]
         self.lengths: Array = np.array(list(map(len, self.symbols)), np.intp)
         self.table = module._from_lists(module._MODEL.grammar, self.symbols, [values for _, values in self.patterns])
+        self._probed = slice(None, None, len(self.patterns) // _MOST_PROBED + 1)
+        chance = np.random.default_rng(0)
+        moved = [nudged(values, self.numbers, chance) for _, values in self.patterns[self._probed]]
+        self._nudged = module._from_lists(module._MODEL.grammar, self.symbols[self._probed], moved)
+        self._measured: dict[tuple[str, ...], list[Array]] = {}
 
     def _module(self, lines: list[str]) -> Any:
         rules = [f"terminal token{self.attributes(self.columns)} = any", "rule Pattern -> token*"]
@@ -59,12 +66,22 @@ class View:
         return [f"given {declared}"] * bool(declared)
 
     def measure(self, expressions: Sequence[str]) -> list[Array]:
-        """The value of each, with a row for each pattern."""
-        names = [f"_{i}" for i in range(len(expressions))]
-        grammar = self._module([f"measure {name} = {text}" for name, text in zip(names, expressions)])._MODEL.grammar
-        givens = dict.fromkeys(names, np.zeros(len(self.lengths))) | (self.table.givens or {})
-        found = grammar.measured.table(grammar, self.table._replace(givens=givens)).givens if names else {}
-        return [found[name] for name in names]
+        """The value of each, with a row for each pattern. A number whose spread is only rounding is a constant."""
+        if (key := tuple(expressions)) not in self._measured:
+            names = [f"_{i}" for i in range(len(expressions))]
+            lines = [f"measure {name} = {text}" for name, text in zip(names, expressions)]
+            grammar = self._module(lines)._MODEL.grammar
+
+            def columns(table: Any) -> list[Array]:
+                givens = dict.fromkeys(names, np.zeros(len(table.offsets) - 1)) | (table.givens or {})
+                found = grammar.measured.table(grammar, table._replace(givens=givens)).givens if names else {}
+                return [found[name] for name in names]
+
+            self._measured[key] = [
+                column if column.dtype == object else steadied(column, moved - column[self._probed])
+                for column, moved in zip(columns(self.table), columns(self._nudged))
+            ]
+        return self._measured[key]
 
     @cached_property
     def _counts(self) -> Counter[str]:

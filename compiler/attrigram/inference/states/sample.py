@@ -7,16 +7,15 @@ from functools import cached_property
 from itertools import chain, repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
 from attrigram.files import UserError
 from attrigram.inference.states.futures import Futures
+from attrigram.learn import folds
+from attrigram.learn.folds import Indexes as Indexes
 
 MAX_TOKENS = 5_000_000
 MAX_ALPHABET = 1_000
 MAX_CLASSES = 500
-
-Indexes = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,16 @@ class Sample:
 
     def dealt(self, parts: int, seed: int) -> Indexes:
         """The counts, split at random by part and row, in a way that does not depend on the order of the rows."""
-        text, ends = self.codes.astype(">u2").tobytes(), (2 * self.offsets).tolist()
-        keys = [(text[a:b], number) for a, b, number in zip(ends, ends[1:], self.classes.tolist())]
-        order, dealt = sorted(range(len(keys)), key=keys.__getitem__), np.zeros((parts, len(keys)), np.intp)
-        dealt[:, order] = np.random.default_rng(seed).multinomial(self.counts[order], [1 / parts] * parts).T
-        return dealt
+        text = self.codes.astype(">u2").tobytes()
+        ends = (2 * self.offsets).tolist()
+        sequences = [text[start:end] for start, end in zip(ends, ends[1:])]
+        keys = list(zip(sequences, self.classes.tolist()))
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+        rows = np.repeat(order, self.counts[order])
+        # Short sequences recur by nature, so any that is seen often counts as common.
+        originals = folds.copies(self.classes[rows], folds.numbered(sequences)[rows], 0)
+        places = folds.dealt(self.classes[rows], originals, parts, seed) * len(keys) + rows
+        return np.bincount(places, minlength=parts * len(keys)).reshape(parts, -1)
 
     @property
     def class_count(self) -> int:

@@ -1,0 +1,43 @@
+"""Finds the measures whose spread is only rounding, such as the mean of a signal that was normalised.
+
+Another export of the same patterns would put them far outside every class. So some patterns are measured again with
+their values nudged, and a measure that moves about as far as the examples differ is not scored.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from attrigram.learn.points import Array
+
+_GAIN = _OFFSET = 1e-3
+_NOISE = 1e-4
+"""Each as a share of the spread within the pattern."""
+_SINGLE = 1e-6
+"""As a share of the value: a little more than single precision loses."""
+_MARGIN = 2
+
+
+def nudged(values: Mapping[str, object], attributes: list[str], chance: np.random.Generator) -> dict[str, object]:
+    """A pattern's values, of which `attributes` are its tokens'. Whole numbers are counts, which no export changes."""
+    found = dict(values)
+    for name, value in values.items():
+        if name in attributes:
+            found[name] = _nudged_tokens(np.array(value, float), chance).tolist()
+        elif isinstance(value, float) and not value.is_integer():
+            found[name] = value * (1 + _SINGLE)
+    return found
+
+
+def _nudged_tokens(values: Array, chance: np.random.Generator) -> Array:
+    if not values.size:
+        return values
+    noise = chance.normal(size=values.shape)
+    change = _GAIN * (values - values.mean(axis=0)) + (_OFFSET + _NOISE * noise) * values.std(axis=0) + _SINGLE * values
+    return values + change * (values != values.round()).any(axis=0)
+
+
+def steadied(measured: Array, moves: Array) -> Array:
+    """Makes a constant of each number that `moves`, the changes that a nudge made in some patterns, would drown."""
+    is_rounding = measured.std(axis=0) < _MARGIN * np.median(abs(moves), axis=0)
+    return np.where(is_rounding, measured[0], measured)

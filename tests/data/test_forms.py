@@ -180,7 +180,7 @@ def test_a_bad_row_costs_only_its_pattern(grammar, clean, tmp_path, row, message
         ("d.csv", "".join(ROWS).encode(), "the header must name a column `symbol`"),
         ("d.csv", TOKENS.replace("id,", "case,").encode(), "rename 'case'"),
         ("d.csv", TOKENS.replace("tag", "V").replace(",v,", ",v,v,").encode(), "columns 4 and 5 are both `v`"),
-        ("d.csv", TOKENS.replace("at2", "at0").encode(), "there is no `at2`"),
+        ("d.csv", TOKENS.replace("at2", "at3").encode(), "there is no `at2`"),
         ("d.csv", TOKENS.replace(",x,", ',"x,').encode(), "d.csv:3: a quote is not closed"),
         ("d.csv", TOKENS.encode("utf-16"), "save the file as UTF-8"),
         ("d.json", b'[\n{"symbols": "b"}\n{}]', "d.json:3:1: this is not JSON"),

@@ -112,7 +112,6 @@ def test_duplicates_are_merged():
         ("S -> 'a' [0.5", 1, 10, "closing bracket"),
         ("S -> 'a' [1.5]", 1, 10, "not a probability"),
         ("S -> 'a' [0.5.] | 'b' [0.5]", 1, 10, "not a probability"),
-        ("S -> 'a' [1e-3]", 1, 10, "plain decimal"),
         ("S -> A [1]\n A -> 'a' [0.5] | 'b'", 2, 2, "add up to 0.5"),
         ("%begin S\nS -> 'a'", 1, 1, "unknown directive"),
         ("%start\nS -> 'a'", 1, 1, "one nonterminal"),
@@ -192,3 +191,28 @@ def test_end_to_end_probabilities_are_nltks(sentence):
 def test_end_to_end_trees_keep_the_spelling():
     tree = attrigram.loads(converted(ATTACHMENT)).recognize("she sees stars").tree
     assert [child.name for child in tree.children] == ["NP-SBJ", "VP"]
+
+
+TREES = [
+    r"(S (`` ``) (NP (PRP$ my) (JJ 1\/2) (NN kettle)) (VP (VBZ hums)) ('' '') (. .))",
+    """(S (NP (# #) (CD 5)) (, ,) (VP (VBZ 's) (ADVP|PRT "it's")) (: ;))""",
+]
+
+
+@pytest.mark.parametrize("has_header", [True, False])
+def test_a_treebank_grammar_as_nltk_prints_it(has_header):
+    trees = [nltk.Tree.fromstring(text) for text in TREES]
+    for tree in trees:
+        tree.chomsky_normal_form(vertMarkov=1)
+    productions = trees[0].productions() * 20_000 + trees[1].productions()
+    grammar = nltk.induce_pcfg(nltk.Nonterminal("S"), productions)
+    text = str(grammar) if has_header else "\n".join(map(str, grammar.productions()))
+    assert "e-05]" in text
+    module = attrigram.loads(converted(text))
+    for tree in trees:
+        [parse] = nltk.ViterbiParser(grammar).parse(tree.leaves())
+        assert module.recognize(tree.leaves()).log_likelihood["toy"] == pytest.approx(math.log(parse.prob()), abs=1e-4)
+
+
+def test_the_printed_header_names_the_start():
+    assert rules("Grammar with 2 productions (start state = T)\n    A -> 'a'\n    T -> A A")[0] == "rule T"

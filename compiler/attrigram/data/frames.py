@@ -8,26 +8,53 @@ from typing import Any
 from attrigram.data.assembly import Fault, Row
 from attrigram.data.fields import Reader, fields_of
 from attrigram.data.layouts import Layout
+from attrigram.data.parquet import range_indexes
 from attrigram.data.records import data_files, read_records
+
+Columns = list[tuple[str, list[object]]]
 
 
 class Frame:
     name, delimiter = "the table", ""
+    repeated_headers = frozenset[int]()
 
-    def __init__(self, table: Any) -> None:
-        if hasattr(table, "iloc"):
-            table = table.reset_index() if table.index.name == "id" and "id" not in table else table
-            columns = table.astype(object).where(table.notna(), None).to_dict("list")
-        else:
-            columns = table.to_pydict() if hasattr(table, "to_pydict") else table.to_dict(as_series=False)
-        self.titles = list(map(str, columns))
-        self.columns = [cells if title == "image" else list(map(_plain, cells)) for title, cells in columns.items()]
+    def __init__(self, table: Any, with_index: bool = False) -> None:
+        columns = _columns(table)
+        if with_index:
+            taken = {title for title, _ in columns}
+            columns = [(title, cells) for title, cells in _index(table) if title not in taken] + columns
+        self.titles = [title for title, _ in columns]
+        self.columns = [cells if title == "image" else list(map(_plain, cells)) for title, cells in columns]
 
     def rows(self) -> Iterator[Row]:
         return ((self.name, number, cells) for number, cells in enumerate(zip(*self.columns), 1))
 
 
-def _plain(cell: Any) -> Any:
+def _columns(table: Any) -> Columns:
+    if hasattr(table, "iloc"):
+        return [
+            (str(title), cells.astype(object).where(cells.notna(), None).tolist()) for title, cells in table.items()
+        ]
+    if hasattr(table, "to_pydict"):
+        return [(title, cells.to_pylist()) for title, cells in zip(table.schema.names, table.columns)]
+    return list(table.to_dict(as_series=False).items())
+
+
+def _index(table: Any) -> Columns:
+    """The levels of a pandas index that say something: those with a name, and one that repeats, as after `explode`."""
+    if hasattr(table, "to_pydict"):
+        return [(title, list(values)) for title, values in range_indexes(table.schema, len(table)).items()]
+    if not hasattr(table, "iloc"):
+        return []
+    columns = []
+    for level, name in enumerate(table.index.names):
+        values = table.index.get_level_values(level)
+        if name is not None or not values.is_unique:
+            columns += _columns(values.to_frame(name="unnamed index" if name is None else name))
+    return columns
+
+
+def _plain(cell: object) -> object:
     return cell.tolist() if hasattr(cell, "tolist") else cell
 
 
@@ -37,5 +64,5 @@ def records_in(data: Any, reader: Reader) -> list[Any]:
         return read_records(data_files([Path(data)], reader))[1]
     if not hasattr(data, "columns"):
         return [data] if isinstance(data, Mapping) else list(data)
-    records = (record for _, _, record in Layout(Frame(data), fields_of(reader)).records())
+    records = (record for _, _, record in Layout(Frame(data, with_index=True), fields_of(reader)).records())
     return [ValueError(each.message) if isinstance(each, Fault) else each for each in records]

@@ -8,7 +8,7 @@ from attrigram.data.fields import Fields
 from attrigram.diagnostics import listing
 from attrigram.files import UserError
 
-_NUMBERED = re.compile(r"(.*?)([1-9][0-9]{0,6})")
+_NUMBER = re.compile(r"[0-9]{1,7}")
 
 
 @dataclass
@@ -17,11 +17,15 @@ class Header:
     places: dict[str, int] = field(default_factory=dict)
     """The column of each name that is known."""
     parts: dict[str, list[int]] = field(default_factory=dict)
-    """The columns `c1`, `c2` and so on of a vector or a signal."""
+    """The columns of a vector or a signal: `c1`, `c2` and so on, or from `c0`."""
     others: list[str] = field(default_factory=list)
 
     def __contains__(self, name: str) -> bool:
         return name in self.places or name in self.parts
+
+    @property
+    def used(self) -> set[int]:
+        return {*self.places.values(), *(place for places in self.parts.values() for place in places)}
 
 
 def _key(name: str) -> str:
@@ -43,37 +47,71 @@ def _sizes(fields: Fields) -> dict[str, int | None]:
 def likeness(titles: Iterable[str], fields: Fields) -> int:
     """How many of a row's cells could be the name of a column."""
     keys, stems = set(map(_key, known_names(fields))), set(map(_key, _sizes(fields)))
-    return sum(key in keys or key.rstrip("0123456789") in stems for key in set(map(_key, titles)))
+    return sum(key in keys or key.rstrip("0123456789[]()") in stems for key in set(map(_key, titles)))
+
+
+def same_titles(some: Sequence[str], others: Sequence[str]) -> bool:
+    return list(map(_key, some)) == list(map(_key, others))
+
+
+def text_places(header: Header, fields: Fields) -> set[int]:
+    """The columns that hold no numbers, even where they look so."""
+    ids = [name for name, kind in (fields.tokens | fields.givens).items() if kind == "id"]
+    names = ("id", "label", "symbol", "symbols", "image", *ids)
+    return {header.places[name] for name in names if name in header.places}
 
 
 def read_header(file: str, titles: Sequence[str], fields: Fields) -> Header:
     header, known, sizes = Header(len(titles)), known_names(fields), _sizes(fields)
     # Names that differ only in case are told apart where the table spells them as the grammar does.
-    by_key = {_key(name): name for name in reversed(known) if name not in titles}
-    stems, numbered = {_key(name): name for name in sizes}, dict[str, dict[int, int]]()
+    by_key = {_key(name): name for name in reversed(known)}
+    by_key |= {_key(name): name for name in reversed(known) if name not in titles}
+    stems = {name: _key(name) for name in sorted(sizes, key=len, reverse=True)}
+    numbered = dict[str, dict[int, int]]()
+
+    def claim(name: str, first: int, place: int) -> None:
+        if first != place:
+            raise UserError(f"{file}: columns {first + 1} and {place + 1} are both `{name}`: rename or delete one")
+
     for place, title in enumerate(titles):
-        name, match = title if title in known else by_key.get(_key(title)), _NUMBERED.fullmatch(_key(title))
-        if name is None and match and match[1] in stems:
-            numbered.setdefault(stems[match[1]], {})[int(match[2])] = place
+        key = _key(title)
+        name = title if title in known else by_key.get(key)
+        if name is None and (element := _element(key, stems)):
+            vector, number = element
+            claim(f"{vector}{number}", numbered.setdefault(vector, {}).setdefault(number, place), place)
             continue
         if name is None and not fields.is_known:
             name = re.sub(r"\W+", "_", title.strip().lower()).strip("_")
             name = None if name.startswith("unnamed") else name
-        if name in header.places:
-            raise UserError(f"{file}: columns {header.places[name] + 1} and {place + 1} are both `{name}`")
         if name:
-            header.places[name] = place
+            claim(name, header.places.setdefault(name, place), place)
         elif title.strip():
             header.others.append(title.strip())
     for name, places in numbered.items():
-        size = sizes[name] or max(places)
         if name not in header.places:
-            if missing := next((i for i in range(1, size + 1) if i not in places), None):
-                raise UserError(
-                    f"{file}: `{name}` needs `{name}1` to `{name}{size}`, but there is no `{name}{missing}`"
-                )
-            header.parts[name] = [places[i] for i in range(1, size + 1)]
+            header.parts[name] = _in_order(file, name, places, sizes[name])
     return header
+
+
+def _element(key: str, stems: dict[str, str]) -> tuple[str, int] | None:
+    """The vector and the number in a title such as `c2`, `c_02` or `c[2]`."""
+    for name, stem in stems.items():
+        number = key.removeprefix(stem).strip("[]()")
+        if key.startswith(stem) and _NUMBER.fullmatch(number):
+            return name, int(number)
+    return None
+
+
+def _in_order(file: str, name: str, places: dict[int, int], size: int | None) -> list[int]:
+    first = 0 if 0 in places else 1
+    numbers = range(first, first + size if size else max(places) + 1)
+    if (missing := next((i for i in numbers if i not in places), None)) is not None:
+        needed = f"`{name}{first}` to `{name}{numbers[-1]}`"
+        raise UserError(f"{file}: `{name}` needs {needed}, but there is no `{name}{missing}`")
+    if first == 0 and size in places:
+        cause = f"`{name}0` to `{name}{size}` are one more, so it may begin at either `{name}0` or `{name}1`"
+        raise UserError(f"{file}: `{name}` has {size} numbers, but {cause}: rename or delete one column")
+    return [places[i] for i in numbers]
 
 
 def no_pattern_columns(file: str, titles: Iterable[str], fields: Fields) -> UserError:

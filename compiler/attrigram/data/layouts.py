@@ -2,22 +2,26 @@
 
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, islice
 from typing import Any, Protocol
 
 from attrigram.data.assembly import Assembler, Row
-from attrigram.data.cells import Cells, TypedCells, Unclear, decimal_mark, is_list
+from attrigram.data.cells import Cells, TypedCells, Unclear, is_list
+from attrigram.data.decimals import decimal_mark
 from attrigram.data.fields import Fields, Kind
-from attrigram.data.headers import no_pattern_columns, read_header
+from attrigram.data.headers import no_pattern_columns, read_header, text_places
 from attrigram.diagnostics import listing
 from attrigram.files import UserError
 
 _CODE = re.compile(r"0[0-9]+")
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _SAMPLE, _TYPED_SAMPLE = 2000, 50
-_CLOCKS = ("t", "time", "index", "position", "sample", "token")
+_CLOCKS = ("t", "time", "index", "position", "sample", "token", "step")
 """Columns that do not tell one pattern from another."""
 
 
@@ -27,6 +31,10 @@ class Table(Protocol):
     delimiter: str
     """Empty where cells have types of their own."""
 
+    @property
+    def repeated_headers(self) -> Collection[int]:
+        """The lines where the header stands again, once the rows have been read."""
+
     def rows(self) -> Iterator[Row]:
         """The cells of each row that is not empty. It can be called again."""
 
@@ -35,8 +43,10 @@ class Layout:
     def __init__(self, table: Table, fields: Fields) -> None:
         self.table, self.fields, self.header = table, fields, read_header(table.name, table.titles, fields)
         size = _TYPED_SAMPLE if fields.is_known and not table.delimiter else _SAMPLE
-        self.places, self.sample = self.header.places, [row for _, _, row in islice(table.rows(), size)]
-        self.sample = [row for row in self.sample if len(row) == len(table.titles)]
+        self.places = self.header.places
+        # Without a grammar every row counts for what a column is, and the records are all held anyway.
+        self._held = None if fields.is_known else list(table.rows())
+        self.sample = [row for _, _, row in islice(self._rows(), size) if len(row) == len(table.titles)]
         if (
             "value" in self.places
             and "signal" in fields.raw
@@ -45,14 +55,16 @@ class Layout:
             self.places |= {"signal": self.places.pop("value")} if fields.is_known else {}
         self.drawing = self._drawing()
         self.has_tokens = self._has_tokens()
-        ids = [name for name, kind in (fields.tokens | fields.givens).items() if kind == "id"]
-        texts = {self.places.get(name) for name in ("id", "label", "symbol", "symbols", "image", *ids)}
-        used = {*self.places.values(), *(place for places in self.header.parts.values() for place in places)} - texts
-        mark = decimal_mark((row[place] for row in self.sample for place in used if place is not None), table.delimiter)
+        numeric = self.header.used - text_places(self.header, fields)
+        mark = decimal_mark((row[place] for row in self.sample for place in numeric), table.delimiter)
         self.cells = (Cells if table.delimiter else TypedCells)(mark, fields.symbols)
         if not fields.is_known:
+            self.sample = [row for _, _, row in self._rows() if len(row) == len(table.titles)]
             self._guess_fields()
         self.assembler = Assembler(self.fields, self.header, self.cells, self.has_tokens, self.drawing)
+
+    def _rows(self) -> Iterable[Row]:
+        return self.table.rows() if self._held is None else self._held
 
     def _drawing(self) -> str | None:
         """What the columns `x` and `y` make."""
@@ -94,48 +106,98 @@ class Layout:
         taken = ["id", "label", "symbol", "symbols", "token_points", *fields.raw]
         taken += ["x", "y", "z", "stroke"] * bool(self.drawing)
         ids = list(map(str, self._column("id"))) if "id" in self.places else [None] * len(self.sample)
+        patterns = len(set(ids))
         for name in (name for name in self.places if name not in taken):
             cells = self._column(name)
             filled = [cell for cell in cells if cell not in ("", None)]
-            has_lists = any(map(is_list, filled))
-            values = [_unless_unclear(self.cells.listed if has_lists else self.cells.number, cell) for cell in filled]
-            flat = [part for value in values for part in (value if isinstance(value, list) else [value])]
-            is_text = sum(isinstance(part, str) for part in flat) > (len(flat) - flat.count(None)) / 2
-            kind: Kind = "id" if is_text or any(_CODE.fullmatch(str(cell)) for cell in filled) else "number"
+            kind, length = self._kind(filled)
             if self.has_tokens:
-                is_given = len(filled) == len(cells) > len(set(ids)) == len(set(zip(ids, map(str, cells))))
-                kind = max(len(each or ()) for each in values) if has_lists and kind == "number" else kind
+                is_given = len(filled) == len(cells) > patterns == len(set(zip(ids, map(str, cells))))
+                kind = length if length is not None and kind == "number" else kind
             else:
                 is_prose = kind == "id" and not any(str(cell).lstrip().startswith("[") for cell in filled)
-                is_given = is_prose or not has_lists
+                is_given = is_prose or length is None
             (fields.givens if is_given else fields.tokens)[name] = kind
 
+    def _kind(self, cells: list[object]) -> tuple[Kind, int | None]:
+        """`id` or `number`, and the length of the longest list, if the cells have lists."""
+        counts = Counter(cells).items() if self.table.delimiter else [(cell, 1) for cell in cells]
+        has_codes = any(isinstance(cell, str) and _CODE.fullmatch(cell) for cell, _ in counts)
+        numbers, counts = _plain_numbers(counts)
+        lists = sum(count for cell, count in counts if is_list(cell))
+        has_lists = lists > (numbers if self.has_tokens else 0)  # only a pattern of one token may do without a list
+        texts, longest = 0, min(numbers, 1)
+        for cell, count in counts:
+            value = _unless_unclear(self.cells.listed if has_lists else self.cells.number, cell)
+            parts = value if isinstance(value, list) else [value]
+            words = sum(isinstance(part, str) for part in parts)
+            texts += count * words
+            numbers += count * (len(parts) - words - parts.count(None))
+            longest = max(longest, len(parts))
+        return "id" if texts > numbers or has_codes else "number", longest if has_lists else None
+
     def records(self) -> Iterator[Row]:
-        for rows in self._patterns() if self.has_tokens else ([row] for row in self.table.rows()):
+        for rows in self._patterns() if self.has_tokens else ([row] for row in self._rows()):
             yield *rows[0][:2], self.assembler.record(rows)
 
     def _patterns(self) -> Iterable[list[Row]]:
         """Rows with one id are one pattern. Only where they are scattered is the whole table held."""
         if "id" not in self.places:
-            self.check_is_one_pattern()
-            return filter(None, [list(self.table.rows())])
-        if not any_repeats(
-            array(
-                "q", (hash(str(id_)) for id_, _ in groupby(self.table.rows(), self.assembler.id_of) if id_ is not None)
-            )
-        ):
-            return (list(rows) for _, rows in groupby(self.table.rows(), self.assembler.id_of))
-        patterns: dict[Any, list[Row]] = {}
-        for number, (id_, rows) in enumerate(groupby(self.table.rows(), self.assembler.id_of)):
+            return filter(None, [self._only_pattern()])
+        ids = (id_ for id_, _ in groupby(self._rows(), self.assembler.id_of) if id_ is not None)
+        is_scattered = any_repeats(array("q", (hash(str(id_)) for id_ in ids)))
+        if self.table.repeated_headers:
+            self._check_ids_go_on()
+        if not is_scattered:
+            return (list(rows) for _, rows in groupby(self._rows(), self.assembler.id_of))
+        patterns: dict[int | str, list[Row]] = {}
+        for number, (id_, rows) in enumerate(groupby(self._rows(), self.assembler.id_of)):
             patterns.setdefault(number if id_ is None else str(id_), []).extend(rows)
         return patterns.values()
 
-    def check_is_one_pattern(self) -> None:
-        if others := [repr(title) for title in self.header.others if title.lower() not in _CLOCKS]:
-            raise UserError(
-                f"{self.table.name}: with a token in each row, a column `id` must say which pattern it belongs to; "
-                f"rename {listing(others[:12], 'or')}, if that does"
-            )
+    def _check_ids_go_on(self) -> None:
+        """Tables that were joined may each count from 1. Only the last of several patterns may run past a header."""
+        headers = sorted(self.table.repeated_headers)
+        earlier = set[object]()
+        running_on = None
+        for section, rows in groupby(self._rows(), lambda row: bisect(headers, row[1])):
+            ids = [id_ for id_, _ in groupby(rows, self.assembler.id_of) if id_ is not None]
+            for id_ in filter(earlier.__contains__, ids[1:] if ids[:1] == [running_on] else ids):
+                raise UserError(
+                    f"{self.table.name}:{headers[section - 1]}: the header is repeated, and the id {id_!r:.40} "
+                    "comes again. If it is another pattern, name the files one by one; otherwise delete this line"
+                )
+            earlier.update(ids)
+            running_on = ids[-1] if ids and len(earlier) > 1 else None
+
+    def _only_pattern(self) -> list[Row]:
+        """The rows of a table without ids, unless something suggests that they are several patterns."""
+        need = "with a token in each row, a column `id` must say which pattern it belongs to"
+        suspects = self.header.others + (
+            [] if self.fields.is_known else list(filter(self._has_runs, self.fields.tokens))
+        )
+        if others := [repr(title) for title in suspects if title.lower() not in _CLOCKS]:
+            raise UserError(f"{self.table.name}: {need}; rename {listing(others[:12], 'or')}, if that does")
+        rows = list(self._rows())
+        if self.table.repeated_headers:
+            raise UserError(f"{self.table.name}:{min(self.table.repeated_headers)}: the header is repeated; {need}")
+        return rows
+
+    def _has_runs(self, name: str) -> bool:
+        """Whether a column has several values, each in one run of rows, as ids have."""
+        runs = [cell for cell, _ in groupby(map(str, self._column(name)))]
+        return 1 < len(runs) == len(set(runs)) <= len(self.sample) / 2
+
+
+def _plain_numbers(counts: Iterable[tuple[object, int]]) -> tuple[int, list[tuple[object, int]]]:
+    """How many cells are plainly numbers, which is quick to see, and the counts of the others."""
+    numbers, others = 0, []
+    for cell, count in counts:
+        if isinstance(cell, int | float) or (isinstance(cell, str) and _PLAIN.fullmatch(cell)):
+            numbers += count
+        else:
+            others.append((cell, count))
+    return numbers, others
 
 
 def any_repeats(hashes: Any) -> bool:

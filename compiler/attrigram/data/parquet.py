@@ -5,13 +5,16 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+from uuid import UUID
 
 from attrigram.data.arrow import require_arrow
 from attrigram.data.assembly import Row
+from attrigram.data.fields import Fields
+from attrigram.data.headers import read_header, text_places
 from attrigram.data.images import files_in
 from attrigram.data.layouts import any_repeats
 from attrigram.files import UserError
@@ -19,6 +22,7 @@ from attrigram.files import UserError
 SUFFIXES = (".parquet", ".pq")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _ROWS = 1024
+_INTEGER_DIGITS = 18
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,10 @@ class Part:
     name: str
     constants: tuple[tuple[str, str | None], ...] = ()
     """The columns that the names of its folders give."""
+    unused: frozenset[str] = frozenset()
+    """Columns that are not read, so that their types do not matter."""
+    texts: frozenset[str] = frozenset()
+    """Columns of ids, labels and symbols, where every digit counts."""
 
     @contextmanager
     def opened(self) -> Iterator[Any]:
@@ -44,9 +52,10 @@ class Part:
     def titles(self) -> list[str]:
         with self.opened() as file:
             names = file.schema_arrow.names
+            indexes = range_indexes(file.schema_arrow, file.metadata.num_rows)
         if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise UserError(f"{self.name}: two columns are named {twice[0]!r}")
-        return list(dict.fromkeys([*names, *dict(self.constants)]))
+        return list(dict.fromkeys([*names, *indexes, *dict(self.constants)]))
 
     def size(self) -> int:
         with self.opened() as file:
@@ -66,36 +75,75 @@ class Part:
             done += len(batch)
 
     def batches(self, titles: list[str], size: int) -> Iterator[Any]:
-        """Arrow batches with just those columns. One that the file lacks is empty."""
+        """Arrow batches with just those columns. One that the file lacks, or that is not used, is empty."""
         with self.opened() as file:
             import pyarrow as pa
 
-            held, constants = [title for title in titles if title in file.schema_arrow.names], dict(self.constants)
+            held = [title for title in titles if title in file.schema_arrow.names and title not in self.unused]
+            indexes = range_indexes(file.schema_arrow, file.metadata.num_rows)
+            constants = dict(self.constants)
+            done = 0
             for batch in file.iter_batches(size, columns=held, use_threads=False):
                 batch.validate(full=True)  # the reader takes any bytes for text
-                columns = [batch[t] if t in held else pa.repeat(constants.get(t), len(batch)) for t in titles]
-                yield pa.record_batch(list(map(plain, columns)), titles)
+                columns = {title: pa.array(index[done : done + len(batch)]) for title, index in indexes.items()}
+                columns |= {title: plain(batch[title], title in self.texts) for title in held}
+                columns |= {
+                    title: pa.repeat(constants.get(title), len(batch)) for title in titles if title not in columns
+                }
+                yield pa.record_batch([columns[title] for title in titles], titles)
+                done += len(batch)
 
 
-def plain(column: Any) -> Any:
+def range_indexes(schema: Any, size: int) -> dict[str, range]:
+    """pandas keeps a named index of evenly spaced integers in an Arrow schema's metadata, and not as a column."""
+    try:
+        indexes = [each for each in (schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(each, dict)]
+        ranges = {
+            str(each["name"]): range(each["start"], each["stop"], each["step"]) for each in indexes if each["name"]
+        }
+    except (KeyError, TypeError, ValueError):  # another writer's metadata
+        return {}
+    return {name: values for name, values in ranges.items() if len(values) == size and name not in schema.names}
+
+
+def bytes_as_text(value: bytes) -> str:
+    """Different bytes give different texts. Sixteen that are no text are most often a UUID."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return str(UUID(bytes=value)) if len(value) == 16 else value.hex()
+
+
+def plain(column: Any, is_text: bool = False) -> Any:
     """An Arrow column, with the types that JSON has."""
-    target = _plain_type(column.type)
+    import pyarrow as pa
+    from pyarrow import types
+
+    if isinstance(column.type, pa.BaseExtensionType):
+        if column.type.extension_name == "arrow.uuid":
+            return pa.array([each and str(UUID(bytes=each)) for each in column.storage.to_pylist()], pa.string())
+        return plain(column.storage, is_text)
+    target = _plain_type(column.type, is_text)
+    if is_text and (types.is_binary(target) or types.is_large_binary(target) or types.is_fixed_size_binary(target)):
+        return pa.array([each if each is None else bytes_as_text(each) for each in column.to_pylist()], pa.string())
     return column if target == column.type else column.cast(target)
 
 
-def _plain_type(type_: Any) -> Any:
+def _plain_type(type_: Any, is_text: bool) -> Any:
     import pyarrow as pa
     from pyarrow import types
 
     if types.is_dictionary(type_):
-        return _plain_type(type_.value_type)
+        return _plain_type(type_.value_type, is_text)
     if types.is_list(type_) or types.is_large_list(type_) or types.is_fixed_size_list(type_):
-        inner = _plain_type(type_.value_type)
+        inner = _plain_type(type_.value_type, is_text)
         return type_ if inner == type_.value_type else pa.large_list(inner)
     if types.is_struct(type_):
-        return pa.struct([field.with_type(_plain_type(field.type)) for field in type_])
+        return pa.struct([field.with_type(_plain_type(field.type, is_text)) for field in type_])
     if types.is_decimal(type_):
-        return pa.float64() if type_.scale else pa.int64()
+        if type_.scale == 0 and type_.precision <= _INTEGER_DIGITS:
+            return pa.int64()
+        return pa.string() if type_.scale == 0 and is_text else pa.float64()
     return pa.string() if types.is_temporal(type_) or types.is_string_view(type_) else type_
 
 
@@ -119,10 +167,15 @@ def _constants(name: Path) -> Iterator[tuple[str, str | None]]:
 
 class Parquet:
     delimiter = ""
+    repeated_headers = frozenset[int]()
 
-    def __init__(self, path: Path, parts: list[Part]) -> None:
-        self.name, self.parts = str(path), parts
+    def __init__(self, path: Path, parts: list[Part], fields: Fields) -> None:
+        self.name = str(path)
         self.titles = list(dict.fromkeys(title for part in parts for title in part.titles()))
+        header = read_header(self.name, self.titles, fields)
+        unused = frozenset(self.titles) - {self.titles[place] for place in header.used}
+        texts = frozenset(self.titles[place] for place in text_places(header, fields))
+        self.parts = [replace(part, unused=unused, texts=texts) for part in parts]
 
     def rows(self) -> Iterator[Row]:
         return (row for part in self.parts for row in part.rows(self.titles))

@@ -1,25 +1,28 @@
 """Reads data files as numbered lines of JSON. The module that gets them decides what a valid record is."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby, repeat
+from itertools import groupby, repeat
 from operator import itemgetter
 from pathlib import Path
 from types import ModuleType
-from typing import Any, BinaryIO
+from typing import Any, cast
 
 from attrigram.data.assembly import Assembler, Fault, Row
-from attrigram.data.delimited import Delimited, text_records
+from attrigram.data.delimited import Delimited, has_header, text_records
 from attrigram.data.fields import RAW_KEYS, Reader, fields_of
 from attrigram.data.images import beside, holds_images, image_lines, with_full_paths
+from attrigram.data.json_lines import BLANK as BLANK
+from attrigram.data.json_lines import JsonLines as JsonLines
+from attrigram.data.json_lines import first_record, json_lines
 from attrigram.data.layouts import Layout
-from attrigram.data.parquet import Parquet, Part, parts_of
+from attrigram.data.parquet import Parquet, Part, bytes_as_text, parts_of
 from attrigram.files import UserError
 
 STANDARD_INPUT = Path("-")
-BLANK = b" \t\r\n\xef\xbb\xbf"
 _ADVICE = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "a workbook cannot be read: save the sheet as CSV"),
     **dict.fromkeys((".gz", ".bz2", ".xz", ".zip", ".zst"), "a compressed file cannot be read: unpack it first"),
@@ -32,22 +35,6 @@ class FaultyLine(bytes):
     """Stands for a record of a table that cannot be put together. It has the id and label, but no pattern."""
 
     message: str
-
-
-@dataclass
-class JsonLines:
-    first: bytes
-    rest: BinaryIO
-
-    def __iter__(self) -> Iterator[bytes]:
-        return chain([self.first], self.rest)
-
-    def texts(self, size: int) -> Iterator[bytes]:
-        """Whole lines, about so many bytes at a time."""
-        start = self.first
-        while text := b"".join([start, self.rest.read(size), self.rest.readline()]):
-            yield text
-            start = b""
 
 
 @dataclass
@@ -76,10 +63,14 @@ def check_paths(paths: Sequence[Path]) -> None:
 
 def layout_of(path: Path, reader: Reader) -> Layout | None:
     """None for a file that is no table."""
+    suffix = path.suffix.lower()
     if parts := parts_of(path):
-        return Layout(Parquet(path, parts), fields_of(reader))
-    if path.suffix.lower() in (".csv", ".tsv") and not path.is_dir():
-        return Layout(Delimited(path, fields := fields_of(reader)), fields)
+        fields = fields_of(reader)
+        return Layout(Parquet(path, parts, fields), fields)
+    if suffix in (".csv", ".tsv", ".txt") and not path.is_dir():
+        fields = fields_of(reader)
+        if suffix != ".txt" or (path.is_file() and not _holds_records(path) and has_header(path, fields)):
+            return Layout(Delimited(path, fields), fields)
     return None
 
 
@@ -88,7 +79,7 @@ def data_files(paths: Sequence[Path], reader: Reader = None) -> Iterator[tuple[s
     check_paths(paths)
     for path in paths:
         if path == STANDARD_INPUT:
-            yield "<stdin>", _lines(sys.stdin.buffer)
+            yield "<stdin>", json_lines(cast(io.BufferedIOBase, sys.stdin.buffer), "<stdin>")
         elif layout := layout_of(path, reader):
             yield from _table_files(layout)
         elif holds_images(path):
@@ -98,7 +89,8 @@ def data_files(paths: Sequence[Path], reader: Reader = None) -> Iterator[tuple[s
         else:
             with path.open("rb", buffering=2**16) as file:
                 has_images = not isinstance(reader, ModuleType) or "image" in fields_of(reader).raw
-                yield str(path), with_full_paths(_lines(file, path), path) if has_images else _lines(file, path)
+                lines = json_lines(file, str(path))
+                yield str(path), with_full_paths(lines, path) if has_images else lines
 
 
 def _holds_records(path: Path) -> bool:
@@ -106,8 +98,8 @@ def _holds_records(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        first = record_of(file.readline())
-    return isinstance(first, dict) and not first.keys().isdisjoint(("id", "label", "symbols", *RAW_KEYS))
+        first = first_record(next(filter(bytes.strip, file), b""))
+    return first is not None and not first.keys().isdisjoint(("id", "label", "symbols", *RAW_KEYS))
 
 
 def _table_files(layout: Layout) -> Iterator[tuple[str, Iterable[bytes]]]:
@@ -138,8 +130,8 @@ def line_of(record: dict[str, Any] | Fault, file: str) -> bytes:
     return line
 
 
-def _jsonable(value: Any) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+def _jsonable(value: object) -> str:
+    return bytes_as_text(value) if isinstance(value, bytes) else str(value)
 
 
 def numbered_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[tuple[str, str, Any]]:
@@ -159,6 +151,8 @@ def record_of(line: bytes) -> Any:
         return ValueError(line.message)
     try:
         return json.loads(line)
+    except UnicodeDecodeError:
+        return ValueError("this is not UTF-8 text: save the file as UTF-8")
     except (ValueError, RecursionError) as error:
         return ValueError(f"this is not JSON: {getattr(error, 'msg', error)}")
 
@@ -184,20 +178,3 @@ def read_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> tuple[list[str
     """Where each record is, and the records. A line that is not JSON gives a ValueError in its place."""
     found = list(numbered_records(files))
     return [place for place, _, _ in found], [record for _, _, record in found]
-
-
-def _lines(file: BinaryIO, path: Path = STANDARD_INPUT) -> Iterable[bytes]:
-    """A file that is one JSON document, a list of records or a record over several lines, is read whole."""
-    lines = iter(file)
-    first = next(lines, b"")
-    opening = first.strip(BLANK)
-    if not opening.startswith(b"[") and opening != b"{":
-        return JsonLines(first, file)
-    everything = [first, *lines]
-    try:
-        document = json.loads(b"".join(everything))
-    except (ValueError, RecursionError) as error:
-        if path.suffix.lower() == ".json" and isinstance(error, json.JSONDecodeError) and error.msg != "Extra data":
-            raise UserError(f"{path}:{error.lineno}:{error.colno}: this is not JSON: {error.msg}") from None
-        return everything
-    return [json.dumps(record).encode() for record in (document if isinstance(document, list) else [document])]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from pathlib import PurePath
 
-from attrigram.importing.nltk_reader import Body, Grammar, Rule, read
+from attrigram.importing.nltk_reader import Body, Grammar, Rule, is_comment, read
 
 _RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
 _ROUNDING = Decimal("1e-12")  # a sum this close to 1 came from printing floats
@@ -105,7 +105,7 @@ def _unused_symbol(rules: Iterable[Rule]) -> str:
 
 def _leading_comments(lines: list[str]) -> list[str]:
     """Keep the comments above the first statement, where licences and credit stand."""
-    block = itertools.takewhile(lambda line: not line or line.startswith("#"), map(str.strip, lines))
+    block = itertools.takewhile(lambda line: not line or is_comment(line), map(str.strip, lines))
     text = "\n".join(" ".join(line.splitlines()) for line in block).strip()
     return [text, ""] if text else []
 

@@ -1,14 +1,17 @@
-"""Reads the text of an NLTK CFG or PCFG, and finds its errors."""
+"""Reads the text of an NLTK CFG or PCFG, as `fromstring` takes it or as `print` gives it, and finds its errors."""
 
+import ast
 import bisect
 import itertools
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
 from attrigram import graphs
+from attrigram.diagnostics import MAX_DIAGNOSTICS
 
 Place = tuple[int, int]
 Problem = tuple[int, int, str, str]
@@ -18,7 +21,13 @@ _SPACE = re.compile(r"\s*")
 _ITEM = re.compile(
     rf"""(?P<name>{_NAME.pattern})|(?P<symbol>"[^"]*"|'[^']*')|(?P<bar>\|)|(?P<probability>\[[^\]]*\])|(?P<other>\S)"""
 )
-_DECIMAL = re.compile(r"[\d.]+")
+_DECIMAL = re.compile(r"[\d.]+(?:[eE][+-]?\d{1,3})?")
+# NLTK prints any nonterminal bare, such as `PRP$`, `''` or `S|<VP-PP>`, and a terminal as Python does.
+_PRINTED_HEADER = re.compile(r"Grammar with \d+ productions? \(start state = (\S+)\)")
+_PRINTED_NAME = re.compile(r"""(?!->|\|(?!\S))(?:''|[^\s'"\[%])[^\s\[]*(?!\S)""")
+_PRINTED_SYMBOL = re.compile(r"""(?P<symbol>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
+_POUND_RULE = re.compile(r"""# -> (['"])[^'"\s]+\1(?: \[\S+\])?""")
+_FEWEST_FOR_FLOOD = 5
 _SUM_TOLERANCE = 0.01  # NLTK's own
 
 
@@ -55,6 +64,9 @@ class Grammar:
     rules: dict[str, Rule] = field(default_factory=dict)
     is_probabilistic: bool = False
     problems: list[Problem] = field(default_factory=list)
+    has_header: bool = False
+    # Nonterminals with a rule, whose names only the printed form has.
+    printed_names: set[str] = field(default_factory=set)
     # Names with a line that could not be read. Their sums mean nothing, and would only add false errors.
     damaged: set[str] = field(default_factory=set)
     # The nonterminals that derive some string.
@@ -81,13 +93,18 @@ class _Statement:
         return (*self.place(offset), message, fix)
 
 
+def is_comment(line: str) -> bool:
+    """`#` is also a tag of the Penn Treebank."""
+    return line.startswith("#") and not _POUND_RULE.fullmatch(line)
+
+
 def _statements(lines: list[str]) -> Iterator[_Statement]:
     texts: list[str] = []
     pieces: list[tuple[int, Place]] = []
     offset = 0
     for number, line in enumerate([*lines, ""], 1):  # the extra line ends a continuation at the end of the file
         text = line.strip()
-        if not texts and (text in ("", "\\") or text.startswith("#")):
+        if not texts and (text in ("", "\\") or is_comment(text)):
             continue
         pieces.append((offset, (number, len(line) - len(line.lstrip()) + 1)))
         if text.endswith("\\"):
@@ -101,9 +118,19 @@ def _statements(lines: list[str]) -> Iterator[_Statement]:
 def read(lines: list[str]) -> Grammar:
     """Raises `NltkError`."""
     grammar = Grammar()
-    for statement in _statements(lines):
+    statements = list(_statements(lines))
+    if statements and (header := _PRINTED_HEADER.fullmatch(statements[0].text)):
+        grammar.has_header = True
+        grammar.start = header[1]
+        grammar.start_place = statements.pop(0).place(header.start(1))
+    for statement in statements:
+        words = statement.text.split(maxsplit=2)
+        if words[1:2] == ["->"] and _PRINTED_NAME.fullmatch(words[0]) and not _NAME.fullmatch(words[0]):
+            grammar.printed_names.add(words[0])
+    for statement in statements:
         reader = _read_directive if statement.text.startswith("%") else _read_rule
         reader(statement, grammar)
+    _refuse_other_kind(grammar, len(statements))
     if not grammar.start and grammar.rules:
         grammar.start, first = next(iter(grammar.rules.items()))
         grammar.start_place = first.place
@@ -112,11 +139,26 @@ def read(lines: list[str]) -> Grammar:
     return grammar
 
 
+def _refuse_other_kind(grammar: Grammar, statements: int) -> None:
+    """Where hardly a line can be read, the first error says all."""
+    faulty = len({line for line, *_ in grammar.problems})
+    if (faulty > 1 and not grammar.rules) or faulty > max(statements / 2, _FEWEST_FOR_FLOOD):
+        line, column, message, fix = min(grammar.problems)
+        summary = f"this is not an NLTK CFG or PCFG, as {faulty:,} of its lines are no rules. Here: {message}"
+        raise NltkError([(line, column, summary, fix)])
+
+
+def _printed_name(text: str, offset: int, grammar: Grammar) -> str | None:
+    """Below NLTK's header, any bare word is a nonterminal. Elsewhere an odd one must have a rule."""
+    word = _PRINTED_NAME.match(text, offset) if grammar.has_header or grammar.printed_names else None
+    return word[0] if word and (word[0] in grammar.printed_names or grammar.has_header) else None
+
+
 def _read_directive(statement: _Statement, grammar: Grammar) -> None:
     words = statement.text[1:].split()
     if words[:1] != ["start"]:
         grammar.problems.append(statement.problem(0, "unknown directive", "the only directive is `%start NAME`"))
-    elif len(words) != 2 or not _NAME.fullmatch(words[1]):
+    elif len(words) != 2 or not (_NAME.fullmatch(words[1]) or words[1] in grammar.printed_names):
         grammar.problems.append(statement.problem(0, "`%start` takes one nonterminal", "write it as in `%start S`"))
     else:
         grammar.start = words[1]
@@ -125,12 +167,12 @@ def _read_directive(statement: _Statement, grammar: Grammar) -> None:
 
 def _read_rule(statement: _Statement, grammar: Grammar) -> None:
     head = _NAME.match(statement.text)
-    if not head:
+    name = _printed_name(statement.text, 0, grammar) or (head[0] if head else "")
+    if not name:
         fix = "a rule reads `NAME -> ...`; to continue the line before, end that line with `\\`"
         grammar.problems.append(statement.problem(0, f"expected a nonterminal, found `{statement.text[0]}`", fix))
         return
-    name = head.group()
-    arrow = statement.skip_space(head.end())
+    arrow = statement.skip_space(len(name))
     if not statement.text.startswith("->", arrow):
         fix = "a rule reads `NAME -> ...`"
         if "->" in name:
@@ -151,24 +193,47 @@ def _read_rule(statement: _Statement, grammar: Grammar) -> None:
 def _read_alternatives(statement: _Statement, offset: int, grammar: Grammar) -> Iterator[tuple[Body, Decimal]]:
     items: list[Item] = []
     probability = Decimal(0)  # what NLTK gives an alternative of a PCFG that states none
-    for match in _ITEM.finditer(statement.text, offset):
-        text = match.group()
-        if match.lastgroup == "name":
+    for kind, text, start in _items(statement, offset, grammar):
+        if kind == "name":
             items.append(Item(text, is_terminal=False))
-        elif match.lastgroup == "symbol":
-            items.append(Item(text[1:-1], is_terminal=True))
-        elif match.lastgroup == "bar":
+        elif kind == "symbol":
+            items.append(Item(text, is_terminal=True))
+        elif kind == "bar":
             yield tuple(items), probability
             items, probability = [], Decimal(0)
-        elif match.lastgroup == "other":
-            grammar.problems.append(statement.problem(match.start(), *_explain_stray(text)))
+        elif kind == "other":
+            grammar.problems.append(statement.problem(start, *_explain_stray(text)))
             return  # the rest of the line would only repeat this error
         elif (value := _probability(text[1:-1])) is not None:
             probability, grammar.is_probabilistic = value, True
         else:
-            fix = "write a plain decimal from 0 to 1, as in `[0.25]`"
-            grammar.problems.append(statement.problem(match.start(), f"`{text}` is not a probability", fix))
+            fix = "write a number from 0 to 1, as in `[0.25]`"
+            grammar.problems.append(statement.problem(start, f"`{text}` is not a probability", fix))
     yield tuple(items), probability
+
+
+def _items(statement: _Statement, offset: int, grammar: Grammar) -> Iterator[tuple[str, str, int]]:
+    """The kind, text and offset of each item of a right side. A terminal comes without its quotes."""
+    is_printed = grammar.has_header or bool(grammar.printed_names)
+    while match := _ITEM.search(statement.text, offset):
+        start = match.start()
+        if name := _printed_name(statement.text, start, grammar):
+            yield "name", name, start
+            offset = start + len(name)
+        elif is_printed and (quoted := _PRINTED_SYMBOL.match(statement.text, start)):
+            yield "symbol", _unescaped(quoted[0]), start
+            offset = quoted.end()
+        else:
+            yield str(match.lastgroup), match[0][1:-1] if match.lastgroup == "symbol" else match[0], start
+            offset = match.end()
+
+
+def _unescaped(quoted: str) -> str:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return str(ast.literal_eval(quoted)) if "\\" in quoted else quoted[1:-1]
+    except (SyntaxError, ValueError):
+        return quoted[1:-1]
 
 
 def _probability(text: str) -> Decimal | None:
@@ -217,4 +282,4 @@ def _check(grammar: Grammar) -> None:
                 message = f"the probabilities of `{name}` add up to {total:.10g}, not 1"
                 problems.append((*rule.place, message, "an alternative without a `[probability]` counts as 0"))
     if problems:
-        raise NltkError(sorted(problems))
+        raise NltkError(sorted(problems)[:MAX_DIAGNOSTICS])

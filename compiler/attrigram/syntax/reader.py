@@ -2,19 +2,29 @@
 
 import ast
 import keyword
+import re
 import unicodedata
 import warnings
+from contextlib import suppress
 from itertools import chain, islice, repeat
 
 from lark import Token
 
-from attrigram.diagnostics import Fault, Report, Source, Span, listing, suggest
+from attrigram.diagnostics import Fault, GrammarError, Report, Source, Span, listing, suggest
 from attrigram.syntax.machine import Machine, parser
 from attrigram.syntax.tree import NumberList, Syntax
 
 MAX_NESTING = 40
 _MOST_SKIPPED = 100_000
 """Tokens of a broken statement. Past that many, the rest of the file is not read."""
+_LEVELS = frozenset(
+    ["group", "if", "disjunction", "conjunction", "not", "comparison", "sum", "product", "signed", "exponentiation"]
+    + ["index", "call", "tuple", "list", "dict"]
+)
+"""The nodes that an author nests. The others only hold the parts of these together."""
+_OWN_STATEMENT = re.compile(
+    r"(?:^|;)[^\S\n]*(?:grammar[^\S\n]+\w+[^\S\n]*(?:$|[;#])|(?:rule|terminal) \w)", re.MULTILINE
+)
 RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
 
 _STATEMENTS = ["grammar", "module", "input", "terminal", "rule", "given", "measure", "let", "decide", "reject"]
@@ -42,7 +52,22 @@ _OPERATORS = frozenset(["DIVISION", "PLUS", "MINUS", "STAR", "IN", "_NOT", "_AND
 
 def parse(source: Source, report: Report) -> list[Syntax]:
     """The statements of a file. One with a syntax error becomes a `broken` node that holds the names in it."""
+    if not _OWN_STATEMENT.search(source.text):
+        _refuse_other_kind(source, report)
     return _Reader(source, report).statements("statement")
+
+
+def _refuse_other_kind(source: Source, report: Report) -> None:
+    """A file with several syntax errors and no statement of a grammar gets one error."""
+    trial = Report()
+    with suppress(GrammarError):
+        _Reader(source, trial).statements("statement")
+    if trial.faults > 1:
+        fix = "a grammar begins with `grammar NAME`, and has rules such as `rule S -> ...`"
+        if "->" in source.text:
+            fix += "; `attrigram import` converts one from NLTK"
+        report.error("syntax", "this file is not an attrigram grammar", trial.diagnostics[0].span, fix)
+        report.stop_on_errors()
 
 
 class _Tokens(dict[int, Token]):
@@ -211,6 +236,7 @@ class _Reader:
 
 def _checked(node: Syntax, depth: int) -> Syntax:
     """Also gives strings their values."""
+    depth += node.kind in _LEVELS
     if depth > MAX_NESTING:
         raise _too_deep(node.span)
     if node.kind == "comparator" and node.span.text.startswith("not"):
@@ -221,7 +247,7 @@ def _checked(node: Syntax, depth: int) -> Syntax:
         _check_name(node)
     elif type(node) is not NumberList:
         for part in node.parts:
-            _checked(part, depth + 1)
+            _checked(part, depth)
     return node
 
 

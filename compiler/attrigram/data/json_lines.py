@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import BinaryIO, cast
 
 from attrigram.files import UserError
 
@@ -18,7 +19,7 @@ _SPACE = re.compile(r"\s*")
 @dataclass
 class JsonLines:
     first: bytes
-    rest: io.BufferedIOBase
+    rest: BinaryIO
 
     def __iter__(self) -> Iterator[bytes]:
         texts = chain([self.first], iter(self._ready, b""))
@@ -26,7 +27,7 @@ class JsonLines:
 
     def _ready(self) -> bytes:
         """The lines that have come, so that a pipe is not waited for."""
-        text = self.rest.read1(_READ_BYTES)
+        text = cast(io.BufferedIOBase, self.rest).read1(_READ_BYTES)
         return text if text.endswith(b"\n") or not text else text + self.rest.readline()
 
     def texts(self, size: int) -> Iterator[bytes]:
@@ -38,7 +39,7 @@ class JsonLines:
             start = b""
 
 
-def json_lines(file: io.BufferedIOBase, name: str) -> Iterable[bytes]:
+def json_lines(file: BinaryIO, name: str) -> Iterable[bytes]:
     """A file of JSON that does not have a record on each line, such as a list of records, is read whole."""
     if file.isatty():
         return JsonLines(file.readline(), file)
@@ -54,7 +55,7 @@ def json_lines(file: io.BufferedIOBase, name: str) -> Iterable[bytes]:
     return JsonLines(head, file)
 
 
-def _up_to_a_record(file: io.BufferedIOBase) -> tuple[bytes, bool]:
+def _up_to_a_record(file: BinaryIO) -> tuple[bytes, bool]:
     texts, faulty = list[bytes](), 0
     while faulty < _MOST_WITHOUT_RECORD and (text := file.readline()):
         texts.append(text)

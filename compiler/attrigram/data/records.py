@@ -1,6 +1,5 @@
 """Reads data files as numbered lines of JSON. The module that gets them decides what a valid record is."""
 
-import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +8,7 @@ from itertools import groupby, repeat
 from operator import itemgetter
 from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
+from typing import Any
 
 from attrigram.data.assembly import Assembler, Fault, Row
 from attrigram.data.delimited import Delimited, has_header, text_records
@@ -79,7 +78,7 @@ def data_files(paths: Sequence[Path], reader: Reader = None) -> Iterator[tuple[s
     check_paths(paths)
     for path in paths:
         if path == STANDARD_INPUT:
-            yield "<stdin>", json_lines(cast(io.BufferedIOBase, sys.stdin.buffer), "<stdin>")
+            yield "<stdin>", json_lines(sys.stdin.buffer, "<stdin>")
         elif layout := layout_of(path, reader):
             yield from _table_files(layout)
         elif holds_images(path):

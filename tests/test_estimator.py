@@ -2,6 +2,7 @@
 
 import enum
 import pickle
+import re
 import subprocess
 import sys
 
@@ -10,14 +11,16 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from sklearn.base import clone, is_classifier
+from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import attrigram
 from attrigram.estimator import GrammarClassifier, NoParseWarning
-from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, write
+from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, ROOT, write
 
 LEVELS = """grammar levels
 let CUT = (0)  # a comment
@@ -75,7 +78,7 @@ def test_arrays_fill_the_attributes_in_order_or_the_front_end():
 
 
 @pytest.mark.parametrize(
-    "labels", [(10, 2), (True, False), (1.5, 2.0), ("", 'x "y"\n'), (1, "1"), ((0, 1), (1, 0)), tuple(Side)]
+    "labels", [(10, 2), (True, False), (1.0, 2.0), ("", 'x "y"\n'), (1, "1"), ((0, 1), (1, 0)), tuple(Side)]
 )
 def test_labels_come_back_in_their_type(labels):
     model = GrammarClassifier(WORDS).fit(STRINGS, [labels[side] for side in SIDES])
@@ -145,6 +148,8 @@ def test_patterns_with_no_parse():
         ({"constants": {"CUTT": 1}}, X, Y, "did you mean `CUT`"),
         ({"on_no_parse": "skip"}, X, Y, "`on_no_parse` must be"),
         ({"grammar": None, "constants": {"CUT": 1}}, X, Y, "needs a `grammar`"),
+        ({}, X, Y + 0.5, "continuous"),
+        ({"labels": ["a"]}, X, Y, "neither the `labels` a"),
         ({}, X, Y[1:], "30 samples, but y has 29"),
         ({}, X, [None, *Y[1:]], "missing label"),
         ({}, X, pd.array([None, *Y[1:]], "string"), "missing label"),
@@ -154,3 +159,60 @@ def test_patterns_with_no_parse():
 def test_faults_are_named(options, x, y, message):
     with pytest.raises(ValueError, match=message):
         GrammarClassifier(LEVELS).set_params(**options).fit(x, y)
+
+
+ENDS = """grammar ends
+terminal s(v) = any
+rule S(a, b) -> xs:s+ { a = first(xs.v); b = last(xs.v) }
+class * { (a, b) ~ normal(mean=?, sd=?) }
+"""
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_own_checks():
+    results = check_estimator(GrammarClassifier(ENDS), on_fail=None, on_skip=None)
+    failed = {each["check_name"] for each in results if each["status"] == "failed"}
+    listed = set(re.findall(r"`(check_\w+)`", (ROOT / "docs" / "scikit-learn.md").read_text()))
+    assert len(results) > 40 and failed <= listed
+
+
+@pytest.mark.parametrize("names", [("low", "high"), (1, 2), (5, 0)])
+def test_named_classes_keep_their_examples_where_y_is_recoded(names):
+    text = ENDS + f"class {names[0]} {{ prior 0.5 }}\nclass {names[1]} {{ prior 0.5 }}\n"
+    y = np.array(names)[Y]
+    with pytest.raises(ValueError, match=r"pass `labels=np.unique\(y\)`"):
+        VotingClassifier([("g", GrammarClassifier(text))]).fit(X, y)
+    model = GrammarClassifier(text, labels=names)
+    voting = VotingClassifier([("g", model)]).fit(X, y)
+    assert voting.estimators_[0].recognize(X[:2])[1].label == str(names[1])
+    for each in model, voting, StackingClassifier([("g", model)], cv=2), BaggingClassifier(model, 2, random_state=0):
+        assert each.fit(X, y).score(X, y) == 1
+    assert (np.unique(y)[cross_val_predict(model, X, y, cv=2, method="predict_proba").argmax(axis=1)] == y).all()
+
+
+def test_columns_that_are_read_by_place_must_stay_in_place():
+    frame = pd.DataFrame(X).add_prefix("c")
+    model = GrammarClassifier(ENDS).fit(frame, Y)
+    assert model.feature_names_in_.tolist() == list(frame) and model.n_features_in_ == 8
+    for other in (
+        frame.iloc[:, ::-1],
+        frame.iloc[:, 1:],
+        frame.rename(columns={"c0": "z"}),
+        pa.table(frame).select([1, 0]),
+    ):
+        with pytest.raises(ValueError, match="feature names should match"):
+            model.predict(other)
+    with pytest.raises(ValueError, match="same order"):
+        model.fit(pd.DataFrame(X), Y).predict(pd.DataFrame(X).iloc[:, ::-1])
+    records = pd.DataFrame({"note": "-", "v": list(X)})
+    assert model.fit(records, Y).score(records[["v", "note"]], Y) == 1
+
+
+def test_an_index_is_no_feature():
+    frame = pd.DataFrame(X).rename_axis("id")
+    assert GrammarClassifier(ENDS).fit(frame, Y).grammar_ == GrammarClassifier(ENDS).fit(X, Y).grammar_
+
+
+@pytest.mark.parametrize("seed", [np.int64(3), np.random.RandomState(0), np.random.default_rng(0)])
+def test_numpy_seeds(seed):
+    assert GrammarClassifier(budget=1, random_state=seed).fit(["ab", "ba"] * 6, [0, 1] * 6).score(["ba"], [1]) == 1

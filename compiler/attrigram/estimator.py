@@ -2,13 +2,15 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
 from scipy.special import logsumexp
 
 from attrigram import api
@@ -20,13 +22,14 @@ from attrigram.files import read_source, source_of
 from attrigram.internals import log_priors
 from attrigram.learn.fit import fit_text
 from attrigram.loading import execute
+from attrigram.model.build import build_model
 from attrigram.pipeline import compile_sources
 from attrigram.syntax.reader import parse
 from attrigram.syntax.tree import splice
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.utils.validation import check_is_fitted
+    from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d
 except ImportError as error:
     raise ImportError("GrammarClassifier needs scikit-learn: pip install scikit-learn") from error
 
@@ -44,6 +47,7 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `grammar` is a path or the text of a grammar. `constants` replaces the values of its `let` statements; a search
     names one as `constants__NAME`. `smoothing`, `objective`, `iterations`, `starts` and `refit` go to `attrigram.fit`;
     `budget` and `random_state` go to `attrigram.infer`. `key` is the key of a record that a bare sample stands for.
+    `labels` lists the classes that y stands for where an ensemble or `cross_val_predict` has recoded it as 0, 1, 2...
 
     A pattern with no parse gets the classes' shares of the training set, and so the commonest class. `on_no_parse`
     says whether to "warn" of that, "ignore" it, or "raise" ValueError instead.
@@ -62,13 +66,23 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         starts: int | None = None,
         refit: bool = False,
         budget: float | None = None,
-        random_state: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
         key: str | None = None,
         on_no_parse: str = "warn",
+        labels: Sequence[object] | None = None,
     ) -> None:
-        self.grammar, self.constants, self.key, self.on_no_parse = grammar, constants, key, on_no_parse
-        self.smoothing, self.objective, self.iterations, self.starts = smoothing, objective, iterations, starts
-        self.refit, self.budget, self.random_state = refit, budget, random_state
+        self.grammar = grammar
+        self.constants = constants
+        self.smoothing = smoothing
+        self.objective = objective
+        self.iterations = iterations
+        self.starts = starts
+        self.refit = refit
+        self.budget = budget
+        self.random_state = random_state
+        self.key = key
+        self.on_no_parse = on_no_parse
+        self.labels = labels
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         constants = self.constants if deep and isinstance(self.constants, Mapping) else {}
@@ -84,20 +98,24 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
-        inputs.one_d_array = inputs.three_d_array = inputs.string = inputs.dict = inputs.allow_nan = True
+        inputs.three_d_array = inputs.string = inputs.dict = inputs.allow_nan = True
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
         if self.on_no_parse not in _ON_NO_PARSE:
             raise ValueError(f"`on_no_parse` must be {listing(map(repr, _ON_NO_PARSE), 'or')}")
         sources = self._sources()
-        fields, (classes, codes) = fields_of(sources), _encoded(y)
-        records, names = sample_records(X, fields, self.key), _class_names(classes)
+        fields = fields_of(sources)
+        classes, codes = _encoded(y)
+        names = self._class_names(classes, sources)
+        records = sample_records(_checked(X), fields, self.key)
+        if not records:
+            raise ValueError("X has 0 samples, but at least 1 is required")
         if len(records) != len(codes):
             raise ValueError(f"X has {counted(len(records), 'sample')}, but y has {counted(len(codes), 'label')}")
         records = [record | {"label": names[code]} for record, code in zip(records, codes)]
         options = {name: getattr(self, name) for name in ("smoothing", "objective", "iterations", "starts", "refit")}
-        asked: dict[str, Any] = {"budget": self.budget, "seed": self.random_state}
+        asked: dict[str, Any] = {"budget": self.budget, "seed": _seed(self.random_state)}
         asked = {name: value for name, value in asked.items() if value is not None}
         learned = fit_text(sources, records, **options) if sources else api.infer(records, **asked)
         self._report(
@@ -106,6 +124,7 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Text, not a module, so that the estimator can be pickled and loaded in another process.
         self._code = compile_sources([source_of(learned.text, "<fitted>")]).text
         self._fields, self._names = fields, names
+        self._note_columns(X)
         self.grammar_, self.summary_ = learned.text, learned.summary(lambda number: f"X[{number - 1}]")
         self.classes_, self.class_prior_ = classes, np.bincount(codes) / len(codes)
         return self
@@ -117,7 +136,10 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def recognize(self, X: Any) -> Any:
         """The module's own `Batch`, with each pattern's status, tree and attributes."""
-        return self.module_.recognize_batch(sample_records(X, self._fields, self.key))
+        module = self.module_
+        records = sample_records(_checked(X), self._fields, self.key)
+        self._check_columns(X, records)
+        return module.recognize_batch(records)
 
     def predict_log_proba(self, X: Any) -> Any:
         """From the logs, so a posterior that underflows to 0 still has a finite value."""
@@ -144,6 +166,55 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         is_best = scores >= scores.max(axis=1, keepdims=True) - self.module_._TIE
         return self.classes_[np.where(is_best, ranks, np.inf).argmin(axis=1)]
 
+    def _class_names(self, classes: NDArray[np.generic], sources: list[Source]) -> list[str]:
+        """The grammar's name for each label of y. Codes are told from labels, since they would find the wrong class."""
+        names = _names_of(classes)
+        numbers = [int(name) for name in names if name.isdecimal() and classes.dtype.kind in "iuf"]
+        are_numbers = len(numbers) == len(names)
+        if self.labels is not None:
+            meant = _names_of(_encoded(list(self.labels))[0])  # sorted, as by `LabelEncoder`
+            if set(names) <= set(meant):
+                return names
+            if not are_numbers or max(numbers) >= len(meant):
+                raise ValueError(f"y has {listing(names)}: neither the `labels` {listing(meant)}, nor codes for them")
+            return [meant[code] for code in numbers]
+        declared = _declared_classes(sources)
+        may_be_codes = are_numbers and min(numbers) == 0 and max(numbers) < len(names) + len(declared)
+        if may_be_codes and set(declared) - set(names) and set(names) - set(declared):
+            raise ValueError(
+                f"y has {listing(names)}, but the grammar's classes are {listing(declared)}. Ensembles and "
+                "`cross_val_predict` recode y so: pass `labels=np.unique(y)`, of your own y, to GrammarClassifier"
+            )
+        return names
+
+    def _note_columns(self, X: object) -> None:
+        self._columns = _columns_of(X)
+        for name in "feature_names_in_", "n_features_in_":
+            vars(self).pop(name, None)
+        if self._columns and all(isinstance(column, str) for column in self._columns):
+            self.feature_names_in_ = np.array(self._columns, object)
+        if len(shape := getattr(X, "shape", ())) > 1:
+            self.n_features_in_ = shape[1]
+
+    def _check_columns(self, X: object, records: Sequence[Mapping[str, object]]) -> None:
+        """Columns that the grammar reads by name may move. Those that it reads by their places may not."""
+        columns = _columns_of(X)
+        if not columns or not self._columns or columns == self._columns:
+            return
+        if self.key is None and records and not records[0].keys().isdisjoint(columns):
+            return
+        unseen = [str(column) for column in columns if column not in self._columns]
+        missing = [str(column) for column in self._columns if column not in columns]
+        if (unseen or missing) and not hasattr(self, "feature_names_in_"):
+            return  # numbered columns are a sequence, which may be of another length
+        causes = [f"{listing(names)} {fault}" for names, fault in [(unseen, "unseen"), (missing, "missing")] if names]
+        cause = (
+            f"Columns: {'; '.join(causes)}."
+            if causes
+            else "Feature names must be in the same order as they were in fit."
+        )
+        raise ValueError(f"The feature names should match those that were passed during fit.\n{cause}")
+
     def _sources(self) -> list[Source]:
         if self.grammar is None:
             if self.constants:
@@ -164,6 +235,41 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if self.on_no_parse == "raise":
                 raise ValueError(f"{text}; {cause}")
             warnings.warn(f"{text}, {fate}; {cause}", NoParseWarning, stacklevel=3)
+
+
+def _checked(X: object) -> object:
+    """What scikit-learn asks of any X, whatever its rows hold."""
+    if issparse(X):
+        raise TypeError("sparse input is not supported: X must be a list, a dense array or a data frame")
+    if hasattr(X, "__array__") and not hasattr(X, "__iter__") and not hasattr(X, "columns"):
+        X = np.asarray(X)
+    if isinstance(X, np.ndarray) and X.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "biuf" and len(X):
+        raise ValueError("X needs a row for each pattern. Reshape your data, as with X.reshape(1, -1) for one pattern")
+    if isinstance(X, np.ndarray) and X.shape[1:] == (0,):
+        raise ValueError(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+    return X
+
+
+def _columns_of(X: object) -> list[object]:
+    """Of a pandas, Polars or Arrow table; otherwise none."""
+    return list(getattr(X, "column_names" if hasattr(X, "to_pydict") else "columns", ()))
+
+
+def _declared_classes(sources: list[Source]) -> list[str]:
+    """Those that the text names. A grammar that stands alone and names none takes its classes from y."""
+    grammars = build_model(sources, Report()).grammars if sources else []
+    names = [class_.name for grammar in grammars for class_ in grammar.classes]
+    return [] if len(grammars) == 1 and names == [grammars[0].name] else names
+
+
+def _seed(random_state: int | np.random.RandomState | np.random.Generator | None) -> int | None:
+    if random_state is None or isinstance(random_state, int | np.integer):
+        return None if random_state is None else int(random_state)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def _with_constants(source: Source, constants: Mapping[str, Any]) -> Source:
@@ -195,20 +301,24 @@ def _encoded(y: Any) -> tuple[Any, Any]:
     if y is None:
         raise ValueError("GrammarClassifier requires y to be passed, but the target y is None")
     # NumPy would make text of mixed labels, a row of a tuple, and a number of an enum's member.
+    y = y if hasattr(y, "__iter__") else np.asarray(y)
     kinds = {type(_plain(label)) for label in y} if isinstance(y, list | tuple) else {int}
     labels = np.asarray(y) if kinds in ({str}, {int}, {float}, {bool}, {int, float}, {list}) else np.fromiter(y, object)
-    labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
+    if labels.shape[1:] == (1,):
+        labels = column_or_1d(labels, warn=True) if labels.dtype.kind in "biuf" else labels[:, 0]
     if labels.ndim != 1 or not len(labels):
         raise ValueError(f"y must have one label for each sample, not the shape {labels.shape}")
     if any(label is None or (label == label) is not True for label in map(_plain, labels.tolist())):
         raise ValueError("y has a missing label")
+    if any(isinstance(label, float) and not label.is_integer() for label in labels.tolist()):
+        raise ValueError("Unknown label type: continuous. A classifier needs classes: give y as whole numbers or text")
     with suppress(TypeError):
         return np.unique(labels, return_inverse=True)
     distinct = sorted(set(labels), key=repr)  # they have no order of their own
     return np.fromiter(distinct, object), np.array([distinct.index(label) for label in labels])
 
 
-def _class_names(classes: Any) -> list[str]:
+def _names_of(classes: Any) -> list[str]:
     """A label's text, so that 1 and 1.0 find a grammar's `class 1`."""
     labels = classes.tolist()
     names = [str(int(each) if isinstance(each, float) and each.is_integer() else each) for each in labels]

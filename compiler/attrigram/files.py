@@ -7,7 +7,8 @@ from attrigram.diagnostics import Diagnostic, GrammarError, Source, Span
 
 MAX_GRAMMAR_BYTES = 64 * 2**20
 STANDARD_INPUT = Path("-")
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".webp")
+_JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
+IMAGE_SUFFIXES = (".png", *_JPEG_SUFFIXES, ".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".pnm", ".webp")
 DATA_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet", *IMAGE_SUFFIXES)
 
 

@@ -137,6 +137,12 @@ def test_without_a_grammar_every_row_counts(read):
     assert (records[0]["amount"], records[-1]["amount"], records[-1]["tag"]) == ([1, 1], [1, 2], ["red", "blue"])
 
 
+def test_without_a_grammar_one_class_may_have_text_where_others_have_numbers(read):
+    rows = [f"{i},a,x,{i % 3}" for i in range(100)] + [f"{i},b,x,red" for i in range(100, 120)]
+    records = read("\n".join(["id,label,symbol,code", *rows]), grammar=None)
+    assert (type(records[1]["code"][0]), records[-1]["code"]) == (int, ["red"])
+
+
 def test_without_a_grammar_an_id_under_another_name_merges_nothing(read):
     with pytest.raises(UserError, match="rename 'case'"):
         read("case,symbol\n1,a\n1,b\n2,a\n2,a\n", grammar=None)

@@ -13,6 +13,7 @@ from attrigram.files import UserError
 BLANK = b" \t\r\n\xef\xbb\xbf"
 _MOST_WITHOUT_RECORD = 1000
 _READ_BYTES = 2**16
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _SPACE = re.compile(r"\s*")
 
 
@@ -23,7 +24,7 @@ class JsonLines:
 
     def __iter__(self) -> Iterator[bytes]:
         texts = chain([self.first], iter(self._ready, b""))
-        return chain.from_iterable(text.splitlines(keepends=True) for text in texts)
+        return chain.from_iterable(io.BytesIO(_with_line_feeds(text)) for text in texts)
 
     def _ready(self) -> bytes:
         """The lines that have come, so that a pipe is not waited for."""
@@ -34,9 +35,13 @@ class JsonLines:
         """Whole lines that end in a line feed, about so many bytes at a time."""
         start = self.first
         while text := b"".join([start, self.rest.read(size), self.rest.readline()]):
-            has_lone_returns = b"\r" in text and re.search(b"\r(?!\n)", text)
-            yield b"\n".join([*text.splitlines(), b""]) if has_lone_returns else text
+            yield _with_line_feeds(text)
             start = b""
+
+
+def _with_line_feeds(text: bytes) -> bytes:
+    """A carriage return ends a line too."""
+    return _LONE_RETURN.sub(b"\n", text) if b"\r" in text else text
 
 
 def json_lines(file: BinaryIO, name: str) -> Iterable[bytes]:

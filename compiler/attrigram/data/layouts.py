@@ -1,25 +1,22 @@
 """Finds whether a table has a pattern or a token in each row, and which rows make each record."""
 
-import re
 from array import array
 from bisect import bisect
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice
 from typing import Any, Protocol
 
 from attrigram.data.assembly import Assembler, Row
-from attrigram.data.cells import Cells, TypedCells, Unclear, is_list
+from attrigram.data.cells import Cells, TypedCells, is_list
+from attrigram.data.column_kinds import contents_of, is_constant_by_id, is_text_in_a_class, unless_unclear
 from attrigram.data.decimals import decimal_mark
 from attrigram.data.fields import Fields, Kind
 from attrigram.data.headers import no_pattern_columns, read_header, text_places
 from attrigram.diagnostics import listing
 from attrigram.files import UserError
+from attrigram.memory import without_collection
 
-_CODE = re.compile(r"0[0-9]+")
-_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _SAMPLE, _TYPED_SAMPLE = 2000, 50
 _CLOCKS = ("t", "time", "index", "position", "sample", "token", "step")
 """Columns that do not tell one pattern from another."""
@@ -45,7 +42,8 @@ class Layout:
         size = _TYPED_SAMPLE if fields.is_known and not table.delimiter else _SAMPLE
         self.places = self.header.places
         # Without a grammar every row counts for what a column is, and the records are all held anyway.
-        self._held = None if fields.is_known else list(table.rows())
+        with without_collection():
+            self._held = None if fields.is_known else list(table.rows())
         self.sample = [row for _, _, row in islice(self._rows(), size) if len(row) == len(table.titles)]
         if (
             "value" in self.places
@@ -93,7 +91,7 @@ class Layout:
         for name in names:
             cells, kind = self._column(name), fields.tokens.get(name)
             if isinstance(kind, int) and name in self.places:
-                cells = [part for cell in cells for part in _unless_unclear(Cells().listed, cell) or ()]
+                cells = [part for cell in cells for part in unless_unclear(Cells().listed, cell) or ()]
             if kind == "id":
                 cells = [cell for cell in cells if str(cell).startswith("[")]
             if sum(map(is_list, cells)) > sum(cell not in ("", None) for cell in cells) / 2:
@@ -106,35 +104,21 @@ class Layout:
         taken = ["id", "label", "symbol", "symbols", "token_points", *fields.raw]
         taken += ["x", "y", "z", "stroke"] * bool(self.drawing)
         ids = list(map(str, self._column("id"))) if "id" in self.places else [None] * len(self.sample)
-        patterns = len(set(ids))
+        labels = self._column("label") if "label" in self.places else []
         for name in (name for name in self.places if name not in taken):
             cells = self._column(name)
-            filled = [cell for cell in cells if cell not in ("", None)]
-            kind, length = self._kind(filled)
+            found = contents_of(cells, self.cells, self.has_tokens)
+            is_text = found.has_codes or found.texts > found.numbers
+            if found.texts and not is_text:
+                is_text = is_text_in_a_class(cells, labels, self.cells, self.has_tokens)
+            kind: Kind = "id" if is_text else "number"
             if self.has_tokens:
-                is_given = len(filled) == len(cells) > patterns == len(set(zip(ids, map(str, cells))))
-                kind = length if length is not None and kind == "number" else kind
+                is_given = is_constant_by_id(cells, ids)
+                kind = kind if is_text or found.longest is None else found.longest
             else:
-                is_prose = kind == "id" and not any(str(cell).lstrip().startswith("[") for cell in filled)
-                is_given = is_prose or length is None
+                is_prose = is_text and not any(str(cell).lstrip().startswith("[") for cell in cells)
+                is_given = is_prose or found.longest is None
             (fields.givens if is_given else fields.tokens)[name] = kind
-
-    def _kind(self, cells: list[object]) -> tuple[Kind, int | None]:
-        """`id` or `number`, and the length of the longest list, if the cells have lists."""
-        counts = Counter(cells).items() if self.table.delimiter else [(cell, 1) for cell in cells]
-        has_codes = any(isinstance(cell, str) and _CODE.fullmatch(cell) for cell, _ in counts)
-        numbers, counts = _plain_numbers(counts)
-        lists = sum(count for cell, count in counts if is_list(cell))
-        has_lists = lists > (numbers if self.has_tokens else 0)  # only a pattern of one token may do without a list
-        texts, longest = 0, min(numbers, 1)
-        for cell, count in counts:
-            value = _unless_unclear(self.cells.listed if has_lists else self.cells.number, cell)
-            parts = value if isinstance(value, list) else [value]
-            words = sum(isinstance(part, str) for part in parts)
-            texts += count * words
-            numbers += count * (len(parts) - words - parts.count(None))
-            longest = max(longest, len(parts))
-        return "id" if texts > numbers or has_codes else "number", longest if has_lists else None
 
     def records(self) -> Iterator[Row]:
         for rows in self._patterns() if self.has_tokens else ([row] for row in self._rows()):
@@ -189,26 +173,9 @@ class Layout:
         return 1 < len(runs) == len(set(runs)) <= len(self.sample) / 2
 
 
-def _plain_numbers(counts: Iterable[tuple[object, int]]) -> tuple[int, list[tuple[object, int]]]:
-    """How many cells are plainly numbers, which is quick to see, and the counts of the others."""
-    numbers, others = 0, []
-    for cell, count in counts:
-        if isinstance(cell, int | float) or (isinstance(cell, str) and _PLAIN.fullmatch(cell)):
-            numbers += count
-        else:
-            others.append((cell, count))
-    return numbers, others
-
-
 def any_repeats(hashes: Any) -> bool:
     import numpy as np
 
     ordered = np.asarray(hashes)
     ordered.sort()
     return bool((ordered[1:] == ordered[:-1]).any())
-
-
-def _unless_unclear(read: Callable[[Any], Any], cell: Any) -> Any:
-    with suppress(Unclear):
-        return read(cell)
-    return None

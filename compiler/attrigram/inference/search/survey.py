@@ -193,7 +193,8 @@ def _join_numbered(columns: dict[str, Value], keys: list[str]) -> None:
     """`c1` to `c12` are the vector `c[12]`."""
     for stem in sorted({match[1] for name in columns if (match := re.fullmatch(r"(.*\D)1", name))} - set(keys)):
         size = next(i for i in range(len(columns) + 1) if columns.get(f"{stem}{i + 1}") != Value())
-        if size > 1 and is_name(stem) and stem not in (*_NOT_VALUES, "symbol"):
+        is_clear = f"{stem}0" in columns or f"{stem}0" not in keys  # an unused `c0` might be taken for the first
+        if size > 1 and is_clear and is_name(stem) and stem not in (*_NOT_VALUES, "symbol"):
             for i in range(size):
                 del columns[f"{stem}{i + 1}"]
             columns[stem] = Value(size)

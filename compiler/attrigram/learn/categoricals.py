@@ -61,7 +61,7 @@ class Categorical(Part):
     def penalty(self) -> float:
         return self.shares.penalty()
 
-    def _list(self, keys: list[Key]) -> None:
+    def list_values(self, keys: list[Key]) -> None:
         """Makes an open table list some values."""
         last, found = self.shares.parameter, Parameter.open(np.ones(len(keys)) / max(len(keys), 1), self.mode)
         fields = (np.append(getattr(found, name), getattr(last, name)[-1]) for name in ("value", "modes", "started"))
@@ -81,19 +81,24 @@ class Categorical(Part):
     @classmethod
     def fit(cls, lessons: Sequence[Lesson["Categorical"]], step: Step) -> None:
         tallies = [_tally(lesson.sample) for lesson in lessons]
-        seen = sorted({key for tally in tallies for key in tally if None not in key}, key=in_order)
-        for lesson, tally in zip(lessons, tallies) if step.aims else ():
-            part = lesson.part
-            if part.is_open and part.shares.keys[:-1] != (part.closed or seen):
-                part._list(part.closed or seen)
-            if part.shares.parameter.modes[-1] != FIXED:
-                part.unlisted = max(len({key for key in tally if None not in key}.difference(part.shares.keys)), 1)
+        if step.aims:
+            _choose_entries(lessons, {key for tally in tallies for key in tally if None not in key})
         group, counted = [lesson.part.shares for lesson in lessons], [lesson.is_counted for lesson in lessons]
         counts = [lesson.part._counts(tally) for lesson, tally in zip(lessons, tallies)]
         if step.aims:
             aim_shares(group, counts, step, counted)
         for members in by_site(lessons):
             fit_shares([group[i] for i in members], [counts[i] for i in members], step, [counted[i] for i in members])
+
+
+def _choose_entries(lessons: Sequence[Lesson[Categorical]], seen: set[Key]) -> None:
+    """Every class divides `other` among the same values, so a new one speaks for the class that has most such."""
+    common = sorted(seen.difference(*{lesson.rare for lesson in lessons}), key=in_order)
+    for part in (lesson.part for lesson in lessons):
+        if part.is_open and part.shares.keys[:-1] != (part.closed or common):
+            part.list_values(part.closed or common)
+        if part.shares.parameter.modes[-1] != FIXED:
+            part.unlisted = max(len(seen.difference(part.shares.keys)), 1)
 
 
 def in_order(key: Key) -> list[tuple[bool, Any]]:

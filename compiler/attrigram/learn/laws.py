@@ -6,61 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from attrigram.learn.categoricals import Categorical, in_order
-from attrigram.learn.clusters import clusters, coordinates_of
-from attrigram.learn.corpus import Evidence, log
+from attrigram.learn.corpus import Evidence
+from attrigram.learn.mixtures import Mixture
 from attrigram.learn.normals import Correlated, Normal
-from attrigram.learn.parameters import NOTHING, Parameter, Step
+from attrigram.learn.parameters import NOTHING, Step
 from attrigram.learn.parts import Lesson, Part
 from attrigram.learn.points import Array, Key, Points, Sample, mass, pooled
+from attrigram.learn.rarity import values_seen_once
 from attrigram.learn.shares import Shares, fit_shares
 from attrigram.learn.univariate import Univariate
 from attrigram.model.grammar import Component, Density, Grammar
-
-
-class Mixture:
-    def __init__(self, parts: list[Part], refit: bool) -> None:
-        self.parts = parts
-        given = {i: part.component.weight for i, part in enumerate(parts) if part.component.weight}
-        self.weights = Shares.of(list(given), given, refit) if given else Shares([0], Parameter.open([1], 0))
-        self.is_free = any(parameter.is_free for parameter in self.every_parameter())
-        self.is_ready = not any(p.lacks_start for part in parts for p in part.every_parameter())
-        """Whether its numbers mean anything yet. Until then it is flat."""
-
-    def every_parameter(self) -> Iterator[Parameter]:
-        yield self.weights.parameter
-        yield from (parameter for part in self.parts for parameter in part.every_parameter())
-
-    def logs(self, points: Points) -> Array:
-        if not self.is_ready:
-            return log(np.any([part.support(points) for part in self.parts], axis=0))
-        if len(self.parts) == 1:
-            return self.parts[0].logs(points)
-        peaks, terms = self._terms(points)
-        return peaks + log(terms.sum(axis=0))
-
-    def _terms(self, points: Points) -> tuple[Array, Array]:
-        shares = log(self.weights.values / self.weights.values.sum())
-        terms = np.array([part.logs(points) for part in self.parts]) + shares[:, None]
-        peaks = np.maximum(terms.max(axis=0), -1e300)
-        return peaks, np.exp(np.maximum(terms - peaks, -700)) * (terms > -np.inf)
-
-    def divide(self, sample: Sample, chance: np.random.Generator | None) -> list[Sample]:
-        """Each part's share of a sample."""
-        if len(self.parts) == 1 or not sample:
-            return [sample] * len(self.parts)
-        terms = [self._terms(points)[1] for points, _ in sample] if self.is_ready else self._guess(sample, chance)
-        shares = [each / np.maximum(each.sum(axis=0), 1e-300) for each in terms]
-        return [[(p, w * each[i]) for (p, w), each in zip(sample, shares)] for i in range(len(self.parts))]
-
-    def _guess(self, sample: Sample, chance: np.random.Generator | None) -> list[Array]:
-        """Parts with no start each take a cluster of the points; the others take an even share."""
-        terms = np.array([np.concatenate([part.support(points) for points, _ in sample]) for part in self.parts], float)
-        blank = [i for i, part in enumerate(self.parts) if all(p.lacks_start for p in list(part.every_parameter())[:1])]
-        if len(blank) > 1:
-            rows = coordinates_of([points for points, _ in sample], isinstance(self.parts[blank[0]], Categorical))
-            found = clusters(rows, np.concatenate([weights for _, weights in sample]), len(blank), chance)
-            terms[blank] *= len(blank) * (found == np.arange(len(blank))[:, None]) + 1e-3
-        return np.split(terms, np.cumsum([points.size for points, _ in sample])[:-1], axis=1)
 
 
 @dataclass(eq=False)
@@ -73,6 +28,10 @@ class Law:
     cases: dict[Key, Mixture] = field(default_factory=dict)
     """For each value of `by` that the examples have."""
     count: float = 0.0
+    rare_values: frozenset[Key] = frozenset()
+    """Scored values that get no entry in a table."""
+    rare_cases: frozenset[Key] = frozenset()
+    """Values of `by` that get no density of their own."""
 
     def __post_init__(self) -> None:
         self.site = self.density.site
@@ -81,7 +40,10 @@ class Law:
         self.power = float(self.density.power.value) if self.density.power else 1.0
 
     def _mixture(self) -> Mixture:
-        return Mixture([self._part(component) for component in self.density.components], self.refit)
+        return Mixture(self.site, self._parts, self.refit)
+
+    def _parts(self) -> list[Part]:
+        return [self._part(component) for component in self.density.components]
 
     def _part(self, component: Component) -> Part:
         attributes, terminal = self.grammar.attributes_of(self.site.owner), self.grammar.terminals.get(self.site.owner)
@@ -104,6 +66,14 @@ class Law:
         """Laws with the same family are pooled for smoothing."""
         return self.site.owner.partition("[")[0], self.site.attributes
 
+    @property
+    def lists_values(self) -> bool:
+        """Whether it has a table whose entries come from the examples."""
+        return any(isinstance(part, Categorical) and part.is_open and not part.closed for part in self.general.parts)
+
+    def sample_in(self, evidence: Sequence[Evidence]) -> Sample:
+        return [each for k in self.classes for each in evidence[k].samples.get(self.site.name, [])]
+
     def logs(self, points: Points) -> Array:
         logs = self.general.logs(points)
         for code, key in enumerate(points.groups.keys) if self.cases else ():
@@ -123,15 +93,33 @@ class Law:
                 for code, key in enumerate(points.groups.keys):
                     split.setdefault(key, []).append((points, weights * (points.groups.codes == code)))
             if step.aims:
-                seen = sorted((key for key, own in split.items() if mass(own) > 1e-6), key=in_order)
+                used = {key for key, own in split.items() if mass(own) > 1e-6}
+                seen = sorted(used - self.rare_cases, key=in_order)
                 self.cases = {key: self.cases.get(key) or self._mixture() for key in seen}
             yield from ((mixture, split.get(key, []), True) for key, mixture in self.cases.items())
         yield self.general, sample, not self.cases
 
 
+def find_rare(laws: Sequence[Law], evidence: Sequence[Evidence]) -> None:
+    """Values are counted over all classes and owners, among which an ambiguous grammar spreads each token."""
+    alike: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Law]] = {}
+    for law in laws:
+        if law.lists_values or law.site.by:
+            alike.setdefault((law.site.attributes, law.site.by), []).append(law)
+    for some in alike.values():
+        tables = (each for law in some if law.lists_values for each in law.sample_in(evidence))
+        values = values_seen_once((points.keys, weights) for points, weights in tables)
+        cases = values_seen_once(
+            (points.groups, weights) for law in some for points, weights in law.sample_in(evidence)
+        )
+        for law in some:
+            law.rare_values = values if law.lists_values else frozenset()
+            law.rare_cases = cases
+
+
 def fit_laws(laws: Sequence[Law], evidence: Sequence[Evidence], step: Step, chance: np.random.Generator | None) -> None:
     """For laws of one family."""
-    samples = [[each for k in law.classes for each in evidence[k].samples.get(law.site.name, [])] for law in laws]
+    samples = [law.sample_in(evidence) for law in laws]
     lessons: dict[tuple[type[Part], str], list[Lesson[Part]]] = {}
     weights: dict[str, list[tuple[Shares, Array, bool]]] = {}
     fitted, lent = [], dict[str, Sample]()
@@ -149,7 +137,7 @@ def fit_laws(laws: Sequence[Law], evidence: Sequence[Evidence], step: Step, chan
                 continue
             divided = mixture.divide(sample, chance)
             for part, share in zip(mixture.parts, divided):
-                lesson = Lesson(part, _restrained(part, share), law.site.name, is_counted)
+                lesson = Lesson(part, _restrained(part, share), law.site.name, is_counted, law.rare_values)
                 lessons.setdefault((type(part), part.component.family), []).append(lesson)
             if len(divided) > 1:
                 counts = np.array([max(mass(share), 0.0) for share in divided])

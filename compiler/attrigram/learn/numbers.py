@@ -9,7 +9,7 @@ import numpy as np
 from attrigram import graphs
 from attrigram.learn.corpus import Evidence, Slot, log
 from attrigram.learn.edits import Rates, fit_rates
-from attrigram.learn.laws import Law, fit_laws
+from attrigram.learn.laws import Law, find_rare, fit_laws
 from attrigram.learn.parameters import Parameter, Step
 from attrigram.learn.points import Array, Points
 from attrigram.learn.shares import Shares, aim_shares, fit_shares
@@ -108,6 +108,8 @@ class Numbers:
             if step.aims:
                 aim_shares([choice.shares for choice in choices], counts, step)
             fit_shares([choice.shares for choice in choices], counts, step)
+        if step.aims:
+            find_rare(self.laws, evidence)
         for laws in _grouped(self.laws, "family"):
             if any(law.general.is_free for law in laws):
                 fit_laws(laws, evidence, step, chance)

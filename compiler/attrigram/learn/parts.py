@@ -8,7 +8,7 @@ from typing import Generic, Self, TypeVar
 import numpy as np
 
 from attrigram.learn.parameters import Parameter, Step
-from attrigram.learn.points import Array, Points, Sample
+from attrigram.learn.points import Array, Key, Points, Sample
 from attrigram.model.grammar import Component
 
 PRIOR_EXAMPLES = 3.0
@@ -56,6 +56,8 @@ class Lesson(Generic[P]):
     """`?shared` ties the parts of one site."""
     is_counted: bool
     """False for a part that only stands by, and learns from points that other parts explain."""
+    rare: frozenset[Key] = frozenset()
+    """Values that a table leaves to `other`."""
 
 
 def by_site(lessons: Sequence[Lesson[P]]) -> list[list[int]]:

@@ -125,11 +125,23 @@ def mass(sample: Sample) -> float:
 def pooled(site: Site, sample: Sample) -> Sample:
     """The points that have weight, as one set: a pass over many small sets is slow."""
     sample = [(points, weights) for points, weights in sample if weights.any()]
-    if len(sample) < 2:
-        return sample
+    return sample if len(sample) < 2 else _as_one(site, sample)
+
+
+def _as_one(site: Site, sample: Sample) -> Sample:
     columns = [_joined(each) for each in zip(*([column[w != 0] for column in p.scored] for p, w in sample))]
     weights = np.concatenate([weights[weights != 0] for _, weights in sample])
     return [(Points(replace(site, by=(), condition=None), columns, [True] * len(columns), {}, len(weights)), weights)]
+
+
+def thinned(site: Site, sample: Sample, most: int) -> Sample:
+    """At most about so many of the points that have weight, drawn with a fixed seed."""
+    count = sum(np.count_nonzero(weights) for _, weights in sample)
+    if count <= most:
+        return sample
+    chance = np.random.default_rng(0)
+    kept = [(points, weights * (chance.random(points.size) < most / count)) for points, weights in sample]
+    return _as_one(site, kept)
 
 
 def _joined(columns: Sequence[Column]) -> Column:

@@ -7,7 +7,8 @@ from typing import Any
 from attrigram.diagnostics import Span
 from attrigram.emit.layout import quote
 from attrigram.learn.categoricals import OTHER, Categorical
-from attrigram.learn.laws import Law, Mixture
+from attrigram.learn.laws import Law
+from attrigram.learn.mixtures import Mixture
 from attrigram.learn.numbers import Choice
 from attrigram.learn.parameters import FIXED
 from attrigram.learn.parts import Part

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from attrigram.diagnostics import Diagnostic, counted, listing
+from attrigram.diagnostics import Diagnostic, counted, listing, printable
 from attrigram.learn.conditional import Calibration, Refinement
 from attrigram.learn.examples import Skipped
+from attrigram.learn.laws import Law
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.parameters import NOTHING
+from attrigram.learn.points import Key
 
 _SHOWN = 10
 _REASONS = {
@@ -66,11 +68,15 @@ class Fitted:
             lines += [f"  and {listing((each.id for each in self.skipped[_SHOWN:]), most=40)}"] * (
                 len(self.skipped) > _SHOWN
             )
-        return "\n".join(lines)
+        return "\n".join(map(printable, lines))
 
 
 def _calibration(found: Calibration) -> str:
     return f"accuracy {found.accuracy:.1%}, log loss {found.log_loss:.4f}, calibration error {found.error:.4f}"
+
+
+def _rare(law: Law) -> list[tuple[tuple[str, ...], frozenset[Key]]]:
+    return [(law.site.attributes, law.rare_values), (law.site.by, law.rare_cases)]
 
 
 def notes_on(numbers: Numbers, sizes: dict[str, int]) -> Iterator[str]:
@@ -98,6 +104,9 @@ def notes_on(numbers: Numbers, sizes: dict[str, int]) -> Iterator[str]:
         elif any(part.floored for mixture in law.mixtures for part in mixture.parts):
             text = "the examples of {1} show no spread in some direction of {0}, so a floor stands in for it"
             note(text, law.site.name, law.classes)
+    rare = {names: len(keys) for law in numbers.laws for names, keys in _rare(law) if keys}
+    for attributes, count in rare.items():
+        yield f"{count:,} values of `{', '.join(attributes)}` are seen only once, so they are not written"
     for name in (name for name in names if not sizes[name]):
         yield f"class {name} has no example, so its free numbers come from the other classes"
     notes = [text.format(listing(subjects, "or"), owners) for (text, owners), subjects in found.items()]

@@ -161,7 +161,7 @@ def suggest(name: str, known: Iterable[str], otherwise: str) -> str:
 
 
 def listing(words: Iterable[str], last: str = "and", most: int = 8) -> str:
-    shown = list(words)
+    shown = list(map(printable, words))
     if len(shown) > most:
         shown[most:] = [f"{len(shown) - most} more"]
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)

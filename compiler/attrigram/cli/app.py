@@ -21,6 +21,7 @@ from attrigram.cli import (
     scanning,
     tokenizing,
 )
+from attrigram.cli.terminal import escape_controls
 from attrigram.diagnostics import MAX_DIAGNOSTICS, GrammarError, counted
 from attrigram.files import UserError
 from attrigram.version import __version__
@@ -82,6 +83,7 @@ def _prepare_streams() -> None:
 
 def main() -> None:
     _prepare_streams()
+    escape_controls()
     try:
         try:
             app(prog_name="attrigram")

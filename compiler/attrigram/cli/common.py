@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from attrigram import outputs
+from attrigram.cli.terminal import unescaped
 from attrigram.diagnostics import Diagnostic, listing, suggest
 from attrigram.files import UserError, read_sources
 
@@ -98,6 +99,7 @@ def check_classes(names: Iterable[str], classes: Sequence[str]) -> None:
 def writing(output: Path | None, kind: outputs.Kind, inputs: Iterable[Path]) -> Iterator[TextIO]:
     try:
         with outputs.writing(output, kind, inputs) as file:
-            yield file
+            is_read = file.isatty() or kind in (outputs.EXPLANATION, outputs.COMPARISON)
+            yield file if is_read else unescaped(file)
     except BrokenPipeError:  # a reader such as `head` has had enough, which typer would count as a failure
         raise typer.Exit from None

@@ -3,6 +3,9 @@
 import sys
 import time
 
+from attrigram.cli.terminal import unescaped
+from attrigram.diagnostics import printable
+
 _WIDTH = 30
 
 
@@ -16,10 +19,10 @@ class ProgressBar:
         if self.is_shown and time.monotonic() > self.drawn + 0.1:
             self.drawn = time.monotonic()
             bar = "" if share is None else f"[{'#' * round(_WIDTH * min(share, 1)):<{_WIDTH}}] {share:4.0%} "
-            print(f"\r\x1b[K{bar}{stage}", end="", file=sys.stderr, flush=True)
+            print(f"\r\x1b[K{bar}{printable(stage)}", end="", file=unescaped(sys.stderr), flush=True)
 
     def __enter__(self) -> "ProgressBar":
         return self
 
     def __exit__(self, *_: object) -> None:
-        print("\r\x1b[K" * bool(self.drawn), end="", file=sys.stderr, flush=True)
+        print("\r\x1b[K" * bool(self.drawn), end="", file=unescaped(sys.stderr), flush=True)

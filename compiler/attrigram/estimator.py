@@ -190,10 +190,12 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _note_columns(self, X: object) -> None:
         self._columns = _columns_of(X)
         for name in "feature_names_in_", "n_features_in_":
-            vars(self).pop(name, None)
+            with suppress(AttributeError):
+                delattr(self, name)
         if self._columns and all(isinstance(column, str) for column in self._columns):
             self.feature_names_in_ = np.array(self._columns, object)
-        if len(shape := getattr(X, "shape", ())) > 1:
+        shape: Sequence[int] = getattr(X, "shape", ())
+        if len(shape) > 1:
             self.n_features_in_ = shape[1]
 
     def _check_columns(self, X: object, records: Sequence[Mapping[str, object]]) -> None:

@@ -18,6 +18,7 @@ Point = tuple[float, float]
 INK, FAINT = "#222222", "#c4c4c4"
 _COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc3311", "#aa4499", "#56b4e9", "#999933", "#332288")
 _OVERSAMPLING = 2  # Pillow's lines have no smooth edges of their own
+_MOST_OVERSAMPLED_PIXELS = 30_000_000
 
 
 def colour_of(index: int) -> str:
@@ -88,7 +89,8 @@ class Canvas:
         return "\n".join([*lines, *map(_element, self.shapes), "</svg>\n"]).encode()
 
     def png(self) -> bytes:
-        pillow, zoom = _library("PIL.Image", "pillow"), _OVERSAMPLING
+        pillow = _library("PIL.Image", "pillow")
+        zoom = _OVERSAMPLING if self.width * self.height <= _MOST_OVERSAMPLED_PIXELS else 1
         image = pillow.new("RGB", (self.width * zoom, self.height * zoom), "white")
         pen = _library("PIL.ImageDraw", "pillow").Draw(image)
         sizes = {shape.size for shape in self.shapes if isinstance(shape, Text)}

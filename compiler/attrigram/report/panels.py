@@ -1,29 +1,39 @@
-"""A row of square panels, each with a raw input to draw on: an image, strokes, a signal or points."""
+"""Panels, each with a raw input to draw on: squares in a row for images, strokes and points; strips for a signal."""
 
+import math
 import textwrap
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from attrigram.data.tokens import Reading
 from attrigram.model.steps import STEPS, runtime_class
 from attrigram.report import level_pictures
-from attrigram.report.canvas import FAINT, INK, Canvas, Dot, Line, Point, Raster, Text
+from attrigram.report.canvas import FAINT, INK, Box, Canvas, Dot, Line, Point, Raster, Text, tint
 from attrigram.report.text import shortened
 
 SIDE, GAP = 340, 16
+STRIP = (1040, 220)
+FOOT = 40  # under a panel, for its caption
 MOST_MARKS = 400  # more dots or symbols than this would hide each other
 _MARGIN = 24  # within a panel, for the symbols
+_AXIS_LEFT = 44
+_AXIS_FOOT = 18
+_GRID, _TICK = "#ececec", "#666666"
 
 
 class View:
-    """Maps a box of the input onto a panel. A plot has its y upwards, and each axis its own scale."""
+    """Maps a box of the input onto a panel. A plot has its y upwards, each axis its own scale, and room for ticks."""
 
-    def __init__(self, corner: Point, points: Any, is_plot: bool) -> None:
-        low, high = points.min(axis=0), points.max(axis=0)
-        size = high - low if is_plot else np.full(2, (high - low).max())
-        self.scale = (SIDE - 2 * _MARGIN) / np.where(size > 0, size, 1) * (1, -1 if is_plot else 1)
-        self.middle, self.centre = (low + high) / 2, np.add(corner, SIDE / 2)
+    def __init__(self, corner: Point, panel: Point, points: NDArray[np.float64], is_plot: bool) -> None:
+        self.low = points.min(axis=0)
+        self.high = points.max(axis=0)
+        size = self.high - self.low if is_plot else np.full(2, (self.high - self.low).max())
+        axes = np.array([_AXIS_LEFT, _AXIS_FOOT]) * is_plot
+        self.scale = (panel - axes - 2 * _MARGIN) / np.where(size > 0, size, 1) * (1, -1 if is_plot else 1)
+        self.middle = (self.low + self.high) / 2
+        self.centre = corner + (panel + axes * (1, -1)) / 2
 
     def __call__(self, points: Any) -> list[Point]:
         return [(x, y) for x, y in ((np.asarray(points) - self.middle) * self.scale + self.centre).tolist()]
@@ -33,10 +43,24 @@ def step_name(step: Any) -> str:
     return next(name for name in STEPS if runtime_class(name) == type(step).__name__)
 
 
+def panel_size(source: object) -> tuple[int, int]:
+    return STRIP if step_name(source) == "signal" else (SIDE, SIDE)
+
+
+def _ticks(low: float, high: float, most: int) -> list[float]:
+    """Round numbers, 1, 2 or 5 times a power of ten apart."""
+    if not high - low > 1e-9 * abs(high):
+        return [low]
+    power = 10 ** math.floor(math.log10((high - low) / most))
+    step = next(each * power for each in (1, 2, 5, 10) if (high - low) / (each * power) <= most)
+    return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
 class Panels:
-    def __init__(self, canvas: Canvas, front: Any, reading: Reading, top: float) -> None:
+    def __init__(self, canvas: Canvas, front: Any, reading: Reading, corner: Point) -> None:
         self.shapes, self.front, self.reading = canvas.shapes, front, reading
-        self.corner: Point = (-SIDE, top)
+        self.corner = self._next_corner = corner
+        self.width, self.height = panel_size(front.source)
         self.is_plot = step_name(front.source) == "signal"
         self.is_set = step_name(front.source) == "points"
         self.is_image = not self.is_plot and not self.is_set and getattr(reading.raw, "ndim", 0) == 2
@@ -45,15 +69,46 @@ class Panels:
             self.traces = [np.column_stack([np.arange(len(reading.raw)) / front.source.rate, reading.raw])]
 
     def panel(self, title: str, caption: str) -> None:
-        x, y = self.corner = (self.corner[0] + SIDE + GAP, self.corner[1])
-        self.shapes.append(Line([(x, y), (x + SIDE, y), (x + SIDE, y + SIDE), (x, y + SIDE), (x, y)], FAINT))
+        x, y = self.corner = self._next_corner
+        right = x + self.width
+        bottom = y + self.height
+        self._next_corner = (x, bottom + FOOT + GAP) if self.is_plot else (right + GAP, y)
+        self.shapes.append(Line([(x, y), (right, y), (right, bottom), (x, bottom), (x, y)], FAINT))
         self.shapes.append(Text((x, y - 10), title))
-        lines = textwrap.wrap(shortened(caption, 90), 50)[:2]
-        self.shapes += [Text((x, y + SIDE + 12 + 14 * i), line, size=11) for i, line in enumerate(lines)]
+        letters = self.width * 50 // SIDE
+        lines = textwrap.wrap(shortened(caption, 2 * letters - 10), letters)[:2]
+        self.shapes += [Text((x, bottom + 12 + 14 * i), line, size=11) for i, line in enumerate(lines)]
+
+    def view_of(self, points: NDArray[np.float64], is_plot: bool) -> View:
+        return View(self.corner, (self.width, self.height), points, is_plot)
+
+    def axes(self, view: View, across: str) -> None:
+        left, top = self.corner
+        foot = top + self.height - _AXIS_FOOT
+        for value in _ticks(view.low[0], view.high[0], 12):
+            ((x, _),) = view([(value, 0)])
+            self.shapes.append(Line([(x, top + 1), (x, foot)], _GRID))
+            self.shapes.append(Text((x, foot + 8), f"{value:.7g}", _TICK, 10, is_centred=True))
+        for value in _ticks(view.low[1], view.high[1], 5):
+            ((_, y),) = view([(0, value)])
+            self.shapes.append(Line([(left + _AXIS_LEFT, y), (left + self.width - 1, y)], _GRID))
+            self.shapes.append(Text((left + 5, y), f"{value:.6g}", _TICK, 10))
+        self.shapes.append(Text((left + 5, foot + 8), across, _TICK, 10))
+
+    def ribbon(self, places: list[Point], name: str, colour: str) -> None:
+        """Marks a stretch of a signal along the panel's top, where names cannot cover each other or the curve."""
+        left = places[0][0]
+        width = max(places[-1][0] - left, 1)
+        top = self.corner[1] + 3
+        self.shapes.append(Box((left, top), (width, 15), tint(colour, 0.4), name))
+        if 6.5 * len(name) <= width:
+            self.shapes.append(Text((left + width / 2, top + 7), name, size=11, is_centred=True))
 
     def show_input(self, is_faint: bool) -> View:
         points = self.reading.levels[0].points
-        view = View(self.corner, np.concatenate([level_pictures.flat(points), *self.traces]), self.is_plot)
+        view = self.view_of(np.concatenate([level_pictures.flat(points), *self.traces]), self.is_plot)
+        if self.is_plot:
+            self.axes(view, "sample" if self.front.source.rate == 1 else "time")
         if self.is_set:
             self.shapes += level_pictures.dots(points, view, FAINT if is_faint else INK)
         if self.is_image:

@@ -10,10 +10,11 @@ import numpy as np
 from attrigram.data.tokens import Reading, points_by_token
 from attrigram.report import level_pictures
 from attrigram.report.canvas import FAINT, INK, Canvas, Dot, Line, Text, colour_of
-from attrigram.report.panels import GAP, MOST_MARKS, SIDE, Panels, View, beside, step_name
+from attrigram.report.panels import FOOT, GAP, MOST_MARKS, STRIP, Panels, beside, panel_size, step_name
 from attrigram.report.text import shortened
 
-_HEAD, _FOOT = 44, 40
+_HEAD = 44
+_MOST_IN_A_KEY = 8
 _FIRST = "#d55e00"
 
 
@@ -26,8 +27,10 @@ class Row:
 
 def draw_tokens(front: Any, rows: Sequence[Row]) -> Canvas:
     panels = 1 + sum(1 + hasattr(stage, "cuts") for stage in front.stages)
-    height = _HEAD + SIDE + _FOOT
-    canvas = Canvas(panels * (SIDE + GAP) + GAP, max(len(rows), 1) * height)
+    panel_width, panel_height = panel_size(front.source)
+    across, down = (1, panels) if (panel_width, panel_height) == STRIP else (panels, 1)
+    height = _HEAD + down * (panel_height + FOOT + GAP) - GAP
+    canvas = Canvas(across * (panel_width + GAP) + GAP, max(len(rows), 1) * height)
     for number, row in enumerate(rows):
         top = number * height
         canvas.shapes.append(Text((GAP, top + 14), shortened(row.title, canvas.width // 8), size=14))
@@ -35,7 +38,7 @@ def draw_tokens(front: Any, rows: Sequence[Row]) -> Canvas:
             lines = textwrap.wrap(row.reading, canvas.width // 8)
             canvas.shapes += [Text((GAP, top + _HEAD + 18 * i), line, _FIRST) for i, line in enumerate(lines)]
         else:
-            _Stages(canvas, front, row.reading, top + _HEAD).draw()
+            _Stages(canvas, front, row.reading, (GAP, top + _HEAD)).draw()
     return canvas
 
 
@@ -75,12 +78,14 @@ class _Stages(Panels):
         cuts = ", ".join(f"{cut:g}" for cut in stage.cuts)
         self.panel(f"{stage.of}, token by token", f"from {values.min():.3g} to {values.max():.3g}, cut at {cuts}")
         low, high = min(values.min(), stage.cuts[0]), max(values.max(), stage.cuts[-1])
-        left = -0.13 * len(values)
-        view = View(self.corner, np.array([(left, low), (len(values), high)]), is_plot=True)
+        view = self.view_of(np.array([(0, low), (len(values), high)]), is_plot=True)
+        if self.is_plot:
+            self.axes(view, "token")
+            self._key(level.names)
         self.shapes += [Line(view([(0, cut), (len(values), cut)]), FAINT) for cut in stage.cuts]
         for name, lower, upper in zip(stage.names, (low, *stage.cuts), (*stage.cuts, high)):
             (_, bottom), (_, top) = view([(0, lower), (0, upper)])
-            if bottom - top > 8:
+            if bottom - top > 8 and not self.is_plot:
                 place = self.corner[0] + 8, (top + bottom) / 2
                 self.shapes.append(Text(place, shortened(name, 8), colour_of(level.names.index(name))))
         owners = np.zeros(len(level.points), int)
@@ -89,6 +94,12 @@ class _Stages(Panels):
         places = view(np.column_stack([np.arange(len(values)), values]))
         edges = [0, *(np.flatnonzero(np.diff(codes)) + 1).tolist(), len(values)]
         self.shapes += [Line(places[a : b + 1], colour_of(codes[a]), 1.5) for a, b in zip(edges, edges[1:])]
+
+    def _key(self, names: Sequence[str]) -> None:
+        for code, name in enumerate(names[:_MOST_IN_A_KEY]):
+            x = self.corner[0] + self.width - 90 * (min(len(names), _MOST_IN_A_KEY) - code)
+            y = self.corner[1] - 10
+            self.shapes += [Dot((x, y), colour_of(code), 4), Text((x + 8, y), shortened(name, 11))]
 
     def _chunks(self, stage: Any, below: Any, level: Any) -> None:
         new = [name for name in level.givens if name not in below.givens and name.endswith(("_count", "_length"))]
@@ -107,6 +118,8 @@ class _Stages(Panels):
             colour = colour_of(level.codes[i] if symbols else i)
             following = groups[(i + 1) % len(groups)][:1] if level.is_closed or i + 1 < len(groups) else []
             self.shapes.append(Line(places + following, colour, 2.5))
-            if symbols and len(groups) <= MOST_MARKS:
+            if symbols and self.is_plot and len(groups) <= self.width:
+                self.ribbon(places + following, symbols[i], colour)
+            elif symbols and len(groups) <= MOST_MARKS:
                 labels.append(Text(beside(places + following), symbols[i], colour, 14, is_centred=True))
         self.shapes += [Dot(groups[0][0], INK, 3), *labels]

@@ -9,7 +9,7 @@ from attrigram.data import tokens
 from attrigram.report import level_pictures
 from attrigram.report.canvas import INK, Canvas, Dot, Line, Point, Text, colour_of
 from attrigram.report.explain.parts import Palette, Part, lead_colour, short_name
-from attrigram.report.panels import GAP, SIDE, Panels, View, beside, step_name
+from attrigram.report.panels import SIDE, Panels, View, beside, panel_size, step_name
 from attrigram.report.text import shortened
 
 _TOP, _FOOT = 22, 34
@@ -32,9 +32,9 @@ class Overlay(Panels):
     """One panel."""
 
     def __init__(self, front: Any, reading: tokens.Reading, title: str, caption: str = "") -> None:
-        self.canvas = Canvas(SIDE + 2, _TOP + SIDE + _FOOT)
-        super().__init__(self.canvas, front, reading, _TOP)
-        self.corner = (1 - SIDE - GAP, _TOP)
+        width, height = panel_size(front.source)
+        self.canvas = Canvas(width + 2, _TOP + height + _FOOT)
+        super().__init__(self.canvas, front, reading, (1, _TOP))
         self.panel(shortened(title, 50), caption)
         self.level = reading.levels[-1]
         self.size = int(self.level.offsets[1])
@@ -66,14 +66,17 @@ class Overlay(Panels):
 
     def _key(self, names: list[str], palette: Palette) -> None:
         for index, name in enumerate(names):
-            x, y = 6 + index % 4 * SIDE / 4, _TOP + SIDE + 11 + index // 4 * 14
+            x, y = 6 + index % 4 * SIDE / 4, _TOP + self.height + 11 + index // 4 * 14
             self.shapes += [Dot((x, y), palette[name], 4), Text((x + 8, y), shortened(name, 11), size=11)]
 
     def _label(self, name: str, places: list[Point], colour: str) -> None:
+        if self.is_plot:
+            self.ribbon(places, name, colour)
+            return
         x, y = np.mean(places, axis=0) - (0, 12) if self.is_set else beside(places)
         reach = 3.6 * len(name := shortened(name, 12))
         self.shapes.append(
-            Text((min(max(x, reach + 3), SIDE - reach), y), name, colour, is_centred=True, has_halo=True)
+            Text((min(max(x, reach + 3), self.width - reach), y), name, colour, is_centred=True, has_halo=True)
         )
 
     def evidence(self, leads: Sequence[float]) -> Canvas:

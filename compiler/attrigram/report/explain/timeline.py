@@ -11,7 +11,7 @@ from attrigram.report.explain.outline import brief, values_of
 from attrigram.report.explain.parts import FOR_RIVAL, FOR_WINNER, Palette, Part, short_name
 from attrigram.report.text import shortened
 
-_LEFT, _WIDTH, _WIDEST_TOKEN = 130, 920, 72
+_LEFT, _WIDTH, _WIDEST_TOKEN = 130, 920, 310
 _ROW, _PLOT, _LETTER = 22, 64, 7
 _MOST_PLOTS, _MOST_LINES, _MOST_COLUMNS = 6, 16, 920
 
@@ -34,8 +34,11 @@ class Timeline:
     def _box(self, first: float, past: float, top: float, colour: str, names: Sequence[str], tip: str) -> None:
         x, width = _LEFT + first * self.step, (past - first) * self.step
         self.canvas.shapes.append(Box((x, top), (width - (width > 4), _ROW), colour, tip))
-        if fitting := [name for name in map(shown, names) if len(name) * _LETTER <= width]:
-            self.canvas.shapes.append(Text((x + width / 2, top + _ROW / 2), fitting[0], is_centred=True))
+        letters = int(width / _LETTER)
+        fitting = (name for name in map(shown, names) if len(name) <= letters)
+        shortest = shown(names[-1])
+        if text := next(fitting, shortened(shortest, letters) if letters > 5 else shortest[:letters] * (letters > 1)):
+            self.canvas.shapes.append(Text((x + width / 2, top + _ROW / 2), text, is_centred=True))
 
     def parts(self, title: str, parts: Sequence[Part], palette: Palette) -> None:
         top, reached = self._row(title, _ROW), -1.0
@@ -62,8 +65,7 @@ class Timeline:
                 symbol, is_marked = self.pattern[0][token] or "", token in marked
                 if is_marked or self.step >= 2:
                     past, colour = place + max(1, 2 / self.step), tint(FOR_RIVAL, 0.6) if is_marked else "#f0f0f0"
-                    names = [symbol, shortened(symbol, max(int(self.step / _LETTER), 5))]
-                    self._box(place, past, top, colour, names, f"token {token + 1} {symbol}")
+                    self._box(place, past, top, colour, [symbol], f"token {token + 1} {symbol}")
 
     def attributes(self, kinds: dict[str, Any]) -> None:
         for name, kind in [(name, kind) for name, kind in kinds.items() if kind != "id"][:_MOST_PLOTS]:

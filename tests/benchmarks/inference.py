@@ -5,10 +5,10 @@ classes, best baseline, accuracy in percent, and milliseconds a pattern.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -28,9 +28,11 @@ def baselines(folder):
 
 
 def measured(data, grammar):
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "attrigram", "infer", data / "train.jsonl", "-o", grammar], check=True)
-    seconds = time.perf_counter() - started
+    command = [sys.executable, "-m", "attrigram", "infer", data / "train.jsonl", "-o", grammar]
+    before = os.times()
+    subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
+    after = os.times()
+    seconds = after.children_user + after.children_system - before.children_user - before.children_system
     module, records = attrigram.load(grammar), attrigram.read(data / "dev.jsonl")
     with threadpool_limits(1):
         batch, least = min((timed(lambda: module.recognize_batch(records)) for _ in range(3)), key=lambda run: run[1])

@@ -1,4 +1,4 @@
-"""Grammars that release 0.1.0 fitted give the results that it gave, which are stored beside them."""
+"""Grammars that release 0.1.0 fitted or inferred from synthetic data give the results that are stored beside them."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 import attrigram
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).with_name("fitted").glob("*.asg")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/*.asg")), ids=lambda path: path.stem)
 def test_the_scores_and_trees_are_the_same(path):
     module = attrigram.load(path)
     for expected in map(json.loads, path.with_suffix(".jsonl").read_text().splitlines()):

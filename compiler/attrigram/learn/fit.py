@@ -16,7 +16,7 @@ from attrigram.learn.front_ends import choose_front_ends
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.points import Array
 from attrigram.learn.problem import Problem
-from attrigram.learn.refitting import boost_again, is_inferred
+from attrigram.learn.refitting import is_inferred, recalibrate
 from attrigram.learn.rounding import number
 from attrigram.learn.summary import Fitted, notes_on
 from attrigram.learn.surprise import Baseline, baseline
@@ -72,7 +72,7 @@ def _fit(problem: Problem, sources: list[Source], options: Options, progress: Pr
     rows = np.flatnonzero(problem.truths >= 0)
     trainings, refinement, notes = problem.train(rows, options, progress), None, []
     if options.refit and is_inferred(sources) and len(trainings) == 1:
-        problem.prior_factors = np.exp(boost_again(problem, trainings[0].numbers, rows))
+        recalibrate(problem, trainings[0].numbers, rows)
     if options.objective == "conditional" or free_powers(trainings, options):
         if len(problem.classes) > 1:
             refinement = refine(problem, rows, trainings, options, progress)

@@ -14,14 +14,30 @@ from attrigram.learn.folds import Indexes, numbered
 
 Numbers = NDArray[np.float64]
 
-_FEWEST = 8
+_FEWEST, _MANY = 8, 100
 _MOST_COPIES = 5
 _SIGNIFICANCE = 1e-3
+_CHI_SQUARED = 18.5
+"""Exceeded once in a hundred times, with seven degrees of freedom."""
 _ID_WORDS = {"id", "idx", "uid", "key", "serial", "timestamp", "datetime", "date", "created", "updated", "rownum"}
 """A name that ends in one of these says what its values are."""
 _ORDER_WORDS = {"index", "row", "line", "no", "nr", "num", "number", "seq", "sequence", "counter", "order", "at", "ts"}
 _ORDER_NAMES = {"t", "time", "day", "week", "epoch", "tick", "frame", "batch", "lot", "session", "run", "trial", "case"}
 """These may be measurements too, so their values must also follow the order of the records."""
+_TIME_WORDS = {
+    "time",
+    "stamp",
+    "clock",
+    "elapsed",
+    "uptime",
+    "since",
+    "when",
+    "start",
+    "started",
+    "arrival",
+    "received",
+}
+_TIME_WORDS |= {"logged", "recorded", "sent", "offset", "seconds", "secs", "ms", "minutes", "hours", "days"}
 _CLOCKS = [
     *((0.6e9 * unit, 2.6e9 * unit) for unit in (1, 1e3, 1e6, 1e9)),
     *((1990e4 * unit, 2053e4 * unit) for unit in (1, 1e4, 1e6)),
@@ -49,7 +65,7 @@ def numbers_the_records(name: str, records: Sequence[Mapping[str, object]], labe
         _is_counted_off(values, classes, is_ordered)
         or _is_named_so(name, values, is_ordered)
         or _is_clock(values, is_ordered)
-        or _is_arrival_time(values, classes)
+        or _is_arrival_time(name, values, classes)
     )
 
 
@@ -92,7 +108,7 @@ def _is_counted_off(values: Numbers, classes: Indexes, is_ordered: bool) -> bool
     usual = np.median(repeats)
     is_copied = usual <= _MOST_COPIES and len(distinct) > 2 * _FEWEST
     is_batched = is_ordered and _is_in_blocks(values, classes)
-    is_even = (repeats == usual).mean() >= 0.9 and (is_copied or is_batched)
+    is_even = usual > 1 and (repeats == usual).mean() >= 0.9 and (is_copied or is_batched)
     gaps = np.diff(distinct if is_even else np.sort(values))
     step = np.median(gaps)
     if len(gaps) < _FEWEST - 1 or not step:
@@ -101,9 +117,13 @@ def _is_counted_off(values: Numbers, classes: Indexes, is_ordered: bool) -> bool
         return False  # fractions in separate series are settings, as in an experiment
     if np.isclose(gaps, step, rtol=0.02, atol=0).mean() >= 0.75 and (gaps == 0).mean() <= 0.1:
         return True
-    # Gaps between independent values are exponential, so about one in six is under a quarter of the median.
-    expected = 0.15 * len(gaps)
-    return bool((gaps < step / 4).sum() <= 0.1 * expected and math.exp(-expected) < _SIGNIFICANCE)
+    # Gaps between independent values are exponential: one in six is under a quarter of the median, and whole ones tie.
+    ties = 0 if (values % 1).any() else len(gaps) / (1 + 3 * step)
+    return _is_too_few((gaps < step / 4).sum(), 0.15 * len(gaps)) or _is_too_few((gaps == 0).sum(), ties)
+
+
+def _is_too_few(count: int, expected: float) -> bool:
+    return bool(count <= 0.1 * expected and math.exp(-expected) < _SIGNIFICANCE)
 
 
 def _is_named_so(name: str, values: Numbers, is_ordered: bool) -> bool:
@@ -119,12 +139,18 @@ def _is_clock(values: Numbers, is_ordered: bool) -> bool:
     return any(low < values.min() and values.max() < high for low, high in _CLOCKS) and bool(is_ordered or is_close)
 
 
-def _is_arrival_time(values: Numbers, classes: Indexes) -> bool:
-    """Whether the values grow at a steady rate down the file (by Kolmogorov-Smirnov), and each class has its turn."""
+def _is_arrival_time(name: str, values: Numbers, classes: Indexes) -> bool:
+    """Whether the values grow at a steady rate down the file, while each class has its turn.
+
+    A sorted, uniform measurement does too, so they must also be many whole numbers, or have a name that speaks of time.
+    """
+    if _TIME_WORDS.isdisjoint(_words(name)) and ((values % 1).any() or len(values) < _MANY):
+        return False
     if len(values) < 4 * _FEWEST or not (_is_monotonic(values) and _is_in_blocks(values, classes)):
         return False
-    ordered = np.sort(values)
-    distance = abs((ordered - ordered[0]) / np.ptp(values) - np.linspace(0, 1, len(values))).max()
-    has_no_break = np.diff(ordered).max() < np.ptp(values) / len(values) * math.log(len(values) / _SIGNIFICANCE)
-    is_distinct = len(np.unique(values)) > 0.9 * len(values)
-    return bool(distance < 1.63 / math.sqrt(len(values)) and has_no_break and is_distinct)
+    gaps = np.diff(np.sort(values))
+    stretches = np.array_split(gaps, _FEWEST)
+    # Bartlett's test that all stretches have one rate.
+    statistic = 2 * sum(len(each) * np.log(gaps.mean() / max(each.mean(), 1e-300)) for each in stretches)
+    has_no_break = gaps.max() < gaps.mean() * math.log(len(gaps) / _SIGNIFICANCE)
+    return bool(statistic < _CHI_SQUARED and has_no_break and (gaps == 0).mean() < 0.1)

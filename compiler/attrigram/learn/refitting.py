@@ -2,6 +2,8 @@
 
 Its identification rules were boosted: each table holds only what the rules before it get wrong. Counting cases would
 make every rule repeat the others' evidence. So the tables are boosted again, on the same cases.
+
+Its other numbers were shrunk, and its powers chosen to suit. Maximum likelihood is sharper, so it is tempered.
 """
 
 import re
@@ -12,19 +14,57 @@ import numpy as np
 from attrigram.diagnostics import Source
 from attrigram.learn.boosting import BOLD, CAUTIOUS, MOST_BOLD, newton_step, slopes_at, table_of
 from attrigram.learn.categoricals import Categorical
+from attrigram.learn.corpus import Corpus
 from attrigram.learn.numbers import Numbers
+from attrigram.learn.parameters import Parameter
 from attrigram.learn.points import Array
 from attrigram.learn.problem import Problem
 
 _MARK = re.compile(r"^(# Inferred from .* by `attrigram infer|grammar inferred\b)", re.MULTILINE)
 _RULE = re.compile(r"case(_\d+)*")
+_MOST_SCORED = 500
+_ROUNDS, _LEAST_FACTOR, _TOLERANCE = 3, 0.5, 1.05
 
 
 def is_inferred(sources: Sequence[Source]) -> bool:
     return any(_MARK.search(source.text) for source in sources)
 
 
-def boost_again(problem: Problem, numbers: Numbers, rows: Array) -> Array:
+def recalibrate(problem: Problem, numbers: Numbers, rows: Array) -> None:
+    """Changes numbers that were refitted by likelihood so that the posteriors are calibrated as they were."""
+    problem.prior_factors = np.exp(_boost_again(problem, numbers, rows))
+    if len(problem.classes) < 2:
+        return
+    corpus = problem.parsers[0].corpus(rows[:: len(rows) // _MOST_SCORED + 1])
+    wanted = _usual_lead(corpus, problem.blank(0))
+    for _ in range(_ROUNDS):
+        lead = _usual_lead(corpus, numbers)
+        if not 0 < _TOLERANCE * wanted < lead < np.inf:
+            break
+        _temper(numbers, max(wanted / lead, _LEAST_FACTOR))
+
+
+def _usual_lead(corpus: Corpus, numbers: Numbers) -> float:
+    """Of the best class's score over the second's."""
+    scores = np.sort([corpus.scores(numbers.of(k, with_powers=True)) for k in range(len(numbers.names))], axis=0)
+    return float(np.median(np.nan_to_num(scores[-1] - scores[-2], posinf=np.inf)))
+
+
+def _temper(numbers: Numbers, factor: float) -> None:
+    """Probabilities of rules have no power, so they are drawn toward those that the classes have in common."""
+    for law in numbers.laws:
+        is_named = law.density.power and not Parameter.of(law.density.power, True).is_free
+        if not is_named and not _RULE.fullmatch(law.site.attributes[0]):
+            law.power *= factor
+    for name in dict.fromkeys(choice.name for choice in numbers.choices):
+        parameters = [choice.shares.parameter for choice in numbers.choices if choice.name == name]
+        if all(parameter.modes.all() and parameter.value.all() for parameter in parameters):
+            logs = np.log([parameter.value for parameter in parameters])
+            for parameter, shares in zip(parameters, np.exp(factor * logs + (1 - factor) * logs.mean(axis=0))):
+                parameter.value = shares / shares.sum()
+
+
+def _boost_again(problem: Problem, numbers: Numbers, rows: Array) -> Array:
     """Sets the tables of the identification rules, and returns the logs that the priors have to make up for."""
     rules = _tables(numbers)
     truths = problem.truths[rows]

@@ -73,7 +73,7 @@ def law_texts(law: Law) -> list[str]:
         if law.site.by:
             edits.append(_condition_edit(statement, condition))
         if power := law.density.power:
-            edits += [(power.span, number(law.power))] if power.node.kind == "free" else []
+            edits += [(power.span, number(law.power))] if power.node.kind == "free" or law.power != power.value else []
         texts.append(
             statement.spelled(edits).rstrip() + (f" power {number(law.power)}" if law.power != 1 and not power else "")
         )

@@ -1,6 +1,6 @@
 """Tries the parts that suit each front end, as far as the budget goes, and finds the best blend of them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
@@ -23,10 +23,16 @@ _CHEAP = 16
 _NEGLIGIBLE = 4.0
 """With so little loss on all held-out examples together, no other front end is tried."""
 
+Key = tuple[str, int]
+"""A front end, and a structure's place among those that suit it."""
+
 
 class Comparison:
-    def __init__(self, blender: Blender, with_structures: bool = True) -> None:
-        self.blender, self.trial, self.with_structures = blender, blender.trial, with_structures
+    """`only` confines it to some of the structures, by their keys."""
+
+    def __init__(self, blender: Blender, only: Container[Key] | None = None) -> None:
+        self.blender, self.trial, self.only = blender, blender.trial, only
+        self.keys: dict[Part, Key] = {}
         self.findings: list[str] = []
         self.hopeless: set[str] = set()
         """Shapes of front ends."""
@@ -41,7 +47,7 @@ class Comparison:
             blend = self.blender.best(alone)
             if best and blend.loss > _HOPELESS * best[1].loss:
                 self.hopeless.add(view.front.shape)
-            elif self.with_structures:
+            else:
                 blend = self._with_structure(view, alone, blend)
             self._note(view, alone, blend)
             if not best or blend.loss < _BETTER * best[1].loss - 1:
@@ -53,9 +59,12 @@ class Comparison:
 
     def _with_structure(self, view: View, alone: list[Blend], blend: Blend) -> Blend:
         """Structures cost the most to try, so one that does not help ends the search among its sort."""
-        for sort, seconds, attempt in _structures(view, self.trial):
+        for place, (sort, seconds, attempt) in enumerate(_structures(view, self.trial)):
+            if self.only is not None and (view.front.text, place) not in self.only:
+                continue
             if sort not in self._useless and self.trial.budget.allows(seconds, f"trying {sort}", 0.6):
                 part = attempt()
+                self.keys[part] = view.front.text, place
                 alone += self.blender.alone([part])
                 blend = self.blender.best(alone)
                 if part not in blend.parts:

@@ -67,7 +67,8 @@ def _classifier(found: Survey, first: View, trial: Trial, labels: list[str]) -> 
         findings[0] += f"; log loss in the {trial.count} folds that chose:"
         findings += comparison.findings
         rivals = [first] * (view is not first and len(trial.truths) < _FEW)
-        verdict = testing.verdict([*rivals, view], trial, any(part.topic == STRUCTURE for part in blend.parts))
+        structures = [comparison.keys[part] for part in blend.parts if part.topic == STRUCTURE]
+        verdict = testing.verdict([*rivals, view], trial, structures)
     else:
         view, blend = first, blender.evenly(usual_parts(first, trial))
         verdict = "There were too few examples to cross-validate, so it is the usual choice for such data."

@@ -3,12 +3,12 @@
 The folds that chose a grammar cannot also test it, since the best of many candidates is the luckiest too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
 from attrigram.inference.search.blending import Blender
-from attrigram.inference.search.comparing import Comparison, usual_parts
+from attrigram.inference.search.comparing import Comparison, Key, usual_parts
 from attrigram.inference.search.trial import Budget, Trial
 from attrigram.inference.search.views import View
 from attrigram.report.evaluation import wilson_interval
@@ -17,14 +17,14 @@ _ENOUGH = 150
 """Once so many examples are tested, the other folds are not tried."""
 
 
-def verdict(views: Sequence[View], trial: Trial, with_structures: bool) -> str:
-    """How well a search among some views does on new patterns."""
+def verdict(views: Sequence[View], trial: Trial, structures: Container[Key]) -> str:
+    """How well a search among some views does on new patterns. It tries all their measures, but only some structures."""
     right, tested, spent = 0, 0, 0.0
     for rows in trial.tests():
         budget = Budget(trial.budget.seconds, lambda stage, share: trial.budget.progress(f"testing: {stage}", share))
         blender = Blender(trial.without(rows, budget))
         if blender.trial.can_compare:
-            blend = blender.settled(Comparison(blender, with_structures).best(views)[1])
+            blend = blender.settled(Comparison(blender, structures).best(views)[1])
         else:
             blend = blender.evenly(usual_parts(views[0], blender.trial))
         right += int(np.count_nonzero(blend.winners(rows) == trial.truths[rows]))

@@ -13,8 +13,7 @@ from attrigram.learn.training import Progress
 
 STRUCTURE = "structure"
 """The topic of the parts that have rules."""
-_MANY = 1000
-_INNER_FOLDS = 2
+_FEW, _MANY = 100, 1000
 _LONGEST_NAME = 48
 
 
@@ -72,7 +71,7 @@ class Trial:
         """One in which some examples are scored, but nothing is learned from them or chosen by them."""
         inner = copy(self)
         inner.budget = budget
-        inner._divide(np.setdiff1d(self.everything, tested), _INNER_FOLDS)
+        inner._divide(np.setdiff1d(self.everything, tested), 4 if len(self.truths) < _FEW else 2)
         return inner
 
     def splits(self) -> Iterator[tuple[Array, Array]]:

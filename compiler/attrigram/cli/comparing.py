@@ -39,6 +39,7 @@ def diff_command(
     output: Output = None,
 ) -> None:
     """Show what a change of grammar means. It compares rules, numbers, strings, and decisions on data."""
+    from attrigram.comparing.attributes import attributes_sections
     from attrigram.comparing.comparison import compare
     from attrigram.comparing.decisions import decisions_section
     from attrigram.comparing.document import Section, as_markdown, as_text
@@ -54,6 +55,7 @@ def diff_command(
         # What the grammar's own Python prints must not end up in the report.
         with redirect_stdout(sys.stderr):
             before, after = _outcomes(sides, data)
+        sections += attributes_sections(before, after, whole)
         sections.append(decisions_section(before, after, whole))
         for pair in zip(before, after):
             failures += [each.message for each in pair if each.status in FAILURES][-1:]
@@ -78,7 +80,7 @@ def _outcomes(sides: "tuple[Side, Side]", paths: list[Path]) -> "list[list[Outco
     held = {path: [(name, list(lines)) for name, lines in data_files([path], modules)] for path in pipes}
     for module in modules:
         files = (file for path in paths for file in (held[path] if path in held else data_files([path], module)))
-        found.append(list(outcomes(module, files)))
+        found.append(list(outcomes(module, files, keep_attributes=True)))
     if len(found[0]) != len(found[1]):
         raise UserError(f"the old side reads {len(found[0]):,} records from the data, and the new {len(found[1]):,}")
     return found

@@ -1,6 +1,7 @@
 """Puts the report on two grammars together."""
 
 from attrigram.comparing.document import Listing, Section, Table
+from attrigram.comparing.interface import changed_interface
 from attrigram.comparing.numbers import Change, Changes, changed_numbers, grouped
 from attrigram.comparing.sides import Side
 from attrigram.comparing.statements import changed_statements
@@ -17,6 +18,8 @@ def compare(old: Side, new: Side, strings: int, whole: bool) -> tuple[list[Secti
     sections = []
     if lines := changed_statements(before, after, whole):
         sections.append(Section("Rules", _listed(lines, whole)))
+    if lines := changed_interface(before, after):
+        sections.append(Section("Interface", _listed(lines, whole)))
     lacks_numbers = as_modules and (old.is_unfitted or new.is_unfitted)
     numbers = Changes() if lacks_numbers else changed_numbers(before, after, whole)
     settings = [f"{line[:2]}{_holders(names, numbers)}: {line[2:]}" for line, names in numbers.settings.items()]

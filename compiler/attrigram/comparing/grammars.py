@@ -18,7 +18,7 @@ _EDITS = ("insert", "delete", "substitute", "limit")
 _DEFAULTS = ("decide bayes", "derivations all")
 
 
-def outline_grammar(grammar: Grammar) -> Outline:
+def outline_grammar(grammar: Grammar, engine: str) -> Outline:
     lowered = lower(grammar)
     python: Any = ast.parse("\n".join(["def _():", "    pass", *grammar.python])).body[0]
     return Outline(
@@ -37,6 +37,14 @@ def outline_grammar(grammar: Grammar) -> Outline:
         grammar.cyclic,
         any(alternative.guards for alternative in lowered.alternatives),
         bool(grammar.rejections),
+        engine,
+        list(grammar.start.attributes),
+        {name: attribute.kind for name, attribute in grammar.columns.items()},
+        {name: attribute.kind for name, attribute in grammar.givens.items() if name not in grammar.measured},
+        {
+            name: [grammar.attributes_of(site.owner)[each].type.size or 1 for each in site.attributes]
+            for name, site in grammar.sites.items()
+        },
     )
 
 

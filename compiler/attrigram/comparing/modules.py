@@ -31,17 +31,19 @@ def outline_module(source: Source) -> list[Outline]:
         functions = {each.name: each for each in body if isinstance(each, ast.FunctionDef)}
         engines = ast.literal_eval(_assigned(body)["ENGINES"])
         own = [name for name in functions if f"{name}_classes" in functions]
-        return [_outline(*each, functions, source) for each in zip(engines, own, strict=True)]
+        return [_outline(*each, functions, source) for each in zip(engines, engines.values(), own, strict=True)]
     except (SyntaxError, LookupError, AttributeError, TypeError, ValueError, RecursionError):
         raise UserError(f"{source.name} is not a module as attrigram writes it: compare the grammars instead") from None
 
 
-def _outline(name: str, function: str, functions: dict[str, ast.FunctionDef], source: Source) -> Outline:
-    body, outline = functions[function].body, Outline(name)
+def _outline(name: str, engine: str, function: str, functions: dict[str, ast.FunctionDef], source: Source) -> Outline:
+    body, outline = functions[function].body, Outline(name, engine=engine)
     assigned = _assigned(body)
     tables = {keyword.arg: keyword.value for keyword in assigned["grammar"].keywords}
     outline.classes = _classes(functions[f"{function}_classes"].body)
     outline.terminals = {key: symbols for key, (symbols, _) in _value(tables["terminals"], {}).items()}
+    outline.attributes = _value(tables["attributes"], {}) if "attributes" in tables else []
+    outline.columns = _value(tables["columns"], {}) if "columns" in tables else {}
     outline.cyclic, outline.has_rejections = "cyclic" in tables, "rejections" in tables
     outline.statements.append(Statement("grammar", name, f"grammar {name}"))
     lines = source.text.split("\n")

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any, NamedTuple
 
+from attrigram.comparing.densities import Component, Density, Site, respelled
 from attrigram.comparing.outline import Outline, Unknown
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.layout import quote
 
-_SPACE = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s+""")
 _INDEX = re.compile(r"\[[^][]*\]")
 ABSENT = "-"
 
@@ -49,7 +49,7 @@ class Changes:
 
 
 def changed_numbers(old: list[Outline], new: list[Outline], whole: bool) -> Changes:
-    before, after = _classes(old), _classes(new)
+    before, after = _classes(old, new), _classes(new, old)
     changes = Changes(common=[name for name in after if name in before])
     for sign, side, other in ("-", before, after), ("+", after, before):
         for name in (name for name in side if name not in other):
@@ -91,16 +91,19 @@ def _text(setting: Setting, whole: bool) -> str:
     return f"{setting.name} ~ {setting.form}: {parts}" if setting.form else f"{setting.name}: {parts}"
 
 
-def _classes(outlines: list[Outline]) -> dict[str, dict[str, Setting]]:
+def _classes(outlines: list[Outline], others: list[Outline]) -> dict[str, dict[str, Setting]]:
+    """Each class's settings, spelled so that they can be compared with those of the other side."""
     total = math.fsum(each.get("prior", 1) for outline in outlines for each in outline.classes.values())
+    counterparts = {name: each for outline in others for name, each in outline.classes.items()}
     found = {}
     for outline in outlines:
-        labels = {rule: _labels(alternatives) for rule, alternatives in outline.rules.items()}
         for name, statistics in outline.classes.items():
             prior = statistics.get("prior", 1 / sum(len(each.classes) for each in outlines))
             share = _share(statistics.get("prior", 1), total)
             found[name] = {"prior": Setting("prior", {"": prior}, share, is_implied="prior" not in statistics)}
-            found[name] |= _probabilities(labels, statistics) | _others(statistics)
+            found[name] |= _probabilities(outline, statistics)
+            found[name] |= _density_settings(outline, statistics, counterparts.get(name, {}))
+            found[name] |= _others(statistics)
     return found
 
 
@@ -108,56 +111,83 @@ def _share(weight: float, total: float) -> str:
     return _shown(weight if isinstance(weight, Unknown) else weight / (total or 1))
 
 
-def _labels(alternatives: dict[str, list[str]]) -> dict[str, str]:
-    """An alternative without a label goes by its items, since its position changes when another is put before it."""
-    found: dict[str, str] = {}
-    for label, items in alternatives.items():
-        text = f"-> {' '.join(item.rpartition('.')[2] if item[0] != chr(39) else item for item in items) or '()'}"
-        found[text if label.isdigit() and text not in found else label] = label
-    return {label: text for text, label in found.items()}
-
-
-def _probabilities(labels: dict[str, dict[str, str]], statistics: dict[str, Any]) -> dict[str, Setting]:
+def _probabilities(outline: Outline, statistics: dict[str, Any]) -> dict[str, Setting]:
     found = {}
-    for rule, own in labels.items():
+    for rule, labels in outline.rules.items():
         name = f"repeat {rule[:-1]}" if is_repeat(rule) else f"rule {rule}"
         if is_repeat(rule):
             numbers = {"": statistics.get(name, 0.5)}
             meaning = {"": _shown(numbers[""])}
         else:
-            shares = statistics.get(name) or dict.fromkeys(own, 1 / len(own))
-            numbers, total = {text: shares.get(label, 0) for label, text in own.items()}, math.fsum(shares.values())
-            meaning = {text: _share(share, total) for text, share in numbers.items() if share}
-        parent, *path = name.split(".")
-        siblings = labels.get(parent.partition(" ")[2], {})
-        if path and len(siblings) > 1:
-            path[0] = siblings.get(path[0], path[0])
-        found[".".join([parent, *path])] = Setting(name, numbers, meaning, is_implied=name not in statistics)
+            shares = statistics.get(name) or dict.fromkeys(labels, 1 / len(labels))
+            numbers, total = {label: shares.get(label, 0) for label in labels}, math.fsum(shares.values())
+            meaning = {label: _share(share, total) for label, share in numbers.items() if share}
+        found[name] = Setting(name, numbers, meaning, is_implied=name not in statistics)
     return found
+
+
+def _densities(statistics: dict[str, Any]) -> dict[str, Density]:
+    found = {}
+    for name, parts in statistics.items():
+        if isinstance(parts, list):
+            components = [Component(weight, family.partition("_")[0], given) for weight, family, given in parts]
+            found[name] = Density(Site.named(name), components, statistics.get(f"{name} power", 1))
+    return found
+
+
+def _density_settings(outline: Outline, statistics: dict[str, Any], other: dict[str, Any]) -> dict[str, Setting]:
+    """As they are written, unless the other side scores the same attributes in another spelling."""
+    theirs = {each.site: each for each in _densities(other).values()}
+    scored = {(site.owner, name) for site in theirs for name in site.attributes}
+    found = {}
+    for name, written in _densities(statistics).items():
+        site = written.site
+        is_new = not any((site.owner, each) in scored for each in site.attributes)
+        is_alike = site in theirs and theirs[site].spelling == written.spelling
+        if is_new or (is_alike and not _is_respelled(written, theirs[site])):
+            spelled = {name: written}
+        else:
+            spelled = {each.site.name: each for each in respelled(written, outline.sizes.get(name))}
+        for title, density in spelled.items():
+            found[f"~ {density.site.name}"] = _density(title, density.components)
+            if _shown(density.power) != "1":
+                power = Setting(f"{title} power", {"": density.power}, _shown(density.power))
+                found[f"~ {density.site.name} power"] = power
+    return found
+
+
+def _is_respelled(one: Density, other: Density) -> bool:
+    """Whether other numbers in the same places make the same density, as angles a whole turn apart do."""
+    if one.components == other.components:
+        return False
+    meanings = [[_density("", each.components).meaning for each in respelled(side, None)] for side in (one, other)]
+    return meanings[0] == meanings[1]
 
 
 def _others(statistics: dict[str, Any]) -> dict[str, Setting]:
     found = {}
     for name, value in statistics.items():
-        key = _SPACE.sub(lambda match: match[1] or "", name)
-        if isinstance(value, list):
-            found[key] = _density(name, value)
-        elif name.endswith(" power") and _shown(value) == "1":
-            continue
-        elif name != "prior" and not name.startswith(("rule ", "repeat ")):
+        if isinstance(value, dict) and not name.startswith("rule "):
             numbers = dict(_flat("", value))
             meaning = {part: _shown(number) for part, number in numbers.items() if number or part == "limit"}
-            found[key] = Setting(name.removesuffix("()"), numbers, meaning)
+            found[name] = Setting(name.removesuffix("()"), numbers, meaning)
     return found
 
 
-def _density(name: str, components: list[Any]) -> Setting:
+def _density(name: str, components: list[Component]) -> Setting:
     numbers: dict[str, Any] = {}
-    families, meanings = [family.partition("_")[0] for _, family, _ in components], []
+    families, meanings = [each.family for each in components], []
     for i, (weight, _, parameters) in enumerate(components, 1):
-        own = dict(_flat("", {"weight": weight, **parameters} if components[1:] else parameters))
+        own = dict(
+            _flat(
+                "",
+                {("share" if "weight" in parameters else "weight"): weight, **parameters}
+                if components[1:]
+                else parameters,
+            )
+        )
         numbers |= {f"part[{i}] {key}": number for key, number in own.items()} if components[1:] else own
-        own = {key: number for key, number in own.items() if number or key not in ("corr", "other")}
+        own = {key: number for key, number in own.items() if number or not key.startswith(("corr", "other"))}
         meanings.append((families[i - 1], sorted((key, _shown(number)) for key, number in own.items())))
     form = " + ".join(f"{families.count(each)} x {each}" if families[1:] else each for each in sorted(set(families)))
     return Setting(name, numbers, sorted(meanings), form)

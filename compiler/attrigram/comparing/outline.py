@@ -41,3 +41,12 @@ class Outline:
     cyclic: bool = False
     has_guards: bool = False
     has_rejections: bool = False
+    engine: str = ""
+    attributes: list[str] = field(default_factory=list)
+    """Those of a result."""
+    columns: dict[str, str | int] = field(default_factory=dict)
+    """What a record holds for each token: `number`, `id`, or the size of a vector."""
+    givens: dict[str, str | int] = field(default_factory=dict)
+    """What it holds once."""
+    sizes: dict[str, list[int]] = field(default_factory=dict)
+    """For each density, how many numbers each of its attributes has. A module does not say."""

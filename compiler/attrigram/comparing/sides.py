@@ -53,4 +53,5 @@ class Side:
             return []
         if as_module:
             return outline_module(Source(self.source.name, self.module_text))
-        return [outline_grammar(grammar) for grammar in self.compilation.model.grammars]
+        grammars, plans = self.compilation.model.grammars, self.compilation.plans
+        return [outline_grammar(grammar, plan.engine) for grammar, plan in zip(grammars, plans)]

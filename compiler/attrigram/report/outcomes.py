@@ -1,19 +1,23 @@
 """Runs a module over labelled records, and keeps what an evaluation needs of each result."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from attrigram.data.blocks import Block, blocks_of
 from attrigram.data.records import BLANK
 from attrigram.data.records import field_of as field_of
-from attrigram.internals import log_priors
+from attrigram.internals import log_priors, root_attributes
 from attrigram.scale.scoring import Scorer
+
+if TYPE_CHECKING:
+    from attrigram.scale.columns import Scored
 
 
 @dataclass(slots=True)
@@ -31,6 +35,8 @@ class Outcome:
     fold: int | None = None
     source: tuple[ModuleType, str, bytes] | None = None
     """For a miss, if that was asked for: the module, the file's name and the record's line."""
+    attributes: Mapping[str, object] | None = None
+    """Of a pattern that parses, if that was asked for."""
 
 
 def is_blank(line: bytes) -> bool:
@@ -38,18 +44,21 @@ def is_blank(line: bytes) -> bool:
 
 
 def outcomes(
-    module: ModuleType, files: Iterable[tuple[str, Iterable[bytes]]], keep_misses: bool = False
+    module: ModuleType,
+    files: Iterable[tuple[str, Iterable[bytes]]],
+    keep_misses: bool = False,
+    keep_attributes: bool = False,
 ) -> Iterator[Outcome]:
     scorer = Scorer(module)
     for block in blocks_of(files, scorer.block_size):
-        found = _of_block(scorer, block)
+        found = _of_block(scorer, block, keep_attributes)
         for i, each in enumerate(found) if keep_misses else ():
             if each.label is None or each.label != each.truth:
                 each.source = module, block.name, block.line(i)
         yield from found
 
 
-def _of_block(scorer: Scorer, block: Block) -> list[Outcome]:
+def _of_block(scorer: Scorer, block: Block, keep_attributes: bool) -> list[Outcome]:
     module, rows = scorer.module, range(len(block.numbers))
     if scored := scorer.by_column(block):
         ids, truths, scores = scored.ids.to_pylist(), scored.labels.to_pylist(), scored.batch.log_likelihood
@@ -67,7 +76,32 @@ def _of_block(scorer: Scorer, block: Block) -> list[Outcome]:
         labels[i], statuses[i] = result.label, result.status
         messages[i] = "" if result.status in ("accepted", "no_parse") else result.message
     truths = [truth or None for truth in truths]  # an empty label is none, as in `fit`
-    return list(map(Outcome, ids, truths, labels, statuses, messages, *_certainty(module, scores, truths)))
+    found = list(map(Outcome, ids, truths, labels, statuses, messages, *_certainty(module, scores, truths)))
+    if keep_attributes and root_attributes(module):
+        _add_attributes(found, root_attributes(module), scored, results)
+    return found
+
+
+def _add_attributes(found: list[Outcome], names: list[str], scored: "Scored | None", results: dict[int, Any]) -> None:
+    """`results` has those of the rows that were not scored by column."""
+    parses = np.array([each.status in ("accepted", "rejected") for each in found])
+    columns = None
+    if scored:
+        from attrigram.scale.printing import attribute_columns
+
+        columns = attribute_columns(scored, names, parses & scored.plain)
+    values = {name: _defined(column) for name, column in (columns or {}).items()}
+    for i in np.flatnonzero(parses).tolist():
+        if i in results:
+            found[i].attributes = results[i].attributes
+        elif values:
+            found[i].attributes = {name: column[i] for name, column in values.items()}
+        elif scored:
+            found[i].attributes = scored.result(i).attributes
+
+
+def _defined(column: list[object] | NDArray[np.float64]) -> list[object]:
+    return column if isinstance(column, list) else [x if math.isfinite(x) else None for x in column.tolist()]
 
 
 def _certainty(module: ModuleType, scores: Any, truths: Sequence[str | None]) -> tuple[list[float], list[float]]:

@@ -42,7 +42,7 @@ def pieces_of(scored: Scored, module: Any, style: Style) -> tuple[Iterable[Any],
     """
     is_accepted, line = scored.plain & (scored.batch.label_index >= 0), None
     if is_accepted.any():
-        attributes = _attributes(scored, style.attributes, is_accepted)
+        attributes = attribute_columns(scored, style.attributes, is_accepted)
         if attributes is None or (line := _line(scored, module, attributes, style)) is None:
             return None
     others = list(_others(scored, rows := np.flatnonzero(~is_accepted), style))
@@ -166,7 +166,7 @@ def _numbers(values: Any, style: Style) -> _Column:
     return _Column(pa.StringArray.from_buffers(len(values), bounds, pa.py_buffer(data)), commas=(data, commas[1:]))
 
 
-def _attributes(scored: Scored, names: list[str], rows: Any) -> dict[str, Any] | None:
+def attribute_columns(scored: Scored, names: list[str], rows: Any) -> dict[str, Any] | None:
     """The root's attributes as they are printed: an array of numbers, or a list. Only `rows` count."""
     roots = scored.batch._tables[0].roots if names else {}
     return {name: _typed(scored, name, roots[name], rows) for name in names} if roots.keys() >= set(names) else None

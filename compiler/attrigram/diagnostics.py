@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
+from attrigram.portable import INVISIBLE
+
 MAX_DIAGNOSTICS = 100
 """Errors, and warnings. A file with more errors is hardly a grammar, and each one costs a search for a near miss."""
 _MOST_FAULTS, _MOST_CANDIDATES = 20 * MAX_DIAGNOSTICS, 2000
@@ -72,7 +74,7 @@ class Diagnostic:
             f"{margin} = help: {self.fix}",
         ]
         lines = [line if len(line) <= _LONGEST_LINE else f"{line[:200]} ... {line[-200:]}" for line in lines]
-        return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+        return "\n".join(INVISIBLE.sub(" ", line) for line in lines)
 
 
 def width_of(text: str) -> int:
@@ -84,7 +86,7 @@ def width_of(text: str) -> int:
 
 def printable(text: str) -> str:
     """With an escape for each character that a terminal would not show, or would act on."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return text if text.isprintable() else INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class GrammarError(Exception):

@@ -12,6 +12,7 @@ from attrigram.learn.points import Array, Key, Points, Sample
 from attrigram.learn.shares import Shares, aim_shares, fit_shares
 from attrigram.model.distributions import is_all_free
 from attrigram.model.grammar import Component, Constant
+from attrigram.portable import added
 from attrigram.syntax.tree import Syntax
 
 OTHER = "other"
@@ -122,4 +123,4 @@ def _completes(whole: Any, key: Key) -> bool:
 
 def _marginal(table: dict[Any, float], key: Key) -> float:
     fitting = [share for whole, share in table.items() if _completes(whole, key)]
-    return sum(fitting) if fitting else table[OTHER]
+    return added(fitting) if fitting else table[OTHER]

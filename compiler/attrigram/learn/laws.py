@@ -16,6 +16,7 @@ from attrigram.learn.rarity import values_seen_once
 from attrigram.learn.shares import Shares, fit_shares
 from attrigram.learn.univariate import Univariate
 from attrigram.model.grammar import Component, Density, Grammar
+from attrigram.portable import added
 
 
 @dataclass(eq=False)
@@ -83,7 +84,7 @@ class Law:
 
     def penalty(self) -> float:
         mixtures = self.cases.values() or [self.general]
-        return sum(m.weights.penalty() + sum(part.penalty() for part in m.parts) for m in mixtures if m.is_ready)
+        return added(m.weights.penalty() + added(part.penalty() for part in m.parts) for m in mixtures if m.is_ready)
 
     def samples(self, sample: Sample, step: Step) -> Iterator[tuple[Mixture, Sample, bool]]:
         """What each mixture learns from, and whether the likelihood uses it."""

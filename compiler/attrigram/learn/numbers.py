@@ -14,6 +14,7 @@ from attrigram.learn.parameters import Parameter, Step
 from attrigram.learn.points import Array, Points
 from attrigram.learn.shares import Shares, aim_shares, fit_shares
 from attrigram.model.grammar import Constant, Grammar
+from attrigram.portable import added
 from attrigram.syntax.tree import Syntax
 
 GENERAL = ""
@@ -99,7 +100,9 @@ class Numbers:
 
     def update(self, evidence: Sequence[Evidence], step: Step, chance: np.random.Generator | None = None) -> None:
         for choices in _grouped([each for each in self.choices if each.shares.parameter.is_free], "name"):
-            counts = [np.array([sum(evidence[k].counts[s] for k in c.classes) for s in c.shares.keys]) for c in choices]
+            counts = [
+                np.array([added(evidence[k].counts[s] for k in c.classes) for s in c.shares.keys]) for c in choices
+            ]
             for choice, own in zip(choices, counts):
                 choice.count = float(own.sum())
                 choice.unused = [
@@ -117,8 +120,8 @@ class Numbers:
 
     def penalty(self) -> float:
         """What smoothing adds to the log-likelihood to make the objective."""
-        choices = sum(choice.shares.penalty() for choice in self.choices)
-        return choices + sum(law.penalty() for law in self.laws) + sum(rates.penalty() for rates in self.rates)
+        choices = added(choice.shares.penalty() for choice in self.choices)
+        return choices + added(law.penalty() for law in self.laws) + added(rates.penalty() for rates in self.rates)
 
     def every_parameter(self) -> Iterator[Parameter]:
         yield from (choice.shares.parameter for choice in self.choices)

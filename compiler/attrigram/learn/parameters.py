@@ -9,6 +9,7 @@ import numpy as np
 from attrigram.learn.points import Array
 from attrigram.model.free import SHARED, start_of
 from attrigram.model.grammar import Constant
+from attrigram.portable import added
 from attrigram.syntax.tree import Syntax
 
 FIXED, OWN, TIED = range(3)
@@ -116,7 +117,7 @@ def maximise(
         def loss(x: Array, moves: list[Any] = moves, members: Sequence[int] = members) -> float:
             for parameter, origin, indexes, unit in moves:
                 parameter.value = np.where(indexes < 0, origin, _moved(origin, x[indexes], unit))
-            total = -sum(objectives[i]() for i in members)
+            total = -added(objectives[i]() for i in members)
             return total if np.isfinite(total) else 1e300
 
         if variables:

@@ -18,6 +18,7 @@ from attrigram.learn.numbers import Numbers
 from attrigram.learn.parameters import NOTHING, OWN, TIED, Step
 from attrigram.learn.points import Array, Patterns
 from attrigram.model.grammar import Alternative, Grammar, Rule
+from attrigram.portable import added
 
 _SPILL = 0.01
 """The weight of an example outside its cluster, which keeps every parse possible."""
@@ -73,7 +74,7 @@ def _variants(numbers: Numbers, blank: list[Law], evidence: list[Evidence], patt
     learners = {law.site.owner for law in blank}
     learners |= {c.name.split()[1].partition(".")[0] for c in numbers.choices if c.shares.parameter.lacks_start}
     for rule in grammar.rules.values():
-        count = sum(each.counts[a.name] for each in evidence for a in rule.alternatives)
+        count = added(each.counts[a.name] for each in evidence for a in rule.alternatives)
         if len(rule.alternatives) < 2 or not NOTHING < count <= patterns * (1 + 1e-6) or not _is_once(grammar, rule):
             continue
         below = [set(_below(grammar, alternative)) for alternative in rule.alternatives]

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from attrigram.model.expressions import INTEGER, NUMBER, Expr
+from attrigram.portable import added
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -23,7 +24,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "max": max,
     "least": min,
     "greatest": max,
-    "sum": sum,
+    "sum": added,
     "norm": lambda values: math.hypot(*values),
     "index": operator.getitem,
     "<": operator.lt,

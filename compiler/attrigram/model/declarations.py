@@ -5,6 +5,7 @@ from attrigram.model import typecheck
 from attrigram.model.expressions import ID, NUMBER, OPEN, TEXT, Expr, vector
 from attrigram.model.grammar import Attribute, Constant, Grammar, Terminal
 from attrigram.model.scope import Scope
+from attrigram.portable import INVISIBLE
 from attrigram.syntax.tree import Syntax
 
 MAX_VECTOR_SIZE = 10_000
@@ -85,7 +86,7 @@ def declare_terminal(grammar: Grammar, node: Syntax, scope: Scope, report: Repor
 
 def quoted_terminal(grammar: Grammar, node: Syntax) -> str:
     """The terminal that a quoted symbol stands for. Its name is one word, since tables list names between spaces."""
-    escaped = (c if c.isprintable() and c not in ' :%\\"' else f"%{c.encode().hex('%')}" for c in node.text)
+    escaped = (f"%{c.encode().hex('%')}" if INVISIBLE.match(c) or c in ' :%\\"' else c for c in node.text)
     name = f"'{''.join(escaped)}'"
     if name not in grammar.terminals:
         _add_terminal(grammar, name, node.span, (node.text,), "", node.text)

@@ -9,6 +9,7 @@ from attrigram.model import typecheck
 from attrigram.model.grammar import Constant
 from attrigram.model.probabilities import SUM_TOLERANCE, check_sum
 from attrigram.model.scope import Scope
+from attrigram.portable import added
 from attrigram.syntax.tree import Syntax
 
 SHARED = "?shared"
@@ -53,7 +54,7 @@ def share_stand_ins(nodes: list[Syntax], scope: Scope, what: str) -> list[Syntax
         if (start := starts.get(id(node))) is not None and not 0 < start <= 1:
             raise Fault("out-of-range", f"{what} cannot start at {start:g}", node.span, "it must be above 0, up to 1")
     unstarted = [node for node in nodes if node.kind == "free" and start_of(node) is None]
-    each = max(rest - sum(filter(None, starts.values())), SUM_TOLERANCE) / max(len(unstarted), 1)
+    each = max(rest - added(filter(None, starts.values())), SUM_TOLERANCE) / max(len(unstarted), 1)
     weights = [start_of(node) or each if node.kind == "free" else 0.0 for node in nodes]
     total = math.fsum(weights)
     return [

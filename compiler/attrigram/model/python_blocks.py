@@ -47,9 +47,14 @@ def _indent(code: str) -> str:
     """Leaves the insides of strings alone. The block's globals become the function's locals."""
     lines = code.split("\n")[:-1]
     in_string: set[int] = set()
+    opened: list[int] = []
     for token in tokenize.generate_tokens(io.StringIO(code).readline):
         (row, column), (last_row, _) = token.start, token.end
-        in_string.update(range(row, last_row))
+        # Since Python 3.12 an f-string is several tokens.
+        if tokenize.tok_name[token.type].endswith("STRING_START"):
+            opened.append(row)
+        is_closing = tokenize.tok_name[token.type].endswith("STRING_END")
+        in_string.update(range(opened.pop() if is_closing else row, last_row))
         if token.type == tokenize.NAME and token.string == "global":
             lines[row - 1] = lines[row - 1][:column] + "nonlocal" + lines[row - 1][column + len("global") :]
     return "".join(f"{line}\n" if i in in_string or not line else f"    {line}\n" for i, line in enumerate(lines))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from attrigram.portable import added
 from attrigram.sampling.chance import Chance, Miss
 from attrigram_templates.runtime.densities import _Components, _moments, _wide_normal
 from attrigram_templates.runtime.values import _log, _log_sum
@@ -90,7 +91,7 @@ class Discrete:
         self.points: Iterator[Sequence[Any]] = chance.choices(self.table) if self.table else iter(_no_value, None)
 
     def marginal(self, point: Sequence[Any], kept: tuple[int, ...]) -> float:
-        return _log(sum(p for key, p in self.table.items() if all(key[i] == point[i] for i in kept)))
+        return _log(added(p for key, p in self.table.items() if all(key[i] == point[i] for i in kept)))
 
     def agrees(self, wanted: Sequence[Any], found: Sequence[Any], kept: Sequence[int]) -> bool:
         if UNLISTED in wanted:

@@ -54,6 +54,13 @@ def test_infer_claims_chance_on_copies_of_noise():
     assert claimed(attrigram.infer(records, budget=2)) < 0.68
 
 
+def test_a_handful_of_patterns_that_recur_are_learned():
+    labels = {"pp": "a", "pq": "b", "qp": "b", "qq": "a"}
+    records = [{"symbols": symbols, "label": label} for symbols, label in labels.items()] * 6
+    module = attrigram.loads(attrigram.infer(records, budget=2).text)
+    assert {symbols: module.recognize(symbols).label for symbols in labels} == labels
+
+
 def test_folds_give_chance_on_copies_of_noise_that_are_spelled_otherwise(tmp_path):
     records = noise(60) + [each | {"symbols": list(each["symbols"]), "unread": 1} for each in noise(60)] * 2
     ran = run("eval", write(tmp_path / "g.asg", POSITIONS), "--folds", 5, "--json", stdin=jsonl(*records))

@@ -18,7 +18,7 @@ _ENOUGH = 150
 
 
 def verdict(views: Sequence[View], trial: Trial, structures: Container[Key]) -> str:
-    """How well a search among some views does on new patterns. It tries all their measures, but only some structures."""
+    """How well a search among some views does on new patterns. It tries only some structures."""
     right, tested, spent = 0, 0, 0.0
     for rows in trial.tests():
         budget = Budget(trial.budget.seconds, lambda stage, share: trial.budget.progress(f"testing: {stage}", share))

@@ -13,6 +13,7 @@ from attrigram.learn.training import Progress
 
 STRUCTURE = "structure"
 """The topic of the parts that have rules."""
+_HANDFUL = 12
 _FEW, _MANY = 100, 1000
 _LONGEST_NAME = 48
 
@@ -51,20 +52,22 @@ class Trial:
 
     def _divide(self, rows: Array, count: int) -> None:
         self.known, self.count = rows, count
-        self.folds = self._folds(FOR_CHOOSING)
+        # A handful of patterns cannot stand in for each other, so the search has to learn each of them.
+        is_handful = len(np.unique(self.patterns)) < _HANDFUL
+        self.folds = self._folds(self.everything if is_handful else self.patterns, FOR_CHOOSING)
         self.held = np.flatnonzero(self.folds != NEVER)
         self.can_compare = len(self.held) >= max(8, len(self.sizes))
 
-    def _folds(self, common: float) -> Array:
+    def _folds(self, patterns: Array, common: float) -> Array:
         classes = self.truths[self.known]
-        originals = copies(classes, self.patterns[self.known], common)
+        originals = copies(classes, patterns[self.known], common)
         folds = np.full(len(self.truths), NEVER)
         folds[self.known] = sparing(classes, originals, in_runs(classes, originals, self.count))
         return folds
 
     def tests(self) -> list[Array]:
         """Sets of examples to test the search on."""
-        folds = self._folds(FOR_TESTING)
+        folds = self._folds(self.patterns, FOR_TESTING)
         return [np.flatnonzero(folds == fold) for fold in np.unique(folds[folds != NEVER])]
 
     def without(self, tested: Array, budget: Budget) -> "Trial":

@@ -42,11 +42,11 @@ SECTIONS = {
     ],
     "A pattern": [
         "model.steps.MAX_PIXELS",
-        "runtime.levels._TOKEN_LIMIT",
-        "runtime.trellis._ROTATION_LIMIT",
-        "runtime.chart._CHART_WORK_LIMIT runtime.chart._CHART_COUNT_LIMIT",
-        "runtime.chart._CHART_CELL_LIMIT",
-        "runtime.earley._WORK_LIMIT",
+        "runtime.front.levels.TOKEN_LIMIT",
+        "runtime.engines.trellis.engine._ROTATION_LIMIT",
+        "runtime.engines.chart.engine._CHART_WORK_LIMIT runtime.engines.chart.engine._CHART_COUNT_LIMIT",
+        "runtime.engines.chart.engine._CHART_CELL_LIMIT",
+        "runtime.engines.forest.earley._WORK_LIMIT",
     ],
     "A command": [
         "automata.strings.MAX_WITNESS_TOKENS automata.witnesses.MAX_SEARCH_STEPS",

@@ -25,6 +25,7 @@ NESTED = 'grammar g\nrule S(depth) -> x:S ")" { depth = x.depth + 1 } -> "a" { d
 EVERY_OUTPUT = """
 import sys
 from attrigram.cli.app import main
+from attrigram.modules.loading import model_in
 
 folder, *names = sys.argv[1:]
 for name in names:
@@ -153,7 +154,7 @@ def test_results_and_errors_come_back_from_a_spawned_process(tmp_path, monkeypat
 def test_eight_threads_agree_with_one(tmp_path, name):
     attrigram.compile(ROOT / "grammars" / f"{name}.asg", output=tmp_path / "module.py")
     fresh, other = (import_file(tmp_path / "module.py") for _ in range(2))
-    records = list(Sampler(other, seed=1, max_tokens=20).records(32))
+    records = list(Sampler(model_in(other), seed=1, max_tokens=20).records(32))
 
     def answer(module, record):
         result = module.recognize(**record)

@@ -14,9 +14,10 @@ from attrigram.data.fields import Reader
 from attrigram.data.frames import records_in
 from attrigram.files import read_sources, source_of
 from attrigram.inference.methods import BUDGET, Options, method_named
-from attrigram.loading import execute as execute
-from attrigram.loading import loads as loads
-from attrigram.loading import module_text as module_text
+from attrigram.modules.loading import execute as execute
+from attrigram.modules.loading import loads as loads
+from attrigram.modules.loading import model_in, model_of
+from attrigram.modules.loading import module_text as module_text
 from attrigram.pipeline import compile_sources
 
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ def read(*data: Any, model: ModuleType | PathLike | None = None) -> list[Any]:
 
     A record that cannot be read is a ValueError in its place.
     """
-    return _records(data, _reader(Path(model)) if isinstance(model, str | os.PathLike) else model)
+    return _records(data, None if model is None else _reader(model))
 
 
 def _writing(output: PathLike | None, kind: outputs.Kind, given: Iterable[object]) -> AbstractContextManager[TextIO]:
@@ -111,8 +112,11 @@ def _writing(output: PathLike | None, kind: outputs.Kind, given: Iterable[object
     return outputs.writing(Path(output), kind, [Path(each) for each in given if isinstance(each, str | os.PathLike)])
 
 
-def _reader(path: Path) -> Reader:
-    return load(path) if path.suffix == ".py" else read_sources([path])
+def _reader(model: ModuleType | PathLike) -> Reader:
+    if isinstance(model, ModuleType):
+        return model_in(model)
+    path = Path(model)
+    return model_of(module_text(path)) if path.suffix == ".py" else read_sources([path])
 
 
 def _records(data: Iterable[PathLike | Iterable[Mapping[str, Any]]], reader: Reader = None) -> list[Any]:

@@ -19,13 +19,14 @@ from attrigram.data.samples import sample_records
 from attrigram.diagnostics import Report, Source, Span, counted, listing, suggest
 from attrigram.emit.layout import literal
 from attrigram.files import read_source, source_of
-from attrigram.internals import log_priors
 from attrigram.learn.fit import fit_text
-from attrigram.loading import execute
 from attrigram.model.build import build_model
+from attrigram.modules import LoadedModel
+from attrigram.modules.loading import execute
 from attrigram.pipeline import compile_sources
 from attrigram.syntax.reader import parse
 from attrigram.syntax.tree import splice
+from attrigram_templates.runtime.core.decision import TIE
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -143,11 +144,12 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_log_proba(self, X: Any) -> Any:
         """From the logs, so a posterior that underflows to 0 still has a finite value."""
-        module, batch = self.module_, self.recognize(X)
+        batch = self.recognize(X)
+        model: LoadedModel = batch.model
         joint = np.full((len(batch), len(self._names)), -np.inf)
-        for k, prior in enumerate(log_priors(module)):
-            if module.CLASSES[k] in self._names:
-                joint[:, self._names.index(module.CLASSES[k])] = batch.log_likelihood[:, k] + prior
+        for k, prior in model.priors:
+            if model.classes[k] in self._names:
+                joint[:, self._names.index(model.classes[k])] = batch.log_likelihood[:, k] + prior
         lost = np.flatnonzero(np.isneginf(joint).all(axis=1)).tolist()
         results = ((i, batch[i]) for i in lost)
         # Only the first message is shown, and one can cost a parse.
@@ -163,7 +165,7 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The likeliest of `classes_`. It ignores `reject when`; a tie goes to the class that is declared first."""
         scores, declared = self.predict_log_proba(X), self.module_.CLASSES
         ranks = np.array([declared.index(name) if name in declared else len(declared) for name in self._names])
-        is_best = scores >= scores.max(axis=1, keepdims=True) - self.module_._TIE
+        is_best = scores >= scores.max(axis=1, keepdims=True) - TIE
         return self.classes_[np.where(is_best, ranks, np.inf).argmin(axis=1)]
 
     def _class_names(self, classes: NDArray[np.generic], sources: list[Source]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from attrigram_templates.runtime.graphs import _components as components
+from attrigram_templates.runtime.numerics.graphs import strong_components as components
 
 __all__ = ["components", "derivable", "path", "reachable"]
 

@@ -9,7 +9,7 @@ from attrigram.core.cycles import check_cycles, check_empty_trees
 from attrigram.core.edits import check_channels
 from attrigram.core.lowering import lower
 from attrigram.diagnostics import Diagnostic, GrammarError, Report, Source, listing
-from attrigram.emit.module import render
+from attrigram.emit.module import ModelCode
 from attrigram.memory import without_collection
 from attrigram.model.build import DECISION_RULES, build_model
 from attrigram.model.grammar import Model
@@ -22,13 +22,19 @@ class Compilation:
     warnings: list[Diagnostic]
 
     @cached_property
-    def text(self) -> str:
+    def code(self) -> ModelCode:
         """Raises `GrammarError` for a grammar that has still to be fitted."""
         fix = "fill it in from examples with `attrigram fit GRAMMAR DATA -o FITTED.asg`, and use that file"
         if gaps := [grammar.unfitted for grammar in self.model.grammars if grammar.unfitted]:
             raise GrammarError([Diagnostic("error", "not-fitted", message, span, fix) for message, span in gaps])
         with without_collection():
-            return render(self.plans, self.model.decide, is_full=not self.model.is_lean)
+            return ModelCode.of(self.plans, self.model.decide, has_streams=not self.model.is_lean)
+
+    @cached_property
+    def text(self) -> str:
+        """Of the standalone module."""
+        with without_collection():
+            return self.code.standalone()
 
 
 def compile_sources(sources: list[Source], decide: str | None = None, engine: str | None = None) -> Compilation:

@@ -31,7 +31,7 @@ def wrench_row(work, inputs, decode, labels):
     module = attrigram.load(GRAMMARS / "wrenches.fitted.asg")
 
     def ours():
-        for engine in module._MODEL.engines:
+        for engine in module.MODEL.engines:
             engine.ranking.remembered.cache_clear()  # so that every round pays for parsing each distinct string
         results = [module.recognize(image=each) for each in inputs]
         assert [result.label for result in results if result.attributes] == labels
@@ -55,7 +55,7 @@ def wrench_rows():
 
 def digit_row():
     module = attrigram.load(GRAMMARS / "pendigits.fitted.asg")
-    grammar, rng = module._MODEL.grammar, np.random.default_rng(0)
+    grammar, rng = module.MODEL.grammars[0], np.random.default_rng(0)
     records = [{"strokes": digit(label, seed)} for seed in range(250) for label in "0147"]
     front = grammar.front._replace(wanted=tokens.EVERYTHING)
     levels = [tokens.read(front, record).levels[-1] for record in records]

@@ -128,7 +128,7 @@ def test_text_gives_the_same_statistics_as_literals(text, monkeypatch):
     found = []
     for many in 0, 10**9:
         monkeypatch.setattr(packing, "MANY", many)
-        found.append(attrigram.loads(text)._MODEL.grammar.statistics)
+        found.append(attrigram.loads(text).MODEL.grammars[0].statistics)
     assert found[0] == found[1]
 
 

@@ -195,7 +195,7 @@ def test_refusals(rules, reason):
 def test_modules_hold_the_chart_and_not_the_forest(text):
     module = attrigram.loads(text)
     assert list(module.ENGINES.values()) == ["chart"]
-    assert not {"_Forest", "_Earley", "_Refinement"} & vars(module).keys()
+    assert not {"Forest", "Earley", "Refinement"} & vars(module).keys()
 
 
 def test_the_rna_grammar_agrees_with_torch_struct():

@@ -24,7 +24,7 @@ class sloppy {{ n ~ normal(0, 1); errors {{ insert "c": 0.4; delete 0.001; subst
 @pytest.mark.parametrize("cyclic", ["", "cyclic"])
 @pytest.mark.parametrize("best", [1, 3])
 def test_a_search_with_few_edits_finds_what_the_whole_search_does(cyclic, best):
-    engine = attrigram.loads(TEXT.format(cyclic=cyclic, best=best), engine="forest")._MODEL
+    engine = attrigram.loads(TEXT.format(cyclic=cyclic, best=best), engine="forest").MODEL.engines[0]
     whole = type(engine)(engine.grammar, best=best).ranking
     whole.twins, whole.parser._fewest_edits = range(4), lambda _: 0
     rng = random.Random(best)

@@ -40,7 +40,7 @@ def test_a_walk_agrees_with_the_reference_and_breaks_ties_as_the_spans_do(seed):
     for record, expected in zip(case.records, case.expected):
         check_result(len(tokens_of(case.grammar, record)), expected, result := result_of(module, record))
         tree = result.tree
-        with mock.patch.object(type(module._MODEL), "packed", module._Forest.packed):
+        with mock.patch.object(type(module.MODEL.engines[0]), "packed", module.Forest.packed):
             assert result_of(module, record).tree == tree
 
 

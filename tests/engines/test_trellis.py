@@ -116,6 +116,6 @@ def test_groups_of_classes_agree_with_the_whole_trellis_and_the_forest(errors, d
     module, forest = attrigram.loads(text, engine="trellis"), attrigram.loads(text, engine="forest")
     records = [{"x": rng.uniform(-2, 2, size).tolist()} for size in [3, *rng.integers(0, 25, 30)]]
     scores = module.recognize_batch(records).log_likelihood
-    assert len(module._MODEL.groups) > 1
+    assert len(module.MODEL.engines[0].groups) > 1
     np.testing.assert_allclose(scores[:20], module.recognize_batch(records[:20]).log_likelihood, rtol=1e-10)
     np.testing.assert_allclose(scores[:1], forest.recognize_batch(records[:1]).log_likelihood, rtol=1e-10)

@@ -67,7 +67,7 @@ def test_tokens_as_records_get_the_same_answers(folder, tmp_path):
         made = records(command("tokens", model, raw))
         assert not made[0].keys() & {"image", "strokes"}
         for result, expected in zip(
-            module.recognize_batch(made), module._results(str(raw), raw.open("rb")), strict=True
+            module.recognize_batch(made), module.results_of_lines(module.MODEL, str(raw), raw.open("rb")), strict=True
         ):
             assert result.log_likelihood == pytest.approx(expected.log_likelihood, abs=0.01)
 

@@ -143,7 +143,9 @@ def test_a_module_holds_only_its_own_front_end():
     assert "front" not in module_text("grammar g\nrule S -> 'a'+")
     text = module_text(PEN)
     assert "Needs Python 3.11, numpy." in text
-    assert not any(word in text for word in ("PIL", "contourpy", "_Signal", "_Runs", "_Points", "recognize_objects"))
+    assert not any(
+        word in text for word in ("PIL", "contourpy", "class Signal", "class Runs", "class Cloud", "recognize_objects")
+    )
 
 
 def run_with_only(libraries, module, data):

@@ -8,8 +8,8 @@ import pytest
 from scipy.ndimage import gaussian_filter1d
 
 import attrigram
-from attrigram_templates.runtime.levels import _Level
-from attrigram_templates.runtime.runs import _Runs
+from attrigram_templates.runtime.front.levels import Level
+from attrigram_templates.runtime.front.runs import Runs
 from tests.front_ends.drawings import digit, heartbeat
 from tests.front_ends.helpers import last_level, string_of
 
@@ -112,8 +112,8 @@ def test_runs_in_a_batch_agree_with_a_plain_loop(shortest, is_closed):
     rng = np.random.default_rng(shortest)
     patterns = [rng.integers(0, 3, size).repeat(rng.integers(1, 4, size)).tolist() for size in rng.integers(1, 8, 300)]
     values, offsets = np.concatenate(patterns) * 1.0, np.cumsum([0, *map(len, patterns)])
-    below = _Level(offsets, {"x": values}, {}, None, is_closed)
-    level = _Runs("x", (0.5, 1.5), tuple("abc"), shortest).level(below, ())
+    below = Level(offsets, {"x": values}, {}, None, is_closed)
+    level = Runs("x", (0.5, 1.5), tuple("abc"), shortest).level(below, ())
     assert sorted(level.members) == list(range(len(values)))
     names = level.codes.repeat(np.diff(level.bounds))[np.argsort(level.members)]
     for i, pattern in enumerate(patterns):

@@ -9,7 +9,7 @@ import pytest
 
 import attrigram
 from attrigram.files import source_of
-from attrigram.loading import execute
+from attrigram.modules.loading import execute
 from attrigram.pipeline import compile_sources
 from tests.terminal import jsonl, run, write
 

@@ -12,7 +12,7 @@ def fit(text, records, **options):
 def numbers(text):
     """Each class's statistics, as its module holds them."""
     module = attrigram.loads(text)
-    engines = getattr(module._MODEL, "engines", [module._MODEL])
+    engines = module.MODEL.engines
     return dict(zip(module.CLASSES, (each for engine in engines for each in engine.grammar.statistics)))
 
 

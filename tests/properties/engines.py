@@ -10,7 +10,7 @@ import numpy as np
 
 from attrigram.automata.plan import plans
 from attrigram.files import source_of
-from attrigram.loading import execute
+from attrigram.modules.loading import execute
 from attrigram.pipeline import compile_sources
 from tests.properties.comparison import check_result, check_row
 from tests.properties.reference import tokens_of
@@ -40,12 +40,19 @@ def check_engine(case, engine, prefix=None, compilation=None):
     """One record also goes through a stream, whose running scores are checked after `prefix` tokens."""
     with noting(f"engine: {engine}"):
         compilation = compilation or compilations(str(case.grammar))[engine]
-        module, examples = execute(compilation.text), list(zip(case.records, case.expected))
-        by_columns = check_module(case.grammar, module, examples)
-        for record, expected in [] if case.grammar.lean else [e for e in examples if e[1].status != "invalid"][:1]:
-            with noting("in: stream"), noting(f"record: {json.dumps(record)}"):
-                check_stream(case.grammar, module, record, expected, [prefix])
-        return by_columns
+        with noting("form: on the shared runtime"):
+            check_form(case, execute(compilation.code.on_runtime("runtime")), prefix)
+        with noting("form: a single file"):
+            return check_form(case, execute(compilation.text), prefix)
+
+
+def check_form(case, module, prefix):
+    examples = list(zip(case.records, case.expected))
+    by_columns = check_module(case.grammar, module, examples)
+    for record, expected in [] if case.grammar.lean else [e for e in examples if e[1].status != "invalid"][:1]:
+        with noting("in: stream"), noting(f"record: {json.dumps(record)}"):
+            check_stream(case.grammar, module, record, expected, [prefix])
+    return by_columns
 
 
 def check_module(grammar, module, examples):
@@ -54,7 +61,7 @@ def check_module(grammar, module, examples):
     with noting("in: recognize"):
         check_recognize(grammar, module, examples)
     # An engine without code for columns scores a batch with the code that has just been checked.
-    has_columns = module._MODEL.fewest_for_columns < math.inf
+    has_columns = module.MODEL.fewest_for_columns < math.inf
     with noting("in: recognize_batch"):
         some, rows = (examples, ROWS) if has_columns else (examples[-2:], 1)
         by_columns = check_recognize_batch(grammar, module, some, rows)
@@ -115,4 +122,4 @@ def check_batch(grammar, batch, examples):
     for values in batch.label_index, batch.log_likelihood, batch.posterior:
         copies = values.reshape(-1, *values[last:].shape)
         assert np.allclose(copies, copies[-1], rtol=1e-8, atol=1e-7, equal_nan=True), "copies of a record differ"
-    return sum(e.winner is not None and row not in batch._settled for row, (_, e) in enumerate(examples, last))
+    return sum(e.winner is not None and row not in batch.settled for row, (_, e) in enumerate(examples, last))

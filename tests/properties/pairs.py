@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
 
-from attrigram.loading import execute
+from attrigram.modules.loading import execute
 from tests.properties.distributions import log, log_sum
 from tests.properties.engines import check_module, compilations, noting
 from tests.properties.parses import TooMany

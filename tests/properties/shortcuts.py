@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from unittest import mock
 
-from attrigram import loading
+from attrigram.modules import loading
 
 
 @contextmanager
@@ -17,8 +17,8 @@ def reusing_bytecode():
     """Python takes longer to compile a module than to test it, and most of its definitions are in other modules too."""
 
     def compile_pieces(text, *_):
-        own, mark, runtime = text.partition("\n# The runtime.")
-        pieces = re.findall(r"(?s)(?:\n@[^\n]*)*\n.*?(?=\n(?:@|def |class |_FAMILIES)|\Z)", mark + runtime)
+        own, mark, runtime = text.partition("\n# === The runtime.")
+        pieces = re.findall(r"(?s)(?:\n@[^\n]*)*\n.*?(?=\n(?:@|def |class |# ===)|\Z)", mark + runtime)
         assert "".join(pieces) == mark + runtime
         return [compile(own, "<module>", "exec"), *map(_compiled, pieces)]
 

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from attrigram import loads
+from attrigram.modules.loading import model_in
 from attrigram.report.explain.explanation import explain
 from attrigram.report.explain.page import explanation_page
 from attrigram.report.explain.text import explanation_text
@@ -19,7 +20,7 @@ approx = pytest.approx
 
 
 def explained(grammar, against=None, **record):
-    return explain(loads(grammar), "here", "1", record, against)
+    return explain(model_in(loads(grammar)), "here", "1", record, against)
 
 
 def logs(rows):
@@ -36,7 +37,7 @@ def check_sums(found):
 def check_case(case):
     module = loads(str(case.grammar))
     for record, expected in zip(case.records, case.expected):
-        found = explain(module, "here", "1", record)
+        found = explain(model_in(module), "here", "1", record)
         check_sums(found)
         if expected.winner is not None:
             winner = found.accounts[0]

@@ -10,6 +10,7 @@ from scipy import stats
 
 import attrigram
 from attrigram.files import UserError
+from attrigram.modules.loading import model_in
 from attrigram.sampling import sampler
 from attrigram.sampling.sampler import Sampler
 from tests.terminal import CHROMOSOME, ROOT, run, write
@@ -19,7 +20,7 @@ UNLIKELY = 1e-3
 
 def sample(text, count=2000, **options):
     module = attrigram.loads(f"grammar g\n{text}")
-    return module, list(Sampler(module, seed=1, **options).records(count))
+    return module, list(Sampler(model_in(module), seed=1, **options).records(count))
 
 
 def assert_follows(values, distribution):
@@ -120,7 +121,7 @@ def test_strings_come_in_proportion_to_their_likelihood(text):
 
 def test_the_chromosome_example():
     module = attrigram.load(CHROMOSOME)
-    records = list(Sampler(module, seed=1).records(2000))
+    records = list(Sampler(model_in(module), seed=1).records(2000))
     assert_shares([record["label"] for record in records], {"median": 0.4, "submedian": 0.3, "acrocentric": 0.3})
     roots = {name: [] for name in module.CLASSES}
     for record in records:
@@ -190,7 +191,7 @@ def test_records_are_valid_for_every_grammar_and_edit():
 @pytest.mark.parametrize("name", ["chromosome_runs", "cpg_bigram", "pump_hmm", "rna", "traffic_fines"])
 def test_the_examples_recognize_their_own_samples(name):
     module = attrigram.load(ROOT / "grammars" / f"{name}.asg")
-    assert_possible(module, list(Sampler(module, seed=1).records(10)))
+    assert_possible(module, list(Sampler(model_in(module), seed=1).records(10)))
 
 
 def test_only_derivations_that_end_are_drawn():

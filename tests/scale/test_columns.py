@@ -208,7 +208,7 @@ def test_a_module_takes_tables(kind):
     module, made = attrigram.loads(GRAMMAR), [record | {"at": [[1.5, 2.5]] * len(record["v"])} for record in records()]
     for i, change in enumerate([{"v": [1.0] * 3}, {"at": None}, {"symbols": None}, {"id": None}, {"symbols": "b cc"}]):
         made[i + 1] |= change
-    with mock.patch.object(module, "_batch", wraps=module._batch) as by_row:
+    with mock.patch.object(module, "batch_of", wraps=module.batch_of) as by_row:
         batch = module.recognize_batch(TABLES[kind](made))
     assert by_row.called == (kind == "pandas")
     expected = module.recognize_batch(made)

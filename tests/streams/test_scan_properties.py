@@ -68,7 +68,7 @@ def test_a_scan_finds_the_best_spans_and_agrees_with_recognize(profile, seed):
             + (b - a) * math.log(50)
             for (a, b), r in results.items()
         }
-        language = module._LANGUAGES[0]
+        language = module.MODEL.languages[0]
         is_summed = language.is_local and any(r.derivations > 1 for r in results.values())
         for is_local in {language.is_local, False}:
             language.is_local = is_local  # so that both ways to propose spans are tried
@@ -89,15 +89,15 @@ def test_a_scan_finds_the_best_spans_and_agrees_with_recognize(profile, seed):
 def test_the_best_path_is_that_of_the_heaviest_derivations(profile, seed):
     """And it is the same in one piece as in many, however little each runs up."""
     cases = (make_case(profile, seed * 100 + i) for i in range(100))
-    case, module = next((c, m) for c in cases if (m := attrigram.loads(str(c.grammar)))._LANGUAGES[0].is_local)
+    case, module = next((c, m) for c in cases if (m := attrigram.loads(str(c.grammar))).MODEL.languages[0].is_local)
     grammar, record, reference = case.grammar, cut(case.grammar, sequence(case), 0, 5), Reference(case.grammar)
-    tokens, wishes = tokens_of(grammar, record), module._Wishes(0, None, None, None, None)
+    tokens, wishes = tokens_of(grammar, record), module.ScanOptions(0, None, None, None, None)
     names = reference.names | {given.name: record[given.name] for given in grammar.givens}
 
     def path(record, logs, entry):
         with np.errstate(all="ignore"):
-            table = module._Search(module._LANGUAGES[0], record, wishes).table
-            return module._BestPath(module._LANGUAGES[0], table, logs, entry).spans().T.tolist()
+            table = module.Search(module.MODEL.languages[0], record, wishes).table
+            return module.ScanViterbi(module.MODEL.languages[0], table, logs, entry).spans().T.tolist()
 
     gains = {}
     for a, b in combinations(range(len(tokens) + 1), 2):

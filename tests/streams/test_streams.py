@@ -123,6 +123,6 @@ def test_a_lean_module_has_neither():
     module = attrigram.loads(
         "grammar g; module lean; terminal a(stream); rule S(scan) -> xs:a+ { scan = sum(xs.stream) }"
     )
-    assert not {"stream", "scan", "Stream", "_Language"} & vars(module).keys()
+    assert not {"stream", "scan", "Stream", "Language"} & vars(module).keys()
     ran = run("scan", CHROMOSOME)
     assert ran.status == 1 and "remove `module lean`" in ran.err

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 import attrigram
+from attrigram.modules.loading import model_in
 from attrigram.sampling import downwrite
 from attrigram.sampling.sampler import Sampler
 from tests.terminal import ROOT, jsonl, run, write
@@ -76,7 +77,7 @@ def test_tokens_with_a_place_are_expanded_to_their_moments(last, attributes):
         f"grammar g\ninput points(size=0) -> ball() -> {last}\nterminal t(centre[2], {attributes}) = any\n"
         f"rule S({attributes}) -> t\nshared {{ {'; '.join(f't.{n} ~ normal({values[n]}, 0.001)' for n in names)} }}"
     )
-    record = downwrite.DownWriter(module, 1).record(next(Sampler(module, 1).records(1)))
+    record = downwrite.DownWriter(model_in(module), 1).record(next(Sampler(model_in(module), 1).records(1)))
     assert record.keys() == {"id", "label", "points"}
     found = module.recognize(points=record["points"]).attributes
     assert found == pytest.approx({name: values[name] for name in names}, rel=0.05)

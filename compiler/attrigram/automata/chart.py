@@ -18,10 +18,10 @@ def build_chart(analysis: Analysis) -> tuple[None, str, str]:
     if analysis.nonlocal_factor:
         raise Unsuited(analysis.nonlocal_factor)
     # Imported here, so that the grammars of the other engines compile without loading NumPy.
-    from attrigram_templates.runtime.chart_rules import _Binarised
+    from attrigram_templates.runtime.engines.chart.rules import Binarised
 
     alternatives = [(a.name, a.rule, [item.symbol for item in a.items]) for a in grammar.alternatives]
-    form = _Binarised(alternatives, grammar.terminals)
+    form = Binarised(alternatives, grammar.terminals)
     symbols = len(form.symbols) - 1
     if symbols > FEW_SYMBOLS and form.pairs < DENSE_PAIRS_PER_SYMBOL * symbols:
         raise Unsuited(

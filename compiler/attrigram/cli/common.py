@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
@@ -14,6 +13,7 @@ from attrigram import outputs
 from attrigram.cli.terminal import unescaped
 from attrigram.diagnostics import Diagnostic, listing, suggest
 from attrigram.files import UserError, read_sources
+from attrigram.modules import LoadedModel
 
 if TYPE_CHECKING:
     from attrigram.pipeline import Compilation
@@ -61,10 +61,15 @@ def compile_files(paths: Sequence[Path], decide: DecisionRule | None = None) -> 
     return compilation
 
 
-def load_model(path: Path) -> ModuleType:
-    from attrigram.loading import execute, module_text
+def load_model(path: Path, of_any_version: bool = False) -> LoadedModel:
+    from attrigram.modules.loading import model_of, model_of_code, module_text, require_this_version
 
-    return execute(module_text(path) if path.suffix == ".py" else compile_files([path]).text)
+    if path.suffix != ".py":
+        return model_of_code(compile_files([path]).code)
+    text = module_text(path)
+    if not of_any_version:
+        require_this_version(text, str(path))
+    return model_of(text)
 
 
 def chosen_records(records: Iterable[tuple[str, str, Any]], ids: list[str] | None) -> Iterator[tuple[str, str, Any]]:

@@ -11,7 +11,7 @@ import typer
 from attrigram import outputs
 from attrigram.cli.common import Output, writing
 from attrigram.files import UserError
-from attrigram.internals import FAILURES
+from attrigram_templates.runtime.core.results import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.comparing.sides import Side
@@ -71,11 +71,11 @@ def diff_command(
 
 def _outcomes(sides: "tuple[Side, Side]", paths: list[Path]) -> "list[list[Outcome]]":
     from attrigram.data.records import data_files
-    from attrigram.loading import execute
+    from attrigram.modules.loading import model_of
     from attrigram.report.outcomes import outcomes
 
     # A pipe can be read only once. A file is read for each side, which may take other columns from a table.
-    modules, found = [execute(side.module_text) for side in sides], []
+    modules, found = [model_of(side.module_text) for side in sides], []
     pipes = [path for path in paths if not path.is_file() and not path.is_dir()]
     held = {path: [(name, list(lines)) for name, lines in data_files([path], modules)] for path in pipes}
     for module in modules:

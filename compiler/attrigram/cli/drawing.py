@@ -48,10 +48,10 @@ def draw_command(
             subject = subjects.of_module_text(api.module_text(model))
         else:
             subject = subjects.of_compilation(compile_files([model]))
-        if classes and not subject.module:
+        if classes and not subject.model:
             raise UserError(f"{model} has still to be fitted, so --class has nothing to choose from")
-        check_classes(classes or (), subject.module.CLASSES if subject.module else ())
-        records = (record for _, _, record in numbered_records(data_files(data, subject.module))) if data else None
+        check_classes(classes or (), subject.model.classes if subject.model else ())
+        records = (record for _, _, record in numbered_records(data_files(data, subject.model))) if data else None
         parts = parts or [part for part in Part if (part, suffix) != (Part.rules, ".png")]
         drawing = draw(subject, parts, records, classes or (), limit, full)
         cut = [note for each in drawing.sections for note in each.notes if "--full" in note and suffix not in _PAGES]

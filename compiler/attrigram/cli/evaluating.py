@@ -15,7 +15,7 @@ from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.diagnostics import listing
 from attrigram.files import UserError, read_sources
-from attrigram.internals import FAILURES
+from attrigram_templates.runtime.core.results import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.report.outcomes import Outcome
@@ -57,8 +57,8 @@ def eval_command(
                 sources = read_sources([model])
                 found, classes = cross_validate(sources, data_files(paths, sources), folds, seed, progress)
         else:
-            module = load_model(model)
-            found, classes = list(outcomes(module, data_files(paths, module), bool(report))), module.CLASSES
+            module = load_model(model, of_any_version=not report)
+            found, classes = list(outcomes(module, data_files(paths, module), bool(report))), list(module.classes)
         failed = [each for each in found if each.status in FAILURES]
         for each in failed[:_FAILURES_SHOWN]:
             print(f"error: {each.message}", file=sys.stderr)

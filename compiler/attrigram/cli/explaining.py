@@ -12,7 +12,7 @@ from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, check_classes, chosen_records, load_model, writing
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
 from attrigram.files import UserError
-from attrigram.internals import FAILURES
+from attrigram_templates.runtime.core.results import FAILURES
 
 _MOST_ON_A_PAGE = 100
 
@@ -48,7 +48,7 @@ def explain_command(
     # What the grammar's own Python prints must not end up in the explanation.
     with writing(output, kind, [model, *paths]) as file, redirect_stdout(sys.stderr):
         module = load_model(model)
-        check_classes([against] if against is not None else [], module.CLASSES)
+        check_classes([against] if against is not None else [], module.classes)
         records = chosen_records(numbered_records(data_files(paths, module)), ids)
         found = [explain(module, *each, against) for each in islice(records, limit or (None if ids else 1))]
         if not found:

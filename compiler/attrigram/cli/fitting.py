@@ -13,7 +13,7 @@ from attrigram.cli.common import DataFiles, Output, Scheduler, warn, writing
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
 from attrigram.files import read_sources
-from attrigram.internals import FAILURES
+from attrigram_templates.runtime.core.results import FAILURES
 
 
 class Objective(StrEnum):

@@ -14,7 +14,7 @@ from attrigram.cli.common import DataFiles, Format, ModelFile, Output, Scheduler
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.files import UserError
-from attrigram.internals import FAILURES
+from attrigram_templates.runtime.core.results import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.scale import classifying
@@ -45,7 +45,7 @@ def run_command(
     from attrigram.data.blocks import blocks_of
     from attrigram.data.extent import Extent
     from attrigram.data.results import Style
-    from attrigram.loading import text_of
+    from attrigram.modules.loading import text_of
     from attrigram.scale.classifying import Classifier
     from attrigram.scale.processes import in_processes
     from attrigram.scale.writing import write_blocks
@@ -53,8 +53,8 @@ def run_command(
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
     # What the grammar's own Python prints must not end up among the results.
     with writing(output, outputs.RESULTS, [model, *paths]) as file, redirect_stdout(sys.stderr), ExitStack() as stack:
-        module, is_watched = load_model(model), file.isatty()
-        if each_object and not hasattr(module, "recognize_objects"):
+        module, is_watched = load_model(model, of_any_version=True), file.isatty()
+        if each_object and not any(grammar.traces_images for grammar in module.grammars):
             raise UserError("--each-object needs a grammar that reads images, with `input contour(...)`")
         style = Style.of(module, format or default_format(output, is_watched), count, tree, each_object)
         classifier = Classifier(text_of(module), style)

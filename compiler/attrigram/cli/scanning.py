@@ -13,7 +13,10 @@ import typer
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, Format, ModelFile, Output, ResultFormat, default_format, load_model, writing
 from attrigram.files import UserError
-from attrigram.internals import root_attributes
+from attrigram.modules import LoadedModel
+from attrigram_templates.runtime.core.values import Refusal
+from attrigram_templates.runtime.scans.occurrences import as_tokens, check_scan_options
+from attrigram_templates.runtime.scans.search import ScanOptions
 
 
 def scan_command(
@@ -32,28 +35,29 @@ def scan_command(
     """Find patterns inside long sequences. Each line of the output is a record for another grammar."""
     from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
     from attrigram.data.results import write_csv, write_jsonl, write_table
+    from attrigram.modules.loading import exports
 
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
     with (
         writing(output, outputs.RESULTS, [model, *paths, *filter(None, [background])]) as file,
         redirect_stdout(sys.stderr),
     ):
-        module = load_model(model)
-        if not hasattr(module, "_scan"):
+        module = load_model(model, of_any_version=True)
+        if not exports(module, "scan"):
             raise UserError(f"{model} has no `scan`: remove `module lean` from its grammar, or compile it again")
-        wishes = module._Wishes(threshold, background and _read_background(background), shortest, longest, stride)
+        options = ScanOptions(threshold, background and _read_background(background), shortest, longest, stride)
         try:
-            module._check_wishes(wishes)
+            check_scan_options(options)
         except ValueError as error:
             raise typer.BadParameter(str(error)) from None
 
         def answers() -> Iterator[dict[str, Any]]:
             for place, id_, record in numbered_records(data_files(paths, module)):
-                answer = {"id": id_} | _answer(module, place, record, wishes)
+                answer = {"id": id_} | _answer(module, place, record, options)
                 statuses[answer["status"]] += 1
                 yield answer
 
-        attributes = root_attributes(module)
+        attributes = module.attributes
         format = format or default_format(output, file.isatty())
         if format is ResultFormat.csv:
             write_csv(_rows(answers()), file, attributes)
@@ -74,12 +78,12 @@ def _read_background(path: Path) -> Any:
         raise UserError(f"{path}: this is not JSON: {error}") from None
 
 
-def _answer(module: Any, place: str, record: Any, wishes: Any) -> dict[str, Any]:
+def _answer(module: LoadedModel, place: str, record: Any, options: ScanOptions) -> dict[str, Any]:
     try:
         if isinstance(record, ValueError):
             raise record
-        found = module._scan(record, wishes)
-    except (ValueError, module._Refusal) as error:
+        found = module.occurrences(record, options)
+    except (ValueError, Refusal) as error:
         status, message = ("invalid", str(error)) if isinstance(error, ValueError) else error.args
         print(f"error: {place}: {message}", file=sys.stderr)
         return {"status": status, "message": f"{place}: {message}"}
@@ -87,7 +91,7 @@ def _answer(module: Any, place: str, record: Any, wishes: Any) -> dict[str, Any]
     # The label and other single values belong to the whole sequence, so the next grammar may want them.
     kept = {key: value for key, value in record.items() if isinstance(value, str | int | float) and key != "id"}
     details = {"occurrences": [each.to_dict() for each in occurrences], "background": found.background}
-    return kept | {"status": "scanned"} | module._as_tokens(occurrences) | details  # type: ignore[no-any-return]
+    return kept | {"status": "scanned"} | as_tokens(occurrences) | details
 
 
 def _rows(answers: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,6 @@ from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_mode
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records, text_at
 from attrigram.diagnostics import GrammarError, Report, listing
 from attrigram.files import UserError, read_sources
-from attrigram.internals import engines_of
 
 _PICTURES = (".png", ".svg")
 _ROWS, _MOST_ROWS = 8, 100
@@ -74,12 +73,10 @@ def tokens_command(
 
 
 def _front(model: Path, name: str | None, records: list[Any]) -> Any:
-    from attrigram import api
     from attrigram.data import tokens
 
     if model.suffix == ".py":
-        engines = engines_of(api.load(model))
-        fronts = {key: getattr(engine.grammar, "front", None) for key, engine in engines.items()}
+        fronts: dict[str, Any] = {each.name: each.front for each in load_model(model).grammars}
         return _named(fronts, name, model)._replace(wanted=tokens.EVERYTHING)
     from attrigram.model.build import build_model
 

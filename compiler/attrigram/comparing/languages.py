@@ -7,7 +7,7 @@ from attrigram import graphs
 from attrigram.comparing.outline import Outline, Unknown
 from attrigram.comparing.prefixes import Production
 from attrigram.core.lowering import shares_of
-from attrigram_templates.runtime.channel import _Channel
+from attrigram_templates.runtime.core.channel import EditRates
 
 _NEVER_ZERO = ("normal", "student", "vonmises", "nlse", "wlse", "ulse")
 
@@ -53,7 +53,7 @@ def languages_of(outlines: list[Outline], alphabet: list[str], edits: bool = Tru
 
 
 def _language(outline: Outline, statistics: dict[str, Any], alphabet: list[str]) -> Language | None:
-    channel = _Channel(statistics.get("errors", {}), {name: (each, {}) for name, each in outline.terminals.items()})
+    channel = EditRates(statistics.get("errors", {}), {name: (each, {}) for name, each in outline.terminals.items()})
     letters = {name: _letter(name, statistics, channel, alphabet) for name in outline.terminals}
     productions: list[Production] = []
     symbols: dict[str, Hashable] = dict(letters)
@@ -77,10 +77,10 @@ def _language(outline: Outline, statistics: dict[str, Any], alphabet: list[str])
     )
 
 
-def _letter(terminal: str, statistics: dict[str, Any], channel: _Channel, alphabet: list[str]) -> Letter:
+def _letter(terminal: str, statistics: dict[str, Any], channel: EditRates, alphabet: list[str]) -> Letter:
     matched = channel.matched[terminal]
     if isinstance(matched, str):
-        matched = set(alphabet).difference(channel.alphabet if matched == "else" else ())
+        matched = sorted(set(alphabet).difference(channel.alphabet if matched == "else" else ()))
     tables = _symbol_tables(statistics, terminal)
     kept = frozenset(
         symbol

@@ -12,7 +12,7 @@ from attrigram.comparing.outline import Outline, Statement, Unknown
 from attrigram.core.lowering import is_repeat
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
-from attrigram_templates.runtime.large import _unpacked_classes
+from attrigram_templates.runtime.densities.packed import unpacked_classes
 
 _OPERATORS: dict[type, Any] = {
     ast.Add: operator.add,
@@ -21,7 +21,8 @@ _OPERATORS: dict[type, Any] = {
     ast.Div: operator.truediv,
     ast.Pow: math.pow,
 }
-_DERIVED = ("rules", "sites", "columns", "column_forms", "long_symbols")
+_DERIVED = ("rules", "sites", "columns", "column_forms", "long_symbols", "symbols", "calls_python", "needs_numpy")
+_DERIVED += ("automaton", "on_givens", "is_local", "decide")
 """The tables that are compared in another way, or follow from the others."""
 
 
@@ -30,17 +31,21 @@ def outline_module(source: Source) -> list[Outline]:
         body = ast.parse(source.text).body
         functions = {each.name: each for each in body if isinstance(each, ast.FunctionDef)}
         engines = ast.literal_eval(_assigned(body)["ENGINES"])
-        own = [name for name in functions if f"{name}_classes" in functions]
+        own = [name for name in functions if name.endswith("_grammar") and _sibling(name, "classes") in functions]
         return [_outline(*each, functions, source) for each in zip(engines, engines.values(), own, strict=True)]
     except (SyntaxError, LookupError, AttributeError, TypeError, ValueError, RecursionError):
         raise UserError(f"{source.name} is not a module as attrigram writes it: compare the grammars instead") from None
+
+
+def _sibling(function: str, part: str) -> str:
+    return f"{function.removesuffix('grammar')}{part}"
 
 
 def _outline(name: str, engine: str, function: str, functions: dict[str, ast.FunctionDef], source: Source) -> Outline:
     body, outline = functions[function].body, Outline(name, engine=engine)
     assigned = _assigned(body)
     tables = {keyword.arg: keyword.value for keyword in assigned["grammar"].keywords}
-    outline.classes = _classes(functions[f"{function}_classes"].body)
+    outline.classes = _classes(functions[_sibling(function, "classes")].body)
     outline.terminals = {key: symbols for key, (symbols, _) in _value(tables["terminals"], {}).items()}
     outline.attributes = _value(tables["attributes"], {}) if "attributes" in tables else []
     outline.columns = _value(tables["columns"], {}) if "columns" in tables else {}
@@ -60,7 +65,7 @@ def _outline(name: str, engine: str, function: str, functions: dict[str, ast.Fun
             outline.statements.append(Statement(f"let {ast.unparse(each.target)}", text, text))
     tables |= {each.arg: each.value for each in vars(body[-1])["value"].keywords if each.arg == "best"}
     outline.statements += [each for key in tables if key not in _DERIVED for each in _entries(key, tables[key])]
-    if python := functions.get(f"{function}_python"):
+    if python := functions.get(_sibling(function, "python")):
         outline.statements += python_statements(python.body[:-1])
     return outline
 
@@ -70,7 +75,7 @@ def _classes(body: list[Any]) -> dict[str, dict[str, Any]]:
     for key, node in _assigned(body).items():
         known[key] = _value(node, known)
     if isinstance(returned := body[-1].value, ast.Call):
-        classes = _unpacked_classes(*(_value(argument, known) for argument in returned.args))
+        classes = unpacked_classes(*(_value(argument, known) for argument in returned.args))
     else:
         classes = _value(returned, known)
     return {name: {key: value for key, value in own.items() if value is not None} for name, own in classes.items()}

@@ -8,7 +8,7 @@ from attrigram.comparing.grammars import outline_grammar
 from attrigram.comparing.modules import outline_module
 from attrigram.comparing.outline import Outline
 from attrigram.diagnostics import Source
-from attrigram.emit.module import render
+from attrigram.emit.module import ModelCode
 from attrigram.files import read_source, refuse_data
 from attrigram.pipeline import Compilation, compile_sources
 
@@ -44,7 +44,7 @@ class Side:
     def module_text(self) -> str:
         """With stand-ins for any `?`."""
         if self.is_unfitted:
-            return render(self.compilation.plans, self.compilation.model.decide)
+            return ModelCode.of(self.compilation.plans, self.compilation.model.decide).standalone()
         return self.source.text if self.is_module else self.compilation.text
 
     def outlines(self, as_module: bool) -> list[Outline]:

@@ -2,7 +2,7 @@
 
 from attrigram.diagnostics import Report, listing
 from attrigram.model.grammar import Channel, Grammar, Terminal
-from attrigram_templates.runtime.channel import _Channel
+from attrigram_templates.runtime.core.channel import EditRates
 
 
 def rate_name(key: tuple[str, str | None, str | None]) -> str:
@@ -31,7 +31,7 @@ def check_channels(grammar: Grammar, report: Report) -> None:
 
 def _check_rates(grammar: Grammar, channel: Channel, report: Report) -> None:
     rates = {rate_name(key): rate.value for key, rate in channel.rates.items()}
-    bound = _Channel(rates, {name: (matched(terminal), {}) for name, terminal in grammar.terminals.items()})
+    bound = EditRates(rates, {name: (matched(terminal), {}) for name, terminal in grammar.terminals.items()})
     if bound.close <= 0:
         message = f"the rates of insertion add up to {1 - bound.close:g}, so no gap ever closes"
         report.error("probability-sum", message, channel.span, "keep their sum below 1")

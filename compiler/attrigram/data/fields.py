@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from types import ModuleType
+from typing import TypeAlias
 
 from attrigram.diagnostics import Report, Source
-from attrigram.internals import grammars_of
+from attrigram.modules import LoadedModel
 
 Kind = str | int
 """`number`, `id`, or the size of a vector."""
-Reader = ModuleType | Sequence[Source] | Sequence[ModuleType] | None
-"""Who the records are for: modules, or grammars that need not be fitted."""
+Reader: TypeAlias = "LoadedModel | Sequence[Source] | Sequence[LoadedModel] | None"
+"""Who the records are for: models, or grammars that need not be fitted."""
 RAW_KEYS = ("signal", "strokes", "points", "image")
 
 
@@ -28,13 +28,13 @@ class Fields:
 def fields_of(reader: Reader) -> Fields:
     if not reader:
         return Fields(raw=list(RAW_KEYS), is_known=False)
-    fields, parts = Fields(), [reader] if isinstance(reader, ModuleType) else reader
-    for module in (part for part in parts if isinstance(part, ModuleType)):
-        fields.symbols.update(module.SYMBOLS)
-        for grammar in grammars_of(module):
+    fields, parts = Fields(), reader if isinstance(reader, Sequence) else [reader]
+    for model in (part for part in parts if not isinstance(part, Source)):
+        fields.symbols.update(model.symbols)
+        for grammar in model.grammars:
             fields.tokens |= grammar.columns
-            fields.givens |= {name: kind for name, (kind, _) in getattr(grammar, "givens", {}).items()}
-            fields.raw += grammar.front.source.keys() if getattr(grammar, "front", None) else ()
+            fields.givens |= {name: kind for name, (kind, _) in grammar.givens.items()}
+            fields.raw += grammar.front.source.keys() if grammar.front else ()
     if sources := [part for part in parts if isinstance(part, Source)]:
         _add_sources(fields, sources)
     return fields

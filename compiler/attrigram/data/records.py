@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import groupby, repeat
 from operator import itemgetter
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from attrigram.data.assembly import Assembler, Fault, Row
@@ -87,7 +86,7 @@ def data_files(paths: Sequence[Path], reader: Reader = None) -> Iterator[tuple[s
             yield from _as_files(text_records(path))
         else:
             with path.open("rb", buffering=2**16) as file:
-                has_images = not isinstance(reader, ModuleType) or "image" in fields_of(reader).raw
+                has_images = reader is None or isinstance(reader, Sequence) or "image" in fields_of(reader).raw
                 lines = json_lines(file, str(path))
                 yield str(path), with_full_paths(lines, path) if has_images else lines
 

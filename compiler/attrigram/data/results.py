@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from attrigram.diagnostics import printable, width_of
-from attrigram.internals import root_attributes
+from attrigram.modules import LoadedModel
 
 _ROWS_TO_MEASURE = 200
 _DEEPEST_INDENT = 40
@@ -149,11 +149,11 @@ class Style:
     """The keys that not every result record has."""
 
     @classmethod
-    def of(cls, module: Any, format: str, count: bool, tree: bool, position: bool) -> "Style":
-        attributes = root_attributes(module)
-        keys = [key for key in ("edits", "exact") if key in module.Result.refused("invalid", "-").to_dict()]
+    def of(cls, model: LoadedModel, format: str, count: bool, tree: bool, position: bool) -> "Style":
+        attributes = model.attributes
+        keys = model.further_keys
         extras = keys + ["derivations"] * count + ["tree"] * tree + ["object", "position"] * position
-        return cls(str(format), module.CLASSES, attributes, extras)
+        return cls(str(format), model.classes, attributes, extras)
 
     @property
     def quote(self) -> str:

@@ -1,6 +1,5 @@
 """Runs a front end by itself, with the code that modules ship: for a grammar that need not be fitted or finished."""
 
-import importlib
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from attrigram.emit.linker import runtime_names
 from attrigram.model.grammar import Step
 from attrigram.model.steps import runtime_class
-from attrigram_templates.runtime.fronts import _Front
+from attrigram_templates import runtime
+from attrigram_templates.runtime.core.values import Refusal
+from attrigram_templates.runtime.front.pipeline import Front
 
 _DIGITS = 7
 
@@ -38,11 +38,9 @@ class Unreadable(Exception):
 
 def front_of(steps: Sequence[Step]) -> Any:
     def made(step: Step) -> Any:
-        name = runtime_class(step.name)
-        home = importlib.import_module(f"attrigram_templates.runtime.{runtime_names()[name]}")
-        return getattr(home, name)(**step.values)
+        return getattr(runtime, runtime_class(step.name))(**step.values)
 
-    return _Front(made(steps[0]), tuple(map(made, steps[1:])), EVERYTHING)
+    return Front(made(steps[0]), tuple(map(made, steps[1:])), EVERYTHING)
 
 
 def read(front: Any, record: Any) -> Reading:
@@ -54,10 +52,8 @@ def read(front: Any, record: Any) -> Reading:
         return Reading(raw, front.levels([part]))
     except ValueError as error:
         raise Unreadable("invalid", str(error)) from None
-    except Exception as error:
-        if type(error).__name__ != "_Refusal":  # each module has its own
-            raise
-        raise Unreadable(*error.args) from None
+    except Refusal as refusal:
+        raise Unreadable(refusal.status, refusal.message) from None
 
 
 def token_record(front: Any, record: dict[str, Any], reading: Reading) -> dict[str, Any]:

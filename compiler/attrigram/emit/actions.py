@@ -181,7 +181,7 @@ class Actions:
                 for name in site.attributes
             ]
             self.weigh(code, site, values)
-        lines = [f"_weigh_all(scores, {densities_of(site)}, {points})" for site, points in self.lists.items()]
+        lines = [f"runtime.weigh_all(scores, {densities_of(site)}, {points})" for site, points in self.lists.items()]
         return [
             *lines,
             *code.lines,
@@ -212,7 +212,7 @@ class Actions:
         ]
         # Which path sets a variable before it is read is in the table, where a type checker does not look.
         declared = textwrap.wrap(" ".join(f"{name}=" for name in sorted(read.intersection(self.variables))), 80)
-        statements = [f"{line.replace('=', ' =')} _UNSET" for line in declared] + lines
+        statements = [f"{line.replace('=', ' =')} runtime.UNSET" for line in declared] + lines
         return with_densities([*_READER_LEGEND, f"def {READER}({signature}) -> Any:", *indent(statements), ""])
 
 

@@ -12,9 +12,9 @@ PLACES = "`R.a:2` is the place after two items of the alternative R.a, and `$` i
 STEPS = "`.` reads the token; `R.a` ends a node; `R.a>` defers that end from `[` until `]`"
 
 
-def table_code(legend: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+def table_code(legend: Sequence[str], rows: Iterable[Sequence[str]], name: str = "table") -> list[str]:
     """The statement that makes `table`. No word in it holds a space, a quote or a backslash."""
-    lines = [*map(comment, legend), 'table = """']
+    lines = [*map(comment, legend), f'{name} = """']
     for first, *words in rows:
         line = f"    {first}"
         for word in words:
@@ -26,11 +26,6 @@ def table_code(legend: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str
     return [*lines, '"""']
 
 
-def note_tail_calls(context: Context, edges: list[Edge]) -> None:
-    if any(step.kind == "defer" for edge in edges for step in edge.steps):
-        context.flags.add("_TAIL_CALLS")
-
-
 def conditions_on_columns(context: Context) -> None:
     for name, site in context.grammar.sites.items():
         if site.condition:
@@ -39,16 +34,16 @@ def conditions_on_columns(context: Context) -> None:
 
 def trellis_code(context: Context, plan: Plan) -> list[str]:
     context.needs_numpy = True
-    context.flags.add("_LAZY_ATTRIBUTES")
-    if "_TOKEN_SITES" in context.flags and not context.families <= {"categorical"}:
-        context.flags.add("_NORMAL_TOKENS")
+    densities = (density for class_ in context.grammar.classes for density in class_.statistics.densities)
+    on_tokens = (density for density in densities if density.site.owner in context.grammar.terminals)
+    if any(part.family == "normal" for density in on_tokens for part in density.components):
+        context.flags.add("HAS_NORMAL_TOKENS")
     conditions_on_columns(context)
-    return [*paths_code(context, plan.tables), "return _Trellis(grammar, table)"]
+    return [*paths_code(context, plan.tables), "return runtime.Trellis(grammar, table)"]
 
 
 def paths_code(context: Context, edges: list[Edge]) -> list[str]:
     """The table of an automaton whose paths are the derivations."""
-    note_tail_calls(context, edges)
     rows = [[*edge[:3], *(str(step) for step in edge.steps if step.kind not in ("give", "keep"))] for edge in edges]
     legend = [
         "The automaton. A row is: state, terminal, next state, steps.",

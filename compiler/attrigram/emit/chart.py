@@ -7,8 +7,5 @@ from attrigram.emit.context import Context
 
 def chart_code(context: Context, plan: Plan) -> list[str]:
     context.needs_numpy = True
-    context.flags.add("_LAZY_ATTRIBUTES")
-    if any(not alternative.items for alternative in context.grammar.alternatives):
-        context.flags.add("_EMPTY_SPANS")
     conditions_on_columns(context)
-    return ["return _Chart(grammar)"]
+    return ["return runtime.Chart(grammar)"]

@@ -7,10 +7,26 @@ from attrigram.core.liveness import Liveness, scored_rules
 from attrigram.emit import packing
 from attrigram.emit.layout import Names, quote
 from attrigram.emit.printers import ColumnPrinter, NotColumnar, ScalarPrinter, can_raise
+from attrigram.emit.runtime_source import exported_names
 from attrigram.model.expressions import Expr
 from attrigram.model.grammar import Constant, Grammar
 
-_FIXED_NAMES = ("math", "np", "sys", "v", "e0", "e1", "e2", "Any", "grammar", "classes", "general", "python", "table")
+_FIXED_NAMES = (
+    "math",
+    "runtime",
+    "automaton",
+    "SYMBOLS",
+    "v",
+    "e0",
+    "e1",
+    "e2",
+    "Any",
+    "grammar",
+    "classes",
+    "general",
+    "python",
+    "table",
+)
 _FIXED_LOCALS = ("scores", "total", "action", "state", "states", "weight", "view", "views", "symbol", "symbols")
 _MORE_LOCALS = (
     "position",
@@ -32,14 +48,14 @@ _MORE_LOCALS = (
 
 
 class Context:
-    def __init__(self, grammar: Grammar, decide: str) -> None:
+    def __init__(self, grammar: Grammar, decide: str, has_streams: bool = False) -> None:
         self.grammar, self.decide = grammar, decide
-        self.names = Names([*_FIXED_NAMES, *_FIXED_LOCALS, *_MORE_LOCALS])
+        self.has_streams = has_streams
+        self.names = Names([*_FIXED_NAMES, *_FIXED_LOCALS, *_MORE_LOCALS, *exported_names()])
         self.constants = {name: self.names(name, ("let", name)) for name in grammar.constants}
         self.used_constants: set[str] = set()
         self.scored_rules = scored_rules(grammar)
         self.flags: set[str] = set()
-        self.families: set[str] = set()
         self.needs_numpy = grammar.input is not None or bool(grammar.measured)
         self.measured: list[str] = []
         self.column_forms: dict[tuple[str, str], str] = {}
@@ -50,6 +66,13 @@ class Context:
     def inlined(self) -> Liveness:
         """What an engine that runs the rules in its loop has to compute."""
         return Liveness(self.grammar, reported=True)
+
+    @cached_property
+    def python_functions(self) -> list[str]:
+        """Those of the author's functions that are called."""
+        expressions = [expr for alternative in self.grammar.alternatives for expr in alternative.equations.values()]
+        expressions += self.grammar.rejections.values()
+        return sorted({part.value for expr in expressions for part in expr.walk() if part.op == "python"})
 
     def naming(self, value: Callable[[Expr], str]) -> Callable[[Expr], str]:
         """Completes a way to name attributes and givens with the names of constants and of the author's Python."""
@@ -67,7 +90,7 @@ class Context:
 
     def function(self, expr: Expr) -> str:
         text = f"lambda v: {self.scalar(expr)}"
-        return f"_vector_rule({expr.type.size}, {text})" if expr.type.is_vector and can_raise(expr) else text
+        return f"runtime.vector_rule({expr.type.size}, {text})" if expr.type.is_vector and can_raise(expr) else text
 
     def on_columns(self, key: tuple[str, str], expr: Expr) -> None:
         """Notes that an expression also runs on columns, where its form may differ."""

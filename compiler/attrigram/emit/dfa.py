@@ -10,7 +10,7 @@ from attrigram.automata.regular import Edge, Step
 from attrigram.core.liveness import Liveness, root_reads
 from attrigram.core.lowering import is_loop
 from attrigram.emit.actions import READER, Actions, dispatch, inherits
-from attrigram.emit.automaton import PLACES, STEPS, conditions_on_columns, note_tail_calls, table_code
+from attrigram.emit.automaton import PLACES, STEPS, conditions_on_columns, table_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import indent, literal, quote, tuple_of
 from attrigram.model.grammar import Alternative, Grammar
@@ -20,8 +20,6 @@ _NO_ACTION = "-"
 
 def dfa_code(context: Context, plan: Plan) -> list[str]:
     dfa: Dfa = plan.tables
-    note_tail_calls(context, dfa.edges)
-    context.flags |= {"_LOOKAHEAD"} if dfa.needs_lookahead else set()
     names, function = [_NO_ACTION] * len(dfa.edges), list[str]()
     if not inherits(context) or (not dfa.recursion.written and _inherits_from_the_left(context)):
         names, function = _Inliner(context, dfa).write()
@@ -35,7 +33,7 @@ def dfa_code(context: Context, plan: Plan) -> list[str]:
         f"Steps: {STEPS}.",
     ]
     options = [READER] * bool(function) + _column_options(context, dfa)
-    return [*table_code(legend, rows), *function, f"return _Dfa({', '.join(['grammar', 'table', *options])})"]
+    return [*table_code(legend, rows), *function, f"return runtime.Dfa({', '.join(['grammar', 'table', *options])})"]
 
 
 def _inherits_from_the_left(context: Context) -> bool:
@@ -73,11 +71,11 @@ def _runs_on_columns(context: Context, dfa: Dfa, live: Liveness) -> bool:
     """Batches evaluate all nodes of a rule at once, so a scored value must not come from a recursion."""
     grammar = context.grammar
     needs_nodes = bool(live.equations or context.scored_rules)
-    if "_PYTHON" in context.flags or (needs_nodes and (dfa.recursion.written or _ends_twice(dfa.edges))):
+    if context.python_functions or (needs_nodes and (dfa.recursion.written or _ends_twice(dfa.edges))):
         return False
     if needs_nodes and _repeat_inherits_in_several_places(grammar, live):
         return False
-    context.flags |= {"_NODE_COLUMNS"} if needs_nodes else set()
+    context.flags |= {"HAS_NODE_COLUMNS"} if needs_nodes else set()
     conditions_on_columns(context)
     for alternative in grammar.alternatives:
         for target, expr in alternative.equations.items():

@@ -25,8 +25,6 @@ def finite_code(context: Context, plan: Plan) -> list[str]:
 
     Strings whose code differs only in positions and numbers share a function, so a new one often adds only its row.
     """
-    if not _only_probabilities_rule_out(context) or not all(derivation.symbols for derivation in plan.tables):
-        context.flags.add("_FACTORS")
     expressions = (expr for alternative in context.grammar.alternatives for expr in alternative.equations.values())
     named = {part.text for expr in expressions for part in expr.walk() if _is_named(part)}
     groups: dict[tuple[str, tuple[Body | None, ...]], dict[Derivation, list[list[str]]]] = {}
@@ -54,7 +52,7 @@ def finite_code(context: Context, plan: Plan) -> list[str]:
             for derivation, call in zip(members, calls):
                 readers[derivation].append(call)
     rows = [f"{_key(derivation)}: [{', '.join(calls)}]," for derivation, calls in readers.items()]
-    opening = "return _Finite(grammar, {  # the code for each string; a second entry is for NumPy columns"
+    opening = "return runtime.Finite(grammar, {  # the code for each string; a second entry is for NumPy columns"
     return [*with_densities(functions), "", *block(opening, rows, "})")]
 
 
@@ -64,10 +62,8 @@ def _bodies(context: Context, derivation: Derivation) -> list[list[str] | None]:
     try:
         columns = _Straight(context, derivation, True).lines()
     except NotColumnar:
-        context.flags.add("_FACTORS")
         return [scalar, None]
-    imports = ["import numpy as np", ""] * any("np." in line for line in columns)
-    return [scalar] if columns == scalar else [scalar, imports + columns]
+    return [scalar] if columns == scalar else [scalar, columns]
 
 
 def _is_named(expr: Expr) -> bool:
@@ -81,16 +77,6 @@ def _spelled(derivation: Derivation) -> str:
 def _key(derivation: Derivation) -> str:
     is_plain = all(len(symbol) == 1 and not symbol.isspace() for symbol in derivation.symbols)
     return quote("".join(derivation.symbols)) if is_plain else literal(derivation.symbols)
-
-
-def _only_probabilities_rule_out(context: Context) -> bool:
-    """With sums of values that every token has, scored by normals, a module needs no code to find another cause."""
-    expressions = [expr for alternative in context.grammar.alternatives for expr in alternative.equations.values()]
-    attributes = [
-        attribute for terminal in context.grammar.terminals.values() for attribute in terminal.attributes.values()
-    ]
-    is_total = not any(map(can_raise, expressions)) and all(attribute.defined for attribute in attributes)
-    return is_total and context.flags <= {"_MIXTURES", "_HIDDEN"} and context.families <= {"normal", "normal_pair"}
 
 
 @dataclass(eq=False)
@@ -147,8 +133,10 @@ class _Straight:
 
     def input(self, text: str, attribute: Attribute, defaults: bool) -> str:
         if attribute.default and defaults:
-            return f"_or_default({text}, {default_value(self.context, attribute)})"
-        return text if attribute.defined and not attribute.default else f"_or_default({text}, {missing(attribute)})"
+            return f"runtime.or_default({text}, {default_value(self.context, attribute)})"
+        return (
+            text if attribute.defined and not attribute.default else f"runtime.or_default({text}, {missing(attribute)})"
+        )
 
     def run(self) -> None:
         grammar, code = self.grammar, self.code

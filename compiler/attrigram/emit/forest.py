@@ -12,13 +12,12 @@ from attrigram.model.grammar import ROOT
 
 def forest_code(context: Context, plan: Plan) -> list[str]:
     grammar = context.grammar
-    context.flags.add("_LAZY_ATTRIBUTES")
     if grammar.best:
-        context.flags.add("_BEST_K")
-        return [f"return _Forest(grammar, best={grammar.best})"]
+        context.flags.add("HAS_BEST_K")
+        return [f"return runtime.Forest(grammar, best={grammar.best})"]
     if not context.scored_rules and not any(site.owner == ROOT for site in grammar.sites.values()):
-        return ["return _Forest(grammar)"]
-    context.flags.add("_REFINES")
+        return ["return runtime.Forest(grammar)"]
+    context.flags.add("HAS_REFINEMENT")
     root = root_reads(grammar) + [SCORE] * bool(context.scored_rules)
     lines = ["grammar,", f"root={literal(root)},"]
     reads, needs = score_dependencies(grammar)
@@ -26,5 +25,5 @@ def forest_code(context: Context, plan: Plan) -> list[str]:
         rows = [f"{quote(key)}: {literal(row)}," for key, row in table.items()]
         lines += block(f"{name}={{", rows, "},") if rows else []
     if plan.tables:
-        return [*paths_code(context, plan.tables), *block("return _Walker(", [*lines, "table=table,"], ")")]
-    return block("return _Forest(", lines, ")")
+        return [*paths_code(context, plan.tables), *block("return runtime.Walker(", [*lines, "table=table,"], ")")]
+    return block("return runtime.Forest(", lines, ")")

@@ -8,13 +8,13 @@ from attrigram.model.steps import STEPS, runtime_class
 def front_code(front: Input) -> list[str]:
     source, *stages = map(_step, front.steps)
     lines = [f"source={source},", *block("stages=(", [f"{stage}," for stage in stages], "),")]
-    return block("front=_Front(", [*lines, f"wanted={literal(_wanted(front))},"], "),")
+    return block("front=runtime.Front(", [*lines, f"wanted={literal(_wanted(front))},"], "),")
 
 
 def _step(step: Step) -> str:
     parameters = STEPS[step.name].parameters
     given = [name for name, value in step.values.items() if name in step.arguments or value != parameters[name].default]
-    return f"{runtime_class(step.name)}({', '.join(f'{name}={literal(step.values[name])}' for name in given)})"
+    return f"runtime.{runtime_class(step.name)}({', '.join(f'{name}={literal(step.values[name])}' for name in given)})"
 
 
 def _wanted(front: Input) -> tuple[str, ...]:

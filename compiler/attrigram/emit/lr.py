@@ -21,7 +21,7 @@ def lr_code(context: Context, plan: Plan) -> list[str]:
     ]
     function = [] if inherits(context) else _reader(context)
     arguments = ["grammar", "table"] + [READER] * bool(function)
-    return [*table_code(legend, rows), *function, f"return _Lr({', '.join(arguments)})"]
+    return [*table_code(legend, rows), *function, f"return runtime.Lr({', '.join(arguments)})"]
 
 
 def _reader(context: Context) -> list[str]:

@@ -8,14 +8,14 @@ from attrigram.model.summaries import SUMMARIES
 
 def measures_code(context: Context) -> list[str]:
     entries = [f"{quote(name)}: {_equation(context, name, e)}," for name, e in context.grammar.measured.items()]
-    return block("measured=_Measures({", entries, "}),") if entries else []
+    return block("measured=runtime.Measures({", entries, "}),") if entries else []
 
 
 def _equation(context: Context, name: str, expr: Expr) -> str:
     if expr.op == "summary":
         arguments = "".join(f", {key}={literal(value)}" for key, value in expr.value.items())
-        return f"_summary({SUMMARIES[expr.text].function}{arguments})"
+        return f"runtime.summary_of(runtime.{SUMMARIES[expr.text].function}{arguments})"
     if expr.op == "dot":
-        return f"_dot({context.scalar(expr.args[0])}, {literal([part.value for part in expr.args[1:]])})"
+        return f"runtime.dot_product({context.scalar(expr.args[0])}, {literal([part.value for part in expr.args[1:]])})"
     context.on_columns(("measure", name), expr)
     return context.function(expr)

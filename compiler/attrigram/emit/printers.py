@@ -78,7 +78,7 @@ class ScalarPrinter:
             strength = _AND if expr.op == "and" else _OR
             return Code(f" {expr.op} ".join(self.known(arg).at(strength) for arg in expr.args), strength)
         raises_instead = expr.op in ("compare", "not", "floor") and not expr.type.is_vector
-        return self.code(expr) if expr.defined or raises_instead else Code(f"_known({self(expr)})")
+        return self.code(expr) if expr.defined or raises_instead else Code(f"runtime.or_raise({self(expr)})")
 
     def code(self, expr: Expr) -> Code:
         op, args = expr.op, expr.args
@@ -94,7 +94,9 @@ class ScalarPrinter:
                 "{" + ", ".join(f"{self(key)}: {self(value)}" for key, value in zip(args[::2], args[1::2])) + "}"
             )
         if op == "python":
-            return Code(f"_call({', '.join([self.name(expr), quote(expr.value), *map(self.condition, args)])})")
+            return Code(
+                f"runtime.call_python({', '.join([self.name(expr), quote(expr.value), *map(self.condition, args)])})"
+            )
         if op == "index":
             return Code(f"{self.known(args[0]).at(_ATOM)}[{self(args[1])}]")
         if op == "as":
@@ -105,10 +107,14 @@ class ScalarPrinter:
 
     def conversion(self, expr: Expr, value: Expr) -> Code:
         if expr.type.is_vector:
-            return self.code(value) if value.type.is_vector else Code(f"_as_vector({self(value)}, {expr.type.size})")
+            return (
+                self.code(value)
+                if value.type.is_vector
+                else Code(f"runtime.as_vector({self(value)}, {expr.type.size})")
+            )
         if value.type.is_numeric:
             return Code(f"{self.code(value).at(_SUM)} + {'0.0' if expr.type == NUMBER else '0'}", _SUM)
-        return Code(f"_as_{'id' if expr.type == ID else expr.type.kind}({self(value)})")
+        return Code(f"runtime.as_{'id' if expr.type == ID else expr.type.kind}({self(value)})")
 
     def logic(self, expr: Expr) -> Code:
         first, *rest = expr.args
@@ -127,7 +133,7 @@ class ScalarPrinter:
         names = [f"e{i}" for i in range(len(expr.args))]
         elements = tuple(Expr("ref", NUMBER, value=name, defined=arg.defined) for name, arg in zip(names, expr.args))
         body = ScalarPrinter(lambda element: element.value)(Expr(expr.op, NUMBER, elements))
-        return Code(f"_each(lambda {', '.join(names)}: {body}, {', '.join(map(self, expr.args))})")
+        return Code(f"runtime.by_element(lambda {', '.join(names)}: {body}, {', '.join(map(self, expr.args))})")
 
     def arithmetic(self, expr: Expr) -> Code:
         op, args = expr.op, operands(expr)
@@ -174,7 +180,7 @@ class ColumnPrinter(ScalarPrinter):
 
     def tested(self, text: str, *operands: Expr, strength: int = _ATOM) -> Code:
         doubtful = [self(operand) for operand in operands if not operand.defined]
-        return Code(f"_unless_undefined({text}, {', '.join(doubtful)})") if doubtful else Code(text, strength)
+        return Code(f"runtime.unless_undefined({text}, {', '.join(doubtful)})") if doubtful else Code(text, strength)
 
     def table(self, expr: Expr) -> str:
         if not (expr.is_constant and expr.defined):
@@ -184,10 +190,10 @@ class ColumnPrinter(ScalarPrinter):
     def index(self, items: Expr, key: Expr, expr: Expr) -> Code:
         if key.op == "const" and items.op in ("ref", "given") and items.type.is_vector:
             element = f"{self(items)}[{key.value}]"
-            return Code(element if items.defined else f"_unless_undefined({element}, *{self(items)})")
+            return Code(element if items.defined else f"runtime.unless_undefined({element}, *{self(items)})")
         if not (expr.type.is_numeric and key.type.is_discrete):
             raise NotColumnar
-        return Code(f"_look_up({self.table(items)}, {self(key)})")
+        return Code(f"runtime.look_up({self.table(items)}, {self(key)})")
 
     def conversion(self, expr: Expr, value: Expr) -> Code:
         if not (value.type.is_numeric or value.type.is_vector):
@@ -201,11 +207,12 @@ class ColumnPrinter(ScalarPrinter):
         if not (expr.type.is_numeric or expr.type.is_vector) or not first.type.is_numeric:
             raise NotColumnar
         if expr.op == "not":
-            return self.tested(f"np.logical_not({self(first)})", first)
+            return self.tested(f"runtime.np.logical_not({self(first)})", first)
         if expr.op != "if":
             # The first operand is printed once, or a chain of them would double in size at each link.
-            return Code(f"_{expr.op}({self(first)}, {self(rest[0])})")
-        return Code(f"{'np.where' if first.defined else '_choose'}({self(first)}, {self(rest[0])}, {self(rest[1])})")
+            return Code(f"runtime.{expr.op}_columns({self(first)}, {self(rest[0])})")
+        choose = "runtime.np.where" if first.defined else "runtime.choose_columns"
+        return Code(f"{choose}({self(first)}, {self(rest[0])}, {self(rest[1])})")
 
     def comparison(self, expr: Expr) -> Code:
         links = []
@@ -213,7 +220,7 @@ class ColumnPrinter(ScalarPrinter):
             raise NotColumnar
         for op, left, right in zip(expr.value, expr.args, expr.args[1:]):
             if op.endswith("in") and left.type.kind != "list" and right.type.kind in ("list", "dict"):
-                found = f"_look_up(dict.fromkeys({self.table(right)}, 1), {self(left)})"
+                found = f"runtime.look_up(dict.fromkeys({self.table(right)}, 1), {self(left)})"
                 links.append(self.tested(f"{found} {'==' if op == 'in' else '!='} 1", left, strength=_COMPARISON))
             elif all(side.type.is_numeric or (op in ("==", "!=") and side.type.is_discrete) for side in (left, right)):
                 text = f"{self.code(left).at(_SUM)} {op} {self.code(right).at(_SUM)}"
@@ -221,13 +228,13 @@ class ColumnPrinter(ScalarPrinter):
                 links.append(
                     Code(text, _COMPARISON)
                     if is_plain
-                    else Code(f"_comparison({self(left)}, {quote(op)}, {self(right)})")
+                    else Code(f"runtime.compare_columns({self(left)}, {quote(op)}, {self(right)})")
                 )
             else:
                 raise NotColumnar
         code = links[0]
         for link in links[1:]:
-            code = Code(f"_and({code.text}, {link.text})")
+            code = Code(f"runtime.and_columns({code.text}, {link.text})")
         return code
 
     def by_element(self, expr: Expr) -> Code:
@@ -241,13 +248,13 @@ class ColumnPrinter(ScalarPrinter):
         if op in ("+", "-", "*", "neg", "abs") or _divides_by_constant(expr):
             return super().arithmetic(Expr(op, expr.type, args))
         if len(args) == 1 and op in ("sum", "min", "max", "norm"):
-            reduced = f"np.{'hypot.reduce' if op == 'norm' else op}({self(args[0])}, axis=0)"
+            reduced = f"runtime.np.{'hypot.reduce' if op == 'norm' else op}({self(args[0])}, axis=0)"
             return Code(
-                reduced if args[0].defined else f"_unless_undefined({reduced}, *{self.code(args[0]).at(_ATOM)})"
+                reduced if args[0].defined else f"runtime.unless_undefined({reduced}, *{self.code(args[0]).at(_ATOM)})"
             )
         hidden = {"/": args[1:], "**": () if _is_small_power(expr) else args}.get(op, args)
         hides = op in (*_UFUNCS, "exp") and not all(arg.defined for arg in hidden)
-        function = f"np.{_UFUNCS.get(op, op)}"
+        function = f"runtime.np.{_UFUNCS.get(op, op)}"
         if hides or len(args) > 2:
-            return Code(f"_strictly({function}, {', '.join(map(self, args))})")
+            return Code(f"runtime.strictly({function}, {', '.join(map(self, args))})")
         return Code(f"{function}({', '.join(map(self, args))})")

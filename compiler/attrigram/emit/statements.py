@@ -23,34 +23,39 @@ class Statements:
             self.lines += [line] * (line != f"{name} = {name}")
         else:
             undefined = f"[math.nan] * {expr.type.size}" if expr.type.is_vector else "math.nan"
-            undefined = "_NEITHER" if expr.type == BOOL else undefined
-            self.lines += ["try:", *indent([line]), "except _UNDEFINED:", *indent([f"{name} = {undefined}"])]
+            undefined = "runtime.NEITHER" if expr.type == BOOL else undefined
+            self.lines += [
+                "try:",
+                *indent([line]),
+                "except runtime.UNDEFINED_ERRORS:",
+                *indent([f"{name} = {undefined}"]),
+            ]
 
     def guard(self, expr: Expr) -> None:
         if self.columns:
-            self.lines.append(f"_require(scores, {self.print(expr)})")
+            self.lines.append(f"runtime.require_columns(scores, {self.print(expr)})")
         elif not can_raise(expr):
             self.lines += [
-                f"if not _holds({self.print(expr)}):" if not expr.defined else f"if not ({self.print(expr)}):",
+                f"if not runtime.is_true({self.print(expr)}):" if not expr.defined else f"if not ({self.print(expr)}):",
                 "    return None",
             ]
         else:
             self.assign("applies", expr)
-            self.lines += ["if not _holds(applies):", "    return None"]
+            self.lines += ["if not runtime.is_true(applies):", "    return None"]
 
     def weigh(self, site: Site, point: str, condition: Expr | None, points: str = "") -> None:
         """Scores a point now, or adds it to the list `points` to be scored with the others."""
         densities = densities_of(site)
-        line = f"{points}.append({point})" if points else f"_weigh(scores, {densities}, {point})"
+        line = f"{points}.append({point})" if points else f"runtime.weigh(scores, {densities}, {point})"
         if condition is None:
             self.lines.append(line)
         elif self.columns:
-            self.lines.append(f"_weigh_where(scores, {densities}, {point}, {self.print(condition)})")
+            self.lines.append(f"runtime.weigh_where(scores, {densities}, {point}, {self.print(condition)})")
         elif condition.defined:
             self.lines += [f"if {self.print(condition)}:", *indent([line])]
         else:
             self.assign("applies", condition)
-            self.lines.append(f"_weigh_if(scores, {densities}, {point}, applies)")
+            self.lines.append(f"runtime.weigh_if(scores, {densities}, {point}, applies)")
 
 
 def point(values: list[tuple[Attribute, str]]) -> str:

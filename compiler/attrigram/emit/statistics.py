@@ -25,7 +25,7 @@ def classes_code(context: Context) -> list[str]:
     is_packed = sum(packing.count(_plain(context, entry)) for entry in entries.values()) > packing.MANY
     means = [c.parameters.get("mean") for each in classes for e in each.values() if isinstance(e, list) for c in e]
     if sum(mean.expr.type.size for mean in means if mean and mean.expr.type.size > 2) > _FEWEST_FOR_BANKS:
-        context.flags.add("_BANKS")
+        context.flags.add("HAS_NORMAL_BANKS")
 
     def printed(entries: _Entries) -> dict[str, list[str]]:
         if is_packed:
@@ -51,7 +51,7 @@ def _packed_code(context: Context, blocks: list[tuple[str, dict[str, list[str]]]
         for name, own in blocks
     ]
     named = [f"{quote(name)}: {code}," for name, code in context.constants.items() if name in context.used_constants]
-    constants = block("return _unpacked_classes({", named, "}, ")
+    constants = block("return runtime.unpacked_classes({", named, "}, ")
     return [*constants[:-1], *packing.string(constants[-1], packing.listed("[", items, "]"), ")")]
 
 
@@ -70,11 +70,8 @@ def _entries(context: Context, statistics: Statistics, sites: set[str]) -> _Entr
     for density in statistics.all_densities:
         if density.site.name in sites:
             entries[density.site.name] = density.components
-            context.families |= {family_of(component, context.decide) for component in density.components}
-            context.flags |= {"_MIXTURES"} if len(density.components) > 1 else set()
             if density.power:
                 entries[f"{density.site.name} power"] = density.power
-                context.flags.add("_POWERS")
     if statistics.baseline and context.grammar.reads_surprise:
         entries["surprise()"] = statistics.baseline
     if channel := statistics.channel:

@@ -1,14 +1,16 @@
 """The grammar itself as data: its terminals, its rules with their equations, and what its densities score."""
 
 import textwrap
+from keyword import iskeyword
 
 from attrigram.core.edits import matched
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
 from attrigram.emit.inputs import front_code
-from attrigram.emit.layout import block, comment, literal, quote
-from attrigram.model.grammar import INSERTED, SPAN, Alternative, Attribute, Grammar, Site
-from attrigram.model.inputs import points_or_raw
+from attrigram.emit.layout import block, comment, indent, literal, quote
+from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Site
+
+_PYTHON_TYPES = {"number": "float", "integer": "int", "id": "int | str", "text": "str", "bool": "bool"}
 
 
 def scored_symbols(grammar: Grammar) -> list[str]:
@@ -25,52 +27,51 @@ def scored_symbols(grammar: Grammar) -> list[str]:
     return list(dict.fromkeys(symbols))
 
 
-def features(grammar: Grammar, decide: str) -> set[str]:
-    """The flags of runtime/features.py that the grammar sets, whatever its engine."""
-    inputs = [a for t in grammar.terminals.values() for n, a in t.attributes.items() if n != "symbol"]
-    inputs += grammar.givens.values()
-    inner = [attribute for rule in grammar.rules.values() for attribute in rule.attributes.values()]
-    expressions = [expr for alternative in grammar.alternatives for expr in alternative.equations.values()]
+def features(grammar: Grammar) -> set[str]:
+    """The flags of runtime/flags.py that the grammar sets, whatever its engine."""
+    attributes = [attribute for rule in grammar.rules.values() for attribute in rule.attributes.values()]
+    source = grammar.input.steps[0].name if grammar.input else None
     found = {
-        "_CYCLIC": grammar.cyclic,
-        "_ERRORS": grammar.channels,
-        "_GAPS": any(attribute.may_be_missing for attribute in inputs),
-        "_GIVENS": grammar.givens or points_or_raw(grammar),
-        "_GUARDS": any(alternative.guards for alternative in grammar.alternatives),
-        "_HIDDEN": any(not rule.spelling for rule in grammar.rules.values()),
-        "_IDS": any(attribute.type.is_discrete for attribute in inputs),
-        "_IMAGES": grammar.input and grammar.input.steps[0].name == "contour",
-        "_INHERITED": any(attribute.inherited for attribute in inner),
-        "_INK": grammar.input and grammar.input.steps[0].name == "points",
-        "_INPUT": grammar.input,
-        "_LEAST_SQUARES": decide != "bayes",
-        "_LONG_SYMBOLS": any(len(symbol) > 1 for symbol in scored_symbols(grammar)),
-        "_MEASURED": grammar.measured,
-        "_POINTS_OR_RAW": points_or_raw(grammar),
-        "_PYTHON": any(expr.calls_python for expr in [*expressions, *grammar.rejections.values()]),
-        "_REJECTS": grammar.rejections,
-        "_SPANS": any(key.endswith(SPAN) for expr in expressions for key in expr.reads),
-        "_SPELLINGS": _spellings(grammar) or any(not name.isidentifier() for name in grammar.terminals),
-        "_SURPRISE": grammar.reads_surprise,
-        "_TOKEN_SITES": any(site.owner in grammar.terminals for site in grammar.sites.values()),
-        "_VECTORS": any(attribute.type.is_vector for attribute in inputs + inner),
-        "_WILDCARDS": any(terminal.wildcard for terminal in grammar.terminals.values()),
+        "HAS_ERRORS": grammar.channels,
+        "HAS_FRONT_ENDS": source,
+        "HAS_IMAGES": source == "contour",
+        "HAS_INHERITED": any(attribute.inherited for attribute in attributes),
+        "HAS_MEASURES": grammar.measured,
+        "HAS_REJECTS": grammar.rejections,
+        "HAS_ROTATIONS": grammar.cyclic,
+        "HAS_SIGNALS": source == "signal",
     }
     return {flag for flag, value in found.items() if value}
 
 
-def grammar_code(context: Context, has_gaps: bool) -> list[str]:
-    """The statement that makes `grammar`. `has_gaps` is for the module: its sites then say what may be missing."""
+def attributes_type(grammars: list[Grammar]) -> list[str]:
+    """The type of `result.attributes`. A value that is undefined is None there."""
+    types: dict[str, dict[str, None]] = {}
+    for name, attribute in (each for grammar in grammars for each in grammar.start.attributes.items()):
+        type_ = "list[float]" if attribute.type.is_vector else _PYTHON_TYPES[attribute.type.kind]
+        types.setdefault(name, {}).update(dict.fromkeys([*type_.split(" | "), *["None"] * (not attribute.defined)]))
+    fields = {name: " | ".join(parts) for name, parts in types.items()}
+    if all(name.isidentifier() and not iskeyword(name) and not name.startswith("__") for name in fields):
+        lines = [f"{name}: {type_}" for name, type_ in fields.items()]
+        return ["class Attributes(TypedDict):", *indent(lines or ['"""The root has none."""'])]
+    lines = [f"{quote(name)}: {type_}," for name, type_ in fields.items()]
+    return block('Attributes = TypedDict("Attributes", {', lines, "})")
+
+
+def grammar_code(context: Context, further: list[str]) -> list[str]:
+    """The statement that makes `grammar`, with some further arguments."""
     grammar = context.grammar
     terminals = [
         f"{quote(name)}: ({literal(matched(terminal))}, {_defaults(context, terminal.attributes)}),"
         for name, terminal in grammar.terminals.items()
     ]
     givens = [f"{quote(n)}: ({_kind(a)}, {_default(context, a)})," for n, a in grammar.givens.items()]
-    sites = [f"{quote(name)}: {_site(context, site, has_gaps)}," for name, site in grammar.sites.items()]
+    sites = [f"{quote(name)}: {_site(context, site)}," for name, site in grammar.sites.items()]
     rejections = [f"{quote(text)}: {context.function(expr)}," for text, expr in grammar.rejections.items()]
     lines = [
+        f"{quote(grammar.name)},",
         "classes,",
+        "symbols=SYMBOLS,",
         *(front_code(grammar.input) if grammar.input else ()),
         f"terminals={{{' '.join(terminals)[:-1]}}},",
     ]
@@ -81,13 +82,21 @@ def grammar_code(context: Context, has_gaps: bool) -> list[str]:
     lines += [f"attributes={literal(list(grammar.start.attributes))},"] if grammar.start.attributes else []
     rules = [line for alternative in grammar.alternatives for line in _alternative(context, alternative)]
     lines += _table("rules", "Rule.alternative: (items, equations)", rules)
-    lines += _table("sites", 'what densities score: (the symbol, or "" for the root; attributes; condition)', sites)
+    lines += (
+        _table("sites", 'what densities score: (the symbol, or "" for the root; attributes; condition)', sites)
+        if sites
+        else []
+    )
     lines += block("rejections={", rejections, "},") if rejections else []
     lines += [f"spellings={literal(_spellings(grammar))},"] if _spellings(grammar) else []
-    lines += ["long_symbols=True,"] if "_LONG_SYMBOLS" in context.flags else []
+    lines += ["long_symbols=True,"] if any(len(symbol) > 1 for symbol in scored_symbols(grammar)) else []
     lines += ["cyclic=True,"] if grammar.cyclic else []
     lines += ["column_forms=column_forms,"] if context.column_forms else []
-    return block("grammar = _Grammar(", lines, ")")
+    lines += [f"decide={quote(context.decide)},"] if context.decide != "bayes" else []
+    lines += ["calls_python=True,"] if context.python_functions else []
+    lines += ["needs_numpy=True,"] if context.needs_numpy and "HAS_NORMAL_BANKS" in context.flags else []
+    lines += further
+    return block("grammar = runtime.Grammar(", lines, ")")
 
 
 def _table(keyword: str, legend: str, rows: list[str]) -> list[str]:
@@ -141,14 +150,12 @@ def _alternative(context: Context, alternative: Alternative) -> list[str]:
     return [title, entry] if alternative.label == "stop" else [entry]
 
 
-def _site(context: Context, site: Site, has_gaps: bool) -> str:
+def _site(context: Context, site: Site) -> str:
     parts = [quote(site.owner), literal(list(site.attributes))]
     if site.condition:
         parts.append(context.function(site.condition))
-    if has_gaps:
-        attributes = [context.grammar.attributes_of(site.owner)[name] for name in site.attributes]
-        gaps = [site.owner == INSERTED or a.may_be_missing for a in attributes for _ in range(a.type.size or 1)]
-        if len(gaps) > 1 and (any(gaps) or context.grammar.channels) and context.decide == "bayes":
-            context.families.add("normal_vector")
+    attributes = [context.grammar.attributes_of(site.owner)[name] for name in site.attributes]
+    gaps = [site.owner == INSERTED or a.may_be_missing for a in attributes for _ in range(a.type.size or 1)]
+    if any(gaps) or context.grammar.channels:
         parts.append(f"gaps={gaps}" if len(set(gaps)) > 1 or len(gaps) < 3 else f"gaps=[{gaps[0]}] * {len(gaps)}")
-    return f"_Site({', '.join(parts)})"
+    return f"runtime.Site({', '.join(parts)})"

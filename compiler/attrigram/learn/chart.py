@@ -11,22 +11,22 @@ import numpy as np
 from attrigram.learn.corpus import Corpus, Evidence, Passes, Source, Weights, log, matches, sites_by_owner
 from attrigram.learn.points import Array, Patterns
 from attrigram.model.grammar import ROOT, Grammar
-from attrigram_templates.runtime.chart_rules import _START, _Binarised
+from attrigram_templates.runtime.engines.chart.rules import START_SYMBOL, Binarised
 
 _BLOCK_CELLS = 1_000_000
 _TRUSTED = 1e-100
 """Of the start symbol's weight, beside the largest one of any symbol."""
 
 
-def binarised(grammar: Grammar) -> _Binarised:
-    return _Binarised(
+def binarised(grammar: Grammar) -> Binarised:
+    return Binarised(
         [(a.name, a.rule, [item.symbol for item in a.items]) for a in grammar.alternatives], grammar.terminals
     )
 
 
 class ChartCorpus(Corpus):
     def __init__(
-        self, grammar: Grammar, patterns: Patterns, form: _Binarised, forest: Callable[[Array], Corpus]
+        self, grammar: Grammar, patterns: Patterns, form: Binarised, forest: Callable[[Array], Corpus]
     ) -> None:
         self.patterns, self.form, self.forest, self.is_cyclic = patterns, form, forest, False
         self.slots, self.symbols = form.names, patterns.tokens.columns["symbol"]
@@ -92,7 +92,7 @@ class ChartCorpus(Corpus):
 class _Rules:
     """One class's weights as matrices, and the derivative of the likelihood by each."""
 
-    def __init__(self, form: _Binarised, weights: Array) -> None:
+    def __init__(self, form: Binarised, weights: Array) -> None:
         self.form, self.weights, size = form, weights, len(form.symbols)
         head, _, first, second, _ = form.table[:, form.bare]
         self.empty = nothing = np.eye(size)[0]
@@ -148,7 +148,7 @@ class _Chart:
                 factors, scales = np.exp(-drifts / width), scales + drifts / width
                 self.emissions = self.emissions * factors[:, None, None]
                 self.inside[:, :, : width + 1] *= (factors[:, None] ** np.arange(width + 1))[:, None, :, None]
-        self.top = self.inside[:, 0, self.size, _START]
+        self.top = self.inside[:, 0, self.size, START_SYMBOL]
         self.is_trusted = self.top >= _TRUSTED * np.maximum(self.inside.max(axis=(1, 2, 3)), 1.0)
         self.is_trusted &= np.isfinite(self.top)
         self.scores = np.where(self.is_trusted, np.log(self.top) + scales * self.size, np.nan)
@@ -187,7 +187,7 @@ class _Chart:
         rules, symbols, terminals = self.rules, np.eye(len(self.rules.empty)), np.eye(self.emissions.shape[2])
         self.inside[~self.is_trusted], self.emissions[~self.is_trusted] = 0.0, 0.0
         outside, read = np.zeros_like(self.inside), np.zeros_like(self.emissions)
-        outside[:, 0, self.size, _START] = np.where(self.is_trusted, weights / self.top, 0.0)
+        outside[:, 0, self.size, START_SYMBOL] = np.where(self.is_trusted, weights / self.top, 0.0)
         for width in range(self.size, 0, -1):
             spans = self.size - width + 1
             above = outside[:, :spans, width] @ rules.chains.T

@@ -11,7 +11,7 @@ from attrigram.learn.corpus import CLOSE, Evidence
 from attrigram.learn.parameters import TIED, Parameter, Step
 from attrigram.learn.points import Array
 from attrigram.model.grammar import Channel, Grammar
-from attrigram_templates.runtime.channel import _Channel
+from attrigram_templates.runtime.core.channel import EditRates
 
 Edit = tuple[Any, ...]
 _PRIOR_COUNTS = (0.5, 10.0)
@@ -30,7 +30,7 @@ class Rates:
 
     def probabilities(self, edits: Sequence[Edit], instead: dict[Any, float] | None = None) -> Array:
         values = {key: float(parameter.value) for key, parameter in self.parameters.items()} | (instead or {})
-        channel = _Channel({rate_name(key): value for key, value in values.items()}, self.terminals)
+        channel = EditRates({rate_name(key): value for key, value in values.items()}, self.terminals)
         return np.array([_probability(channel, *edit) for edit in edits], float)
 
     def least_left(self) -> float:
@@ -42,7 +42,7 @@ class Rates:
         return float(self.smoothing * (_PRIOR_COUNTS[0] * np.log(rates) + _PRIOR_COUNTS[1] * np.log1p(-rates)).sum())
 
 
-def _probability(channel: _Channel, edit: str, terminal: str, symbol: Any) -> float:
+def _probability(channel: EditRates, edit: str, terminal: str, symbol: Any) -> float:
     if edit in ("close", "keep"):
         return channel.close if edit == "close" else channel.keep[terminal]
     if edit == "substitute":

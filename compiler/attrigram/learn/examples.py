@@ -12,6 +12,7 @@ import numpy as np
 from attrigram.learn.parsing import Parser
 from attrigram.learn.points import Array
 from attrigram.learn.training import Progress
+from attrigram_templates.runtime.core.values import Refusal
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def read_examples(records: Sequence[Any], parsers: list[Parser], progress: Progr
         except ValueError as error:
             examples.skipped.append(Skipped(number, id_, "invalid", str(error)))
             continue
-        except tuple(parser.module._Refusal for parser in parsers) as refusal:  # a raw input past a limit
+        except Refusal as refusal:  # a raw input past a limit
             examples.skipped.append(Skipped(number, id_, *refusal.args))
             continue
         text = json.dumps([label, [(list(symbols), values) for symbols, values in patterns]], default=_plain)

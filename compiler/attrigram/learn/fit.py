@@ -9,7 +9,7 @@ import numpy as np
 from attrigram.automata.plan import plans
 from attrigram.core.lowering import lower
 from attrigram.diagnostics import GrammarError, Report, Source, counted, listing
-from attrigram.emit.module import render
+from attrigram.emit.module import ModelCode
 from attrigram.files import UserError, source_of
 from attrigram.learn.conditional import free_powers, refine
 from attrigram.learn.front_ends import choose_front_ends
@@ -22,9 +22,9 @@ from attrigram.learn.summary import Fitted, notes_on
 from attrigram.learn.surprise import Baseline, baseline
 from attrigram.learn.training import Options, Progress, Training
 from attrigram.learn.writing import Writer, rewritten
-from attrigram.loading import execute
 from attrigram.model.build import build_model
 from attrigram.model.fitting import MAX_SMOOTHING, OBJECTIVES
+from attrigram.modules.loading import model_of_code
 from attrigram.pipeline import compile_sources
 
 
@@ -145,12 +145,12 @@ def _baselines(problem: Problem, text: str) -> list[Baseline]:
         check_compiles(text)
     for grammar, parser, g in zip(grammars, problem.parsers, range(len(grammars))):
         plan = next(plans(lower(replace(grammar, rejections={}))))
-        module = execute(render([plan], problem.model.decide))
+        model = model_of_code(ModelCode.of([plan], problem.model.decide))
         for i, (home, _) in enumerate(problem.classes):
             rows: Array = np.flatnonzero(problem.truths == i)
             if home == g:
-                batch = module.recognize_batch([problem.examples.records[row] for row in rows])
-                scores = batch.log_likelihood[:, module.CLASSES.index(problem.names[i])]
+                batch = model.recognize_batch([problem.examples.records[row] for row in rows])
+                scores = batch.log_likelihood[:, model.classes.index(problem.names[i])]
                 rows, scores = rows[scores > -np.inf], scores[scores > -np.inf]
                 found.append(baseline(scores, parser.patterns.lengths[rows], problem.weights[rows]))
     return found

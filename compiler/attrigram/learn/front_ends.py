@@ -18,12 +18,12 @@ from attrigram.learn.examples import label_of
 from attrigram.learn.folds import FOR_CHOOSING, NEVER, copies, dealt, numbered, sparing
 from attrigram.learn.problem import fingerprints
 from attrigram.learn.training import Progress
-from attrigram.loading import execute
 from attrigram.model.build import build_model
 from attrigram.model.free import has_free, start_of
 from attrigram.model.grammar import Input, Step
 from attrigram.model.steps import STEPS
-from attrigram.pipeline import compile_model, compile_sources
+from attrigram.modules.loading import model_of_grammar
+from attrigram.pipeline import compile_model
 from attrigram.syntax.tree import splice
 
 Fit = Callable[[list[Source], list[Any]], str]
@@ -196,11 +196,11 @@ class _Search:
         """Nothing, for numbers that the grammar cannot work with."""
         tested, others = ([record for record, own in self.sample if (own == fold) == side] for side in (True, False))
         try:
-            module = execute(compile_sources([source_of(self.fit(sources, others), "<fold>")]).text) if tested else None
+            model = model_of_grammar(self.fit(sources, others)) if tested else None
         except (GrammarError, UserError):
             return
-        if module is not None:
-            batch, classes = module.recognize_batch(tested), list(module.CLASSES)
+        if model is not None:
+            batch, classes = model.recognize_batch(tested), list(model.classes)
             for record, winner, posterior in zip(tested, batch.label_index.tolist(), batch.posterior.tolist()):
                 label = classes[0] if len(classes) == 1 else label_of(record)
                 if label in classes:

@@ -9,17 +9,20 @@ import numpy as np
 
 from attrigram.automata.analysis import Analysis
 from attrigram.automata.plan import Plan, plans
-from attrigram.emit.module import render
+from attrigram.emit.module import ModelCode
 from attrigram.files import UserError
 from attrigram.learn.chart import ChartCorpus, binarised
 from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, edit_slots
 from attrigram.learn.forests import SLOTS, Forest, ForestCorpus, Owner
 from attrigram.learn.points import Array, Patterns
 from attrigram.learn.trellis import Cells, TrellisCorpus
-from attrigram.loading import execute
 from attrigram.model.grammar import INSERTED, ROOT, Grammar
-from attrigram_templates.runtime.sums import _order
-from attrigram_templates.runtime.values import _holds, _Pattern
+from attrigram.modules.loading import model_of_code
+from attrigram_templates import runtime
+from attrigram_templates.runtime.core.derivations import evaluate_steps
+from attrigram_templates.runtime.core.records import read_record
+from attrigram_templates.runtime.core.values import Pattern, Refusal, is_true
+from attrigram_templates.runtime.engines.forest.inside import best_derivations, topological_order
 
 _SUMMING_ENGINES = ("trellis", "chart", "forest")
 """The others find one parse at most."""
@@ -35,15 +38,14 @@ class Parser:
     def __init__(self, plan: Plan, decide: str) -> None:
         self.grammar: Grammar = plan.grammar
         self.plan, self.is_unique = plan, plan.engine not in _SUMMING_ENGINES
-        self.module = execute(render([next(plans(plan.grammar, "forest")) if plan.engine == "chart" else plan], decide))
-        name = next(name for name in vars(self.module) if name.startswith("_") and name.endswith("_classes"))
-        classes = getattr(self.module, name)()
+        parsing = next(plans(plan.grammar, "forest")) if plan.engine == "chart" else plan
+        build, classes = model_of_code(ModelCode.of([parsing], decide)).parts[0]
         # The forest would drop what a density rules out; the trellis keeps the same cells, and expects densities.
         kept = ["errors", *(self.grammar.sites if plan.engine == "trellis" else ())]
         bare = {class_: {key: each[key] for key in kept if each.get(key)} for class_, each in classes.items()}
         self.classes = list(bare) if self.grammar.channels else list(bare)[:1]
-        self.engine = getattr(self.module, name.removesuffix("_classes"))({key: bare[key] for key in self.classes})
-        self.examples: list[_Pattern] = []
+        self.engine = build({key: bare[key] for key in self.classes})
+        self.examples: list[Pattern] = []
         self.refusals: dict[int, tuple[str, str]] = {}
         """Why the engine gave up on an example."""
         self._has_errors, self._is_summed = bool(self.grammar.channels), decide == "bayes"
@@ -55,10 +57,9 @@ class Parser:
         self._edges = 0
         self._graphs: dict[Forest, tuple[Any, list[Any]]] = {}
 
-    def read(self, record: Any) -> _Pattern:
+    def read(self, record: Any) -> Pattern:
         """Raises ValueError for a malformed record."""
-        pattern: _Pattern = self.module._read(self.engine.grammar, record)
-        return pattern
+        return read_record(self.engine.grammar, record)
 
     @cached_property
     def patterns(self) -> Patterns:
@@ -115,7 +116,7 @@ class Parser:
         if row not in self.refusals:
             try:
                 self.engine.visit(self.examples[row], None)
-            except self.module._Refusal as refusal:
+            except Refusal as refusal:
                 self.refusals[row] = refusal.args
         return self.refusals.get(row, ("no_parse", ""))
 
@@ -129,29 +130,30 @@ class Parser:
                 if self.is_unique:
                     self._forests[key] = self.listed(pattern, [self.engine.visit(pattern, None)])
                 else:
+                    assert isinstance(self.engine, runtime.Forest)
                     self._forests[key] = self._flattened(pattern, self.engine.graph(pattern))
-            except self.module._Refusal as refusal:
+            except Refusal as refusal:
                 self.refusals[row] = refusal.args
                 key, self._forests[row] = row, self.listed(pattern, [])
         return self._forests[key]
 
-    def listed(self, pattern: _Pattern, derivations: Iterable[list[Any]]) -> Forest:
+    def listed(self, pattern: Pattern, derivations: Iterable[list[Any]]) -> Forest:
         """A forest with one edge for each derivation whose guards hold."""
         labels = []
         for visits in derivations:
-            if all(_holds(value) for visit in visits for key, value in visit.items() if key.startswith("where ")):
+            if all(is_true(value) for visit in visits for key, value in visit.items() if key.startswith("where ")):
                 factors = [f for visit in visits for f in self._step(pattern, visit.step, visit.span[1] - 1, visit)]
                 edits = sum(" " in visit.step for visit in visits)
                 logs = self.engine.grammar.channels.ending(edits) if self._has_errors else ()
                 labels.append([*factors, *self._ending(logs, visits[-1])])
         return _forest([(1, label, 0, 0) for label in range(len(labels))], [0, 2], labels)
 
-    def _flattened(self, pattern: _Pattern, graph: Any) -> Forest:
+    def _flattened(self, pattern: Pattern, graph: Any) -> Forest:
         number, levels, edges = {0: 0}, [0], []
         indexes: dict[tuple[int, int], int] = {}
         labels: list[list[_Factor]] = []
         kept = []
-        for component in _order(graph.edges, graph.top):
+        for component in topological_order(graph.edges, graph.top):
             below = [levels[number.get(child, 0)] for n in component for e in graph.edges[n] for child in e[1:]]
             level = max(below, default=0) // 2 * 2 + 2 + (len(component) > 1)
             for node in component:
@@ -172,7 +174,7 @@ class Parser:
             self._graphs[forest] = graph, kept
         return forest
 
-    def _label(self, pattern: _Pattern, label: Any, end: int, is_top: bool) -> Iterator[_Factor]:
+    def _label(self, pattern: Pattern, label: Any, end: int, is_top: bool) -> Iterator[_Factor]:
         """A label's steps read the last tokens of its span."""
         position = end - 1 + (label.rank if is_top else 0)
         for step in reversed(label.steps):
@@ -182,7 +184,7 @@ class Parser:
         if is_top:
             yield from self._ending(label.logs, label.values)
 
-    def _step(self, pattern: _Pattern, step: str, position: int, values: Any) -> Iterator[_Factor]:
+    def _step(self, pattern: Pattern, step: str, position: int, values: Any) -> Iterator[_Factor]:
         if production := self.engine.grammar.productions.get(step):
             yield self._slot(step)
             if production.rule in self._scored and values is not None:
@@ -218,11 +220,9 @@ class Parser:
         for node, label, left, right, index in kept:
             graph.edges[node].append((label._replace(logs=[label_logs[index]]), left, right))
         try:
-            ranked = self.module._best(graph, 0, self.grammar.best)
-            return self.listed(
-                pattern, [self.module._evaluate(self.engine.grammar, pattern, d.steps()) for d in ranked]
-            )
-        except self.module._Refusal as refusal:
+            ranked = best_derivations(graph, 0, self.grammar.best or 1)
+            return self.listed(pattern, [evaluate_steps(self.engine.grammar, pattern, d.steps()) for d in ranked])
+        except Refusal as refusal:
             self.refusals[row] = refusal.args
             return self.listed(pattern, [])
 

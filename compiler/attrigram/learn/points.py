@@ -11,8 +11,8 @@ import numpy as np
 
 from attrigram.model.constants import NoValue, evaluate
 from attrigram.model.grammar import INSERTED, Attribute, Grammar, Site
-from attrigram_templates.runtime.tables import _array
-from attrigram_templates.runtime.values import _Pattern
+from attrigram_templates.runtime.batch import table as tables
+from attrigram_templates.runtime.core.values import Pattern
 
 Array = Any
 """A NumPy array."""
@@ -46,7 +46,7 @@ Column = Any
 
 
 def column_of(values: list[Any], attribute: Attribute) -> Column:
-    return Ids.of(values) if attribute.type.is_discrete else _array(values, attribute.type.size or "number")
+    return Ids.of(values) if attribute.type.is_discrete else tables.column_of(values, attribute.type.size or "number")
 
 
 def joint(columns: Sequence[Ids], size: int) -> Ids:
@@ -221,7 +221,7 @@ class Patterns:
     offsets: Array
 
     @classmethod
-    def of(cls, grammar: Grammar, patterns: Sequence[_Pattern]) -> "Patterns":
+    def of(cls, grammar: Grammar, patterns: Sequence[Pattern]) -> "Patterns":
         offsets = np.cumsum([0, *(len(symbols) for symbols, _ in patterns)])
         columns = {"symbol": Ids.of([symbol for symbols, _ in patterns for symbol in symbols])}
         for name, attribute in grammar.columns.items():

@@ -11,7 +11,7 @@ import numpy as np
 
 from attrigram.learn.corpus import log
 from attrigram.learn.points import Array
-from attrigram_templates.runtime.arithmetic import _closure_of, _Logs, _Operator, _Scaled
+from attrigram_templates.runtime.engines.trellis.semirings import LogSums, Operator, ScaledSums, closure_of
 
 _SAFE_LOG = -600.0
 """What underflows is below e^-700 of the largest weight that a pattern could have, so it cannot matter above this."""
@@ -40,18 +40,18 @@ class Transitions:
         self.deletions = None if deletions is None or deletions.max() == -np.inf else deletions[:, None]
         self.shift = int(is_bounded)
         """How many levels an edit moves a path."""
-        self.forward = _Operator((1, size), 0 * targets, targets, sources, logs)
+        self.forward = Operator((1, size), 0 * targets, targets, sources, logs)
         self.can_scale = bool(np.min(logs, initial=0, where=logs > -np.inf) > _SAFE_LOG and logs.max(initial=0) < 1e-9)
 
     @cached_property
-    def backward(self) -> _Operator:
-        return _Operator((1, self.size), 0 * self.targets, self.sources, self.targets, self.logs)
+    def backward(self) -> Operator:
+        return Operator((1, self.size), 0 * self.targets, self.sources, self.targets, self.logs)
 
     @cached_property
-    def closures(self) -> list[_Operator]:
+    def closures(self) -> list[Operator]:
         """Any number of deletions, forward and backward."""
         step = self.forward.dense() + self.deletions
-        return [_closure_of(each.copy(), np.logaddexp) for each in (step, step.transpose(0, 2, 1))]
+        return [closure_of(each.copy(), np.logaddexp) for each in (step, step.transpose(0, 2, 1))]
 
 
 class Sweep:
@@ -62,7 +62,7 @@ class Sweep:
 
     def __init__(self, block: Block, transitions: Transitions, emissions: list[Array], is_scaled: bool) -> None:
         self.block, self.transitions, self.is_scaled = block, transitions, is_scaled
-        self.numbers: Any = _Scaled if is_scaled else _Logs
+        self.numbers: Any = ScaledSums if is_scaled else LogSums
         self.emissions, self.peaks = emissions, np.zeros(emissions[0].shape[1])
         if is_scaled:
             self.peaks = np.max([each.max(axis=0) for each in emissions], axis=0)
@@ -97,7 +97,7 @@ class Sweep:
                         break
         return sweep
 
-    def _apply(self, operator: _Operator, values: Array) -> Array:
+    def _apply(self, operator: Operator, values: Array) -> Array:
         return operator(self.numbers, values[None])[0]
 
     def forward(self, endings: Array) -> bool:

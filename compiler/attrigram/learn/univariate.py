@@ -13,7 +13,7 @@ from attrigram.learn.parameters import NOTHING, OWN, TIED, Parameter, Step, maxi
 from attrigram.learn.parts import PRIOR_EXAMPLES, Lesson, Part, by_site, least_variance, pooled_variance
 from attrigram.learn.points import Array, Points, Sample
 from attrigram.model.grammar import Component
-from attrigram_templates.runtime import densities
+from attrigram_templates.runtime.densities.families import FAMILIES
 
 Weighted = tuple[Array, Array]
 _SHARPEST = 1e8
@@ -82,7 +82,7 @@ class Univariate(Part):
         if self.family == "vonmises":
             peak = -math.log(math.tau * special.i0e(self["kappa"]))
             return peak - 2 * self["kappa"] * np.sin((x - self["mean"]) / 2) ** 2
-        density = getattr(densities, f"_{self.family}")(**{name: float(self[name]) for name in self.parameters})
+        density = FAMILIES[self.family](**{name: float(self[name]) for name in self.parameters})
         return density(x)
 
     def logs(self, points: Points) -> Array:

@@ -224,7 +224,7 @@ def _covariance(node: Syntax, size: int, scope: Scope) -> Constant:
 
 
 def _check_covariance(rows: list[list[float]], node: Syntax) -> None:
-    from attrigram_templates.runtime.densities import _cholesky  # which imports NumPy
+    from attrigram_templates.runtime.densities.families import cholesky  # which imports NumPy
 
     for i in range(len(rows)):
         for j in range(i):
@@ -232,7 +232,7 @@ def _check_covariance(rows: list[list[float]], node: Syntax) -> None:
                 fix = f"`cov[{i}][{j}]` is {rows[i][j]:g} but `cov[{j}][{i}]` is {rows[j][i]:g}: make them equal"
                 raise Fault("bad-covariance", "this covariance is not symmetric", node.span, fix)
     try:
-        _cholesky(rows)
+        cholesky(rows)
     except (ArithmeticError, ValueError):
         fix = "make the variances on the diagonal larger, or the other entries smaller"
         raise Fault("bad-covariance", "this covariance is not positive definite", node.span, fix) from None

@@ -145,7 +145,7 @@ STEPS = {
         lambda values, below: {"pos": values["dim"]},
         is_source=True,
         givens=("point_count", "extent"),
-        runtime_name="_Cloud",
+        runtime_name="Cloud",
     ),
     "ball": _upwrite({"radius": Parameter("number", 0.15, 1e-12, choices=(0.08, 0.11, 0.15, 0.2, 0.3))}, "ball"),
     "link": _upwrite(
@@ -171,4 +171,4 @@ STEPS = {
 
 
 def runtime_class(step: str) -> str:
-    return STEPS[step].runtime_name or f"_{step.capitalize()}"
+    return STEPS[step].runtime_name or step.capitalize()

@@ -25,17 +25,17 @@ def _whole(default: int | None, high: int, low: int = 1) -> Parameter:
 _ATTRIBUTE = {"name": Parameter("attribute", required=True)}
 _WHERE = {"of": Parameter("symbols"), "part": Parameter("part")}
 _FOLD = Summary(
-    "_fold_of",
+    "fold_of",
     _ATTRIBUTE | _WHERE | {"default": Parameter("number", low=-1e300, high=1e300)},
     lambda values, size: size,
 )
 FOLDS = ("sum", "mean", "std", "min", "max", "first", "last")
 
 SUMMARIES = dict.fromkeys(FOLDS, _FOLD) | {
-    "count": Summary("_count_of", _WHERE | {"run": Parameter("symbols")}, lambda values, size: 0),
-    "symbol_at": Summary("_symbol_at", {"place": _whole(None, 10**9, -(10**9))}, lambda values, size: 0),
+    "count": Summary("count_of", _WHERE | {"run": Parameter("symbols")}, lambda values, size: 0),
+    "symbol_at": Summary("symbol_at", {"place": _whole(None, 10**9, -(10**9))}, lambda values, size: 0),
     "tally": Summary(
-        "_tally",
+        "tally_of",
         {
             "symbols": Parameter("symbols", required=True),
             "places": _whole(1, 1000),
@@ -45,18 +45,18 @@ SUMMARIES = dict.fromkeys(FOLDS, _FOLD) | {
         lambda values, size: len(values["symbols"]) ** values["run"] * values["places"],
     ),
     "profile": Summary(
-        "_profile", _ATTRIBUTE | {"places": _whole(None, 1000)}, lambda values, size: values["places"] * (size or 1)
+        "profile_of", _ATTRIBUTE | {"places": _whole(None, 1000)}, lambda values, size: values["places"] * (size or 1)
     ),
     "spectrum": Summary(
-        "_spectrum", _ATTRIBUTE | {"bands": _whole(None, 1000)}, lambda values, size: values["bands"] * (size or 1)
+        "spectrum_of", _ATTRIBUTE | {"bands": _whole(None, 1000)}, lambda values, size: values["bands"] * (size or 1)
     ),
     "texture": Summary(
-        "_texture",
+        "texture_of",
         _ATTRIBUTE | {"scales": _whole(None, 30), "places": _whole(1, 100)},
         lambda values, size: 42 * values["scales"] * values["places"] * (size or 1),
     ),
     "directions": Summary(
-        "_directions",
+        "directions_of",
         {
             "cells": _whole(6, 16),
             "headings": _whole(8, 32, 2),
@@ -67,13 +67,13 @@ SUMMARIES = dict.fromkeys(FOLDS, _FOLD) | {
         ({"pos": 2, "pen": 0}, {"path": None}, {"pos": 2, "axis": 2, "length": 0}),
     ),
     "outline": Summary(
-        "_outline",
+        "outline_of",
         {"scales": _whole(6, 16), "harmonics": _whole(12, 100)},
         lambda values, size: (1 + 3 * values["scales"]) * values["harmonics"],
         ({"pos": 2},),
     ),
     "chords": Summary(
-        "_chords",
+        "chords_of",
         {"arcs": _whole(6, 32), "lengths": _whole(8, 32, 2), "angles": _whole(5, 32, 2)},
         lambda values, size: values["arcs"] * values["lengths"] * values["angles"],
         ({"pos": 2},),

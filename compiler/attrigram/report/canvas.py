@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from attrigram.data.results import shown
-from attrigram_templates.runtime.images import _library
+from attrigram_templates.runtime.front.images import import_library
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -89,12 +89,12 @@ class Canvas:
         return "\n".join([*lines, *map(_element, self.shapes), "</svg>\n"]).encode()
 
     def png(self) -> bytes:
-        pillow = _library("PIL.Image", "pillow")
+        pillow = import_library("PIL.Image", "pillow")
         zoom = _OVERSAMPLING if self.width * self.height <= _MOST_OVERSAMPLED_PIXELS else 1
         image = pillow.new("RGB", (self.width * zoom, self.height * zoom), "white")
-        pen = _library("PIL.ImageDraw", "pillow").Draw(image)
+        pen = import_library("PIL.ImageDraw", "pillow").Draw(image)
         sizes = {shape.size for shape in self.shapes if isinstance(shape, Text)}
-        fonts = {size: _library("PIL.ImageFont", "pillow").load_default(size * zoom) for size in sizes}
+        fonts = {size: import_library("PIL.ImageFont", "pillow").load_default(size * zoom) for size in sizes}
         for shape in self.shapes:
             match shape:
                 case Box((x, y), (width, height), colour):
@@ -114,7 +114,7 @@ class Canvas:
 
 def png_of(image: "Image") -> bytes:
     """It is signed, so that a later run can tell it from a photograph, and replace it."""
-    signature = _library("PIL.PngImagePlugin", "pillow").PngInfo()
+    signature = import_library("PIL.PngImagePlugin", "pillow").PngInfo()
     signature.add_text("Software", "attrigram")
     file = io.BytesIO()
     image.save(file, "PNG", pnginfo=signature)
@@ -136,6 +136,8 @@ def _element(shape: Shape) -> str:
             style += ' stroke="white" stroke-width="3" paint-order="stroke"' * shape.has_halo
             return f'<text x="{x:.1f}" y="{y + 0.35 * size:.1f}" {style}>{html.escape(shown(text))}</text>'
         case Raster((x, y), (width, height), pixels):
-            data = base64.b64encode(png_of(_library("PIL.Image", "pillow").fromarray(np.asarray(pixels)))).decode()
+            data = base64.b64encode(
+                png_of(import_library("PIL.Image", "pillow").fromarray(np.asarray(pixels)))
+            ).decode()
             place = f'x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}"'
             return f'<image {place} preserveAspectRatio="none" href="data:image/png;base64,{data}"/>'

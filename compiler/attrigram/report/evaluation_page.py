@@ -57,9 +57,9 @@ def _varied(outcomes: list[Outcome]) -> list[Outcome]:
 
 def _case(outcome: Outcome) -> dict[str, Any]:
     assert outcome.source
-    module, name, line = outcome.source
+    model, name, line = outcome.source
     _, _, record = next(numbered_records([(name, [line])]))
-    found = explain(module, name, outcome.id, record, against=outcome.truth)
+    found = explain(model, name, outcome.id, record, against=outcome.truth)
     # Only the first pass knows the line's number.
     return case_of(found) | ({"remarks": [outcome.message]} if not found.ranking else {})
 

@@ -13,7 +13,7 @@ from attrigram.learn.folds import FOR_TESTING, copies, dealt, numbered
 from attrigram.learn.front_ends import starting_front_ends
 from attrigram.learn.problem import fingerprints
 from attrigram.learn.training import Progress
-from attrigram.loading import loads
+from attrigram.modules.loading import model_of_grammar
 from attrigram.report.leaks import check_fields, check_unfitted
 from attrigram.report.outcomes import Outcome, is_blank, outcomes
 
@@ -59,9 +59,9 @@ def cross_validate(
         text = fit(fold)
         if fold == 0:
             check_fields(text, records)
-        module = loads(text)
-        classes |= dict.fromkeys(module.CLASSES)
+        model = model_of_grammar(text)
+        classes |= dict.fromkeys(model.classes)
         numbers = (i for i, each in enumerate(folds) if each == fold)
-        for i, outcome in zip(numbers, outcomes(module, part(fold, inside=True), keep_misses=True)):
+        for i, outcome in zip(numbers, outcomes(model, part(fold, inside=True), keep_misses=True)):
             found[i] = replace(outcome, id=field_of(lines[i], "id") or str(i + 1), fold=fold)
     return [found[i] for i in sorted(found)], list(classes)

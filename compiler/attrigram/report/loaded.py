@@ -1,14 +1,15 @@
-"""What the reports read from a loaded module, whichever parts of the runtime it holds."""
+"""What the reports read from a loaded model."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from types import ModuleType
 from typing import Any
 
-from attrigram.internals import engines_of, log_priors
-from attrigram.report.normals import LEAST_SQUARES
-from attrigram_templates.runtime.values import _attempt, _holds, _is_defined
+from attrigram.modules import LoadedModel, LoadedResult
+from attrigram_templates.runtime.core.derivations import givens_of
+from attrigram_templates.runtime.core.grammar import Grammar, Site, Statistics
+from attrigram_templates.runtime.core.values import Pattern, Values, attempt, is_defined, is_true
+from attrigram_templates.runtime.engines.base import Engine
 
 _INDEXES = re.compile(r"(?<=\w)\[[\d,]+\]")
 
@@ -19,50 +20,49 @@ class Member:
 
     name: str
     index: int
-    grammar_name: str
-    engine: Any
+    engine: Engine
     k: int
     log_prior: float
 
     @property
-    def grammar(self) -> Any:
+    def grammar(self) -> Grammar:
         return self.engine.grammar
 
     @property
-    def statistics(self) -> dict[str, Any]:
-        found: dict[str, Any] = self.grammar.statistics[self.k]
-        return found
+    def grammar_name(self) -> str:
+        return self.grammar.name
+
+    @property
+    def statistics(self) -> Statistics:
+        return self.grammar.statistics[self.k]
 
     @property
     def is_least_squares(self) -> bool:
-        return any(each[0][1] in LEAST_SQUARES for name in self.grammar.sites if (each := self.statistics.get(name)))
+        return self.grammar.is_least_squares
 
 
-def members(module: ModuleType) -> list[Member]:
-    engines = engines_of(module).items()
-    homes = [(name, engine, k) for name, engine in engines for k in range(len(engine.grammar.statistics))]
+def members(model: LoadedModel) -> list[Member]:
     return [
-        Member(module.CLASSES[i], i, name, engine, k, prior)
-        for i, (prior, (name, engine, k)) in enumerate(zip(log_priors(module), homes))
+        Member(model.classes[i], i, model.engines[index], k, prior)
+        for (i, prior), (index, k) in zip(model.priors, model.homes)
     ]
 
 
-def pattern_of(module: ModuleType, result: Any, member: Member) -> Any:
+def pattern_of(result: LoadedResult, member: Member) -> Pattern | None:
     """The tokens as the member's grammar read them; None if it could not."""
-    if result._pattern is None or len(module.ENGINES) == 1:
-        return result._pattern
-    return result._pattern[list(module.ENGINES).index(member.grammar_name)]
+    reading = result.readings[result.model.homes[member.index][0]]
+    return Pattern(*reading) if reading else None
 
 
-def root_values(module: ModuleType, grammar: Any, pattern: Any, root: Any, defaults: bool = True) -> dict[str, Any]:
+def root_values(grammar: Grammar, pattern: Pattern, root: Values, defaults: bool = True) -> dict[str, Any]:
     """What a density at the root can read."""
-    return {**root, **(module._givens(grammar, pattern, "{}", defaults) if getattr(grammar, "givens", None) else {})}
+    return {**root, **givens_of(grammar, pattern, "{}", defaults)}
 
 
-def applies(site: Any, values: Any) -> bool:
+def applies(site: Site, values: Values) -> bool:
     """A condition that is undefined counts, since it rules the derivation out."""
-    holds = site.when is None or _attempt(site.when, values)
-    return _holds(holds) or not _is_defined(holds)
+    holds = site.when is None or attempt(site.when, values)
+    return is_true(holds) or not is_defined(holds)
 
 
 def numbers_of(attributes: Sequence[str], values: Any) -> dict[str, Any]:
@@ -83,6 +83,6 @@ def unconditioned(site_name: str) -> str:
     return site_name.partition(" when ")[0]
 
 
-def spelled(grammar: Any, name: str) -> str:
+def spelled(grammar: Grammar, name: str) -> str:
     """A terminal or a rule as trees show it."""
-    return str(getattr(grammar, "spellings", {}).get(name, name))
+    return grammar.spellings.get(name, name)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from attrigram_templates.runtime.densities import _moments
+from attrigram_templates.runtime.densities.families import moments_of
 
 LEAST_SQUARES = ("nlse", "wlse", "ulse")
 
@@ -25,7 +25,7 @@ class Normals:
         if not all(family.startswith("normal") or family in LEAST_SQUARES for _, family, _ in components):
             return None
         kept = [each for each in components if each[0] > 0]
-        moments = [_moments(given["mean"]) if family == "ulse" else _moments(**given) for _, family, given in kept]
+        moments = [moments_of(given["mean"]) if family == "ulse" else moments_of(**given) for _, family, given in kept]
         weights = np.array([each[0] for each in kept], float)
         means, covs = (np.array(each, float) for each in zip(*moments))
         return Normals(kept[0][1], weights / weights.sum(), means, covs)

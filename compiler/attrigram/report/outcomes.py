@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import repeat
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +11,7 @@ from numpy.typing import NDArray
 from attrigram.data.blocks import Block, blocks_of
 from attrigram.data.records import BLANK
 from attrigram.data.records import field_of as field_of
-from attrigram.internals import log_priors, root_attributes
+from attrigram.modules import LoadedModel
 from attrigram.scale.scoring import Scorer
 
 if TYPE_CHECKING:
@@ -33,7 +31,7 @@ class Outcome:
     loss: float
     """Minus the log posterior of the true class."""
     fold: int | None = None
-    source: tuple[ModuleType, str, bytes] | None = None
+    source: tuple[LoadedModel, str, bytes] | None = None
     """For a miss, if that was asked for: the module, the file's name and the record's line."""
     attributes: Mapping[str, object] | None = None
     """Of a pattern that parses, if that was asked for."""
@@ -44,41 +42,41 @@ def is_blank(line: bytes) -> bool:
 
 
 def outcomes(
-    module: ModuleType,
+    model: LoadedModel,
     files: Iterable[tuple[str, Iterable[bytes]]],
     keep_misses: bool = False,
     keep_attributes: bool = False,
 ) -> Iterator[Outcome]:
-    scorer = Scorer(module)
+    scorer = Scorer(model)
     for block in blocks_of(files, scorer.block_size):
         found = _of_block(scorer, block, keep_attributes)
         for i, each in enumerate(found) if keep_misses else ():
             if each.label is None or each.label != each.truth:
-                each.source = module, block.name, block.line(i)
+                each.source = model, block.name, block.line(i)
         yield from found
 
 
 def _of_block(scorer: Scorer, block: Block, keep_attributes: bool) -> list[Outcome]:
-    module, rows = scorer.module, range(len(block.numbers))
+    model, rows = scorer.model, range(len(block.numbers))
     if scored := scorer.by_column(block):
         ids, truths, scores = scored.ids.to_pylist(), scored.labels.to_pylist(), scored.batch.log_likelihood
         winners = np.where(scores.max(axis=1) > -math.inf, scored.batch.label_index, -2)
-        labels = np.array([*module.CLASSES, None, None], object)[winners].tolist()
+        labels = np.array([*model.classes, None, None], object)[winners].tolist()
         statuses = np.array(["accepted", "no_parse"], object)[(winners < 0) * 1].tolist()
         results = {i: scored.result(i) for i in np.flatnonzero(~scored.plain | (winners == -1)).tolist()}
     else:
         results = dict(enumerate(scorer.one_by_one(block, rows)))
         ids, truths, labels, statuses = ([None] * len(rows) for _ in range(4))
-        scores = np.array([result._scores for result in results.values()])
+        scores = np.array([result.scores for result in results.values()])
     messages = [""] * len(rows)
     for i, result in results.items():
         ids[i], truths[i] = result.id, field_of(block.line(i), "label")
         labels[i], statuses[i] = result.label, result.status
-        messages[i] = "" if result.status in ("accepted", "no_parse") else result.message
+        messages[i] = "" if result.status in ("accepted", "no_parse") else str(result.message)
     truths = [truth or None for truth in truths]  # an empty label is none, as in `fit`
-    found = list(map(Outcome, ids, truths, labels, statuses, messages, *_certainty(module, scores, truths)))
-    if keep_attributes and root_attributes(module):
-        _add_attributes(found, root_attributes(module), scored, results)
+    found = list(map(Outcome, ids, truths, labels, statuses, messages, *_certainty(model, scores, truths)))
+    if keep_attributes and model.attributes:
+        _add_attributes(found, model.attributes, scored, results)
     return found
 
 
@@ -104,12 +102,12 @@ def _defined(column: list[object] | NDArray[np.float64]) -> list[object]:
     return column if isinstance(column, list) else [x if math.isfinite(x) else None for x in column.tolist()]
 
 
-def _certainty(module: ModuleType, scores: Any, truths: Sequence[str | None]) -> tuple[list[float], list[float]]:
+def _certainty(model: LoadedModel, scores: Any, truths: Sequence[str | None]) -> tuple[list[float], list[float]]:
     """The confidences and losses. From the logs, since a posterior that underflows to 0 still has a finite loss."""
-    joint = np.full((len(module.CLASSES) + 1, len(truths)), -math.inf)  # the last class is any that the model lacks
-    joint[:-1] = np.fmax(scores + log_priors(module), -math.inf).T
-    index = {name: k for k, name in enumerate(module.CLASSES)}
-    own = joint[list(map(index.get, truths, repeat(-1))), np.arange(len(truths))]
+    joint = np.full((len(model.classes) + 1, len(truths)), -math.inf)  # the last class is any that the model lacks
+    joint[:-1] = np.fmax(scores + [prior for _, prior in model.priors], -math.inf).T
+    index: dict[str | None, int] = {name: k for k, name in enumerate(model.classes)}
+    own = joint[[index.get(truth, -1) for truth in truths], np.arange(len(truths))]
     best = joint.max(axis=0)
     with np.errstate(invalid="ignore"):
         total = np.exp(joint - best).sum(axis=0)

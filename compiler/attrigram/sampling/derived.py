@@ -17,7 +17,8 @@ from attrigram.sampling.distributions import Continuous
 from attrigram.sampling.inversion import Array, Slopes, find_slopes, solve
 from attrigram.sampling.source import Density, Source, Strict, Values, flat, is_open
 from attrigram.sampling.structure import Draw
-from attrigram_templates.runtime.values import _attempt, _holds, _is_defined
+from attrigram_templates.runtime.core.derivations import evaluate_steps
+from attrigram_templates.runtime.core.values import Pattern, Refusal, attempt, is_defined, is_true
 
 _ATTEMPTS = 32
 _SLOPES_KEPT = 2000
@@ -62,7 +63,7 @@ class Steering:
 
 
 def _strictly(equation: Any) -> Any:
-    return lambda values: _attempt(equation, Strict(values))
+    return lambda values: attempt(equation, Strict(values))
 
 
 def _open_values(draw: Draw) -> list[tuple[Values, str]]:
@@ -87,11 +88,11 @@ class _Search:
         """The nodes of the derivation, and after them what the root's densities read."""
         source, draw = self.source, self.draw
         columns = {name: [token.get(name) for token in draw.tokens] for name in source.grammar.columns}
-        pattern = ([token["symbol"] for token in draw.tokens], columns | draw.givens)
+        pattern = Pattern([token["symbol"] for token in draw.tokens], columns | draw.givens)
         source.work += len(draw.steps)
         try:
-            nodes = source.module._evaluate(self.steering.strict if strict else source.grammar, pattern, draw.steps)
-        except source.module._Refusal as refusal:
+            nodes = evaluate_steps(self.steering.strict if strict else source.grammar, pattern, draw.steps)
+        except Refusal as refusal:
             raise Miss(f"the grammar's Python ({refusal.args[1]})") from None
         self.nodes = [*nodes, {**nodes[-1], **draw.givens}]
 
@@ -105,7 +106,7 @@ class _Search:
                 for density in self.at_root
                 if givens.keys() & density.attributes
                 and density.applies(root)
-                and all(name in givens or _is_defined(root[name]) for name in density.attributes)
+                and all(name in givens or is_defined(root[name]) for name in density.attributes)
             )
             if not (density := next(ready, None)):
                 return
@@ -117,9 +118,9 @@ class _Search:
     def run(self) -> None:
         self.check_guards(undefined_passes=True)
         patience = _ATTEMPTS if self.open else 1
-        for attempt in count():
+        for turn in count():
             try:
-                self.draw.log_weight += self.attempt(attempt)
+                self.draw.log_weight += self.attempt(turn)
                 return
             except Miss as miss:
                 patience -= miss.cost if isinstance(miss, _CostlyMiss) else 1
@@ -184,7 +185,7 @@ class _Search:
         guards = self.steering.guards
         for node in self.nodes[:-1] if guards else ():
             for guard in guards.get(node.step, ()):
-                if not _holds(node[guard]) and (_is_defined(node[guard]) or not undefined_passes):
+                if not is_true(node[guard]) and (is_defined(node[guard]) or not undefined_passes):
                     raise Miss(f"the guard `{guard}`")
 
     def steer(self, outputs: list[tuple[Place, int]]) -> set[tuple[Place, int]]:

@@ -11,8 +11,8 @@ import numpy as np
 
 from attrigram.portable import added
 from attrigram.sampling.chance import Chance, Miss
-from attrigram_templates.runtime.densities import _Components, _moments, _wide_normal
-from attrigram_templates.runtime.values import _log, _log_sum
+from attrigram_templates.runtime.core.values import log_of, log_sum
+from attrigram_templates.runtime.densities.families import Mixture, moments_of, wide_normal
 
 UNLISTED = "<other>"
 """Stands for the symbols that a grammar does not name, and for the ids that a `categorical` does not list."""
@@ -32,7 +32,7 @@ _DRAWS: dict[str, Callable[..., Any]] = {
 class Continuous:
     """A mixture of any families but `categorical`. Those that are not in `_DRAWS` are spellings of a normal."""
 
-    def __init__(self, components: _Components, chance: Chance) -> None:
+    def __init__(self, components: Mixture, chance: Chance) -> None:
         self.components, self.chance = components, chance
         self.is_discrete = all(family == "poisson" for _, family, _ in components)
         self.points: Iterator[list[Any]] = chance.stream(self._block)
@@ -48,7 +48,7 @@ class Continuous:
     def _draw(self, family: str, parameters: dict[str, Any], size: int) -> Any:
         if family in _DRAWS:
             return _DRAWS[family](self.chance.many, size, **parameters)[:, None]
-        mean, cov = _moments(**parameters)
+        mean, cov = moments_of(**parameters)
         return mean + self.chance.many.standard_normal((size, len(mean))) @ np.linalg.cholesky(np.array(cov, float)).T
 
     @cached_property
@@ -62,11 +62,11 @@ class Continuous:
         if kept not in self._marginals:
             self._marginals[kept] = []
             for weight, _, parameters in self.components:
-                mean, cov = _moments(**parameters)
-                density = _wide_normal([mean[i] for i in kept], [[cov[i][j] for j in kept] for i in kept])
-                self._marginals[kept].append((_log(weight), density))
+                mean, cov = moments_of(**parameters)
+                density = wide_normal([mean[i] for i in kept], [[cov[i][j] for j in kept] for i in kept])
+                self._marginals[kept].append((log_of(weight), density))
         part = [point[i] for i in kept] if len(kept) > 1 else point[kept[0]]
-        return _log_sum([log + density(part) for log, density in self._marginals[kept]])
+        return log_sum([log + density(part) for log, density in self._marginals[kept]])
 
     def agrees(self, wanted: Sequence[Any], found: Sequence[Any], kept: Sequence[int]) -> bool:
         return all(wanted[i] == found[i] for i in kept)
@@ -77,7 +77,7 @@ class Discrete:
 
     is_discrete = True
 
-    def __init__(self, components: _Components, domains: Sequence[Sequence[Any] | None], chance: Chance) -> None:
+    def __init__(self, components: Mixture, domains: Sequence[Sequence[Any] | None], chance: Chance) -> None:
         self.table = defaultdict[tuple[Any, ...], float](float)
         for weight, _, parameters in components:
             listed = {key if isinstance(key, tuple) else (key,): p for key, p in parameters["table"].items()}
@@ -91,7 +91,7 @@ class Discrete:
         self.points: Iterator[Sequence[Any]] = chance.choices(self.table) if self.table else iter(_no_value, None)
 
     def marginal(self, point: Sequence[Any], kept: tuple[int, ...]) -> float:
-        return _log(added(p for key, p in self.table.items() if all(key[i] == point[i] for i in kept)))
+        return log_of(added(p for key, p in self.table.items() if all(key[i] == point[i] for i in kept)))
 
     def agrees(self, wanted: Sequence[Any], found: Sequence[Any], kept: Sequence[int]) -> bool:
         if UNLISTED in wanted:

@@ -7,15 +7,14 @@ summarise, as counts and invariants do, a drawing is searched for, and the modul
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from attrigram.data import tokens
-from attrigram.internals import grammars_of
 from attrigram.learn.examples import label_of
 from attrigram.model.steps import STEPS, runtime_class
+from attrigram.modules import LoadedModel
 
 Strokes = Any
 """An array of straight strokes: stroke, end, coordinate."""
@@ -28,10 +27,10 @@ _POINTS_A_RADIUS, _MOST_POINTS = 40, 2000  # of one stroke
 
 
 class DownWriter:
-    def __init__(self, module: ModuleType, seed: int | None = None, examples: Iterable[Any] = ()) -> None:
-        self.module, self.rng = module, np.random.default_rng(None if seed is None else abs(seed))
-        homes = [grammar for grammar in grammars_of(module) for _ in grammar.statistics]
-        self.homes = {label: home for label, home in zip(module.CLASSES, homes) if _upwrites(home)}
+    def __init__(self, model: LoadedModel, seed: int | None = None, examples: Iterable[Any] = ()) -> None:
+        self.model, self.rng = model, np.random.default_rng(None if seed is None else abs(seed))
+        homes = [grammar for grammar in model.grammars for _ in grammar.statistics]
+        self.homes = {label: home for label, home in zip(model.classes, homes) if _upwrites(home)}
         self.examples: dict[Any, list[Any]] = defaultdict(list)
         for record in examples:
             if isinstance(record, dict) and len(own := self.examples[label_of(record)]) < _MOST_EXAMPLES:
@@ -46,8 +45,8 @@ class DownWriter:
             return drawn
         made = {"symbols", *home.columns, *(name for step in _step_names(home.front) for name in STEPS[step].givens)}
         rest = {key: value for key, value in drawn.items() if key not in made}
-        target = self.module.recognize(**_inputs(drawn)).log_likelihood.get(label)
-        search = _Search(self.module, home.front, rest, target, self.rng)
+        target = self.model.recognize(**_inputs(drawn)).log_likelihood.get(label)
+        search = _Search(self.model, home.front, rest, target, self.rng)
         if (expanded := _expanded(drawn, home.front, self.rng)) is None:
             search.run(self._starts(label, home.front), _FEWEST_CHANGES, _NEAR_ENOUGH)
             self.latest[label] = search.strokes
@@ -77,7 +76,7 @@ def _step_names(front: Any) -> list[str]:
 
 
 def _upwrites(grammar: Any) -> bool:
-    front = getattr(grammar, "front", None)
+    front = grammar.front
     return front is not None and _step_names(front)[0] == "points" and bool(front.stages)
 
 
@@ -142,8 +141,8 @@ def _scribble(front: Any, rng: np.random.Generator) -> Strokes:
 class _Search:
     """Simulated annealing on strokes, towards the likelihood of the tokens that were drawn."""
 
-    def __init__(self, module: ModuleType, front: Any, rest: Any, target: Any, rng: np.random.Generator) -> None:
-        self.module, self.unit, self.rng = module, _unit(front), rng
+    def __init__(self, model: LoadedModel, front: Any, rest: Any, target: Any, rng: np.random.Generator) -> None:
+        self.model, self.unit, self.rng = model, _unit(front), rng
         self.label, self.givens = rest["label"], _inputs(rest)
         self.target = target if target is not None and math.isfinite(target) else 0.0
         self.strokes: Strokes = None
@@ -181,7 +180,7 @@ class _Search:
 
     def _judge(self, strokes: Strokes) -> tuple[bool, float]:
         """Whether the module misses the class, and how far the drawing's score falls short."""
-        result = self.module.recognize(points=self.points(strokes), **self.givens)
+        result = self.model.recognize(points=self.points(strokes), **self.givens)
         score = result.log_likelihood.get(self.label)
         return result.label != self.label, math.inf if score is None else abs(self.target - score)
 

@@ -3,12 +3,11 @@
 import math
 from collections import Counter, deque
 from collections.abc import Iterator
-from types import ModuleType
 from typing import Any
 
 from attrigram.diagnostics import listing, suggest
 from attrigram.files import UserError
-from attrigram.internals import grammars_of
+from attrigram.modules import LoadedModel
 from attrigram.sampling.chance import Chance, Miss
 from attrigram.sampling.derived import Steering
 from attrigram.sampling.distributions import UNLISTED
@@ -93,11 +92,11 @@ class _Patterns:
 
 
 class Sampler:
-    def __init__(self, module: ModuleType, seed: int | None = None, max_tokens: int = MAX_SAMPLE_TOKENS) -> None:
-        self.module, self.max_tokens, self.chance = module, max_tokens, Chance(seed)
-        self.grammars = grammars_of(module)
+    def __init__(self, model: LoadedModel, seed: int | None = None, max_tokens: int = MAX_SAMPLE_TOKENS) -> None:
+        self.model, self.max_tokens, self.chance = model, max_tokens, Chance(seed)
+        self.grammars = model.grammars
         self.fillers = Fillers(self.grammars, self.chance)
-        self.homes = dict(zip(module.CLASSES, [(g, k) for g in self.grammars for k in range(len(g.statistics))]))
+        self.homes = dict(zip(model.classes, [(g, k) for g in self.grammars for k in range(len(g.statistics))]))
         self.classes: dict[str, _Patterns] = {}
 
     @property
@@ -113,7 +112,7 @@ class Sampler:
         for number, name in zip(range(1, count + 1), self.chance.choices(priors if label is None else {label: 1})):
             if name not in self.classes:
                 grammar, k = self.homes[name]
-                source = Source(self.module, grammar, k, self.fillers, self.chance)
+                source = Source(self.model, grammar, k, self.fillers, self.chance)
                 self.classes[name] = _Patterns(name, source, self.max_tokens)
             yield {"id": str(number), "label": name} | self._record(self.classes[name].next(), self.homes[name][0])
 
@@ -130,7 +129,7 @@ class Sampler:
                 for i, symbol in enumerate(symbols) if None in column else ():
                     if column[i] is None and (symbol if symbol in grammar.matching else 0) in required:
                         column[i] = self.fillers.value(kind)
-            for name, (kind, default) in getattr(grammar, "givens", {}).items():
+            for name, (kind, default) in grammar.givens.items():
                 if name not in record and default is None:
                     record[name] = self.fillers.value(kind)
         terminals = [matched for grammar in self.grammars for matched, _ in grammar.terminals.values()]

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from types import ModuleType
 from typing import Any
 
 from attrigram.files import UserError
+from attrigram.modules import LoadedModel
 from attrigram.sampling.chance import Chance, Miss, Undefined
 from attrigram.sampling.distributions import Continuous, Discrete
 from attrigram.sampling.fillers import Fillers
-from attrigram_templates.runtime.values import _attempt, _is_defined
+from attrigram_templates.runtime.core.values import attempt, is_defined
 
 Values = dict[str, Any]
 """The attributes of a token, or the givens. One that is still open is NaN."""
@@ -62,12 +62,12 @@ class Density:
 
     def applies(self, values: Any) -> bool | None:
         """None while the condition reads something that is open."""
-        holds = self.when is None or _attempt(self.when, Strict(values))
-        return bool(holds) if _is_defined(holds) else None
+        holds = self.when is None or attempt(self.when, Strict(values))
+        return bool(holds) if is_defined(holds) else None
 
     def log_weight(self, point: Sequence[Any], drawn: tuple[int, ...]) -> float:
         """How much a draw counts when only the `drawn` parts of its point came from this density."""
-        if not _is_defined(list(point)):
+        if not is_defined(list(point)):
             raise Undefined(f"the density on `{self.name}`")
         log = self.score(tuple(point) if len(point) > 1 else point[0])
         if not log > -math.inf:
@@ -95,13 +95,13 @@ class Density:
 
 
 class Source:
-    def __init__(self, module: ModuleType, grammar: Any, k: int, fillers: Fillers, chance: Chance) -> None:
-        self.module, self.grammar, self.k, self.fillers, self.chance = module, grammar, k, fillers, chance
-        if measures := [name for name in getattr(grammar, "measured", ()) if name in grammar.givens]:
+    def __init__(self, model: LoadedModel, grammar: Any, k: int, fillers: Fillers, chance: Chance) -> None:
+        self.model, self.grammar, self.k, self.fillers, self.chance = model, grammar, k, fillers, chance
+        if measures := [name for name in grammar.measured or () if name in grammar.givens]:
             cause = f"no tokens can be drawn to fit the measure `{measures[0]}`"
             raise UserError(f"{cause}: sample from a copy of the grammar without its measures and their densities")
         self.statistics: dict[str, Any] = grammar.statistics[k]
-        self.givens: dict[str, Any] = {name: kind for name, (kind, _) in getattr(grammar, "givens", {}).items()}
+        self.givens: dict[str, Any] = {name: kind for name, (kind, _) in grammar.givens.items()}
         self.kinds: dict[str, Any] = grammar.columns | self.givens
         self.densities: dict[str, list[Density]] = {}
         """By owner."""

@@ -10,7 +10,7 @@ from attrigram.core.termination import ending_probabilities
 from attrigram.sampling.chance import Miss
 from attrigram.sampling.distributions import UNLISTED
 from attrigram.sampling.source import Source, Values, open_value
-from attrigram_templates.runtime.channel import _INSERTED
+from attrigram_templates.runtime.core.channel import INSERTED
 
 _NODES_PER_TOKEN = 50
 """A cycle that reads no token has to be cut off too."""
@@ -48,8 +48,8 @@ class Structures:
             name: {"symbol": math.nan} | {key: open_value(grammar.columns[key]) for key in defaults}
             for name, (_, defaults) in grammar.terminals.items()
         }
-        scored = [name for density in source.densities.get(_INSERTED, ()) for name in density.attributes]
-        self.blanks[_INSERTED] = {name: open_value(grammar.columns[name]) for name in scored}
+        scored = [name for density in source.densities.get(INSERTED, ()) for name in density.attributes]
+        self.blanks[INSERTED] = {name: open_value(grammar.columns[name]) for name in scored}
         self.channel = grammar.channels.each[source.k] if source.statistics.get("errors") else None
         self.fates: dict[str, Iterator[tuple[str, Any]]] = {}
 
@@ -67,7 +67,7 @@ class Structures:
             self._transmit(draw)
         else:
             draw.tokens = [self._token(step, draw) for step in steps if step not in self.children]
-        if getattr(source.grammar, "is_cyclic", False) and draw.tokens:
+        if source.grammar.is_cyclic and draw.tokens:
             start = source.chance.one.randrange(len(draw.tokens))
             draw.tokens = draw.tokens[-start:] + draw.tokens[:-start]
             draw.steps.append(f"rotate {start}")
@@ -103,9 +103,9 @@ class Structures:
             if step in self.children:
                 draw.steps.append(step)
                 continue
-            while (fate := self._fate(_INSERTED))[0]:
-                draw.steps.append(_INSERTED)
-                draw.tokens.append(self._token(_INSERTED, draw) | {"symbol": fate[1]})
+            while (fate := self._fate(INSERTED))[0]:
+                draw.steps.append(INSERTED)
+                draw.tokens.append(self._token(INSERTED, draw) | {"symbol": fate[1]})
                 edits += 1
                 if len(draw.tokens) > self.max_tokens:
                     self.source.work += len(draw.tokens)
@@ -124,7 +124,7 @@ class Structures:
         if terminal not in self.fates:
             channel, weights = self.channel, dict[tuple[str, Any], float]()
             assert channel
-            if terminal == _INSERTED:
+            if terminal == INSERTED:
                 weights |= {("insert", s): channel.insert(s) for s in channel.alphabet or [self._unnamed("any")]}
                 weights["", None] = channel.close
             else:
@@ -155,7 +155,7 @@ class Structures:
             if len(blocked) == len(waiting) and not self._settle_an_id(owner, token, blocked):
                 raise Miss(f"the condition of `{blocked[0].name}`, which is undefined")
             waiting = blocked
-        if owner == _INSERTED or symbol is not None:
+        if owner == INSERTED or symbol is not None:
             return token
         grammar = self.source.grammar
         if token["symbol"] != token["symbol"]:
@@ -183,5 +183,5 @@ class Structures:
         source = self.source
         if not needed and not source.fillers.reads_symbols:
             return None if wildcard == "any" else UNLISTED
-        words = dict.fromkeys([*source.module.SYMBOLS, *source.fillers.words, UNLISTED])
+        words = dict.fromkeys([*source.model.symbols, *source.fillers.words, UNLISTED])
         return source.chance.one.choice([w for w in words if wildcard == "any" or w not in source.grammar.matching])

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrigram.data.blocks import Block
 from attrigram.data.results import Style, as_record
-from attrigram.loading import execute
+from attrigram.modules.loading import model_of
 from attrigram.scale.objects import each_object
 from attrigram.scale.scoring import Scorer
 
@@ -40,13 +40,13 @@ class Classifier:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(execute(self.module_text))
+        return Scorer(model_of(self.module_text))
 
     @cached_property
     def prints_columns(self) -> bool:
         """Whether a result holds nothing that only its derivation can tell."""
-        module, names = self.scorer.module, self.style.attributes
-        is_noted = hasattr(module._MODEL, "structures") or set(names) <= set(getattr(module._MODEL, "noted", ()))
+        model, names = self.scorer.model, self.style.attributes
+        is_noted = not names or (len(model.engines) == 1 and set(names) <= set(model.engines[0].noted))
         return is_noted and self.style.format != "table" and not self.style.extras
 
     def __call__(self, block: Block) -> Output:
@@ -54,14 +54,14 @@ class Classifier:
             sys.set_int_max_str_digits(0)  # a count can have any number of digits; Python's limit keeps reading quick
         if "position" in self.style.extras:
             output = self._printed(
-                [self._record(result) | place for result, place in each_object(self.scorer.module, block)]
+                [self._record(result) | place for result, place in each_object(self.scorer.model, block)]
             )
         elif not self.prints_columns:
             output = self._rows(self.scorer.results(block))
         elif scored := self.scorer.by_column(block):
             from attrigram.scale.printing import pieces_of
 
-            found = pieces_of(scored, self.scorer.module, self.style)
+            found = pieces_of(scored, self.scorer.model, self.style)
             output = Output(*found) if found else self._rows(map(scored.result, range(len(block.numbers))))
         else:
             output = self._rows(self.scorer.one_by_one(block, range(len(block.numbers))))

@@ -1,7 +1,7 @@
 """Scores a block through its columns, with the module's own `Batch`."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,12 @@ import pyarrow as pa
 
 from attrigram.data.blocks import Block
 from attrigram.memory import keep_freed_memory
+from attrigram.modules import Attributes, LoadedResult
 from attrigram.scale.scoring import Scorer, placed
-from attrigram_templates.runtime.rejections import _RootTable
-from attrigram_templates.runtime.tables import _NOT_PLAIN
-from attrigram_templates.runtime.tables_from_arrow import _from_arrow
+from attrigram_templates.runtime.batch.arrow import from_arrow
+from attrigram_templates.runtime.batch.results import Batch
+from attrigram_templates.runtime.batch.table import NOT_PLAIN
+from attrigram_templates.runtime.core.rejections import RootTable
 
 keep_freed_memory()
 
@@ -22,15 +24,15 @@ class Scored:
     """A block's scores as arrays. A row that is not `plain` is left to `result`."""
 
     block: Block
-    batch: Any
+    batch: Batch[Attributes]
     table: Any
-    answered: dict[int, Any]
+    answered: dict[int, LoadedResult]
     """The results of the odd rows."""
 
     @cached_property
     def plain(self) -> Any:
         plain = np.ones(len(self.batch), bool)
-        plain[list(self.batch._settled)] = False
+        plain[list(self.batch.settled)] = False
         return plain
 
     @cached_property
@@ -45,29 +47,21 @@ class Scored:
     def labels(self) -> Any:
         return self.table["label"] if "label" in self.table.schema.names else pa.nulls(len(self.batch))
 
-    def result(self, i: int) -> Any:
+    def result(self, i: int) -> LoadedResult:
         if i in self.answered:
             return self.answered[i]
         return placed(self.batch[i], self.block, i, self.ids[i].as_py())
 
 
-@cache
-def _noting(table_type: type) -> Any:
-    """A module's own kind of table, in which an engine can leave the root's attributes."""
-    return type("NotingTable", (table_type,), {"note": _RootTable.note, "roots": cached_property(lambda _: {})})
-
-
 def by_column(scorer: Scorer, block: Block, table: Any, odd: Any) -> Scored | None:
     """None where the records are not plain enough."""
     try:
-        tables, odds = zip(*(_from_arrow(grammar, scorer.module.SYMBOLS, table) for grammar in scorer.grammars))
-    except (*_NOT_PLAIN, NotImplementedError):
+        tables, odds = zip(*(from_arrow(grammar, scorer.model.symbols, table) for grammar in scorer.grammars))
+    except (*NOT_PLAIN, NotImplementedError):
         return None
     rows = np.flatnonzero(np.any([odd, *odds], axis=0)).tolist()
     if len(rows) > len(odd) / 2:
         return None
     answered = dict(zip(rows, scorer.one_by_one(block, rows)))
-    batch = scorer.module.Batch(
-        [_noting(scorer.module._Table)(*each) for each in tables], [None] * len(odd), dict(answered)
-    )
+    batch = Batch(scorer.model, [RootTable(*each) for each in tables], [None] * len(odd), dict(answered))
     return Scored(block, batch, table, answered)

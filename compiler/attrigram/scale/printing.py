@@ -15,8 +15,9 @@ import orjson
 import pyarrow as pa
 
 from attrigram.data.results import Style
-from attrigram.internals import log_priors
+from attrigram.modules import LoadedModel
 from attrigram.scale.columns import Scored
+from attrigram_templates.runtime.core.rejections import RootTable
 
 _PLAIN = np.zeros(256, bool)
 _PLAIN[list(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_./:-")] = True
@@ -35,7 +36,7 @@ class _Column:
     """Where each text ends in a comma: their bytes, and the commas' places."""
 
 
-def pieces_of(scored: Scored, module: Any, style: Style) -> tuple[Iterable[Any], Counter[str]] | None:
+def pieces_of(scored: Scored, model: LoadedModel, style: Style) -> tuple[Iterable[Any], Counter[str]] | None:
     """The text and the count of each status. None if the engine has not left the attributes.
 
     The last step needs little of the interpreter, so it is left to whichever thread takes the pieces.
@@ -43,7 +44,7 @@ def pieces_of(scored: Scored, module: Any, style: Style) -> tuple[Iterable[Any],
     is_accepted, line = scored.plain & (scored.batch.label_index >= 0), None
     if is_accepted.any():
         attributes = attribute_columns(scored, style.attributes, is_accepted)
-        if attributes is None or (line := _line(scored, module, attributes, style)) is None:
+        if attributes is None or (line := _line(scored, model, attributes, style)) is None:
             return None
     others = list(_others(scored, rows := np.flatnonzero(~is_accepted), style))
 
@@ -59,8 +60,8 @@ def pieces_of(scored: Scored, module: Any, style: Style) -> tuple[Iterable[Any],
 
 def _others(scored: Scored, rows: Any, style: Style) -> Iterator[tuple[str, str]]:
     """The status and line of each row. Equal strings that are stuck at a token differ only in the id."""
-    table, known = scored.batch._tables[0], dict[bytes, tuple[str, str]]()
-    is_one_grammar = len(scored.batch._tables) == 1
+    table, known = scored.batch.tables[0], dict[bytes, tuple[str, str]]()
+    is_one_grammar = len(scored.batch.tables) == 1
     spans = zip(table.offsets[rows].tolist(), table.offsets[rows + 1].tolist())
     ids, plain = scored.ids.take(rows).to_pylist(), (scored.plain[rows] & is_one_grammar).tolist()
     for i, id_, is_plain, (first, past) in zip(rows.tolist(), ids, plain, spans):
@@ -73,9 +74,9 @@ def _others(scored: Scored, rows: Any, style: Style) -> Iterator[tuple[str, str]
         yield record["status"], style.line(record)
 
 
-def _line(scored: Scored, module: Any, attributes: dict[str, Any], style: Style) -> Any:
+def _line(scored: Scored, model: LoadedModel, attributes: dict[str, Any], style: Style) -> Any:
     """What stands between the values of an accepted record's line, and a column for each value."""
-    batch, classes, columns = scored.batch, module.CLASSES, list[_Column]()
+    batch, classes, columns = scored.batch, model.classes, list[_Column]()
 
     def mark(column: _Column) -> int:
         columns.append(column)
@@ -89,7 +90,7 @@ def _line(scored: Scored, module: Any, attributes: dict[str, Any], style: Style)
         "status": "accepted",
         "label": mark(_Column(_spelled(classes, style), np.maximum(batch.label_index, 0))),
     }
-    for key, scores in ("posterior", _posterior(batch, module)), ("log_likelihood", batch.log_likelihood.T):
+    for key, scores in ("posterior", batch.posterior.T), ("log_likelihood", batch.log_likelihood.T):
         record[key] = {name: mark(of(row)) for name, row in zip(classes, scores)}
     record["attributes"] = {name: mark(of(column)) for name, column in attributes.items()}
     parts = _MARKS.split(style.line(record))
@@ -130,15 +131,6 @@ def _multiples(steps: tuple[int, ...], size: int) -> Any:
     return np.arange(size, dtype=np.int32)[:, None] * np.array(steps, np.int32)
 
 
-def _posterior(batch: Any, module: Any) -> Any:
-    """Classes by patterns, with the arithmetic of one `Result`."""
-    logs = batch.log_likelihood.T + np.array(log_priors(module))[:, None]
-    best = logs[np.maximum(batch.label_index, 0), np.arange(len(batch))]
-    with np.errstate(all="ignore"):
-        weights = np.exp(logs - best)
-        return weights / weights.sum(axis=0)
-
-
 def _spelled(values: Iterable[Any], style: Style) -> Any:
     return pa.array(list(map(style.text, values)), pa.string())
 
@@ -168,7 +160,8 @@ def _numbers(values: Any, style: Style) -> _Column:
 
 def attribute_columns(scored: Scored, names: list[str], rows: Any) -> dict[str, Any] | None:
     """The root's attributes as they are printed: an array of numbers, or a list. Only `rows` count."""
-    roots = scored.batch._tables[0].roots if names else {}
+    table = scored.batch.tables[0]
+    roots = table.roots if isinstance(table, RootTable) else {}
     return {name: _typed(scored, name, roots[name], rows) for name in names} if roots.keys() >= set(names) else None
 
 

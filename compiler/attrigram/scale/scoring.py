@@ -3,12 +3,13 @@
 import math
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from attrigram.data.blocks import Block
 from attrigram.data.fields import fields_of
 from attrigram.data.records import field_of, record_of
-from attrigram.internals import FAILURES, grammars_of
+from attrigram.modules import LoadedModel, LoadedResult
+from attrigram_templates.runtime.core.results import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.scale.columns import Scored
@@ -18,9 +19,9 @@ _FIRST_BATCH = 32
 
 
 class Scorer:
-    def __init__(self, module: Any) -> None:
-        self.module, self.fields, self.grammars = module, fields_of(module), grammars_of(module)
-        self.fewest = module._MODEL.fewest_for_columns
+    def __init__(self, model: LoadedModel) -> None:
+        self.model, self.fields, self.grammars = model, fields_of(model), model.grammars
+        self.fewest = model.fewest_for_columns
         self.is_batched = self.fewest <= 1
         """Whether even one record is scored in NumPy, so that several at once are always faster."""
 
@@ -30,21 +31,21 @@ class Scorer:
             return sys.maxsize
         return min(max(done // _GROWTH, _FIRST_BATCH if self.is_batched else _FIRST_BLOCK), _LARGEST_BLOCK)
 
-    def one_by_one(self, block: Block, rows: Iterable[int]) -> list[Any]:
+    def one_by_one(self, block: Block, rows: Iterable[int]) -> list[LoadedResult]:
         lines = {i: block.line(i) for i in rows}
-        module, records = self.module, list(map(record_of, lines.values()))
-        answers = module._batch(records) if self.is_batched and records[1:] else map(module._answer, records)
+        model, records = self.model, list(map(record_of, lines.values()))
+        answers = model.answer_all(records)
         results = []
         for (i, line), record, result in zip(lines.items(), records, answers):
             if isinstance(record, ValueError):
-                result = module.Result.refused("invalid", str(record))
+                result = model.refused("invalid", str(record))
             results.append(
                 placed(result, block, i, record.get("id") if isinstance(record, dict) else field_of(line, "id"))
             )
         return results
 
     def by_column(self, block: Block) -> "Scored | None":
-        fronts = [grammar.front for grammar in self.grammars if getattr(grammar, "front", None)]
+        fronts = [grammar.front for grammar in self.grammars if grammar.front]
         if len(block.numbers) < max(self.fewest, _FIRST_BATCH) or any(front.reads_points_or_raw for front in fronts):
             return None
         if (found := block.columns(self.fields)) is None:
@@ -53,16 +54,16 @@ class Scorer:
 
         return by_column(self, block, *found)
 
-    def results(self, block: Block) -> Iterable[Any]:
+    def results(self, block: Block) -> Iterable[LoadedResult]:
         rows = range(len(block.numbers))
         if self.is_batched and (scored := self.by_column(block)):
             return map(scored.result, rows)
         return self.one_by_one(block, rows)
 
 
-def placed(result: Any, block: Block, i: int, id_: Any) -> Any:
+def placed(result: LoadedResult, block: Block, i: int, id_: object) -> LoadedResult:
     """Gives a result its id, and its place in the file if it failed."""
     result.id = str(block.done + i + 1 if id_ is None else id_)
     if result.status in FAILURES:
-        result._extra = f"{block.name}:{block.numbers[i]}: {result.message}"
+        result.failure = f"{block.name}:{block.numbers[i]}: {result.message}"
     return result

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from attrigram.inference.search.survey import Survey, Value
-from attrigram_templates.runtime.contours import _Contour
-from attrigram_templates.runtime.images import _picture
-from attrigram_templates.runtime.values import _Refusal
+from attrigram_templates.runtime.core.values import Refusal
+from attrigram_templates.runtime.front.contours import Contour
+from attrigram_templates.runtime.front.images import read_picture
 
 _LONGEST_SIGNAL = 256
 _PAIR, _NUMBER = Value(2), Value()
@@ -66,8 +66,8 @@ def _of_signals(usual_length: float) -> Iterator[FrontEnd]:
 def _pixels(image: Any) -> int:
     """Of one that cannot be read, none."""
     try:
-        return int(_picture(image, "grey", _Contour().max_pixels).grey.size)
-    except (ValueError, _Refusal):
+        return int(read_picture(image, "grey", Contour().max_pixels).grey.size)
+    except (ValueError, Refusal):
         return 0
 
 

@@ -8,7 +8,7 @@ from attrigram.inference.search.trial import STRUCTURE, Names, Part, Piece, Tria
 from attrigram.inference.search.views import View
 from attrigram.learn.points import Array
 from attrigram.learn.rounding import number, written
-from attrigram.loading import loads
+from attrigram.modules.loading import model_of_grammar
 
 _FEW = 6
 _MOST_SLOTS, _MOST_WORK = 8000, 3e7
@@ -32,7 +32,9 @@ def seconds(view: View, trial: Trial) -> float:
 class Templates:
     def __init__(self, view: View, trial: Trial) -> None:
         self.view, self.trial = view, trial
-        self.values = np.column_stack([np.empty((view.lengths.sum(), 0)), *map(view.table.columns.get, view.numbers)])
+        self.values = np.column_stack(
+            [np.empty((view.lengths.sum(), 0)), *(view.table.columns[n] for n in view.numbers)]
+        )
         self.target = view.numbers[0] if len(view.numbers) == 1 else f"({', '.join(view.numbers)})"
 
     def rules(self, reads: set[str]) -> list[str]:
@@ -81,9 +83,9 @@ class Templates:
         scores = self.trial.blank()
         for taught, held in self.trial.splits():
             blocks = ["\n".join([f"class c{k} {{", *lines, "}"]) for k, lines in enumerate(self._classes(taught))]
-            module = loads("\n".join(["grammar templates", *self.rules(set()), *blocks]))
+            model = model_of_grammar("\n".join(["grammar templates", *self.rules(set()), *blocks]))
             records = [self.view.patterns[row][1] | {"symbols": self.view.symbols[row]} for row in held]
-            scores[held] = module.recognize_batch(records).log_likelihood
+            scores[held] = model.recognize_batch(records).log_likelihood
         size = len(self.values) * (1 + self.values.shape[1])
         return Part(STRUCTURE, "an error-correcting template for each example", scores, size, self.piece)
 

@@ -21,7 +21,7 @@ from attrigram.inference.states import Sample, choose, grammar_lines
 from attrigram.inference.states.method import infer_states
 from attrigram.learn.fit import fit_text
 from attrigram.learn.points import Array
-from attrigram.loading import loads
+from attrigram.modules.loading import model_of_grammar
 
 _HINT = "To flag unusual patterns, add `reject when surprise > 0.99` and run `attrigram fit` on the same examples."
 _MOST_SCORED = 5000
@@ -69,7 +69,7 @@ def _of_symbols(found: Survey, view: View, trial: Trial, labels: list[str]) -> t
         if view.lengths[taught].any() and trial.budget.allows(seconds, "finding chunks", 0.5):
             automaton = choose(Sample.of(view.symbols[row] for row in taught), trial.seed)[0]
             by_states = automaton.log_likelihoods([view.symbols[row] for row in held])
-            lexicon = loads(infer_chunks([records[row] for row in taught], 1, progress).text)
+            lexicon = model_of_grammar(infer_chunks([records[row] for row in taught], 1, progress).text)
             by_chunks = lexicon.recognize_batch([records[row] for row in held]).log_likelihood
             states, chunks = (_per_token(each[:, 0], view.lengths[held]) for each in (by_states, by_chunks))
             findings = ["one class; log-likelihood of a held-out token:", f"{states:8.3f}  an automaton"]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,7 +13,12 @@ from attrigram.inference.search.precision import nudged, steadied
 from attrigram.inference.search.survey import Survey, Value
 from attrigram.inference.search.trial import Budget
 from attrigram.learn.points import Array
-from attrigram.loading import loads
+from attrigram.modules import LoadedModel
+from attrigram.modules.loading import model_of_grammar
+from attrigram_templates.runtime.batch.table import from_lists
+from attrigram_templates.runtime.core.records import read_record
+from attrigram_templates.runtime.core.values import Refusal
+from attrigram_templates.runtime.measures.equations import Measures
 
 _TOLERATED = 0.01
 """The share of records that the first front end may fail on, before others are asked."""
@@ -34,27 +39,27 @@ class View:
         self.givens = brought | dict.fromkeys(front.givens, Value())
         self.patterns: list[Any] = []
         self.faults: dict[int, tuple[str, str]] = {}
-        module = self._module([f"input {front.text}"] * bool(front.text))
+        model = self._model([f"input {front.text}"] * bool(front.text))
         for i, record in enumerate(records):
             try:
-                self.patterns.append(module._read(module._MODEL.grammar, record))
+                self.patterns.append(read_record(model.grammars[0], record))
             except ValueError as error:
                 self.faults[i] = "invalid", str(error)
-            except module._Refusal as refusal:
+            except Refusal as refusal:
                 self.faults[i] = refusal.args
         self.symbols: list[list[str]] = [symbols for symbols, _ in self.patterns]
         self.lengths: Array = np.array(list(map(len, self.symbols)), np.intp)
-        self.table = module._from_lists(module._MODEL.grammar, self.symbols, [values for _, values in self.patterns])
+        self.table = from_lists(model.grammars[0], self.symbols, [values for _, values in self.patterns])
         self._probed = slice(None, None, len(self.patterns) // _MOST_PROBED + 1)
         chance = np.random.default_rng(0)
         moved = [nudged(values, self.numbers, chance) for _, values in self.patterns[self._probed]]
-        self._nudged = module._from_lists(module._MODEL.grammar, self.symbols[self._probed], moved)
+        self._nudged = from_lists(model.grammars[0], self.symbols[self._probed], moved)
         self._measured: dict[tuple[str, ...], list[Array]] = {}
 
-    def _module(self, lines: list[str]) -> Any:
+    def _model(self, lines: list[str]) -> LoadedModel:
         rules = [f"terminal token{self.attributes(self.columns)} = any", "rule Pattern -> token*"]
         text = "\n".join(["grammar probe", *lines, *rules, *self.given_lines(self.givens)])
-        return loads(text, engine="trellis")
+        return model_of_grammar(text, engine="trellis")
 
     def attributes(self, names: Iterable[str]) -> str:
         """The brackets of a terminal that has those of some names that are attributes."""
@@ -70,11 +75,15 @@ class View:
         if (key := tuple(expressions)) not in self._measured:
             names = [f"_{i}" for i in range(len(expressions))]
             lines = [f"measure {name} = {text}" for name, text in zip(names, expressions)]
-            grammar = self._module(lines)._MODEL.grammar
+            grammar = self._model(lines).grammars[0]
 
             def columns(table: Any) -> list[Array]:
                 givens = dict.fromkeys(names, np.zeros(len(table.offsets) - 1)) | (table.givens or {})
-                found = grammar.measured.table(grammar, table._replace(givens=givens)).givens if names else {}
+                found = (
+                    cast(Measures, grammar.measured).table(grammar, table._replace(givens=givens)).givens
+                    if names
+                    else {}
+                )
                 return [found[name] for name in names]
 
             self._measured[key] = [

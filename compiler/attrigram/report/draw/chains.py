@@ -16,6 +16,7 @@ from attrigram.report.draw.plots import ellipse, label, plot
 from attrigram.report.draw.views import Law, View
 from attrigram.report.explain.parts import short_name
 from attrigram.report.loaded import Member
+from attrigram_templates.runtime.front.signals import Signal
 
 _MOST_DOTS = 600
 _NEGLIGIBLE = 1e-4
@@ -33,13 +34,13 @@ def chain(views: Sequence[View], member: Member) -> Picture | None:
     # The members that differ only in their last index form one line.
     lines = [list(line) for _, line in groupby(states, lambda state: state[0].owner.rpartition(",")[0])]
     is_plane = views[0].size > 1
-    front = getattr(member.grammar, "front", None)
-    is_drawing = is_plane and front and type(front.source).__name__ != "_Signal"
+    front = member.grammar.front
+    is_drawing = is_plane and front and not isinstance(front.source, Signal)
 
     def draw(ax: Any) -> None:
         for index, line in enumerate(lines):
             if is_drawing and views[0].attributes[0] == "path" and "path" in member.grammar.columns:
-                _strokes(ax, line, member, member.grammar.columns["path"])
+                _strokes(ax, line, member, int(member.grammar.columns["path"]))
             else:
                 (_in_plane if is_plane else _along)(ax, line, member, colour_of(index))
         if is_drawing:

@@ -45,12 +45,12 @@ def draw(
 ) -> Drawing:
     """`parts` are some of rules, automaton and densities. `chosen` are classes, or none for all."""
     drawing, observed = Drawing(), Observations()
-    if not subject.module and "densities" in parts:
+    if not subject.model and "densities" in parts:
         drawing.remarks.append(
             "The grammar has still to be fitted, so there are no probabilities or densities to draw."
         )
-    if subject.module and records is not None and "densities" in parts:
-        observed = observe(subject.module, records, chosen, most, subject.has_python)
+    if subject.model and records is not None and "densities" in parts:
+        observed = observe(subject.model, records, chosen, most, subject.has_python)
         drawing.remarks += _about_data(observed, subject.has_python)
     grammars = [grammar for grammar in subject.grammars if not chosen or subject.classes(grammar, chosen)]
     alike: dict[object, list[Member]] = {}

@@ -5,13 +5,13 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from types import ModuleType
 from typing import Any
 
 from attrigram.data.records import text_at
-from attrigram.internals import FAILURES
+from attrigram.modules import LoadedModel
 from attrigram.report.loaded import Member, members, numbers_of, pattern_of, root_values
-from attrigram_templates.runtime.values import _attempt, _holds
+from attrigram_templates.runtime.core.results import FAILURES
+from attrigram_templates.runtime.core.values import Refusal, attempt, is_true
 
 Point = list[Any]
 
@@ -31,7 +31,7 @@ class Observations:
     def note(self, member: Member, label: str | None, owner: str, values: Any, scored: Any) -> None:
         grammar = member.grammar
         # A lean module has few sites, and no index of them.
-        for name in grammar.sites_of.get(owner, ()) if hasattr(grammar, "sites_of") else grammar.sites:
+        for name in grammar.sites_of.get(owner, ()):
             site = grammar.sites[name]
             if site.owner == owner and all(key in scored for key in site.attributes) and _holds_at(site, values):
                 numbers = numbers_of(site.attributes, scored)
@@ -40,11 +40,11 @@ class Observations:
 
 
 def _holds_at(site: Any, values: Any) -> bool:
-    return site.when is None or _holds(_attempt(site.when, values))
+    return site.when is None or is_true(attempt(site.when, values))
 
 
 def observe(
-    module: ModuleType, records: Iterable[Any], chosen: Sequence[str], most: int, has_python: bool
+    model: LoadedModel, records: Iterable[Any], chosen: Sequence[str], most: int, has_python: bool
 ) -> Observations:
     """Of at most `most` records, drawn evenly. With `chosen` classes, those labelled as others are left out."""
     found, kept, chance = Observations(), list[Any](), random.Random(0)
@@ -55,12 +55,12 @@ def observe(
                 kept.append(record)
             elif (place := chance.randrange(found.records)) < most:
                 kept[place] = record
-    found.used, classes = len(kept), {member.name: member for member in members(module)}
+    found.used, classes = len(kept), {member.name: member for member in members(model)}
     for record in kept:
         if isinstance(record, dict) and "log_likelihood" in record and isinstance(record.get("attributes"), dict):
             _from_result(found, classes, record)
         else:
-            _from_pattern(found, module, classes, record, has_python)
+            _from_pattern(found, model, classes, record, has_python)
     return found
 
 
@@ -78,30 +78,30 @@ def _from_result(found: Observations, classes: dict[str, Member], record: dict[s
 
 
 def _from_pattern(
-    found: Observations, module: ModuleType, classes: dict[str, Member], record: Any, has_python: bool
+    found: Observations, model: LoadedModel, classes: dict[str, Member], record: Any, has_python: bool
 ) -> None:
-    result, label = module._answer(record), text_at(record, "label")
+    result, label = model.answer(record), text_at(record, "label")
     if result.status in FAILURES:
         found.failures[result.status] += 1
         return
     own = classes.get(label or "")
-    if result._winner >= 0:
-        member = own if own and result._scores[own.index] > -math.inf else classes[module.CLASSES[result._winner]]
+    if result.winner >= 0:
+        member = own if own and result.scores[own.index] > -math.inf else classes[model.classes[result.winner]]
         tries: list[tuple[Member, int | None]] = [(member, member.k)]
     else:
         # Without its Python a grammar may give no derivation a weight, though most of the values are there.
         each_grammar = {member.grammar_name: member for member in classes.values()}
         tries = [(member, None) for member in ([own] if own else each_grammar.values()) if has_python]
     for member, k in tries:
-        if (pattern := pattern_of(module, result, member)) is not None:
+        if (pattern := pattern_of(result, member)) is not None:
             try:
                 visits = member.engine.visit(pattern, k)
-            except module._Refusal:
+            except Refusal:
                 continue
             for visit in visits:
                 production = member.grammar.productions.get(visit.step)
                 found.note(member, label, production.rule if production else visit.step, visit, visit)
-            root = (root_values(module, member.grammar, pattern, visits[-1], defaults) for defaults in (True, False))
+            root = (root_values(member.grammar, pattern, visits[-1], defaults) for defaults in (True, False))
             found.note(member, label, "", *root)
             return
     found.failures["no_parse"] += 1

@@ -3,15 +3,16 @@
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
-from types import ModuleType
-from typing import Any
 
 from attrigram.diagnostics import Source, Span
 from attrigram.files import UserError
-from attrigram.loading import execute
+from attrigram.model.expressions import const
 from attrigram.model.grammar import Alternative, Grammar, Item, Rule, Terminal
+from attrigram.modules import LoadedModel
+from attrigram.modules.loading import model_of
 from attrigram.pipeline import Compilation
 from attrigram.report.loaded import Member, members, spelled
+from attrigram_templates import runtime
 
 _NOWHERE = Span(Source("", ""), 0, 0)
 # A function that returns None gives an undefined value.
@@ -22,12 +23,12 @@ _WITHOUT_FUNCTIONS = 'return __import__("collections").defaultdict(lambda: lambd
 class Subject:
     grammars: list[Grammar]
     """Lowered. Those from a module have only their rules and terminals."""
-    module: ModuleType | None
+    model: LoadedModel | None
     """None for a grammar that has still to be fitted."""
     has_python: bool = False
 
     def classes(self, grammar: Grammar, chosen: Sequence[str]) -> list[Member]:
-        found = members(self.module) if self.module else []
+        found = members(self.model) if self.model else []
         return [each for each in found if each.grammar_name == grammar.name and (not chosen or each.name in chosen)]
 
 
@@ -35,16 +36,16 @@ def of_compilation(compilation: Compilation) -> Subject:
     grammars = [plan.grammar for plan in compilation.plans]
     if any(grammar.unfitted for grammar in compilation.model.grammars):
         return Subject(grammars, None)
-    return Subject(grammars, *_without_python(compilation.text))
+    return Subject(grammars, *_without_python(compilation.code.on_runtime("runtime")))
 
 
 def of_module_text(text: str) -> Subject:
-    module, has_python = _without_python(text)
-    homes = {member.grammar_name: member.grammar for member in members(module)}
-    return Subject([_skeleton(*each) for each in homes.items()], module, has_python)
+    model, has_python = _without_python(text)
+    homes = {member.grammar_name: member.grammar for member in members(model)}
+    return Subject([_skeleton(*each) for each in homes.items()], model, has_python)
 
 
-def _without_python(text: str) -> tuple[ModuleType, bool]:
+def _without_python(text: str) -> tuple[LoadedModel, bool]:
     """A module keeps each grammar's Python in one function, whose body is replaced here."""
     try:
         body = ast.parse(text).body
@@ -59,10 +60,10 @@ def _without_python(text: str) -> tuple[ModuleType, bool]:
     lines = text.split("\n")
     for node in reversed(holders):
         lines[node.lineno - 1 : node.end_lineno] = [f"def {node.name}():", f"    {_WITHOUT_FUNCTIONS}"]
-    return execute("\n".join(lines)), bool(holders)
+    return model_of("\n".join(lines)), bool(holders)
 
 
-def _skeleton(name: str, tables: Any) -> Grammar:
+def _skeleton(name: str, tables: runtime.Grammar) -> Grammar:
     grammar = Grammar(name, _NOWHERE)
     for terminal, (matched, _) in tables.terminals.items():
         symbols, wildcard = (tuple(matched), "") if isinstance(matched, list) else ((), matched)
@@ -74,7 +75,7 @@ def _skeleton(name: str, tables: Any) -> Grammar:
         for step in steps:
             production = tables.productions[step]
             items = [Item(symbol, symbol, "", _NOWHERE) for symbol in production.symbols]
-            guards = {target: test for target, test in production.equations.items() if target.startswith("where ")}
+            guards = {target: const(True) for target in production.equations if target.startswith("where ")}
             grammar.rules[rule].alternatives.append(
                 Alternative(rule, step[len(rule) + 1 :], items, _NOWHERE, "", guards)
             )

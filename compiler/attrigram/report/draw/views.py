@@ -154,5 +154,5 @@ class _Constants(dict[str, Any]):
 
 
 def _sizes(grammar: Any, owner: str, declared: dict[str, dict[str, int]]) -> dict[str, int]:
-    kinds = grammar.columns | {name: kind for name, (kind, _) in getattr(grammar, "givens", {}).items()}
+    kinds = grammar.columns | {name: kind for name, (kind, _) in grammar.givens.items()}
     return {name: kind for name, kind in kinds.items() if isinstance(kind, int)} | declared.get(owner, {})

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ from attrigram.data.results import shown
 from attrigram.model.grammar import INSERTED
 from attrigram.report.loaded import Member, applies, numbers_of, root_values, spelled
 from attrigram.report.normals import Normals
-from attrigram.sampling.source import flat
-from attrigram_templates.runtime.derivations import _Factor
+from attrigram_templates.runtime.core.derivations import factors_of
+from attrigram_templates.runtime.core.trees import edits_of, tree_of
 
 _ROUNDING = 1e-9
 
@@ -51,22 +50,22 @@ class Account:
         return logs
 
 
-def account_of(module: ModuleType, member: Member, pattern: Any, log_likelihood: float, visits: list[Any]) -> Account:
+def account_of(member: Member, pattern: Any, log_likelihood: float, visits: list[Any]) -> Account:
     """`visits` are the class's heaviest derivation; or, if it has none, one that shows what rules it out."""
     grammar = member.grammar
-    factors = list(_Reader(module, member, pattern, visits).factors())
+    factors = list(_Reader(member, pattern, visits).factors())
     rest = log_likelihood - math.fsum(factor.log for factor in factors)
     if log_likelihood == -math.inf:
         factors += [Factor("others", "the derivations that count", rest, "none has a weight")] * (rest == rest)
     elif abs(rest) > _ROUNDING * max(1, abs(log_likelihood)):
-        name = "other derivations" + " and rotations" * getattr(grammar, "is_cyclic", False)
+        name = "other derivations" + " and rotations" * grammar.is_cyclic
         factors.append(Factor("others", name, rest, f"the heaviest has {100 * math.exp(-rest):.3g}%"))
     note = "equal under least squares" if member.is_least_squares else f"{math.exp(member.log_prior):.4g}"
     factors.insert(0, Factor("prior", "prior", member.log_prior, note))
-    has_edits = hasattr(grammar, "channels") and grammar.channels.allowed
+    has_edits = grammar.allows_edits
     steps = [*(visit.step for visit in visits), f"rotate {visits[-1].span[0]}"]
-    edits = module._edits(grammar, pattern, steps) if has_edits else []
-    return Account(member, pattern, member.log_prior + log_likelihood, factors, module._tree(grammar, visits), edits)
+    edits = edits_of(grammar, pattern, steps) if has_edits else []
+    return Account(member, pattern, member.log_prior + log_likelihood, factors, tree_of(grammar, visits), edits)
 
 
 class _Watched(list[Any]):
@@ -81,37 +80,17 @@ class _Watched(list[Any]):
 
 
 class _Reader:
-    def __init__(self, module: ModuleType, member: Member, pattern: Any, visits: list[Any]) -> None:
-        self.module, self.member, self.grammar, self.pattern = module, member, member.grammar, pattern
+    def __init__(self, member: Member, pattern: Any, visits: list[Any]) -> None:
+        self.member, self.grammar, self.pattern = member, member.grammar, pattern
         self.visits = _Watched(visits)
-        self.root, self.scored = (root_values(module, self.grammar, pattern, visits[-1], d) for d in (True, False))
+        self.root, self.scored = (root_values(self.grammar, pattern, visits[-1], d) for d in (True, False))
         self.normals = cache(lambda site: Normals.of(member.statistics[site]))
 
     def factors(self) -> Iterator[Factor]:
-        has_factors = hasattr(self.module, "_factors")
-        for (kind, *about), logs in (
-            self.module._factors(self.grammar, self.pattern, self.visits) if has_factors else self._lean()
-        ):
+        for (kind, *about), logs in factors_of(self.grammar, self.pattern, self.visits):
             log = float(logs[self.member.k])
             if factor := self._named(kind, about, log if log > -math.inf else -math.inf, self.visits.current):
                 yield factor
-
-    def _lean(self) -> Iterator[_Factor]:
-        """The module of a small finite language has its factors inlined, and only rules and densities."""
-
-        def densities(owner: str, values: Any, scored: Any) -> Iterator[_Factor]:
-            for name, site in self.grammar.sites.items():
-                if site.owner == owner and applies(site, values):
-                    logs, point = [0.0] * len(self.grammar.statistics), flat(scored, site.attributes)
-                    for k, density in self.grammar.densities[name]:
-                        logs[k] = density(tuple(point) if point[1:] else point[0])
-                    yield ("density", name), logs
-
-        for visit in self.visits:
-            if production := self.grammar.productions.get(visit.step):
-                yield ("alternative", visit.step), self.grammar.weights[visit.step]
-            yield from densities(production.rule if production else visit.step, visit, visit)
-        yield from densities("", self.root, self.scored)
 
     def _named(self, kind: str, about: list[Any], log: float, visit: Any) -> Factor | None:
         """`kind` is the runtime's. A factor that says nothing gives None."""

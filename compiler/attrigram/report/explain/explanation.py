@@ -3,17 +3,18 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from types import ModuleType
 from typing import Any
 
 from attrigram.data.records import text_at
 from attrigram.data.results import as_record
-from attrigram.internals import FAILURES
+from attrigram.modules import LoadedModel, LoadedResult
 from attrigram.report.explain.accounts import Account, account_of
 from attrigram.report.explain.comparison import Row, compare
 from attrigram.report.explain.failures import Failure, failure_of
 from attrigram.report.loaded import Member, members, pattern_of
-from attrigram_templates.runtime.values import _attempt, _is_defined, _plain
+from attrigram_templates.runtime.core.rejections import Figures
+from attrigram_templates.runtime.core.results import FAILURES
+from attrigram_templates.runtime.core.values import Refusal, attempt, is_defined, reported
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Condition:
 @dataclass
 class Explanation:
     record: Any
-    result: Any
+    result: LoadedResult
     ranking: list[tuple[Member, float]] = field(default_factory=list)
     """Every class with its score, the winner first."""
     accounts: list[Account] = field(default_factory=list)
@@ -57,7 +58,7 @@ class Explanation:
         if len(self.accounts) < 2 or -math.inf in self.total.logs:
             return []
         first, second = self.accounts
-        fronts = [getattr(account.member.grammar, "front", None) for account in self.accounts]
+        fronts = [account.member.grammar.front for account in self.accounts]
         if list(first.pattern[0]) != list(second.pattern[0]) or _steps(fronts[0]) != _steps(fronts[1]):
             return []
         leads = first.by_token() - second.by_token()
@@ -68,7 +69,7 @@ class Explanation:
         found = as_record(self.result, count=False, tree=False) | {
             "truth": self.truth,
             "classes": [account.member.name for account in self.accounts],
-            "scores": list(map(_plain, self.total.logs)),
+            "scores": list(map(reported, self.total.logs)),
             "factors": list(map(_row_dict, self.rows)),
             "by_token": self.by_token,
             "conditions": list(map(vars, self.conditions)),
@@ -85,28 +86,28 @@ def _steps(front: Any) -> Any:
 
 
 def _row_dict(row: Row) -> dict[str, Any]:
-    found = {"kind": row.kind, "name": row.name, "logs": list(map(_plain, row.logs)), "notes": row.notes}
+    found = {"kind": row.kind, "name": row.name, "logs": list(map(reported, row.logs)), "notes": row.notes}
     return found | ({"parts": list(map(_row_dict, row.parts))} if row.parts else {})
 
 
-def explain(module: ModuleType, place: str, id_: str, record: Any, against: str | None = None) -> Explanation:
+def explain(model: LoadedModel, place: str, id_: str, record: Any, against: str | None = None) -> Explanation:
     """`against` names a class to compare the winner with, instead of the runner-up."""
     is_broken = isinstance(record, ValueError)
-    result = module.Result.refused("invalid", str(record)) if is_broken else module._answer(record)
+    result = model.refused("invalid", str(record)) if is_broken else model.answer(record)
     result.id, found = id_, Explanation(record, result)
     if result.status in FAILURES:
-        result._extra = f"{place}: {result.message}"
+        result.failure = f"{place}: {result.message}"
         return found
-    scored = [(member, member.log_prior + result._scores[member.index]) for member in members(module)]
-    found.ranking = sorted(scored, key=lambda each: (each[0].index != result._winner, -each[1]))
+    scored = [(member, member.log_prior + result.scores[member.index]) for member in members(model)]
+    found.ranking = sorted(scored, key=lambda each: (each[0].index != result.winner, -each[1]))
     classes = [member for member, _ in found.ranking]
     for member in _compared(classes, against) if found.has_winner else _one_of_each_grammar(classes, against):
-        _add(module, found, member)
+        _add(found, member)
     if not found.has_winner:
         del found.accounts[2:]
         found.failures.sort(key=lambda failure: -(failure.read or 0))
     if found.has_winner and getattr(classes[0].grammar, "rejections", None):
-        found.conditions = [_condition(module, result, *each) for each in classes[0].grammar.rejections.items()]
+        found.conditions = [_condition(result, *each) for each in classes[0].grammar.rejections.items()]
     return found
 
 
@@ -121,8 +122,8 @@ def _one_of_each_grammar(classes: list[Member], against: str | None) -> list[Mem
     return sorted(chosen.values(), key=lambda member: member.index)
 
 
-def _add(module: ModuleType, found: Explanation, member: Member) -> None:
-    pattern, log_likelihood = pattern_of(module, found.result, member), found.result._scores[member.index]
+def _add(found: Explanation, member: Member) -> None:
+    pattern, log_likelihood = pattern_of(found.result, member), found.result.scores[member.index]
     if pattern is None:
         found.failures.append(Failure(member, ([], {}), "it cannot read the record"))
         return
@@ -133,9 +134,9 @@ def _add(module: ModuleType, found: Explanation, member: Member) -> None:
         k, log_likelihood = winner.k if found.has_winner and winner.engine is member.engine else None, -math.inf
     try:
         visits = member.engine.visit(pattern, k)
-        found.accounts.append(account_of(module, member, pattern, log_likelihood, visits))
-    except module._Refusal as refusal:
-        found.failures.append(failure_of(member, pattern, *refusal.args))
+        found.accounts.append(account_of(member, pattern, log_likelihood, visits))
+    except Refusal as refusal:
+        found.failures.append(failure_of(member, pattern, refusal))
 
 
 class _Noted(dict[str, Any]):
@@ -148,7 +149,7 @@ class _Noted(dict[str, Any]):
         return self.setdefault(key, self.figures[key])
 
 
-def _condition(module: ModuleType, result: Any, text: str, test: Any) -> Condition:
-    holds = _attempt(test, read := _Noted(module._Figures(result)))
-    values = {key.removesuffix("()").removeprefix("given "): _plain(value) for key, value in read.items()}
-    return Condition(text, bool(holds) if _is_defined(holds) else None, values)
+def _condition(result: LoadedResult, text: str, test: Any) -> Condition:
+    holds = attempt(test, read := _Noted(Figures(result)))
+    values = {key.removesuffix("()").removeprefix("given "): reported(value) for key, value in read.items()}
+    return Condition(text, bool(holds) if is_defined(holds) else None, values)

@@ -1,15 +1,13 @@
 """How far a grammar got with a pattern that it does not derive."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from attrigram.report.loaded import Member
-from attrigram_templates.runtime.forest import _Forest
-from attrigram_templates.runtime.grammar import _Grammar
-from attrigram_templates.runtime.values import _Refusal
+from attrigram_templates.runtime.core.grammar import Grammar
+from attrigram_templates.runtime.core.values import Pattern, Refusal, Stuck
+from attrigram_templates.runtime.engines.forest.engine import Forest
 
-_STUCK = re.compile(r"token (\d+): (.*)", re.DOTALL)
 _MOST_ROTATED_TOKENS = 300
 
 
@@ -28,11 +26,11 @@ class Failure:
         return [*self.pattern[0][self.start :], *self.pattern[0][: self.start]]
 
 
-def failure_of(member: Member, pattern: Any, status: str, message: str) -> Failure:
-    found = Failure(member, pattern, message)
-    if stuck := _STUCK.match(message):
-        found.read = int(stuck[1]) - 1
-    elif status == "no_parse":
+def failure_of(member: Member, pattern: Any, refusal: Refusal) -> Failure:
+    found = Failure(member, pattern, refusal.message)
+    if isinstance(refusal, Stuck):
+        found.read = refusal.position
+    elif refusal.status == "no_parse":
         _try_unchanged(found)
     return found
 
@@ -44,14 +42,15 @@ def _try_unchanged(found: Failure) -> None:
     rules: dict[str, Any] = {
         name: (" ".join(production.symbols), {}) for name, production in grammar.productions.items()
     }
-    bare, tries = _Forest(_Grammar({"": {}}, terminals=terminals, rules=rules, sites={})), []
-    is_rotated = getattr(grammar, "is_cyclic", False) and 0 < size <= _MOST_ROTATED_TOKENS
+    bare, tries = Forest(Grammar(grammar.name, {"": {}}, terminals=terminals, rules=rules)), []
+    is_rotated = grammar.is_cyclic and 0 < size <= _MOST_ROTATED_TOKENS
     for start in range(size if is_rotated else 1):
         try:
-            bare.derive((Failure(found.member, found.pattern, "", start=start).symbols, {}), None)
-        except _Refusal as refusal:
-            if stuck := _STUCK.match(refusal.args[1]):
-                tries.append((int(stuck[1]) - 1, start, stuck[2]))
+            bare.derive(Pattern(Failure(found.member, found.pattern, "", start=start).symbols, {}), None)
+        except Stuck as stuck:
+            tries.append((stuck.position, start, stuck.cause))
+        except Refusal:
+            continue
     if tries:
         read, found.start, cause = max(tries, key=lambda each: each[0])
         token = (found.start + read) % size if read < size else size

@@ -19,7 +19,7 @@ _UNUSED = "#888888"
 
 def reading_of(grammar: Any, record: Any, size: int) -> tokens.Reading | None:
     """None unless the grammar's front end made the pattern's tokens."""
-    if not (front := getattr(grammar, "front", None)) or not size:
+    if not (front := grammar.front) or not size:
         return None
     try:
         reading = tokens.read(front._replace(wanted=tokens.EVERYTHING), record)

@@ -37,7 +37,7 @@ def remarks(found: Explanation) -> list[str]:
     """Why there is no label or no rival, and what else bears on the figures."""
     lines = list(map(_condition, found.conditions))
     if not found.has_winner and (found.accounts or not found.failures):
-        lines.append(found.result.message)
+        lines.append(str(found.result.message))
     several = len({member.grammar_name for member, _ in found.ranking}) > 1
     for failure in found.failures[:_CLASSES_RANKED]:
         subject = f"class {failure.member.name}" if found.has_winner else f"grammar {failure.member.grammar_name}"

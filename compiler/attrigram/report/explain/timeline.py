@@ -1,6 +1,6 @@
 """The tokens from left to right, with the tree above them, and their attributes and evidence below."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,7 +67,7 @@ class Timeline:
                     past, colour = place + max(1, 2 / self.step), tint(FOR_RIVAL, 0.6) if is_marked else "#f0f0f0"
                     self._box(place, past, top, colour, [symbol], f"token {token + 1} {symbol}")
 
-    def attributes(self, kinds: dict[str, Any]) -> None:
+    def attributes(self, kinds: Mapping[str, str | int]) -> None:
         for name, kind in [(name, kind) for name, kind in kinds.items() if kind != "id"][:_MOST_PLOTS]:
             width, column = kind if isinstance(kind, int) else 1, self.pattern[1][name]
             values = np.array([np.broadcast_to(np.nan if v is None else v, width) for v in column], float)[self.order]

@@ -1,0 +1,1 @@
+"""Many patterns at once, as flat columns."""

@@ -1,0 +1,1 @@
+"""What every model needs: its grammar, records, derivations, trees and the decision."""

@@ -1,0 +1,1 @@
+"""Log densities, of one value or of a NumPy column."""

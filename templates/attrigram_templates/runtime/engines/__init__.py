@@ -1,0 +1,1 @@
+"""The ways to find and add up derivations."""

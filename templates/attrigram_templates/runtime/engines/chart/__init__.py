@@ -1,0 +1,1 @@
+"""Dense context-free grammars: the inside-outside algorithm on a CKY chart."""

@@ -1,0 +1,1 @@
+"""Any grammar: Earley's algorithm and a packed forest."""

@@ -1,0 +1,1 @@
+"""Ambiguous regular grammars: the forward, backward and Viterbi algorithms."""

@@ -1,0 +1,1 @@
+"""Front ends: tokens from images, strokes and signals."""

@@ -1,0 +1,1 @@
+"""Alder's UpWrite, on unordered points."""

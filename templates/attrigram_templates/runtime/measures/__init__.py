@@ -1,0 +1,1 @@
+"""`measure` statements: values of the whole pattern."""

@@ -1,0 +1,1 @@
+"""Arrays, graphs and sums that know nothing of grammars."""

@@ -1,0 +1,1 @@
+"""Occurrences of the classes in a long sequence."""

@@ -1,0 +1,1 @@
+"""Prefix probabilities, for a pattern that comes one token at a time."""

@@ -21,8 +21,20 @@ _OPERATORS: dict[type, Any] = {
     ast.Div: operator.truediv,
     ast.Pow: math.pow,
 }
-_DERIVED = ("rules", "sites", "columns", "column_forms", "long_symbols", "symbols", "calls_python", "needs_numpy")
-_DERIVED += ("automaton", "on_givens", "is_local", "decide")
+_DERIVED = (
+    "rules",
+    "sites",
+    "columns",
+    "column_forms",
+    "long_symbols",
+    "symbols",
+    "calls_python",
+    "needs_numpy",
+    "automaton",
+    "on_givens",
+    "is_local",
+    "decide",
+)
 """The tables that are compared in another way, or follow from the others."""
 
 

@@ -150,7 +150,10 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for k, prior in model.priors:
             if model.classes[k] in self._names:
                 joint[:, self._names.index(model.classes[k])] = batch.log_likelihood[:, k] + prior
-        lost = np.flatnonzero(np.isneginf(joint).all(axis=1)).tolist()
+        is_lost = np.isneginf(joint).all(axis=1)
+        if self.grammar is None:  # an inferred grammar rejects only what is unlike all that it was given
+            is_lost |= batch.label_index < 0
+        lost = np.flatnonzero(is_lost).tolist()
         results = ((i, batch[i]) for i in lost)
         # Only the first message is shown, and one can cost a parse.
         found = [(i, r.status, r.message if i == lost[0] or r.status == "invalid" else "") for i, r in results]
@@ -162,7 +165,7 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Any) -> Any:
-        """The likeliest of `classes_`. It ignores `reject when`; a tie goes to the class that is declared first."""
+        """The likeliest of `classes_`. It ignores your own `reject when`; a tie goes to the first declared."""
         scores, declared = self.predict_log_proba(X), self.module_.CLASSES
         ranks = np.array([declared.index(name) if name in declared else len(declared) for name in self._names])
         is_best = scores >= scores.max(axis=1, keepdims=True) - TIE
@@ -234,7 +237,8 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise ValueError(f"X[{row}]: {message}")
         if failures and self.on_no_parse != "ignore":
             row, _, message = failures[0]
-            text = f"no parse for {len(failures):,} of {counted(total, 'pattern')}"
+            lack = "label" if any(status == "rejected" for _, status, _ in failures) else "parse"
+            text = f"no {lack} for {len(failures):,} of {counted(total, 'pattern')}"
             cause = f"X[{row}]: {message or 'only a class that y lacked derives it'}"
             if self.on_no_parse == "raise":
                 raise ValueError(f"{text}; {cause}")

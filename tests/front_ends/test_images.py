@@ -2,6 +2,8 @@
 
 import io
 import math
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -73,8 +75,22 @@ def test_a_picture_is_turned_as_its_tag_says(suffix, tmp_path):
     exif = Image.Exif()
     exif[274] = 6
     Image.fromarray(RING).save(path := tmp_path / f"turned.{suffix}", exif=exif)
-    (found,) = sizer().recognize_objects(path)
-    assert found.centre == pytest.approx((79 - 40, 50), abs=0.2)
+    with Image.open(path) as opened:
+        for image in path, opened:
+            (found,) = sizer().recognize_objects(image)
+            assert found.centre == pytest.approx((79 - 40, 50), abs=0.2)
+
+
+def test_deep_colour_keeps_its_units(tmp_path):
+    deep = np.dstack([RING.astype(np.uint16) * 257] * 3).astype(">u2")
+    rows = b"".join(b"\0" + row.tobytes() for row in deep)
+    chunks = [b"IHDR" + struct.pack(">IIBBBBB", 120, 80, 16, 2, 0, 0, 0), b"IDAT" + zlib.compress(rows), b"IEND"]
+    framed = (struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in chunks)
+    (tmp_path / "deep.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+    (tmp_path / "deep.ppm").write_bytes(b"P6 120 80 65535 " + deep.tobytes())
+    with Image.open(tmp_path / "deep.png") as opened:
+        for image in tmp_path / "deep.png", tmp_path / "deep.ppm", opened, opened:
+            assert sizer("threshold=29500").recognize(image=image).attributes["size"] == pytest.approx(AREA, rel=0.02)
 
 
 def test_specks_and_smaller_objects_are_left_out():
@@ -95,7 +111,7 @@ def test_a_small_object_is_found_in_a_noisy_ground():
 
 
 def test_the_shade_the_threshold_and_the_channel_can_be_chosen():
-    assert sizer('object="dark"').recognize(image=RING).attributes["size"] == pytest.approx(79 * 119)
+    assert sizer('object="dark"').recognize(image=RING).attributes["size"] == pytest.approx(HOLE, rel=0.02)
     assert sizer("threshold=35").recognize(image=RING).attributes["size"] > 1.05 * AREA
     colour = np.dstack([picture(disc(10, 50 + 40j), RING.shape), RING, RING])
     assert sizer("channel=red").recognize(image=colour).attributes["size"] == pytest.approx(HOLE, rel=0.02)
@@ -167,3 +183,9 @@ def test_a_file_past_the_limit_is_not_decoded(tmp_path):
     result = sizer().recognize(image=tmp_path / "large.png")
     assert result.status == "too_large"
     assert "8000 by 8000" in result.message
+
+
+def test_a_coarse_contour_keeps_thin_lines():
+    wire = np.zeros((400, 400), bool)
+    wire[50:52, 50:350] = wire[50:350, 50:52] = True
+    assert sizer("coarse=40").recognize(image=wire).attributes["size"] == pytest.approx(wire.sum(), rel=0.01)

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from ...core.values import Array, Refusal
 from ...numerics.arrays import np
 from ...numerics.offsets import joined_ranges, offsets_of
-from ..images import border_of, read_picture, threshold_of
+from ..images import border_of, read_picture
 from ..levels import TOKEN_LIMIT, Level, check_finite, read_numbers
+from ..segmentation.thresholds import threshold_of
 from ..strokes import stroke_points
 
 _GRID = 2**24  # places are whole numbers of these parts of the extent, so that moving a set changes no rounding
@@ -55,9 +56,11 @@ class Cloud(NamedTuple):
             picture = read_picture(image, "grey", self.max_pixels)
         except ImportError as error:  # only this record needs Pillow, so the others go on
             raise ValueError(str(error)) from None
-        is_ink = picture.grey > (threshold_of(picture.grey) if self.threshold is None else self.threshold)
+        is_ink = picture.grey > (threshold_of(picture.grey).level if self.threshold is None else self.threshold)
         # A shape that is cropped tightly can hold most of the pixels, but seldom most of the border.
-        if not picture.is_cutout and (self.ink == "dark" or (self.ink == "auto" and border_of(is_ink).mean() >= 0.5)):
+        if not picture.is_cutout and (
+            self.ink == "dark" or (self.ink == "auto" and border_of(is_ink.view(np.uint8)).mean() >= 0.5)
+        ):
             is_ink = ~is_ink
         if self.edge:
             wide = np.pad(is_ink, 1)

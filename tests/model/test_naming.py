@@ -104,3 +104,21 @@ def test_fit_replaces_the_authors_positions(numbers, refit):
     text = fit(SHOP + block, RECORDS, refit=refit, smoothing=0).text
     assert "rule Step: buy_pay 0.3333, view 0.6667; repeat Step.buy_pay.pay: 0.4;" in text
     assert "rule Visit.in_Step_group.group: out 0.75, lost 0.25" in text
+
+
+def test_a_new_alternative_is_learned_by_a_refit():
+    edited = fit(SHOP, RECORDS).text.replace('  -> "view"', '  -> "search"\n  -> "view"')
+    records = [*RECORDS, {"label": "browser", "symbols": "search search search view out"}]
+    text = fit(edited.replace("rule Step: ", "rule Step: search ?, "), records, refit=True, smoothing=0).text
+    assert "rule Step: search 0.3333, view 0.6667" in text
+
+
+def test_stored_scores_do_not_outlive_the_numbers_that_gave_them():
+    fitted = fit(SHOP + "reject when surprise > 0.99", RECORDS, smoothing=0).text
+    attrigram.loads(fitted.replace("prior 0.5", "prior 2").replace("out 0.5, lost 0.5", "lost 1/2, out 0.50"))
+    edited = fitted.replace("out 0.5, lost 0.5", "out 0.99, lost 0.01")
+    with pytest.raises(GrammarError, match="the numbers of class browser have changed"):
+        attrigram.loads(edited)
+    renewed = fit(edited, RECORDS).text
+    assert "out 0.99, lost 0.01" in renewed
+    assert attrigram.loads(renewed).recognize("in view view view lost").status == "accepted"

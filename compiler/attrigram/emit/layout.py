@@ -1,6 +1,5 @@
 """Python literals, names and line breaks."""
 
-import builtins
 import json
 import keyword
 import re
@@ -8,6 +7,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from attrigram.diagnostics import printable
+from attrigram.portable import BUILTIN_NAMES
 
 WIDTH = 120
 INDENT = "    "
@@ -57,7 +57,7 @@ class Names:
     """Identifiers made from the grammar's names, apart from each other and from the runtime's, which begin with `_`."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        self.taken = {*keyword.kwlist, *dir(builtins), "l", "I", "O", *taken}
+        self.taken = {*keyword.kwlist, *BUILTIN_NAMES, "l", "I", "O", *taken}
         self.given: dict[object, str] = {}
 
     def __call__(self, wish: str, key: object = None) -> str:

@@ -1,6 +1,5 @@
 """Puts a module together: the model, with a copy of the runtime that it reaches or an import of a shared one."""
 
-import sys
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
@@ -15,6 +14,7 @@ from attrigram.emit.layout import Names, literal, wrap
 from attrigram.emit.linker import PREFIX, import_lines, link, standard_imports, without_prefix
 from attrigram.emit.runtime_source import Import, top_level_names
 from attrigram.emit.section import Section
+from attrigram.portable import STANDARD_MODULES
 from attrigram.version import RUNTIME_BEGINS, RUNTIME_ENDS, __version__
 
 _FUNCTIONS = ("recognize", "recognize_batch", "recognize_arrays")
@@ -118,7 +118,7 @@ class ModelCode:
 
     def _needs(self, package: str) -> str:
         imported = {name for plan in self.plans for name in plan.grammar.imports | inputs.libraries(plan.grammar)}
-        libraries = sorted((imported | ({"numpy"} if self.needs_numpy else set())) - sys.stdlib_module_names)
+        libraries = sorted((imported | ({"numpy"} if self.needs_numpy else set())) - STANDARD_MODULES)
         needs = ["Python 3.11", *libraries]
         if package:
             needs.append(f"the folder `{package}` beside it")

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from attrigram.emit.layout import indent
+from attrigram.portable import INVISIBLE
 
 MANY = 2_000
 _ROOM = 80
@@ -34,7 +35,7 @@ def string(opening: str, lines: Lines, closing: str) -> Lines:
 def text(value: str) -> str:
     """It has nothing invisible in it, and nothing that could end the string around it."""
     written = json.dumps(value, ensure_ascii=False).replace("'", "\\u0027")
-    return written if written.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in written)
+    return written if written.isprintable() else INVISIBLE.sub(lambda found: json.dumps(found[0])[1:-1], written)
 
 
 def packed(value: Any) -> Lines:

@@ -23,7 +23,7 @@ from attrigram.learn.surprise import Baseline, baseline
 from attrigram.learn.training import Options, Progress, Training
 from attrigram.learn.writing import Writer, rewritten
 from attrigram.model.build import build_model
-from attrigram.model.fitting import MAX_SMOOTHING, OBJECTIVES
+from attrigram.model.fitting import MAX_SMOOTHING, OBJECTIVES, digest_of
 from attrigram.modules.loading import model_of_code
 from attrigram.pipeline import compile_sources
 
@@ -152,7 +152,8 @@ def _baselines(problem: Problem, text: str) -> list[Baseline]:
                 batch = model.recognize_batch([problem.examples.records[row] for row in rows])
                 scores = batch.log_likelihood[:, model.classes.index(problem.names[i])]
                 rows, scores = rows[scores > -np.inf], scores[scores > -np.inf]
-                found.append(baseline(scores, parser.patterns.lengths[rows], problem.weights[rows]))
+                digest = digest_of(grammar.classes[model.classes.index(problem.names[i])].statistics)
+                found.append(baseline(scores, parser.patterns.lengths[rows], problem.weights[rows], digest))
     return found
 
 

@@ -37,6 +37,9 @@ class Choice:
     count: float = 0.0
     unused: list[str] = field(default_factory=list)
 
+    def counts_in(self, evidence: Sequence[Evidence]) -> Array:
+        return np.array([added(evidence[k].counts[slot] for k in self.classes) for slot in self.shares.keys])
+
 
 class Numbers:
     def __init__(self, grammar: Grammar, decide: str, refit: bool) -> None:
@@ -100,9 +103,7 @@ class Numbers:
 
     def update(self, evidence: Sequence[Evidence], step: Step, chance: np.random.Generator | None = None) -> None:
         for choices in _grouped([each for each in self.choices if each.shares.parameter.is_free], "name"):
-            counts = [
-                np.array([added(evidence[k].counts[s] for k in c.classes) for s in c.shares.keys]) for c in choices
-            ]
+            counts = [choice.counts_in(evidence) for choice in choices]
             for choice, own in zip(choices, counts):
                 choice.count = float(own.sum())
                 choice.unused = [

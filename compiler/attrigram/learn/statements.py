@@ -149,6 +149,9 @@ def _table_edits(part: Categorical) -> Iterator[Edit]:
 
 
 def baseline_text(baseline: Baseline) -> str:
-    scores, shares = (written([repr(x).removesuffix(".0") for x in each], 4) for each in baseline[2:])
+    scores, shares = (
+        written([repr(x).removesuffix(".0") for x in each], 4) for each in (baseline.scores, baseline.shares)
+    )
     arguments = [f"base={baseline.base}, per_token={baseline.per_token}", f"scores={scores}", f"shares={shares}"]
+    arguments.append(f"numbers={quote(baseline.numbers)}")
     return enclosed("surprise(", arguments, ")", one_a_line=True)

@@ -17,12 +17,14 @@ class Baseline(NamedTuple):
     per_token: float
     scores: list[float]
     shares: list[float]
+    numbers: str
+    """A digest of those that gave the scores."""
 
 
-def baseline(log_likelihoods: Array, lengths: Array, weights: Array) -> Baseline:
+def baseline(log_likelihoods: Array, lengths: Array, weights: Array, numbers: str) -> Baseline:
     """A score is the log-likelihood less what is usual for the length, in units that grow as its root."""
     if not len(weights):
-        return Baseline(0.0, 0.0, [0.0], [0.0])
+        return Baseline(0.0, 0.0, [0.0], [0.0], numbers)
     roots = np.sqrt(np.maximum(lengths, 1))
     design = np.array([1 / roots, lengths / roots]).T * np.sqrt(weights)[:, None]
     # With one length there is no slope to find, and the log-likelihood is taken to grow in proportion.
@@ -41,4 +43,5 @@ def baseline(log_likelihoods: Array, lengths: Array, weights: Array) -> Baseline
             # Patterns that tie all score better than one just below them, and none does than one just above.
             knots += [(-distinct[i], better[i] + own[i])]
     digits = max(_DECIMALS, math.ceil(math.log10(weights.sum())) + 1)
-    return Baseline(base, per_token, [float(x) + 0.0 for x, _ in knots], [round(float(x), digits) for _, x in knots])
+    shares = [round(float(share), digits) for _, share in knots]
+    return Baseline(base, per_token, [float(score) + 0.0 for score, _ in knots], shares, numbers)

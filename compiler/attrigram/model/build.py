@@ -17,7 +17,7 @@ from attrigram.model.dependencies import order_equations
 from attrigram.model.expansion import SHARED_STATEMENTS, Expansion
 from attrigram.model.expressions import INTEGER, NUMBER, Expr, ref
 from attrigram.model.families import Families
-from attrigram.model.fitting import read_options
+from attrigram.model.fitting import read_options, stale_baseline
 from attrigram.model.grammar import ROOT, Class, Grammar, Model
 from attrigram.model.inputs import check_input, declare_input, share_inputs
 from attrigram.model.measures import declare_measures
@@ -129,6 +129,8 @@ def _unfitted(grammar: Grammar, rejections: list[Syntax]) -> tuple[str, Span] | 
         if not class_.statistics.baseline:
             names = [node for statement in rejections for node in statement.walk() if node.text == "surprise"]
             return f"`surprise` needs the scores of the training patterns of class {class_.name}", names[0].span
+        if place := stale_baseline(class_.statistics):
+            return f"the numbers of class {class_.name} have changed since `surprise` got its scores", place
     return None
 
 

@@ -1,9 +1,11 @@
 """Checks the statements that speak to `fit`, and the `surprise(...)` that it writes."""
 
-from attrigram.diagnostics import Fault, listing, suggest
+import hashlib
+
+from attrigram.diagnostics import Fault, Span, listing, suggest
 from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
-from attrigram.model.grammar import Constant
+from attrigram.model.grammar import Constant, Statistics
 from attrigram.model.scope import Scope
 from attrigram.syntax.tree import Syntax
 
@@ -11,6 +13,7 @@ OBJECTIVES = ("likelihood", "conditional")
 MAX_SMOOTHING = 1_000_000
 _OPTIONS = ("smoothing", "objective", "iterations", "starts")
 _BASELINE = ("base", "per_token", "scores", "shares")
+_DIGEST = "numbers"
 
 
 def read_options(statements: list[Syntax], scope: Scope) -> dict[str, str | float]:
@@ -32,7 +35,7 @@ def read_options(statements: list[Syntax], scope: Scope) -> dict[str, str | floa
 
 def read_baseline(statement: Syntax, scope: Scope) -> dict[str, Constant]:
     """How a class's training patterns scored: `shares[i]` of them did better than `scores[i]`."""
-    nodes = _keywords(statement.parts, _BASELINE, "`surprise`")
+    nodes = _keywords(statement.parts, (*_BASELINE, _DIGEST), "`surprise`")
     fix = "remove this statement, and let `attrigram fit` write it"
     if missing := [name for name in _BASELINE if name not in nodes]:
         raise Fault("bad-surprise", f"`surprise` needs {listing(missing)}", statement.span, fix)
@@ -49,6 +52,42 @@ def read_baseline(statement: Syntax, scope: Scope) -> dict[str, Constant]:
         message = "`scores` must fall, and as many `shares` must rise from 0 to at most 1"
         raise Fault("bad-surprise", message, statement.span, fix)
     return found
+
+
+def digest_of(statistics: Statistics) -> str:
+    """Of the numbers that a class's likelihood depends on, in whatever order they are written."""
+    numbers: list[object] = [
+        (rule, label, _rounded(share))
+        for rule, shares in statistics.shares.items()
+        for label, share in shares.items()
+        if share.value
+    ]
+    numbers += [(name, _rounded(chance)) for name, chance in statistics.repeats.items()]
+    for density in statistics.all_densities:
+        for part in density.components:
+            given = {"share": part.weight, "power": density.power, **part.parameters}
+            numbers.append(
+                (density.site.owner, density.site.attributes, [(n, _rounded(c)) for n, c in given.items() if c])
+            )
+    if statistics.channel:
+        numbers += [(edit, _rounded(rate)) for edit, rate in statistics.channel.rates.items()]
+    return hashlib.sha256("".join(sorted(map(ascii, numbers))).encode()).hexdigest()[:8]
+
+
+def stale_baseline(statistics: Statistics) -> Span | None:
+    """Where a `surprise(...)` says that its scores are those of other numbers."""
+    for name, value in (keyword.parts for keyword in statistics.statements["surprise"].parts):
+        if name.text == _DIGEST and value.text != digest_of(statistics):
+            return value.span
+    return None
+
+
+def _rounded(value: object) -> object:
+    if isinstance(value, Constant):
+        return _rounded(value.value)
+    if isinstance(value, dict):
+        return sorted(ascii((key, _rounded(each))) for key, each in value.items())
+    return list(map(_rounded, value)) if isinstance(value, list | tuple) else f"{value:.9g}"
 
 
 def _keywords(nodes: list[Syntax], known: tuple[str, ...], owner: str) -> dict[str, Syntax]:

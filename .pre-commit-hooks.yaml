@@ -1,6 +1,6 @@
 - id: attrigram-compile-check
   name: the generated module is current
-  description: Fails if a module is not what its grammars compile to. Give GRAMMAR... -o MODULE as `args`.
+  description: Fails if a module or its runtime is not what its grammars compile to. Give the arguments of `compile` as `args`.
   entry: attrigram compile --check
   language: python
   pass_filenames: false

@@ -17,6 +17,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 
 import attrigram
+from attrigram.modules.loading import model_in
 from attrigram.sampling.sampler import Sampler
 from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, ROOT, jsonl, run, write
 
@@ -25,7 +26,6 @@ NESTED = 'grammar g\nrule S(depth) -> x:S ")" { depth = x.depth + 1 } -> "a" { d
 EVERY_OUTPUT = """
 import sys
 from attrigram.cli.app import main
-from attrigram.modules.loading import model_in
 
 folder, *names = sys.argv[1:]
 for name in names:

@@ -19,6 +19,7 @@ from attrigram.modules.loading import loads as loads
 from attrigram.modules.loading import model_in, model_of
 from attrigram.modules.loading import module_text as module_text
 from attrigram.pipeline import compile_sources
+from attrigram.runtime_folder import package_name, write_runtime
 
 if TYPE_CHECKING:
     from attrigram.inference.outcome import Inferred
@@ -27,12 +28,20 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 
-def compile(*paths: PathLike, output: PathLike | None = None, decide: str | None = None) -> str:
-    """The text of the module for some grammar files, also written to `output` if that is given."""
+def compile(
+    *paths: PathLike, output: PathLike | None = None, decide: str | None = None, runtime: PathLike | None = None
+) -> str:
+    """The text of the module for some grammar files, also written to `output` if that is given.
+
+    With `runtime` it is the model alone, and the runtime is written to that folder.
+    """
     if not paths:
         raise TypeError("compile() needs at least one grammar file")
+    package = None if runtime is None else package_name(Path(runtime), None if output is None else Path(output))
     with _writing(output, outputs.MODULE, paths) as file:
-        text = compile_sources(read_sources([Path(path) for path in paths]), decide).text
+        text = compile_sources(read_sources([Path(path) for path in paths]), decide).module(package)
+        if runtime is not None:
+            write_runtime(Path(runtime))
         file.write(text)
     return text
 

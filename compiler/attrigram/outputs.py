@@ -62,7 +62,7 @@ def writing(output: Path | None, kind: Kind, inputs: Iterable[Path]) -> Iterator
         raise UserError(f"{output} is also an input, and would be lost: give the output another name")
     if output.is_file():
         _check_contents(output, kind)
-    with _replacing(output) as file:
+    with replacing(output) as file:
         yield file
 
 
@@ -96,11 +96,19 @@ def _check_name(output: Path, kind: Kind) -> None:
     for other in GRAMMAR, MODULE:
         if kind is not other and suffix in other.suffixes:
             raise UserError(f"{output} is a name for {other.noun}, but the output is {kind.noun}: give it another")
-    is_top_level = suffix == ".py" and not output.with_name("__init__.py").exists()
-    if is_top_level and output.stem in (*sys.stdlib_module_names, *_IMPORTED_BY_MODULES):
-        owner = "the package" if output.stem in _IMPORTED_BY_MODULES else "Python's standard module"
-        better = output.with_stem(f"{output.stem}_grammar")
-        raise UserError(f"{output} would clash with {owner} `{output.stem}` on import: call it {better}, say")
+    if suffix == ".py":
+        check_importable(output, output)
+
+
+def check_importable(module: Path, shown: Path) -> None:
+    """Outside a package, a module or a folder may not have the name of one that modules import."""
+    if not module.with_name("__init__.py").exists() and module.stem in (
+        *sys.stdlib_module_names,
+        *_IMPORTED_BY_MODULES,
+    ):
+        owner = "the package" if module.stem in _IMPORTED_BY_MODULES else "Python's standard module"
+        better = shown.with_stem(f"{module.stem}_grammar")
+        raise UserError(f"{shown} would clash with {owner} `{module.stem}` on import: call it {better}, say")
 
 
 def _check_contents(output: Path, kind: Kind) -> None:
@@ -120,7 +128,7 @@ def _check_contents(output: Path, kind: Kind) -> None:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[TextIO]:
+def replacing(path: Path) -> Iterator[TextIO]:
     """A failure leaves the old file whole."""
     if path.exists() and not path.is_file():  # such as /dev/stdout
         with path.open("w", encoding="utf-8", newline="") as file:

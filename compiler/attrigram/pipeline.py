@@ -36,6 +36,9 @@ class Compilation:
         with without_collection():
             return self.code.standalone()
 
+    def module(self, runtime_package: str | None) -> str:
+        return self.text if runtime_package is None else self.code.on_runtime(runtime_package)
+
 
 def compile_sources(sources: list[Source], decide: str | None = None, engine: str | None = None) -> Compilation:
     """Raises `GrammarError`. It never runs the grammars' Python."""

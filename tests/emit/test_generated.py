@@ -13,7 +13,8 @@ from attrigram.files import read_sources
 from attrigram.model.build import build_model
 from tests.properties.cases import make_case
 from tests.properties.profiles import PROFILES
-from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, ROOT, write
+from tests.regenerate import GENERATED, RUNTIME, shares
+from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, ROOT, run, write
 
 SOURCES = {
     path.name.partition(".")[0]: path for path in sorted((ROOT / "grammars").glob("*.asg"), key=lambda p: len(p.name))
@@ -30,9 +31,10 @@ def test_each_example_has_a_current_module(name):
     if ".fitted." not in SOURCES[name].name and not is_fitted(SOURCES[name]):
         assert not (ROOT / "generated" / f"{name}.py").exists()
         pytest.skip("it still has `?`, and no fitted form is shipped")
-    expected = attrigram.compile(SOURCES[name])
-    fix = f"attrigram compile grammars/{SOURCES[name].name} -o generated/{name}.py"
-    assert (ROOT / "generated" / f"{name}.py").read_text(encoding="utf-8") == expected, f"stale: run `{fix}`"
+    done = run(
+        "compile", SOURCES[name], "-o", GENERATED / f"{name}.py", "--check", *["--runtime", RUNTIME] * shares(name)
+    )
+    assert done.status == 0, "stale: run `python -m tests.regenerate`"
 
 
 @pytest.mark.parametrize("name", ["chromosome", "traffic_fines", "chromosome_runs", "cpg_bigram"])

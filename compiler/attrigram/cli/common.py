@@ -62,14 +62,11 @@ def compile_files(paths: Sequence[Path], decide: DecisionRule | None = None) -> 
 
 
 def load_model(path: Path, of_any_version: bool = False) -> LoadedModel:
-    from attrigram.modules.loading import model_of, model_of_code, module_text, require_this_version
+    from attrigram.modules.loading import model_of, model_of_code, module_text
 
     if path.suffix != ".py":
         return model_of_code(compile_files([path]).code)
-    text = module_text(path)
-    if not of_any_version:
-        require_this_version(text, str(path))
-    return model_of(text)
+    return model_of(module_text(path, of_any_version))
 
 
 def chosen_records(records: Iterable[tuple[str, str, Any]], ids: list[str] | None) -> Iterator[tuple[str, str, Any]]:

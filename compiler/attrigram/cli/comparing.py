@@ -45,7 +45,7 @@ def diff_command(
     from attrigram.comparing.document import Section, as_markdown, as_text
     from attrigram.comparing.sides import Side
 
-    sides = Side.read(old), Side.read(new)
+    sides = Side.read_both(old, new)
     sections, is_changed = compare(*sides, strings, whole)
     failures: list[str] = []
     if data and any(side.is_empty or side.is_unfitted for side in sides):

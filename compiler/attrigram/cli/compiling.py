@@ -1,5 +1,7 @@
 """`attrigram compile` and `attrigram check`."""
 
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,18 +16,32 @@ def compile_command(
     output: Output = None,
     check: Annotated[bool, typer.Option("--check", help="Write nothing, and fail if the output is stale.")] = False,
     decide: Decide = None,
+    runtime: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Write the model alone, and the runtime in this folder beside it."),
+    ] = None,
 ) -> None:
     """Write one standalone Python module for some grammars."""
-    if not check:
-        with writing(output, outputs.MODULE, grammars) as file:
-            file.buffer.write(compile_files(grammars, decide).text.encode())
-        return
-    if output is None:
+    from attrigram import runtime_folder
+
+    if check and output is None:
         raise typer.BadParameter("it needs -o, the module to compare", param_hint="--check")
-    text = compile_files(grammars, decide).text
-    if not output.exists() or read_source(output).text != text:
-        state = "stale" if output.exists() else "missing"
-        raise UserError(f"{output} is {state}: run the same command without --check")
+    package = runtime_folder.package_name(runtime, output) if runtime else None
+    if check and output:
+        text = compile_files(grammars, decide).module(package)
+        stale = [output] if not output.exists() or read_source(output).text != text else []
+        stale += runtime_folder.stale_files(runtime) if runtime else []
+        if stale:
+            state = "stale" if stale[0].exists() else "missing"
+            raise UserError(f"{stale[0]} is {state}: run the same command without --check")
+        return
+    with writing(output, outputs.MODULE, grammars) as file:
+        text = compile_files(grammars, decide).module(package)
+        if runtime:
+            runtime_folder.write_runtime(runtime)
+        file.buffer.write(text.encode())
+    if runtime and output and runtime.resolve().parent != output.resolve().parent:
+        print(f"note: {output} imports `{package}` from its own folder, so move {runtime} beside it", file=sys.stderr)
 
 
 def check_command(grammars: Grammars, decide: Decide = None) -> None:

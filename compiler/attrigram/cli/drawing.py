@@ -34,7 +34,7 @@ def draw_command(
     full: Annotated[bool, typer.Option("--full", help="Every rule, state, density and class, however many.")] = False,
 ) -> None:
     """Draw the rules, the automaton and the densities. This never runs the grammar's Python."""
-    from attrigram import api
+    from attrigram.modules.loading import module_text
     from attrigram.report.draw import subject as subjects
     from attrigram.report.draw.drawing import draw
     from attrigram.report.draw.pictures import png_sheet, svg_sheet
@@ -45,7 +45,7 @@ def draw_command(
         raise typer.BadParameter("the rules are drawn as .html or .svg, not as .png", param_hint="--part")
     with writing(output, outputs.PAGE if suffix in _PAGES else outputs.PICTURE, [model, *(data or ())]) as file:
         if model.suffix == ".py":
-            subject = subjects.of_module_text(api.module_text(model))
+            subject = subjects.of_module_text(module_text(model, of_any_version=False))
         else:
             subject = subjects.of_compilation(compile_files([model]))
         if classes and not subject.model:

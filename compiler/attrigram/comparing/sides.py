@@ -10,6 +10,7 @@ from attrigram.comparing.outline import Outline
 from attrigram.diagnostics import Source
 from attrigram.emit.module import ModelCode
 from attrigram.files import read_source, refuse_data
+from attrigram.modules.loading import require_this_version, runtime_package, version_of
 from attrigram.pipeline import Compilation, compile_sources
 
 
@@ -18,11 +19,19 @@ class Side:
     """An empty file has no grammar: that is how git passes one that was added or deleted."""
 
     source: Source
+    package: str | None = None
+    """The shared runtime that a grammar is compiled for, so that its module has the form of the other side."""
 
     @classmethod
-    def read(cls, path: Path) -> "Side":
-        refuse_data(path)
-        return cls(read_source(path, str(path)))
+    def read_both(cls, *paths: Path) -> tuple["Side", "Side"]:
+        for path in paths:
+            refuse_data(path)
+        old, new = (cls(read_source(path, str(path))) for path in paths)
+        for side, other in (old, new), (new, old):
+            if side.is_module and version_of(side.source.text):
+                require_this_version(side.source.text, side.source.name)
+                other.package = runtime_package(side.source.text)
+        return old, new
 
     @property
     def is_empty(self) -> bool:
@@ -45,7 +54,7 @@ class Side:
         """With stand-ins for any `?`."""
         if self.is_unfitted:
             return ModelCode.of(self.compilation.plans, self.compilation.model.decide).standalone()
-        return self.source.text if self.is_module else self.compilation.text
+        return self.source.text if self.is_module else self.compilation.module(self.package)
 
     def outlines(self, as_module: bool) -> list[Outline]:
         """A grammar is compared with a module by way of its own module, which loses the same things."""

@@ -9,7 +9,7 @@ from attrigram.modules import LoadedModel
 
 Kind = str | int
 """`number`, `id`, or the size of a vector."""
-Reader: TypeAlias = "LoadedModel | Sequence[Source] | Sequence[LoadedModel] | None"
+Reader: TypeAlias = LoadedModel | Sequence[Source] | Sequence[LoadedModel] | None
 """Who the records are for: models, or grammars that need not be fitted."""
 RAW_KEYS = ("signal", "strokes", "points", "image")
 

@@ -4,12 +4,9 @@ A command gets the module's `Model` on the installed runtime, which is the very 
 all that it asks of a model is typed, and a module of another version is known before it is run.
 """
 
-from typing import TYPE_CHECKING, TypeAlias
+from attrigram_templates.runtime.core.model import Model
+from attrigram_templates.runtime.core.results import Result
 
-if TYPE_CHECKING:
-    from attrigram_templates.runtime.core.model import Model
-    from attrigram_templates.runtime.core.results import Result
-
-Attributes: TypeAlias = dict[str, float | str | list[float] | None]
-LoadedModel: TypeAlias = "Model[Attributes]"
-LoadedResult: TypeAlias = "Result[Attributes]"
+Attributes = dict[str, float | str | list[float] | None]
+LoadedModel = Model[Attributes]
+LoadedResult = Result[Attributes]

@@ -131,7 +131,7 @@ def test_modules_are_read_without_being_run(diff, suffixes, tmp_path):
 @pytest.mark.parametrize("name", ["aeroplanes.fitted", "chromosome_runs", "cpg_bigram"])
 def test_a_module_has_the_numbers_and_strings_of_its_grammar(name):
     paths = ROOT / "grammars" / f"{name}.asg", ROOT / "generated" / f"{name.removesuffix('.fitted')}.py"
-    old, new = (Side.read(path).outlines(path.suffix == ".py") for path in paths)
+    old, new = (side.outlines(side.is_module) for side in Side.read_both(*paths))
     changes, alphabet = changed_numbers(old, new, True), alphabet_of(old)
     assert changes.common and not (changes.classes or changes.settings or changes.numbers)
     assert languages_of(old, alphabet) == languages_of(new, alphabet)

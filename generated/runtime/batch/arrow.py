@@ -1,0 +1,155 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""An Arrow table of list columns as a `Table`, with no loop over its rows.
+
+A column of another type raises one of `NOT_PLAIN`. A row that does not fit is *odd*, and must be answered by itself.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from ..core.values import Array
+from ..numerics.arrays import np
+from .table import Table, column_of
+
+
+def _compute() -> Any:
+    """Whoever has an Arrow table has pyarrow, so it is not among a module's needs."""
+    return import_module("pyarrow.compute")
+
+
+def from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[Table, Array]:
+    """The table, and which rows are odd. `named` is SYMBOLS."""
+
+    def column(name: str) -> Any:
+        found: Any = given[name] if name in given.schema.names else None
+        found = found.combine_chunks() if hasattr(found, "combine_chunks") else found
+        return None if found is None or found.null_count == len(found) else found
+
+    lists = {name: [column(name)] for name in grammar.columns}
+    for name, size in grammar.columns.items():
+        if isinstance(size, int) and column(f"{name}1") is not None:
+            lists[name] = [column(f"{name}{i + 1}") for i in range(size)]
+            if size == 1 or column(name) is not None or any(part is None for part in lists[name]):
+                raise TypeError
+    if (symbols := column("symbols")) is None and len(getattr(grammar, "anything", ())) == len(grammar.terminals):
+        sizes = _arrow_sizes(next((parts[0] for parts in lists.values() if parts[0] is not None), None))
+        vocabulary, sizes, odd = list[Any]([*named, None]), np.maximum(sizes, 0), sizes < 0
+        codes = np.full(sizes.sum(), len(named), np.min_scalar_type(len(vocabulary)))
+    else:
+        vocabulary, codes, sizes, odd = _arrow_symbols(grammar, named, symbols)
+    offsets, columns = np.concatenate([[0], np.cumsum(sizes)]), {}
+    for name, parts in lists.items():
+        read = [_arrow_lists(part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts]
+        columns[name] = np.column_stack([values for values, _ in read]) if parts[1:] else read[0][0]
+        odd |= np.any([wrong for _, wrong in read], axis=0)
+        if parts[1:]:
+            odd |= np.any([_arrow_sizes(part) < 0 for part in parts], axis=0)
+    givens = {}
+    for name, (kind, _) in getattr(grammar, "givens", {}).items():
+        givens[name], wrong = _arrow_values(column(name), len(sizes), kind)
+        odd |= wrong
+    return Table(vocabulary, codes, offsets, columns, givens), odd
+
+
+def _arrow_sizes(lists: Any) -> Array:
+    """-1 for null."""
+    return _compute().list_value_length(lists).fill_null(-1).to_numpy()
+
+
+def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list[Any], Array, Array, Array]:
+    """The vocabulary, the codes, each pattern's length, and the odd rows."""
+    odd, compute = given.is_null().to_numpy(zero_copy_only=False), _compute()
+    given = given.dictionary_decode() if hasattr(given, "dictionary_decode") else given
+    if getattr(grammar, "has_long_symbols", False) and _is_arrow(given.type, "string"):
+        text = compute.utf8_trim_whitespace(given.cast("large_string"))
+        given = compute.utf8_split_whitespace(compute.if_else(compute.equal(text, ""), None, text))
+    if _is_arrow(given.type, "string"):
+        found, indexes, sizes, is_split_oddly = _arrow_characters(given.cast("large_string"))
+        odd |= is_split_oddly
+    elif _is_arrow(given.type.value_type, "string", "int", "uint", "null"):
+        encoded = given.flatten().cast("large_string").dictionary_encode("encode")
+        found, indexes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        sizes = np.maximum(_arrow_sizes(given), 0)
+    else:
+        raise TypeError
+    code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys([*named, *found]))}
+    codes = np.array([code_of[symbol] for symbol in found], np.min_scalar_type(len(code_of)))
+    return list(code_of), codes.take(indexes), sizes, odd
+
+
+def _is_arrow(type_: Any, *kinds: str) -> bool:
+    return str(type_).removeprefix("dictionary<values=").removeprefix("large_").startswith(kinds)
+
+
+def _arrow_characters(texts: Any) -> tuple[list[str], Array, Array, Array]:
+    """White space is dropped. A text that it would split into longer words is odd."""
+    bounds = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset : texts.offset + len(texts) + 1]
+    points: Array = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[bounds[0] : bounds[-1]]
+    sizes, odd = np.diff(bounds), np.zeros(len(texts), bool)
+    if points.max(initial=0) < 128:
+        low = int(points.min(initial=127))
+        found, indexes = list(map(chr, range(low, int(points.max(initial=0)) + 1))), points - np.uint8(low)
+    else:
+        points = np.frombuffer(points.tobytes().decode().encode("utf-32-le"), "<u4")
+        unique, indexes = np.unique(points, return_inverse=True)
+        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).fill_null(0).to_numpy()
+    if any(spaces := [character.isspace() for character in found]):
+        is_space, rows = np.take(spaces, indexes), np.repeat(np.arange(len(sizes)), sizes)
+        kept = np.bincount(rows[~is_space], minlength=len(sizes))
+        odd[rows[1:][~is_space[1:] & ~is_space[:-1] & (rows[1:] == rows[:-1])]] = True
+        return found, indexes[~is_space], kept, odd & (kept < sizes)
+    return found, indexes, sizes, odd
+
+
+def _arrow_lists(lists: Any, sizes: Array, kind: Any) -> tuple[Array, Array]:
+    """The values of lists that should have these sizes, end to end, and which lists are wrong. Null has no values."""
+    if lists is None:
+        return _arrow_values(None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
+    fits = (lengths := _arrow_sizes(lists)) == sizes
+    wrong, flat = ~fits & (lengths >= 0), (lists if fits.all() else lists.take(np.flatnonzero(fits))).flatten()
+    values, is_wrong = _arrow_values(flat, len(flat), kind)
+    if is_wrong.any():
+        wrong[np.repeat(np.flatnonzero(fits), sizes[fits])[is_wrong]] = True
+    if fits.all():
+        return values, wrong
+    spread = _arrow_values(None, int(sizes.sum()), kind)[0]
+    spread[np.repeat(fits, sizes)] = values
+    return spread, wrong
+
+
+def _arrow_values(given: Any, size: int, kind: Any) -> tuple[Array, Array]:
+    wrong = np.zeros(size, bool)
+    if given is None or _is_arrow(given.type, "null"):
+        return np.full(
+            (size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float
+        ), wrong
+    if isinstance(kind, int):
+        values, wrong = _arrow_lists(given, np.full(size, kind), "number")
+        return values.reshape(size, kind), wrong
+    if kind == "id":
+        encoded = (given.dictionary_decode() if hasattr(given, "dictionary") else given).dictionary_encode("encode")
+        return column_of(encoded.dictionary.to_pylist(), kind)[encoded.indices.to_numpy()], wrong
+    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal"):
+        raise TypeError
+    return given.cast("double", safe=False).to_numpy(zero_copy_only=False), wrong
+
+
+class ArrowIds(Sequence[Any]):
+    def __init__(self, table: Any) -> None:
+        self.size, self.ids = len(table), table["id"] if "id" in table.schema.names else None
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, i: Any) -> Any:
+        return None if self.ids is None else self.ids[i].as_py()
+
+
+def needs_front(grammar: Any, keys: Any) -> bool:
+    """Whether records with these keys may hold more than tokens."""
+    front = getattr(grammar, "front", None)
+    return bool(front and (front.reads_points_or_raw or not {"token_points", *front.source.keys()}.isdisjoint(keys)))

@@ -1,0 +1,194 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""The decisions for many patterns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, overload
+
+from ..core.decision import posterior_columns, winner_column
+from ..core.grammar import Grammar
+from ..core.records import read_record
+from ..core.rejections import FigureColumns, RootTable, rejected_rows
+from ..core.results import AttributesT, Result
+from ..core.values import LOG_ZERO, Refusal
+from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_REJECTS
+from ..front.tables import raw_tables
+from ..numerics.arrays import Booleans, Floats, Integers, np
+from .arrow import ArrowIds, from_arrow, needs_front
+from .table import NOT_PLAIN, Table, from_arrays, from_lists
+
+if TYPE_CHECKING:
+    from ..core.model import Model
+
+
+class Batch(Sequence[Result[AttributesT]]):
+    """Results as arrays: `label_index` points into CLASSES, or is -1; the scores are patterns by classes.
+
+    `tables` has the patterns as each grammar reads them, and `settled` the results that were found one by one.
+    """
+
+    def __init__(
+        self,
+        model: Model[AttributesT],
+        tables: Sequence[Table],
+        ids: Sequence[object],
+        settled: dict[int, Result[AttributesT]],
+    ) -> None:
+        self.model = model
+        self.tables = list(map(_prepared, model.grammars, tables))
+        self.settled = settled
+        self._ids = ids
+        scores = self._scores()
+        self.log_likelihood: Floats = scores.T
+        self.label_index: Integers = winner_column(scores, model.priors)
+        if model.may_withhold:
+            self._withhold()
+
+    def _scores(self) -> Floats:
+        """Classes by patterns."""
+        unsure = np.zeros(len(self), bool)
+        parts = []
+        with np.errstate(all="ignore"):
+            for engine, table in zip(self.model.engines, self.tables):
+                unsure |= table.doubtful(engine.grammar)
+                parts.append(engine.score_columns(table, unsure))
+        classes = len(self.model.classes)
+        scores = np.concatenate(parts) if parts[1:] else parts[0] if parts else np.empty((classes, len(self)))
+        self.settled |= {i: self._result(i) for i in np.flatnonzero(unsure).tolist() if i not in self.settled}
+        scores[:, list(self.settled)] = np.reshape([each.scores for each in self.settled.values()], (-1, classes)).T
+        np.fmax(scores, LOG_ZERO, out=scores)
+        return scores
+
+    @cached_property
+    def posterior(self) -> Floats:
+        return posterior_columns(self.log_likelihood.T, self.model.priors).T
+
+    def _withhold(self) -> None:
+        """Takes the label from the patterns that are rejected, or on which the grammar's Python raises."""
+        winners = self.label_index.copy()
+        first = 0
+        for grammar, table in zip(self.model.grammars, self.tables):
+            past = first + len(grammar.statistics)
+            rows = np.flatnonzero((first <= winners) & (winners < past))
+            rejected = self._rejected(grammar, table, rows, first)
+            if rejected is None:
+                self.settled |= {i: self[i] for i in rows.tolist()}
+            else:
+                self.label_index[rows[rejected]] = -1
+            first = past
+        for i, result in self.settled.items():
+            self.label_index[i] = -1 if result.label is None else result.winner
+            if result.winner < 0:
+                self.log_likelihood[i] = LOG_ZERO
+        vars(self).pop("posterior", None)
+
+    def _rejected(self, grammar: Grammar, table: Table, rows: Integers, first: int) -> Booleans | None:
+        """Of the rows that a grammar has won, whose classes begin at `first`. None if only their results can tell."""
+        if grammar.calls_python:
+            return None
+        if HAS_REJECTS and grammar.rejections:
+            won = rows, self.label_index[rows]
+            known = {"posterior": self.posterior[won], "log_likelihood": self.log_likelihood[won]}
+            with np.errstate(all="ignore"):
+                return rejected_rows(grammar, FigureColumns(grammar, table, rows, won[1] - first, **known))
+        return np.zeros(len(rows), bool)
+
+    def _result(self, i: int, scores: Floats | None = None) -> Result[AttributesT]:
+        model = self.model
+        if len(model.engines) == 1 and model.engines[0].inlines_attributes:
+            return model.answer(self.tables[0].record(i))
+        try:
+            patterns = [read_record(grammar, table.record(i)) for grammar, table in zip(model.grammars, self.tables)]
+            return model.result_of(patterns) if scores is None else Result(model, patterns, scores.tolist(), None)
+        except ValueError as error:
+            return model.refused("invalid", str(error))
+        except Refusal as refusal:
+            return model.refused(refusal.status, refusal.message)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @overload
+    def __getitem__(self, index: int) -> Result[AttributesT]: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Result[AttributesT]]: ...
+
+    def __getitem__(self, index: int | slice) -> Result[AttributesT] | list[Result[AttributesT]]:
+        i = range(len(self))[index]
+        if isinstance(i, range):
+            return [self[j] for j in i]
+        result = self.settled.get(i) or self._result(i, self.log_likelihood[i])
+        result.id = str(i + 1 if self._ids[i] is None else self._ids[i])
+        return result
+
+
+def _prepared(grammar: Grammar, table: Table) -> Table:
+    if HAS_MEASURES and grammar.measured:
+        table = grammar.measured.table(grammar, table)
+    if HAS_REJECTS and grammar.rejections:
+        table = RootTable(*table)
+    return table
+
+
+def batch_of_rows(model: Model[AttributesT], rows: Any) -> Batch[AttributesT]:
+    """For records in any container, or a table of pandas, Polars or Arrow."""
+    if hasattr(rows, "schema") and (hasattr(rows, "to_pylist") or hasattr(rows, "to_dicts")):
+        return _batch_of_arrow(model, rows)
+    if hasattr(rows, "notna"):  # pandas has NaN or NA for a cell without a list
+        rows = rows.astype(object).where(rows.notna(), None)
+    if hasattr(rows, "to_pylist"):
+        rows = rows.to_pylist()
+    if isinstance(rows, dict | str):
+        raise ValueError("`records` must be several records; `recognize` takes one")
+    return batch_of(model, rows.to_dict("records") if hasattr(rows, "to_dict") else list(rows))
+
+
+def batch_of_arrays(
+    model: Model[AttributesT], codes: object, offsets: object, columns: dict[str, object]
+) -> Batch[AttributesT]:
+    tables = [from_arrays(grammar, codes, offsets, columns) for grammar in model.grammars]
+    return Batch(model, tables, [None] * (len(tables[0].offsets) - 1), {})
+
+
+def batch_of(model: Model[AttributesT], records: Sequence[object]) -> Batch[AttributesT]:
+    ids = [record.get("id") if isinstance(record, (dict, Mapping)) else None for record in records]
+    if len(records) < model.fewest_for_columns:
+        return Batch(model, [], ids, dict(enumerate(map(model.answer, records))))
+    if HAS_FRONT_ENDS and (made := raw_tables(model.grammars, records)):
+        tables, left = made
+        return Batch(model, tables, ids, {i: model.answer(records[i]) for i in left})
+    malformed: set[int] = set()
+    tables = [_table_of(grammar, records, malformed) for grammar in model.grammars]
+    return Batch(model, tables, ids, {i: model.answer(records[i]) for i in sorted(malformed)})
+
+
+def _batch_of_arrow(model: Model[AttributesT], given: Any) -> Batch[AttributesT]:
+    """For an Arrow or a Polars table. One that is not plain, or whose engine has no columns, is read as records."""
+    if len(given) >= model.fewest_for_columns:
+        with suppress(*NOT_PLAIN, ImportError, NotImplementedError):
+            table = given.to_arrow() if hasattr(given, "to_arrow") else given
+            if HAS_FRONT_ENDS and any(needs_front(grammar, table.schema.names) for grammar in model.grammars):
+                raise ValueError  # not plain
+            tables, odd = zip(*(from_arrow(grammar, model.symbols, table) for grammar in model.grammars))
+            rows = np.flatnonzero(np.any(odd, axis=0))
+            records = table.take(rows).to_pylist() if len(rows) else ()
+            return Batch(model, tables, ArrowIds(table), dict(zip(rows.tolist(), map(model.answer, records))))
+    return batch_of(model, given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())
+
+
+def _table_of(grammar: Grammar, records: Sequence[Any], malformed: set[int]) -> Table:
+    """A malformed record is noted, and stands in the table as an empty pattern."""
+    with suppress(*NOT_PLAIN):
+        return from_lists(grammar, [record.get("symbols") for record in records], records)
+    strings: list[object] = [()] * len(records)
+    values: list[object] = [{}] * len(records)
+    for i, record in enumerate(records):
+        try:
+            strings[i], values[i] = read_record(grammar, record)
+        except NOT_PLAIN:
+            malformed.add(i)
+    return from_lists(grammar, strings, values)

@@ -1,0 +1,278 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""A grammar's tables, with the logs and densities derived from its statistics."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from ..densities.families import Densities, Point, raised_to, with_gaps
+from ..densities.packed import NormalBank, suits_bank
+from ..flags import HAS_ERRORS, HAS_INHERITED, HAS_NORMAL_BANKS
+from .channel import Channels
+from .inherited import Tour, tour_of
+from .values import LOG_ZERO, Equation, Kind, Pattern, Symbol, Value, Values, attempt, is_defined, is_true, log_of
+
+if TYPE_CHECKING:
+    from ..front.pipeline import Front
+    from ..measures.equations import Measures
+
+Statistics = dict[str, Any]  # of one class: `prior`, `rule R`, `repeat R`, `errors`, and each site's mixture
+Classes = dict[str, Statistics]
+DecisionRule = Literal["bayes", "nlse", "wlse", "ulse"]
+SymbolKey = Symbol | int  # a symbol that some terminal names, or ANY_OTHER
+ANY_OTHER = 0
+
+
+class Terminal(NamedTuple):
+    """`matched` lists its symbols, or is `any` or `else`. An attribute whose default is None is required."""
+
+    matched: list[str] | str
+    defaults: dict[str, Value | None]
+
+
+class Production(NamedTuple):
+    rule: str
+    symbols: list[str]
+    children: dict[str, int]  # their places, by the names that the equations use
+    equations: dict[str, Equation]
+
+
+class Site(NamedTuple):
+    """Attributes that a density scores: at each node of `owner`, or at the root if that is empty."""
+
+    owner: str
+    attributes: list[str]
+    when: Equation | None = None
+    gaps: Sequence[bool] = ()  # which of their numbers may be missing
+
+    def point(self, values: Values) -> Point:
+        """The scored numbers: one alone, or a flat tuple of several."""
+        point = []
+        for name in self.attributes:
+            value = values[name]
+            if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 1:
+                point += list(value)
+            else:
+                point.append(value)
+        return tuple(point) if len(point) > 1 else point[0]
+
+
+class Grammar:
+    """`symbols` are those of the whole model, and `attributes` those of the root.
+
+    `columns` has the kind of each attribute of tokens, and `givens` the kind and default of each value of the pattern.
+    `column_forms` gives the equations that are spelled another way for NumPy columns, or None for node by node.
+    For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
+    sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        classes: Classes,
+        *,
+        symbols: tuple[str, ...] = (),
+        terminals: Mapping[str, tuple[list[str] | str, dict[str, Value | None]]],
+        rules: Mapping[str, tuple[str, dict[str, Equation]]],
+        sites: Mapping[str, Site] = {},
+        attributes: Sequence[str] = (),
+        columns: Mapping[str, Kind] = {},
+        givens: Mapping[str, tuple[Kind, Value | None]] = {},
+        front: Front | None = None,
+        measured: Measures | None = None,
+        rejections: Mapping[str, Equation] = {},
+        spellings: Mapping[str, str] = {},
+        column_forms: Callable[[], Mapping[tuple[str, str], Equation | None]] = dict,
+        decide: DecisionRule = "bayes",
+        cyclic: bool = False,
+        long_symbols: bool = False,
+        calls_python: bool = False,
+        needs_numpy: bool = False,
+        automaton: str = "",
+        on_givens: Sequence[str] = (),
+        is_local: bool = False,
+    ) -> None:
+        self.name = name
+        self.statistics = list(classes.values())
+        self.symbols = symbols
+        self.terminals = {name: Terminal(*terminal) for name, terminal in terminals.items()}
+        self.sites = sites
+        self.attributes = attributes
+        self.columns = columns
+        self.givens = givens
+        self.front = front
+        self.measured = measured
+        self.rejections = rejections
+        self.spellings = {name: each.matched[0] for name, each in self.terminals.items() if name[0] == "'"}
+        self.spellings.update(spellings)
+        self.column_forms = cache(column_forms)
+        self.decide = decide
+        self.is_least_squares = decide != "bayes"
+        self.is_cyclic = cyclic
+        self.has_long_symbols = long_symbols
+        self.calls_python = calls_python
+        self.needs_numpy = needs_numpy or front is not None or measured is not None
+        self.automaton = automaton
+        self.on_givens = on_givens
+        self.is_local = is_local
+        self.has_errors = any(each.get("errors") is not None for each in self.statistics)
+        self.allows_edits = False
+        if HAS_ERRORS and self.has_errors:
+            self.allows_edits = bool(self.channels.allowed)
+        kinds = {*columns.values(), *(kind for kind, _ in givens.values())}
+        self.has_plain_records = kinds <= {"number"} and not (measured or calls_python)
+        self._index_rules(rules)
+        self._index_terminals()
+        self._bind_statistics()
+
+    def _index_rules(self, rules: Mapping[str, tuple[str, dict[str, Equation]]]) -> None:
+        self.productions: dict[str, Production] = {}
+        self.rules: dict[str, list[str]] = {}
+        for name, (text, equations) in rules.items():
+            rule = name.rpartition(".")[0]
+            items = [item.rpartition(":") for item in text.split()]
+            children = {binding or symbol: i for i, (binding, _, symbol) in enumerate(items)}
+            self.productions[name] = Production(rule, [symbol for _, _, symbol in items], children, equations)
+            self.rules.setdefault(rule, []).append(name)
+        self.sites_of: dict[str, list[str]] = {}
+        for name, site in self.sites.items():
+            self.sites_of.setdefault(site.owner, []).append(name)
+        self.tours: dict[str, Tour] = {}  # empty unless some attribute is inherited
+        if HAS_INHERITED and any(map(_sets_a_child, self.productions.values())):
+            self.tours = {name: tour_of(production) for name, production in self.productions.items()}
+
+    def _index_terminals(self) -> None:
+        self.anything = [name for name, each in self.terminals.items() if each.matched == "any"]
+        # The terminals that match a symbol that none names, and those that match each symbol that one does.
+        self.others = [name for name, each in self.terminals.items() if each.matched in ("any", "else")]
+        self.matching: dict[Symbol, list[str]] = {}
+        for name, terminal in self.terminals.items():
+            for symbol in terminal.matched if isinstance(terminal.matched, list) else ():
+                self.matching.setdefault(symbol, []).append(name)
+        self.matching.setdefault(None, [])
+        for names in self.matching.values():
+            names += self.anything
+        # For each attribute: the symbols at which it is read, and those whose every terminal needs a value.
+        self.read: dict[str, set[SymbolKey]] = {}
+        self.required: dict[str, set[SymbolKey]] = {}
+        matching: list[tuple[SymbolKey, list[str]]] = [*self.matching.items(), (ANY_OTHER, self.others)]
+        reads_all = bool(self.measured) or self.allows_edits
+        for column in self.columns:
+            having = {name for name, each in self.terminals.items() if column in each.defaults}
+            needy = {name for name in having if self.terminals[name].defaults[column] is None}
+            self.read[column] = {key for key, names in matching if reads_all or not having.isdisjoint(names)}
+            self.required[column] = {key for key, names in matching if names and needy.issuperset(names)}
+
+    def _bind_statistics(self) -> None:
+        self.priors: list[float] = [1 if self.is_least_squares else each.get("prior", 1) for each in self.statistics]
+        self.weights: dict[str, tuple[float, ...]] = {}  # of each alternative, as a log in each class
+        for rule, names in self.rules.items():
+            labels = [name.removeprefix(f"{rule}.") for name in names]
+            logs = [alternative_logs(each, rule, labels, self.is_least_squares) for each in self.statistics]
+            self.weights.update(zip(names, zip(*logs)))
+        self.densities = {name: self._densities(name, lenient=False) for name in self.sites}
+
+    if HAS_ERRORS:
+
+        @cached_property
+        def channels(self) -> Channels:
+            return Channels([each.get("errors") or {} for each in self.statistics], self.terminals)
+
+        @cached_property
+        def lenient(self) -> dict[str, Densities]:
+            """The densities for a substituted token, which may lack any value."""
+            return {name: self._densities(name, lenient=True) for name in self.sites}
+
+    @property
+    def traces_images(self) -> bool:
+        return self.front is not None and hasattr(self.front.source, "objects")
+
+    def _densities(self, name: str, lenient: bool) -> Densities:
+        gaps = [is_gap or lenient for is_gap in self.sites[name].gaps]
+
+        def bind() -> Densities:
+            densities = []
+            for k, each in enumerate(self.statistics):
+                if each.get(name):
+                    density = with_gaps(each[name], gaps)
+                    power = each.get(f"{name} power") or 1
+                    densities.append((k, density if power == 1 else raised_to(density, power)))
+            return densities
+
+        if HAS_NORMAL_BANKS and suits_bank(self.statistics, name):
+            return NormalBank(self.statistics, name, bind, any(gaps), self.needs_numpy)
+        return bind()
+
+    def token(self, terminal: str, pattern: Pattern, position: int | None, defaults: bool = True) -> dict[str, Value]:
+        """A terminal's attributes at a token, or at none. Without `defaults`, what the token lacks is NaN."""
+        symbols, values = pattern
+        symbol = None if position is None else symbols[position]
+        found: dict[str, Value] = {"symbol": math.nan if symbol is None else symbol}
+        for name, default in self.terminals[terminal].defaults.items():
+            value = None if position is None else values[name][position]
+            found[name] = filled(value, self.columns[name], default if defaults else None)
+        return found
+
+    def weigh(self, scores: list[float], name: str, values: Values, scored: Values, lenient: bool = False) -> None:
+        """Adds a site's densities. `scored` is `values` without the defaults, which densities do not score."""
+        site = self.sites[name]
+        applies = site.when is None or attempt(site.when, values)
+        densities = self.densities[name]
+        if HAS_ERRORS and lenient:
+            densities = self.lenient[name]
+        weigh_if(scores, densities, site.point(scored), applies)
+
+
+def _sets_a_child(production: Production) -> bool:
+    return any("." in target and target.partition(".")[0] in production.children for target in production.equations)
+
+
+def shares_of(statistics: Statistics, rule: str, labels: Sequence[str]) -> Mapping[str, float]:
+    """The weights of a rule's alternatives by label. A repeat is a rule whose name ends in its operator."""
+    if rule[-1] in "?*+":
+        more = statistics.get(f"repeat {rule[:-1]}", 0.5)
+        return {"more": more, "stop": 1 - more}
+    return statistics.get(f"rule {rule}") or dict.fromkeys(labels, 1)
+
+
+def alternative_logs(statistics: Statistics, rule: str, labels: Sequence[str], least_squares: bool) -> list[float]:
+    """The log probability of each of a rule's alternatives. Least squares asks only whether it is possible."""
+    shares = shares_of(statistics, rule, labels)
+    if least_squares:
+        return [0.0 if shares.get(label, 0) else LOG_ZERO for label in labels]
+    total = math.fsum(shares.values())
+    return [log_of(shares.get(label, 0) / total) for label in labels]
+
+
+def filled(value: Value | None, kind: Kind, default: Value | None) -> Value:
+    """A missing value is its default, or else undefined."""
+    if value is not None:
+        return value
+    if isinstance(kind, int) and not isinstance(default, list):
+        return [math.nan] * kind
+    return math.nan if default is None else default
+
+
+def weigh(scores: list[float], densities: Densities, point: Point) -> None:
+    if HAS_NORMAL_BANKS and type(densities) is NormalBank and densities.add_to(scores, point):
+        return
+    for k, density in densities:
+        if scores[k] is not LOG_ZERO:
+            scores[k] = scores[k] + density(point)
+
+
+def weigh_if(scores: list[float], densities: Densities, point: Point, applies: object) -> None:
+    """A condition that is undefined rules out the classes that have the density."""
+    if is_true(applies):
+        weigh(scores, densities, point)
+    elif not is_defined(applies):
+        for k, _ in densities:
+            scores[k] = LOG_ZERO
+
+
+def weigh_all(scores: list[float], densities: Densities, points: Sequence[Point]) -> None:
+    for k, density in densities:
+        scores[k] += vars(density)["total"](points) if "total" in vars(density) else sum(map(density, points))

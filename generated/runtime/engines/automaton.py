@@ -1,0 +1,58 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""What the DFA and the trellis share: a table of edges, each with the steps of the derivation that it adds."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ..core.grammar import Grammar
+from ..core.values import Refusal
+from .base import Engine
+
+
+class Edge(NamedTuple):
+    """The terminal and the target of an edge that ends the pattern are `$`."""
+
+    source: str
+    terminal: str
+    target: str
+    steps: list[str]
+
+
+class Automaton(Engine):
+    def __init__(self, grammar: Grammar, rows: Iterable[list[str]]) -> None:
+        self.grammar, self.edges = grammar, [Edge(row[0], row[1], row[2], row[3:]) for row in rows]
+        self.leaving: dict[str, list[Edge]] = {}
+        for edge in self.edges:
+            self.leaving.setdefault(edge.source, []).append(edge)
+
+    def logs(self, steps: Iterable[str]) -> list[float]:
+        """The log probability of some steps in each class."""
+        weights, nothing = self.grammar.weights, [0.0] * len(self.grammar.statistics)
+        return [sum(logs) for logs in zip(nothing, *(weights.get(step.rstrip(">"), nothing) for step in steps))]
+
+    def failure(self, symbols: Sequence[Any]) -> Refusal:
+        """Follows every path at once, to the token where the last one ends."""
+        edges, position = self.leaving["start"], 0
+        for symbol in symbols:
+            terminals = self.grammar.matching.get(symbol, self.grammar.others)
+            if not (states := {edge.target for edge in edges if edge.terminal in terminals}):
+                break
+            edges, position = [edge for state in states for edge in self.leaving[state]], position + 1
+        expected = {edge.terminal for edge in edges}
+        return self.stuck(symbols, position, expected - {"$"}, "$" in expected)
+
+
+def postfix(path: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
+    """A derivation from the edges of a path, each as what its `.` stands for and its steps."""
+    steps: list[str] = []
+    deferred: list[str] = []
+    for read, marks in path:
+        for step in marks:
+            if step == "[" or step[-1] == ">":
+                deferred.append(step[:-1])
+                continue
+            while step == "]" and (name := deferred.pop()):
+                steps.append(name)
+            if step not in "()]":
+                steps.append(read if step == "." else step)
+    return steps

@@ -1,0 +1,82 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""What every engine does. An engine finds derivations; attributes, densities and the decision are shared."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..batch.table import Table
+from ..core.derivations import PHRASES, Visit, evaluate_steps, factors_of
+from ..core.grammar import Grammar
+from ..core.values import LOG_ZERO, Pattern, Reading, Refusal, Stuck, Symbol, Value
+from ..numerics.arrays import Booleans, Floats, np
+
+Score = tuple[list[float], Sequence[Value] | None, bool]  # log-likelihoods, the root's attributes if known, exactness
+PlainScore = tuple[Reading, list[float], Sequence[Value] | None]  # the checked pattern, and the same
+_MOST_EXPECTED = 12  # symbols in a message
+
+
+class Engine:
+    grammar: Grammar
+    best = 0  # the K of `derivations best K`
+    noted: Sequence[str] = ()  # the root's attributes that `score_columns` can leave in a table
+    inlines_attributes = False  # whether scoring one pattern finds the root's attributes at little cost
+    fewest_for_columns = 100.0  # below this many patterns, a plain loop is faster than NumPy
+
+    def score_plain(self, symbols: Any, values: dict[str, Any]) -> PlainScore | None:
+        """A quick path for a call as it is. None leaves whatever is not plain to `read_record` and `score`."""
+        return None
+
+    def score(self, pattern: Pattern) -> Score:
+        raise NotImplementedError
+
+    def score_columns(self, table: Table, unsure: Booleans) -> Floats:
+        """Log-likelihoods, classes by patterns. It sets `unsure` for the patterns that it leaves to `score`."""
+        unsure[:] = True
+        return np.zeros((len(self.grammar.statistics), len(unsure)))
+
+    def derive(self, pattern: Pattern, k: int | None) -> Sequence[str]:
+        """The steps of class k's heaviest derivation, or of any for None. Refuses a pattern that has none."""
+        raise NotImplementedError
+
+    def count(self, pattern: Pattern, k: int) -> float:
+        """How many derivations have a weight in class k."""
+        return 1
+
+    def visit(self, pattern: Pattern, k: int | None) -> list[Visit]:
+        return evaluate_steps(self.grammar, pattern, self.derive(pattern, k))
+
+    def explain(self, pattern: Pattern, rest: str = "a prior or a density of zero") -> str:
+        """Why no class derives a pattern. `rest` is the cause for a class that the derivation at hand does not show."""
+        try:
+            found = factors_of(self.grammar, pattern, self.visit(pattern, None))
+            factors = [(PHRASES[kind].format(*about), logs) for (kind, *about), logs in found]
+        except Refusal as refusal:
+            return refusal.message
+        causes = {next((f[0] for f in factors if not f[1][k] > LOG_ZERO), rest): 0 for k in range(len(factors[-1][1]))}
+        causes = {re.sub(r"`(.*)[?*+]\.(more|stop)`$", r"`repeat \1`", cause): 0 for cause in causes}
+        return "it is ruled out by " + ", and by ".join(causes)
+
+    def refuse_changed(self) -> None:
+        """Where a pattern may be edited or rotated, no one token is to blame."""
+        if self.grammar.allows_edits:
+            raise Refusal("no_parse", "the edits that `errors` allows cannot make it a string of the grammar")
+        if self.grammar.is_cyclic:
+            raise Refusal("no_parse", "no rotation of it is a string of the grammar")
+
+    def stuck(self, symbols: Sequence[Symbol], position: int, terminals: Iterable[str], can_end: bool) -> Stuck:
+        """The refusal of a pattern at a token, where one of some terminals or the end was expected."""
+        wildcards = {"any": "any token", "else": "a symbol that the grammar does not name"}
+        words: set[str] = set()
+        for name in terminals:
+            matched = self.grammar.terminals[name].matched
+            words.update(map(repr, matched) if isinstance(matched, list) else [wildcards[matched]])
+        expected = sorted(words)[:_MOST_EXPECTED]
+        if len(words) > _MOST_EXPECTED:
+            expected.append(f"{len(words) - _MOST_EXPECTED} more")
+        if can_end:
+            expected.append("the end")
+        found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
+        return Stuck(position, f"{found}, expected {' or '.join(expected)}")

@@ -1,0 +1,160 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""The engine for dense context-free grammars whose factors read only tokens and givens."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from ...batch.columns import given_logs, token_logs
+from ...batch.table import Table, tabulate
+from ...core.grammar import Grammar
+from ...core.values import LOG_ZERO, Array, Pattern, Refusal
+from ...flags import HAS_ROTATIONS
+from ...numerics.arrays import np
+from ..base import Engine, Score
+from .inside import PlainWeights, Spans, scaled_roots
+from .rules import Binarised
+from .viterbi import Trace
+from .weights import COUNTS, LOG_SUMS, MAXIMA, ChartWeights, Endless, Semiring
+
+_CHART_WORK_LIMIT = 1_000_000_000  # steps for one pattern in one class
+_CHART_COUNT_LIMIT = 50_000_000  # the same, with Python's integers
+_CHART_CELL_LIMIT = 60_000_000  # numbers of 8 bytes
+_CHART_BLOCK = 2_000_000  # numbers for the patterns that share a chart
+
+
+class Chart(Engine):
+    """Sums over all spans with NumPy. One pattern is a batch of one."""
+
+    fewest_for_columns = 1
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar, self.classes = grammar, range(len(grammar.statistics))
+        alternatives = [(name, each.rule, each.symbols) for name, each in grammar.productions.items()]
+        self.form = Binarised(alternatives, grammar.terminals)
+        self.logs = np.array([grammar.weights.get(name, [0.0] * len(self.classes)) for name in self.form.names]).T
+        self.weights = cache(self._weights)
+        if not grammar.is_least_squares:
+            self.plain = [PlainWeights(self.weights(LOG_SUMS, k)) for k in self.classes]
+        self.longest = self._longest(_CHART_WORK_LIMIT)
+
+    def _weights(self, ring: Semiring, k: int | None) -> ChartWeights:
+        """Those of class k, or for None a weight of 1 for every production."""
+        return ChartWeights(self.form, ring, np.zeros(len(self.form.names)) if k is None else self.logs[k])
+
+    def _positions(self, length: Any) -> Any:
+        """How many tokens the chart holds. Rotations are the spans of a pattern that is written twice."""
+        if HAS_ROTATIONS and self.grammar.is_cyclic:
+            return 2 * length - (length > 0)
+        return length
+
+    def _cells(self, length: int) -> int:
+        positions: int = self._positions(length)
+        return self.form.cells(positions, length) + positions * len(self.classes) * len(self.form.terminals)
+
+    def _longest(self, limit: int) -> int:
+        def is_too_long(length: int) -> bool:
+            return self.form.work(self._positions(length), length) > limit or self._cells(length) > _CHART_CELL_LIMIT
+
+        return bisect_left(range(1, _CHART_CELL_LIMIT), True, key=is_too_long)
+
+    def _excess(self, what: str, length: int, limit: int) -> str:
+        return (
+            f"{what} over {length:,} tokens is past the limit of {limit:,} steps or {_CHART_CELL_LIMIT // 125_000} MB, "
+            f"which allows {self._longest(limit):,} tokens with this grammar; shorten the pattern"
+        )
+
+    def score(self, pattern: Pattern) -> Score:
+        if len(pattern[0]) > self.longest:
+            raise Refusal("too_large", self._excess("the exact sum", len(pattern[0]), _CHART_WORK_LIMIT))
+        with np.errstate(all="ignore"):
+            scores = self.score_columns(tabulate(self.grammar, [pattern]), np.zeros(1, bool))
+        return np.fmax(scores[:, 0], LOG_ZERO).tolist(), None, True
+
+    def score_columns(self, table: Any, unsure: Array) -> Array:
+        lengths = np.diff(table.offsets)
+        unsure |= lengths > self.longest
+        scores = np.zeros((len(self.classes), len(lengths)))
+        for rows in self._blocks(np.flatnonzero(~unsure), lengths):
+            for k, logs in enumerate(self._tokens(table, rows)):
+                scores[k, rows] = self._sums(k, logs, lengths[rows])
+        scores += given_logs(self.grammar, table)
+        return scores
+
+    def _blocks(self, rows: Array, lengths: Array) -> Iterator[Array]:
+        """Patterns of about the same length. Small charts take more padding, since calls cost them more than sums."""
+        rows = rows[np.argsort(-lengths[rows], kind="stable")]
+        while len(rows):
+            cells, longest = self._cells(int(lengths[rows[0]])), lengths[rows[0]]
+            block = rows[: _CHART_BLOCK // cells + 1]
+            size = max(np.count_nonzero(lengths[block] >= 0.8 * longest), _CHART_BLOCK // 16 // cells)
+            yield rows[:size]
+            rows = rows[size:]
+
+    def _tokens(self, table: Table, rows: Array, scored: bool = True) -> Array:
+        """The log weights of tokens: classes by terminals by positions by lanes."""
+        grammar, terminals, starts = self.grammar, self.form.terminals, table.offsets[rows]
+        lengths = table.offsets[rows + 1] - starts
+        position, lane = np.nonzero(np.arange(self._positions(lengths.max()))[:, None] < self._positions(lengths))
+        index = starts[lane] + position % lengths[lane]
+        codes = table.codes[index]
+        present = np.flatnonzero(np.bincount(codes))
+        matches = np.full((len(terminals), len(present) + 1), LOG_ZERO)  # the last column is for padding
+        for i, code in enumerate(present.tolist()):
+            matches[[terminals[name] for name in grammar.matching.get(table.vocabulary[code], grammar.others)], i] = 0.0
+        columns = np.full((self._positions(lengths.max()), len(rows)), -1)
+        columns[position, lane] = np.searchsorted(present, codes)
+        logs = np.empty((len(self.classes), len(terminals), *columns.shape))
+        logs[:] = matches.take(columns, axis=1)
+        if scored:
+            for name in (name for name in grammar.sites_of if name in grammar.terminals):
+                own = logs[:, terminals[name]]
+                if len(hits := np.flatnonzero(own[0, position, lane] == 0)):
+                    found = token_logs(grammar, table, name, index[hits], grammar.sites_of[name])
+                    own[:, position[hits], lane[hits]] = found
+        return logs
+
+    def _sums(self, k: int, logs: Array, lengths: Array) -> Array:
+        if self.grammar.is_least_squares:
+            return Spans(self.weights(MAXIMA, k), logs, int(lengths.max())).roots(lengths).max(axis=1)
+        else:  # noqa: RET505
+            roots, doubtful = np.zeros((len(lengths), logs.shape[1] + 1)), np.ones(len(lengths), bool)
+            if self.plain[k].fits:
+                roots, doubtful = scaled_roots(self.plain[k], logs, lengths)
+            if doubtful.any():
+                spans = Spans(self.weights(LOG_SUMS, k), logs[:, :, doubtful], int(lengths[doubtful].max()))
+                roots[doubtful] = spans.roots(lengths[doubtful])
+            if HAS_ROTATIONS and self.grammar.is_cyclic:
+                rotations = np.maximum(lengths, 1)
+                roots[np.arange(roots.shape[1]) >= rotations[:, None]] = LOG_ZERO
+                return np.logaddexp.reduce(roots, axis=1) - np.log(rotations)
+            return roots[:, 0]
+
+    def _lane(self, pattern: Pattern, k: int | None) -> Array:
+        """One pattern's token weights in class k, or for None only which terminals match."""
+        with np.errstate(all="ignore"):
+            return self._tokens(tabulate(self.grammar, [pattern]), np.zeros(1, int), k is not None)[k or 0]
+
+    def _trace(self, pattern: Pattern, k: int | None) -> Trace:
+        return Trace(self.weights(MAXIMA, k), self._lane(pattern, k), len(pattern[0]))
+
+    def derive(self, pattern: Pattern, k: int | None) -> Sequence[str]:
+        trace = self._trace(pattern, k)
+        if not trace.parses:
+            if HAS_ROTATIONS:
+                self.refuse_changed()
+            raise self.stuck(pattern[0], *trace.obstacle())
+        weighted = (self._trace(pattern, each) for each in (self.classes if k is None else ()))
+        return next((each for each in weighted if each.parses), trace).steps()
+
+    def count(self, pattern: Pattern, k: int) -> float:
+        length = len(pattern[0])
+        if self.form.work(self._positions(length), length) > _CHART_COUNT_LIMIT:
+            raise OverflowError(self._excess("the count of derivations", length, _CHART_COUNT_LIMIT))
+        spans = Spans(self.weights(COUNTS, k), COUNTS.lift(self._lane(pattern, k)), length)
+        count = sum(spans.roots(np.array([length]))[0])
+        return math.inf if isinstance(count, Endless) else count

@@ -1,0 +1,111 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""`derivations best K`: each class's K best parses, and then their guards and densities."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ...core.channel import EditRates
+from ...core.derivations import evaluate_steps, factors_of, root_factors, total_logs
+from ...core.values import LOG_ZERO, Pattern, log_of, log_sum
+from ...flags import HAS_ERRORS
+from ..base import Score
+from .earley import Earley
+from .inside import best_derivations, topological_order
+
+_REMEMBERED_STRINGS = 1024
+_REMEMBERED_STEPS = 500  # tokens times K, which bounds the memory that one string takes
+_Steps = tuple[str, ...]
+
+
+class _Parses(NamedTuple):
+    ranked: list[list[tuple[float, _Steps]]]  # for each class, with the weights that ranked them
+    is_complete: bool
+
+
+class Ranking:
+    def __init__(self, parser: Earley, best: int) -> None:
+        self.parser, self.grammar, self.best = parser, parser.grammar, best
+        grammar = self.grammar
+        # Unless tokens are scored, the parses depend on the symbols alone, and classes may have the same ones.
+        self.reads_tokens = any(owner and owner not in grammar.rules for owner in grammar.sites_of)
+        self.scores_rules = any(
+            production.rule in grammar.sites_of or any(target.startswith("where ") for target in production.equations)
+            for production in grammar.productions.values()
+        )
+        weights = [
+            (k if self.reads_tokens else each.get("errors"), [logs[k] for logs in grammar.weights.values()])
+            for k, each in enumerate(grammar.statistics)
+        ]
+        self.twins = [weights.index(each) for each in weights]
+        self.remembered = lru_cache(_REMEMBERED_STRINGS)(self._of_symbols)
+
+    def score(self, pattern: Pattern, best_only: bool) -> Score:
+        parses = self._parses(pattern)
+        weighed, roots = self._weigh(pattern, parses)
+        scores = [
+            logs[0] if len(logs) == 1 else max(logs, default=LOG_ZERO) if best_only else log_sum(logs)
+            for logs in weighed
+        ]
+        values = None
+        if len(roots) == 1:  # then it is the winner's, whichever class wins
+            values = [roots[0][name] for name in self.grammar.attributes]
+        return scores, values, parses.is_complete
+
+    def heaviest(self, pattern: Pattern, k: int) -> Sequence[str]:
+        parses = self._parses(pattern)
+        logs = self._weigh(pattern, parses)[0][k]
+        return next(steps for log, (_, steps) in zip(logs, parses.ranked[k]) if log >= max(logs) - 1e-9)
+
+    def count(self, pattern: Pattern, k: int) -> int | None:
+        """The parses that guards and densities leave a weight, or None if K has cut some off."""
+        parses = self._parses(pattern)
+        return sum(log > LOG_ZERO for log in self._weigh(pattern, parses)[0][k]) if parses.is_complete else None
+
+    def _weigh(self, pattern: Pattern, parses: _Parses) -> tuple[list[list[float]], list[Any]]:
+        """The whole weight of each parse, and the roots. A parse that several classes have is evaluated once."""
+        grammar, roots, totals = self.grammar, [], {}
+        for steps in {steps: 0 for twin in set(self.twins) for _, steps in parses.ranked[twin]}:
+            roots.append((visits := evaluate_steps(grammar, pattern, steps))[-1])
+            # Where only the root is left to score, the weight that ranked a parse need not be found again.
+            rest = (
+                factors_of(grammar, pattern, visits) if self.scores_rules else root_factors(grammar, pattern, roots[-1])
+            )
+            totals[steps] = total_logs(grammar, rest)
+        ranked = enumerate(parses.ranked)
+        return [[totals[steps][k] + log * (not self.scores_rules) for log, steps in each] for k, each in ranked], roots
+
+    def _parses(self, pattern: Pattern) -> _Parses:
+        if self.reads_tokens or len(pattern[0]) * self.best > _REMEMBERED_STEPS:
+            return self._rank(pattern)
+        return self.remembered(tuple(pattern[0]))
+
+    def _of_symbols(self, symbols: tuple[Any, ...]) -> _Parses:
+        return self._rank(Pattern(symbols, dict.fromkeys(self.grammar.columns, [None] * len(symbols))))
+
+    def _rank(self, pattern: Pattern) -> _Parses:
+        if HAS_ERRORS and self.grammar.channels.is_bounded and not self.reads_tokens:
+            # Every edit lowers a weight, so a search with few edits is enough if what it finds beats one edit more.
+            costs = list(map(_cheapest_edit, self.grammar.channels.each))
+            for most in range(self.grammar.channels.most):
+                parses = self._search(pattern, most)
+                if not parses.is_complete and all(
+                    len(each) == self.best and each[-1][0] > (most + 1) * cost + 1e-6
+                    for each, cost in zip(parses.ranked, costs)
+                ):
+                    return parses
+        return self._search(pattern, None)
+
+    def _search(self, pattern: Pattern, most: int | None) -> _Parses:
+        graph = self.parser.parse(pattern, edit_limit=most)[0]
+        order = topological_order(graph.edges, graph.top)
+        found = {k: best_derivations(graph, k, self.best + 1, order) for k in set(self.twins)}
+        ranked = {k: [(each.log, tuple(each.steps())) for each in found[k][: self.best]] for k in found}
+        return _Parses([ranked[k] for k in self.twins], all(len(each) <= self.best for each in found.values()))
+
+
+def _cheapest_edit(channel: EditRates) -> float:
+    """No single edit has a higher log weight."""
+    rates = [rate for key, rate in channel.rates.items() if key.startswith("insert ") or " as " in key]
+    rates += [max(channel.delete(name), channel.substitute(name, None)) for name in channel.matched]
+    return log_of(max([channel.insert(None), *rates]))

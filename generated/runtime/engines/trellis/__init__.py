@@ -1,0 +1,2 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""Ambiguous regular grammars: the forward, backward and Viterbi algorithms."""

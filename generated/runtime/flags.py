@@ -1,0 +1,23 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""The features that a standalone module may do without. Here all are on, and the runtime is right for every grammar.
+
+The linker drops an `if FLAG:` or `if FLAG and ...:` statement from a module whose grammars lack the feature. So a flag
+may only guard code that could not run there: it has no `else`, is never all of a block, and changes no result.
+"""
+
+HAS_BEST_K = True  # `derivations best K`
+HAS_ERRORS = True  # an `errors` block
+HAS_FRONT_ENDS = True  # an `input` statement
+HAS_IMAGES = True  # a front end that traces the objects in a picture
+HAS_INHERITED = True  # attributes that a parent sets
+HAS_MEASURES = True  # `measure` statements
+HAS_NESTED_STREAMS = True  # a stream that needs an Earley parser
+HAS_NODE_COLUMNS = True  # batches of a DFA that read attributes of rules
+HAS_NORMAL_BANKS = True  # so many normals on one site that all classes are best scored at once
+HAS_NORMAL_TOKENS = True  # a trellis with normal densities on its terminals
+HAS_REFINEMENT = True  # a forest with guards, or with densities on rules
+HAS_REJECTS = True  # `reject` rules
+HAS_ROTATIONS = True  # `cyclic`
+HAS_SIGNALS = True  # a front end that reads a signal
+HAS_STREAMS = True  # `stream` and `scan`, which `module lean` leaves out
+HAS_VITERBI_SCANS = True  # a regular grammar whose factors each read one token

@@ -1,0 +1,101 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""The stage `runs`: consecutive tokens of a like value become one token, named after the value's band."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from ..core.values import Array
+from ..numerics.arrays import np
+from ..numerics.offsets import joined_ranges, offsets_of
+from .levels import Level
+
+
+class Runs(NamedTuple):
+    of: str
+    cuts: tuple[float, ...]
+    names: tuple[str, ...]
+    shortest: int = 1
+
+    def level(self, below: Level, wanted: Container[str]) -> Level:
+        values, offsets = below.columns[self.of], below.offsets
+        names = tuple(dict.fromkeys(self.names))  # bands may share a name
+        codes = np.array([names.index(name) for name in self.names]).take(np.array(self.cuts).searchsorted(values))
+        starts, codes, owners = self._divide(codes, offsets, below.is_closed)
+        firsts = owners.searchsorted(np.arange(len(offsets)))
+        sizes, ends = offsets[1:] - offsets[:-1], np.empty_like(starts)
+        ends[:-1] = starts[1:]
+        ends[firsts[1:] - 1] = starts[firsts[:-1]] + sizes
+        if below.is_closed:
+            order = _least_rotations(codes, firsts.tolist())
+            starts, ends, codes = starts[order], ends[order], codes[order]
+        bounds = offsets_of(lengths := ends - starts)
+        tokens = joined_ranges(starts, lengths)
+        if below.is_closed:
+            origins = offsets[:-1].repeat(sizes)
+            tokens = (tokens - origins) % sizes.repeat(sizes) + origins
+        columns = _run_attributes(below, values[tokens], tokens, bounds, wanted)
+        return below.grouped(tokens, bounds, offsets=firsts, columns=columns, names=names, codes=codes)
+
+    def _divide(self, codes: Array, offsets: Array, is_closed: bool) -> tuple[Array, Array, Array]:
+        """Each run's first token, code and pattern. On a closed curve, the first may start before the pattern does."""
+        is_start = np.empty(len(codes) + 1, bool)
+        is_start[1:-1], is_start[offsets] = codes[1:] != codes[:-1], True
+        edges = is_start.nonzero()[0]
+        starts, ends = edges[:-1], edges[1:]
+        heads: Array = starts.searchsorted(offsets)
+        codes = codes[starts]
+        owners, lengths = offsets.searchsorted(starts, "right") - 1, ends - starts
+        if self.shortest > 1:
+            first, last = heads[:-1], heads[1:] - 1
+            if is_closed:
+                wraps = (codes[first] == codes[last]) & (first != last)
+                lengths[first[wraps]] = lengths[last[wraps]] = (lengths[first] + lengths[last])[wraps]
+            kept = lengths >= np.minimum(np.maximum.reduceat(lengths, first), self.shortest)[owners]
+            starts, ends, codes, owners = starts[kept], ends[kept], codes[kept], owners[kept]
+            heads = starts.searchsorted(offsets)
+        # The runs on either side of one that is too short share its tokens, and join if they have one name.
+        first, last, sizes = heads[:-1], heads[1:] - 1, offsets[1:] - offsets[:-1]
+        previous = np.arange(-1, len(starts) - 1)
+        previous[first] = last
+        before = ends[previous]
+        before[first] -= sizes
+        starts, kept = (before + starts) // 2, codes != codes[previous]
+        if is_closed:
+            kept[first] |= ~np.logical_or.reduceat(kept, first)
+        else:
+            starts[first], kept[first] = offsets[:-1], True
+        return starts[kept], codes[kept], owners[kept]
+
+
+def _least_rotations(codes: Array, offsets: list[int]) -> Array:
+    """An order in which each closed curve starts where its string comes first, so that one shape has one string."""
+    order: list[int] = []
+    for first, past in zip(offsets, offsets[1:]):
+        twice = bytes(codes[first:past].tolist()) * 2
+        start = first + min((twice[i : i + min(past - first, 256)], i) for i in range(past - first))[1]
+        order += [*range(start, past), *range(first, start)]
+    return np.array(order)
+
+
+def _run_attributes(
+    below: Level, values: Array, tokens: Array, bounds: Array, wanted: Container[str]
+) -> dict[str, Array]:
+    starts, columns = bounds[:-1], {}
+    if any(name in wanted for name in ("length", "step", "turn", "mean")):
+        steps, sizes = below.columns["step"][tokens], np.diff(bounds)
+        columns["length"], columns["turn"] = np.add.reduceat(steps, starts), np.add.reduceat(steps * values, starts)
+        columns["mean"] = np.add.reduceat(values, starts) / sizes
+        columns["step"] = columns["length"]
+    if "pos" in wanted:
+        columns["pos"] = below.columns["pos"][tokens[(starts + bounds[1:]) // 2]]
+    if "start" in wanted or "end" in wanted:
+        columns["start"], columns["end"] = (below.columns["pos"][tokens[i]] for i in (starts, bounds[1:] - 1))
+    if "peak" in wanted or "extreme" in wanted:
+        peaks = (abs(values) == np.maximum.reduceat(abs(values), starts).repeat(np.diff(bounds))).nonzero()[0]
+        peaks = peaks[peaks.searchsorted(starts)]
+        columns["extreme"] = values[peaks]
+        if "peak" in wanted:
+            columns["peak"] = below.columns["pos"][tokens[peaks]]
+    return columns

@@ -1,0 +1,78 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""A batch of raw inputs goes through its front end at once, and comes out as a table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..batch.table import NOT_PLAIN, Table, column_of
+from ..core.grammar import Grammar
+from ..core.values import Array, Refusal
+from ..numerics.arrays import np
+from ..numerics.offsets import offsets_of
+from .levels import Level
+from .pipeline import Front
+
+
+def raw_tables(grammars: Sequence[Grammar], records: Sequence[Any]) -> tuple[list[Table], list[int]] | None:
+    """A table for each grammar, or no tables, and the records left to be answered one by one. None if none is raw."""
+    if not any(grammar.front for grammar in grammars):
+        return None
+    keys = {"token_points"}.union(*(grammar.front.source.keys() for grammar in grammars if grammar.front))
+    if all(not isinstance(record, Mapping) or keys.isdisjoint(record) for record in records):
+        return None
+    # A table has no place for points.
+    if not all(grammar.front and not grammar.front.reads_points_or_raw for grammar in grammars):
+        return [], list(range(len(records)))
+    fronts = {grammar: grammar.front for grammar in grammars if grammar.front}
+    parts = {front: _parts(front, grammar, records) for grammar, front in fronts.items()}
+    is_read = [None not in row for row in zip(*parts.values())]
+    rows, others = ([i for i, each in enumerate(is_read) if each == kept] for kept in (True, False))
+    if not rows:
+        return [], others
+    levels = {front: front.levels([each[i] for i in rows])[-1] for front, each in parts.items()}
+    try:
+        return [level_table(grammar, levels[front], records, rows) for grammar, front in fronts.items()], others
+    except NOT_PLAIN:  # some record's own given is malformed
+        return [], list(range(len(records)))
+
+
+def _parts(front: Front, grammar: Grammar, records: Sequence[Any]) -> list[Any]:
+    """What the source reads from each record, or None for a record that has to be answered by itself."""
+    parts = []
+    for record in records:
+        try:
+            key = front.key(record, grammar.columns) if isinstance(record, Mapping) else None
+            parts.append(key and front.source.read(key, record[key], front.wanted)[0])
+        except (ValueError, Refusal):
+            parts.append(None)
+    return parts
+
+
+def level_table(grammar: Grammar, level: Level, records: Sequence[Any], rows: list[int]) -> Table:
+    """The level holds the records `rows`. The others get no tokens."""
+    sizes, size = np.zeros(len(records), np.intp), int(level.offsets[-1])
+    sizes[rows] = np.diff(level.offsets)
+    vocabulary = list(dict.fromkeys([*grammar.symbols, *(level.names or [None])]))
+    codes = np.full(size, len(vocabulary) - 1)
+    if level.names:
+        codes = np.take([vocabulary.index(name) for name in level.names], level.codes)
+    columns = {
+        name: level.columns[name] if name in level.columns else _gaps(size, kind)
+        for name, kind in grammar.columns.items()
+    }
+    table = Table(vocabulary, codes.astype(np.min_scalar_type(len(vocabulary))), offsets_of(sizes), columns)
+    givens = {}
+    for name, (kind, _) in grammar.givens.items():
+        if name in level.givens:
+            givens[name] = _gaps(len(records), kind)
+            givens[name][rows] = level.givens[name]
+        else:
+            givens[name] = column_of([r.get(name) if isinstance(r, Mapping) else None for r in records], kind)
+    return table._replace(givens=givens)
+
+
+def _gaps(size: int, kind: Any) -> Array:
+    return np.full((size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float)

@@ -1,0 +1,114 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""`measure` statements: values of the whole pattern, which are worked out first and then act as givens."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from copy import copy
+from functools import partial, wraps
+from typing import Any
+
+from ..batch.columns import as_column, given_columns, on_columns
+from ..batch.table import Table, tabulate
+from ..core.grammar import Grammar
+from ..core.values import Array, Equation, Pattern, Refusal, attempt
+from ..numerics.arrays import np
+
+
+class Measured(dict[str, Array]):
+    """The givens of a table whose measures have been taken."""
+
+
+class _OnColumns(partial[Array]):
+    """An equation that takes columns even for one pattern. The others are faster in plain Python."""
+
+
+class _Alone(Table):
+    """A table of one pattern, which keeps what its summaries have in common."""
+
+    found: dict[Any, Any]
+
+
+class Measures(dict[str, Equation]):
+    """In order. A key that is not a given's name is a part of a later measure."""
+
+    def table(self, grammar: Grammar, table: Table) -> Table:
+        size, givens = len(table.offsets) - 1, Measured(table.givens)
+        values = {"tokens()": table, **given_columns(grammar, table, slice(None))}
+        with np.errstate(all="ignore"):
+            for name, equation in self.items():
+                column = on_columns(grammar, ("measure", name), _unrefused(equation), values, size)
+                values[f"given {name}"] = column
+                if name in grammar.givens:
+                    givens[name] = _as_given(column, grammar.givens[name][0])
+        return table._replace(givens=givens)
+
+    def of(self, grammar: Grammar, pattern: Pattern, record: Any) -> dict[str, Any]:
+        """Of one pattern. A record that was taken from a table brings them along."""
+        names = [name for name in self if name in grammar.givens]
+        if isinstance(record.get("givens()"), Measured):
+            return {name: record[name].tolist() if hasattr(record[name], "tolist") else record[name] for name in names}
+        bare = copy(grammar)
+        bare.givens = {name: given for name, given in grammar.givens.items() if name not in self}
+        table = _Alone(*tabulate(bare, [pattern]))
+        table.found = {}
+        columns = {"tokens()": table, **given_columns(bare, table, slice(None))}
+        values = {key: columns[key].T.tolist()[0] for key in list(columns)[1:]}
+        with np.errstate(all="ignore"):
+            for name, equation in self.items():
+                key, kind = f"given {name}", grammar.givens.get(name, ("number",))[0]
+                if type(equation) is _OnColumns:
+                    columns[key] = equation(columns)
+                    value = columns[key].T.tolist()[0]
+                else:
+                    columns[key] = value = attempt(_unrefused(equation), values)
+                values[key] = _as_one_given(value, kind) if kind == "id" else value
+        return {name: _as_one_given(values[f"given {name}"], grammar.givens[name][0]) for name in names}
+
+
+def _unrefused(equation: Equation) -> Equation:
+    """An id that is text where a number is needed leaves a measure undefined, and costs no other pattern."""
+
+    @wraps(equation)
+    def unrefused(values: Any) -> Any:
+        try:
+            return equation(values)
+        except Refusal:
+            raise TypeError from None
+
+    return unrefused
+
+
+def _as_given(column: Array, kind: Any) -> Array:
+    """Patterns come first, and NaN stands for all that is undefined."""
+    if column.dtype == object:
+        return column
+    is_defined = np.isfinite(column)
+    if kind == "id":
+        return np.where(is_defined, np.where(is_defined, column, 0).astype(int).astype(object), np.nan)
+    return np.where(is_defined.all(axis=0) if column.ndim > 1 else is_defined, column, np.nan).T
+
+
+def _as_one_given(value: Any, kind: Any) -> Any:
+    if isinstance(value, str):
+        return value
+    if isinstance(kind, int):
+        is_defined = isinstance(value, list | tuple) and all(map(math.isfinite, value))
+        return list(map(float, value)) if is_defined else [math.nan] * kind
+    return math.nan if not math.isfinite(value) else int(value) if kind == "id" else float(value)
+
+
+def summary_of(function: Any, **arguments: Any) -> Equation:
+    return _OnColumns(lambda values: function(values["tokens()"], **arguments))
+
+
+def dot_product(rows: Any, names: Sequence[str]) -> Equation:
+    """The product of a matrix, or of one row, with some values laid end to end."""
+    matrix = np.array(rows, float)
+
+    def product(values: Any) -> Array:
+        size = len(values["tokens()"].offsets) - 1
+        return matrix @ np.vstack([as_column(values[f"given {name}"], size) for name in names])
+
+    return _OnColumns(product)

@@ -1,0 +1,92 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""What streams and scans know about one grammar of the module. Its tables are made on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..core.channel import INSERTED
+from ..core.derivations import givens_of, token_factors, total_logs
+from ..core.grammar import Grammar
+from ..core.records import read_record
+from ..core.results import AttributesT
+from ..core.values import LOG_ZERO, Pattern
+from ..engines.base import Engine
+from ..flags import HAS_ERRORS, HAS_MEASURES, HAS_NESTED_STREAMS
+from ..measures.equations import Measured
+from ..numerics.closures import Weights
+from .prefix_automaton import Follower, PrefixAutomaton
+from .prefix_earley import PrefixEarley
+
+if TYPE_CHECKING:
+    from ..core.model import Model
+
+OTHER_SYMBOL = "<other>"  # stands for every symbol that no grammar names
+
+
+class Language:
+    """`first` is the index in CLASSES of its first class."""
+
+    def __init__(self, model: Model[AttributesT], index: int) -> None:
+        self.part = model.parts[index]
+        self.engine = model.engines[index]
+        self.grammar = self.engine.grammar
+        self.name = type(self.engine).__name__.lower()
+        self.first = model.homes.index((index, 0))
+        self.on_givens = self.grammar.on_givens
+        self.is_local = self.grammar.is_local
+        self.is_cyclic = self.grammar.is_cyclic
+        self.priors = [prior for _, prior in model.priors[self.first : self.first + len(self.part.classes)]]
+        self.named = {*model.symbols, None}
+        self.by_symbol = cache(self._by_symbol)
+
+    def remake(self) -> Engine:
+        return self.part.build(self.part.classes)
+
+    @cached_property
+    def followers(self) -> Sequence[Follower]:
+        rows = [(*row[:3], row[3:]) for row in map(str.split, self.grammar.automaton.split("\n")) if row]
+        edges = getattr(self.engine, "edges", rows)
+        found: list[Follower] = [PrefixAutomaton(self.grammar, k, edges) for k in range(len(self.priors)) if edges]
+        if HAS_NESTED_STREAMS:
+            found = found or [PrefixEarley(self.grammar, k) for k in range(len(self.priors))]
+        return found
+
+    def _by_symbol(self, symbol: Any) -> list[Weights]:
+        """For each class, the reads that can take a token, weighed by its symbol alone."""
+        grammar, size = self.grammar, len(self.priors)
+        reads = {name: [0.0] * size for name in grammar.matching.get(symbol, grammar.others)}
+        if HAS_ERRORS and grammar.has_errors:
+            reads = {name: grammar.channels.logs("", name, symbol) for name in reads}
+        for name, site in grammar.sites.items():
+            if site.owner in reads and site.attributes == ["symbol"] and not site.when:
+                grammar.weigh(reads[site.owner], name, {}, {"symbol": float("nan") if symbol is None else symbol})
+        if HAS_ERRORS and grammar.has_errors:
+            others = [name for name in grammar.terminals if name not in reads]
+            reads |= {f"substitute {name}": grammar.channels.logs("substitute", name, symbol) for name in others}
+            reads[INSERTED] = grammar.channels.logs("insert", "", symbol)
+        return [{read: logs[k] for read, logs in reads.items() if logs[k] > LOG_ZERO} for k in range(size)]
+
+    def by_token(self, token: Pattern) -> list[Weights]:
+        """The same with all the densities, for a pattern of one token."""
+        found = self.by_symbol(token[0][0] if token[0][0] in self.named else OTHER_SYMBOL)
+        if self.grammar.columns and (self.grammar.has_errors or self.grammar.sites_of.keys() & self.grammar.terminals):
+            reads = {read for logs in found for read in logs}
+            full = {read: total_logs(self.grammar, token_factors(self.grammar, token, read, 0)) for read in reads}
+            return [{read: full[read][k] for read in logs} for k, logs in enumerate(found)]
+        return found
+
+    def read(self, record: dict[str, Any]) -> Pattern:
+        """Checks a part of a pattern, of which no measures are taken."""
+        if HAS_MEASURES and self.grammar.measured:
+            record = record | dict.fromkeys(self.grammar.measured, float("nan")) | {"givens()": Measured()}
+        return read_record(self.grammar, record)
+
+    def at_start(self, grammar: Grammar, pattern: Pattern, sites: Sequence[str]) -> list[float]:
+        """Some of the densities that are known before the first token."""
+        logs = [0.0] * len(self.priors)
+        for name in sites:
+            grammar.weigh(logs, name, givens_of(grammar, pattern, "{}"), givens_of(grammar, pattern, "{}", False))
+        return [log if log > LOG_ZERO else LOG_ZERO for log in logs]

@@ -1,0 +1,101 @@
+# Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
+"""A pattern that comes one token at a time."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Generic
+
+from ..core.decision import posteriors_of
+from ..core.results import AttributesT, Result
+from ..core.values import LOG_ZERO
+from ..numerics.closures import Weights
+from .languages import OTHER_SYMBOL, Language
+
+if TYPE_CHECKING:
+    from ..core.model import Model
+
+
+class Stream(Generic[AttributesT]):
+    """The tokens so far. In a module with a `cyclic` grammar, the scores and what may come next are None."""
+
+    def __init__(self, model: Model[AttributesT], givens: dict[str, Any], tokens: Any = ()) -> None:
+        self._model = model
+        self._givens, self._tokens, self._starts = dict[str, Any](), list[Any](), list[float]()
+        for language in self._model.languages:
+            pattern = language.read(givens | {"symbols": []})
+            self._givens |= {n: pattern[1][n] for n in givens if n in language.grammar.givens}
+            self._starts += language.at_start(language.grammar, pattern, language.on_givens)
+        self._followed = [] if any(language.is_cyclic for language in self._model.languages) else self._model.languages
+        self._followers = [follower for language in self._followed for follower in language.followers]
+        self._states = [follower.first for follower in self._followers]
+        for symbol, values in tokens:
+            self.push(symbol, **values)
+
+    def push(self, /, symbol: Any = None, **attributes: Any) -> Stream[AttributesT]:
+        """Adds a token. A malformed one raises ValueError, and leaves the stream as it was."""
+        record = {name: [value] for name, value in attributes.items()} | self._givens | {"symbols": [symbol]}
+        try:
+            tokens = [language.read(record) for language in self._model.languages]
+        except ValueError as error:
+            raise ValueError(str(error).replace("token 1:", f"token {len(self) + 1}:", 1)) from None
+        weights = [logs for language, token in zip(self._followed, tokens) for logs in language.by_token(token)]
+        self._states = [each.step(state, logs) for each, state, logs in zip(self._followers, self._states, weights)]
+        values = (
+            (name, token[1][name][0])
+            for each, token in zip(self._model.languages, tokens)
+            for name in each.grammar.columns
+        )
+        self._tokens.append((tokens[0][0][0], {name: value for name, value in values if value is not None}))
+        return self
+
+    def result(self) -> Result[AttributesT]:
+        """What `recognize` says if the pattern ends here. The stream can still go on."""
+        names = {name for _, values in self._tokens for name in values}
+        columns = {name: [values.get(name) for _, values in self._tokens] for name in names}
+        return self._model.recognize([symbol for symbol, _ in self._tokens], **self._givens, **columns)
+
+    @property
+    def log_likelihood(self) -> dict[str, float | None] | None:
+        """ln p(a pattern begins with these tokens | class); None for zero."""
+        return {name: log if log > LOG_ZERO else None for name, log in zip(self._model.classes, self._scores())} or None
+
+    @property
+    def posterior(self) -> dict[str, float] | None:
+        if not self._followed:
+            return None
+        return dict(zip(self._model.classes, posteriors_of(self._scores(), self._model.priors)))
+
+    @property
+    def next_symbols(self) -> tuple[str, ...] | None:
+        """The symbols that may come next, and last "<other>" if one that is not in SYMBOLS may."""
+        ahead = self._ahead()
+        found = (
+            s
+            for s in (*self._model.symbols, OTHER_SYMBOL)
+            if any(reads.keys() & each.by_symbol(s)[k] for each, k, reads in ahead)
+        )
+        return tuple(found) if self._followed else None
+
+    @property
+    def can_end(self) -> bool | None:
+        return any("$" in reads for _, _, reads in self._ahead()) if self._followed else None
+
+    def _scores(self) -> list[float]:
+        return [start + each.weight(state) for start, each, state in zip(self._starts, self._followers, self._states)]
+
+    def _ahead(self) -> list[tuple[Language, int, Weights]]:
+        """The reads that can come next, in each class that can still win."""
+        classes = ((each, k, each.first + k) for each in self._followed for k in range(len(each.priors)))
+        possible = [(each, k, i) for each, k, i in classes if each.priors[k] + self._starts[i] > LOG_ZERO]
+        return [(each, k, self._followers[i].ahead(self._states[i])) for each, k, i in possible]
+
+    def copy(self) -> Stream[AttributesT]:
+        other = Stream(self._model, self._givens)
+        other._tokens, other._states = self._tokens.copy(), self._states
+        return other
+
+    def __len__(self) -> int:
+        return len(self._tokens)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stream, (self._model, self._givens, self._tokens)

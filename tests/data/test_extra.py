@@ -5,16 +5,16 @@ import sys
 
 import pytest
 
-from attrigram.data.arrow import has_arrow
+from attrigram.data.arrow import _has_arrow_here
 from tests.terminal import jsonl, run, write
 
 
 @pytest.fixture
 def grammar(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "msgspec", None)
-    has_arrow.cache_clear()
+    _has_arrow_here.cache_clear()
     yield write(tmp_path / "g.asg", 'grammar g\nrule S -> "a"+')
-    has_arrow.cache_clear()
+    _has_arrow_here.cache_clear()
 
 
 def test_a_large_file_is_still_read_and_the_extra_is_named_once(grammar):

@@ -93,7 +93,7 @@ def test_any_text_stays_a_symbol(levels):
         "unseen",
         "Word",
         "ﬁ",
-        "e\u0301",
+        "q\u0301",
         "字",
         " ",
         "$",

@@ -76,7 +76,7 @@ def test_the_lines_go_under_another_start_rule():
     assert attrigram.loads("\n".join(lines)).recognize("<ba").label == "y"
 
 
-@pytest.mark.parametrize("labels", [None, ["*"] * 3, ['"""\n', "{{ x }}", "*"]])
+@pytest.mark.parametrize("labels", [None, ["*"] * 3, ['"""\n#', "{{ x }}", "*"]])
 def test_few_examples_with_awkward_text(labels):
     strings = [['"', "a b", "\n#"], ["µ", "μ", "end", "if", "-", "+"], []]
     module = attrigram.loads(inferred(strings, labels).text)

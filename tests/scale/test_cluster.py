@@ -7,6 +7,7 @@ import sys
 from unittest import mock
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import attrigram
@@ -70,6 +71,15 @@ def test_the_documented_task_needs_only_the_module(client, tmp_path, monkeypatch
     found = pd.read_parquet("labels").dropna()
     assert dict(zip(found["id"], found["label"])) == {"a": "brackets", "c": "brackets"}
     assert client.run(eval, is_loaded) == before
+
+
+def test_the_documented_spark_task_takes_integer_ids(tmp_path, monkeypatch):
+    texts = {name: text for _, _, name, text in BLOCK.findall(page("scale"))}
+    monkeypatch.setitem(sys.modules, "brackets", attrigram.loads(texts["brackets.asg"]))
+    monkeypatch.setitem(sys.modules, "pyspark.sql", mock.Mock())
+    exec(texts["with_spark.py"], names := {})
+    (found,) = names["classify"]([pa.record_batch({"id": [7, 8], "symbols": ["()", "("]})])
+    assert found.to_pydict() == {"id": ["7", "8"], "label": ["brackets", None]}
 
 
 def test_run_and_fit_outlive_a_worker(client, data, tmp_path, monkeypatch):

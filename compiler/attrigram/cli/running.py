@@ -42,6 +42,7 @@ def run_command(
     if scheduler and jobs > 1:
         raise typer.BadParameter("a cluster has its own workers: give --jobs or --scheduler", param_hint="--jobs")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and --jobs has the other cores
+    from attrigram.data.absent import naming_absent_fields
     from attrigram.data.blocks import blocks_of
     from attrigram.data.extent import Extent
     from attrigram.data.results import Style
@@ -66,6 +67,7 @@ def run_command(
             classify = stack.enter_context(in_processes(classifier, jobs))
         is_typed = is_watched and STANDARD_INPUT in paths
         blocks = blocks_of(data_files(paths, module), (lambda _: 1) if is_typed else classifier.scorer.block_size)
+        blocks = naming_absent_fields(blocks, module)
         progress, extent = stack.enter_context(ProgressBar()), Extent(paths)
 
         def pieces(outputs: "Iterator[classifying.Output]") -> Iterator[Any]:

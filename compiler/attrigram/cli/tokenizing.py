@@ -11,7 +11,8 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_model, refuse_table_name, writing
-from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records, text_at
+from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
+from attrigram.data.spellings import text_at
 from attrigram.diagnostics import GrammarError, Report, listing
 from attrigram.files import UserError, read_sources
 

@@ -27,6 +27,7 @@ _DERIVED = (
     "columns",
     "column_forms",
     "long_symbols",
+    "id_constants",
     "symbols",
     "calls_python",
     "needs_numpy",

@@ -12,9 +12,12 @@ _SIGNS = str.maketrans("\u2212\uff0d\uff0e", "--.")
 """The minus sign, and the full-width forms."""
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\u2019\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
-_DECIMAL = re.compile(r"[+-]?\d*([.,])\d+(?:[eE][+-]?\d+)?")
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
 _IN_BRACKETS = re.compile(r"""[][()]|"[^"]*"|'[^']*'|[^][()\s,;]+""")
+_NUMPY_SCALAR = re.compile(r"""("[^"]*"|'[^']*')|\bnp\.(?:\w+\(("[^"]*"|'[^']*'|[^()]*)\)|(True|False)_)""")
+_NUMPY_WHOLE_NUMBERS = re.compile(r"\[\s*-?\d+\.?(?:\s+-?\d+\.?)+\s*\]")
+_BRACKETED_AMOUNT = re.compile(r"\(\s*\d(?:[\d.]|,(?=\d{3}\b))*\s*\)")
+"""An accountant's negative number, and no list."""
 _SEPARATOR = re.compile(r"(?:(?<!\s)\s++)?[;|]\s*|,\s+|[ \t\r\n]+")
 
 
@@ -22,18 +25,17 @@ class Unclear(ValueError):
     """A record whose cells cannot be read, or not in just one way."""
 
 
-def decimal_mark(cells: Iterable[Any], delimiter: str) -> str:
-    """What a file's numbers show. Semicolons stand between the cells where commas are taken."""
-    texts = (part for cell in cells if isinstance(cell, str) for part in _SEPARATOR.split(cell))
-    found = [(match[1], bool(_EITHER.fullmatch(match[0]))) for match in map(_DECIMAL.fullmatch, texts) if match]
-    clear, all_ = {mark for mark, is_either in found if not is_either}, {mark for mark, _ in found}
-    return "," if clear == {","} or (delimiter == ";" and all_ == {","}) else "."
-
-
 def is_list(cell: Any) -> bool:
     if not isinstance(cell, str):
         return isinstance(cell, list)
+    if _BRACKETED_AMOUNT.fullmatch(cell.strip()):
+        return False
     return cell.lstrip().startswith(("[", "(")) or bool(_SEPARATOR.search(cell.strip())) or cell.count(",") > 1
+
+
+def _without_numpy(text: str) -> str:
+    """`[np.float64(1.5), np.True_]` is how pandas writes `[1.5, True]` since NumPy 2."""
+    return _NUMPY_SCALAR.sub(lambda match: match[match.lastindex or 0], text) if "np." in text else text
 
 
 class Cells:
@@ -80,24 +82,30 @@ class Cells:
             return cell
         text = cell.strip()
         if text.startswith(('["', "['")) or (text.startswith("[") and "[" not in self.named):
+            text = _without_numpy(text)
+            if _NUMPY_WHOLE_NUMBERS.fullmatch(text):
+                return [part.removesuffix(".") for part in text[1:-1].split()]
             # Python would join the texts of a NumPy array, which have no commas between them.
             for parse, spelling in (json.loads, text), (ast.literal_eval, re.sub(r"'\s+'", "', '", text)):
                 with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                     if isinstance(found := parse(spelling), list) and not {list, dict, tuple} & set(map(type, found)):
                         return found if found or self.named else text
-        return text
+        return cell.strip()
 
     def listed(self, cell: Any, is_id: bool = False) -> Any:
         """`[1, null]`, `[1 nan]`, `1 NA`, `1;` or `1,,2`. Brackets may be nested."""
         if not isinstance(cell, str):
             return cell
         value, text = self.identifier if is_id else self.number, cell.strip()
+        if _BRACKETED_AMOUNT.fullmatch(text):
+            return cell
         if not text.startswith(("[", "(")):
             parts = _SEPARATOR.split(text)
             parts = text.split(",") if len(parts) == 1 and (is_id or self.mark == "." or text.count(",") > 1) else parts
             return list(map(value, parts)) if text else None
         with suppress(ValueError, RecursionError):
             return json.loads(text)
+        text = _without_numpy(text)
         value, stack = value if is_id else Cells().number, list[list[Any]]([[]])
         for part in _IN_BRACKETS.findall(text):
             if part in "[(":
@@ -108,7 +116,9 @@ class Cells:
                     return cell
                 stack.pop()
             else:
-                stack[-1].append(part[1:-1] if part[0] in "'\"" else None if part in ("None", "nan") else value(part))
+                stack[-1].append(
+                    part[1:-1] if part[0] in "'\"" else None if part in ("None", "nan", "<NA>") else value(part)
+                )
         return stack[0][0] if len(stack) == len(stack[0]) == 1 else cell
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from attrigram.data.fields import Fields
 from attrigram.diagnostics import listing
 from attrigram.files import UserError
+from attrigram_templates.runtime.core.spellings import key_likeness
 
 _NUMBER = re.compile(r"[0-9]{1,7}")
 
@@ -28,10 +29,6 @@ class Header:
         return {*self.places.values(), *(place for places in self.parts.values() for place in places)}
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_.\-\ufeff]", "", name).casefold()
-
-
 def known_names(fields: Fields) -> list[str]:
     names = ["id", "label", "symbol", "symbols", *fields.tokens, *fields.givens, *fields.raw]
     if "strokes" in fields.raw or "points" in fields.raw:
@@ -46,12 +43,12 @@ def _sizes(fields: Fields) -> dict[str, int | None]:
 
 def likeness(titles: Iterable[str], fields: Fields) -> int:
     """How many of a row's cells could be the name of a column."""
-    keys, stems = set(map(_key, known_names(fields))), set(map(_key, _sizes(fields)))
-    return sum(key in keys or key.rstrip("0123456789[]()") in stems for key in set(map(_key, titles)))
+    keys, stems = set(map(key_likeness, known_names(fields))), set(map(key_likeness, _sizes(fields)))
+    return sum(key in keys or key.rstrip("0123456789[]()") in stems for key in set(map(key_likeness, titles)))
 
 
 def same_titles(some: Sequence[str], others: Sequence[str]) -> bool:
-    return list(map(_key, some)) == list(map(_key, others))
+    return list(map(key_likeness, some)) == list(map(key_likeness, others))
 
 
 def text_places(header: Header, fields: Fields) -> set[int]:
@@ -64,9 +61,9 @@ def text_places(header: Header, fields: Fields) -> set[int]:
 def read_header(file: str, titles: Sequence[str], fields: Fields) -> Header:
     header, known, sizes = Header(len(titles)), known_names(fields), _sizes(fields)
     # Names that differ only in case are told apart where the table spells them as the grammar does.
-    by_key = {_key(name): name for name in reversed(known)}
-    by_key |= {_key(name): name for name in reversed(known) if name not in titles}
-    stems = {name: _key(name) for name in sorted(sizes, key=len, reverse=True)}
+    by_key = {key_likeness(name): name for name in reversed(known)}
+    by_key |= {key_likeness(name): name for name in reversed(known) if name not in titles}
+    stems = {name: key_likeness(name) for name in sorted(sizes, key=len, reverse=True)}
     numbered = dict[str, dict[int, int]]()
 
     def claim(name: str, first: int, place: int) -> None:
@@ -74,7 +71,7 @@ def read_header(file: str, titles: Sequence[str], fields: Fields) -> Header:
             raise UserError(f"{file}: columns {first + 1} and {place + 1} are both `{name}`: rename or delete one")
 
     for place, title in enumerate(titles):
-        key = _key(title)
+        key = key_likeness(title)
         name = title if title in known else by_key.get(key)
         if name is None and (element := _element(key, stems)):
             vector, number = element

@@ -10,10 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from attrigram.data.spellings import value_at
 from attrigram.diagnostics import counted, listing, printable
 from attrigram.files import IMAGE_SUFFIXES, UserError
 
-_HAS_PATH = re.compile(rb'"image"\s*:\s*"')
+_HAS_PATH = re.compile(rb'"image"\s*:\s*"', re.IGNORECASE)
 _UNREADABLE_SUFFIXES = (".heic", ".heif", ".avif", ".jxl", ".jp2")  # named alone, each gets one message as an image
 _WINDOWS_FILES = ("thumbs.db", "desktop.ini")
 
@@ -68,8 +69,8 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = (), above: frozenset[Path
 
 def beside(record: Any, data_file: str) -> Any:
     """An image's path is relative to the file that names it."""
-    if isinstance(record, dict) and isinstance(record.get("image"), str):
-        return record | {"image": os.path.join(os.path.dirname(os.path.abspath(data_file)), record["image"])}
+    if isinstance(record, dict) and isinstance(path := value_at(record, "image"), str):
+        return record | {"image": os.path.join(os.path.dirname(os.path.abspath(data_file)), path)}
     return record
 
 

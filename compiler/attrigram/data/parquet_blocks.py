@@ -12,6 +12,7 @@ from attrigram.data.assembly import Assembler
 from attrigram.data.fields import Fields
 from attrigram.data.parquet import changes, rows_of
 from attrigram.data.records import ParquetLines, line_of
+from attrigram_templates.runtime.core.spellings import label_text
 
 if TYPE_CHECKING:
     from attrigram.data.blocks import Sizes
@@ -62,7 +63,7 @@ class ParquetBlock:
             if pa.types.is_integer(columns[name].type) or pa.types.is_null(columns[name].type):
                 columns[name] = columns[name].cast(pa.string())
             elif columns[name].type not in (pa.string(), pa.large_string()):
-                texts = [None if each is None or each != each else str(each) for each in columns[name].to_pylist()]
+                texts = list(map(label_text, columns[name].to_pylist()))
                 odd |= not pa.types.is_floating(columns[name].type) and not pa.types.is_boolean(columns[name].type)
                 columns[name] = pa.array(texts, pa.string())
         return pa.table(columns), odd

@@ -18,6 +18,7 @@ from attrigram.data.json_lines import JsonLines as JsonLines
 from attrigram.data.json_lines import first_record, json_lines
 from attrigram.data.layouts import Layout
 from attrigram.data.parquet import Parquet, Part, bytes_as_text, parts_of
+from attrigram.data.spellings import id_of, text_at
 from attrigram.files import UserError
 
 STANDARD_INPUT = Path("-")
@@ -139,8 +140,11 @@ def numbered_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[t
         for number, line in enumerate(lines, 1):
             if line.strip(BLANK):
                 record, count = parsed(line), count + 1
-                id_ = record.get("id") if isinstance(record, dict) else field_of(line, "id")
-                yield f"{name}:{number}", str(count if id_ is None else id_), record
+                yield (
+                    f"{name}:{number}",
+                    id_of(record if isinstance(record, dict) else parsed(bytes(line)), count),
+                    record,
+                )
 
 
 def record_of(line: bytes) -> Any:
@@ -165,11 +169,6 @@ def parsed(line: bytes) -> Any:
 def field_of(line: bytes, key: str) -> str | None:
     """A record's `label` or `id`, even if the rest of it is faulty."""
     return text_at(parsed(bytes(line)), key)
-
-
-def text_at(record: Any, key: str) -> str | None:
-    """A record's `label` or `id` as text, so that 1 and "1" are one."""
-    return None if not isinstance(record, dict) or record.get(key) is None else str(record[key])
 
 
 def read_records(files: Iterable[tuple[str, Iterable[bytes]]]) -> tuple[list[str], list[Any]]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from attrigram.data.fields import Fields
 from attrigram.data.frames import Frame
+from attrigram_templates.runtime.core.spellings import RecordKeys
 
 _LONGEST_TOKEN = 16
 """A matrix with longer rows than this, and fewer rows than columns, may have a channel in each row."""
@@ -73,7 +74,8 @@ def _rows(frame: Frame, fields: Fields, key: str | None) -> list[Any]:
     rows = [cells for _, _, cells in frame.rows()]
     names = {"symbols", *fields.tokens, *fields.givens, *fields.raw}
     has_lists = any(isinstance(cell, list) for row in rows[:1] for cell in row)
-    if key is None and (names.intersection(frame.titles) or (has_lists and len(frame.titles) > 1)):
+    is_read = not names.isdisjoint(frame.titles) or RecordKeys(names).any_respelled(frame.titles)
+    if key is None and (is_read or (has_lists and len(frame.titles) > 1)):
         return [dict(zip(frame.titles, row)) for row in rows]
     return [row[0] if len(row) == 1 and isinstance(row[0], str | list) else list(row) for row in rows]
 

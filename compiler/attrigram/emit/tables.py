@@ -6,6 +6,7 @@ from keyword import iskeyword
 from attrigram.core.edits import matched
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
+from attrigram.emit.ids import id_constants
 from attrigram.emit.inputs import front_code
 from attrigram.emit.layout import block, comment, indent, literal, quote
 from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Site
@@ -90,6 +91,9 @@ def grammar_code(context: Context, further: list[str]) -> list[str]:
     lines += block("rejections={", rejections, "},") if rejections else []
     lines += [f"spellings={literal(_spellings(grammar))},"] if _spellings(grammar) else []
     lines += ["long_symbols=True,"] if any(len(symbol) > 1 for symbol in scored_symbols(grammar)) else []
+    lines += [f"spelling={quote(grammar.spelling)},"] if grammar.spelling else []
+    constants = id_constants(grammar)
+    lines += [f"id_constants={literal(constants)},"] if constants else []
     lines += ["cyclic=True,"] if grammar.cyclic else []
     lines += ["column_forms=column_forms,"] if context.column_forms else []
     lines += [f"decide={quote(context.decide)},"] if context.decide != "bayes" else []

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -58,4 +59,10 @@ METHODS: dict[str, Method] = {"search": _search, "chunks": _chunks, "states": _s
 def method_named(name: str) -> Method:
     if name not in METHODS:
         raise ValueError(f"there is no method {name!r}; use `search`, `chunks` or `states`")
-    return METHODS[name]
+    return partial(_with_one_spelling, METHODS[name])
+
+
+def _with_one_spelling(method: Method, records: Sequence[object], options: Options, progress: "Progress") -> "Inferred":
+    from attrigram.learn.twins import with_one_key_spelling, with_one_label_spelling
+
+    return method(with_one_label_spelling(with_one_key_spelling(records)), options, progress)

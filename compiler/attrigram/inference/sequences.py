@@ -1,14 +1,17 @@
 """Reads the `symbols` of records as the inferred grammar's module will, for methods that learn from strings."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from attrigram.data.spellings import id_of
 from attrigram.data.splitting import long_symbol
 from attrigram.files import UserError
 from attrigram.learn.examples import Skipped, label_of
+from attrigram_templates.runtime.core.spellings import native_value, symbol_meaning
 
 
 @dataclass
@@ -74,8 +77,7 @@ def _checked(records: Sequence[Any], labels: list[str], needs_label: bool, skipp
             fault = "unlabelled", "it has no usable label, and others have"
         except ValueError as error:
             fault = "invalid", str(error)
-        id_ = record.get("id") if isinstance(record, Mapping) else None
-        skipped.append(Skipped(number, str(number if id_ is None else id_), *fault))
+        skipped.append(Skipped(number, id_of(record, number), *fault))
 
 
 def symbols_of(record: Any) -> str | tuple[str, ...]:
@@ -89,8 +91,8 @@ def symbols_of(record: Any) -> str | tuple[str, ...]:
     if isinstance(given, str):
         parts = given.split()
         if parts == [given]:
-            return _symbol(given, 1)
-        return tuple(parts if given.isascii() else map(_symbol, parts, count(1)))
+            return unicodedata.normalize("NFC", _nameable(given, 1))
+        return tuple(parts if given.isascii() and ".0" not in given else map(_symbol, parts, count(1)))
     if given is None:
         raise ValueError("`symbols` is missing")
     if not isinstance(given, list | tuple | range):
@@ -99,9 +101,13 @@ def symbols_of(record: Any) -> str | tuple[str, ...]:
 
 
 def _symbol(given: Any, place: int) -> str:
-    if isinstance(given, bool) or not (isinstance(given, str) or hasattr(given, "__index__")):
+    symbol = given if isinstance(given, str) else native_value(given)
+    if not isinstance(symbol, str | int):
         raise ValueError(f"token {place}: a symbol is text or an integer, not {given!r:.40}")
-    text = str(given)
+    return symbol_meaning(_nameable(str(symbol), place))
+
+
+def _nameable(text: str, place: int) -> str:
     if not text or text.encode(errors="replace").decode() != text:
         raise ValueError(f"token {place}: a grammar cannot name the symbol {text!r:.40}")
     return text

@@ -3,15 +3,17 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from attrigram.data.spellings import id_of, value_at
 from attrigram.learn.parsing import Parser
 from attrigram.learn.points import Array
 from attrigram.learn.training import Progress
+from attrigram_templates.runtime.core.spellings import native_value
 from attrigram_templates.runtime.core.values import Refusal
 
 
@@ -50,12 +52,11 @@ def read_examples(records: Sequence[Any], parsers: list[Parser], progress: Progr
     examples = Examples()
     for number, record in enumerate(records, 1):
         progress("reading", number / len(records))
-        given = record if isinstance(record, Mapping) else {}
-        id_ = str(number if given.get("id") is None else given["id"])
+        id_ = id_of(record, number)
         try:
             if isinstance(record, ValueError):
                 raise record
-            patterns, label = [parser.read(record) for parser in parsers], _label(given.get("label"))
+            patterns, label = [parser.read(record) for parser in parsers], _label(record)
         except ValueError as error:
             examples.skipped.append(Skipped(number, id_, "invalid", str(error)))
             continue
@@ -77,16 +78,16 @@ def read_examples(records: Sequence[Any], parsers: list[Parser], progress: Progr
 def label_of(record: Any) -> str | None:
     """None also for a malformed record."""
     try:
-        return _label(record.get("label")) if isinstance(record, Mapping) else None
+        return _label(record)
     except ValueError:
         return None
 
 
-def _label(given: Any) -> str | None:
-    given = given.item() if isinstance(given, np.generic) else given
-    if given is None or given != given or given == "":
+def _label(record: object) -> str | None:
+    given = native_value(value_at(record, "label"))
+    if given is None or str(given).isspace():
         return None
-    if not isinstance(given, str | int | float):
+    if isinstance(given, Collection) and not isinstance(given, str):
         raise ValueError(f"`label` must be text, not {given!r:.40}")
     str(given).encode()  # half of a surrogate pair cannot be written to a grammar
     return str(given)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from attrigram.data.spellings import class_finder
 from attrigram.data.tokens import cut_between, values_reaching, with_cuts
 from attrigram.diagnostics import GrammarError, Report, Source, Span
 from attrigram.emit.layout import literal
@@ -18,6 +19,7 @@ from attrigram.learn.examples import label_of
 from attrigram.learn.folds import FOR_CHOOSING, NEVER, copies, dealt, numbered, sparing
 from attrigram.learn.problem import fingerprints
 from attrigram.learn.training import Progress
+from attrigram.learn.twins import with_one_label_spelling
 from attrigram.model.build import build_model
 from attrigram.model.free import has_free, start_of
 from attrigram.model.grammar import Input, Step
@@ -65,7 +67,7 @@ def choose_front_ends(
     fronts = _free_fronts(sources)
     if not fronts:
         return sources, []
-    search = _Search(sources, fronts, _sample(records), fit)
+    search = _Search(sources, fronts, _sample(list(with_one_label_spelling(records))), fit)
     unknowns = [each for key, steps in search.settings.items() for each in _unknowns(key, steps)]
     for turn in range(min(_ROUNDS, len(unknowns)) if search.held_out else 0):
         before = search.settings
@@ -201,8 +203,9 @@ class _Search:
             return
         if model is not None:
             batch, classes = model.recognize_batch(tested), list(model.classes)
+            class_of = class_finder(classes)
             for record, winner, posterior in zip(tested, batch.label_index.tolist(), batch.posterior.tolist()):
-                label = classes[0] if len(classes) == 1 else label_of(record)
+                label = classes[0] if len(classes) == 1 else class_of(label_of(record))
                 if label in classes:
                     truth = classes.index(label)
                     yield winner == truth, -math.log(max(posterior[truth], math.exp(-_WORST_LOSS)))

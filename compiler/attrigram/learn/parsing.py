@@ -39,7 +39,9 @@ class Parser:
         self.grammar: Grammar = plan.grammar
         self.plan, self.is_unique = plan, plan.engine not in _SUMMING_ENGINES
         parsing = next(plans(plan.grammar, "forest")) if plan.engine == "chart" else plan
-        build, classes = model_of_code(ModelCode.of([parsing], decide)).parts[0]
+        model = model_of_code(ModelCode.of([parsing], decide))
+        build, classes = model.parts[0]
+        self._reading = model.grammars[0]  # its tables say how ids are spelled
         # The forest would drop what a density rules out; the trellis keeps the same cells, and expects densities.
         kept = ["errors", *(self.grammar.sites if plan.engine == "trellis" else ())]
         bare = {class_: {key: each[key] for key in kept if each.get(key)} for class_, each in classes.items()}
@@ -59,7 +61,7 @@ class Parser:
 
     def read(self, record: Any) -> Pattern:
         """Raises ValueError for a malformed record."""
-        return read_record(self.engine.grammar, record)
+        return read_record(self._reading, record)
 
     @cached_property
     def patterns(self) -> Patterns:

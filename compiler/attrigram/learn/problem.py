@@ -19,6 +19,7 @@ from attrigram.learn.points import Array
 from attrigram.learn.shards import shards_of
 from attrigram.learn.starts import Course
 from attrigram.learn.training import Options, Progress, Training, train
+from attrigram.learn.twins import with_one_label_spelling
 from attrigram.memory import keep_freed_memory
 from attrigram.model.build import build_model
 from attrigram.model.free import SHARED
@@ -38,6 +39,8 @@ class Problem:
         self.model = build_model(sources, report, to_fit=True)
         compile_model(self.model, report, "forest")
         self.refit, self.progress, self.grammars = refit, progress, self.model.grammars
+        named = [class_.name for grammar in self.grammars for class_ in named_classes(grammar)]
+        records = with_one_label_spelling(records, named)
         labels = [label for label in set(map(label_of, records)) if label is not None]
         self.parsers = [_parser(self.model, grammar, labels, engine) for grammar in self.grammars]
         self.examples = read_examples(records, self.parsers, progress)

@@ -86,6 +86,16 @@ def _is_lean(statements: list[Syntax], report: Report) -> bool:
     return bool(statements)
 
 
+def _spelling(statements: list[Syntax]) -> str:
+    if statements[1:]:
+        raise duplicate("`spelling`", statements[1].span, statements[0].span, "remove one")
+    for (name,) in (statement.parts for statement in statements):
+        if name.text not in ("loose", "exact"):
+            fix = "write `spelling loose` or `spelling exact`"
+            raise Fault("undefined-name", f"there is no spelling `{name.text}`", name.span, fix)
+    return statements[0][0].text if statements else ""
+
+
 def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, report: Report) -> None:
     _declare(grammar, statements, scope, report)
     rules = RuleReader(grammar, scope, report)
@@ -104,6 +114,8 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, r
     order_equations(grammar, report)
     _read_classes(grammar, statements, StatisticsReader(grammar, scope, decide, report))
     grammar.cyclic = bool(statements["cyclic"])
+    with report:
+        grammar.spelling = _spelling(statements["spelling_rule"])
     for statement in statements["derivations"]:
         with report:
             if statement is not statements["derivations"][0]:

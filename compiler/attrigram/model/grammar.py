@@ -224,6 +224,8 @@ class Grammar:
     classes: list[Class] = field(default_factory=list)
     rejections: dict[str, Expr] = field(default_factory=dict)
     cyclic: bool = False
+    spelling: str = ""
+    """`loose`, `exact`, or empty where the grammar does not say."""
     best: int | None = None
     options: dict[str, str | float] = field(default_factory=dict)
     """What its `fit` statement asks for."""

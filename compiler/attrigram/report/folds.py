@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from attrigram.data.records import field_of, read_records
+from attrigram.data.records import field_of, parsed, read_records
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
+from attrigram.learn.examples import label_of
 from attrigram.learn.fit import fit_text
 from attrigram.learn.folds import FOR_TESTING, copies, dealt, numbered
 from attrigram.learn.front_ends import starting_front_ends
 from attrigram.learn.problem import fingerprints
 from attrigram.learn.training import Progress
+from attrigram.learn.twins import with_one_label_spelling
 from attrigram.modules.loading import model_of_grammar
 from attrigram.report.leaks import check_fields, check_unfitted
 from attrigram.report.outcomes import Outcome, is_blank, outcomes
@@ -35,7 +37,7 @@ def cross_validate(
     """An outcome for each record, in order, and the classes of all the fitted models."""
     held = [(name, list(lines)) for name, lines in files]
     lines = [line for _, each in held for line in each if not is_blank(line)]
-    labels = [field_of(line, "label") for line in lines]
+    labels = list(map(label_of, with_one_label_spelling([parsed(bytes(line)) for line in lines])))
     if (labelled := len(labels) - labels.count(None)) < count:
         raise UserError(f"{count} folds need as many records with a `label`, but there are {labelled}")
     records = list(read_records(held)[1])
@@ -62,6 +64,6 @@ def cross_validate(
         model = model_of_grammar(text)
         classes |= dict.fromkeys(model.classes)
         numbers = (i for i, each in enumerate(folds) if each == fold)
-        for i, outcome in zip(numbers, outcomes(model, part(fold, inside=True), keep_misses=True)):
+        for i, outcome in zip(numbers, outcomes(model, part(fold, inside=True), keep_misses=True, is_part=True)):
             found[i] = replace(outcome, id=field_of(lines[i], "id") or str(i + 1), fold=fold)
     return [found[i] for i in sorted(found)], list(classes)

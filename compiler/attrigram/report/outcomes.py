@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from attrigram.data.absent import naming_absent_fields
 from attrigram.data.blocks import Block, blocks_of
 from attrigram.data.records import BLANK
 from attrigram.data.records import field_of as field_of
+from attrigram.data.spellings import class_finder
 from attrigram.modules import LoadedModel
 from attrigram.scale.scoring import Scorer
 
@@ -46,9 +48,12 @@ def outcomes(
     files: Iterable[tuple[str, Iterable[bytes]]],
     keep_misses: bool = False,
     keep_attributes: bool = False,
+    is_part: bool = False,
 ) -> Iterator[Outcome]:
+    """Where the files are only a part of the data, a field that they lack is not named."""
     scorer = Scorer(model)
-    for block in blocks_of(files, scorer.block_size):
+    blocks = blocks_of(files, scorer.block_size)
+    for block in blocks if is_part else naming_absent_fields(blocks, model):
         found = _of_block(scorer, block, keep_attributes)
         for i, each in enumerate(found) if keep_misses else ():
             if each.label is None or each.label != each.truth:
@@ -73,7 +78,7 @@ def _of_block(scorer: Scorer, block: Block, keep_attributes: bool) -> list[Outco
         ids[i], truths[i] = result.id, field_of(block.line(i), "label")
         labels[i], statuses[i] = result.label, result.status
         messages[i] = "" if result.status in ("accepted", "no_parse") else str(result.message)
-    truths = [truth or None for truth in truths]  # an empty label is none, as in `fit`
+    truths = list(map(class_finder(model.classes), truths))
     found = list(map(Outcome, ids, truths, labels, statuses, messages, *_certainty(model, scores, truths)))
     if keep_attributes and model.attributes:
         _add_attributes(found, model.attributes, scored, results)

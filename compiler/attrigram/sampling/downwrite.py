@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from attrigram.data import tokens
+from attrigram.data.spellings import class_finder
 from attrigram.learn.examples import label_of
 from attrigram.model.steps import STEPS, runtime_class
 from attrigram.modules import LoadedModel
@@ -32,8 +33,9 @@ class DownWriter:
         homes = [grammar for grammar in model.grammars for _ in grammar.statistics]
         self.homes = {label: home for label, home in zip(model.classes, homes) if _upwrites(home)}
         self.examples: dict[Any, list[Any]] = defaultdict(list)
+        class_of = class_finder(model.classes)
         for record in examples:
-            if isinstance(record, dict) and len(own := self.examples[label_of(record)]) < _MOST_EXAMPLES:
+            if isinstance(record, dict) and len(own := self.examples[class_of(label_of(record))]) < _MOST_EXAMPLES:
                 own.append(record)
         self.latest: dict[str, Strokes] = {}
         self.misses = 0

@@ -11,13 +11,14 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from attrigram.data.arrow import is_installed, working_for_client
 from attrigram.diagnostics import Span
 from attrigram.files import UserError
 from attrigram.learn.corpus import Corpus, Passes
@@ -66,7 +67,7 @@ class Cluster:
         return AHEAD * self._threads[1]
 
     def mapper(self, function: Callable[[Any], Any]) -> Mapper:
-        apply, shared = self._share(_apply), self._share(function)
+        apply, shared = self._share(partial(_apply, is_installed())), self._share(function)
         return lambda items: map(
             pickle.loads, in_order(lambda item: self._call(apply, shared, pickle.dumps(item)), items, self._ahead)
         )
@@ -93,8 +94,9 @@ def _version() -> str:
     return __version__
 
 
-def _apply(function: Callable[[Any], Any], item: bytes) -> bytes:
-    return pickle.dumps(function(pickle.loads(item)))
+def _apply(has_tables: bool, function: Callable[[Any], Any], item: bytes) -> bytes:
+    with working_for_client(has_tables):
+        return pickle.dumps(function(pickle.loads(item)))
 
 
 def _passes(corpus: Corpus, request: bytes) -> bytes:

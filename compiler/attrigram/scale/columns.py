@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from attrigram.data.blocks import Block
 from attrigram.memory import keep_freed_memory
@@ -38,6 +39,8 @@ class Scored:
     @cached_property
     def ids(self) -> Any:
         given = self.table["id"].combine_chunks().cast(pa.string()) if "id" in self.table.schema.names else None
+        if given is not None and pc.any(is_empty := pc.equal(given, "")).as_py():
+            given = pc.if_else(is_empty, None, given)
         if given is not None and not given.null_count:
             return given
         numbers = pa.array(np.arange(len(self.batch)) + self.block.done + 1).cast(pa.string())

@@ -16,6 +16,7 @@ def each_object(model: LoadedModel, block: Block) -> Iterator[tuple[Any, dict[st
     for i in range(len(block.numbers)):
         record = parsed(line := block.line(i))
         try:
+            record = dict(model.keys.respelled(record)) if isinstance(record, dict) else record
             found = model.objects(_image(record), record | {"symbols": None})
             answers = [(each.result, _position(each, number)) for number, each in enumerate(found, 1)]
         except (ValueError, Refusal) as error:

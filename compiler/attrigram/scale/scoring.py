@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from attrigram.data.blocks import Block
 from attrigram.data.fields import fields_of
 from attrigram.data.records import field_of, record_of
+from attrigram.data.spellings import value_at
 from attrigram.modules import LoadedModel, LoadedResult
 from attrigram_templates.runtime.core.results import FAILURES
+from attrigram_templates.runtime.core.spellings import record_id
 
 if TYPE_CHECKING:
     from attrigram.scale.columns import Scored
@@ -39,9 +41,8 @@ class Scorer:
         for (i, line), record, result in zip(lines.items(), records, answers):
             if isinstance(record, ValueError):
                 result = model.refused("invalid", str(record))
-            results.append(
-                placed(result, block, i, record.get("id") if isinstance(record, dict) else field_of(line, "id"))
-            )
+            id_ = value_at(record, "id") if isinstance(record, dict) else field_of(line, "id")
+            results.append(placed(result, block, i, id_))
         return results
 
     def by_column(self, block: Block) -> "Scored | None":
@@ -63,7 +64,7 @@ class Scorer:
 
 def placed(result: LoadedResult, block: Block, i: int, id_: object) -> LoadedResult:
     """Gives a result its id, and its place in the file if it failed."""
-    result.id = str(block.done + i + 1 if id_ is None else id_)
+    result.id = record_id(id_, block.done + i + 1)
     if result.status in FAILURES:
         result.failure = f"{block.name}:{block.numbers[i]}: {result.message}"
     return result

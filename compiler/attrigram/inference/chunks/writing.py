@@ -23,6 +23,7 @@ def grammar_text(lexicons: Sequence[Lexicon], goes_on: float, examples: int) -> 
         f"# Inferred from {counted(examples, 'sequence')} by `attrigram infer --method chunks --levels {top}`.",
         "# Each level lists its chunks, commonest first. Its alternative @new spells out any other.",
         "grammar chunks",
+        "spelling loose",
         "",
         f"rule Sequence -> parts:{level_name(top)}*",
     ]

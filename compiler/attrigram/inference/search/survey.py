@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from attrigram.data.spellings import id_of
 from attrigram.data.splitting import long_symbol
 from attrigram.diagnostics import listing
 from attrigram.files import UserError
@@ -61,7 +62,7 @@ def survey(given: Sequence[Any]) -> Survey:
         record = {key: _plain(value) for key, value in each.items()} if isinstance(each, Mapping) else {}
         record |= {
             "#": number,
-            "id": str(number if record.get("id") is None else record["id"]),
+            "id": id_of(record, number),
             "label": label_of(each),
         }
         try:

@@ -89,7 +89,7 @@ def _of_symbols(found: Survey, view: View, trial: Trial, labels: list[str]) -> t
 def _with_attributes(found: Survey, view: View, trial: Trial) -> str:
     automaton = choose(Sample.of(view.symbols), trial.seed, trial.budget.progress)[0]
     declared, items = automata.terminals(view, set(view.columns))
-    lines = [f"# {_heading(trial)}", f"# {_HINT}", "grammar inferred", "", *declared, ""]
+    lines = [f"# {_heading(trial)}", f"# {_HINT}", "grammar inferred", "spelling loose", "", *declared, ""]
     lines += [*grammar_lines(automaton, False, items.__getitem__).rules, "", "class * {"]
     for name, value in view.columns.items():
         family = "categorical(?)" if value.is_id else "normal(?)" if value.size else "student(df=4, loc=?, scale=?)"

@@ -58,7 +58,7 @@ class View:
 
     def _model(self, lines: list[str]) -> LoadedModel:
         rules = [f"terminal token{self.attributes(self.columns)} = any", "rule Pattern -> token*"]
-        text = "\n".join(["grammar probe", *lines, *rules, *self.given_lines(self.givens)])
+        text = "\n".join(["grammar probe", "spelling loose", *lines, *rules, *self.given_lines(self.givens)])
         return model_of_grammar(text, engine="trellis")
 
     def attributes(self, names: Iterable[str]) -> str:

@@ -33,7 +33,8 @@ def grammar_text(view: View, blend: Blend, labels: Sequence[str], heading: Seque
         reads.add(next(iter(view.columns)))  # something has to say how many tokens there are
     rules = next((piece.rules(reads) for piece in pieces if piece.rules), None) or any_order(view, reads)
     sections = [[f"input {view.front.text}"] * bool(view.front.text) + view.given_lines(reads), rules]
-    lines = [*map(comment, heading), "grammar inferred", *(line for some in sections if some for line in ["", *some])]
+    lines = [*map(comment, heading), "grammar inferred", "spelling loose"]
+    lines += [line for some in sections if some for line in ["", *some]]
     lines += map(_wrapped, statements)
     log_priors = blend.log_priors + sum(piece.log_priors for piece in pieces)
     priors = np.exp(np.maximum(log_priors - np.logaddexp.reduce(log_priors), -600))

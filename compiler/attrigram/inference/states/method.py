@@ -30,6 +30,7 @@ def infer_states(records: Sequence[Any], seed: int, progress: Progress) -> Infer
         f"# Inferred from {counted(examples, 'sequence')} by `attrigram infer --method states`.",
         "# Each rule is a state of an automaton, and lists its commonest transitions first.",
         "grammar states",
+        "spelling loose",
         "",
         *parts.terminals,
         *[""] * smoothed,

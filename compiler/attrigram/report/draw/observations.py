@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from attrigram.data.records import text_at
+from attrigram.data.spellings import class_finder, text_at
 from attrigram.modules import LoadedModel
 from attrigram.report.loaded import Member, members, numbers_of, pattern_of, root_values
 from attrigram_templates.runtime.core.results import FAILURES
@@ -48,8 +48,9 @@ def observe(
 ) -> Observations:
     """Of at most `most` records, drawn evenly. With `chosen` classes, those labelled as others are left out."""
     found, kept, chance = Observations(), list[Any](), random.Random(0)
+    class_of = class_finder(model.classes)
     for record in records:
-        if not chosen or (label := text_at(record, "label")) is None or label in chosen:
+        if not chosen or class_of(text_at(record, "label")) in (None, *chosen):
             found.records += 1
             if len(kept) < most:
                 kept.append(record)
@@ -60,7 +61,7 @@ def observe(
         if isinstance(record, dict) and "log_likelihood" in record and isinstance(record.get("attributes"), dict):
             _from_result(found, classes, record)
         else:
-            _from_pattern(found, model, classes, record, has_python)
+            _from_pattern(found, model, classes, record, class_of(text_at(record, "label")), has_python)
     return found
 
 
@@ -78,9 +79,14 @@ def _from_result(found: Observations, classes: dict[str, Member], record: dict[s
 
 
 def _from_pattern(
-    found: Observations, model: LoadedModel, classes: dict[str, Member], record: Any, has_python: bool
+    found: Observations,
+    model: LoadedModel,
+    classes: dict[str, Member],
+    record: Any,
+    label: str | None,
+    has_python: bool,
 ) -> None:
-    result, label = model.answer(record), text_at(record, "label")
+    result = model.answer(record)
     if result.status in FAILURES:
         found.failures[result.status] += 1
         return

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from attrigram.data.records import text_at
 from attrigram.data.results import as_record
+from attrigram.data.spellings import class_finder, text_at
 from attrigram.modules import LoadedModel, LoadedResult
 from attrigram.report.explain.accounts import Account, account_of
 from attrigram.report.explain.comparison import Row, compare
@@ -38,7 +38,7 @@ class Explanation:
 
     @property
     def truth(self) -> str | None:
-        return text_at(self.record, "label")
+        return class_finder(member.name for member, _ in self.ranking)(text_at(self.record, "label"))
 
     @property
     def has_winner(self) -> bool:

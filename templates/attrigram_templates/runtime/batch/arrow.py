@@ -10,14 +10,24 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from ..core.spellings import RecordKeys
 from ..core.values import Array
 from ..numerics.arrays import np
-from .table import Table, column_of
+from .table import Table, input_column, respelled_codes
 
 
 def _compute() -> Any:
     """Whoever has an Arrow table has pyarrow, so it is not among a module's needs."""
     return import_module("pyarrow.compute")
+
+
+def with_known_columns(keys: RecordKeys, table: Any) -> Any:
+    """Raises ValueError if two columns stand for one key."""
+    titles = table.schema.names
+    names = [keys.name_of(title) or title for title in titles]
+    if len(set(names)) < len(names):
+        raise ValueError
+    return table if names == titles else type(table).from_arrays(table.columns, names)
 
 
 def from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[Table, Array]:
@@ -42,14 +52,16 @@ def from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[Table, A
         vocabulary, codes, sizes, odd = _arrow_symbols(grammar, named, symbols)
     offsets, columns = np.concatenate([[0], np.cumsum(sizes)]), {}
     for name, parts in lists.items():
-        read = [_arrow_lists(part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts]
+        read = [
+            _arrow_lists(grammar, name, part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts
+        ]
         columns[name] = np.column_stack([values for values, _ in read]) if parts[1:] else read[0][0]
         odd |= np.any([wrong for _, wrong in read], axis=0)
         if parts[1:]:
             odd |= np.any([_arrow_sizes(part) < 0 for part in parts], axis=0)
     givens = {}
     for name, (kind, _) in getattr(grammar, "givens", {}).items():
-        givens[name], wrong = _arrow_values(column(name), len(sizes), kind)
+        givens[name], wrong = _arrow_values(grammar, name, column(name), len(sizes), kind)
         odd |= wrong
     return Table(vocabulary, codes, offsets, columns, givens), odd
 
@@ -67,8 +79,12 @@ def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list
         text = compute.utf8_trim_whitespace(given.cast("large_string"))
         given = compute.utf8_split_whitespace(compute.if_else(compute.equal(text, ""), None, text))
     if _is_arrow(given.type, "string"):
-        found, indexes, sizes, is_split_oddly = _arrow_characters(given.cast("large_string"))
+        texts = given.cast("large_string").fill_null("")  # a null's slot may hold bytes
+        found, indexes, sizes, is_split_oddly = _arrow_characters(texts)
         odd |= is_split_oddly
+        may_recompose = list(map(grammar.symbol_spellings.may_recompose, found))
+        if any(may_recompose):
+            odd[np.repeat(np.arange(len(sizes)), sizes)[np.take(may_recompose, indexes)]] = True
     elif _is_arrow(given.type.value_type, "string", "int", "uint", "null"):
         encoded = given.flatten().cast("large_string").dictionary_encode("encode")
         found, indexes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
@@ -76,8 +92,8 @@ def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list
     else:
         raise TypeError
     code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys([*named, *found]))}
-    codes = np.array([code_of[symbol] for symbol in found], np.min_scalar_type(len(code_of)))
-    return list(code_of), codes.take(indexes), sizes, odd
+    vocabulary, codes = respelled_codes(grammar, list(code_of), np.array([code_of[symbol] for symbol in found], int))
+    return vocabulary, codes.take(indexes), sizes, odd
 
 
 def _is_arrow(type_: Any, *kinds: str) -> bool:
@@ -95,7 +111,7 @@ def _arrow_characters(texts: Any) -> tuple[list[str], Array, Array, Array]:
     else:
         points = np.frombuffer(points.tobytes().decode().encode("utf-32-le"), "<u4")
         unique, indexes = np.unique(points, return_inverse=True)
-        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).fill_null(0).to_numpy()
+        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).to_numpy()
     if any(spaces := [character.isspace() for character in found]):
         is_space, rows = np.take(spaces, indexes), np.repeat(np.arange(len(sizes)), sizes)
         kept = np.bincount(rows[~is_space], minlength=len(sizes))
@@ -104,35 +120,35 @@ def _arrow_characters(texts: Any) -> tuple[list[str], Array, Array, Array]:
     return found, indexes, sizes, odd
 
 
-def _arrow_lists(lists: Any, sizes: Array, kind: Any) -> tuple[Array, Array]:
+def _arrow_lists(grammar: Any, name: str, lists: Any, sizes: Array, kind: Any) -> tuple[Array, Array]:
     """The values of lists that should have these sizes, end to end, and which lists are wrong. Null has no values."""
     if lists is None:
-        return _arrow_values(None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
+        return _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
     fits = (lengths := _arrow_sizes(lists)) == sizes
     wrong, flat = ~fits & (lengths >= 0), (lists if fits.all() else lists.take(np.flatnonzero(fits))).flatten()
-    values, is_wrong = _arrow_values(flat, len(flat), kind)
+    values, is_wrong = _arrow_values(grammar, name, flat, len(flat), kind)
     if is_wrong.any():
         wrong[np.repeat(np.flatnonzero(fits), sizes[fits])[is_wrong]] = True
     if fits.all():
         return values, wrong
-    spread = _arrow_values(None, int(sizes.sum()), kind)[0]
+    spread = _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0]
     spread[np.repeat(fits, sizes)] = values
     return spread, wrong
 
 
-def _arrow_values(given: Any, size: int, kind: Any) -> tuple[Array, Array]:
+def _arrow_values(grammar: Any, name: str, given: Any, size: int, kind: Any) -> tuple[Array, Array]:
     wrong = np.zeros(size, bool)
     if given is None or _is_arrow(given.type, "null"):
         return np.full(
             (size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float
         ), wrong
     if isinstance(kind, int):
-        values, wrong = _arrow_lists(given, np.full(size, kind), "number")
+        values, wrong = _arrow_lists(grammar, name, given, np.full(size, kind), "number")
         return values.reshape(size, kind), wrong
     if kind == "id":
         encoded = (given.dictionary_decode() if hasattr(given, "dictionary") else given).dictionary_encode("encode")
-        return column_of(encoded.dictionary.to_pylist(), kind)[encoded.indices.to_numpy()], wrong
-    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal"):
+        return input_column(grammar, name, kind, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()], wrong
+    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal", "bool"):
         raise TypeError
     return given.cast("double", safe=False).to_numpy(zero_copy_only=False), wrong
 

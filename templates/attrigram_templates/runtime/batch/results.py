@@ -12,11 +12,12 @@ from ..core.grammar import Grammar
 from ..core.records import read_record
 from ..core.rejections import FigureColumns, RootTable, rejected_rows
 from ..core.results import AttributesT, Result
+from ..core.spellings import record_id
 from ..core.values import LOG_ZERO, Refusal
 from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_REJECTS
 from ..front.tables import raw_tables
 from ..numerics.arrays import Booleans, Floats, Integers, np
-from .arrow import ArrowIds, from_arrow, needs_front
+from .arrow import ArrowIds, from_arrow, needs_front, with_known_columns
 from .table import NOT_PLAIN, Table, from_arrays, from_lists
 
 if TYPE_CHECKING:
@@ -121,7 +122,7 @@ class Batch(Sequence[Result[AttributesT]]):
         if isinstance(i, range):
             return [self[j] for j in i]
         result = self.settled.get(i) or self._result(i, self.log_likelihood[i])
-        result.id = str(i + 1 if self._ids[i] is None else self._ids[i])
+        result.id = record_id(self._ids[i], i + 1)
         return result
 
 
@@ -154,8 +155,9 @@ def batch_of_arrays(
 
 
 def batch_of(model: Model[AttributesT], records: Sequence[object]) -> Batch[AttributesT]:
+    records, is_clear = model.keys.all_respelled(records)
     ids = [record.get("id") if isinstance(record, (dict, Mapping)) else None for record in records]
-    if len(records) < model.fewest_for_columns:
+    if len(records) < model.fewest_for_columns or not is_clear:
         return Batch(model, [], ids, dict(enumerate(map(model.answer, records))))
     if HAS_FRONT_ENDS and (made := raw_tables(model.grammars, records)):
         tables, left = made
@@ -170,6 +172,7 @@ def _batch_of_arrow(model: Model[AttributesT], given: Any) -> Batch[AttributesT]
     if len(given) >= model.fewest_for_columns:
         with suppress(*NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given
+            table = with_known_columns(model.keys, table)
             if HAS_FRONT_ENDS and any(needs_front(grammar, table.schema.names) for grammar in model.grammars):
                 raise ValueError  # not plain
             tables, odd = zip(*(from_arrow(grammar, model.symbols, table) for grammar in model.grammars))

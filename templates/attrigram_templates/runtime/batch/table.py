@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from ..core.grammar import Grammar
 from ..core.records import read_symbols, vector_list
-from ..core.values import Array, Pattern
+from ..core.spellings import IdSpellings, native_value
+from ..core.values import Array, Kind, Pattern, Symbol
 from ..flags import HAS_MEASURES
 from ..numerics.arrays import np
 
@@ -79,6 +80,9 @@ def from_lists(grammar: Grammar, strings: list[Any], records: Sequence[Any]) -> 
         set(map(type, strings)),
     )
     if kinds == {str} and (text := "".join(strings)).split() == [text]:
+        if not text.isascii() and any(map(grammar.symbol_spellings.may_recompose, set(text))):
+            strings = list(map(grammar.symbol_spellings.characters, strings))
+            text = "".join(strings)
         codes = np.frombuffer(text.translate({ord(c): code_of[c] for c in set(text)}).encode("utf-32-le"), "<u4")
     else:
         strings = strings if kinds <= {list, tuple} else [read_symbols(grammar, symbols) for symbols in strings]
@@ -92,11 +96,24 @@ def from_lists(grammar: Grammar, strings: list[Any], records: Sequence[Any]) -> 
             lists = [vector_list(r, name, grammar.columns[name]) or each for r, each in zip(records, lists)]
             if list(map(len, lists)) != sizes:
                 raise ValueError
-        columns[name] = column_of(list(chain.from_iterable(lists)), grammar.columns[name])
+        columns[name] = input_column(grammar, name, grammar.columns[name], list(chain.from_iterable(lists)))
     # `+ ""` raises for a symbol that is not text, such as 1, which here could not be told from True.
-    codes, vocabulary = codes.astype(np.min_scalar_type(len(code_of))), [s if s is None else s + "" for s in code_of]
-    givens = {name: column_of([r.get(name) for r in records], kind) for name, (kind, _) in grammar.givens.items()}
+    vocabulary, codes = respelled_codes(grammar, [s if s is None else s + "" for s in code_of], codes)
+    givens = {
+        name: input_column(grammar, name, kind, [r.get(name) for r in records])
+        for name, (kind, _) in grammar.givens.items()
+    }
     return Table(vocabulary, codes, np.cumsum([0, *sizes]), columns, givens)
+
+
+def respelled_codes(grammar: Grammar, found: list[Symbol], codes: Array) -> tuple[list[Symbol], Array]:
+    """A vocabulary in the grammar's spelling, and the codes into it."""
+    spellings = grammar.symbol_spellings
+    spelled = [symbol if symbol in spellings.named else spellings.spell(symbol) for symbol in found]
+    if spelled == found:
+        return found, codes.astype(np.min_scalar_type(len(found)), copy=False)
+    code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys(spelled))}
+    return list(code_of), np.array([code_of[symbol] for symbol in spelled], np.min_scalar_type(len(code_of)))[codes]
 
 
 def _floats(lists: Any, nan: float = math.nan) -> Array:
@@ -105,11 +122,29 @@ def _floats(lists: Any, nan: float = math.nan) -> Array:
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
 
 
+def input_column(grammar: Grammar, name: str, kind: Kind, values: list[Any]) -> Array:
+    """Ids are spelled as the grammar has them, unless a measure made them."""
+    if kind != "id":
+        return column_of(values, kind)
+    if name not in grammar.id_spellings:
+        return np.array([math.nan if value is None else value for value in values], object)
+    cells = {value: _id_cell(grammar.id_spellings[name], name, value) for value in set(values)}
+    return np.fromiter(map(cells.__getitem__, values), object, len(values))
+
+
+def _id_cell(spellings: IdSpellings, name: str, given: object) -> object:
+    """A fraction stays, for `doubtful` to find its pattern."""
+    value = native_value(given)
+    if value is None or isinstance(value, float):
+        return math.nan if value is None else value
+    spelled = spellings.spell(value)
+    if spelled is None:
+        raise ValueError(f"`{name}` must hold integers or text, not {given!r:.40}")
+    return spelled
+
+
 def column_of(values: list[Any], kind: Any) -> Array:
-    if kind == "id":
-        if not set(map(type, values)) <= {str, int, float, type(None)}:
-            raise TypeError
-        return np.array([math.nan if value is None or value == "" else value for value in values], object)
+    """Of numbers or vectors."""
     if isinstance(kind, int):
         if HAS_MEASURES and all(value is None for value in values):
             return np.full((len(values), kind), math.nan)
@@ -122,6 +157,7 @@ def column_of(values: list[Any], kind: Any) -> Array:
 
 def from_arrays(grammar: Grammar, codes: Any, offsets: Any, given: dict[str, Any]) -> Table:
     """Copies the caller's arrays, since results read them later. Two more codes stand for -1 and for a wrong one."""
+    given = dict(grammar.keys.respelled(given))
     offsets, codes, vocabulary = np.asarray(offsets), np.asarray(codes), list[Any]([*grammar.symbols, "<other>"])
     if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or offsets[0] < 0 or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("`offsets` must be integers from 0 that never fall, one more than there are patterns")
@@ -133,20 +169,22 @@ def from_arrays(grammar: Grammar, codes: Any, offsets: Any, given: dict[str, Any
     if (codes := codes[first:size].astype(np.int64, copy=False)).view(np.uint64).max(initial=0) >= len(grammar.symbols):
         codes = np.where((codes >= 0) & (codes < len(grammar.symbols)), codes, len(grammar.symbols) + (codes != -1))
         vocabulary.append(math.nan)
-    columns = {name: _copy(given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
+    columns = {name: _copy(grammar, given, name, kind, size)[first:size] for name, kind in grammar.columns.items()}
     codes, offsets = codes.astype(np.min_scalar_type(len(vocabulary))), np.subtract(offsets, first, dtype=np.intp)
     size = len(offsets) - 1
-    givens = {name: _copy(given, name, kind, size)[:size] for name, (kind, _) in grammar.givens.items()}
+    givens = {name: _copy(grammar, given, name, kind, size)[:size] for name, (kind, _) in grammar.givens.items()}
     return Table(vocabulary, codes, offsets, columns, givens)
 
 
-def _copy(given: dict[str, Any], name: str, kind: Any, size: int) -> Array:
+def _copy(grammar: Grammar, given: dict[str, Any], name: str, kind: Any, size: int) -> Array:
     shape = (size, kind) if isinstance(kind, int) else (size,)
     if isinstance(kind, int) and given.get(name) is None and (f"{name}1" in given):
-        return np.stack([_copy(given, f"{name}{i + 1}", "number", size)[:size] for i in range(kind)], axis=1)
-    column = np.full(shape, math.nan) if given.get(name) is None else np.asarray(given[name])
+        return np.stack([_copy(grammar, given, f"{name}{i + 1}", "number", size)[:size] for i in range(kind)], axis=1)
+    # As one array, the list `["a", math.nan]` would hold the text "nan".
+    dtype = object if kind == "id" and isinstance(given.get(name), list | tuple) else None
+    column = np.full(shape, math.nan) if given.get(name) is None else np.asarray(given[name], dtype)
     if kind == "id" and column.ndim == 1 and (len(column) >= size):
-        return column_of(column.tolist(), kind)
+        return input_column(grammar, name, kind, column.tolist())
     if column.dtype.kind not in "fiub" or not column.ndim or column[:size].shape != shape:
         raise ValueError(f"`{name}` must be an array of numbers, of shape {shape}")
     return column.astype(float)

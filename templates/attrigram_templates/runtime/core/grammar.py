@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from ..densities.packed import NormalBank, suits_bank
 from ..flags import HAS_ERRORS, HAS_INHERITED, HAS_NORMAL_BANKS
 from .channel import Channels
 from .inherited import Tour, tour_of
+from .spellings import IdSpellings, RecordKeys, SymbolSpellings, is_word
 from .values import LOG_ZERO, Equation, Kind, Pattern, Symbol, Value, Values, attempt, is_defined, is_true, log_of
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ Classes = dict[str, Statistics]
 DecisionRule = Literal["bayes", "nlse", "wlse", "ulse"]
 SymbolKey = Symbol | int  # a symbol that some terminal names, or ANY_OTHER
 ANY_OTHER = 0
+_MOST_LETTERS = 100
 
 
 class Terminal(NamedTuple):
@@ -63,6 +65,7 @@ class Grammar:
     """`symbols` are those of the whole model, and `attributes` those of the root.
 
     `columns` has the kind of each attribute of tokens, and `givens` the kind and default of each value of the pattern.
+    `spelling` is what the statement of that name says, and `id_constants` are ids in equations, such as `"7"`.
     `column_forms` gives the equations that are spelled another way for NumPy columns, or None for node by node.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
@@ -86,6 +89,8 @@ class Grammar:
         spellings: Mapping[str, str] = {},
         column_forms: Callable[[], Mapping[tuple[str, str], Equation | None]] = dict,
         decide: DecisionRule = "bayes",
+        spelling: Literal["", "loose", "exact"] = "",
+        id_constants: Sequence[int | str] = (),
         cyclic: bool = False,
         long_symbols: bool = False,
         calls_python: bool = False,
@@ -126,6 +131,7 @@ class Grammar:
         self._index_rules(rules)
         self._index_terminals()
         self._bind_statistics()
+        self._index_spellings(spelling, id_constants)
 
     def _index_rules(self, rules: Mapping[str, tuple[str, dict[str, Equation]]]) -> None:
         self.productions: dict[str, Production] = {}
@@ -164,6 +170,42 @@ class Grammar:
             needy = {name for name in having if self.terminals[name].defaults[column] is None}
             self.read[column] = {key for key, names in matching if reads_all or not having.isdisjoint(names)}
             self.required[column] = {key for key, names in matching if names and needy.issuperset(names)}
+
+    def _index_spellings(self, spelling: str, id_constants: Sequence[int | str]) -> None:
+        self.is_loose = spelling == "loose"
+        self._id_constants = id_constants
+        # Quoted symbols are exact. A terminal's own name cannot hold the spaces and capitals that data has.
+        words = [name for name, each in self.terminals.items() if each.matched == [name] and is_word(name)]
+        loose = {"": words, "loose": list(self.symbols), "exact": []}[spelling]
+        self.symbol_spellings = SymbolSpellings(self.symbols, loose)
+        # A string of these alone needs no further look.
+        letters = (symbol for symbol in self.symbols[:_MOST_LETTERS] if len(symbol) == 1 and not symbol.isspace())
+        self.letters = "" if self.has_long_symbols else "".join(letters)
+        # The kind of each attribute and given that a record brings.
+        self.inputs = dict(self.columns)
+        self.inputs |= {name: kind for name, (kind, _) in self.givens.items() if name not in (self.measured or ())}
+        keys = ["id", "label", "symbols", *self.inputs]
+        keys += [f"{name}{i + 1}" for name, size in self.columns.items() if isinstance(size, int) for i in range(size)]
+        keys += ["token_points", *self.front.source.keys()] if self.front else []
+        self.keys = RecordKeys(keys)  # a model of several grammars puts the keys of all in their place
+
+    @cached_property
+    def id_spellings(self) -> dict[str, IdSpellings]:
+        """For each `id` attribute. A rule may pass one on, to be scored under another name."""
+        listed: dict[str, dict[int | str, None]] = {}
+        for name, value in self._listed_ids():
+            listed.setdefault(name, {})[value] = None
+        own = {name: list(listed.pop(name, ())) for name, kind in self.inputs.items() if kind == "id"}
+        listed.pop("symbol", None)
+        others = [*self._id_constants, *(value for values in listed.values() for value in values)]
+        return {name: IdSpellings(values, others, self.is_loose) for name, values in own.items()}
+
+    def _listed_ids(self) -> Iterator[tuple[str, int | str]]:
+        """Each value in a categorical density, with the attribute that it is for."""
+        for name, site in self.sites.items():
+            for _, _, parameters in (component for each in self.statistics for component in each.get(name) or ()):
+                for key in parameters.get("table", ()):
+                    yield from zip(site.attributes, key if isinstance(key, tuple) else [key])
 
     def _bind_statistics(self) -> None:
         self.priors: list[float] = [1 if self.is_least_squares else each.get("prior", 1) for each in self.statistics]

@@ -20,6 +20,7 @@ from .decision import log_priors
 from .grammar import Classes
 from .records import read_record, read_symbols
 from .results import AttributesT, Result
+from .spellings import RecordKeys
 from .values import LOG_ZERO, Pattern, Reading, Record, Refusal, Value
 
 
@@ -39,6 +40,9 @@ class Model(Generic[AttributesT]):
         self.engines = [part.build(part.classes) for part in parts]
         self.grammars = [engine.grammar for engine in self.engines]
         self.symbols = self.grammars[0].symbols
+        self.keys = RecordKeys(key for grammar in self.grammars for key in grammar.keys.names)
+        for grammar in self.grammars:
+            grammar.keys = self.keys
         self.classes = tuple(name for part in parts for name in part.classes)
         self.labels = (*self.classes, None)  # by the winner's index, which may be -1
         # For each class: the index of its grammar, and its index in that grammar.
@@ -106,7 +110,7 @@ class Model(Generic[AttributesT]):
 
         def stream(self, /, **givens: object) -> Stream[AttributesT]:
             """Starts a pattern whose tokens come one at a time. Raises ValueError if a given is malformed."""
-            return Stream(self, givens)
+            return Stream(self, dict(self.keys.respelled(givens)))
 
         def scan(
             self,
@@ -128,7 +132,7 @@ class Model(Generic[AttributesT]):
                 raise ValueError(refusal.message) from None
 
         def occurrences(self, record: Record, options: ScanOptions) -> Occurrences:
-            return scan_record(self, dict(record), options)
+            return scan_record(self, dict(self.keys.respelled(record)), options)
 
         @cached_property
         def languages(self) -> list[Language]:
@@ -190,7 +194,7 @@ class Model(Generic[AttributesT]):
                 patterns.append(None)
                 errors[grammar] = error
         sizes = {len(pattern.symbols) for pattern in patterns if pattern}
-        text = record["symbols"]
+        text = self.keys.get(record, "symbols")
         for grammar, fault in errors.items():
             if not sizes or not isinstance(text, str) or len(read_symbols(grammar, text)) in sizes:
                 raise fault

@@ -11,6 +11,7 @@ from ..flags import HAS_FRONT_ENDS, HAS_IMAGES
 from ..front.images import lacking_libraries
 from ..front.pipeline import beside_data_file
 from .results import FAILURES, AttributesT, Result
+from .spellings import record_id
 
 if TYPE_CHECKING:
     from .model import Model
@@ -26,8 +27,7 @@ def _answer_line(model: Model[AttributesT], line: bytes, path: str, number: int)
         if HAS_FRONT_ENDS:
             record = beside_data_file(record, path)
         result = model.answer(record)
-    has_id = isinstance(record, dict) and record.get("id") is not None
-    result.id = str(record["id"] if has_id else number)
+    result.id = record_id(model.keys.get(record, "id"), number)
     return result
 
 

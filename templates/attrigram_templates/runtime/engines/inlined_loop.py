@@ -86,7 +86,10 @@ class InlinedLoop(Engine):
                     raise TypeError
             for name in grammar.givens:
                 plain[name] = values.get(name)
-                if plain[name] is not None and (type(plain[name]) not in (int, float) or plain[name] - plain[name]):
+                if plain[name] is None:
+                    if len(values) > len(grammar.columns) and grammar.keys.any_respelled(values):
+                        raise TypeError
+                elif type(plain[name]) not in (int, float) or plain[name] - plain[name]:
                     raise TypeError
             scores = [0.0] * len(grammar.statistics)
             if (found := self.scan(scores, _add_if_plain, self.start, self.views(kept), kept, plain)) is not None:

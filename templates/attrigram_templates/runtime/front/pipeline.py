@@ -7,11 +7,13 @@ import os
 from collections.abc import Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from ..core.spellings import RecordKeys
 from ..core.values import Array
 from ..numerics.arrays import np
 from ..numerics.offsets import offsets_of
 from .levels import Level, read_numbers
 
+_IMAGE_KEY = RecordKeys(["image"])
 MADE_TOKENS = "tokens()"  # where a record keeps what each front end made of it, for other grammars that have the same
 
 
@@ -97,6 +99,6 @@ def _listed_points(given: Any) -> _Points:
 
 def beside_data_file(record: Any, data_file: str) -> Any:
     """A record whose image, if that is a path, is looked for from the folder of the file that holds the record."""
-    if isinstance(record, dict) and isinstance(record.get("image"), str):
-        return record | {"image": os.path.join(os.path.dirname(data_file), record["image"])}
+    if isinstance(record, dict) and isinstance(path := _IMAGE_KEY.get(record, "image"), str):
+        return record | {"image": os.path.join(os.path.dirname(data_file), path)}
     return record

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..batch.table import NOT_PLAIN, Table, column_of
+from ..batch.table import NOT_PLAIN, Table, input_column
 from ..core.grammar import Grammar
 from ..core.values import Array, Refusal
 from ..numerics.arrays import np
@@ -69,7 +69,8 @@ def level_table(grammar: Grammar, level: Level, records: Sequence[Any], rows: li
             givens[name] = _gaps(len(records), kind)
             givens[name][rows] = level.givens[name]
         else:
-            givens[name] = column_of([r.get(name) if isinstance(r, Mapping) else None for r in records], kind)
+            values = [record.get(name) if isinstance(record, Mapping) else None for record in records]
+            givens[name] = input_column(grammar, name, kind, values)
     return table._replace(givens=givens)
 
 

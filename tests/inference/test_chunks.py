@@ -110,7 +110,7 @@ def test_any_text_stays_a_symbol(levels):
 @pytest.mark.parametrize("symbols", [["a"], ["a", ""], ["aaaaaaaa"] * 3, ["ab", "cd"]])
 def test_tiny_data_gives_a_grammar(symbols):
     module = attrigram.loads(inferred([{"symbols": each} for each in symbols], 2).text)
-    assert module.recognize("abz").status == "accepted"
+    assert module.recognize("abz").log_likelihood["chunks"] < 0
 
 
 def test_the_lattice_agrees_with_trying_every_cut():

@@ -55,7 +55,7 @@ def test_the_scores_are_those_of_the_compiled_grammar():
     automaton, _ = states.choose(sample)
     new = [[], ["z"], ["a", "z", "b"], *(random.Random(i).choices("abcd", k=i) for i in range(20)), *strings[:20]]
     batch = module.recognize_batch([{"symbols": each} for each in new])
-    assert (batch.label_index >= 0).all()
+    assert np.isfinite(batch.log_likelihood).all()
     np.testing.assert_allclose(automaton.log_likelihoods(new), batch.log_likelihood, rtol=1e-3, atol=1e-3)
     np.testing.assert_allclose(automaton.smoothed.sum(axis=1), 1)
     assert automaton.log_likelihoods([]).shape == (0, 2)

@@ -26,6 +26,7 @@ def check_result(length, expected, result):
     grammar = expected.grammar
     check("status", expected.status, result.status)
     check("label", expected.label, result.label)
+    check("reasons", expected.reasons, result.reasons)
     if expected.exact is not None:
         check("exact", expected.exact, result.exact)
     if expected.winner is None:

@@ -175,7 +175,7 @@ class Grammar:
     constants: dict = field(default_factory=dict)
     python: str = ""
     decide: str = "bayes"
-    reject: str | None = None
+    reject: list | None = None  # (name or None, condition)
     best: int | None = None
     cyclic: bool = False
     lean: bool = False
@@ -215,7 +215,7 @@ class Grammar:
     def __str__(self):
         lines = [f"grammar {self.name}"]
         lines += [f"decide {self.decide}"] * (self.decide != "bayes")
-        lines += [f"reject when {self.reject}"] * bool(self.reject)
+        lines += [f'reject "{name}" when {text}' if name else f"reject when {text}" for name, text in self.reject or ()]
         lines += [f"derivations best {self.best}"] * bool(self.best)
         lines += ["module lean"] * self.lean + ["cyclic"] * self.cyclic + [self.errors] * bool(self.errors)
         lines += [f"given {given}" for given in self.givens]

@@ -10,7 +10,7 @@ FEATURES = {
     "inherited": r"\.h = ",
     "best K": r"derivations best",
     "least squares": r"\ndecide ",
-    "reject": r"\nreject when",
+    "reject": r"\nreject ",
     "guards": r" where ",
     "root densities": r"\n  \(?(u|w|pos|k|kind|scale|m|pair|side)\b[\w, ]*\)? ~ ",
     "rule densities": r"\n  [A-Z]\.\S.* ~ ",

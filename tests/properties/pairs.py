@@ -76,5 +76,5 @@ def _expected(references, record):
     winner, answer, reference = next(each for each, score in zip(models, scores) if score >= max(scores) - TIE)
     posterior = {name: math.exp(score - total) for name, score in zip(likelihood, scores)}
     expected = replace(answer, log_likelihood=likelihood, posterior=posterior, exact=exact)
-    expected.status = reference.verdict(expected, winner, len(tokens_of(reference.grammar, record)))
+    reference.judge(expected, winner, tokens_of(reference.grammar, record))
     return expected

@@ -1,5 +1,7 @@
 """Gives a grammar random classes, probabilities, an error channel and a way to decide."""
 
+import random
+
 from tests.properties.description import Block, Density, Errors
 from tests.properties.random_densities import filled, hundredths, joined, scored_sets
 
@@ -23,7 +25,7 @@ def add_statistics(rng, switches, grammar):
     if "errors" in switches:
         _add_errors(rng, switches, grammar, classes)
     if "reject" in switches:
-        grammar.reject = _reject_condition(rng, grammar)
+        grammar.reject = _reject_rules(rng, grammar)
 
 
 def _speakers(rng, general, classes):
@@ -105,7 +107,7 @@ def _add_overrides(rng, grammar, errors):
             errors.substitutes[terminal.name, rng.choice(others)] = _rate(rng)
 
 
-def _reject_condition(rng, grammar):
+def _reject_rules(rng, grammar):
     conditions = ["posterior < 0.7137", "log_likelihood < -7.1371", "tokens > 3"] + ["edits > 0"] * grammar.noisy
     if grammar.rules[0].attributes:
         conditions += ["u > 2.1371", "log(u - 0.7371) > 0.9137"]
@@ -114,4 +116,21 @@ def _reject_condition(rng, grammar):
     plain = all(d.distribution.startswith("normal") and not d.when and d.power == 1 for d in at_root)
     if at_root and plain and grammar.decide == "bayes" and not any(given.optional for given in grammar.givens):
         conditions += ["distance > 1.2137"] * 4
-    return " or ".join(dict.fromkeys(rng.sample(conditions, rng.randint(1, 2))))
+    chosen = list(dict.fromkeys(rng.sample(conditions, rng.randint(1, 2))))
+    own = random.Random(str(grammar))
+    texts = [" or ".join(chosen)] if own.random() < 0.5 else chosen
+    texts += own.sample(_on_the_tokens(own, grammar), own.randint(0, 1))
+    return [(own.choice([None, f"rule {i}"]), text) for i, text in enumerate(texts)]
+
+
+def _on_the_tokens(rng, grammar):
+    of = f'of="{rng.choice(grammar.alphabet or ["a"])}"'
+    conditions = [f"count({of}) > 1"] if grammar.alphabet else ["count() == 2"]
+    if not grammar.measures and not any("symbol" in density.attributes for density in grammar.densities):
+        conditions.append("unknown() > 0")
+    for name, column in grammar.columns.items():
+        conditions.append(f"missing({name}) > 1")
+        if not column.discrete and not column.size:
+            fold = rng.choice(["sum", "mean", "std", "min", "max", "first", "last"])
+            conditions.append(f"{fold}({name}{rng.choice(['', ', default=0'])}) > 1.3713")
+    return conditions

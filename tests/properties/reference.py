@@ -1,19 +1,21 @@
 """The meaning of a grammar, by brute force: list every rotation, alignment and derivation, and add them up."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 from tests.properties.channel import alignments
 from tests.properties.derivation import Derivation, Leaf
 from tests.properties.distributions import log, log_sum
-from tests.properties.expressions import evaluate
+from tests.properties.expressions import FOLDS, evaluate
 from tests.properties.measures import measured
 from tests.properties.parses import MOST_DERIVATIONS, capped, parser, tie_order
 from tests.properties.structure import has_loop, longest_length
 from tests.properties.weights import ClassModel
 
 TIE = 1e-9
+_SUMMARY = re.compile(rf"(unknown|count|missing|{'|'.join(FOLDS)})\((.*?)\)")
 MOST_WEIGHED = 150  # derivations of one record; the few records with more are slow in every engine and here
 
 
@@ -34,6 +36,7 @@ class Expected:
     derivations: int | None = None
     grammar: object = None  # the winner's
     tolerance: float = 1e-7  # of the scores
+    reasons: list = field(default_factory=list)
 
     @property
     def label(self):
@@ -95,7 +98,7 @@ class Reference:
             None if cut or has_loop(grammar) else counted,
             grammar,
         )
-        expected.status = self.verdict(expected, winner, len(tokens))
+        self.judge(expected, winner, tokens)
         return expected
 
     def derivations(self, tokens, rotations, names, most=MOST_DERIVATIONS):
@@ -146,22 +149,38 @@ class Reference:
         tied.sort(key=lambda each: tie_order(each.tree), reverse=True)
         return list({each.root.span: each for each in tied}.values())
 
-    def verdict(self, expected, winner, tokens):
-        def rejects(derivation):
+    def judge(self, expected, winner, tokens):
+        """Sets the status and the reasons."""
+        rules = self.grammar.reject or ()
+
+        def holds(text, derivation):
             known = {
                 "posterior": expected.posterior[winner.name],
                 "log_likelihood": expected.log_likelihood[winner.name],
                 "edits": len(derivation.edits),
-                "tokens": tokens,
+                "tokens": len(tokens),
             }
-            if "distance" in self.grammar.reject:
+            if "distance" in text:
                 known["distance"] = winner.distance(derivation.root)
-            holds = evaluate(
-                self.grammar.reject, lambda name: known[name] if name in known else derivation.root.read(name)
-            )
-            return holds is None or bool(holds)
+            if call := _SUMMARY.match(text):
+                known["summary"] = self._summary(tokens, *call.groups())
+                text = "summary" + text[call.end() :]
+            found = evaluate(text, lambda name: known[name] if name in known else derivation.root.read(name))
+            return found is None or bool(found)
 
-        verdicts = set(map(rejects, expected.heaviest)) if self.grammar.reject else {False}
+        verdicts = {tuple(name or text for name, text in rules if holds(text, each)) for each in expected.heaviest}
         if len(verdicts) > 1:
             raise Unspecified
-        return "rejected" if verdicts.pop() else "accepted"
+        expected.reasons = list(verdicts.pop())
+        expected.status = "rejected" if expected.reasons else "accepted"
+
+    def _summary(self, tokens, function, arguments):
+        if function == "unknown":
+            return sum(token["symbol"] not in self.grammar.alphabet for token in tokens)
+        if function == "count":
+            return sum(not arguments or arguments == f'of="{token["symbol"]}"' for token in tokens)
+        name, _, default = arguments.partition(", default=")
+        values = [token[name] for token in tokens if token.get(name) is not None]
+        if function == "missing":
+            return len(tokens) - len(values)
+        return FOLDS[function](values) if values else 0 if default or function == "sum" else None

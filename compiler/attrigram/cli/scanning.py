@@ -60,7 +60,7 @@ def scan_command(
         attributes = module.attributes
         format = format or default_format(output, file.isatty())
         if format is ResultFormat.csv:
-            write_csv(_rows(answers()), file, attributes)
+            write_csv(_rows(answers()), file, attributes, module.can_reject)
         elif format is ResultFormat.table:
             write_table(_rows(answers()), file, attributes)
         else:

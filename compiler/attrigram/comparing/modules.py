@@ -28,6 +28,7 @@ _DERIVED = (
     "column_forms",
     "long_symbols",
     "id_constants",
+    "rejection_summaries",
     "symbols",
     "calls_python",
     "needs_numpy",

@@ -66,7 +66,7 @@ def _place(record: dict[str, Any]) -> dict[str, Any]:
     return dict(zip(("start", "end", "score"), (*record["span"], record["score"]))) if "span" in record else {}
 
 
-def _csv_row(record: dict[str, Any], attributes: list[str]) -> dict[str, Any]:
+def _csv_row(record: dict[str, Any], attributes: list[str], can_reject: bool) -> dict[str, Any]:
     row = {key: record[key] for key in ("id", "status", "label")}
     if "position" in record:
         row |= {"object": record["object"]} | {key: (record["position"] or {}).get(key) for key in ("x", "y", "box")}
@@ -76,7 +76,8 @@ def _csv_row(record: dict[str, Any], attributes: list[str]) -> dict[str, Any]:
     row |= {f"attributes.{name}": record["attributes"].get(name) for name in attributes}
     row |= {key: record[key] for key in ("edits", "exact", "derivations") if key in record}
     row |= {"tree": _tree_json(record["tree"])} if "tree" in record else {}
-    return row | {"message": record.get("message")}
+    row["message"] = record.get("message")
+    return row | {"reasons": record.get("reasons")} if can_reject else row
 
 
 def _csv_line(cells: Iterable[Any]) -> str:
@@ -84,8 +85,8 @@ def _csv_line(cells: Iterable[Any]) -> str:
     return line.getvalue()
 
 
-def write_csv(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str]) -> None:
-    for number, row in enumerate(_csv_row(record, attributes) for record in records):
+def write_csv(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str], can_reject: bool) -> None:
+    for number, row in enumerate(_csv_row(record, attributes, can_reject) for record in records):
         file.writelines(map(_csv_line, [row] * (number == 0) + [row.values()]))
 
 
@@ -105,7 +106,8 @@ def _table_row(record: dict[str, Any], attributes: list[str]) -> list[tuple[str,
     row += [(name, shown(record["attributes"].get(name))) for name in attributes]
     row += [("edits", str(len(record["edits"])))] if "edits" in record else []
     row += [(key, shown(record[key])) for key in ("exact", "derivations") if key in record]
-    return [*row, ("", shown(record.get("message", "")))]
+    remarks = [record.get("message", ""), *(f"also {reason}" for reason in record.get("reasons", [])[1:])]
+    return [*row, ("", shown("; ".join(remarks)))]
 
 
 def _tree_lines(root: Any) -> Iterator[str]:
@@ -147,13 +149,14 @@ class Style:
     attributes: list[str]
     extras: list[str]
     """The keys that not every result record has."""
+    can_reject: bool = False
 
     @classmethod
     def of(cls, model: LoadedModel, format: str, count: bool, tree: bool, position: bool) -> "Style":
         attributes = model.attributes
         keys = model.further_keys
         extras = keys + ["derivations"] * count + ["tree"] * tree + ["object", "position"] * position
-        return cls(str(format), model.classes, attributes, extras)
+        return cls(str(format), model.classes, attributes, extras, model.can_reject)
 
     @property
     def quote(self) -> str:
@@ -165,7 +168,9 @@ class Style:
         return _csv_line([value, None])[:-3] if self.format == "csv" else json.dumps(value)
 
     def line(self, record: dict[str, Any]) -> str:
-        return _csv_line(_csv_row(record, self.attributes).values()) if self.format == "csv" else _json_line(record)
+        if self.format == "csv":
+            return _csv_line(_csv_row(record, self.attributes, self.can_reject).values())
+        return _json_line(record)
 
     def pieces(self, records: list[dict[str, Any]]) -> list[Any]:
         if self.format != "table":
@@ -177,4 +182,4 @@ class Style:
             return b""
         blank: dict[str, Any] = dict.fromkeys(["id", "status", "label", *self.extras]) | {"attributes": {}}
         scores = dict.fromkeys(("posterior", "log_likelihood"), dict.fromkeys(self.classes))
-        return _csv_line(_csv_row(blank | scores, self.attributes)).encode()
+        return _csv_line(_csv_row(blank | scores, self.attributes, self.can_reject)).encode()

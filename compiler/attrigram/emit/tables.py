@@ -9,6 +9,7 @@ from attrigram.emit.context import Context
 from attrigram.emit.ids import id_constants
 from attrigram.emit.inputs import front_code
 from attrigram.emit.layout import block, comment, indent, literal, quote
+from attrigram.emit.rejections import rejections_code
 from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Site
 
 _PYTHON_TYPES = {"number": "float", "integer": "int", "id": "int | str", "text": "str", "bool": "bool"}
@@ -21,7 +22,8 @@ def scored_symbols(grammar: Grammar) -> list[str]:
         if density.site.owner in grammar.terminals and "symbol" in density.site.attributes:
             keys = [key for component in density.components for key in component.parameters["table"].value]
             symbols += [key[density.site.attributes.index("symbol")] if isinstance(key, tuple) else key for key in keys]
-    for values in (expr.value for expr in grammar.measured.values() if expr.op == "summary"):
+    summaries = [*grammar.measured.values(), *grammar.rejection_summaries.values()]
+    for values in (expr.value for expr in summaries if expr.op == "summary"):
         symbols += [
             symbol for value in map(values.get, ("of", "run", "symbols")) if isinstance(value, list) for symbol in value
         ]
@@ -68,7 +70,6 @@ def grammar_code(context: Context, further: list[str]) -> list[str]:
     ]
     givens = [f"{quote(n)}: ({_kind(a)}, {_default(context, a)})," for n, a in grammar.givens.items()]
     sites = [f"{quote(name)}: {_site(context, site)}," for name, site in grammar.sites.items()]
-    rejections = [f"{quote(text)}: {context.function(expr)}," for text, expr in grammar.rejections.items()]
     lines = [
         f"{quote(grammar.name)},",
         "classes,",
@@ -88,7 +89,7 @@ def grammar_code(context: Context, further: list[str]) -> list[str]:
         if sites
         else []
     )
-    lines += block("rejections={", rejections, "},") if rejections else []
+    lines += rejections_code(context, scored_symbols(grammar))
     lines += [f"spellings={literal(_spellings(grammar))},"] if _spellings(grammar) else []
     lines += ["long_symbols=True,"] if any(len(symbol) > 1 for symbol in scored_symbols(grammar)) else []
     lines += [f"spelling={quote(grammar.spelling)},"] if grammar.spelling else []

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -53,7 +53,17 @@ def _search(records: Sequence[Any], options: Options, progress: "Progress") -> "
     return search(records, options.budget, options.seed, progress)
 
 
-METHODS: dict[str, Method] = {"search": _search, "chunks": _chunks, "states": _states}
+def _guarded(method: Method) -> Method:
+    def infer(records: Sequence[Any], options: Options, progress: "Progress") -> "Inferred":
+        from attrigram.learn.guards.writing import with_guards
+
+        inferred = method(records, options, progress)
+        return replace(inferred, text=with_guards(inferred.text, records))
+
+    return infer
+
+
+METHODS: dict[str, Method] = {"search": _guarded(_search), "chunks": _guarded(_chunks), "states": _guarded(_states)}
 
 
 def method_named(name: str) -> Method:

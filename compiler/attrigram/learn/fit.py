@@ -13,6 +13,7 @@ from attrigram.emit.module import ModelCode
 from attrigram.files import UserError, source_of
 from attrigram.learn.conditional import free_powers, refine
 from attrigram.learn.front_ends import choose_front_ends
+from attrigram.learn.guards.writing import with_renewed_guards
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.points import Array
 from attrigram.learn.problem import Problem
@@ -56,7 +57,8 @@ def fit_text(
         written: dict[str, Any] = {k: v for grammar in reversed(problem.grammars) for k, v in grammar.options.items()}
         options = Options(**written | {name: value for name, value in asked.items() if value is not None}, refit=refit)
         fitted = _fit(problem, sources, options, progress)
-    return replace(fitted, notes=notes + fitted.notes)
+    text = with_renewed_guards(fitted.text, records) if refit else fitted.text
+    return replace(fitted, text=text, notes=notes + fitted.notes)
 
 
 def _check(smoothing: Any, objective: Any, iterations: Any, starts: Any) -> None:

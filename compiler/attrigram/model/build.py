@@ -15,16 +15,17 @@ from attrigram.model.declarations import (
 )
 from attrigram.model.dependencies import order_equations
 from attrigram.model.expansion import SHARED_STATEMENTS, Expansion
-from attrigram.model.expressions import INTEGER, NUMBER, Expr, ref
+from attrigram.model.expressions import Expr
 from attrigram.model.families import Families
 from attrigram.model.fitting import read_options, stale_baseline
-from attrigram.model.grammar import ROOT, Class, Grammar, Model
+from attrigram.model.grammar import Class, Grammar, Model
 from attrigram.model.inputs import check_input, declare_input, share_inputs
 from attrigram.model.measures import declare_measures
 from attrigram.model.python_blocks import declare_python
+from attrigram.model.rejections import declare_rejections
 from attrigram.model.rules import RuleReader
 from attrigram.model.scope import Scope
-from attrigram.model.semantics import check_semantics, read_attribute
+from attrigram.model.semantics import check_semantics
 from attrigram.model.statistics import StatisticsReader, overlay
 from attrigram.syntax.reader import parse
 from attrigram.syntax.tree import Syntax
@@ -125,9 +126,7 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, r
                     "syntax", "this is neither `all` nor `best K`", statement.span, "write `derivations best 5`"
                 )
             grammar.best = typecheck.whole(statement[1], scope, "K", 1, MAX_BEST) if statement.parts[1:] else None
-    for statement in statements["reject"]:
-        with report:
-            grammar.rejections[statement[0].one_line] = _rejection(grammar, statement[0], scope)
+    declare_rejections(grammar, statements["reject"], scope, report)
     with report:
         grammar.options = read_options(statements["fit"], scope)
     grammar.unfitted = _unfitted(grammar, statements["reject"])
@@ -139,7 +138,7 @@ def _unfitted(grammar: Grammar, rejections: list[Syntax]) -> tuple[str, Span] | 
             return "this number is still free", node.span
     for class_ in grammar.classes if grammar.reads_surprise else ():
         if not class_.statistics.baseline:
-            names = [node for statement in rejections for node in statement.walk() if node.text == "surprise"]
+            names = [node for statement in rejections for node in statement.walk() if node.span.text == "surprise"]
             return f"`surprise` needs the scores of the training patterns of class {class_.name}", names[0].span
         if place := stale_baseline(class_.statistics):
             return f"the numbers of class {class_.name} have changed since `surprise` got its scores", place
@@ -191,23 +190,6 @@ def _overlay_classes(grammar: Grammar, named: list[Syntax], reader: StatisticsRe
         grammar.classes.append(Class(block[0].text, block[0].span, overlay(grammar.general, own, reader.report)))
     if not named:
         grammar.classes.append(Class(grammar.name, grammar.span, replace(grammar.general)))
-
-
-def _rejection(grammar: Grammar, node: Syntax, scope: Scope) -> Expr:
-    """The winner's own figures are keyed like `posterior()`, so that an attribute may have the same name."""
-    figures = {
-        name: ref(f"{name}()", NUMBER, name != "distance")
-        for name in ("posterior", "log_likelihood", "distance", "surprise")
-    }
-    figures |= {name: ref(f"{name}()", INTEGER, True) for name in ("edits", "tokens")}
-    attributes = {name: read_attribute(attribute) for name, attribute in grammar.start.attributes.items()}
-    expr = typecheck.condition(node, replace(scope, names=figures | scope.names | attributes))
-    for class_ in grammar.classes if "distance()" in expr.reads else ():
-        families = [[c.family for c in d.components] for d in class_.statistics.densities if d.site.owner == ROOT]
-        if not families or any(found != ["normal"] for found in families):
-            message = f"`distance` needs plain normal densities on the root, which class {class_.name} does not have"
-            raise Fault("no-distance", message, node.span, "test `log_likelihood` instead")
-    return expr
 
 
 def _check_classes(model: Model, report: Report, to_fit: bool) -> None:

@@ -223,6 +223,11 @@ class Grammar:
     general: Statistics = field(default_factory=Statistics)
     classes: list[Class] = field(default_factory=list)
     rejections: dict[str, Expr] = field(default_factory=dict)
+    """The conditions of the `reject` rules, each by its name or else its text."""
+    named_conditions: dict[str, str] = field(default_factory=dict)
+    """The text of those that have a name."""
+    rejection_summaries: dict[str, Expr] = field(default_factory=dict)
+    """What they ask of all the tokens, by its text."""
     cyclic: bool = False
     spelling: str = ""
     """`loose`, `exact`, or empty where the grammar does not say."""

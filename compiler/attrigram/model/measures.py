@@ -52,9 +52,10 @@ def _measure(grammar: Grammar, node: Syntax, scope: "_MeasureScope") -> Attribut
 
 
 @dataclass
-class _MeasureScope(Scope):
+class SummaryScope(Scope):
+    """For an expression that reads the tokens' attributes through summaries."""
+
     columns: dict[str, Attribute] = field(default_factory=dict)
-    parts: dict[str, Expr] = field(default_factory=dict)
 
     def name(self, node: Syntax) -> Expr:
         if node.text in self.columns and node.text not in self.names:
@@ -62,32 +63,10 @@ class _MeasureScope(Scope):
             raise Fault("wrong-type", f"`{node.text}` has a value for each token", node.span, fix)
         return super().name(node)
 
-    def from_input(self, key: str, node: Syntax) -> Expr:
-        raise Fault("bad-input", f"a measure cannot read `{node.text}`", node.span, _IN_A_RULE)
-
-    def over_tokens(self, call: Syntax) -> Expr | None:
-        name, arguments = call[0].text, call.parts[1:]
-        reads_tokens = bool(arguments) and arguments[0].kind == "name" and arguments[0].text in self.columns
-        if name in SUMMARIES and (reads_tokens or name not in FOLDS):
-            return self._part(call, self._summary(call))
-        if name == "dot":
-            return self._part(call, self._dot(call))
-        if name in self.functions:
-            raise Fault("bad-call", "a measure cannot call the grammar's Python", call[0].span, _IN_A_RULE)
-        return None
-
-    def _part(self, node: Syntax, expr: Expr) -> Expr:
-        """Something that is worked out by itself, once, however often it is written."""
-        if expr.op == "given" and expr.value in self.parts:
-            return expr
-        key = f"({node.one_line})"
-        self.parts.setdefault(key, expr)
-        return Expr("given", expr.type, value=key, defined=expr.defined)
-
-    def _summary(self, call: Syntax) -> Expr:
+    def summary(self, call: Syntax) -> Expr:
         name, kind = call[0].text, SUMMARIES[call[0].text]
         arguments = named_arguments(call, kind.parameters)
-        values = {key: self._argument(key, kind.parameters[key], node) for key, node in arguments.items()}
+        values = {key: self.argument(key, kind.parameters[key], node) for key, node in arguments.items()}
         if kind.needs:
             values = {"names": self._needed(call[0], kind.needs)} | values
         defaults = {key: parameter.default for key, parameter in kind.parameters.items()}
@@ -111,7 +90,7 @@ class _MeasureScope(Scope):
         fix = f"declare a terminal such as `terminal point({spelled}) = any`"
         raise Fault("undefined-name", f"`{function.text}` reads the tokens' `{spelled}`", function.span, fix)
 
-    def _argument(self, name: str, parameter: Parameter, node: Syntax) -> Any:
+    def argument(self, name: str, parameter: Parameter, node: Syntax) -> Any:
         if node.kind == "free":
             raise Fault("bad-free", "`fit` does not choose the numbers of a measure", node.span, "write its value")
         if parameter.kind in ("attribute", "length"):
@@ -134,6 +113,33 @@ class _MeasureScope(Scope):
         if type_ != TEXT and (type_.kind != "list" or type_.element != TEXT):
             raise typecheck.wrong_type(node, type_, "a symbol or a list of symbols", 'write `"a"`, or `["a", "b"]`')
         return [value] if type_ == TEXT else list(value)
+
+
+@dataclass
+class _MeasureScope(SummaryScope):
+    parts: dict[str, Expr] = field(default_factory=dict)
+
+    def from_input(self, key: str, node: Syntax) -> Expr:
+        raise Fault("bad-input", f"a measure cannot read `{node.text}`", node.span, _IN_A_RULE)
+
+    def over_tokens(self, call: Syntax) -> Expr | None:
+        name, arguments = call[0].text, call.parts[1:]
+        reads_tokens = bool(arguments) and arguments[0].kind == "name" and arguments[0].text in self.columns
+        if name in SUMMARIES and (reads_tokens or name not in FOLDS):
+            return self._part(call, self.summary(call))
+        if name == "dot":
+            return self._part(call, self._dot(call))
+        if name in self.functions:
+            raise Fault("bad-call", "a measure cannot call the grammar's Python", call[0].span, _IN_A_RULE)
+        return None
+
+    def _part(self, node: Syntax, expr: Expr) -> Expr:
+        """Something that is worked out by itself, once, however often it is written."""
+        if expr.op == "given" and expr.value in self.parts:
+            return expr
+        key = f"({node.one_line})"
+        self.parts.setdefault(key, expr)
+        return Expr("given", expr.type, value=key, defined=expr.defined)
 
     def _dot(self, call: Syntax) -> Expr:
         if len(call.parts) < 3:

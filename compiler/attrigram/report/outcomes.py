@@ -13,7 +13,7 @@ from attrigram.data.blocks import Block, blocks_of
 from attrigram.data.records import BLANK
 from attrigram.data.records import field_of as field_of
 from attrigram.data.spellings import class_finder
-from attrigram.modules import LoadedModel
+from attrigram.modules import LoadedModel, LoadedResult
 from attrigram.scale.scoring import Scorer
 
 if TYPE_CHECKING:
@@ -77,12 +77,19 @@ def _of_block(scorer: Scorer, block: Block, keep_attributes: bool) -> list[Outco
     for i, result in results.items():
         ids[i], truths[i] = result.id, field_of(block.line(i), "label")
         labels[i], statuses[i] = result.label, result.status
-        messages[i] = "" if result.status in ("accepted", "no_parse") else str(result.message)
+        messages[i] = _cause(result)
     truths = list(map(class_finder(model.classes), truths))
     found = list(map(Outcome, ids, truths, labels, statuses, messages, *_certainty(model, scores, truths)))
     if keep_attributes and model.attributes:
         _add_attributes(found, model.attributes, scored, results)
     return found
+
+
+def _cause(result: LoadedResult) -> str:
+    """A named rule's message has the pattern's own values, which would make each pattern a cause of its own."""
+    if result.status == "rejected":
+        return result.rejections[0].name or result.rejections[0].message
+    return "" if result.status in ("accepted", "no_parse") else str(result.message)
 
 
 def _add_attributes(found: list[Outcome], names: list[str], scored: "Scored | None", results: dict[int, Any]) -> None:

@@ -66,6 +66,9 @@ from .measures.folds import tally_of as tally_of
 from .measures.shapes import chords_of as chords_of
 from .measures.shapes import directions_of as directions_of
 from .measures.shapes import outline_of as outline_of
+from .measures.token_summaries import TokenCount as TokenCount
+from .measures.token_summaries import TokenFold as TokenFold
+from .measures.token_summaries import UnknownCount as UnknownCount
 from .measures.waves import profile_of as profile_of
 from .measures.waves import spectrum_of as spectrum_of
 from .measures.waves import texture_of as texture_of

@@ -12,17 +12,9 @@ from attrigram.report.explain.accounts import Account, account_of
 from attrigram.report.explain.comparison import Row, compare
 from attrigram.report.explain.failures import Failure, failure_of
 from attrigram.report.loaded import Member, members, pattern_of
-from attrigram_templates.runtime.core.rejections import Figures
+from attrigram_templates.runtime.core.rejections import Verdict, verdicts_of
 from attrigram_templates.runtime.core.results import FAILURES
-from attrigram_templates.runtime.core.values import Refusal, attempt, is_defined, reported
-
-
-@dataclass
-class Condition:
-    text: str
-    holds: bool | None
-    """None if it is undefined, which also rejects."""
-    values: dict[str, Any]
+from attrigram_templates.runtime.core.values import Refusal, reported
 
 
 @dataclass
@@ -34,7 +26,7 @@ class Explanation:
     accounts: list[Account] = field(default_factory=list)
     """The winner's and its rival's. Without a winner, those of classes that a factor rules out."""
     failures: list[Failure] = field(default_factory=list)
-    conditions: list[Condition] = field(default_factory=list)
+    conditions: list[Verdict] = field(default_factory=list)
 
     @property
     def truth(self) -> str | None:
@@ -72,7 +64,7 @@ class Explanation:
             "scores": list(map(reported, self.total.logs)),
             "factors": list(map(_row_dict, self.rows)),
             "by_token": self.by_token,
-            "conditions": list(map(vars, self.conditions)),
+            "conditions": list(map(_verdict_dict, self.conditions)),
             "failures": [
                 {"grammar": f.member.grammar_name, "start": f.start, "read": f.read, "message": f.message}
                 for f in self.failures
@@ -83,6 +75,12 @@ class Explanation:
 
 def _steps(front: Any) -> Any:
     return front and (front.source, front.stages)
+
+
+def _verdict_dict(verdict: Verdict) -> dict[str, object]:
+    found: dict[str, object] = {"name": verdict.name} if verdict.name else {}
+    found |= {"text": verdict.text, "holds": verdict.holds, "values": verdict.values}
+    return found | {"unknown": verdict.unknown} if verdict.unknown else found
 
 
 def _row_dict(row: Row) -> dict[str, Any]:
@@ -106,8 +104,8 @@ def explain(model: LoadedModel, place: str, id_: str, record: Any, against: str 
     if not found.has_winner:
         del found.accounts[2:]
         found.failures.sort(key=lambda failure: -(failure.read or 0))
-    if found.has_winner and getattr(classes[0].grammar, "rejections", None):
-        found.conditions = [_condition(result, *each) for each in classes[0].grammar.rejections.items()]
+    if found.has_winner:
+        found.conditions = list(verdicts_of(result))
     return found
 
 
@@ -137,19 +135,3 @@ def _add(found: Explanation, member: Member) -> None:
         found.accounts.append(account_of(member, pattern, log_likelihood, visits))
     except Refusal as refusal:
         found.failures.append(failure_of(member, pattern, refusal))
-
-
-class _Noted(dict[str, Any]):
-    """Keeps the figures that a condition asks for."""
-
-    def __init__(self, figures: Any) -> None:
-        self.figures = figures
-
-    def __missing__(self, key: str) -> Any:
-        return self.setdefault(key, self.figures[key])
-
-
-def _condition(result: LoadedResult, text: str, test: Any) -> Condition:
-    holds = attempt(test, read := _Noted(Figures(result)))
-    values = {key.removesuffix("()").removeprefix("given "): reported(value) for key, value in read.items()}
-    return Condition(text, bool(holds) if is_defined(holds) else None, values)

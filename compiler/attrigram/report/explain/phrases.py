@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from attrigram.data.results import shown
+from attrigram.diagnostics import listing
 from attrigram.report.explain.accounts import Account
-from attrigram.report.explain.explanation import Condition, Explanation
+from attrigram.report.explain.explanation import Explanation
 from attrigram.report.explain.failures import Failure
 from attrigram.report.explain.outline import brief
+from attrigram_templates.runtime.core.rejections import Verdict
 
 _CLASSES_RANKED = 5
 _EDITS_LISTED = 12
@@ -51,10 +53,13 @@ def remarks(found: Explanation) -> list[str]:
     return list(map(shown, lines))
 
 
-def _condition(condition: Condition) -> str:
+def _condition(condition: Verdict) -> str:
     verdict = {True: "holds", False: "does not hold", None: "is undefined, which rejects"}[condition.holds]
     values = ", ".join(f"{name} = {shown(value)}" for name, value in condition.values.items())
-    return f"`reject when {condition.text}` {verdict}" + f": {values}" * bool(values)
+    if condition.unknown:
+        values += f"; unknown are {listing(map(brief, condition.unknown), most=_CONTEXT)}"
+    name = f'"{condition.name}" ' if condition.name else ""
+    return f"`reject {name}when {condition.text}` {verdict}" + f": {values}" * bool(values)
 
 
 def _reach(failure: Failure) -> str:

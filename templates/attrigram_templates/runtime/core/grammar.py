@@ -18,6 +18,7 @@ from .values import LOG_ZERO, Equation, Kind, Pattern, Symbol, Value, Values, at
 if TYPE_CHECKING:
     from ..front.pipeline import Front
     from ..measures.equations import Measures
+    from ..measures.token_summaries import TokenSummary
 
 Statistics = dict[str, Any]  # of one class: `prior`, `rule R`, `repeat R`, `errors`, and each site's mixture
 Classes = dict[str, Statistics]
@@ -86,6 +87,8 @@ class Grammar:
         front: Front | None = None,
         measured: Measures | None = None,
         rejections: Mapping[str, Equation] = {},
+        named_conditions: Mapping[str, str] = {},
+        rejection_summaries: Mapping[str, TokenSummary] = {},
         spellings: Mapping[str, str] = {},
         column_forms: Callable[[], Mapping[tuple[str, str], Equation | None]] = dict,
         decide: DecisionRule = "bayes",
@@ -109,7 +112,10 @@ class Grammar:
         self.givens = givens
         self.front = front
         self.measured = measured
-        self.rejections = rejections
+        self.rejections = rejections  # the condition of each rule, by its name or else its text
+        self.named_conditions = named_conditions
+        self.rejection_summaries = rejection_summaries
+        self.sums_up_tokens = bool(measured) or any(summary.name for summary in rejection_summaries.values())
         self.spellings = {name: each.matched[0] for name, each in self.terminals.items() if name[0] == "'"}
         self.spellings.update(spellings)
         self.column_forms = cache(column_forms)
@@ -127,7 +133,7 @@ class Grammar:
         if HAS_ERRORS and self.has_errors:
             self.allows_edits = bool(self.channels.allowed)
         kinds = {*columns.values(), *(kind for kind, _ in givens.values())}
-        self.has_plain_records = kinds <= {"number"} and not (measured or calls_python)
+        self.has_plain_records = kinds <= {"number"} and not (self.sums_up_tokens or calls_python)
         self._index_rules(rules)
         self._index_terminals()
         self._bind_statistics()
@@ -164,7 +170,7 @@ class Grammar:
         self.read: dict[str, set[SymbolKey]] = {}
         self.required: dict[str, set[SymbolKey]] = {}
         matching: list[tuple[SymbolKey, list[str]]] = [*self.matching.items(), (ANY_OTHER, self.others)]
-        reads_all = bool(self.measured) or self.allows_edits
+        reads_all = self.sums_up_tokens or self.allows_edits
         for column in self.columns:
             having = {name for name, each in self.terminals.items() if column in each.defaults}
             needy = {name for name in having if self.terminals[name].defaults[column] is None}

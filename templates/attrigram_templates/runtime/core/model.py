@@ -205,6 +205,10 @@ class Model(Generic[AttributesT]):
         """The names that a result's `attributes` may have."""
         return list(dict.fromkeys(name for grammar in self.grammars for name in grammar.attributes))
 
+    @property
+    def can_reject(self) -> bool:
+        return any(grammar.rejections for grammar in self.grammars)
+
     def engine_of(self, class_index: int) -> Engine:
         return self.engines[self.homes[class_index][0]]
 

@@ -13,6 +13,7 @@ from ..batch.table import Table, tabulate
 from ..core.grammar import Grammar
 from ..core.values import Array, Equation, Pattern, Refusal, attempt
 from ..numerics.arrays import np
+from .folds import KeepingTable
 
 
 class Measured(dict[str, Array]):
@@ -21,12 +22,6 @@ class Measured(dict[str, Array]):
 
 class _OnColumns(partial[Array]):
     """An equation that takes columns even for one pattern. The others are faster in plain Python."""
-
-
-class _Alone(Table):
-    """A table of one pattern, which keeps what its summaries have in common."""
-
-    found: dict[Any, Any]
 
 
 class Measures(dict[str, Equation]):
@@ -50,8 +45,7 @@ class Measures(dict[str, Equation]):
             return {name: record[name].tolist() if hasattr(record[name], "tolist") else record[name] for name in names}
         bare = copy(grammar)
         bare.givens = {name: given for name, given in grammar.givens.items() if name not in self}
-        table = _Alone(*tabulate(bare, [pattern]))
-        table.found = {}
+        table = KeepingTable(*tabulate(bare, [pattern]))
         columns = {"tokens()": table, **given_columns(bare, table, slice(None))}
         values = {key: columns[key].T.tolist()[0] for key in list(columns)[1:]}
         with np.errstate(all="ignore"):

@@ -52,9 +52,7 @@ def numbers_the_records(name: str, records: Sequence[Mapping[str, object]], labe
     texts = [start for start in starts if isinstance(start, str)]
     if len(texts) > len(starts) / 2:
         return _is_serial_text(name, texts)
-    rows = [
-        row for row, start in enumerate(starts) if isinstance(start, int | float | np.number) and abs(start) < 1e300
-    ]
+    rows = [row for row, start in enumerate(starts) if _is_number(start)]
     values = np.array([starts[row] for row in rows], float)
     if len(values) < _FEWEST or not np.ptp(values):
         return False
@@ -67,6 +65,11 @@ def numbers_the_records(name: str, records: Sequence[Mapping[str, object]], labe
         or _is_clock(values, is_ordered)
         or _is_arrival_time(name, values, classes)
     )
+
+
+def _is_number(value: object) -> bool:
+    value = value.item() if isinstance(value, np.generic) else value
+    return isinstance(value, int | float) and abs(value) < 1e300
 
 
 def _start(value: object) -> object:

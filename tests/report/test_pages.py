@@ -75,7 +75,7 @@ def test_the_parts_are_drawn_on_the_input(name, tag, text, tmp_path):
     panel = Page(
         write(
             tmp_path / "b.html",
-            "".join(re.findall(r'<svg[^>]*width="342".*?</svg>', Page(tmp_path / "a.html").source, re.S)),
+            "".join(re.findall(r'<svg[^>]*width="(?:342|1042)".*?</svg>', Page(tmp_path / "a.html").source, re.S)),
         )
     )
     assert tag in panel.tags and text in panel.texts

@@ -1,7 +1,9 @@
 """Scans of random grammars, against trying every span. ATTRIGRAM_SEEDS runs more of them."""
 
+import json
 import math
 import random
+import re
 from itertools import combinations
 
 import numpy as np
@@ -29,6 +31,25 @@ def sequence(case):
     return cut(case.grammar, records[0] | joined, 0, TOKENS)
 
 
+def with_symbol_densities(grammar, record):
+    """The module in which each terminal takes its symbols as the background does, or None if that cannot be written."""
+    text = str(grammar)
+    if (
+        grammar.decide != "bayes"
+        or "symbols" not in record
+        or re.search(r"symbol.*~.*(when|power)|derivations best", text)
+    ):
+        return None
+    lines = []
+    for terminal in grammar.terminals:
+        if not re.search(rf"\b{re.escape(terminal.name)}\..*symbol.*~", text) and not terminal.name.startswith('"'):
+            table = json.dumps(dict.fromkeys(terminal.symbols, 1 / max(len(terminal.symbols), 1)))
+            lines.append(
+                f"{terminal.name}.symbol ~ categorical({table}, other={1 if terminal.pattern == 'else' else 0.02})"
+            )
+    return attrigram.loads("\n".join([text, "shared {", *lines, "}"]))
+
+
 def best_total(gains, size):
     totals = [0.0]
     for end in range(1, size + 1):
@@ -43,45 +64,47 @@ def test_a_scan_finds_the_best_spans_and_agrees_with_recognize(profile, seed):
     grammar, record, models = case.grammar, sequence(case), Reference(case.grammar).models
     module, size = attrigram.loads(str(grammar)), len(tokens_of(grammar, record))
     with noting(f"{grammar}\n{record}"):
-        # With these laws the background gives every token 1/50, and nothing else.
+        # With these laws the background gives every token one share, and nothing else.
         estimated = module.scan(record, longest=1).background
         background = {part: dict.fromkeys(estimated[part], 0) for part in ("tokens", "flat")}
         background["tokens"] = {
             n: {"<other>": 1} if "<other>" in str(estimated["tokens"][n]) else 0 for n in estimated["tokens"]
         }
-        background["symbols"] = {"<other>": 0.02}
+        spelled_out = with_symbol_densities(grammar, record)
+        share = 0.02 if spelled_out else 1
+        background["symbols"] = {"<other>": share}
+        threshold = 0.5 if spelled_out else -12
         priors = np.array([model.prior if grammar.decide == "bayes" else 1 for model in models], float)
         results = {
             (a, b): module.recognize(**cut(grammar, record, a, b))
             for a in range(size)
             for b in range(a + 1, min(a + LONGEST, size) + 1)
         }
+        likelihoods = {
+            span: (spelled_out or module).recognize(**cut(grammar, record, *span)).log_likelihood for span in results
+        }
         scores = {
             (a, b): max(
-                [
-                    log + math.log(p / priors.sum())
-                    for p, log in zip(priors, r.log_likelihood.values())
-                    if p and log is not None
-                ],
+                [log + math.log(p / priors.sum()) for p, log in zip(priors, logs.values()) if p and log is not None],
                 default=-math.inf,
             )
-            + (b - a) * math.log(50)
-            for (a, b), r in results.items()
+            - (b - a) * math.log(share)
+            for (a, b), logs in likelihoods.items()
         }
         language = module.MODEL.languages[0]
         is_summed = language.is_local and any(r.derivations > 1 for r in results.values())
         for is_local in {language.is_local, False}:
             language.is_local = is_local  # so that both ways to propose spans are tried
-            found = module.scan(record, background=background, longest=LONGEST, threshold=0.5)
+            found = module.scan(record, background=background, longest=LONGEST, threshold=threshold)
             assert (np.diff(found.spans.ravel()) >= 0).all()
             for each in found:
-                assert each.score == pytest.approx(scores[each.span]) and each.score > 0.5
+                assert each.score == pytest.approx(scores[each.span]) and each.score > threshold
                 assert (each.label, each.status) == (results[each.span].label, results[each.span].status)
                 assert each.posterior == pytest.approx(results[each.span].posterior)
                 assert each.attributes == results[each.span].attributes
             if not (is_summed and language.is_local):
-                gains = {span: score - 0.5 for span, score in scores.items()}
-                assert (found.scores - 0.5).sum() == pytest.approx(best_total(gains, size))
+                gains = {span: score - threshold for span, score in scores.items()}
+                assert (found.scores - threshold).sum() == pytest.approx(best_total(gains, size))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

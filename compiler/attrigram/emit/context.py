@@ -113,7 +113,7 @@ class Context:
 
     def _definition(self, opening: str, constant: Constant) -> list[str]:
         if constant.expr.op == "numbers" and packing.count(constant.value) > packing.MANY:
-            return packing.string(f"{opening}_unpacked(", packing.packed(constant.value), ")")
+            return packing.string(f"{opening}runtime.unpacked(", packing.packed(constant.value), ")")
         return [opening + self.constant(constant)]
 
 

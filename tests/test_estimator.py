@@ -216,3 +216,9 @@ def test_an_index_is_no_feature():
 @pytest.mark.parametrize("seed", [np.int64(3), np.random.RandomState(0), np.random.default_rng(0)])
 def test_numpy_seeds(seed):
     assert GrammarClassifier(budget=1, random_state=seed).fit(["ab", "ba"] * 6, [0, 1] * 6).score(["ba"], [1]) == 1
+
+
+def test_what_an_inferred_grammar_rejects_gets_no_confident_answer():
+    model = GrammarClassifier(budget=1).fit(["abab", "abb", "cdcd", "cdd"] * 10, [0, 0, 1, 1] * 10)
+    with pytest.warns(NoParseWarning, match=r"1 of 2 patterns.*X\[1\]"):
+        assert model.predict_proba(["abab", "xyzxyzxyza"])[1] == pytest.approx([0.5, 0.5])

@@ -184,3 +184,17 @@ def test_a_new_value_seldom_passes_the_bounds(draw, count):
     new, seen = values(5000), values((100, count))
     passed = [((new < bounds.ratio_below(each, 2)) | (new > bounds.ratio_above(each, 2))).mean() for each in seen]
     assert np.mean(passed) < (0.004 if count == 10 else 0.002)
+
+
+def test_ids_are_known_in_any_spelling(tmp_path):
+    def member(chance, label):
+        return {"symbols": "ab", "plan": "gold" if label == "x" else "7", "till": [chance.choice(["bar", "shop"])] * 2}
+
+    text = "grammar g\nspelling loose\ngiven plan: id\nterminal t(till: id) = any\nrule S -> t*\n"
+    text += "class x { plan ~ categorical({'gold': 0.8, '7': 0.1}, other=0.1) }\n"
+    text += "class y { plan ~ categorical({'gold': 0.1, '7': 0.8}, other=0.1) }\n"
+    grammar = write(tmp_path / "g.asg", with_guards(text, examples(member)))
+    shouted = [each | {"plan": each["plan"].upper()} for each in examples(member)]
+    records = [{"symbols": "ab", "plan": plan, "till": ["Bar", "SHOP"]} for plan in ("Gold", 7, "7.0", "tin")]
+    for text in grammar.read_text(), attrigram.fit(grammar, shouted, refit=True).text:
+        assert reasons(text, *records) == ["accepted"] * 3 + ["unknown plan"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from attrigram.diagnostics import Fault, Report, Span, listing, suggest
 from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
-from attrigram.model.expressions import INTEGER, NUMBER, Expr, ref
+from attrigram.model.expressions import INTEGER, NUMBER, Expr, const, ref
 from attrigram.model.grammar import ROOT, Grammar
 from attrigram.model.inputs import named_arguments
 from attrigram.model.measures import SummaryScope
@@ -79,7 +79,7 @@ class _RejectionScope(SummaryScope):
         else:
             return None
         self.summaries[call.one_line] = summary
-        return ref(call.one_line, summary.type, summary.defined)
+        return replace(ref(call.one_line, summary.type, summary.defined), args=summary.args)
 
     def _folds_tokens(self, call: Syntax) -> bool:
         """`max(v, 3)` is no summary, and nor is `max(v)` of the root's own vector `v`."""
@@ -116,7 +116,9 @@ class _RejectionScope(SummaryScope):
         known = typecheck.constant(arguments["known"], self)
         if known.expr.type.kind != "list" or not all(isinstance(each, int | str) for each in known.value):
             raise typecheck.wrong_type(arguments["known"], known.expr.type, "a list of ids", 'write `["a", "b"]`')
-        return Expr("summary", INTEGER, value={"known": list(known.value), "name": name}, text="unknown", defined=True)
+        # As operands, the ids count among those that the grammar names, which a record may spell in another way.
+        listed = tuple(map(const, known.value))
+        return Expr("summary", INTEGER, listed, {"known": list(known.value), "name": name}, "unknown", defined=True)
 
     def _column(self, node: Syntax, names: list[str], kind: str) -> str:
         if node.kind != "name" or node.text not in names:

@@ -35,6 +35,8 @@ class Sample:
         self.symbols = scored_symbols(replace(grammar, rejection_summaries={}))
         """Those that the grammar names, apart from its guards."""
         reader = model_of_grammar(self._probe(), engine="trellis").grammars[0]
+        if "id" in reader.inputs.values():
+            reader.id_spellings = model_of_grammar(grammar.span.source.text, engine="forest").grammars[0].id_spellings
         patterns = []
         lone = []
         for record, is_lone in _spread(records, _MOST_RECORDS[self.source]):

@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 import uuid
 from decimal import Decimal
 
@@ -15,6 +17,7 @@ import attrigram
 from attrigram.data.fields import fields_of
 from attrigram.data.json_lines import json_lines
 from attrigram.data.samples import sample_records
+from attrigram.diagnostics import Source
 from attrigram.files import UserError
 from tests.terminal import run, write
 
@@ -189,7 +192,7 @@ def test_parquet_types(tmp_path, columns, ids):
 def test_a_series_may_be_wrapped_and_padded(grammar):
     flat = np.array([[1, 2, 3], [4, 5, np.nan]])
     for X in flat, flat[:, None], flat[:, :, None], pd.DataFrame(flat):
-        records = sample_records(X, fields_of(grammar and attrigram.loads(grammar)), None)
+        records = sample_records(X, fields_of(grammar and [Source("g.asg", grammar)]), None)
         assert [list(record["signal"]) for record in records] == [[1, 2, 3], [4, 5]]
 
 
@@ -234,3 +237,34 @@ def test_forty_groups_may_be_nested():
 def test_a_file_that_is_no_grammar_gets_one_message(tmp_path, command):
     ran = run(command, write(tmp_path / "model.hmm", "".join(f"{k} 2.5 3.1\n" for k in range(750))))
     assert ran.status == 1 and ran.err.count("error[") == 1 and " is not an " in ran.err
+
+
+@pytest.mark.parametrize("signal", [[4, 5, None], np.array([4, 5, np.nan]), [[4, 5]], [[4], [5], [None]]])
+def test_a_module_takes_a_wrapped_or_padded_signal(signal):
+    [result] = attrigram.loads(SIGNAL).recognize_batch([{"signal": signal}])
+    assert result.to_dict()["attributes"] == {"n": 2, "a": 4}
+
+
+def test_strokes_may_have_their_axes_in_rows():
+    module = attrigram.loads(
+        "grammar g\ninput strokes()\ngiven aspect\nterminal p = any\nrule S(a) -> p+ { a = aspect }"
+    )
+    strokes = [np.array([[0, 0, 0], [10, 40, 1], [20, 0, 2]]), np.array([[5, 5, 3], [80, 9, 4]])]
+    for given in strokes, [each.T for each in strokes], [each.T[:2].tolist() for each in strokes]:
+        assert module.recognize(strokes=given).to_dict()["attributes"] == {"a": 2}
+    with pytest.raises(ValueError, match="layout of `strokes` is unclear"):
+        module.recognize(strokes=[[[0, 10, 20], [0, 40, 0]]])
+
+
+def test_a_module_takes_ids_from_a_pandas_index():
+    frame = pd.DataFrame({"symbols": "tap", "force": [[1.0], [7.0]]}, index=pd.RangeIndex(10, 30, 10, name="id"))
+    assert [result.id for result in attrigram.loads(KNOCK).recognize_batch(frame)] == ["10", "20"]
+
+
+def test_a_module_as_a_script_reads_lines_as_the_command_does(tmp_path):
+    attrigram.compile(write(tmp_path / "g.asg", KNOCK), output=tmp_path / "g.py")
+    command = [sys.executable, tmp_path / "g.py"]
+    ran = subprocess.run(command, input="\r".join(LINES).encode(), capture_output=True)
+    assert [json.loads(line)["attributes"]["peak"] for line in ran.stdout.splitlines()] == [1, 7]
+    ran = subprocess.run(command, input="\n".join(LINES).encode("utf-16"), capture_output=True)
+    assert not ran.stdout and b"not UTF-8" in ran.stderr

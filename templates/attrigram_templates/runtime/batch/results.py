@@ -139,6 +139,8 @@ def batch_of_rows(model: Model[AttributesT], rows: Any) -> Batch[AttributesT]:
     if hasattr(rows, "schema") and (hasattr(rows, "to_pylist") or hasattr(rows, "to_dicts")):
         return _batch_of_arrow(model, rows)
     if hasattr(rows, "notna"):  # pandas has NaN or NA for a cell without a list
+        named = [name for name in rows.index.names if name is not None and name not in rows]
+        rows = rows.reset_index(named) if named else rows
         rows = rows.astype(object).where(rows.notna(), None)
     if hasattr(rows, "to_pylist"):
         rows = rows.to_pylist()

@@ -44,6 +44,14 @@ def results_of_lines(
             yield result
 
 
+def _lines_of(file: Iterable[bytes], path: str) -> Iterator[bytes]:
+    """A carriage return ends a line too."""
+    for number, text in enumerate(file):
+        if number == 0 and b"\0" in text:
+            raise SystemExit(f"error: {path}: this is not UTF-8 text: save the file as JSON Lines in UTF-8")
+        yield from text.splitlines()
+
+
 def main(model: Model[AttributesT]) -> int:
     """The exit status is 1 if some record could not be scored."""
     program, *paths = sys.argv
@@ -57,7 +65,7 @@ def main(model: Model[AttributesT]) -> int:
     try:
         for path in paths or ["-"]:
             with open(sys.stdin.fileno() if path == "-" else path, "rb") as file:
-                for result in results_of_lines(model, path, file, done):
+                for result in results_of_lines(model, path, _lines_of(file, path), done):
                     print(json.dumps(result.to_dict()))
                     done += 1
                     has_failed |= result.status in FAILURES

@@ -135,7 +135,7 @@ BAD_STROKES = [
 ]
 BAD_SIGNALS = [
     ([1, math.nan, 2], "sample 2 of `signal` has NaN"),
-    ([1, 2, None], "sample 3 of `signal` has NaN or null"),
+    ([1, 2, None, 4], "sample 3 of `signal` has NaN or null"),
     ([math.inf], "too large"),
     ([10**400], "must be a list"),
     ([], "one or more"),

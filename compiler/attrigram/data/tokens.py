@@ -11,7 +11,9 @@ from attrigram.model.grammar import Step
 from attrigram.model.steps import runtime_class
 from attrigram_templates import runtime
 from attrigram_templates.runtime.core.values import Refusal
+from attrigram_templates.runtime.front.levels import Level
 from attrigram_templates.runtime.front.pipeline import Front
+from attrigram_templates.runtime.numerics.arrays import Floats
 
 _DIGITS = 7
 
@@ -29,26 +31,24 @@ class Reading:
     """What a front end makes of one record."""
 
     raw: Any
-    levels: list[Any]
+    levels: list[Level]
 
 
 class Unreadable(Exception):
     """Its arguments are a status and a message."""
 
 
-def front_of(steps: Sequence[Step]) -> Any:
-    def made(step: Step) -> Any:
-        return getattr(runtime, runtime_class(step.name))(**step.values)
-
-    return Front(made(steps[0]), tuple(map(made, steps[1:])), EVERYTHING)
+def front_of(steps: Sequence[Step]) -> Front:
+    source, *stages = (getattr(runtime, runtime_class(step.name))(**step.values) for step in steps)
+    return Front(source, tuple(stages), EVERYTHING)
 
 
-def read(front: Any, record: Any) -> Reading:
+def read(front: Front, record: Any) -> Reading:
     try:
         if isinstance(record, ValueError):
             raise record
         key = front.key(record | {"symbols": None}, ())
-        part, raw = front.source.read(key, record[key], front.wanted)
+        part, raw = front.source.read(str(key), record[key], front.wanted)
         return Reading(raw, front.levels([part]))
     except ValueError as error:
         raise Unreadable("invalid", str(error)) from None
@@ -56,9 +56,10 @@ def read(front: Any, record: Any) -> Reading:
         raise Unreadable(refusal.status, refusal.message) from None
 
 
-def token_record(front: Any, record: dict[str, Any], reading: Reading) -> dict[str, Any]:
+def token_record(front: Front, record: dict[str, Any], reading: Reading) -> dict[str, Any]:
     """The record with its last level in place of its raw input. A module gives it the same answer."""
-    level, raw_keys = reading.levels[-1], front.source.keys()
+    level = reading.levels[-1]
+    raw_keys = front.source.keys()
     made = {key: value for key, value in record.items() if key not in (*raw_keys, "symbols")}
     if level.names:
         made["symbols"] = [level.names[code] for code in level.codes]
@@ -67,7 +68,7 @@ def token_record(front: Any, record: dict[str, Any], reading: Reading) -> dict[s
     return made | {"token_points": [_rounded(points.tolist()) for points in points_by_token(level)]}
 
 
-def points_by_token(level: Any) -> list[Any]:
+def points_by_token(level: Level) -> list[Floats]:
     if level.members is None:
         return list(level.points[:, None])
     return np.split(level.points[level.members], level.bounds[1:-1])
@@ -77,9 +78,10 @@ def _rounded(value: Any) -> Any:
     return [_rounded(part) for part in value] if isinstance(value, list) else float(f"{value:.{_DIGITS}g}")
 
 
-def values_reaching(steps: Sequence[Step], index: int, records: Iterable[Any]) -> Any:
+def values_reaching(steps: Sequence[Step], index: int, records: Iterable[object]) -> Floats:
     """All values of the attribute that the stage `steps[index]` cuts into bands."""
-    front, found = front_of(steps[:index]), [np.zeros(0)]
+    front = front_of(steps[:index])
+    found = [np.zeros(0)]
     for record in records:
         try:
             found.append(read(front, record).levels[-1].columns[steps[index].values["of"]])
@@ -88,7 +90,7 @@ def values_reaching(steps: Sequence[Step], index: int, records: Iterable[Any]) -
     return np.concatenate(found)
 
 
-def with_cuts(steps: Sequence[Step], records: Sequence[Any]) -> list[Step]:
+def with_cuts(steps: Sequence[Step], records: Sequence[object]) -> list[Step]:
     """Places each cut that is a bare `?`, so that the bands between the known cuts hold equal shares of the data."""
     done = list(steps)
     for index, step in enumerate(done):
@@ -103,7 +105,7 @@ def with_cuts(steps: Sequence[Step], records: Sequence[Any]) -> list[Step]:
     return done
 
 
-def cut_between(values: Any, low: float, high: float, share: float) -> float:
+def cut_between(values: Floats, low: float, high: float, share: float) -> float:
     """A short number strictly between two others, below which lies about that share of the values between them."""
     if len(inside := values[(low < values) & (values < high)]):
         cut = float(np.quantile(inside, share))

@@ -24,7 +24,7 @@ class TokenSource(Protocol):
     def read(self, key: str, given: object, wanted: Container[str], /) -> tuple[object, object]:
         """One input, checked: as `level` takes it, and as `raw()` gives it."""
 
-    def level(self, parts: list[object], wanted: Container[str], /) -> Level:
+    def level(self, parts: Sequence[object], wanted: Container[str], /) -> Level:
         """The tokens of many inputs."""
 
 
@@ -33,7 +33,7 @@ class TokenStage(Protocol):
 
 
 class Front(NamedTuple):
-    """`wanted` has the attributes and givens that are read, and `points` and `raw` if they are. Others may be left out."""
+    """Only what is `wanted` need be made: the attributes and givens that are read, and `points` and `raw`."""
 
     source: TokenSource
     stages: tuple[TokenStage, ...]
@@ -55,7 +55,7 @@ class Front(NamedTuple):
             return None
         raise ValueError(f"`{'` or `'.join(keys)}` is missing")
 
-    def levels(self, parts: list[object]) -> list[Level]:
+    def levels(self, parts: Sequence[object]) -> list[Level]:
         levels = [self.source.level(parts, self.wanted)]
         for stage in self.stages:
             levels.append(stage.level(levels[-1], self.wanted))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, cast
+
 from ..batch.table import Table, tabulate
 from ..core.records import read_record
 from ..core.values import Pattern, Refusal
@@ -10,6 +12,9 @@ from ..front.tables import level_table
 from ..numerics.arrays import Integers, np
 from .background import Background
 from .search import Search
+
+if TYPE_CHECKING:
+    from ..front.signals import Signal
 
 _SAMPLED_WINDOWS = 200  # for the background
 _STRIDES_IN_A_WINDOW = 32
@@ -26,19 +31,23 @@ class SignalSearch(Search):
         assert self.grammar.front
         return self.grammar.front
 
+    @property
+    def signal(self) -> Signal:
+        return cast("Signal", self.front.source)
+
     def tokenise(self) -> tuple[Table, Integers]:
         front = self.front
-        self.samples = np.frombuffer(front.source.read("signal", self.record["signal"], ())[0])
+        self.samples = np.frombuffer(self.signal.read("signal", self.record["signal"], ())[0])
         self.givens = self.language.read({**self.record, "signal": self.samples[:1]})  # which checks the givens
         self.by_time = any(getattr(stage, "of", "") == "time" for stage in front.stages)
         self.is_local &= not any(name in front.wanted for name in ("time", "pos", "duration"))
-        depends_on_start = self.by_time or front.source.normalize != "none"
+        depends_on_start = self.by_time or self.signal.normalize != "none"
         self.slides = depends_on_start or not (front.stages or self.is_local) or bool(self.options.stride)
         if self.slides:
             return self.sample_windows(), self.places
         level = front.levels([self.samples])[-1]
         bounds = np.arange(level.offsets[1] + 1) if level.bounds is None else level.bounds
-        places = np.minimum(bounds * front.source.step, len(self.samples))
+        places = np.minimum(bounds * self.signal.step, len(self.samples))
         return level_table(self.grammar, level, [self.record], [0]), places
 
     def sample_windows(self) -> Table:
@@ -53,7 +62,7 @@ class SignalSearch(Search):
         windows = []
         for length in range(min(longest, size), (self.options.shortest or longest) - 1, -stride):
             windows.append(np.arange(0, size - length + 1, stride) + np.array([[0], [length]]))
-            self.spend(windows[-1], 5 if self.front.stages else length // self.front.source.step)
+            self.spend(windows[-1], 5 if self.front.stages else length // self.signal.step)
         self.windows: Integers = np.hstack([np.zeros((2, 0), int), *windows])
         some = self.windows[:, :: self.windows.shape[1] // _SAMPLED_WINDOWS + 1] if windows else np.array([[0], [size]])
         return self.cut(*some)[0]

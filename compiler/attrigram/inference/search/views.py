@@ -116,7 +116,8 @@ class View:
     def bearers(self, name: str) -> set[str]:
         """The symbols of the tokens that have an attribute."""
         column = self.table.columns[name].reshape(len(self.table.codes), -1)[:, 0]
-        return {self.table.vocabulary[code] for code in np.unique(self.table.codes[column == column])}
+        symbols = (self.table.vocabulary[code] for code in np.unique(self.table.codes[column == column]))
+        return {symbol for symbol in symbols if symbol is not None}
 
     def width(self, names: Iterable[str]) -> int:
         return sum(self.columns[name].size or 1 for name in names)

@@ -6,37 +6,41 @@ A column of another type raises one of `NOT_PLAIN`. A row that does not fit is *
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
-from typing import Any
+from types import ModuleType
 
+from ..core.grammar import Grammar
 from ..core.spellings import RecordKeys
-from ..core.values import Array
-from ..numerics.arrays import np
+from ..core.values import Kind, Symbol
+from ..numerics.arrays import Booleans, Column, Integers, np
+from .arrow_types import ArrowArray, ArrowTable, ArrowType
 from .table import Table, input_column, respelled_codes
 
 
-def _compute() -> Any:
+def _compute() -> ModuleType:
     """Whoever has an Arrow table has pyarrow, so it is not among a module's needs."""
     return import_module("pyarrow.compute")
 
 
-def with_known_columns(keys: RecordKeys, table: Any) -> Any:
+def with_known_columns(keys: RecordKeys, table: ArrowTable) -> ArrowTable:
     """Raises ValueError if two columns stand for one key."""
     titles = table.schema.names
     names = [keys.name_of(title) or title for title in titles]
     if len(set(names)) < len(names):
         raise ValueError
-    return table if names == titles else type(table).from_arrays(table.columns, names)
+    return table if names == titles else table.from_arrays(table.columns, names)
 
 
-def from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[Table, Array]:
+def from_arrow(grammar: Grammar, named: Sequence[str], given: ArrowTable) -> tuple[Table, Booleans]:
     """The table, and which rows are odd. `named` is SYMBOLS."""
 
-    def column(name: str) -> Any:
-        found: Any = given[name] if name in given.schema.names else None
+    def column(name: str) -> ArrowArray | None:
+        if name not in given.schema.names:
+            return None
+        found = given[name]
         found = found.combine_chunks() if hasattr(found, "combine_chunks") else found
-        return None if found is None or found.null_count == len(found) else found
+        return None if found.null_count == len(found) else found
 
     lists = {name: [column(name)] for name in grammar.columns}
     for name, size in grammar.columns.items():
@@ -44,10 +48,14 @@ def from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[Table, A
             lists[name] = [column(f"{name}{i + 1}") for i in range(size)]
             if size == 1 or column(name) is not None or any(part is None for part in lists[name]):
                 raise TypeError
-    if (symbols := column("symbols")) is None and len(getattr(grammar, "anything", ())) == len(grammar.terminals):
+    if (symbols := column("symbols")) is None and len(grammar.anything) == len(grammar.terminals):
         sizes = _arrow_sizes(next((parts[0] for parts in lists.values() if parts[0] is not None), None))
-        vocabulary, sizes, odd = list[Any]([*named, None]), np.maximum(sizes, 0), sizes < 0
+        vocabulary: list[Symbol] = [*named, None]
+        odd = sizes < 0
+        sizes = np.maximum(sizes, 0)
         codes = np.full(sizes.sum(), len(named), np.min_scalar_type(len(vocabulary)))
+    elif symbols is None:
+        raise TypeError
     else:
         vocabulary, codes, sizes, odd = _arrow_symbols(grammar, named, symbols)
     offsets, columns = np.concatenate([[0], np.cumsum(sizes)]), {}
@@ -60,29 +68,34 @@ def from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[Table, A
         if parts[1:]:
             odd |= np.any([_arrow_sizes(part) < 0 for part in parts], axis=0)
     givens = {}
-    for name, (kind, _) in getattr(grammar, "givens", {}).items():
+    for name, (kind, _) in grammar.givens.items():
         givens[name], wrong = _arrow_values(grammar, name, column(name), len(sizes), kind)
         odd |= wrong
     return Table(vocabulary, codes, offsets, columns, givens), odd
 
 
-def _arrow_sizes(lists: Any) -> Array:
+def _arrow_sizes(lists: ArrowArray | None) -> Integers:
     """-1 for null."""
-    return _compute().list_value_length(lists).fill_null(-1).to_numpy()
+    sizes: Integers = _compute().list_value_length(lists).fill_null(-1).to_numpy()
+    return sizes
 
 
-def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list[Any], Array, Array, Array]:
+def _arrow_symbols(
+    grammar: Grammar, named: Sequence[str], given: ArrowArray
+) -> tuple[list[Symbol], Integers, Integers, Booleans]:
     """The vocabulary, the codes, each pattern's length, and the odd rows."""
-    odd, compute = given.is_null().to_numpy(zero_copy_only=False), _compute()
+    odd = np.array(given.is_null().to_numpy(zero_copy_only=False), bool)
+    compute = _compute()
     given = given.dictionary_decode() if hasattr(given, "dictionary_decode") else given
-    if getattr(grammar, "has_long_symbols", False) and _is_arrow(given.type, "string"):
+    if grammar.has_long_symbols and _is_arrow(given.type, "string"):
         text = compute.utf8_trim_whitespace(given.cast("large_string"))
         given = compute.utf8_split_whitespace(compute.if_else(compute.equal(text, ""), None, text))
     if _is_arrow(given.type, "string"):
         texts = given.cast("large_string").fill_null("")  # a null's slot may hold bytes
-        found, indexes, sizes, is_split_oddly = _arrow_characters(texts)
+        characters, indexes, sizes, is_split_oddly = _arrow_characters(texts)
+        found: Sequence[Symbol] = characters
         odd |= is_split_oddly
-        may_recompose = list(map(grammar.symbol_spellings.may_recompose, found))
+        may_recompose = list(map(grammar.symbol_spellings.may_recompose, characters))
         if any(may_recompose):
             odd[np.repeat(np.arange(len(sizes)), sizes)[np.take(may_recompose, indexes)]] = True
     elif _is_arrow(given.type.value_type, "string", "int", "uint", "null"):
@@ -96,14 +109,14 @@ def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list
     return vocabulary, codes.take(indexes), sizes, odd
 
 
-def _is_arrow(type_: Any, *kinds: str) -> bool:
+def _is_arrow(type_: ArrowType, *kinds: str) -> bool:
     return str(type_).removeprefix("dictionary<values=").removeprefix("large_").startswith(kinds)
 
 
-def _arrow_characters(texts: Any) -> tuple[list[str], Array, Array, Array]:
+def _arrow_characters(texts: ArrowArray) -> tuple[list[str], Integers, Integers, Booleans]:
     """White space is dropped. A text that it would split into longer words is odd."""
     bounds = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset : texts.offset + len(texts) + 1]
-    points: Array = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[bounds[0] : bounds[-1]]
+    points: Integers = np.frombuffer(texts.buffers()[2] or b"", "u1")[bounds[0] : bounds[-1]]
     sizes, odd = np.diff(bounds), np.zeros(len(texts), bool)
     if points.max(initial=0) < 128:
         low = int(points.min(initial=127))
@@ -120,7 +133,9 @@ def _arrow_characters(texts: Any) -> tuple[list[str], Array, Array, Array]:
     return found, indexes, sizes, odd
 
 
-def _arrow_lists(grammar: Any, name: str, lists: Any, sizes: Array, kind: Any) -> tuple[Array, Array]:
+def _arrow_lists(
+    grammar: Grammar, name: str, lists: ArrowArray | None, sizes: Integers, kind: Kind
+) -> tuple[Column, Booleans]:
     """The values of lists that should have these sizes, end to end, and which lists are wrong. Null has no values."""
     if lists is None:
         return _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
@@ -136,7 +151,9 @@ def _arrow_lists(grammar: Any, name: str, lists: Any, sizes: Array, kind: Any) -
     return spread, wrong
 
 
-def _arrow_values(grammar: Any, name: str, given: Any, size: int, kind: Any) -> tuple[Array, Array]:
+def _arrow_values(
+    grammar: Grammar, name: str, given: ArrowArray | None, size: int, kind: Kind
+) -> tuple[Column, Booleans]:
     wrong = np.zeros(size, bool)
     if given is None or _is_arrow(given.type, "null"):
         return np.full(
@@ -146,25 +163,25 @@ def _arrow_values(grammar: Any, name: str, given: Any, size: int, kind: Any) -> 
         values, wrong = _arrow_lists(grammar, name, given, np.full(size, kind), "number")
         return values.reshape(size, kind), wrong
     if kind == "id":
-        encoded = (given.dictionary_decode() if hasattr(given, "dictionary") else given).dictionary_encode("encode")
+        encoded = (given.dictionary_decode() if hasattr(given, "dictionary_decode") else given).dictionary_encode("encode")
         return input_column(grammar, name, kind, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()], wrong
     if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal", "bool"):
         raise TypeError
-    return given.cast("double", safe=False).to_numpy(zero_copy_only=False), wrong
+    return np.asarray(given.cast("double", safe=False).to_numpy(zero_copy_only=False), float), wrong
 
 
-class ArrowIds(Sequence[Any]):
-    def __init__(self, table: Any) -> None:
+class ArrowIds(Sequence[object]):
+    def __init__(self, table: ArrowTable) -> None:
         self.size, self.ids = len(table), table["id"] if "id" in table.schema.names else None
 
     def __len__(self) -> int:
         return self.size
 
-    def __getitem__(self, i: Any) -> Any:
+    def __getitem__(self, i: int) -> object:  # type: ignore[override]
         return None if self.ids is None else self.ids[i].as_py()
 
 
-def needs_front(grammar: Any, keys: Any) -> bool:
+def needs_front(grammar: Grammar, keys: Iterable[str]) -> bool:
     """Whether records with these keys may hold more than tokens."""
-    front = getattr(grammar, "front", None)
+    front = grammar.front
     return bool(front and (front.reads_points_or_raw or not {"token_points", *front.source.keys()}.isdisjoint(keys)))

@@ -189,7 +189,7 @@ def _table_of(grammar: Grammar, records: Sequence[Any], malformed: set[int]) -> 
     with suppress(*NOT_PLAIN):
         return from_lists(grammar, [record.get("symbols") for record in records], records)
     strings: list[object] = [()] * len(records)
-    values: list[object] = [{}] * len(records)
+    values: list[Mapping[str, object]] = [{}] * len(records)
     for i, record in enumerate(records):
         try:
             strings[i], values[i] = read_record(grammar, record)

@@ -54,7 +54,7 @@ class Search:
             table = None
         if table is None or table.doubtful(self.grammar)[0]:
             table = tabulate(self.grammar, [read_record(self.grammar, self.record)])
-        self.givens = self.language.read(table._replace(offsets=[0, 0]).record(0))
+        self.givens = self.language.read(table._replace(offsets=np.zeros(2, np.intp)).record(0))
         return table, np.arange(len(table.codes) + 1)
 
     def estimate(self) -> Background:

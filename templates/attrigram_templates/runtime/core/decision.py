@@ -10,6 +10,7 @@ from ..numerics.arrays import Floats, Integers, np
 from .values import LOG_ZERO, log_of
 
 TIE = 1e-9  # logs that differ by less are equal, and the earlier class or derivation wins
+_LEAST_LOG = -700.0  # below this a posterior is 0: NumPy's `exp` is many times slower near underflow
 
 Priors = Sequence[tuple[int, float]]  # each class's index and log prior; a loop over pairs is quicker than `enumerate`
 
@@ -37,7 +38,7 @@ def posteriors_of(scores: Sequence[float], priors: Priors) -> list[float]:
     best = max(joints)
     if best == LOG_ZERO:
         return [0.0] * len(joints)
-    weights = [math.exp(joint - best) for joint in joints]
+    weights = [math.exp(joint - best) if joint - best > _LEAST_LOG else 0.0 for joint in joints]
     total = math.fsum(weights)
     return [weight / total for weight in weights]
 
@@ -54,7 +55,10 @@ def winner_column(scores: Floats, priors: Priors) -> Integers:
 
 def posterior_columns(scores: Floats, priors: Priors) -> Floats:
     """`posteriors_of` each pattern. Both arrays are classes by patterns."""
-    joints = scores + np.array([[prior] for _, prior in priors])
-    weights: Floats = np.exp(joints - joints.max(axis=0, initial=-sys.float_info.max))
+    weights: Floats = scores + np.array([[prior] for _, prior in priors])
+    weights -= weights.max(axis=0, initial=-sys.float_info.max)
+    counts = weights > _LEAST_LOG
+    np.exp(np.maximum(weights, _LEAST_LOG, out=weights), out=weights)
+    weights *= counts
     weights /= np.maximum(weights.sum(axis=0), 1.0)
     return weights

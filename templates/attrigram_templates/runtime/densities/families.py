@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from operator import mul
+from types import ModuleType
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from ..core.values import LOG_ZERO, log_of
@@ -316,7 +317,7 @@ def _by_gaps(
     of_present: Callable[[Sequence[Point], Booleans], Floats], parts: Sequence[Point], gaps: list[bool]
 ) -> Floats:
     point = np.broadcast_arrays(
-        *(np.array(p, object, ndmin=1) if isinstance(p, str) else np.atleast_1d(p) for p in parts)
+        *(np.array(p, object, ndmin=1) if isinstance(p, str) else np.array(p, ndmin=1) for p in parts)
     )
     missing = np.array([(part != part) & is_gap for part, is_gap in zip(point, gaps)])
     logs = np.empty(missing.shape[1])

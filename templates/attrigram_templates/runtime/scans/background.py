@@ -78,7 +78,8 @@ def _law_logs(grammar: Grammar, law: _TokenLaw, values: Column) -> float | Float
     if not isinstance(law, dict):
         return law
     if OTHER_SYMBOL in law:
-        return np.log(np.array([law[key if key in law else OTHER_SYMBOL] for key in _id_keys(values)], float))
+        shares: Floats = np.array([law[key if key in law else OTHER_SYMBOL] for key in _id_keys(values)], float)
+        return np.log(shares, out=shares)
     logs: Floats = -0.5 * ((values - law["mean"]) / law["sd"]) ** 2 - np.log(law["sd"])
     if not grammar.is_least_squares:
         logs -= LOG_TAU / 2

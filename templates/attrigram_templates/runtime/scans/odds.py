@@ -11,6 +11,7 @@ import math
 from collections.abc import Mapping
 from copy import copy
 from functools import lru_cache, partial
+from typing import Any
 
 from ..core.channel import Channels
 from ..core.grammar import Grammar
@@ -119,7 +120,7 @@ class _SymbolOdds:
         power = power_of(grammar, name)
 
         def odds(point: Point) -> float | Floats:
-            symbols = point[site.attributes.index("symbol")] if site.attributes[1:] else point
+            symbols: Any = point[site.attributes.index("symbol")] if isinstance(point, tuple) else point
             is_column = isinstance(symbols, np.ndarray)
             shares = np.array(list(map(self.log_share, symbols))) if is_column else self.log_share(symbols)
             log: float | Floats = density(point) + self.totals[site.owner] - power * shares

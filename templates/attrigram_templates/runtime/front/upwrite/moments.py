@@ -89,7 +89,7 @@ def _level_summary(columns: dict[str, Floats]) -> dict[str, float]:
     shares = lengths / max(lengths.sum(), 1e-300)
     summary: dict[str, Any] = {"count": len(lengths), "length": lengths.mean(), "length_sd": lengths.std()}
     summary["horizontal"] = shares @ columns["dir"][:, 0]
-    return summary | {f"alignment_{k}": abs(shares @ turns**k) for k in range(1, 5)}
+    return summary | {f"alignment_{k}": float(abs(shares @ turns**k)) for k in range(1, 5)}
 
 
 def principal(cov: Floats) -> tuple[Floats, Floats]:

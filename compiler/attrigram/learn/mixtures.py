@@ -9,9 +9,10 @@ from attrigram.learn.clusters import clusters, coordinates_of
 from attrigram.learn.corpus import log
 from attrigram.learn.parameters import NOTHING, Parameter, Step
 from attrigram.learn.parts import Lesson, Part
-from attrigram.learn.points import Array, Points, Sample, mass, thinned
+from attrigram.learn.points import Points, Sample, mass, thinned
 from attrigram.learn.shares import Shares, fit_shares
 from attrigram.model.grammar import Site
+from attrigram_templates.runtime.numerics.arrays import Floats, Integers
 
 _SPILL = 1e-3
 """A part's share of the points outside its cluster."""
@@ -36,15 +37,18 @@ class Mixture:
         yield self.weights.parameter
         yield from (parameter for part in self.parts for parameter in part.every_parameter())
 
-    def logs(self, points: Points) -> Array:
+    def logs(self, points: Points) -> Floats:
+        logs: Floats
         if not self.is_ready:
-            return log(np.any([part.support(points) for part in self.parts], axis=0))
-        if len(self.parts) == 1:
-            return self.parts[0].logs(points)
-        peaks, terms = self._terms(points)
-        return peaks + log(terms.sum(axis=0))
+            logs = log(np.any([part.support(points) for part in self.parts], axis=0))
+        elif len(self.parts) == 1:
+            logs = self.parts[0].logs(points)
+        else:
+            peaks, terms = self._terms(points)
+            logs = peaks + log(terms.sum(axis=0))
+        return logs
 
-    def _terms(self, points: Points) -> tuple[Array, Array]:
+    def _terms(self, points: Points) -> tuple[Floats, Floats]:
         shares = log(self.weights.values / self.weights.values.sum())
         terms = np.array([part.logs(points) for part in self.parts]) + shares[:, None]
         peaks = np.maximum(terms.max(axis=0), -1e300)
@@ -66,7 +70,7 @@ class Mixture:
         terms = np.hstack([best._terms(points)[1] for points, _ in sample])
         return _divided(sample, np.where(terms.any(axis=0), terms, self._support(sample)))
 
-    def _support(self, sample: Sample) -> Array:
+    def _support(self, sample: Sample) -> Floats:
         return np.array([np.concatenate([part.support(points) for points, _ in sample]) for part in self.parts], float)
 
     def _needs_trials(self) -> bool:
@@ -77,7 +81,7 @@ class Mixture:
         are_alike = len({part.component.call.one_line for part in blank}) == 1
         return not (are_alike and next(blank[0].every_parameter()).lacks_start)
 
-    def _guesses(self, sample: Sample, chance: np.random.Generator | None) -> Iterator[Array]:
+    def _guesses(self, sample: Sample, chance: np.random.Generator | None) -> Iterator[Floats]:
         """Parts by points. Parts with no start each take a group of the points; the others take an even share.
 
         Among unlike parts it matters which takes which, so there are several guesses, whatever the written order.
@@ -126,13 +130,13 @@ def _is_blank(part: Part) -> bool:
     return any(parameter.lacks_start for parameter in part.every_parameter())
 
 
-def _divided(sample: Sample, terms: Array) -> list[Sample]:
+def _divided(sample: Sample, terms: Floats) -> list[Sample]:
     shares = terms / np.maximum(terms.sum(axis=0), 1e-300)
     cuts = np.cumsum([points.size for points, _ in sample])[:-1]
     return [[(points, weights * own) for (points, weights), own in zip(sample, np.split(row, cuts))] for row in shares]
 
 
-def _matchings(kinds: list[str]) -> list[Array]:
+def _matchings(kinds: list[str]) -> list[Integers]:
     """Ways to give each part a group, apart from those that only swap like parts."""
     found = {tuple(kinds): np.arange(len(kinds))}
     chance = np.random.default_rng(0)
@@ -142,7 +146,7 @@ def _matchings(kinds: list[str]) -> list[Array]:
     return list(found.values())[:_MOST_MATCHINGS]
 
 
-def _by_rank(rows: Array, weights: Array, count: int) -> list[Array]:
+def _by_rank(rows: Floats, weights: Floats, count: int) -> list[Integers]:
     """Groups of equal weight: by size, for a long tail, and by distance from the middle, for parts that share it."""
     ranks = _ranks(rows[:, 0], weights)
     middle = rows[np.argmin(abs(ranks - 0.5))] * (rows.shape[1] == 1)
@@ -150,7 +154,7 @@ def _by_rank(rows: Array, weights: Array, count: int) -> list[Array]:
     return [np.minimum((each * count).astype(int), count - 1) for each in (ranks, distances)]
 
 
-def _ranks(values: Array, weights: Array) -> Array:
+def _ranks(values: Floats, weights: Floats) -> Floats:
     """From 0 to 1, and the same for equal values."""
     _, codes = np.unique(values, return_inverse=True)
     totals = np.bincount(codes, weights)

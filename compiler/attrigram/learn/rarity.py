@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from attrigram.learn.points import Array, Ids, Key
+from attrigram.learn.points import Ids, Key
+from attrigram_templates.runtime.numerics.arrays import Floats
 
 _FEWEST = 5
 """Fewer values than this are more likely the kinds in a very small set of examples."""
@@ -13,7 +14,7 @@ _ONCE = 1.5
 """Counts are expectations, so they are whole numbers only to within rounding."""
 
 
-def values_seen_once(columns: Iterable[tuple[Ids, Array]]) -> frozenset[Key]:
+def values_seen_once(columns: Iterable[tuple[Ids, Floats]]) -> frozenset[Key]:
     """Of some ids with their weights. It is empty unless most of the values are seen once."""
     counts: Counter[Key] = Counter()
     for ids, weights in columns:

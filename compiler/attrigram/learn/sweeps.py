@@ -11,7 +11,8 @@ import numpy as np
 
 from attrigram.learn.corpus import log
 from attrigram.learn.points import Array
-from attrigram_templates.runtime.engines.trellis.semirings import LogSums, Operator, ScaledSums, closure_of
+from attrigram_templates.runtime.engines.trellis.operators import Operator, closure_of
+from attrigram_templates.runtime.numerics.semirings import LOG, PROBABILITY
 
 _SAFE_LOG = -600.0
 """What underflows is below e^-700 of the largest weight that a pattern could have, so it cannot matter above this."""
@@ -51,7 +52,7 @@ class Transitions:
     def closures(self) -> list[Operator]:
         """Any number of deletions, forward and backward."""
         step = self.forward.dense() + self.deletions
-        return [closure_of(each.copy(), np.logaddexp) for each in (step, step.transpose(0, 2, 1))]
+        return [closure_of(each, LOG) for each in (step, step.transpose(0, 2, 1))]
 
 
 class Sweep:
@@ -62,7 +63,7 @@ class Sweep:
 
     def __init__(self, block: Block, transitions: Transitions, emissions: list[Array], is_scaled: bool) -> None:
         self.block, self.transitions, self.is_scaled = block, transitions, is_scaled
-        self.numbers: Any = ScaledSums if is_scaled else LogSums
+        self.numbers: Any = PROBABILITY if is_scaled else LOG
         self.emissions, self.peaks = emissions, np.zeros(emissions[0].shape[1])
         if is_scaled:
             self.peaks = np.max([each.max(axis=0) for each in emissions], axis=0)
@@ -113,7 +114,7 @@ class Sweep:
                 if self.is_closed:
                     left[level] = self._apply(transitions.closures[0], left[level])
                 elif level and self.deletions is not None:
-                    left[level] = numbers.plus(left[level], numbers.times(entered[-1], self.deletions))
+                    left[level] = numbers.add(left[level], numbers.times(entered[-1], self.deletions))
                 entered.append(self._apply(transitions.forward, left[level]))
             self.history.append((left, [] if self.is_plain else entered, divisor))
             if reading < active:
@@ -134,7 +135,7 @@ class Sweep:
         return bool(self.totals.min() > _SAFE_LOG)
 
     def _read(self, left: list[Array], entered: list[Array], weights: list[Array], lanes: int) -> list[Array]:
-        plus, times, shift = self.numbers.plus, self.numbers.times, self.transitions.shift
+        plus, times, shift = self.numbers.add, self.numbers.times, self.transitions.shift
         found = [times(each[:, :lanes], weights[0]) for each in entered]
         for level in range(shift, len(found)) if weights[1:] else ():
             edited = plus(
@@ -184,7 +185,7 @@ class Sweep:
                     after[level] = self._undelete(entered[level], after[level], later[level + 1])
                 later[level] = self._apply(transitions.backward, after[level])
                 if level < len(inserted):
-                    later[level][:, :reading] = numbers.plus(later[level][:, :reading], inserted[level])
+                    later[level][:, :reading] = numbers.add(later[level][:, :reading], inserted[level])
                 if self.is_closed:
                     later[level] = self._apply(transitions.closures[1], later[level])
                     after[level] = self._undelete(entered[level], after[level], later[level])
@@ -214,13 +215,13 @@ class Sweep:
             inserted.append(times(rest, self.emissions[2][:, tokens]))
             self.read[1][:, tokens] += self._plain(entered[level][:, :lanes], substituted)
             self.read[2][:, tokens] += self._plain(left[level][:, :lanes], inserted[-1]).sum(axis=0)
-            after[level] = self.numbers.plus(after[level], substituted)
+            after[level] = self.numbers.add(after[level], substituted)
         return after, inserted
 
     def _undelete(self, entered: Array, after: Array, later: Array) -> Array:
         through = self.numbers.times(later, self.deletions)
         self.deleted += self._plain(entered, through).sum(axis=1)
-        return self.numbers.plus(after, through)
+        return self.numbers.add(after, through)
 
     def _count_links(self, left: Array, after: Array) -> None:
         transitions = self.transitions

@@ -46,6 +46,14 @@ def test_states_that_share_a_token_do_not_hide_that_it_is_seen_once():
     assert "ACCT" not in text and "payroll" in text
 
 
+@pytest.mark.parametrize("density", ["t.account ~ categorical(?)", "t.x ~ normal(?) by account"])
+def test_a_value_on_every_token_of_one_example_is_seen_once(density):
+    tokens = [{"symbols": "t t t", "account": [each["account"]] * 3, "x": [0, 1, each["x"]]} for each in payments(40)]
+    records = [each | own for each, own in zip(payments(40), tokens)]
+    text = fit(f"grammar g\nterminal t(account: id, x)\nrule S -> t+\nclass * {{ {density} }}", records).text
+    assert "ACCT" not in text and "payroll" in text and "casino" in text
+
+
 def test_a_new_value_speaks_for_the_class_that_had_most_such():
     module = attrigram.loads(fit(GIVEN + "class * { account ~ categorical(?) }", payments(40), smoothing=0).text)
     assert module.recognize("pay", account="new", kind=1, x=0).posterior["fraud"] == pytest.approx(0.9, abs=1e-3)

@@ -12,7 +12,7 @@ from attrigram.learn.normals import Correlated, Normal
 from attrigram.learn.parameters import NOTHING, Step
 from attrigram.learn.parts import Lesson, Part
 from attrigram.learn.points import Array, Key, Points, Sample, mass, pooled
-from attrigram.learn.rarity import values_seen_once
+from attrigram.learn.rarity import LoneValues, values_seen_once
 from attrigram.learn.shares import Shares, fit_shares
 from attrigram.learn.univariate import Univariate
 from attrigram.model.grammar import Component, Density, Grammar
@@ -101,18 +101,17 @@ class Law:
         yield self.general, sample, not self.cases
 
 
-def find_rare(laws: Sequence[Law], evidence: Sequence[Evidence]) -> None:
+def find_rare(laws: Sequence[Law], evidence: Sequence[Evidence], lone: LoneValues) -> None:
     """Values are counted over all classes and owners, among which an ambiguous grammar spreads each token."""
     alike: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Law]] = {}
     for law in laws:
         if law.lists_values or law.site.by:
             alike.setdefault((law.site.attributes, law.site.by), []).append(law)
-    for some in alike.values():
-        tables = (each for law in some if law.lists_values for each in law.sample_in(evidence))
-        values = values_seen_once((points.keys, weights) for points, weights in tables)
-        cases = values_seen_once(
-            (points.groups, weights) for law in some for points, weights in law.sample_in(evidence)
-        )
+    for (attributes, by), some in alike.items():
+        tables = [each for law in some if law.lists_values for each in law.sample_in(evidence)]
+        values = values_seen_once(attributes, [(points.keys, weights) for points, weights in tables], lone)
+        groups = [(points.groups, weights) for law in some for points, weights in law.sample_in(evidence)]
+        cases = values_seen_once(by, groups, lone)
         for law in some:
             law.rare_values = values if law.lists_values else frozenset()
             law.rare_cases = cases

@@ -12,6 +12,7 @@ from attrigram.learn.edits import Rates, fit_rates
 from attrigram.learn.laws import Law, find_rare, fit_laws
 from attrigram.learn.parameters import Parameter, Step
 from attrigram.learn.points import Array, Points
+from attrigram.learn.rarity import LoneValues
 from attrigram.learn.shares import Shares, aim_shares, fit_shares
 from attrigram.model.grammar import Constant, Grammar
 from attrigram.portable import added
@@ -46,6 +47,7 @@ class Numbers:
         self.grammar, self.decide, self.refit = grammar, decide, refit
         self.names = [GENERAL if class_.span is grammar.span else class_.name for class_ in grammar.classes]
         self.choices = list(self._choices())
+        self.lone: LoneValues = {}
         self.laws: list[Law] = []
         statistics = [class_.statistics for class_ in grammar.classes]
         users: dict[int, tuple[Any, list[int]]] = {}
@@ -113,7 +115,7 @@ class Numbers:
                 aim_shares([choice.shares for choice in choices], counts, step)
             fit_shares([choice.shares for choice in choices], counts, step)
         if step.aims:
-            find_rare(self.laws, evidence)
+            find_rare(self.laws, evidence, self.lone)
         for laws in _grouped(self.laws, "family"):
             if any(law.general.is_free for law in laws):
                 fit_laws(laws, evidence, step, chance)

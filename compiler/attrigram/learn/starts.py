@@ -17,6 +17,7 @@ from attrigram.learn.laws import Law
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.parameters import NOTHING, OWN, TIED, Step
 from attrigram.learn.points import Array, Patterns
+from attrigram.learn.rarity import lone_values
 from attrigram.model.grammar import Alternative, Grammar, Rule
 from attrigram.portable import added
 
@@ -38,6 +39,8 @@ class Course(NamedTuple):
 def start(numbers: Numbers, courses: Sequence[Course], smoothing: float, attempt: int) -> bool:
     """Sets the numbers that have no start, and says whether a symmetry had to be broken to do so."""
     chance = np.random.default_rng(attempt) if attempt else None
+    if any(law.lists_values or law.site.by for law in numbers.laws):
+        numbers.lone = lone_values((course.corpus.patterns, course.weights) for course in courses)
     flat = [_flat(numbers, k, course) for k, course in enumerate(courses)]
     evidence, is_symmetric = [found for _, found in flat], False
     blank = [law for law in numbers.laws if not law.general.is_ready]

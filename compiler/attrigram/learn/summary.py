@@ -106,7 +106,7 @@ def notes_on(numbers: Numbers, sizes: dict[str, int]) -> Iterator[str]:
             note(text, law.site.name, law.classes)
     rare = {names: len(keys) for law in numbers.laws for names, keys in _rare(law) if keys}
     for attributes, count in rare.items():
-        yield f"{count:,} values of `{', '.join(attributes)}` are seen only once, so they are not written"
+        yield f"{count:,} values of `{', '.join(attributes)}` are each in only one example, so they are not written"
     for name in (name for name in names if not sizes[name]):
         yield f"class {name} has no example, so its free numbers come from the other classes"
     notes = [text.format(listing(subjects, "or"), owners) for (text, owners), subjects in found.items()]

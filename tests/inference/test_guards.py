@@ -198,3 +198,13 @@ def test_ids_are_known_in_any_spelling(tmp_path):
     records = [{"symbols": "ab", "plan": plan, "till": ["Bar", "SHOP"]} for plan in ("Gold", 7, "7.0", "tin")]
     for text in grammar.read_text(), attrigram.fit(grammar, shouted, refit=True).text:
         assert reasons(text, *records) == ["accepted"] * 3 + ["unknown plan"]
+
+
+def test_noise_of_the_usual_size():
+    def swell(chance, label):
+        phase = chance.uniform(0, 1)
+        return {"signal": [math.sin(t / (12 if label == "x" else 20) + phase) for t in range(100)]}
+
+    noise = np.random.default_rng(0).normal(0.2, 0.7, 100).tolist()
+    usual = swell(random.Random(1), "x")
+    assert reasons(inferred(swell), usual, {"signal": noise}) == ["accepted", "the signal is too rough"]

@@ -31,6 +31,8 @@ def grammar_text(view: View, blend: Blend, labels: Sequence[str], heading: Seque
     reads |= names.scored
     if not (view.front.text or view.has_symbols or reads & {*view.columns}):
         reads.add(next(iter(view.columns)))  # something has to say how many tokens there are
+    if view.front.shape == "wave" and reads & {*view.columns}:
+        reads |= {"value", "slope"}  # the guard against noise compares them
     rules = next((piece.rules(reads) for piece in pieces if piece.rules), None) or any_order(view, reads)
     sections = [[f"input {view.front.text}"] * bool(view.front.text) + view.given_lines(reads), rules]
     lines = [*map(comment, heading), "grammar inferred", "spelling loose"]

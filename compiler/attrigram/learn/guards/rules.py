@@ -22,6 +22,8 @@ _MANY = 50
 """Examples, among which no odd token at all means that a few are suspect even in a long pattern."""
 _MANY_EVENTS, _MANY_READINGS = 8, 4
 """Tokens with and without symbols, over which a value can be expected to vary."""
+_NOISE_SLOPE = 0.7
+"""The spread of white noise's slope, for each sample, over that of its value."""
 _SIZES = {"major": 2, "perimeter": 2, "area": 4, "extent": 2}
 """The sizes that front ends measure, each with what it grows by when the object is twice as wide."""
 
@@ -79,8 +81,11 @@ def _of_front_end(sample: Sample) -> Iterator[Guard]:
         wave = next((name for name in ("value", "slope") if name in grammar.columns), None)
         yield Guard("unusual length", _unusual_length(sample, 2))
         yield Guard("the signal hardly varies", wave and _flat(sample, wave))
-        if grammar.input.steps[0].values["normalize"] == "none":
+        options = grammar.input.steps[0].values
+        if options["normalize"] == "none":
             yield Guard("unusual level or scale", wave and _unusual_attribute(sample, wave))
+        if {"value", "slope"} <= grammar.columns.keys():
+            yield Guard("the signal is too rough", _rough(sample, _NOISE_SLOPE * options["rate"] / options["step"]))
     elif sample.source == "strokes":
         yield Guard("too many strokes", _too_many_strokes(sample))
     elif sample.source == "contour":
@@ -276,6 +281,16 @@ def _flat(sample: Sample, name: str) -> str | None:
     if not sample.source and _is_whole(values) and not bounds.stays_positive(spreads):
         return None
     return f"{_spread_text(sample, name)} < {rounded_down(bounds.ratio_below(spreads, 2))}"
+
+
+def _rough(sample: Sample, of_noise: float) -> str | None:
+    """Only where the examples are smoother than white noise, by enough to tell them apart."""
+    slopes = sample.fold("std", "slope")[0]
+    ratios = slopes[slopes > 0] / sample.fold("std", "value")[0][slopes > 0]
+    if not len(ratios) or not np.isfinite(ratios).all():
+        return None
+    bound = max(bounds.ratio_above(ratios, 2), of_noise / 2)  # a little noise on a smooth signal is ordinary
+    return f"std(slope) > {rounded_up(bound)} * std(value)" if bound < of_noise else None
 
 
 def _unusual_attribute(sample: Sample, name: str) -> str:

@@ -52,7 +52,8 @@ class Result(Generic[AttributesT]):
         self.readings = readings
         self.scores = scores
         self._root = root
-        self.winner = winner = winner_of(scores, model.priors)
+        winner = winner_of(scores, model.priors)
+        self.winner = winner
         self.label = model.labels[winner]
         if winner < 0:
             self.status = "no_parse"
@@ -92,7 +93,7 @@ class Result(Generic[AttributesT]):
         return tree_of(engine.grammar, evaluate_steps(engine.grammar, pattern, self._steps))
 
     @property
-    def edits(self) -> list[dict[str, Any]]:
+    def edits(self) -> list[dict[str, int | str | None]]:
         """What error correction changed, in that derivation."""
         if HAS_ERRORS and self.winner >= 0 and self.won.engine.grammar.allows_edits:
             return edits_of(self.won.engine.grammar, self.won.pattern, self._steps)

@@ -1,7 +1,7 @@
 """What the reports read from a loaded model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,7 +54,7 @@ def pattern_of(result: LoadedResult, member: Member) -> Pattern | None:
     return Pattern(*reading) if reading else None
 
 
-def root_values(grammar: Grammar, pattern: Pattern, root: Values, defaults: bool = True) -> dict[str, Any]:
+def root_values(grammar: Grammar, pattern: Pattern, root: Mapping[str, Any], defaults: bool = True) -> dict[str, Any]:
     """What a density at the root can read."""
     return {**root, **givens_of(grammar, pattern, "{}", defaults)}
 

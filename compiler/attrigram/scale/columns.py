@@ -15,7 +15,6 @@ from attrigram.scale.scoring import Scorer, placed
 from attrigram_templates.runtime.batch.arrow import from_arrow
 from attrigram_templates.runtime.batch.results import Batch
 from attrigram_templates.runtime.batch.table import NOT_PLAIN
-from attrigram_templates.runtime.core.rejections import RootTable
 
 keep_freed_memory()
 
@@ -66,5 +65,5 @@ def by_column(scorer: Scorer, block: Block, table: Any, odd: Any) -> Scored | No
     if len(rows) > len(odd) / 2:
         return None
     answered = dict(zip(rows, scorer.one_by_one(block, rows)))
-    batch = Batch(scorer.model, [RootTable(*each) for each in tables], [None] * len(odd), dict(answered))
+    batch = Batch(scorer.model, [each._replace(roots={}) for each in tables], [None] * len(odd), dict(answered))
     return Scored(block, batch, table, answered)

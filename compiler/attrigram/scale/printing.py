@@ -17,7 +17,6 @@ import pyarrow as pa
 from attrigram.data.results import Style
 from attrigram.modules import LoadedModel
 from attrigram.scale.columns import Scored
-from attrigram_templates.runtime.core.rejections import RootTable
 
 _PLAIN = np.zeros(256, bool)
 _PLAIN[list(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_./:-")] = True
@@ -161,7 +160,7 @@ def _numbers(values: Any, style: Style) -> _Column:
 def attribute_columns(scored: Scored, names: list[str], rows: Any) -> dict[str, Any] | None:
     """The root's attributes as they are printed: an array of numbers, or a list. Only `rows` count."""
     table = scored.batch.tables[0]
-    roots = table.roots if isinstance(table, RootTable) else {}
+    roots = table.roots or {}
     return {name: _typed(scored, name, roots[name], rows) for name in names} if roots.keys() >= set(names) else None
 
 

@@ -163,7 +163,9 @@ def _arrow_values(
         values, wrong = _arrow_lists(grammar, name, given, np.full(size, kind), "number")
         return values.reshape(size, kind), wrong
     if kind == "id":
-        encoded = (given.dictionary_decode() if hasattr(given, "dictionary_decode") else given).dictionary_encode("encode")
+        encoded = (given.dictionary_decode() if hasattr(given, "dictionary_decode") else given).dictionary_encode(
+            "encode"
+        )
         return input_column(grammar, name, kind, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()], wrong
     if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal", "bool"):
         raise TypeError

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol, cast, overload
 from ..core.decision import posterior_columns, winner_column
 from ..core.grammar import Grammar
 from ..core.records import read_record
-from ..core.rejections import FigureColumns, RootTable, rejected_rows
+from ..core.rejections import FigureColumns, rejected_rows
 from ..core.results import AttributesT, Result
 from ..core.spellings import record_id
 from ..core.values import LOG_ZERO, Record, Refusal
@@ -18,7 +18,7 @@ from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_REJECTS
 from ..front.tables import raw_tables
 from ..numerics.arrays import Booleans, Floats, Integers, np
 from .arrow import ArrowIds, from_arrow, needs_front, with_known_columns
-from .table import NOT_PLAIN, Table, from_arrays, from_lists
+from .table import NOT_PLAIN, Table, field_of_each, from_arrays, from_lists
 
 if TYPE_CHECKING:
     from ..core.model import Model
@@ -130,8 +130,8 @@ class Batch(Sequence[Result[AttributesT]]):
 def _prepared(grammar: Grammar, table: Table) -> Table:
     if HAS_MEASURES and grammar.measured:
         table = grammar.measured.table(grammar, table)
-    if HAS_REJECTS and grammar.rejections:
-        table = RootTable(*table)
+    if grammar.rejections:
+        table = table._replace(roots={})
     return table
 
 
@@ -180,7 +180,7 @@ def batch_of_arrays(
 
 def batch_of(model: Model[AttributesT], records: Sequence[object]) -> Batch[AttributesT]:
     records, is_clear = model.keys.all_respelled(records)
-    ids = [record.get("id") if isinstance(record, (dict, Mapping)) else None for record in records]
+    ids = field_of_each(records, "id")
     if len(records) < model.fewest_for_columns or not is_clear:
         return Batch(model, [], ids, dict(enumerate(map(model.answer, records))))
     if HAS_FRONT_ENDS:
@@ -211,7 +211,7 @@ def _batch_of_arrow(model: Model[AttributesT], given: ArrowTable) -> Batch[Attri
 def _table_of(grammar: Grammar, records: Sequence[Record], malformed: set[int]) -> Table:
     """A malformed record is noted, and stands in the table as an empty pattern."""
     with suppress(*NOT_PLAIN):
-        return from_lists(grammar, [record.get("symbols") for record in records], records)
+        return from_lists(grammar, field_of_each(records, "symbols"), records)
     strings: list[object] = [()] * len(records)
     values: list[Mapping[str, object]] = [{}] * len(records)
     for i, record in enumerate(records):

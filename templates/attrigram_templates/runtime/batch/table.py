@@ -6,15 +6,17 @@ import math
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, count
-from typing import NamedTuple, cast
+from contextlib import suppress
+from itertools import chain, compress, count, repeat
+from typing import Any, NamedTuple, cast
 
-from ..core.grammar import Grammar
+from ..core.grammar import ANY_OTHER, Grammar, SymbolKey
 from ..core.records import read_symbols, vector_list
 from ..core.spellings import IdSpellings, native_value
-from ..core.values import Kind, Pattern, Record, Symbol
+from ..core.values import Kind, Pattern, Record, Symbol, Value
 from ..flags import HAS_MEASURES
-from ..numerics.arrays import Booleans, Column, Integers, np
+from ..numerics.arrays import Booleans, Column, Integers, looked_up, np
+from ..numerics.offsets import offsets_of
 
 NOT_PLAIN = (AttributeError, OverflowError, TypeError, ValueError, struct.error)
 
@@ -27,6 +29,18 @@ class Table(NamedTuple):
     offsets: Integers
     columns: dict[str, Column]
     givens: Mapping[str, Column] = {}
+    roots: dict[str, Column] | None = None  # the root's attributes, if they are wanted and the engine finds them
+
+    def note(self, rows: Integers, attributes: Iterable[tuple[str, Value | Column]]) -> None:
+        if self.roots is None:
+            return
+        for name, value in attributes:
+            column = as_column(value, len(rows))
+            known = self.roots.get(name)
+            if known is None:
+                known = np.full((*column.shape[:-1], len(self.offsets) - 1), math.nan)
+            self.roots[name] = known.astype(np.result_type(known, column), copy=False)
+            self.roots[name][..., rows] = column
 
     def record(self, i: int) -> dict[str, object]:
         tokens = slice(self.offsets[i], self.offsets[i + 1])
@@ -41,14 +55,27 @@ class Table(NamedTuple):
         odd = [i for i, s in enumerate(self.vocabulary) if not isinstance(s, str) and not grammar.matching.get(s)]
         wrong = [np.flatnonzero(np.isin(self.codes, odd, kind="sort")) if odd else np.zeros(0, int)]
         for name, column in self.columns.items():
-            keys = [symbol if symbol in grammar.matching else 0 for symbol in self.vocabulary]
-            needy = np.isin(self.codes, [i for i, key in enumerate(keys) if key in grammar.required[name]], kind="sort")
+            needy = _tokens_of(grammar, grammar.required[name], self.vocabulary, self.codes)
             wrong.append(np.flatnonzero(_is_wrong(column, needy)))
         rows = np.zeros(len(self.offsets) - 1, bool)
         rows[np.searchsorted(self.offsets, np.concatenate(wrong), "right") - 1] = True
         for name, column in self.givens.items():
             rows |= _is_wrong(column, grammar.givens[name][1] is None)
         return rows
+
+
+def as_column(value: Value | Column, size: int) -> Column:
+    """A column, from a value that may be the same for every node."""
+    if isinstance(value, str | list | tuple):
+        value = np.array(value, object if isinstance(value, str) else float)[..., None]
+    column: Column = np.asarray(value)
+    return column if column.shape[-1:] == (size,) else np.broadcast_to(column, (*column.shape[:-1], size))
+
+
+def _tokens_of(grammar: Grammar, keys: set[SymbolKey], vocabulary: Sequence[Symbol], codes: Integers) -> Booleans:
+    """Which tokens have one of some symbols."""
+    chosen = [(symbol if symbol in grammar.matching else ANY_OTHER) in keys for symbol in vocabulary]
+    return looked_up(np.array(chosen, bool), codes)
 
 
 def _is_wrong(column: Column, required: Booleans | bool) -> Booleans:
@@ -75,12 +102,20 @@ def from_lists(grammar: Grammar, strings: Sequence[object], records: Sequence[Re
         first = next(iter(grammar.columns))
         strings = [[None] * len(r.get(first, 0)) if each is None else each for each, r in zip(strings, records)]
     vocabulary, codes, sizes = _encoded_strings(grammar, strings)
-    columns = {name: _token_column(grammar, name, records, sizes) for name in grammar.columns}
+    is_read = {name: _tokens_of(grammar, keys, vocabulary, codes) for name, keys in grammar.read.items()}
+    columns = {name: _token_column(grammar, name, records, sizes, is_read[name]) for name in grammar.columns}
     givens = {
-        name: input_column(grammar, name, kind, [record.get(name) for record in records])
+        name: input_column(grammar, name, kind, field_of_each(records, name))
         for name, (kind, _) in grammar.givens.items()
     }
-    return Table(vocabulary, codes, np.cumsum([0, *sizes]), columns, givens)
+    return Table(vocabulary, codes, offsets_of(np.array(sizes, np.intp)), columns, givens)
+
+
+def field_of_each(records: Sequence[object], name: str) -> list[Any]:
+    try:
+        return list(map(dict.get, cast("Sequence[dict[str, object]]", records), repeat(name)))
+    except TypeError:
+        return [record.get(name) if isinstance(record, Mapping) else None for record in records]
 
 
 def _encoded_strings(grammar: Grammar, given: Sequence[object]) -> tuple[list[Symbol], Integers, list[int]]:
@@ -92,8 +127,11 @@ def _encoded_strings(grammar: Grammar, given: Sequence[object]) -> tuple[list[Sy
     texts = cast("Sequence[str]", given)
     strings: Sequence[Sequence[Symbol]] = texts
     text = "".join(texts) if kinds == {str} else ""
-    if text.split() == [text]:
-        if not text.isascii() and any(map(grammar.symbol_spellings.may_recompose, set(text))):
+    codes: Integers
+    if text.isascii() and text.split() == [text]:
+        codes = _ascii_codes(text.encode(), code_of)
+    elif text.split() == [text]:
+        if any(map(grammar.symbol_spellings.may_recompose, set(text))):
             strings = texts = list(map(grammar.symbol_spellings.characters, texts))
             text = "".join(texts)
         codes = np.frombuffer(text.translate({ord(c): code_of[c] for c in set(text)}).encode("utf-32-le"), "<u4")
@@ -105,15 +143,31 @@ def _encoded_strings(grammar: Grammar, given: Sequence[object]) -> tuple[list[Sy
     return *respelled_codes(grammar, found, codes), list(map(len, strings))
 
 
-def _token_column(grammar: Grammar, name: str, records: Sequence[Record], sizes: list[int]) -> Column:
+def _ascii_codes(text: bytes, code_of: dict[Symbol, int]) -> Integers:
+    """`code_of` gives a new code to a character that it lacks."""
+    characters = [character for character in range(128) if character in text]
+    codes = np.zeros(128, np.min_scalar_type(len(code_of) + len(characters)))
+    codes[characters] = [code_of[chr(character)] for character in characters]
+    return looked_up(codes, np.frombuffer(text, np.uint8))
+
+
+def _token_column(
+    grammar: Grammar, name: str, records: Sequence[Record], sizes: list[int], is_read: Booleans
+) -> Column:
     kind = grammar.columns[name]
-    lists = [[None] * size if (found := r.get(name)) is None else found for r, size in zip(records, sizes)]
-    if list(map(len, lists)) != sizes or not set(map(type, lists)) <= {list, tuple, np.ndarray}:
+    lists = field_of_each(records, name)
+    types = set(map(type, lists))
+    if type(None) in types:
+        lists = [[None] * size if found is None else found for found, size in zip(lists, sizes)]
+    if list(map(len, lists)) != sizes or not types <= {list, tuple, np.ndarray, type(None)}:
         raise ValueError
     if isinstance(kind, int) and any(f"{name}1" in record for record in records):
         lists = [vector_list(record, name, kind) or each for record, each in zip(records, lists)]
         if list(map(len, lists)) != sizes:
             raise ValueError
+    if kind == "number":
+        with suppress(struct.error):  # for a value that is missing where it is read
+            return _numbers_at(chain.from_iterable(lists), is_read)
     return input_column(grammar, name, kind, list(chain.from_iterable(lists)))
 
 
@@ -125,6 +179,14 @@ def respelled_codes(grammar: Grammar, found: list[Symbol], codes: Integers) -> t
         return found, codes.astype(np.min_scalar_type(len(found)), copy=False)
     code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys(spelled))}
     return list(code_of), np.array([code_of[symbol] for symbol in spelled], np.min_scalar_type(len(code_of)))[codes]
+
+
+def _numbers_at(values: Iterable[object], is_read: Booleans) -> Column:
+    """NaN at the other tokens. No loop of Python's runs over the values."""
+    places = np.flatnonzero(is_read)
+    column = np.full(len(is_read), math.nan)
+    column[places] = np.frombuffer(struct.Struct(f"{len(places)}d").pack(*compress(values, is_read.tobytes())))
+    return column
 
 
 def _floats(lists: Iterable[Iterable[object]], nan: float = math.nan) -> Column:

@@ -41,6 +41,10 @@ class Production(NamedTuple):
     children: dict[str, int]  # their places, by the names that the equations use
     equations: dict[str, Equation]
 
+    @property
+    def guards(self) -> list[str]:
+        return [target for target in self.equations if target.startswith("where ")]
+
 
 class Site(NamedTuple):
     """Attributes that a density scores: at each node of `owner`, or at the root if that is empty."""

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import ChainMap
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-from ..batch.columns import as_column, given_columns, on_columns, weigh_site, where_holds
+from ..batch.columns import given_columns, on_columns, weigh_site, where_holds
 from ..batch.table import Table
 from ..densities.families import Density, with_gaps
 from ..measures.folds import KeepingTable
@@ -171,30 +170,13 @@ class _NeedsDerivation(Exception):
     pass
 
 
-class RootTable(Table):
-    """A table in which an engine may leave the root's attributes, so that they need not be found pattern by pattern."""
-
-    @cached_property
-    def roots(self) -> dict[str, Column]:
-        return {}
-
-    def note(self, rows: Integers, attributes: Iterable[tuple[str, Value | Column]]) -> None:
-        for name, value in attributes:
-            column = as_column(value, len(rows))
-            known = self.roots.get(name)
-            if known is None:
-                known = np.full((*column.shape[:-1], len(self.offsets) - 1), math.nan)
-            self.roots[name] = known.astype(np.result_type(known, column), copy=False)
-            self.roots[name][..., rows] = column
-
-
 class FigureColumns(dict[str, Column]):
     """What a condition reads, for some rows of a table. `winners` are their classes in the grammar."""
 
     def __init__(self, grammar: Grammar, table: Table, rows: Integers, winners: Integers, **known: Floats) -> None:
         self.grammar = grammar
         self.table = KeepingTable(*table)
-        self.roots = table.roots if isinstance(table, RootTable) else {}
+        self.roots = table.roots or {}
         self.rows = rows
         self.winners = winners
         self.update({f"{name}()": column for name, column in known.items()})

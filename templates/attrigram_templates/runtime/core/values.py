@@ -2,20 +2,28 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 Array = Any  # a NumPy array
 Symbol = str | None  # None is a token that has only attributes
 Kind = str | int  # of an attribute: `number`, `id`, or the size of a vector
 Value = float | str | list[float]
 Record = Mapping[str, Any]  # as the caller gave it
-Values = Mapping[str, Any]  # what an equation reads, for one node or as columns; the compiler has checked their types
 Reading = tuple[Sequence[Symbol], dict[str, Any]]  # a `Pattern` as a bare tuple, which is quicker to make
-Equation = Callable[[Any], Any]
 _Value = TypeVar("_Value")
 LOG_ZERO = -math.inf  # the log of probability zero
 UNDEFINED_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError)
 NEITHER: Any = math.nan  # a condition that is undefined
+
+
+class Values(Protocol):
+    """What an equation reads, for one node or as columns. The compiler has checked the type of each value."""
+
+    def __getitem__(self, key: str, /) -> Any: ...
+
+
+class Equation(Protocol):
+    def __call__(self, values: Values, /) -> Any: ...
 
 
 class Pattern(NamedTuple):
@@ -76,7 +84,7 @@ def is_true(condition: object) -> bool:
     return condition is True or (bool(condition) and is_defined(condition))
 
 
-def attempt(equation: Equation, values: object) -> Any:
+def attempt(equation: Equation, values: Values) -> Any:
     try:
         return equation(values)
     except UNDEFINED_ERRORS:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..core.values import Refusal
 from ..numerics.arrays import Complexes, Floats, Integers, np
@@ -58,7 +58,10 @@ def gaussian(sigma: float) -> Floats:
     return weights
 
 
-def smoothed(values: Floats, offsets: Integers, sigma: float) -> Floats:
+_Samples = TypeVar("_Samples", Floats, Complexes)
+
+
+def smoothed(values: _Samples, offsets: Integers, sigma: float) -> _Samples:
     """Gaussian smoothing within each pattern, whose end values go on past its ends."""
     if not sigma:
         return values
@@ -68,7 +71,7 @@ def smoothed(values: Floats, offsets: Integers, sigma: float) -> Floats:
     index = joined_ranges(offsets[:-1] - reach, wide).clip(offsets[:-1].repeat(wide), (offsets[1:] - 1).repeat(wide))
     padded, size = values[index], len(index) - 2 * reach
     # Term by term, so that no rounding depends on the other patterns of a batch.
-    total: Floats = weights[0] * padded[:size]
+    total: _Samples = weights[0] * padded[:size]
     for shift in range(1, len(weights)):
         total += weights[shift] * padded[shift : shift + size]
     return total[joined_ranges(offsets_of(wide)[:-1], sizes)]

@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial, wraps
-from typing import cast
+from typing import Any, cast
 
-from ..batch.columns import as_column, given_columns, on_columns
-from ..batch.table import Table, tabulate
+from ..batch.columns import given_columns, on_columns
+from ..batch.table import Table, as_column, tabulate
 from ..core.grammar import Grammar
 from ..core.values import Equation, Kind, Pattern, Record, Refusal, Value, Values, attempt
 from ..numerics.arrays import Column, Floats, np
@@ -47,7 +47,7 @@ class Measures(dict[str, Equation]):
         bare = copy(grammar)
         bare.givens = {name: given for name, given in grammar.givens.items() if name not in self}
         table = KeepingTable(*tabulate(bare, [pattern]))
-        columns = {"tokens()": table, **given_columns(bare, table, slice(None))}
+        columns: dict[str, Any] = {"tokens()": table, **given_columns(bare, table, slice(None))}
         values = {key: columns[key].T.tolist()[0] for key in list(columns)[1:]}
         with np.errstate(all="ignore"):
             for name, equation in self.items():

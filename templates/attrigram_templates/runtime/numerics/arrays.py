@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 __all__ = ["np", "spatial"]
 
@@ -35,3 +35,14 @@ Complexes: TypeAlias = "np.typing.NDArray[np.complex128]"
 Integers: TypeAlias = "np.typing.NDArray[np.intp]"  # of any width, at run time
 Booleans: TypeAlias = "np.typing.NDArray[np.bool_]"
 Column: TypeAlias = "np.typing.NDArray[np.float64]"  # an attribute's values; those of an id are objects
+
+
+_Entries = TypeVar("_Entries", Integers, Booleans)
+
+
+def looked_up(table: _Entries, codes: Integers) -> _Entries:
+    """`table[codes]`. Bytes go through `bytes.translate`, since NumPy would first widen each to an index."""
+    if codes.itemsize > 1 or table.itemsize > 1:
+        return table.take(codes)
+    translated = codes.tobytes().translate(table[:256].tobytes().ljust(256, b"\0"))
+    return np.frombuffer(translated, table.dtype).reshape(codes.shape)

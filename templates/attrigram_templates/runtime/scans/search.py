@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from ..batch.table import NOT_PLAIN, Table, from_lists, tabulate
 from ..core.records import read_record
-from ..core.rejections import RootTable
 from ..core.values import LOG_ZERO, Pattern, Record, Refusal
-from ..flags import HAS_MEASURES, HAS_REJECTS, HAS_VITERBI_SCANS
+from ..flags import HAS_MEASURES, HAS_VITERBI_SCANS
 from ..numerics.arrays import Floats, Integers, np
 from ..numerics.offsets import joined_ranges, offsets_of
 from ..streams.languages import Language
@@ -137,8 +136,6 @@ class Search:
         if not patterns and len(starts) >= engine.fewest_for_columns:
             if HAS_MEASURES and self.grammar.measured:
                 table = self.grammar.measured.table(self.grammar, table)
-            if HAS_REJECTS and self.grammar.rejections:
-                table = RootTable(*table)
             unsure = table.doubtful(self.grammar)
             scores = engine.score_columns(table, unsure)
         for i in np.flatnonzero(unsure).tolist():

@@ -15,7 +15,7 @@ from ..core.records import read_symbols, vector_list
 from ..core.spellings import IdSpellings, native_value
 from ..core.values import Kind, Pattern, Record, Symbol, Value
 from ..flags import HAS_MEASURES
-from ..numerics.arrays import Booleans, Column, Integers, looked_up, np
+from ..numerics.arrays import Booleans, Column, Integers, among, np
 from ..numerics.offsets import offsets_of
 
 NOT_PLAIN = (AttributeError, OverflowError, TypeError, ValueError, struct.error)
@@ -53,7 +53,7 @@ class Table(NamedTuple):
     def doubtful(self, grammar: Grammar) -> Booleans:
         """Which patterns `read_record` has to look at."""
         odd = [i for i, s in enumerate(self.vocabulary) if not isinstance(s, str) and not grammar.matching.get(s)]
-        wrong = [np.flatnonzero(np.isin(self.codes, odd, kind="sort")) if odd else np.zeros(0, int)]
+        wrong = [np.flatnonzero(among(self.codes, odd)) if odd else np.zeros(0, int)]
         for name, column in self.columns.items():
             needy = _tokens_of(grammar, grammar.required[name], self.vocabulary, self.codes)
             wrong.append(np.flatnonzero(_is_wrong(column, needy)))
@@ -74,8 +74,8 @@ def as_column(value: Value | Column, size: int) -> Column:
 
 def _tokens_of(grammar: Grammar, keys: set[SymbolKey], vocabulary: Sequence[Symbol], codes: Integers) -> Booleans:
     """Which tokens have one of some symbols."""
-    chosen = [(symbol if symbol in grammar.matching else ANY_OTHER) in keys for symbol in vocabulary]
-    return looked_up(np.array(chosen, bool), codes)
+    listed = (symbol if symbol in grammar.matching else ANY_OTHER for symbol in vocabulary)
+    return among(codes, [code for code, key in enumerate(listed) if key in keys])
 
 
 def _is_wrong(column: Column, required: Booleans | bool) -> Booleans:
@@ -128,7 +128,7 @@ def _encoded_strings(grammar: Grammar, given: Sequence[object]) -> tuple[list[Sy
     strings: Sequence[Sequence[Symbol]] = texts
     text = "".join(texts) if kinds == {str} else ""
     codes: Integers
-    if text.isascii() and text.split() == [text]:
+    if text.isascii() and len(code_of) <= 128 and text.split() == [text]:
         codes = _ascii_codes(text.encode(), code_of)
     elif text.split() == [text]:
         if any(map(grammar.symbol_spellings.may_recompose, set(text))):
@@ -145,10 +145,8 @@ def _encoded_strings(grammar: Grammar, given: Sequence[object]) -> tuple[list[Sy
 
 def _ascii_codes(text: bytes, code_of: dict[Symbol, int]) -> Integers:
     """`code_of` gives a new code to a character that it lacks."""
-    characters = [character for character in range(128) if character in text]
-    codes = np.zeros(128, np.min_scalar_type(len(code_of) + len(characters)))
-    codes[characters] = [code_of[chr(character)] for character in characters]
-    return looked_up(codes, np.frombuffer(text, np.uint8))
+    table = bytes(code_of[chr(character)] if character in text else 0 for character in range(128))
+    return np.frombuffer(text.translate(table + bytes(128)), np.uint8)
 
 
 def _token_column(

@@ -1,8 +1,9 @@
 """NumPy and SciPy, imported on first use so that a model which needs neither runs without them."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias
 
 __all__ = ["np", "spatial"]
 
@@ -37,12 +38,11 @@ Booleans: TypeAlias = "np.typing.NDArray[np.bool_]"
 Column: TypeAlias = "np.typing.NDArray[np.float64]"  # an attribute's values; those of an id are objects
 
 
-_Entries = TypeVar("_Entries", Integers, Booleans)
-
-
-def looked_up(table: _Entries, codes: Integers) -> _Entries:
-    """`table[codes]`. Bytes go through `bytes.translate`, since NumPy would first widen each to an index."""
-    if codes.itemsize > 1 or table.itemsize > 1:
-        return table.take(codes)
-    translated = codes.tobytes().translate(table[:256].tobytes().ljust(256, b"\0"))
-    return np.frombuffer(translated, table.dtype).reshape(codes.shape)
+def among(codes: Integers, wanted: Sequence[int]) -> Booleans:
+    """`np.isin`. For a few small integers, one comparison for each is several times as fast as a look-up."""
+    if len(wanted) > 24:
+        return np.isin(codes, wanted)
+    found = np.zeros(codes.shape, bool)
+    for code in wanted:
+        found |= codes == code
+    return found

@@ -13,7 +13,7 @@ from ...batch.columns import given_columns, token_logs, weigh_columns
 from ...batch.table import Table
 from ...core.values import LOG_ZERO, Symbol
 from ...flags import HAS_NODE_COLUMNS
-from ...numerics.arrays import Booleans, Column, Floats, Integers, looked_up, np
+from ...numerics.arrays import Booleans, Column, Floats, Integers, among, np
 from ..inlined_loop import UNNAMED
 from .node_columns import Block
 
@@ -125,8 +125,7 @@ class Lockstep:
             scores = np.array([logs.take(edges).sum(axis=1) for logs in self.logs.T])
         shifts = table.offsets[rows] - np.arange(0, size * width, width)  # from a cell to its token
         for terminal in (name for name in grammar.terminals if name in grammar.sites_of):
-            is_read = np.array([edge.terminal == terminal for edge in self.dfa.edges] + [False] * 2)
-            reads = looked_up(is_read, edges)
+            reads = among(edges, [number for number, edge in enumerate(self.dfa.edges) if edge.terminal == terminal])
             owners = np.repeat(np.arange(size), reads.sum(axis=1))
             logs = token_logs(
                 grammar, table, terminal, np.flatnonzero(reads) + shifts[owners], grammar.sites_of[terminal]

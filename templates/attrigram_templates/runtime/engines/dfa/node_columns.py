@@ -14,7 +14,7 @@ from ...batch.columns import Tokens, given_columns, on_columns, weigh_columns, w
 from ...batch.table import Table, as_column
 from ...core.values import LOG_ZERO
 from ...flags import HAS_INHERITED
-from ...numerics.arrays import Booleans, Column, Floats, Integers, looked_up, np
+from ...numerics.arrays import Booleans, Column, Floats, Integers, among, np
 
 if TYPE_CHECKING:
     from .lockstep import Lockstep
@@ -72,9 +72,9 @@ class Block:
     def ending(self, name: str) -> Booleans:
         """For each boundary, whether an alternative ends there."""
         ends = np.zeros(len(self.edges) + 1, bool)
-        for marks, part in zip(self.marks([name]), (ends[:-1], ends[1:])):
-            if marks.any():
-                part |= looked_up(marks, self.edges).view(bool)
+        for edges, part in zip(self.lockstep.endings[name], (ends[:-1], ends[1:])):
+            if edges:
+                part |= among(self.edges, edges)
         return ends
 
 
@@ -105,7 +105,7 @@ class _Nodes(dict[str, "Column"]):
             return [_Alternatives(self, name, slice(None)) for name in names]
         before, after = self.block.marks(names)
         edges = self.block.edges
-        which = looked_up(before, edges.take(self.ends)) | looked_up(after, edges.take(self.ends - 1))
+        which = before.take(edges.take(self.ends)) | after.take(edges.take(self.ends - 1))
         chosen = [np.flatnonzero(which == i + 1) for i in range(len(names))]
         return [_Alternatives(self, name, each) for name, each in zip(names, chosen) if len(each)]
 

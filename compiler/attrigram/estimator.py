@@ -16,6 +16,7 @@ from scipy.special import logsumexp
 from attrigram import api
 from attrigram.data.fields import fields_of
 from attrigram.data.samples import sample_records
+from attrigram.data.spellings import class_finder
 from attrigram.diagnostics import Report, Source, Span, counted, listing, suggest
 from attrigram.emit.layout import literal
 from attrigram.files import read_source, source_of
@@ -124,7 +125,9 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         # Text, not a module, so that the estimator can be pickled and loaded in another process.
         self._code = compile_sources([source_of(learned.text, "<fitted>")]).text
-        self._fields, self._names = fields, names
+        self._fields = fields
+        # Of twins in y, such as `1` and `1.0`, the first stands for their class.
+        self._names = list(map(class_finder(execute(self._code).CLASSES), names))
         self._note_columns(X)
         self.grammar_, self.summary_ = learned.text, learned.summary(lambda number: f"X[{number - 1}]")
         self.classes_, self.class_prior_ = classes, np.bincount(codes) / len(codes)

@@ -127,3 +127,11 @@ def test_a_worker_uses_the_tables_extra_just_where_its_client_would(monkeypatch)
         refusal = pytest.raises(attrigram.UserError, match="the cluster's workers need .*pip install pyarrow")
         with refusal, arrow.working_for_client(has_extra=True):
             task()
+
+
+def test_the_estimator_answers_in_the_spelling_of_y():
+    from attrigram.estimator import GrammarClassifier
+
+    samples = [{"symbols": "a", "zone": zone} for zone in (1, 2, 3, 3)] * 3
+    fitted = GrammarClassifier(FREE).fit(samples, ["1.0", "2.0", "café", NFD] * 3)
+    assert fitted.predict(samples[:4]).tolist() == ["1.0", "2.0", NFD, NFD]

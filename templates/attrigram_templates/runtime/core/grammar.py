@@ -25,7 +25,6 @@ Classes = dict[str, Statistics]
 DecisionRule = Literal["bayes", "nlse", "wlse", "ulse"]
 SymbolKey = Symbol | int  # a symbol that some terminal names, or ANY_OTHER
 ANY_OTHER = 0
-_MOST_LETTERS = 100
 
 
 class Terminal(NamedTuple):
@@ -189,8 +188,8 @@ class Grammar:
         loose = {"": words, "loose": list(self.symbols), "exact": []}[spelling]
         self.symbol_spellings = SymbolSpellings(self.symbols, loose)
         # A string of these alone needs no further look.
-        letters = (symbol for symbol in self.symbols[:_MOST_LETTERS] if len(symbol) == 1 and not symbol.isspace())
-        self.letters = "" if self.has_long_symbols else "".join(letters)
+        letters = (symbol for symbol in self.symbols if len(symbol) == 1 and symbol.isascii() and not symbol.isspace())
+        self.letters = b"" if self.has_long_symbols else "".join(letters).encode()
         # The kind of each attribute and given that a record brings.
         self.inputs = dict(self.columns)
         self.inputs |= {name: kind for name, (kind, _) in self.givens.items() if name not in (self.measured or ())}

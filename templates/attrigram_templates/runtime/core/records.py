@@ -48,7 +48,7 @@ def _list(given: object, name: str) -> list[object]:
 
 def read_symbols(grammar: Grammar, given: object) -> Sequence[Symbol]:
     """As the grammar spells them."""
-    if type(given) is str and given and not given.lstrip(grammar.letters):
+    if type(given) is str and given and given.isascii() and not given.encode().translate(None, grammar.letters):
         return given
     spellings = grammar.symbol_spellings
     symbols: Sequence[object] = given.split() if isinstance(given, str) else _list(given, "symbols")

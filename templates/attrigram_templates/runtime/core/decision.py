@@ -10,7 +10,6 @@ from ..numerics.arrays import Floats, Integers, np
 from .values import LOG_ZERO, log_of
 
 TIE = 1e-9  # logs that differ by less are equal, and the earlier class or derivation wins
-_LEAST_LOG = -700.0  # below this a posterior is 0: NumPy's `exp` is many times slower near underflow
 
 Priors = Sequence[tuple[int, float]]  # each class's index and log prior; a loop over pairs is quicker than `enumerate`
 
@@ -38,7 +37,7 @@ def posteriors_of(scores: Sequence[float], priors: Priors) -> list[float]:
     best = max(joints)
     if best == LOG_ZERO:
         return [0.0] * len(joints)
-    weights = [math.exp(joint - best) if joint - best > _LEAST_LOG else 0.0 for joint in joints]
+    weights = [math.exp(joint - best) for joint in joints]
     total = math.fsum(weights)
     return [weight / total for weight in weights]
 
@@ -56,9 +55,15 @@ def winner_column(scores: Floats, priors: Priors) -> Integers:
 def posterior_columns(scores: Floats, priors: Priors) -> Floats:
     """`posteriors_of` each pattern. Both arrays are classes by patterns."""
     weights: Floats = scores + np.array([[prior] for _, prior in priors])
+    # `exp` is several times slower at 0 and below -512, so the best class gets e, and the far ones are done apart.
     weights -= weights.max(axis=0, initial=-sys.float_info.max)
-    counts = weights > _LEAST_LOG
-    np.exp(np.maximum(weights, _LEAST_LOG, out=weights), out=weights)
-    weights *= counts
+    is_near = weights > -511
+    far = np.flatnonzero(is_near ^ (weights > -750))
+    far_weights = np.exp(weights.take(far) + 1)
+    np.maximum(weights, -511, out=weights)
+    weights += 1
+    np.exp(weights, out=weights)
+    weights *= is_near
+    weights.put(far, far_weights)
     weights /= np.maximum(weights.sum(axis=0), 1.0)
     return weights

@@ -63,7 +63,7 @@ def log_add(a: Floats, b: Floats) -> Floats:
     """On long columns, five times as fast as np.logaddexp. The cut spares `exp` its slow path for tiny results."""
     if a.size < 200:
         return np.logaddexp(a, b)
-    total: Floats = np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
+    total: Floats = np.maximum(a, b) + np.log(1 + np.exp(np.fmax(-abs(a - b), -100.0)))
     return total
 
 

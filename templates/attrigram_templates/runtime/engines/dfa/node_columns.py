@@ -42,7 +42,7 @@ class Block:
         grammar = self.grammar
         owners = np.arange(len(self.rows))
         ends = owners * self.width + self.table.offsets[self.rows + 1] - self.table.offsets[self.rows]
-        root = _Nodes(self, next(iter(grammar.rules)), ends, owners, lambda key: None)
+        root = _Nodes(self, next(iter(grammar.rules)), ends, lambda key: None)
         scored = {each.rule for each in grammar.productions.values() if each.guards or each.rule in grammar.sites_of}
         for nodes in root.below() if scored else ():
             if nodes.symbol in scored:
@@ -88,15 +88,19 @@ def _pick_places(places: Integers, chosen: _Chosen) -> Integers:
 
 
 class _Nodes(dict[str, "Column"]):
-    """Nodes of one symbol. `owners` are their rows of the block."""
+    """Nodes of one symbol."""
 
-    def __init__(self, block: Block, symbol: str, ends: Integers, owners: Integers, inherited: _Inheritance) -> None:
+    def __init__(self, block: Block, symbol: str, ends: Integers, inherited: _Inheritance) -> None:
         self.block = block
         self.symbol = symbol
         self.ends = ends
-        self.owners = owners
         self.inherited = inherited
         block.made.append(self)
+
+    @cached_property
+    def owners(self) -> Integers:
+        """Their rows of the block."""
+        return self.ends // self.block.width
 
     @cached_property
     def parts(self) -> list[_Alternatives]:
@@ -120,7 +124,8 @@ class _Nodes(dict[str, "Column"]):
 
     @cached_property
     def tokens(self) -> Tokens:
-        index = (self.block.shifts - 1).take(self.owners, mode="clip")
+        row_starts = np.arange(0, len(self.block.edges) + 1, self.block.width)
+        index = (self.block.shifts - 1).repeat(np.diff(self.ends.searchsorted(row_starts)))
         index += self.ends
         return Tokens(self.block.table, self.block.grammar.terminals[self.symbol].defaults, index)
 
@@ -162,17 +167,13 @@ class _Alternatives(dict[str, "Column"]):
         self.block.made.append(self)
 
     @cached_property
-    def owners(self) -> Integers:
-        return _pick_places(self.nodes.owners, self.chosen)
-
-    @cached_property
     def children(self) -> list[_Nodes]:
         names = {i: name for name, i in self.production.children.items()}
         found: list[_Nodes] = []
         for i, symbol in reversed(list(enumerate(self.production.symbols))):
             kind = _Repeats if symbol[-1] in "*+" else _Nodes
             ends = found[0].starts if found else self.ends
-            found.insert(0, kind(self.block, symbol, ends, self.owners, self._giver(names.get(i))))
+            found.insert(0, kind(self.block, symbol, ends, self._giver(names.get(i))))
         return found
 
     def _giver(self, child: str | None) -> _Inheritance:
@@ -183,7 +184,7 @@ class _Alternatives(dict[str, "Column"]):
         if equation := self.production.equations.get(key):
             return self.setdefault(key, on_columns(grammar, (self.name, key), equation, self, len(self.ends)))
         if key.startswith("given "):
-            return given_columns(grammar, self.block.table, self.block.rows[self.owners])[key]
+            return given_columns(grammar, self.block.table, self.block.rows[self.ends // self.block.width])[key]
         child, dot, attribute = key.partition(".")
         return self.children[self.production.children[child]][attribute] if dot else _pick(self.nodes[key], self.chosen)
 
@@ -235,8 +236,7 @@ class _Runs(dict[str, "Column"]):
             ends = np.flatnonzero(np.logical_or(is_end, stops, out=is_end))
             self.firsts = np.flatnonzero(stops.take(ends, mode="clip"))
         element = block.grammar.productions[f"{self.symbol}.more"].symbols[1]
-        in_rows = np.diff(ends.searchsorted(np.arange(0, len(stops), block.width)))
-        self.elements = _Nodes(block, element, ends, np.arange(len(in_rows)).repeat(in_rows), self._inherited)
+        self.elements = _Nodes(block, element, ends, self._inherited)
 
     @cached_property
     def counts(self) -> Integers:

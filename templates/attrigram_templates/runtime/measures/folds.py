@@ -12,7 +12,7 @@ from ..numerics.arrays import Booleans, Column, Floats, Integers, np
 
 _Kept = TypeVar("_Kept")
 _Arguments = ParamSpec("_Arguments")
-_TICKS = 2**32  # in the length of a pattern
+_TICKS_IN_A_PATTERN = 2**32
 
 
 class KeepingTable(Table):
@@ -110,7 +110,7 @@ def _values_of(table: Table, name: str, of: Sequence[str] | None, part: Sequence
     return _ChosenValues(column.T, rows, bounds[rows], sizes[rows])
 
 
-def _reduced(fold: str, chosen: _ChosenValues) -> Floats:
+def _folded_by_pattern(fold: str, chosen: _ChosenValues) -> Floats:
     values, _, starts, sizes = chosen
     if fold in ("first", "last"):
         return values[..., starts if fold == "first" else starts + sizes - 1]
@@ -135,7 +135,7 @@ def fold_of(
     default: float = math.nan,
 ) -> Floats:
     chosen = _values_of(table, name, of, part)
-    found = _reduced(fold, chosen)
+    found = _folded_by_pattern(fold, chosen)
     if len(chosen.rows) == len(table.offsets) - 1:
         return found
     result = np.full((*found.shape[:-1], len(table.offsets) - 1), 0.0 if fold == "sum" else default, float)
@@ -160,9 +160,9 @@ def _shares_along(table: Table, name: str, rows: Integers) -> Floats:
     """Where each token begins, if it is as long as an attribute says. Whole ticks keep the patterns' sums apart."""
     lengths = np.nan_to_num(table.columns[name]).clip(0, 1e100)
     totals = np.maximum(np.bincount(rows, lengths)[rows], 1e-300)
-    ticks = np.rint(lengths / totals * _TICKS).astype(np.int64)
+    ticks = np.rint(lengths / totals * _TICKS_IN_A_PATTERN).astype(np.int64)
     starts = ticks.cumsum() - ticks
-    shares: Floats = (starts - starts[table.offsets[rows]]) / _TICKS
+    shares: Floats = (starts - starts[table.offsets[rows]]) / _TICKS_IN_A_PATTERN
     return shares
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from pathlib import PurePath
 
+from attrigram.diagnostics import printable
 from attrigram.importing.nltk_reader import Body, Grammar, Rule, is_comment, read
 
 _RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
@@ -115,4 +116,4 @@ def _comment(text: str) -> str:
 
 
 def _quote(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return printable(json.dumps(text, ensure_ascii=False))

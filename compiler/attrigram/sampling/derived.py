@@ -2,11 +2,11 @@
 
 A first evaluation leaves every unscored value undefined. What is defined even so follows from values that are
 already drawn, so its density can only weigh the draw. What is undefined can be steered: its value is drawn from its
-density, and the unscored values are solved for, or tried again, until the rules give it.
+density, and the unscored values are solved for, or searched for, until the rules give it.
 """
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import count
 from typing import Any
 
@@ -15,6 +15,7 @@ import numpy as np
 from attrigram.sampling.chance import Miss, Undefined
 from attrigram.sampling.distributions import Continuous
 from attrigram.sampling.inversion import Array, Slopes, find_slopes, solve
+from attrigram.sampling.repairs import Opening, Repairs, Unmet
 from attrigram.sampling.source import Density, Source, Strict, Values, flat, is_open
 from attrigram.sampling.structure import Draw
 from attrigram_templates.runtime.core.derivations import evaluate_steps
@@ -44,6 +45,7 @@ class Steering:
         }
         self.at_root = source.densities.get("", [])
         self.is_needed = bool(self.guards or self.densities or self.at_root)
+        self.repairs = Repairs(source)
         self.slopes: dict[Any, Slopes] = {}
         self.strict = copy.copy(source.grammar)
         """The grammar with equations that are undefined wherever they read an open value."""
@@ -70,6 +72,12 @@ def _open_values(draw: Draw) -> list[tuple[Values, str]]:
     return [(values, name) for values in (*draw.tokens, draw.givens) for name, x in values.items() if is_open(x)]
 
 
+def _gap(wanted: object, found: object) -> float:
+    if isinstance(wanted, int | float) and isinstance(found, int | float) and is_defined(found):
+        return abs(wanted - found)
+    return wanted != found
+
+
 class _Search:
     def __init__(self, steering: Steering, draw: Draw) -> None:
         self.steering, self.source, self.draw = steering, steering.source, draw
@@ -78,10 +86,14 @@ class _Search:
         """Kept from one attempt to the next, or values that are easy to reach would be favoured."""
         self.nodes: list[Any] = []
         self.assigned: list[float] = []
+        self.may_repair = True
         self.evaluate(strict=bool(_open_values(draw)))
         self.draw_givens()
         self.probe = self.nodes
         self.open = sorted(_open_values(draw), key=lambda each: each[1])
+        self.open_in: dict[int, list[str]] = {}
+        for values, name in self.open:
+            self.open_in.setdefault(id(values), []).append(name)
         self.numbers = [(values, name) for values, name in self.open if self.source.kinds[name] != "id"]
 
     def evaluate(self, strict: bool = False) -> None:
@@ -131,7 +143,10 @@ class _Search:
         if self.open:
             for values, name in self.open:
                 values[name] = self.source.fillers.value(self.source.kinds[name], attempt)
-            self.evaluate()
+            if self.may_repair:
+                self.may_repair = self.steering.repairs.repair(self.unmet, self.open)
+            if not self.may_repair:  # or else the repairs have left the nodes evaluated
+                self.evaluate()
         places = list(self.places())
         loose = {place: self.loose(place) for place in places}
         for place in places:
@@ -152,13 +167,41 @@ class _Search:
         for place in places:
             density, point = place[1], self.point(place)
             drawn = tuple(i for i in loose[place] if (place, i) in steered)
-            # A discrete value has no slope to follow: it has to come out right by chance.
+            # A discrete value has no slope to follow: the repairs have given it, or they failed.
             if loose[place] and not drawn and density.law.is_discrete:
                 drawn = loose[place]
                 if not density.law.agrees(self.wanted[place], point, drawn):
-                    raise Miss(f"the density on `{density.name}`")
+                    raise _CostlyMiss(f"the density on `{density.name}`", 1 if self.may_repair else _ATTEMPTS)
             log_weight += density.log_weight(point, drawn)
         return log_weight
+
+    def unmet(self) -> dict[Hashable, Unmet]:
+        """The guards that fail and the ids that are not the wanted ones, as the values stand."""
+        self.evaluate()
+        found: dict[Hashable, Unmet] = {}
+        for i, guard in self.failing_guards():
+            found[i, guard] = Unmet(guard, 1, self.below(i))
+        for place in self.places():
+            i, density = place
+            if not density.law.is_discrete or not self.loose(place):
+                continue
+            point = self.point(place)
+            is_count = isinstance(density.law, Continuous)
+            if is_count and isinstance(self.nodes[i][density.attributes[0]], float) and point[0] % 1:
+                continue  # it has a slope
+            if place not in self.wanted:
+                self.wanted[place] = next(density.law.points)
+            wanted = self.wanted[place]
+            if not density.law.agrees(wanted, point, self.loose(place)):
+                gap = sum(_gap(wanted[part], point[part]) for part in self.loose(place))
+                found[place] = Unmet(f"{density.name} {list(wanted)}", gap, self.below(i))
+        return found
+
+    def below(self, i: int) -> list[Opening]:
+        if i < 0:
+            return self.open
+        holders = [*self.draw.tokens[slice(*self.nodes[i].span)], self.draw.givens]
+        return [(values, name) for values in holders for name in self.open_in.get(id(values), ())]
 
     def places(self) -> Iterator[Place]:
         by_step = self.steering.densities
@@ -182,11 +225,14 @@ class _Search:
         return tuple(i for i, mark in enumerate(marks) if mark)
 
     def check_guards(self, undefined_passes: bool = False) -> None:
+        for i, guard in self.failing_guards():
+            if is_defined(self.nodes[i][guard]) or not undefined_passes:
+                raise Miss(f"the guard `{guard}`")
+
+    def failing_guards(self) -> Iterator[tuple[int, str]]:
         guards = self.steering.guards
-        for node in self.nodes[:-1] if guards else ():
-            for guard in guards.get(node.step, ()):
-                if not is_true(node[guard]) and (is_defined(node[guard]) or not undefined_passes):
-                    raise Miss(f"the guard `{guard}`")
+        for i, node in enumerate(self.nodes[:-1]) if guards else ():
+            yield from ((i, guard) for guard in guards.get(node.step, ()) if not is_true(node[guard]))
 
     def steer(self, outputs: list[tuple[Place, int]]) -> set[tuple[Place, int]]:
         """Solves for the open numbers so that the outputs get their wanted values. Gives those that did."""

@@ -10,6 +10,9 @@ from attrigram.sampling.chance import Chance
 class Fillers:
     """Guards compare attributes with the grammar's own constants, so those show where to look."""
 
+    WAYS = 5
+    """To choose a number, which attempts take in turn."""
+
     def __init__(self, grammars: Sequence[Any], chance: Chance) -> None:
         self.random = chance.one
         functions = [f for g in grammars for p in g.productions.values() for f in p.equations.values()]
@@ -36,16 +39,19 @@ class Fillers:
         return [self._number(attempt) for _ in range(kind)] if isinstance(kind, int) else self._number(attempt)
 
     def _number(self, attempt: int) -> float:
-        """Near 1 at first. Later attempts go around the constants, to either side of zero, and onto the constants."""
+        """Near 1 at first. Later attempts go around the constants, to either side of zero, between and onto them."""
         random = self.random
         if not attempt:
             return round(random.uniform(0.95, 1.05), 4)
         landmark = random.choice(self.landmarks)
-        if attempt % 4 == 0:
+        if attempt % self.WAYS == 0:
             return landmark
-        if attempt % 4 == 3:
+        if attempt % self.WAYS == 4:
+            above = (each for each in self.landmarks if each > landmark)
+            return random.uniform(landmark, next(above, 2 * abs(landmark) + 1))
+        if attempt % self.WAYS == 3:
             return random.gauss(0, 2 * abs(landmark) or 1)
-        return (landmark or 1) * math.exp(random.gauss(0, 1 if attempt % 4 == 1 else 0.2))
+        return (landmark or 1) * math.exp(random.gauss(0, 1 if attempt % self.WAYS == 1 else 0.2))
 
 
 def _constants(function: Any) -> Iterator[Any]:

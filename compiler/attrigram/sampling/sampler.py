@@ -12,15 +12,13 @@ from attrigram.sampling.chance import Chance, Miss
 from attrigram.sampling.derived import Steering
 from attrigram.sampling.distributions import UNLISTED
 from attrigram.sampling.fillers import Fillers
-from attrigram.sampling.source import Source
+from attrigram.sampling.source import MAX_SAMPLE_WORK, Source
 from attrigram.sampling.structure import Draw, Structures, TooLong
 
 MAX_SAMPLE_TOKENS = 10_000
 """The default: a longer pattern is drawn again."""
 MAX_DRAWS = 2_000
 """For each pattern, on average."""
-MAX_SAMPLE_WORK = 2_000_000
-"""Nodes made or evaluated from one pattern to the next."""
 _RESERVE = 100
 
 

@@ -11,6 +11,8 @@ from attrigram.sampling.distributions import Continuous, Discrete
 from attrigram.sampling.fillers import Fillers
 from attrigram_templates.runtime.core.values import attempt, is_defined
 
+MAX_SAMPLE_WORK = 2_000_000
+"""Nodes made or evaluated from one pattern to the next."""
 Values = dict[str, Any]
 """The attributes of a token, or the givens. One that is still open is NaN."""
 

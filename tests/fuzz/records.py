@@ -115,7 +115,7 @@ def _files(model):
         "GRAMMAR": write(
             folder / f"{model}.fitted.asg", f"grammar g\n{statements % fitted}\nclass x {{}}\nclass y {{}}"
         ),
-        "MODEL": folder / f"{model}.py",
+        "MODEL": folder / f"{model}_model.py",
     }
     ran = run("compile", files["GRAMMAR"], "-o", files["MODEL"])
     assert ran.status == 0, ran.err

@@ -105,7 +105,7 @@ class ModelCode:
         return _template().render(
             version=__version__,
             grammars=listing([plan.grammar.name for plan in self.plans], most=5),
-            needs=self._needs(folder.partition(" ")[0]),
+            needs=self._needs(),
             has_streams="HAS_STREAMS" in self.flags,
             imports=import_lines(imports | standard_imports(model)),
             folder=folder,
@@ -116,12 +116,12 @@ class ModelCode:
             tail=tail,
         )
 
-    def _needs(self, package: str) -> str:
+    def _needs(self) -> str:
         imported = {name for plan in self.plans for name in plan.grammar.imports | inputs.libraries(plan.grammar)}
-        libraries = sorted((imported | ({"numpy"} if self.needs_numpy else set())) - STANDARD_MODULES)
-        needs = ["Python 3.11", *libraries]
-        if package:
-            needs.append(f"the folder `{package}` beside it")
-        if "numpy" not in libraries:
-            needs.append("numpy for batches and scans" if "HAS_STREAMS" in self.flags else "numpy for batches only")
-        return listing(needs, most=99)
+        libraries = sorted(
+            (imported | ({"numpy"} if self.needs_numpy else set())) - STANDARD_MODULES, key=lambda n: (n != "numpy", n)
+        )
+        needs = ", ".join(["Python 3.11", *[listing(libraries, most=99)] * bool(libraries)])
+        if "numpy" in libraries:
+            return needs
+        return f"{needs}, and numpy for {'batches and scans' if 'HAS_STREAMS' in self.flags else 'batches only'}"

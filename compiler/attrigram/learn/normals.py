@@ -1,6 +1,5 @@
 """Normal and lognormal densities: in closed form, with covariances shrunk toward the pooled one."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -11,8 +10,8 @@ from attrigram.learn.parameters import FIXED, NOTHING, Parameter, Step, maximise
 from attrigram.learn.parts import PRIOR_EXAMPLES, Lesson, Part, by_site, least_variance, pooled_variance
 from attrigram.learn.points import Array, Points, Sample
 from attrigram.model.grammar import Component
+from attrigram_templates.runtime.densities.normal_columns import normal_logs, normal_peaks
 
-_LOG_TAU = math.log(math.tau)
 _LEAST_EIGENVALUE = 1e-6
 """Of a correlation matrix."""
 
@@ -53,9 +52,7 @@ class Normal(Part):
     def logs(self, points: Points) -> Array:
         mean = self[self.location]
         variances = np.ones(self.size) if self.decide == "ulse" else self.variances()
-        peaks = {"bayes": -(np.log(variances) + _LOG_TAU) / 2, "nlse": -np.log(variances) / 2}.get(
-            self.decide, 0 * mean
-        )
+        peaks = normal_peaks(np.sqrt(variances), self.decide)
         if found := self._powers(points, variances):
             offset, powers = found
             logs = np.concatenate([offset / variances, -0.5 / variances]) @ powers
@@ -176,10 +173,7 @@ class Correlated(Normal):
             return super().logs(points)
         logs, covariance = np.zeros(points.size), self.covariance()
         for kept, rows, values in points.blocks:
-            factor = np.linalg.cholesky(covariance[np.ix_(kept, kept)])
-            whitened = np.linalg.inv(factor) @ (values - self["mean"][kept, None])
-            peak = -np.log(np.diagonal(factor)).sum() - len(kept) * _LOG_TAU / 2
-            logs[rows] = peak - 0.5 * np.einsum("ij,ij->j", whitened, whitened)
+            logs[rows] = normal_logs(covariance[np.ix_(kept, kept)], values - self["mean"][kept, None])
         return logs
 
     def penalty(self) -> float:

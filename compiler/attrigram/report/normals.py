@@ -1,6 +1,5 @@
 """A module's normal densities and their mixtures, as arrays that can be projected and taken apart."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from attrigram_templates.runtime.densities.families import moments_of
+from attrigram_templates.runtime.densities.normal_columns import normal_peaks, whitened_by
 
 LEAST_SQUARES = ("nlse", "wlse", "ulse")
 
@@ -45,13 +45,8 @@ class Normals:
 
     def running_logs(self, points: Any) -> Any:
         """By component, point and i: the log of the component's weight times its density of the first i + 1 numbers."""
-        factors = np.linalg.cholesky(self.covs)
-        whitened = (points - self.means[:, None]) @ np.linalg.inv(factors).transpose(0, 2, 1)
-        logs = -0.5 * whitened**2
-        if self.family not in ("wlse", "ulse"):
-            logs -= np.log(np.diagonal(factors, axis1=1, axis2=2))[:, None]
-        if self.family not in LEAST_SQUARES:
-            logs -= math.log(math.tau) / 2
+        sds, whitened = whitened_by(self.covs, (points - self.means[:, None]).swapaxes(1, 2))
+        logs = normal_peaks(sds, self.family)[:, None] - whitened.swapaxes(1, 2) ** 2 / 2
         return logs.cumsum(axis=2) + np.log(self.weights)[:, None, None]
 
     def logs(self, points: Any) -> Any:

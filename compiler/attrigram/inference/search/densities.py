@@ -12,6 +12,8 @@ from attrigram.inference.search.trial import Names, Part, Piece, Trial
 from attrigram.learn.clusters import clusters
 from attrigram.learn.points import Array
 from attrigram.learn.rounding import DIGITS, digits_for, number, written
+from attrigram_templates.runtime.densities.families import LOG_TAU
+from attrigram_templates.runtime.densities.normal_columns import normal_logs
 
 _FEW = 12
 """So many numbers are scored as they are."""
@@ -19,11 +21,11 @@ _MOST_AXES, _MOST_NUMBERS = 48, 45_000
 
 
 class Form(NamedTuple):
-    """Round bells on the axes that part the classes best, or bells with a covariance on those of the widest spread."""
+    """Round gaussians on the axes that part the classes best, or gaussians with a covariance on those of the widest spread."""
 
     is_round: bool
     axes: int
-    bells: int
+    gaussians: int
     """The most in one class."""
     doubt: float
     """How far a covariance leans toward a simpler one."""
@@ -37,15 +39,15 @@ def forms(trial: Trial, width: int) -> Iterator[Form]:
         return
     for doubt in 0.02, 0.2, 2:
         yield Form(True, parting, 1, doubt)
-        if (bells := min(usual, 16, _MOST_NUMBERS // (classes * parting))) > 1 and parting >= min(8, width):
-            yield Form(True, parting, bells, doubt)
+        if (gaussians := min(usual, 16, _MOST_NUMBERS // (classes * parting))) > 1 and parting >= min(8, width):
+            yield Form(True, parting, gaussians, doubt)
     for axes in sorted({min(each, width) for each in (8, 20, _MOST_AXES)}):
-        for bells in (each for each in (1, 3) if classes * each * axes**2 <= _MOST_NUMBERS):
-            if bells == 1 or usual >= 12 * axes:
-                yield from (Form(False, axes, bells, doubt) for doubt in (0.1, 0.5))
+        for gaussians in (each for each in (1, 3) if classes * each * axes**2 <= _MOST_NUMBERS):
+            if gaussians == 1 or usual >= 12 * axes:
+                yield from (Form(False, axes, gaussians, doubt) for doubt in (0.1, 0.5))
 
 
-class Bell(NamedTuple):
+class Gaussian(NamedTuple):
     weight: float
     mean: Array
     cov: Array
@@ -102,31 +104,35 @@ class Sample:
         places = 10 ** np.floor(np.log10(abs(axes).max(axis=1, keepdims=True) * self.scales / 200 + 1e-300))
         return np.round(axes * self.scales / places) * places
 
-    def bells(self, form: Form, axes: Array) -> list[list[Bell]]:
+    def gaussians(self, form: Form, axes: Array) -> list[list[Gaussian]]:
         points = self.values if axes is None else self.values @ axes.T
         units = points.std(axis=0) if axes is None else np.ones(points.shape[1])
         groups = []
         for k in range(self.truths.max() + 1):
             own = points[self.truths == k]
-            if len(own) <= form.bells and form.is_round:
+            if len(own) <= form.gaussians and form.is_round:
                 members = np.arange(len(own))
             else:
-                count = form.bells if form.is_round else max(min(form.bells, len(own) // 10), 1)
+                count = form.gaussians if form.is_round else max(min(form.gaussians, len(own) // 10), 1)
                 members = clusters(own / units, np.ones(len(own)), count, np.random.default_rng(0))
             groups.append([own[members == each] for each in np.unique(members)])
         if form.is_round:
-            return [[Bell(len(each) / sum(map(len, own)), each.mean(axis=0), None) for each in own] for own in groups]
+            return [
+                [Gaussian(len(each) / sum(map(len, own)), each.mean(axis=0), None) for each in own] for own in groups
+            ]
         gaps = np.concatenate([each - each.mean(axis=0) for own in groups for each in own]) / units
         pooled = gaps.T @ gaps / len(gaps)
         # Numbers that are scored as they are have no common unit, and their correlation may be the whole point.
         floor = (np.trace(pooled) / len(pooled) + 1e-4) * (form.doubt**2 / 5 if axes is None else 1)
         target = (pooled + floor * np.eye(len(pooled))) / (1 + (axes is not None)) * np.outer(units, units)
 
-        def bell(some: Array, total: int) -> Bell:
+        def gaussian(some: Array, total: int) -> Gaussian:
             doubt, gaps = max(form.doubt, 2 / (len(some) + 1)), some - some.mean(axis=0)
-            return Bell(len(some) / total, some.mean(axis=0), (1 - doubt) * gaps.T @ gaps / len(some) + doubt * target)
+            return Gaussian(
+                len(some) / total, some.mean(axis=0), (1 - doubt) * gaps.T @ gaps / len(some) + doubt * target
+            )
 
-        return [[bell(each, sum(map(len, own))) for each in own] for own in groups]
+        return [[gaussian(each, sum(map(len, own))) for each in own] for own in groups]
 
 
 def _spread_of(rows: Array) -> tuple[Array, Array]:
@@ -138,15 +144,17 @@ def _spread_of(rows: Array) -> tuple[Array, Array]:
     return squares[kept] / len(rows), directions
 
 
-def _logs(points: Array, bells: list[Bell]) -> Array:
-    weights, means = np.log([bell.weight for bell in bells]), np.array([bell.mean for bell in bells])
-    if bells[0].cov is None:
+def _logs(points: Array, gaussians: list[Gaussian]) -> Array:
+    weights, means = (
+        np.log([gaussian.weight for gaussian in gaussians]),
+        np.array([gaussian.mean for gaussian in gaussians]),
+    )
+    if gaussians[0].cov is None:
         points, means = points - means[0], means - means[0]
         logs = points @ means.T - ((points**2).sum(axis=1, keepdims=True) + (means**2).sum(axis=1)) / 2
     else:
-        roots = np.linalg.cholesky([bell.cov for bell in bells])
-        whitened = (points - means[:, None]) @ np.linalg.inv(roots).swapaxes(1, 2)
-        logs = -(whitened**2).sum(axis=2).T / 2 - np.log(np.diagonal(roots, 0, 1, 2)).sum(axis=1)
+        gaps = (points - means[:, None]).swapaxes(1, 2)
+        logs = normal_logs(np.array([each.cov for each in gaussians]), gaps).T + points.shape[1] * LOG_TAU / 2
     top = logs.max(axis=1)
     return top + np.log(np.exp(logs - top[:, None] + weights).sum(axis=1))
 
@@ -164,7 +172,7 @@ def density_parts(trial: Trial, proposal: Proposal, values: Array) -> list[Part]
         sample, unseen = Sample(values[taught], trial.truths[taught], proposal.has_one_unit), values[held]
         for form, found in scores.items():
             points = unseen if (axes := sample.axes(form)) is None else unseen @ axes.T
-            found[held] = np.transpose([_logs(points, bells) for bells in sample.bells(form, axes)])
+            found[held] = np.transpose([_logs(points, gaussians) for gaussians in sample.gaussians(form, axes)])
     whole = Sample(values, trial.truths, proposal.has_one_unit)
     return [_part(proposal, whole, form, found) for form, found in scores.items()]
 
@@ -176,9 +184,9 @@ def plain_part(trial: Trial, proposal: Proposal, values: Array) -> list[Part]:
 
 
 def _part(proposal: Proposal, sample: Sample, form: Form, scores: Array) -> Part:
-    size = form.axes * (sample.values.shape[1] + scores.shape[1] * form.bells * (1 if form.is_round else form.axes))
-    bells = "a normal" if form.bells == 1 else f"up to {form.bells} normals"
-    title = f"{proposal.about[0].lower()}{proposal.about[1:]}: {bells} on {form.axes} ax{'ei'[form.axes == 1]}s"
+    size = form.axes * (sample.values.shape[1] + scores.shape[1] * form.gaussians * (1 if form.is_round else form.axes))
+    gaussians = "a normal" if form.gaussians == 1 else f"up to {form.gaussians} normals"
+    title = f"{proposal.about[0].lower()}{proposal.about[1:]}: {gaussians} on {form.axes} ax{'ei'[form.axes == 1]}s"
     return Part(proposal.topic, title, scores, size, partial(_piece, proposal, sample, form))
 
 
@@ -196,20 +204,24 @@ def _piece(proposal: Proposal, sample: Sample, form: Form, power: float, names: 
         if form.is_round and len(axes) > 1:
             spread = names.new(f"{proposal.topic.upper()}_SD")
             piece.constants.append(f"let {spread} = {written(['1'] * len(axes), 0)}")
-    for bells in sample.bells(form, axes):
-        terms = [f"{number(bell.weight)} * " * (len(bells) > 1) + _normal(bell, spread) for bell in bells]
+    for gaussians in sample.gaussians(form, axes):
+        terms = [
+            f"{number(gaussian.weight)} * " * (len(gaussians) > 1) + _normal(gaussian, spread) for gaussian in gaussians
+        ]
         mixture = terms[0] if len(terms) == 1 else "(\n    " + "\n    + ".join(terms) + "\n  )"
         piece.classes.append([f"{target} ~ {mixture} power {number(power, digits=3)}"])
     return piece
 
 
-def _normal(bell: Bell, spread: str) -> str:
-    sds = np.ones(len(bell.mean)) if bell.cov is None else np.sqrt(np.diag(bell.cov))
-    digits = DIGITS if bell.cov is None else digits_for(bell.cov)
-    means = [number(mean, sd, digits - 1) for mean, sd in zip(bell.mean, sds)]
+def _normal(gaussian: Gaussian, spread: str) -> str:
+    sds = np.ones(len(gaussian.mean)) if gaussian.cov is None else np.sqrt(np.diag(gaussian.cov))
+    digits = DIGITS if gaussian.cov is None else digits_for(gaussian.cov)
+    means = [number(mean, sd, digits - 1) for mean, sd in zip(gaussian.mean, sds)]
     if len(means) == 1:
         return f"normal(mean={means[0]}, sd={number(sds[0])})"
-    if bell.cov is None:
+    if gaussian.cov is None:
         return f"normal(mean={written(means, 4)}, sd={spread})"
-    cov = [[number(x, a * b, digits) for x, b in zip(row, sds)] for row, a in zip((bell.cov + bell.cov.T) / 2, sds)]
+    cov = [
+        [number(x, a * b, digits) for x, b in zip(row, sds)] for row, a in zip((gaussian.cov + gaussian.cov.T) / 2, sds)
+    ]
     return f"normal(mean={written(means, 4)}, cov={written(cov, 4)})"

@@ -7,7 +7,8 @@ from typing import Any
 
 from ..core.values import LOG_ZERO
 from ..numerics.arrays import Floats, Integers, np
-from .families import LOG_TAU, Mixture, moments_of
+from .families import Mixture, moments_of
+from .normal_columns import normal_peaks
 
 NORMAL_FAMILIES = ("normal", "normal_pair", "normal_vector", "nlse", "wlse", "ulse")
 _NORMALS_BLOCK = 100_000  # log densities that are worked on at once
@@ -74,9 +75,7 @@ class Normals:
 
     def _peaks(self, parts: Mixture) -> Floats:
         diagonals = self.whiteners if self.whiteners.ndim < 3 else self.whiteners.diagonal(0, 1, 2)
-        peaks = np.log(diagonals).sum(axis=1)[self.which]
-        family = parts[0][1]
-        peaks = {"nlse": peaks, "wlse": 0, "ulse": 0}.get(family, peaks - diagonals.shape[1] * LOG_TAU / 2)
+        peaks = normal_peaks(1 / diagonals, parts[0][1]).sum(axis=1)[self.which]
         weights = np.array([part[0] for part in parts], float)
         shares = weights / np.bincount(self.rows, weights)[self.rows]
         weighted: Floats = peaks + np.log(shares, out=np.full(len(shares), -1e300), where=shares > 0)

@@ -12,6 +12,7 @@ from ..batch.table import Table
 from ..core.grammar import Grammar
 from ..core.values import Kind
 from ..densities.families import LOG_TAU
+from ..densities.normal_columns import normal_peaks
 from ..numerics.arrays import Booleans, Column, Floats, np
 from ..streams.languages import OTHER_SYMBOL
 
@@ -80,9 +81,8 @@ def _law_logs(grammar: Grammar, law: _TokenLaw, values: Column) -> float | Float
     if OTHER_SYMBOL in law:
         shares: Floats = np.array([law[key if key in law else OTHER_SYMBOL] for key in _id_keys(values)], float)
         return np.log(shares, out=shares)
-    logs: Floats = -0.5 * ((values - law["mean"]) / law["sd"]) ** 2 - np.log(law["sd"])
-    if not grammar.is_least_squares:
-        logs -= LOG_TAU / 2
+    peaks = normal_peaks(np.asarray(law["sd"]), "nlse" if grammar.is_least_squares else "bayes")
+    logs: Floats = peaks - ((values - law["mean"]) / law["sd"]) ** 2 / 2
     return logs.sum(axis=1) if logs.ndim > 1 else logs
 
 

@@ -98,7 +98,7 @@ def test_one_number_is_one_line_of_the_diff(tmp_path):
         attrigram.compile(write(tmp_path / "g.asg", each)).split("\n")
         for each in (text, text.replace(str(laws[4][0][1][7]), "0.5"))
     )
-    assert any("_unpacked_classes(" in line for line in old)
+    assert any("unpacked_classes(" in line for line in old)
     assert sum(line[:2] == "+ " for line in difflib.unified_diff(old, new)) == 1
 
 

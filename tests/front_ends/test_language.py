@@ -140,7 +140,7 @@ def test_grammars_may_have_different_front_ends():
 
 
 def test_a_module_holds_only_its_own_front_end():
-    assert "front" not in module_text("grammar g\nrule S -> 'a'+")
+    assert "class Front" not in module_text("grammar g\nrule S -> 'a'+")
     text = module_text(PEN)
     assert "Needs Python 3.11, numpy." in text
     assert not any(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from attrigram import graphs
-from attrigram.emit.layout import heading
+from attrigram.emit.layout import WIDTH, block, heading
 from attrigram.emit.runtime_source import EXPORTS, Definition, Import, file_order, read_file
 
 PREFIX = "runtime"
@@ -97,5 +97,6 @@ def import_lines(imports: set[Import]) -> list[str]:
     for module in sorted({each.module for each in imports if each.member}):
         members = [each.member for each in imports if each.module == module and each.member]
         members.sort(key=lambda name: (not name.isupper(), not name[0].isupper(), name.lower()))  # as isort does
-        lines.append(f"from {module} import {', '.join(members)}")
+        line = f"from {module} import {', '.join(members)}"
+        lines += [line] if len(line) <= WIDTH else block(f"from {module} import (", [f"{m}," for m in members], ")")
     return lines

@@ -133,7 +133,7 @@ def test_counts_that_always_go_together_keep_their_covariance():
 
 
 def test_labels_and_symbols_stay_text():
-    odd = ['say "hi"\n', "}\nclass x {", "01"]
+    odd = ['say\n"hi"', "}\nclass x {", "01"]
     records = [{"symbols": [odd[k], "if", odd[k]], "if": [1, k, 3], "label": odd[k]} for k in [0, 1, 2] * 5]
     inferred = attrigram.infer(records, budget=3)
     assert accuracy(inferred.text, records) == 1

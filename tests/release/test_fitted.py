@@ -8,10 +8,10 @@ import pytest
 import attrigram
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/*.asg")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/*.jsonl")), ids=lambda path: path.stem)
 def test_the_scores_and_trees_are_the_same(path):
-    module = attrigram.load(path)
-    for expected in map(json.loads, path.with_suffix(".jsonl").read_text().splitlines()):
+    module = attrigram.load(path.with_suffix(".asg"))
+    for expected in map(json.loads, path.read_text().splitlines()):
         result = module.recognize(**expected["record"])
         assert result.label == expected["label"]
         assert result.log_likelihood == pytest.approx(expected["log_likelihood"], rel=1e-12)

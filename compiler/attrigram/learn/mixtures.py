@@ -38,9 +38,8 @@ class Mixture:
         yield from (parameter for part in self.parts for parameter in part.every_parameter())
 
     def logs(self, points: Points) -> Floats:
-        logs: Floats
         if not self.is_ready:
-            logs = log(np.any([part.support(points) for part in self.parts], axis=0))
+            logs: Floats = log(np.any([part.support(points) for part in self.parts], axis=0))
         elif len(self.parts) == 1:
             logs = self.parts[0].logs(points)
         else:

@@ -8,14 +8,16 @@ from functools import cache
 from importlib import resources
 from importlib.resources.abc import Traversable
 from posixpath import normpath
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from attrigram import graphs
 
-EXPORTS = "__init__.py"
+EXPORTS = "exports.py"
 _FLAGS = "flags.py"
 _FLAG = re.compile(r"\bHAS_[A-Z_]+")
 _TOP_LEVEL_NAME = re.compile(r"^(?:def |class )?(\w+)(?:\(|:| =)", re.MULTILINE)
+_LATE_IMPORT = re.compile(r"^ +(from \.\S+ import .*)\n\n?", re.MULTILINE)
+"""By which a function loads an optional part of the runtime. A standalone module has that part already."""
 _IMPORTED_NAMES = re.compile(r"^(?:from \w[\w.]* )?import (.*)", re.MULTILINE)
 
 
@@ -98,7 +100,10 @@ def read_file(path: str) -> File:
             first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1
             while lines[first - 1].startswith("#"):
                 first -= 1
-            file.texts[name] = "\n".join(lines[first : node.end_lineno])
+            text = "\n".join(lines[first : node.end_lineno])
+            for late in _LATE_IMPORT.findall(text):
+                _note_import(file, path, cast(ast.ImportFrom, ast.parse(late).body[0]))
+            file.texts[name] = _LATE_IMPORT.sub("", text)
     return file
 
 

@@ -10,6 +10,7 @@ from attrigram.files import UserError
 from attrigram.modules import Attributes, LoadedModel, LoadedResult
 from attrigram_templates.runtime.core.grammar import Classes, Grammar
 from attrigram_templates.runtime.core.model import Model, Part
+from attrigram_templates.runtime.core.rejections import Verdict
 from attrigram_templates.runtime.core.results import FAILURES, Result
 from attrigram_templates.runtime.core.trees import Node
 from attrigram_templates.runtime.core.values import Record
@@ -32,6 +33,11 @@ class ForeignResult(Result[Attributes]):
     def message(self) -> str | None:
         message: str | None = self.own.message
         return self.failure or message
+
+    @cached_property
+    def rejections(self) -> list[Verdict]:
+        """Only its message says why it is rejected."""
+        return []
 
     @cached_property
     def tree(self) -> Node | None:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from attrigram.files import UserError, read_source, source_of
 from attrigram.modules import LoadedModel
-from attrigram.modules.foreign import foreign_model
 from attrigram.modules.pickling import Loader, make_portable
 from attrigram.version import RUNTIME_BEGINS, RUNTIME_ENDS, __version__
 from attrigram_templates import runtime
@@ -68,6 +67,8 @@ def model_of(text: str) -> LoadedModel:
     """Of a module's text, in either form. One of another version is only good for `run`, `eval` and `scan`."""
     version = version_of(text)
     if version != __version__:
+        from attrigram.modules.foreign import foreign_model
+
         return foreign_model(execute(text), str(version))
     model = vars(_on_installed_runtime(text)).get("MODEL")
     if not isinstance(model, runtime.Model):
@@ -108,8 +109,9 @@ def _on_installed_runtime(text: str) -> ModuleType:
     if runtime_package(text):
         return _executed(text, _SHARED_IMPORT.sub("\n" * 4, text, 1), {"runtime": runtime}, _on_installed_runtime)
     model, _, rest = text.rpartition(f"\n{RUNTIME_BEGINS}\n")
-    exports = {name: value for name, value in vars(runtime).items() if not name.startswith("_")}
-    return _executed(text, model + rest.rpartition(f"\n{RUNTIME_ENDS}")[2], exports, _on_installed_runtime)
+    code = model + rest.rpartition(f"\n{RUNTIME_ENDS}")[2]
+    names = {name: getattr(runtime, name) for name in runtime.exported_homes().keys() & set(re.findall(r"\w+", code))}
+    return _executed(text, code, names, _on_installed_runtime)
 
 
 def _executed(text: str, code: str, names: dict[str, object], load: Loader) -> ModuleType:

@@ -88,7 +88,7 @@ def _of_block(scorer: Scorer, block: Block, keep_attributes: bool) -> list[Outco
 def _cause(result: LoadedResult) -> str:
     """A named rule's message has the pattern's own values, which would make each pattern a cause of its own."""
     if result.status == "rejected":
-        return result.rejections[0].name or result.rejections[0].message
+        return result.rejections[0].name if result.rejections and result.rejections[0].name else str(result.message)
     return "" if result.status in ("accepted", "no_parse") else str(result.message)
 
 

@@ -21,7 +21,7 @@ _MOST_AXES, _MOST_NUMBERS = 48, 45_000
 
 
 class Form(NamedTuple):
-    """Round gaussians on the axes that part the classes best, or gaussians with a covariance on those of the widest spread."""
+    """Round Gaussians on the axes that part the classes best, or ones with a covariance on the widest axes."""
 
     is_round: bool
     axes: int

@@ -17,7 +17,6 @@ from ..core.values import LOG_ZERO, Record, Refusal
 from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_REJECTS
 from ..front.tables import raw_tables
 from ..numerics.arrays import Booleans, Floats, Integers, np
-from .arrow import ArrowIds, from_arrow, needs_front, with_known_columns
 from .table import NOT_PLAIN, Table, field_of_each, from_arrays, from_lists
 
 if TYPE_CHECKING:
@@ -195,6 +194,8 @@ def batch_of(model: Model[AttributesT], records: Sequence[object]) -> Batch[Attr
 
 def _batch_of_arrow(model: Model[AttributesT], given: ArrowTable) -> Batch[AttributesT]:
     """For an Arrow or a Polars table. One that is not plain, or whose engine has no columns, is read as records."""
+    from .arrow import ArrowIds, from_arrow, needs_front, with_known_columns
+
     if len(given) >= model.fewest_for_columns:
         with suppress(*NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Generic, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from ..batch.results import Batch, batch_of, batch_of_arrays, batch_of_rows
 from ..engines.base import Engine
 from ..flags import HAS_FRONT_ENDS, HAS_IMAGES, HAS_STREAMS
-from ..front.objects import Found, found_object, objects_in
 from ..front.pipeline import MADE_TOKENS
 from ..scans.occurrences import Occurrences, scan_record
 from ..scans.search import ScanOptions
@@ -22,6 +21,9 @@ from .records import read_record, read_symbols
 from .results import AttributesT, Result
 from .spellings import RecordKeys
 from .values import LOG_ZERO, Pattern, Reading, Record, Refusal, Value
+
+if TYPE_CHECKING:
+    from ..front.objects import Found
 
 
 class Part(NamedTuple):
@@ -104,6 +106,8 @@ class Model(Generic[AttributesT]):
                 raise ValueError(refusal.message) from None
 
         def objects(self, image: object, values: Record) -> list[Found]:
+            from ..front.objects import found_object, objects_in
+
             return [found_object(self, outline, values) for outline in objects_in(self, image)]
 
     if HAS_STREAMS:

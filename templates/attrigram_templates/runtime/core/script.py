@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ..flags import HAS_FRONT_ENDS, HAS_IMAGES
-from ..front.images import lacking_libraries
 from ..front.pipeline import beside_data_file
 from .results import FAILURES, AttributesT, Result
 from .spellings import record_id
@@ -58,8 +57,11 @@ def main(model: Model[AttributesT]) -> int:
     if {"-h", "--help"}.intersection(paths):
         print(f"usage: python {program} [DATA.jsonl ...]\nPrints a line of JSON for each record, of stdin by default.")
         return 0
-    if HAS_IMAGES and any(grammar.traces_images for grammar in model.grammars) and lacking_libraries():
-        raise SystemExit(f"error: {lacking_libraries()}")
+    if HAS_IMAGES and any(grammar.traces_images for grammar in model.grammars):
+        from ..front.images import lacking_libraries
+
+        if lacking := lacking_libraries():
+            raise SystemExit(f"error: {lacking}")
     done = 0
     has_failed = False
     try:

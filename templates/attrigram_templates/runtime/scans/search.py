@@ -16,7 +16,6 @@ from ..streams.languages import Language
 from .background import Background, background_logs, estimated_background, power_of, with_stated
 from .candidates import allowed_spans
 from .odds import against_background
-from .viterbi import ScanViterbi
 
 _SCAN_BLOCK = 500_000  # tokens that are scored at once
 _SCAN_LIMIT = 10_000_000_000  # steps, each about a token in a NumPy batch
@@ -91,6 +90,8 @@ class Search:
             given = self.language.at_start(self.odds.grammar, self.givens, self.language.on_givens)
             entry = [prior + log - self.options.threshold for prior, log in zip(self.language.priors, given)]
             logs = background_logs(self.grammar, self.table, self.divisor)
+            from .viterbi import ScanViterbi
+
             spans: Integers = ScanViterbi(self.odds, self.table, logs, entry).spans()
             return self.places[spans]
 

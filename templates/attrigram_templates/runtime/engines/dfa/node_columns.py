@@ -100,7 +100,8 @@ class _Nodes(dict[str, "Column"]):
     @cached_property
     def owners(self) -> Integers:
         """Their rows of the block."""
-        return self.ends // self.block.width
+        rows: Integers = self.ends // self.block.width
+        return rows
 
     @cached_property
     def parts(self) -> list[_Alternatives]:

@@ -43,7 +43,7 @@ def run_command(
         raise typer.BadParameter("a cluster has its own workers: give --jobs or --scheduler", param_hint="--jobs")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and --jobs has the other cores
     from attrigram.data.absent import naming_absent_fields
-    from attrigram.data.blocks import blocks_of
+    from attrigram.data.blocks import blocks_of, bursts_of
     from attrigram.data.extent import Extent
     from attrigram.data.results import Style
     from attrigram.modules.loading import text_of
@@ -65,8 +65,7 @@ def run_command(
             classify = stack.enter_context(connected(scheduler)).mapper(classifier)
         else:
             classify = stack.enter_context(in_processes(classifier, jobs))
-        is_typed = is_watched and STANDARD_INPUT in paths
-        blocks = blocks_of(data_files(paths, module), (lambda _: 1) if is_typed else classifier.scorer.block_size)
+        blocks = blocks_of(data_files(paths, module), classifier.scorer.block_size, marks_pauses=True)
         blocks = naming_absent_fields(blocks, module)
         progress, extent = stack.enter_context(ProgressBar()), Extent(paths)
 
@@ -77,7 +76,7 @@ def run_command(
                 if progress.is_shown and not is_watched:
                     progress(f"{statuses.total():,} records", extent.share(each.name, each.line))
 
-        write_blocks(pieces(classify(blocks)), style, file)
+        write_blocks((pieces(classify(burst)) for burst in bursts_of(blocks)), style, file)
     if not statuses.total():
         print("warning: there are no records", file=sys.stderr)
     if failed := [f"{statuses[status]} {status}" for status in FAILURES if statuses[status]]:

@@ -1,20 +1,22 @@
 """Records in blocks that can be scored at once, or sent to another process.
 
 Where the blocks end depends on the data and the model alone, so the results do not depend on who scores them.
+Only a pipe that pauses ends one early.
 """
 
 import io
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from operator import itemgetter
 from typing import Any, Protocol
 
 from attrigram.data.arrow import has_arrow
 from attrigram.data.fields import Fields
-from attrigram.data.records import BLANK, JsonLines, ParquetLines
+from attrigram.data.json_lines import BLANK, JsonLines, lines_in
+from attrigram.data.pipes import Pipe, may_pause
+from attrigram.data.records import ParquetLines
 
 Sizes = Callable[[int], int]
 """The most records in the block that follows so many."""
@@ -36,27 +38,71 @@ class Block(Protocol):
         """An Arrow table of list columns, and which of its rows do not say all that their lines do."""
 
 
-def blocks_of(files: Iterable[tuple[str, Iterable[bytes]]], sizes: Sizes) -> Iterator[Block]:
+def blocks_of(
+    files: Iterable[tuple[str, Iterable[bytes]]], sizes: Sizes, marks_pauses: bool = False
+) -> Iterator[Block]:
+    """With `marks_pauses`, a block also ends where a pipe has no more for now, and an empty block follows it."""
     done = 0
     for name, lines in files:
         if isinstance(lines, ParquetLines):
             from attrigram.data.parquet_blocks import parquet_blocks
 
             blocks: Iterator[Block] = parquet_blocks(name, lines, done, sizes)
+        elif isinstance(lines, JsonLines) and marks_pauses and may_pause(lines.rest):
+            blocks = _Cutter(name, done, sizes).of_pipe(lines)
         elif isinstance(lines, JsonLines) and sizes(done) > _BLOCK_BYTES:
-            blocks = _text_blocks(name, lines, done)
+            blocks = _Cutter(name, done, sizes).of_texts(lines.texts(_PIECE_BYTES))
         else:
-            blocks = _line_blocks(name, iter(lines), done, sizes)
+            blocks = _Cutter(name, done, sizes).of_lines(iter(lines))
         for block in blocks:
             done += len(block.numbers)
             yield block
 
 
-def _line_blocks(name: str, lines: Iterator[bytes], done: int, sizes: Sizes, past: int = 1) -> Iterator[Block]:
-    while True:
-        held, spans, size, most = list[bytes](), list[Sequence[int]](), 0, sizes(done)
+def bursts_of(blocks: Iterator[Block]) -> Iterator[Iterator[Block]]:
+    """The blocks between pauses. Unlike `groupby`, it ends a burst without waiting for the next."""
+    for first in blocks:
+        yield takewhile(lambda block: len(block.numbers), chain([first], blocks))
+
+
+@dataclass
+class _Cutter:
+    """Cuts one file into blocks."""
+
+    name: str
+    done: int
+    sizes: Sizes
+    lines_read: int = 0
+
+    def of_pipe(self, lines: JsonLines) -> Iterator[Block]:
+        pipe = Pipe(lines.first, lines.rest)
+        while pipe.is_open:
+            texts = map(lines.prepared, pipe.burst(_PIECE_BYTES))
+            yield from self.of_texts(texts) if self.sizes(self.done) > _BLOCK_BYTES else self.of_lines(lines_in(texts))
+            yield LineBlock(self.name, self.done, [], [])
+
+    def of_texts(self, texts: Iterator[bytes]) -> Iterator[Block]:
+        """For records that are so little work that cutting the file into lines would show."""
+        while some := list(islice(texts, _BLOCK_BYTES // _PIECE_BYTES)):
+            counts = list(map(_plain_lines, some))
+            if all(counts):
+                yield TextBlock(self.name, self.done, self._numbers(sum(counts)), list(zip(counts, some)))
+                self.done += sum(counts)
+            else:
+                yield from self.of_lines(lines_in(some))
+
+    def of_lines(self, lines: Iterator[bytes]) -> Iterator[Block]:
+        while block := self._next_block(lines):
+            yield block
+            self.done += len(block.numbers)
+
+    def _next_block(self, lines: Iterator[bytes]) -> Block | None:
+        held: list[bytes] = []
+        spans: list[Sequence[int]] = []
+        size = 0
+        most = self.sizes(self.done)
         while size < _BLOCK_BYTES and (some := list(islice(lines, min(most - len(held), len(held) + 1, 512)))):
-            numbers: Sequence[int] = range(past, past := past + len(some))
+            numbers: Sequence[int] = self._numbers(len(some))
             if not all(some) or set(map(itemgetter(0), some)) != set(b"{"):
                 numbers = [number for number, line in zip(numbers, some) if line.strip(BLANK)]
                 some = [line for line in some if line.strip(BLANK)]
@@ -64,10 +110,16 @@ def _line_blocks(name: str, lines: Iterator[bytes], done: int, sizes: Sizes, pas
             spans += [numbers] if numbers else []
             size += sum(map(len, some))
         if not held:
-            return
+            return None
         numbers = range(spans[0][0], spans[-1][-1] + 1)
-        yield LineBlock(name, done, numbers if len(numbers) == len(held) else list(chain.from_iterable(spans)), held)
-        done += len(held)
+        if len(numbers) != len(held):
+            numbers = list(chain.from_iterable(spans))
+        return LineBlock(self.name, self.done, numbers, held)
+
+    def _numbers(self, count: int) -> range:
+        """Of the next lines."""
+        self.lines_read += count
+        return range(self.lines_read - count + 1, self.lines_read + 1)
 
 
 @dataclass
@@ -83,22 +135,6 @@ class LineBlock:
     def columns(self, fields: Fields) -> tuple[Any, Any] | None:
         pieces = (self.lines[i : i + _PIECE_LINES] for i in range(0, len(self.lines), _PIECE_LINES))
         return _columns(self, ((len(piece), piece) for piece in pieces), fields)
-
-
-def _text_blocks(name: str, lines: JsonLines, done: int) -> Iterator[Block]:
-    """For records that are so little work that cutting the file into lines would show."""
-    texts, past = lines.texts(_PIECE_BYTES), 1
-    while some := list(islice(texts, _BLOCK_BYTES // _PIECE_BYTES)):
-        sizes = list(map(_plain_lines, some))
-        if all(sizes):
-            blocks: list[Block] = [
-                TextBlock(name, done, range(past, past := past + sum(sizes)), list(zip(sizes, some)))
-            ]
-        else:
-            split = io.BytesIO(b"".join(some)).readlines()
-            blocks, past = list(_line_blocks(name, iter(split), done, lambda _: sys.maxsize, past)), past + len(split)
-        yield from blocks
-        done += sum(len(block.numbers) for block in blocks)
 
 
 def _plain_lines(text: bytes) -> int:

@@ -23,8 +23,7 @@ class JsonLines:
     rest: BinaryIO
 
     def __iter__(self) -> Iterator[bytes]:
-        texts = chain([self.first], iter(self._ready, b""))
-        return chain.from_iterable(io.BytesIO(_with_line_feeds(text)) for text in texts)
+        return lines_in(map(self.prepared, chain([self.first], iter(self._ready, b""))))
 
     def _ready(self) -> bytes:
         """The lines that have come, so that a pipe is not waited for."""
@@ -35,8 +34,16 @@ class JsonLines:
         """Whole lines that end in a line feed, about so many bytes at a time."""
         start = self.first
         while text := b"".join([start, self.rest.read(size), self.rest.readline()]):
-            yield _with_line_feeds(text)
+            yield self.prepared(text)
             start = b""
+
+    def prepared(self, text: bytes) -> bytes:
+        """Some whole lines of the file, as lines of JSON."""
+        return _with_line_feeds(text)
+
+
+def lines_in(texts: Iterable[bytes]) -> Iterator[bytes]:
+    return chain.from_iterable(map(io.BytesIO, texts))
 
 
 def _with_line_feeds(text: bytes) -> bytes:

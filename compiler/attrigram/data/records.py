@@ -14,7 +14,6 @@ from attrigram.data.delimited import Delimited, has_header, text_records
 from attrigram.data.fields import RAW_KEYS, Reader, fields_of
 from attrigram.data.images import beside, holds_images, image_lines, with_full_paths
 from attrigram.data.json_lines import BLANK as BLANK
-from attrigram.data.json_lines import JsonLines as JsonLines
 from attrigram.data.json_lines import first_record, json_lines
 from attrigram.data.layouts import Layout
 from attrigram.data.parquet import Parquet, Part, bytes_as_text, parts_of

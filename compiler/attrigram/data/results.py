@@ -125,19 +125,21 @@ def _table_entry(record: dict[str, Any], attributes: list[str]) -> tuple[list[tu
 
 
 def write_table(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str]) -> None:
-    write_entries((_table_entry(record, attributes) for record in records), file)
+    write_entries([(_table_entry(record, attributes) for record in records)], file)
 
 
-def write_entries(rows: Iterator[tuple[list[tuple[str, str]], str]], file: TextIO) -> None:
-    """The first rows set the widths, so that a long input need not be held."""
-    first = list(islice(rows, _ROWS_TO_MEASURE))
-    if not first:
-        return
-    header = [(title, title) for title, _ in first[0][0]]
-    widths = [max(width_of(text) for _, text in column) for column in zip(header, *(row for row, _ in first))]
-    for row, tree in chain([(header, "")], first, rows):
-        cells = (text + " " * (width - width_of(text)) for (_, text), width in zip(row, widths))
-        file.write("  ".join(cells).rstrip() + "\n" + tree)
+def write_entries(bursts: Iterable[Iterator[tuple[list[tuple[str, str]], str]]], file: TextIO) -> None:
+    """The first rows set the widths, so that a long input need not be held, nor a pipe waited for."""
+    widths: list[int] = []
+    for rows in bursts:
+        if not widths and (first := list(islice(rows, _ROWS_TO_MEASURE))):
+            first.insert(0, ([(title, title) for title, _ in first[0][0]], ""))
+            widths = [max(width_of(text) for _, text in column) for column in zip(*(row for row, _ in first))]
+            rows = chain(first, rows)
+        for row, tree in rows:
+            cells = (text + " " * (width - width_of(text)) for (_, text), width in zip(row, widths))
+            file.write("  ".join(cells).rstrip() + "\n" + tree)
+        file.flush()
 
 
 @dataclass(frozen=True)

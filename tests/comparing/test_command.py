@@ -122,7 +122,13 @@ def test_a_refit_is_summarised(diff):
 def test_modules_are_read_without_being_run(diff, suffixes, tmp_path):
     old = edited(BASE, ("def twice", "open('ran', 'w').close()\ndef twice"), ("normal(0, 1)", "normal(1/4, K)"))
     ran = diff(old, edited(old, ("K = 2", "K = 3"), ('b "c"', 'b "d"'), ("sum(x)", "max(x)")), suffixes=suffixes)
-    expected = ["+ let K = 3", '+ rule S -> b "d" { u = 0; w = 1 }', "one u when 1 == 1 sd 2 3", "- b c", "+ b d"]
+    expected = [
+        "+ let K = 3",
+        "+ rule S -> b 'd' @b_d { u = 0.0; w = 1.0 }",
+        "one u when 1 == 1 sd 2 3",
+        "- b c",
+        "+ b d",
+    ]
     assert set(expected) <= set(lines(ran)) and "+ measured " in ran.out, ran.out
     assert "No change" in diff(old, old + "# the end", suffixes=suffixes).out
     assert not (tmp_path / "ran").exists()

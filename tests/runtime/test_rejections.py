@@ -68,7 +68,8 @@ def test_the_message_tells_of_the_first():
         "unknown steps: 'zz', 'yy'",
         "`reject when sum(euros) > 500` holds",
         "stranger: 'bob'",
-        'far: `max(mean(at, default=0)) > 9 or count(of="file") > 2` holds, with mean(at, default=0) = [0.5, 9.5]',
+        'far: `max(mean(at, default=0)) > 9 or count(of="file") > 2` holds, with mean(at, default=0) = [0.5, 9.5], '
+        'count(of="file") = 0',
     ]
 
 

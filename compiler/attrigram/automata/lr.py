@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
-from attrigram.automata.regular import END, START
+from attrigram.automata.regular import END, START, place_names
 from attrigram.core.cycles import nullable
 from attrigram.model.grammar import Alternative, Grammar
 
@@ -115,9 +115,10 @@ class _Automaton:
 
     def names(self) -> list[str]:
         """A state is named after the places in its kernel."""
+        places = [place_names(alternative) for alternative in self.alternatives]
         names = []
         for kernel in self.kernels[1:]:
-            names.append("|".join(f"{self.alternatives[n].name}:{dot}" if n >= 0 else "end" for n, dot in kernel))
+            names.append("|".join(places[n][dot] if n >= 0 else "end" for n, dot in kernel))
         short = [
             name if len(name) <= 60 else f"{name.partition('|')[0]}|{zlib.crc32(name.encode()):08x}" for name in names
         ]

@@ -4,6 +4,7 @@ A state is what remains to be parsed: a stack of frames. Left recursion is a loo
 tail call whose alternative is deferred until the recursion ends.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.core.lowering import is_loop, is_repeat
-from attrigram.model.grammar import Alternative
+from attrigram.model.grammar import Alternative, Grammar
 
 MAX_TRANSITIONS = 300_000
 MAX_STEPS, MAX_STEPS_PER_TRANSITION = 3_000_000, 2_000
@@ -110,34 +111,59 @@ def unfold(analysis: Analysis, recursion: Recursion, all_tail_calls: bool, most:
             if (work := work + len(steps)) > MAX_STEPS:
                 raise Unsuited(f"its automaton would have more than {MAX_STEPS:,} steps")
     names: dict[_Stack | None, str] = {start: START, None: END}
-    _name_states(queue[1:], names)
+    _name_states(queue[1:], names, _Places(analysis.grammar))
     return [Edge(names[source], terminal, names[target], steps) for source, terminal, target, steps in found]
 
 
-def _name_states(states: list[_Stack], names: dict[_Stack | None, str]) -> None:
-    """A state is named after its place in a rule, with as many enclosing places as make the name unique."""
-    depth, taken = 0, set(names.values())
-    while states:
-        depth += 1
-        groups: dict[str, list[_Stack]] = {}
-        for state in states:
-            groups.setdefault("/".join(map(_frame_name, state[: -depth - 1 : -1])), []).append(state)
-        states = []
-        for name, group in groups.items():
-            if len(group) > 1 and any(len(state) > depth for state in group):
-                states += group
-                continue
-            for state in group:
+def _name_states(states: list[_Stack], names: dict[_Stack | None, str], places: "_Places") -> None:
+    """A state is named after its place in a rule, and after those enclosing places that tell it from another."""
+    taken = set(names.values())
+    todo: list[tuple[list[str], int, list[_Stack]]] = [([], 1, states)]
+    while todo:
+        words, depth, alike = todo.pop()
+        if words and (len(alike) == 1 or all(len(state) < depth for state in alike)):
+            for state in alike:
+                name = "/".join(words)
                 while name in taken:
                     name += "'"
                 taken.add(name)
                 names[state] = name
+            continue
+        groups: dict[str, list[_Stack]] = {}
+        for state in alike:
+            groups.setdefault(places.name(state[-depth]) if len(state) >= depth else "", []).append(state)
+        for word, group in groups.items():
+            is_telling = bool(word) and (len(groups) > 1 or not words)
+            todo.append(([*words, word] if is_telling else words, depth + 1, group))
 
 
-def _frame_name(frame: _Frame) -> str:
-    return (
-        f"{frame.name}:{frame.place}" if frame.kind == "at" else frame.name or {"start": "end"}.get(frame.kind, "tail")
-    )
+def place_names(alternative: Alternative) -> list[str]:
+    """For the place before its items and after each: `S.pair:x`, or `S.pair:a#2` after the second of several `a`."""
+    names = [f"{alternative.name}:"]
+    seen: Counter[str] = Counter()
+    for item in alternative.items:
+        word = item.symbol if item.name.isdigit() else item.name
+        seen[word] += 1
+        names.append(f"{alternative.name}:{word}" + (f"#{seen[word]}" if seen[word] > 1 else ""))
+    return names
+
+
+class _Places:
+    """A repeat goes by the last part of its name, as `xs*`, unless another has that too."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.after = {alternative.name: place_names(alternative) for alternative in grammar.alternatives}
+        short = {name: name.rpartition(".")[2] for name in grammar.rules if is_repeat(name)}
+        uses = Counter(short.values())
+        self.short = {name: word for name, word in short.items() if uses[word] == 1}
+
+    def name(self, frame: _Frame) -> str:
+        if frame.kind != "at":
+            return self.short.get(frame.name, frame.name) or ("end" if frame.kind == "start" else "tail")
+        rule, _, label = frame.name.rpartition(".")
+        if is_repeat(rule):
+            return f"{self.short.get(rule, rule)}.{label}"
+        return self.after[frame.name][frame.place]
 
 
 class _Unfolder:

@@ -1,17 +1,19 @@
 """Outlines a generated module from its text. None of it is run: a module under review may hold any code."""
 
 import ast
+import json
 import math
 import operator
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from attrigram.comparing.grammars import python_statements
 from attrigram.comparing.outline import Outline, Statement, Unknown
-from attrigram.core.lowering import is_repeat
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
+from attrigram_templates.runtime.core.rules import Rule, productions_of
 from attrigram_templates.runtime.densities.packed import unpacked_classes
 
 _OPERATORS: dict[type, Any] = {
@@ -25,7 +27,6 @@ _DERIVED = (
     "rules",
     "sites",
     "columns",
-    "column_forms",
     "long_symbols",
     "id_constants",
     "rejection_summaries",
@@ -46,7 +47,9 @@ def outline_module(source: Source) -> list[Outline]:
         functions = {each.name: each for each in body if isinstance(each, ast.FunctionDef)}
         engines = ast.literal_eval(_assigned(body)["ENGINES"])
         own = [name for name in functions if name.endswith("_grammar") and _sibling(name, "classes") in functions]
-        return [_outline(*each, functions, source) for each in zip(engines, engines.values(), own, strict=True)]
+        ends = [body.index(functions[name]) + 1 for name in own]
+        sections = [body[start:end] for start, end in pairwise([0, *ends])]
+        return [_outline(*each) for each in zip(engines, engines.values(), sections, strict=True)]
     except (SyntaxError, LookupError, AttributeError, TypeError, ValueError, RecursionError):
         raise UserError(f"{source.name} is not a module as attrigram writes it: compare the grammars instead") from None
 
@@ -55,28 +58,27 @@ def _sibling(function: str, part: str) -> str:
     return f"{function.removesuffix('grammar')}{part}"
 
 
-def _outline(name: str, engine: str, function: str, functions: dict[str, ast.FunctionDef], source: Source) -> Outline:
-    body, outline = functions[function].body, Outline(name, engine=engine)
-    assigned = _assigned(body)
-    tables = {keyword.arg: keyword.value for keyword in assigned["grammar"].keywords}
-    outline.classes = _classes(functions[_sibling(function, "classes")].body)
+def _outline(name: str, engine: str, section: list[Any]) -> Outline:
+    """A grammar's section of a module ends with the function that makes its engine."""
+    functions = {each.name: each for each in section if isinstance(each, ast.FunctionDef)}
+    function = section[-1].name
+    body = section[-1].body
+    outline = Outline(name, engine=engine)
+    tables = {keyword.arg: keyword.value for keyword in _assigned(body)["grammar"].keywords}
+    constants = {key: node for key, node in _assigned(section).items() if _is_constant(key, node, functions)}
+    outline.classes = _classes(constants, functions[_sibling(function, "classes")].body)
     outline.terminals = {key: symbols for key, (symbols, _) in _value(tables["terminals"], {}).items()}
-    outline.attributes = _value(tables["attributes"], {}) if "attributes" in tables else []
+    outline.attributes = _value(tables["rules"].values[0].args[0], {})
     outline.columns = _value(tables["columns"], {}) if "columns" in tables else {}
     outline.cyclic, outline.has_rejections = "cyclic" in tables, "rejections" in tables
     outline.statements.append(Statement("grammar", name, f"grammar {name}"))
-    lines = source.text.split("\n")
-    for key, node in zip(tables["rules"].keys, tables["rules"].values):
-        (rule, _, label), (items, equations) = key.value.rpartition("."), node.elts
-        outline.rules.setdefault(rule, {})[label] = [item.rpartition(":")[2] for item in _value(items, {}).split()]
-        outline.has_guards |= any(target.value.startswith("where ") for target in equations.keys)
-        if not is_repeat(rule):
-            text = _comment_above(lines, key.lineno)
-            outline.statements.append(Statement(f"rule {rule}", "".join(text.split()), f"rule {text}"))
-    for each in body:  # the constants
-        if isinstance(each, ast.AnnAssign) and each.value:
-            text = f"let {ast.unparse(each.target)} = {ast.unparse(each.value)}"
-            outline.statements.append(Statement(f"let {ast.unparse(each.target)}", text, text))
+    givens = _value(tables["givens"], {}) if "givens" in tables else {}
+    measured = {key.value for key in tables["measured"].args[0].keys} if "measured" in tables else set()
+    outline.givens = {key: kind for key, (kind, _) in givens.items() if key not in measured}
+    _add_rules(outline, tables["rules"], functions)
+    for key, node in constants.items():
+        text = f"let {key} = {ast.unparse(node)}"
+        outline.statements.append(Statement(f"let {key}", text, text))
     tables |= {each.arg: each.value for each in vars(body[-1])["value"].keywords if each.arg == "best"}
     outline.statements += [each for key in tables if key not in _DERIVED for each in _entries(key, tables[key])]
     if python := functions.get(_sibling(function, "python")):
@@ -84,9 +86,51 @@ def _outline(name: str, engine: str, function: str, functions: dict[str, ast.Fun
     return outline
 
 
-def _classes(body: list[Any]) -> dict[str, dict[str, Any]]:
+def _is_constant(name: str, node: ast.expr, functions: dict[str, ast.FunctionDef]) -> bool:
+    is_type = ast.unparse(node.value) == "tuple" if isinstance(node, ast.Subscript) else name == "Attributes"
+    is_python = isinstance(node, ast.Call) and ast.unparse(node.func) in functions
+    return not (is_type or is_python or name in ("CLASSES", "SYMBOLS", "ENGINES"))
+
+
+def _add_rules(outline: Outline, table: Any, functions: dict[str, ast.FunctionDef]) -> None:
+    rules = {}
+    for key, call in zip(table.keys, table.values):
+        attributes = _value(call.args[0], {})
+        head = f"rule {key.value}" + f"({', '.join(attributes)})" * bool(attributes)
+        outline.statements.append(Statement(f"rule {key.value}", head, head))
+        alternatives = {}
+        for label, node in zip(call.args[1].keys, call.args[1].values):
+            items, *formulas = node.elts if isinstance(node, ast.Tuple) else [node]
+            alternatives[label.value] = _value(items, {})
+            formulas = [each for each in formulas if not isinstance(each, ast.Dict)]  # copies follow from the rest
+            options = [keyword for each in formulas for keyword in getattr(each, "keywords", ())]
+            sets = [target for each in options if each.arg == "sets" for target in _value(each.value, {})]
+            outline.has_guards |= any(target.startswith("where ") for target in sets)
+            names = [ast.unparse(each.args[0] if isinstance(each, ast.Call) else each) for each in formulas]
+            equations = [text for each in names for text in _equations(functions[each].body)]
+            text = f"rule {key.value} -> {alternatives[label.value] or '()'} @{label.value}"
+            shown = f"{text} {{ {'; '.join(equations)} }}" if equations else text
+            outline.statements.append(Statement(f"rule {key.value}", (text, *sorted(equations)), shown))
+        rules[key.value] = Rule(attributes, alternatives)
+    for name, production in productions_of(rules, {}).items():
+        outline.rules.setdefault(production.rule, {})[name.rpartition(".")[2]] = production.symbols
+
+
+def _equations(body: list[ast.stmt]) -> Iterator[str]:
+    """Without their types, and without what is done for an undefined value."""
+    for statement in body:
+        match statement:
+            case ast.Try():
+                yield from _equations(statement.body)
+            case ast.Assign():
+                yield from (f"{ast.unparse(each)} = {ast.unparse(statement.value)}" for each in statement.targets)
+            case ast.AnnAssign(value=ast.expr() as value):
+                yield f"{ast.unparse(statement.target)} = {ast.unparse(value)}"
+
+
+def _classes(constants: dict[str, Any], body: list[Any]) -> dict[str, dict[str, Any]]:
     known: dict[str, Any] = {}
-    for key, node in _assigned(body).items():
+    for key, node in (constants | _assigned(body)).items():
         known[key] = _value(node, known)
     if isinstance(returned := body[-1].value, ast.Call):
         classes = unpacked_classes(*(_value(argument, known) for argument in returned.args))
@@ -103,13 +147,6 @@ def _entries(table: str, node: ast.expr) -> Iterator[Statement]:
         subject = f"{table} {ast.unparse(key)}" if key else table
         text = subject if table == "rejections" else f"{subject}: {ast.unparse(value)}"
         yield Statement(subject, text, text)
-
-
-def _comment_above(lines: list[str], line: int) -> str:
-    first = line - 1
-    while lines[first - 1].lstrip().startswith("#"):
-        first -= 1
-    return " ".join(each.strip()[1:].strip() for each in lines[first : line - 1])
 
 
 def _assigned(body: list[ast.stmt]) -> dict[str, Any]:
@@ -129,6 +166,10 @@ def _value(node: ast.expr, known: dict[str, Any]) -> Any:
     with suppress(ArithmeticError, LookupError, TypeError, ValueError):
         if isinstance(node, ast.Subscript):
             return _value(node.value, known)[_value(node.slice, known)]
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "json.loads":
+            return json.loads(_value(node.args[0], known))
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "join":
+            return "".join(_value(node.args[0], known))
         if isinstance(node, ast.BinOp):
             left, right = _value(node.left, known), _value(node.right, known)
             if {type(left), type(right)} <= {int, float}:

@@ -1,6 +1,6 @@
 """Which equations the scores depend on. The others only run for the derivation that is reported."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from attrigram import graphs
@@ -30,9 +30,19 @@ def root_reads(grammar: Grammar) -> list[str]:
 
 
 class Liveness:
-    """`reported` also keeps the root's attributes and every call of the author's Python; `also` keeps some of them."""
+    """`reported` also keeps the root's attributes and every call of the author's Python; `also` keeps some of them.
 
-    def __init__(self, grammar: Grammar, reported: bool = False, also: Sequence[str] = ()) -> None:
+    `groups` has, by alternative, the targets that can only be found together.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        reported: bool = False,
+        also: Sequence[str] = (),
+        groups: Mapping[str, list[list[str]]] = {},
+    ) -> None:
+        self._together = {(name, t): group for name, each in groups.items() for group in each for t in group}
         self.grammar = grammar
         self.attributes: set[tuple[str, str]] = set()
         """(symbol, attribute)"""
@@ -66,7 +76,8 @@ class Liveness:
     def _inputs(self, node: tuple[str, str, str]) -> list[tuple[str, str, str]]:
         kind, owner, name = node
         if kind:
-            return [("", *self._owner(owner, key)) for key in self._alternatives[owner].equations[name].reads]
+            read = [("", *self._owner(owner, key)) for key in self._alternatives[owner].equations[name].reads]
+            return read + [("equation", owner, target) for target in self._together.get((owner, name), ())]
         return [("equation", *setter) for setter in self._setters.get((owner, name), ())]
 
     def of(self, symbol: str) -> list[str]:

@@ -73,15 +73,17 @@ def _repeat(grammar: Grammar, name: str, item: Item) -> Rule:
             defined = value.defined and (kind not in ("sum", "spread") or type_ == INTEGER)
             rule.attributes[key] = Attribute(key, type_, item.span, defined=defined)
             if len(items) == 2:
-                alternative.equations[key] = _step(kind, source, ref(f"prev.{key}", type_, defined), value, item.repeat)
+                alternative.equations[key] = fold_step(
+                    kind, source, ref(f"prev.{key}", type_, defined), value, item.repeat
+                )
             else:
                 only = apply("*", type_, const(0.0), value) if kind == "spread" else value
-                alternative.equations[key] = only if items else _start(kind, type_)
+                alternative.equations[key] = only if items else fold_start(kind, type_)
         rule.alternatives.append(alternative)
     return rule
 
 
-def _start(kind: str, type_: Type) -> Expr:
+def fold_start(kind: str, type_: Type) -> Expr:
     """A fold of no elements. Only a count and a sum are ever read from it."""
     value = {"min": const(math.inf, "math.inf"), "max": const(-math.inf, "-math.inf")}.get(kind, const(0.0))
     if type_.is_vector:
@@ -89,7 +91,7 @@ def _start(kind: str, type_: Type) -> Expr:
     return const(0) if type_ == INTEGER and kind in ("count", "sum") else value
 
 
-def _step(kind: str, source: str, so_far: Expr, value: Expr, repeat: str) -> Expr:
+def fold_step(kind: str, source: str, so_far: Expr, value: Expr, repeat: str) -> Expr:
     type_, count = so_far.type, ref(f"prev.{COUNT}", INTEGER, True)
     if kind in ("count", "sum", "min", "max"):
         return apply({"min": "least", "max": "greatest"}.get(kind, "+"), type_, so_far, value)

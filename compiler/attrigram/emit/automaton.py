@@ -5,11 +5,18 @@ from collections.abc import Iterable, Sequence
 from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge
 from attrigram.emit.context import Context
+from attrigram.emit.formulas import Formulas
 from attrigram.emit.layout import WIDTH, comment
 
-_MARGIN = 12
-PLACES = "`R.a:2` is the place after two items of the alternative R.a, and `$` is the end of the pattern."
-STEPS = "`.` reads the token; `R.a` ends a node; `R.a>` defers that end from `[` until `]`"
+_MARGIN = 7
+PLACES = "`R.a:x` is the place after the item x of the alternative R.a, and `$` is the end of the pattern."
+_MARKS = {
+    "shift": "`.` reads the token",
+    "reduce": "`R.a` ends a node",
+    "defer": "`R.a>` defers that end from `[` until `]`",
+    "(": "`(` begins a node",
+    ")": "`)` ends a loop",
+}
 
 
 def table_code(legend: Sequence[str], rows: Iterable[Sequence[str]], name: str = "table") -> list[str]:
@@ -26,28 +33,27 @@ def table_code(legend: Sequence[str], rows: Iterable[Sequence[str]], name: str =
     return [*lines, '"""']
 
 
-def conditions_on_columns(context: Context) -> None:
-    for name, site in context.grammar.sites.items():
-        if site.condition:
-            context.on_columns(("when", name), site.condition)
-
-
-def trellis_code(context: Context, plan: Plan) -> list[str]:
+def trellis_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
     context.needs_numpy = True
     densities = (density for class_ in context.grammar.classes for density in class_.statistics.densities)
     on_tokens = (density for density in densities if density.site.owner in context.grammar.terminals)
     if any(part.family == "normal" for density in on_tokens for part in density.components):
         context.flags.add("HAS_NORMAL_TOKENS")
-    conditions_on_columns(context)
+    context.has_conditions_on_columns = True
     return [*paths_code(context, plan.tables), "return runtime.Trellis(grammar, table)"]
 
 
 def paths_code(context: Context, edges: list[Edge]) -> list[str]:
     """The table of an automaton whose paths are the derivations."""
-    rows = [[*edge[:3], *(str(step) for step in edge.steps if step.kind not in ("give", "keep"))] for edge in edges]
-    legend = [
-        "The automaton. A row is: state, terminal, next state, steps.",
-        PLACES,
-        f"Steps: {STEPS}; `(` begins a node; `)` ends a loop.",
-    ]
-    return table_code(legend, rows)
+    return edges_code(edges, ("shift", "reduce", "defer", "[", "]", "(", ")"))
+
+
+def edges_code(edges: list[Edge], kinds: Sequence[str], actions: Sequence[str] = ()) -> list[str]:
+    """A row for each edge, with its steps of some kinds, and with its action if the edges have any."""
+    rows = [[*edge[:3], *(str(step) for step in edge.steps if step.kind in kinds)] for edge in edges]
+    for row, action in zip(rows, actions):
+        row.insert(3, action)
+    used = {step.kind for edge in edges for step in edge.steps}.intersection(kinds)
+    columns = "state, terminal, next state, " + "action in the code below or `-`, " * bool(actions)
+    marks = "; ".join(text for kind, text in _MARKS.items() if kind in used)
+    return table_code([f"The automaton. A row is: {columns}steps. {PLACES} Steps: {marks}."], rows)

@@ -1,11 +1,11 @@
 """The chart engine. It derives its tables from the grammar at import, so it has none of its own here."""
 
 from attrigram.automata.plan import Plan
-from attrigram.emit.automaton import conditions_on_columns
 from attrigram.emit.context import Context
+from attrigram.emit.formulas import Formulas
 
 
-def chart_code(context: Context, plan: Plan) -> list[str]:
+def chart_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
     context.needs_numpy = True
-    conditions_on_columns(context)
+    context.has_conditions_on_columns = True
     return ["return runtime.Chart(grammar)"]

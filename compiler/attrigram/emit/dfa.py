@@ -1,4 +1,4 @@
-"""The DFA's table, and its loop with the semantic rules in line."""
+"""The DFA's table, and its reader: a recursive descent, or else a loop over the table."""
 
 from collections import Counter
 from functools import cache
@@ -9,51 +9,28 @@ from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge, Step
 from attrigram.core.liveness import Liveness, root_reads
 from attrigram.core.lowering import is_loop
-from attrigram.emit.actions import READER, Actions, dispatch, inherits
-from attrigram.emit.automaton import PLACES, STEPS, conditions_on_columns, table_code
+from attrigram.emit.actions import Actions, dispatch
+from attrigram.emit.automaton import edges_code
 from attrigram.emit.context import Context
+from attrigram.emit.descent import descent_code
+from attrigram.emit.formulas import Formulas
 from attrigram.emit.layout import indent, literal, quote, tuple_of
+from attrigram.emit.readers import READER, inherits, inherits_from_the_left
 from attrigram.model.grammar import Alternative, Grammar
 
 _NO_ACTION = "-"
 
 
-def dfa_code(context: Context, plan: Plan) -> list[str]:
+def dfa_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
     dfa: Dfa = plan.tables
-    names, function = [_NO_ACTION] * len(dfa.edges), list[str]()
-    if not inherits(context) or (not dfa.recursion.written and _inherits_from_the_left(context)):
-        names, function = _Inliner(context, dfa).write()
-    rows = [
-        [*edge[:3], name, *(str(step) for step in edge.steps if step.kind not in ("give", "keep", "(", ")"))]
-        for edge, name in zip(dfa.edges, names)
-    ]
-    legend = [
-        f"The automaton. A row is: state, terminal, next state, action in the code below or `{_NO_ACTION}`, steps.",
-        PLACES,
-        f"Steps: {STEPS}.",
-    ]
-    options = [READER] * bool(function) + _column_options(context, dfa)
-    return [*table_code(legend, rows), *function, f"return runtime.Dfa({', '.join(['grammar', 'table', *options])})"]
-
-
-def _inherits_from_the_left(context: Context) -> bool:
-    """Whether each child inherits only what is known before it: from the parent, and from earlier children."""
-    grammar, live = context.grammar, context.inlined
-    for alternative in grammar.alternatives:
-        own, places = (
-            grammar.rules[alternative.rule].attributes,
-            {item.name: i for i, item in enumerate(alternative.items)},
-        )
-        for target, expr in alternative.equations.items():
-            if (
-                (alternative.name, target) in live.equations
-                and (place := places.get(target.partition(".")[0])) is not None
-                and "." in target
-            ):
-                for child, dot, _ in (key.partition(".") for key in expr.reads):
-                    if not (places[child] < place if dot else child in own and own[child].inherited):
-                        return False
-    return True
+    actions: list[str] = []
+    function, reader = descent_code(context, formulas) or ([], "")
+    if not reader and (not inherits(context) or (not dfa.recursion.written and inherits_from_the_left(context))):
+        actions, function = _Inliner(context, dfa, formulas).write()
+        reader = READER
+    table = edges_code(dfa.edges, ("shift", "reduce", "defer", "[", "]"), actions)
+    arguments = ["grammar", "table", *[reader] * bool(reader), *_column_options(context, dfa)]
+    return [*table, *function, f"return runtime.Dfa({', '.join(arguments)})"]
 
 
 def _column_options(context: Context, dfa: Dfa) -> list[str]:
@@ -62,7 +39,7 @@ def _column_options(context: Context, dfa: Dfa) -> list[str]:
     read |= {*root_reads(grammar)} if "distance()" in read else set()
     read |= {name for symbol, name in Liveness(grammar).attributes if symbol == grammar.start.name}  # `run` prints them
     for noted in [name for name in grammar.start.attributes if name in read], []:
-        if _runs_on_columns(context, dfa, Liveness(grammar, also=noted)):
+        if _runs_on_columns(context, dfa, Liveness(grammar, also=noted, groups=context.groups)):
             return ["columns=True"] + [f"noted={literal(noted)}"] * bool(noted)
     return []
 
@@ -76,11 +53,8 @@ def _runs_on_columns(context: Context, dfa: Dfa, live: Liveness) -> bool:
     if needs_nodes and _repeat_inherits_in_several_places(grammar, live):
         return False
     context.flags |= {"HAS_NODE_COLUMNS"} if needs_nodes else set()
-    conditions_on_columns(context)
-    for alternative in grammar.alternatives:
-        for target, expr in alternative.equations.items():
-            if (alternative.name, target) in live.equations and not is_loop(alternative.rule):
-                context.on_columns((alternative.name, target), expr)
+    context.has_conditions_on_columns = True
+    context.equations_on_columns = live.equations
     return True
 
 
@@ -115,8 +89,10 @@ def _ends_twice(edges: list[Edge]) -> bool:
 
 
 class _Inliner:
-    def __init__(self, context: Context, dfa: Dfa) -> None:
-        self.grammar, self.edges, self.actions = context.grammar, dfa.edges, Actions(context)
+    def __init__(self, context: Context, dfa: Dfa, formulas: Formulas) -> None:
+        self.grammar = context.grammar
+        self.edges = dfa.edges
+        self.actions = Actions(context, formulas)
         self.alternatives = {alternative.name: alternative for alternative in self.grammar.alternatives}
         self.below = cache(lambda symbol: set(graphs.reachable([symbol], self.grammar.children_of)))
         self.deferred = {step.name: None for edge in self.edges for step in edge.steps if step.kind == "defer"}
@@ -183,20 +159,9 @@ class _Inliner:
         code = {key: [line for step in key for line in self.code(step)] for key, _ in frequency.most_common()}
         # An edge without code is tested for in its turn, or it would pay for every other test.
         cases = {names[key]: lines or ["pass"] for key, lines in code.items() if any(code.values())}
-
-        def loop(variables: str, sequences: str) -> list[str]:
-            head = f"for view{variables} in zip_longest(views{sequences}):" if variables else "for view in views:"
-            return [
-                head,
-                *indent(
-                    [f"{'action' if cases else '_'}, state, weight = state[view]", "total += weight", *dispatch(cases)]
-                ),
-            ]
-
-        before = ["total = 0", *["stack: list[Any] = []"] * bool(self.deferred)]
-        return [names[key] for key in keys], self.actions.function(
-            ["finish: Any", "state: Any", "views: Any"], before, loop
-        )
+        body = [f"{'action' if cases else '_'}, state, weight = state[view]", "total += weight", *dispatch(cases)]
+        before = ["stack: list[Any] = []"] * bool(self.deferred)
+        return [names[key] for key in keys], self.actions.loop(before, body)
 
     def title(self, step: Step) -> str:
         if step.kind in ("give", "keep"):

@@ -9,9 +9,10 @@ from attrigram.emit.context import Context
 from attrigram.emit.dfa import dfa_code
 from attrigram.emit.finite import finite_code
 from attrigram.emit.forest import forest_code
+from attrigram.emit.formulas import Formulas
 from attrigram.emit.lr import lr_code
 
-ENGINE_CODE: dict[str, Callable[[Context, Plan], list[str]]] = {
+ENGINE_CODE: dict[str, Callable[[Context, Plan, Formulas], list[str]]] = {
     "finite": finite_code,
     "dfa": dfa_code,
     "lr": lr_code,

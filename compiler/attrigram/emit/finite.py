@@ -1,77 +1,75 @@
 """Straight-line code for each string of a small finite language."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from attrigram.automata.finite import Derivation
 from attrigram.automata.plan import Plan
 from attrigram.emit.context import Context
-from attrigram.emit.layout import Names, block, indent, literal, quote, tuple_of
+from attrigram.emit.formulas import Formulas
+from attrigram.emit.layout import block, indent, literal, quote, tuple_of
 from attrigram.emit.printers import NotColumnar, can_raise
-from attrigram.emit.sharing import Body, shared, split_numbers
 from attrigram.emit.statements import Statements, missing, point, with_densities
 from attrigram.emit.tables import default_value
 from attrigram.model.constants import NoValue, evaluate
-from attrigram.model.expressions import NUMBER, Expr, apply, const
-from attrigram.model.grammar import ROOT, SPAN, Alternative, Attribute, Site
+from attrigram.model.expressions import Expr, apply, const
+from attrigram.model.grammar import ROOT, SPAN, Attribute, Site
 from attrigram.model.semantics import SPAN_TYPE
 
 _LARGEST_INLINED = 16
+_LEGEND = [
+    "# The language is finite, so the equations are written out for each string. An argument lists one attribute of",
+    "# the tokens that have it, in their order. Each function adds to the scores, and returns the root's attributes.",
+]
 
 
-def finite_code(context: Context, plan: Plan) -> list[str]:
-    """A row for each string, in the order in which the runtime lists the derivations.
-
-    Strings whose code differs only in positions and numbers share a function, so a new one often adds only its row.
-    """
-    expressions = (expr for alternative in context.grammar.alternatives for expr in alternative.equations.values())
-    named = {part.text for expr in expressions for part in expr.walk() if _is_named(part)}
-    groups: dict[tuple[str, tuple[Body | None, ...]], dict[Derivation, list[list[str]]]] = {}
-    for derivation in plan.tables:
-        forms = [(None, []) if body is None else split_numbers(body, named) for body in _bodies(context, derivation)]
-        group = groups.setdefault((derivation.name, tuple(body for body, _ in forms)), {})
-        group[derivation] = [numbers for _, numbers in forms]
+def finite_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
+    """A row for each string. Strings with the same code share a function, so a new one often adds only its row."""
+    grammar = context.grammar
+    inputs = [context.names(name, ("input", name)) for name in (*grammar.columns, *grammar.givens)]
+    signature = ", ".join(["scores: list[Any]", *(f"{name}: Any" for name in inputs)])
+    names: dict[tuple[str, ...], str] = {}
     functions: list[str] = []
-    readers: dict[Derivation, list[str]] = {derivation: [] for derivation in plan.tables}
-    titles: set[str] = set()
-    for (alternative, bodies), members in groups.items():
-        title = f"{alternative} {_spelled(next(iter(members)))}"[:60] if alternative in titles else alternative
-        titles.add(alternative)
-        for i, body in enumerate(bodies):
-            calls = ["None"] * len(members)
-            if body is not None:
-                name = context.names(f"read {title}{' columns' * i}", (alternative, bodies, i))
-                taken = Names([*context.names.taken, *re.findall(r"\w+", " ".join(body))])
-                lines, parameters, arguments = shared(body, [numbers[i] for numbers in members.values()], taken)
-                signature = (
-                    "".join(f"{each}: Any, " for each in parameters) + "scores: list[Any], values: dict[str, Any]"
-                )
-                functions += [f"def {name}({signature}) -> Any:", *indent(lines)]
-                calls = [f"partial({', '.join([name, *each])})" if each else name for each in arguments]
-            for derivation, call in zip(members, calls):
-                readers[derivation].append(call)
-    rows = [f"{_key(derivation)}: [{', '.join(calls)}]," for derivation, calls in readers.items()]
-    opening = "return runtime.Finite(grammar, {  # the code for each string; a second entry is for NumPy columns"
-    return [*with_densities(functions), "", *block(opening, rows, "})")]
+    rows = []
+    for derivation in plan.tables:
+        choices = _choices(context, derivation)
+        calls = []
+        for body, suffix in zip(_bodies(context, derivation), ("", " columns")):
+            if body and body not in names:
+                names[body] = context.names(f"read {_title(context, derivation, choices)}{suffix}", body)
+                functions += [f"def {names[body]}({signature}) -> Any:", *indent(body), ""]
+            calls.append(names.get(body, "None"))
+        rows.append(f"{_key(derivation)}: ({', '.join([quote(' '.join(choices)), *calls])}),")
+    opening = "strings: runtime.Strings = {  # (the choices in its derivation, its code, that for columns if another)"
+    return [
+        *with_densities([*_LEGEND, *functions]),
+        *block(opening, rows, "}"),
+        "return runtime.Finite(grammar, strings)",
+    ]
 
 
-def _bodies(context: Context, derivation: Derivation) -> list[list[str] | None]:
-    """The code for one pattern; then that for columns if it differs, or None if there is none."""
+def _choices(context: Context, derivation: Derivation) -> list[str]:
+    """Its alternatives in prefix order, for the rules that have more than one."""
+    alternative = derivation.alternative
+    is_choice = alternative is not None and len(context.grammar.rules[alternative.rule].alternatives) > 1
+    return [derivation.name] * is_choice + [name for child in derivation.children for name in _choices(context, child)]
+
+
+def _title(context: Context, derivation: Derivation, choices: list[str]) -> str:
+    """The root's alternative, and where that does not tell the string from an earlier one, its other choices."""
+    if context.names.spelled(f"read {derivation.name}") not in context.names.taken:
+        return derivation.name
+    return " ".join([derivation.name, *(name.rpartition(".")[2] for name in choices if name != derivation.name)])[:70]
+
+
+def _bodies(context: Context, derivation: Derivation) -> list[tuple[str, ...]]:
+    """The code for one pattern; then that for columns if it differs, which is empty if there is none."""
     scalar = _Straight(context, derivation, False).lines()
     try:
         columns = _Straight(context, derivation, True).lines()
     except NotColumnar:
-        return [scalar, None]
+        return [scalar, ()]
     return [scalar] if columns == scalar else [scalar, columns]
-
-
-def _is_named(expr: Expr) -> bool:
-    return expr.op == "const" and expr.text.isidentifier()
-
-
-def _spelled(derivation: Derivation) -> str:
-    return ("" if all(len(symbol) == 1 for symbol in derivation.symbols) else " ").join(derivation.symbols)
 
 
 def _key(derivation: Derivation) -> str:
@@ -93,37 +91,31 @@ class _Straight:
     """Evaluates a derivation symbolically. A value gets a variable if it is used twice, is large, or can raise."""
 
     def __init__(self, context: Context, derivation: Derivation, columns: bool) -> None:
-        self.context, self.grammar, self.columns = context, context.grammar, columns
-        self.alternatives = {alternative.name: alternative for alternative in self.grammar.alternatives}
-        """The context's, in which some numbers have names."""
+        self.context = context
+        self.grammar = context.grammar
+        self.columns = columns
         self.nodes: list[_Node] = []
         self.root = self.place(_Node(derivation, 0, ""))
         self.uses = Counter[tuple[_Node, str]]()
 
     def place(self, node: _Node) -> _Node:
-        start, alternative = node.start, node.derivation.alternative
+        start = node.start
+        alternative = node.derivation.alternative
         for item, child in zip(alternative.items if alternative else (), node.derivation.children):
-            node.children[item.name] = self.place(_Node(child, start, f"{node.path} {item.name}", node, item.name))
+            step = item.symbol if item.name.isdigit() else item.name
+            node.children[item.name] = self.place(_Node(child, start, f"{node.path} {step}", node, item.name))
             start += len(child.symbols)
         self.nodes.append(node)
         return node
 
-    def alternative(self, node: _Node) -> Alternative | None:
-        return node.derivation.alternative and self.alternatives[node.derivation.name]
-
-    def lines(self) -> list[str]:
+    def lines(self) -> tuple[str, ...]:
+        """The first pass counts the uses of each value."""
         for self.counting in True, False:
-            for name in (*self.grammar.columns, *self.grammar.givens):
-                self.context.names(name, ("input", name))
             self.names = self.context.names.inner()
             self.values: dict[tuple[_Node, str], Expr] = {}
             self.code = Statements(self.context, self.name, self.columns)
             self.run()
-        inputs = {
-            self.context.names(name, ("input", name)): name for name in (*self.grammar.columns, *self.grammar.givens)
-        }
-        used = [variable for variable in inputs if any(re.search(rf"\b{variable}\b", line) for line in self.code.lines)]
-        return [f"{variable} = values[{quote(inputs[variable])}]" for variable in used] + self.code.lines
+        return tuple(self.code.lines)
 
     def name(self, expr: Expr) -> str:
         return self.given(expr.value, True) if expr.op == "given" else expr.value
@@ -139,10 +131,11 @@ class _Straight:
         )
 
     def run(self) -> None:
-        grammar, code = self.grammar, self.code
+        grammar = self.grammar
+        code = self.code
         sites = grammar.sites.values()
         for node in self.nodes:
-            alternative = self.alternative(node)
+            alternative = node.derivation.alternative
             for target, expr in alternative.equations.items() if alternative else ():
                 if target.startswith("where "):
                     code.guard(self.substitute(node, expr))
@@ -179,8 +172,6 @@ class _Straight:
             return self.value(node, expr.value)
         args = tuple(self.substitute(node, arg) for arg in expr.args)
         found = replace(expr, args=args)
-        if found.type == NUMBER and any(map(_is_named, found.walk())):
-            return found  # its value would be another copy to change
         if args and (found.type.is_numeric or found.type.is_discrete) and not expr.is_constant and found.is_constant:
             try:
                 return const(evaluate(found, {}))
@@ -189,7 +180,7 @@ class _Straight:
         return found
 
     def value(self, node: _Node, key: str, defaults: bool = True) -> Expr:
-        alternative = self.alternative(node)
+        alternative = node.derivation.alternative
         if key == SPAN:
             return apply("tuple", SPAN_TYPE, const(node.start), const(node.start + len(node.derivation.symbols)))
         if alternative is None:
@@ -218,5 +209,7 @@ class _Straight:
         if name == "symbol":
             return const(node.derivation.symbols[0])
         attribute = self.grammar.terminals[node.derivation.name].attributes[name]
-        text = self.input(f"{self.context.names(name, ('input', name))}[{node.start}]", attribute, defaults)
+        leaves = [each for each in self.nodes if each.derivation.alternative is None]
+        having = [each for each in leaves if name in self.grammar.terminals[each.derivation.name].attributes]
+        text = self.input(f"{self.context.names(name, ('input', name))}[{having.index(node)}]", attribute, defaults)
         return Expr("ref", attribute.type, value=text, defined=attribute.defined)

@@ -6,11 +6,12 @@ from attrigram.automata.plan import Plan
 from attrigram.core.liveness import SCORE, root_reads, score_dependencies
 from attrigram.emit.automaton import paths_code
 from attrigram.emit.context import Context
+from attrigram.emit.formulas import Formulas
 from attrigram.emit.layout import block, literal, quote
 from attrigram.model.grammar import ROOT
 
 
-def forest_code(context: Context, plan: Plan) -> list[str]:
+def forest_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
     grammar = context.grammar
     if grammar.best:
         context.flags.add("HAS_BEST_K")

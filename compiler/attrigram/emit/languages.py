@@ -3,7 +3,7 @@
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge, recursion, unfold
-from attrigram.emit.automaton import conditions_on_columns, table_code
+from attrigram.emit.automaton import table_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import literal
 from attrigram.model.grammar import ROOT
@@ -29,7 +29,7 @@ def language_code(context: Context, plan: Plan) -> tuple[list[str], list[str]]:
         context.flags.add("HAS_NESTED_STREAMS")
     if is_regular and has_local_factors and grammar.terminals:
         context.flags.add("HAS_VITERBI_SCANS")
-        conditions_on_columns(context)
+        context.has_conditions_on_columns = True
         arguments.append("is_local=True,")
     if not edges:
         return [], arguments

@@ -15,7 +15,8 @@ PREFIX = "runtime"
 """A model reads the runtime's names as `runtime.Grammar`."""
 _FOR_MODELS = (
     Import("math"),
-    Import("functools", "partial"),
+    Import("json"),
+    Import("collections.abc", "Sequence"),
     Import("itertools", "zip_longest"),
     Import("typing", "Any"),
     Import("typing", "TypedDict"),
@@ -87,7 +88,8 @@ def _part(purpose: str, definitions: list[Definition]) -> str:
 
 def standard_imports(code: str) -> set[Import]:
     """What a model's own code reads from the standard library."""
-    words = set(re.findall(r"(?<![\w.\"])\w+(?=[.(\[\],:) ])", code))
+    bare = re.sub(r'"(?:[^"\\\n]|\\.)*+"|#.*', "", code)
+    words = set(re.findall(r"(?<![\w.])[A-Za-z]\w*(?=[.(\[\],:) \n])", bare))
     return {each for each in _FOR_MODELS if (each.member or each.module) in words}
 
 

@@ -1,15 +1,18 @@
-"""The LR parser's table, and its loop with the semantic rules in line."""
+"""The LR parser's table, and its reader: a recursive descent, or else a loop over the table."""
 
 from attrigram.automata.lr import LrState
 from attrigram.automata.plan import Plan
-from attrigram.emit.actions import READER, Actions, dispatch, inherits
+from attrigram.emit.actions import Actions, dispatch
 from attrigram.emit.automaton import PLACES, table_code
 from attrigram.emit.context import Context
+from attrigram.emit.descent import descent_code
+from attrigram.emit.formulas import Formulas
 from attrigram.emit.layout import indent, tuple_of
+from attrigram.emit.readers import READER, inherits
 from attrigram.model.grammar import Alternative
 
 
-def lr_code(context: Context, plan: Plan) -> list[str]:
+def lr_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
     states: list[LrState] = plan.tables
     rows = []
     for state in states:
@@ -19,17 +22,21 @@ def lr_code(context: Context, plan: Plan) -> list[str]:
         "The LR table. A row is: state, `go`, symbol, next state; or state, `end`, alternative, what may follow it.",
         PLACES,
     ]
-    function = [] if inherits(context) else _reader(context)
-    arguments = ["grammar", "table"] + [READER] * bool(function)
+    function, reader = descent_code(context, formulas) or ([], "")
+    if not reader and not inherits(context):
+        function = _loop(context, formulas)
+        reader = READER
+    arguments = ["grammar", "table"] + [reader] * bool(reader)
     return [*table_code(legend, rows), *function, f"return runtime.Lr({', '.join(arguments)})"]
 
 
-def _reader(context: Context) -> list[str]:
+def _loop(context: Context, formulas: Formulas) -> list[str]:
     """A node pushes the attributes that are read from its symbol, and its parent pops them.
 
     A symbol that only ever ends its parent is still in its own variables when that is reduced.
     """
-    actions, grammar = Actions(context), context.grammar
+    actions = Actions(context, formulas)
+    grammar = context.grammar
     waiting = {item.symbol for alternative in grammar.alternatives for item in alternative.items[:-1]}
     places = [(a, i, item.symbol) for a in grammar.alternatives for i, item in enumerate(a.items)]
     read = {(symbol, name) for a, i, symbol in places if symbol in waiting for name in actions.read_from(a, i)}
@@ -53,8 +60,7 @@ def _reader(context: Context) -> list[str]:
         if popped and result:  # the node takes the place of its first child
             before[-1], after = f"{popped[-1]} = stack[-1]", [f"stack[-1] = {result}"]
         code = actions.reduce(alternative, lambda index: alternative.items[index].symbol in waiting)
-        title = code[:1] if code and code[0].startswith("#") else []
-        return title + before + code[len(title) :] + after
+        return before + code + after
 
     def shift(terminal: str) -> list[str]:
         return actions.shift(terminal) + [f"stack.append({pushes(terminal)})"] * bool(pushed[terminal])
@@ -67,30 +73,12 @@ def _reader(context: Context) -> list[str]:
     )
     reductions = {a.name: code for a in reversed(usual_last) if (code := reduce(a))}
 
-    def loop(variables: str, sequences: str) -> list[str]:
-        look_up = f"{'action' if shifts or reductions else '_'}, cut, goal, weight = state[view]"
-        reducing = [
-            "total += weight",
-            *dispatch(reductions),
-            *_popping({len(alternative.items) for alternative in grammar.alternatives}),
-            "state = below[goal]",
-            look_up,
-        ]
-        body = [
-            look_up,
-            "while cut is not None:",
-            *indent(reducing),
-            "states.append(below)",
-            "below, state = state, goal",
-        ]
-        body += dispatch(shifts)
-        return [
-            f"for view{variables} in zip_longest(views{sequences}):" if variables else "for view in views:",
-            *indent(body),
-        ]
-
-    before = ["total = 0", "below = state", "states: list[Any] = []", *["stack: list[Any] = []"] * bool(read)]
-    return actions.function(["finish: Any", "state: Any", "views: Any"], before, loop)
+    look_up = f"{'action' if shifts or reductions else '_'}, cut, goal, weight = state[view]"
+    popping = _popping({len(alternative.items) for alternative in grammar.alternatives})
+    reducing = ["total += weight", *dispatch(reductions), *popping, "state = below[goal]", look_up]
+    shifting = ["states.append(below)", "below, state = state, goal", *dispatch(shifts)]
+    before = ["below = state", "states: list[Any] = []", *["stack: list[Any] = []"] * bool(read)]
+    return actions.loop(before, [look_up, "while cut is not None:", *indent(reducing), *shifting])
 
 
 def _popping(sizes: set[int]) -> list[str]:

@@ -9,11 +9,12 @@ from jinja2 import Environment, StrictUndefined, Template
 from attrigram.automata.plan import Plan
 from attrigram.diagnostics import listing
 from attrigram.emit import inputs, tables
-from attrigram.emit.context import Context
-from attrigram.emit.layout import Names, literal, wrap
+from attrigram.emit.context import BUILDER_NAMES, Context
+from attrigram.emit.layout import Names, literal
 from attrigram.emit.linker import PREFIX, import_lines, link, standard_imports, without_prefix
 from attrigram.emit.runtime_source import Import, top_level_names
 from attrigram.emit.section import Section
+from attrigram.emit.wrapping import wrap
 from attrigram.portable import STANDARD_MODULES
 from attrigram.version import RUNTIME_BEGINS, RUNTIME_ENDS, __version__
 
@@ -32,6 +33,12 @@ def _template() -> Template:
     return Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined).from_string(text)
 
 
+def _listed_symbols(plans: list[Plan]) -> tuple[str, ...]:
+    """None where they are just those of the terminals, which the runtime collects."""
+    symbols = list(dict.fromkeys(symbol for plan in plans for symbol in tables.scored_symbols(plan.grammar)))
+    return () if all(plan.grammar.symbols == symbols for plan in plans) else tuple(symbols)
+
+
 @dataclass
 class ModelCode:
     """All of a module that comes from its grammars. It reads the runtime's names through `PREFIX`."""
@@ -44,9 +51,9 @@ class ModelCode:
     @classmethod
     def of(cls, plans: list[Plan], decide: str, has_streams: bool = False) -> "ModelCode":
         public = [name for groups in _PUBLIC_BY_FLAG.values() for group in groups for name in group]
-        names = Names([*top_level_names(), *_OWN_NAMES, *_FUNCTIONS, *public])
-        contexts = [Context(plan.grammar, decide, has_streams) for plan in plans]
-        sections = [Section(context, plan, names) for context, plan in zip(contexts, plans)]
+        names = Names([*top_level_names(), *_OWN_NAMES, *_FUNCTIONS, *public, *BUILDER_NAMES])
+        contexts = [Context(plan, names, decide, has_streams, bool(_listed_symbols(plans))) for plan in plans]
+        sections = [Section(context, plan) for context, plan in zip(contexts, plans)]
         flags = {flag for context in contexts for flag in context.flags}
         return cls(plans, sections, flags, any(context.needs_numpy for context in contexts))
 
@@ -78,21 +85,22 @@ class ModelCode:
 
     def _model(self, codes: list[str]) -> str:
         grammars = [plan.grammar for plan in self.plans]
-        symbols = dict.fromkeys(symbol for grammar in grammars for symbol in tables.scored_symbols(grammar))
+        symbols = _listed_symbols(self.plans)
         head = [
             f"CLASSES = {literal(tuple(class_.name for grammar in grammars for class_ in grammar.classes))}",
-            f"SYMBOLS: tuple[str, ...] = {literal(tuple(symbols))}",
+            *[f"SYMBOLS: tuple[str, ...] = {literal(symbols)}"] * bool(symbols),
             f"ENGINES = {literal({plan.grammar.name: plan.engine for plan in self.plans})}",
         ]
         parts = ["\n".join(wrap(head)), "\n".join(tables.attributes_type(grammars))]
         for section, code in zip(self.sections, codes):
-            parts += [section.python, code]
+            parts += [section.opening, code]
         return "\n\n\n".join(filter(None, parts))
 
     def _tail(self, aliases: list[str]) -> str:
         parts = ", ".join(section.part for section in self.sections)
         lines = [
             f"MODEL: {PREFIX}.Model[Attributes] = {PREFIX}.Model(__name__, {parts})",
+            *["SYMBOLS = MODEL.symbols"] * (not _listed_symbols(self.plans)),
             *(f"{name} = MODEL.{name}" for name in self._public()[0]),
             *aliases,
             "",

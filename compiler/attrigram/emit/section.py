@@ -1,66 +1,96 @@
 """One grammar's part of a module."""
 
+import textwrap
+
 from attrigram.automata.plan import Plan
-from attrigram.emit import tables
-from attrigram.emit.context import Context
+from attrigram.emit import packing, tables
+from attrigram.emit.context import Context, comment_lines
 from attrigram.emit.engines import ENGINE_CODE
+from attrigram.emit.formulas import Functions, formulas_of
 from attrigram.emit.languages import language_code
-from attrigram.emit.layout import Names, block, heading, indent, literal, quote, wrap
-from attrigram.emit.measures import measures_code
+from attrigram.emit.layout import INDENT, WIDTH, comment, heading, indent, literal, quote
 from attrigram.emit.statistics import classes_code
+from attrigram.emit.wrapping import broken, wrap
+from attrigram.model.grammar import Constant
 
 _PARTS = ("_grammar", "_classes", "_python")
 _PYTHON = "The Python blocks of the grammar {}, as its author wrote them."
-_STATISTICS = """The numbers of the grammar {}, by class. `rule R` has the probability of each alternative, and
-    `repeat R` that of one more element. A density is a list of components: (weight, family, parameters)."""
-_STRUCTURE = """The rules of the grammar {}, and its engine. A terminal is (the symbols that it matches, the default of
-    each attribute), with None for one that is required. In an equation, `v["x.a"]` is the attribute a of child x."""
+_EQUATIONS = "The equations of the grammar {}. `x_a` is `x.a`, and a value that is not finite is undefined."
+_STATISTICS = "The numbers of the grammar {}, by class. A density is a list of (weight, family, parameters)."
+_STRUCTURE = "The rules of the grammar {}, and its engine."
 
 
 class Section:
-    """`code` has a function for the statistics, and one that makes an engine from them. `part` names both.
+    """`code` has the equations, a function for the statistics, and one that makes an engine. `part` names those two.
 
-    `python` holds the author's Python, which nothing may rewrite.
+    `opening` has the author's first comment and Python, which nothing may rewrite.
     """
 
-    def __init__(self, context: Context, plan: Plan, names: Names) -> None:
+    def __init__(self, context: Context, plan: Plan) -> None:
         grammar = context.grammar
-        build, statistics, python = (names(f"{grammar.name}{part}") for part in _PARTS)
+        build, statistics, python = (context.module_names(f"{grammar.name}{part}") for part in _PARTS)
+        introduction = wrap(context.remarks(grammar.span))
         context.flags |= tables.features(grammar)
+        formulas = formulas_of(context)
         automaton, facts = language_code(context, plan) if context.has_streams else ([], [])
         classes = classes_code(context)
-        classes = context.take_constants() + classes
-        for text, expr in grammar.rejections.items():
-            context.on_columns(("reject when", text), expr)
-        context.measured = measures_code(context)
-        engine = ENGINE_CODE[plan.engine](context, plan)
-        body = [*automaton, *_column_forms(context), *tables.grammar_code(context, facts), *engine]
-        called = context.python_functions
-        body = context.take_constants() + [f"python = {python}()"] * bool(called) + body
-        lines = [
-            heading(_STATISTICS.format(grammar.name)),
-            f"def {statistics}() -> runtime.Classes:",
-            *indent(classes),
-            "",
-            "",
-            heading(_STRUCTURE.format(grammar.name)),
-            f"def {build}(classes: runtime.Classes) -> runtime.Engine:",
-            *indent(body),
+        engine = ENGINE_CODE[plan.engine](context, plan, formulas)
+        functions = Functions(context, formulas)
+        body = [*automaton, *tables.grammar_code(context, functions.entries, facts), *engine]
+        if functions.code:
+            functions.code[0][:0] = [heading(_EQUATIONS.format(grammar.name)), ""]
+        parts = [
+            _constants(context),
+            *functions.code,
+            [heading(_STATISTICS.format(grammar.name)), f"def {statistics}() -> runtime.Classes:", *indent(classes)],
+            [
+                heading(_STRUCTURE.format(grammar.name)),
+                f"def {build}(classes: runtime.Classes) -> runtime.Engine:",
+                *indent(body),
+            ],
+            _other_comments(context),
         ]
-        self.code = "\n".join(wrap(lines))
+        self.code = "\n\n\n".join("\n".join(wrap(lines)) for lines in parts if lines)
         self.part = f"runtime.Part({build}, {statistics}())"
-        self.python = ""
-        if called:
-            blocks = "\n".join(text.strip("\n") + "\n" for text in grammar.python)
-            returned = wrap([f"    return {{{', '.join(f'{quote(name)}: {name}' for name in called)}}}"])
-            signature = f"def {python}() -> dict[str, Any]:"
-            self.python = "\n".join([heading(_PYTHON.format(grammar.name)), signature, blocks, *returned])
+        self.opening = "\n\n\n".join(filter(None, ["\n".join(introduction), _python_code(context, python)]))
 
 
-def _column_forms(context: Context) -> list[str]:
-    if not context.column_forms:
-        return []
-    entries = [f"{literal(key)}: {form}," for key, form in context.column_forms.items()]
-    body = ['"""The expressions that are spelled another way for NumPy columns; None means node by node."""']
-    body += block("return {", entries, "}")
-    return ["def column_forms() -> dict[tuple[str, str], runtime.Equation | None]:", *indent(body), ""]
+def _python_code(context: Context, function: str) -> str:
+    if not context.python_functions:
+        return ""
+    grammar = context.grammar
+    blocks = "\n".join(text.strip("\n") + "\n" for text in grammar.python)
+    entries = ", ".join(f"{quote(name)}: {name}" for name in context.python_functions)
+    head = [heading(_PYTHON.format(grammar.name)), f"def {function}() -> dict[str, Any]:"]
+    return "\n".join(
+        [*head, blocks, *wrap([f"{INDENT}return {{{entries}}}"]), "", "", f"{context.python} = {function}()"]
+    )
+
+
+def _constants(context: Context) -> list[str]:
+    """A table that nothing reads is left out. A constant reads only earlier ones."""
+    lines: list[str] = []
+    for name, constant in reversed(context.grammar.constants.items()):
+        is_table = isinstance(constant.value, list | tuple | dict)
+        if name in context.used_constants or not is_table:
+            opening = f"{context.constants[name]}: Any = " if is_table else f"{context.constants[name]} = "
+            lines[:0] = context.remarked(constant.span, _definition(context, opening, constant))
+    return lines
+
+
+def _definition(context: Context, opening: str, constant: Constant) -> list[str]:
+    if constant.expr.op == "numbers" and packing.count(constant.value) > packing.MANY:
+        return packing.string(f"{opening}json.loads(", packing.packed(constant.value), ")")
+    text = context.constant(constant)
+    if "runtime." in text:  # which a single file defines later
+        text = literal(constant.value)
+    return broken(opening + text, WIDTH, always=True) if "\n" in constant.span.text else [opening + text]
+
+
+def _other_comments(context: Context) -> list[str]:
+    """Those on statements that have no line of their own here."""
+    lines = []
+    for span, remarks in context.comments.rest():
+        subject = textwrap.shorten(span.text[:200].partition("\n")[0].partition("#")[0], 80, placeholder=" ...")
+        lines += [comment(f"On `{subject.rstrip(' {')}`:"), *comment_lines(remarks)]
+    return [heading(f"Further comments in the grammar {context.grammar.name}."), *lines] if lines else []

@@ -19,17 +19,12 @@ class Statements:
 
     def assign(self, name: str, expr: Expr) -> None:
         line = f"{name} = {self.print(expr)}"
-        if self.columns or not can_raise(expr):
-            self.lines += [line] * (line != f"{name} = {name}")
-        else:
-            undefined = f"[math.nan] * {expr.type.size}" if expr.type.is_vector else "math.nan"
-            undefined = "runtime.NEITHER" if expr.type == BOOL else undefined
-            self.lines += [
-                "try:",
-                *indent([line]),
-                "except runtime.UNDEFINED_ERRORS:",
-                *indent([f"{name} = {undefined}"]),
-            ]
+        if expr.op == "+" and not expr.type.is_vector and not self.columns and self.print(expr.args[0]) == name:
+            line = f"{name} += {self.print(expr.args[1])}"
+        if not self.columns and can_raise(expr):
+            self.lines += attempted([line], f"{name} = {undefined_value(expr)}")
+        elif line != f"{name} = {name}":
+            self.lines.append(line)
 
     def guard(self, expr: Expr) -> None:
         if self.columns:
@@ -56,6 +51,16 @@ class Statements:
         else:
             self.assign("applies", condition)
             self.lines.append(f"runtime.weigh_if(scores, {densities}, {point}, applies)")
+
+
+def attempted(lines: list[str], otherwise: str) -> list[str]:
+    return ["try:", *indent(lines), "except runtime.UNDEFINED_ERRORS:", *indent([otherwise])]
+
+
+def undefined_value(expr: Expr) -> str:
+    if expr.type.is_vector:
+        return f"[math.nan] * {expr.type.size}"
+    return "runtime.NEITHER" if expr.type == BOOL else "math.nan"
 
 
 def point(values: list[tuple[Attribute, str]]) -> str:

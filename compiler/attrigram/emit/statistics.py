@@ -32,17 +32,24 @@ def classes_code(context: Context) -> list[str]:
             return {key: packing.packed(_plain(context, entry)) for key, entry in entries.items()}
         return {key: _literal(context, key, entry) for key, entry in entries.items()}
 
-    context.used_constants.clear()
-    shared, blocks = printed(general), {}
+    shared = printed(general)
+    blocks = {}
     for class_, own in zip(grammar.classes, map(printed, classes)):
         blocks[class_.name] = {key: ["null" if is_packed else "None"] for key in shared if key not in own}
         blocks[class_.name] |= {key: value for key, value in own.items() if shared.get(key) != value}
     if is_packed:
         return _packed_code(context, [("", shared), *blocks.items()])
     lines = []
-    for name, own in blocks.items():
-        lines += block(f"{quote(name)}: {{", ["**general,"] * bool(shared) + _lines(own), "},")
-    return block("general: dict[str, Any] = {", _lines(shared), "}") * bool(shared) + block("return {", lines, "}")
+    if shared:
+        for statement in grammar.statements:
+            if statement.kind == "shared_block" or (statement.kind == "class_block" and statement[0].kind == "star"):
+                lines += context.remarks(statement.span)
+        lines += block("shared: dict[str, Any] = {", _lines(context, shared, grammar.general), "}")
+    rows = []
+    for class_ in grammar.classes:
+        own_lines = ["**shared,"] * bool(shared) + _lines(context, blocks[class_.name], class_.statistics)
+        rows += context.remarked(class_.span, block(f"{quote(class_.name)}: {{", own_lines, "},"))
+    return lines + block("return {", rows, "}")
 
 
 def _packed_code(context: Context, blocks: list[tuple[str, dict[str, list[str]]]]) -> list[str]:
@@ -55,11 +62,17 @@ def _packed_code(context: Context, blocks: list[tuple[str, dict[str, list[str]]]
     return [*constants[:-1], *packing.string(constants[-1], packing.listed("[", items, "]"), ")")]
 
 
-def _lines(entries: dict[str, list[str]]) -> list[str]:
+def _lines(context: Context, entries: dict[str, list[str]], statistics: Statistics) -> list[str]:
+    spans = {key: statement.span for key, statement in statistics.statements.items()}
+    spans |= {density.site.name: density.span for density in statistics.all_densities}
     lines = []
     for key, value in entries.items():
         entry = [f"{quote(key)}: {value[0]}", *value[1:]]
-        lines += [*entry[:-1], f"{entry[-1]},"]
+        entry[-1] += ","
+        if key == "errors" and statistics.channel:
+            lines += context.remarks(statistics.channel.span)
+            lines += [line for each in statistics.channel.statements.values() for line in context.remarks(each.span)]
+        lines += context.remarked(spans.get(key.removesuffix("()")), entry)
     return lines
 
 

@@ -6,12 +6,15 @@ from keyword import iskeyword
 from attrigram.core.edits import matched
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
+from attrigram.emit.formulas import equation_code, is_named
 from attrigram.emit.ids import id_constants
 from attrigram.emit.inputs import front_code
-from attrigram.emit.layout import block, comment, indent, literal, quote
+from attrigram.emit.layout import block, indent, literal, quote
+from attrigram.emit.measures import measures_code
 from attrigram.emit.rejections import rejections_code
-from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Site
+from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Item, Rule, Site
 
+_MOST_IN_A_LINE = 3
 _PYTHON_TYPES = {"number": "float", "integer": "int", "id": "int | str", "text": "str", "bool": "bool"}
 
 
@@ -61,29 +64,33 @@ def attributes_type(grammars: list[Grammar]) -> list[str]:
     return block('Attributes = TypedDict("Attributes", {', lines, "})")
 
 
-def grammar_code(context: Context, further: list[str]) -> list[str]:
-    """The statement that makes `grammar`, with some further arguments."""
+def grammar_code(context: Context, formulas: dict[str, list[str]], further: list[str]) -> list[str]:
+    """The statement that makes `grammar`, with each alternative's formulas and some further arguments."""
     grammar = context.grammar
-    terminals = [
-        f"{quote(name)}: ({literal(matched(terminal))}, {_defaults(context, terminal.attributes)}),"
-        for name, terminal in grammar.terminals.items()
-    ]
-    givens = [f"{quote(n)}: ({_kind(a)}, {_default(context, a)})," for n, a in grammar.givens.items()]
+    terminals = []
+    for name, terminal in grammar.terminals.items():
+        entry = f"{quote(name)}: ({literal(matched(terminal))}, {_defaults(context, terminal.attributes)}),"
+        terminals += context.remarked(terminal.span if name[0] != "'" else None, [entry])
+    measures = measures_code(context)
+    givens = []
+    for name, given in grammar.givens.items():
+        givens += context.remarked(given.span, [f"{quote(name)}: ({_kind(given)}, {_default(context, given)}),"])
     sites = [f"{quote(name)}: {_site(context, site)}," for name, site in grammar.sites.items()]
     lines = [
         f"{quote(grammar.name)},",
         "classes,",
-        "symbols=SYMBOLS,",
+        *["symbols=SYMBOLS,"] * context.has_listed_symbols,
         *(front_code(grammar.input) if grammar.input else ()),
-        f"terminals={{{' '.join(terminals)[:-1]}}},",
+        *_table(
+            "terminals", "(the symbols that it matches, each attribute's default or None if it is required)", terminals
+        ),
     ]
     if columns := ", ".join(f"{quote(name)}: {_kind(attribute)}" for name, attribute in grammar.columns.items()):
         lines.append(f"columns={{{columns}}},")
     lines += _table("givens", "values of the whole pattern: (kind, default)", givens) if givens else []
-    lines += context.measured
-    lines += [f"attributes={literal(list(grammar.start.attributes))},"] if grammar.start.attributes else []
-    rules = [line for alternative in grammar.alternatives for line in _alternative(context, alternative)]
-    lines += _table("rules", "Rule.alternative: (items, equations)", rules)
+    lines += measures
+    rules = [line for rule in grammar.rules.values() for line in _rule(context, rule, formulas)]
+    lines += _table("rules", "Rule(attributes, {alternative: (items, its equations or what it copies)})", rules)
     lines += (
         _table("sites", 'what densities score: (the symbol, or "" for the root; attributes; condition)', sites)
         if sites
@@ -96,7 +103,6 @@ def grammar_code(context: Context, further: list[str]) -> list[str]:
     constants = id_constants(grammar)
     lines += [f"id_constants={literal(constants)},"] if constants else []
     lines += ["cyclic=True,"] if grammar.cyclic else []
-    lines += ["column_forms=column_forms,"] if context.column_forms else []
     lines += [f"decide={quote(context.decide)},"] if context.decide != "bayes" else []
     lines += ["calls_python=True,"] if context.python_functions else []
     lines += ["needs_numpy=True,"] if context.needs_numpy and "HAS_NORMAL_BANKS" in context.flags else []
@@ -134,31 +140,61 @@ def _defaults(context: Context, attributes: dict[str, Attribute]) -> str:
     return "{" + ", ".join(f"{quote(n)}: {_default(context, a)}" for n, a in attributes.items() if n != "symbol") + "}"
 
 
-def _alternative(context: Context, alternative: Alternative) -> list[str]:
+def _rule(context: Context, rule: Rule, formulas: dict[str, list[str]]) -> list[str]:
+    """The runtime makes the rules of repeats."""
+    if is_repeat(rule.name):
+        return []
+    above = context.remarks(rule.span) if rule.spelling else []
+    rows = []
+    for alternative in rule.alternatives:
+        parts = [_items(context, alternative), *formulas.get(alternative.name, ())]
+        value = parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
+        span = alternative.span if rule.spelling else None
+        rows += context.remarked(span, [f"{quote(alternative.label)}: {value},"])
+    kinds = _folded_kinds(context, rule)
+    head = [literal(list(rule.attributes))]
+    tail = [f"kinds={literal(kinds)}"] if kinds else []
+    opening = f"{quote(rule.name)}: runtime.Rule("
+    if (
+        all(row.startswith('"') and row.endswith(",") and "#" not in row for row in rows)
+        and len(rows) <= _MOST_IN_A_LINE
+    ):
+        return [*above, opening + ", ".join([*head, f"{{{' '.join(rows)[:-1]}}}", *tail]) + "),"]
+    arguments = [f"{head[0]},", *block("{", rows, "},"), *(f"{each}," for each in tail)]
+    return [*above, *block(opening, arguments, "),")]
+
+
+def _folded_kinds(context: Context, rule: Rule) -> dict[str, str | int]:
+    unusual = {name: attribute.kind for name, attribute in rule.attributes.items() if attribute.kind != "number"}
+    repeats = (each for name, each in context.grammar.rules.items() if unusual and is_repeat(name))
+    folds = [key for each in repeats if each.alternatives[1].items[-1].symbol == rule.name for key in each.attributes]
+    return {name: kind for name, kind in unusual.items() if any(key.endswith(f"({name})") for key in folds)}
+
+
+def _items(context: Context, alternative: Alternative) -> str:
     read = {key.partition(".")[0] for target, e in alternative.equations.items() for key in (target, *e.reads)}
     read |= {item.name for item in alternative.items if item.symbol in context.scored_rules}
-    items = [
-        item.symbol
-        if item.name == item.symbol or (item.name.isdigit() and item.name not in read)
-        else f"{item.name}:{item.symbol}"
-        for item in alternative.items
-    ]
-    equations = ", ".join(f"{quote(target)}: {context.function(e)}" for target, e in alternative.equations.items())
+    items = [_item(context, item, item.name in read) for item in alternative.items]
     # In pieces, so that a long chain can be broken over lines.
-    pieces = textwrap.wrap(" ".join(items), 96, break_long_words=False, break_on_hyphens=False, drop_whitespace=False)
+    pieces = textwrap.wrap(" ".join(items), 88, break_long_words=False, break_on_hyphens=False, drop_whitespace=False)
     # Python cannot compile thousands of `+` in a row.
-    body = " + ".join(map(quote, pieces or [""])) if len(pieces) < 100 else f'"".join({literal(pieces)})'
-    entry = f"{quote(alternative.name)}: ({body}, {{{equations}}}),"
-    if not is_repeat(alternative.rule):
-        return [comment(f"{alternative.rule} -> {alternative.text}"), entry]
-    title = comment(f"the repeat in {alternative.rule.rpartition('.')[0]}, one element at a time")
-    return [title, entry] if alternative.label == "stop" else [entry]
+    return " + ".join(map(quote, pieces or [""])) if len(pieces) < 100 else f'"".join({literal(pieces)})'
+
+
+def _item(context: Context, item: Item, is_read: bool) -> str:
+    symbol = item.symbol
+    operator = ""
+    if is_repeat(symbol):
+        operator = symbol[-1]
+        symbol = context.grammar.rules[symbol].alternatives[1].items[-1].symbol
+    is_bound = item.name != symbol and (is_named(item.name) or is_read)
+    return f"{item.name}:{symbol}{operator}" if is_bound else symbol + operator
 
 
 def _site(context: Context, site: Site) -> str:
     parts = [quote(site.owner), literal(list(site.attributes))]
     if site.condition:
-        parts.append(context.function(site.condition))
+        parts.append(equation_code(context, site.condition, context.has_conditions_on_columns))
     attributes = [context.grammar.attributes_of(site.owner)[name] for name in site.attributes]
     gaps = [site.owner == INSERTED or a.may_be_missing for a in attributes for _ in range(a.type.size or 1)]
     if any(gaps) or context.grammar.channels:

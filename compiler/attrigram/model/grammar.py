@@ -91,6 +91,8 @@ class Alternative:
     spans: dict[str, Span] = field(default_factory=dict)
     spellings: tuple[str, ...] = ()
     """If the author gave it no label, the names that it answers to."""
+    heading: str = ""
+    """Its items and its label, as written."""
 
     @property
     def name(self) -> str:

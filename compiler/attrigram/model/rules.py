@@ -55,6 +55,8 @@ class RuleReader:
             assignments = node[3].parts if node.kind == "alternative" else []  # a group's choice has no block
             text = node.one_line_with(assignments)
             alternative = Alternative(rule.name, label, [], node.span, text, spellings=spellings)
+            alternative.heading = node[0].one_line if node[0].parts else "()"
+            alternative.heading += "" if spellings else f" @{label}"
             rule.alternatives.append(alternative)
             if node[2].only:
                 # The probability stands with the statistics, so that changing it changes one line.

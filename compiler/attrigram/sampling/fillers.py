@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from attrigram.sampling.chance import Chance
+from attrigram_templates.runtime.core.equations import origin_of
+from attrigram_templates.runtime.core.values import Equation
 
 
 class Fillers:
@@ -54,9 +56,14 @@ class Fillers:
         return (landmark or 1) * math.exp(random.gauss(0, 1 if attempt % self.WAYS == 1 else 0.2))
 
 
-def _constants(function: Any) -> Iterator[Any]:
-    """The numbers and text in an equation, and in the `let` constants that it reads."""
-    todo = [*function.__code__.co_consts, *(cell.cell_contents for cell in function.__closure__ or ())]
+def _constants(equation: Equation) -> Iterator[Any]:
+    """The keys that an equation reads, its numbers and text, and those of the `let` constants that it names."""
+    origin = origin_of(equation)
+    if origin is None:
+        return
+    code = origin.formula.function.__code__
+    module = origin.formula.function.__globals__
+    todo = [*origin.formula.reads, *code.co_consts, *(module.get(name) for name in code.co_names)]
     while todo:
         value = todo.pop()
         if isinstance(value, dict):

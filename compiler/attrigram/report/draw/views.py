@@ -145,12 +145,26 @@ def _chance(member: Member, site: Any) -> float | None:
     return min(total, 1.0)
 
 
-class _Constants(dict[str, Any]):
+class _Varying:
+    """A value that depends on the pattern. So does all that is computed from it, and it cannot be compared."""
+
+    def _same(self, *_: object) -> "_Varying":
+        return self
+
+    def _refuse(self, *_: object) -> bool:
+        raise TypeError
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __neg__ = __abs__ = _same
+    __getitem__ = _same
+    __bool__ = __eq__ = __ne__ = __iter__ = _refuse
+
+
+class _Constants(dict[str, object]):
     def __init__(self, equations: dict[str, Any]) -> None:
         self.equations = equations
 
-    def __missing__(self, key: str) -> Any:
-        return self.equations[key]({})
+    def __missing__(self, key: str) -> object:
+        return self.equations[key](self) if key in self.equations else _Varying()
 
 
 def _sizes(grammar: Any, owner: str, declared: dict[str, dict[str, int]]) -> dict[str, int]:

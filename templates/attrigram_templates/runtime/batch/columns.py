@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from operator import eq, ge, gt, le, lt, ne
 from typing import Any, TypeAlias
 
+from ..core.equations import Formula, origin_of
 from ..core.grammar import Grammar
 from ..core.values import LOG_ZERO, Equation, Value, Values, attempt
 from ..densities.families import Densities, Point
@@ -87,31 +88,35 @@ def weigh_where(scores: Any, densities: Densities, point: Point, applies: Operan
         scores[k] = scores[k] + (np.where(holds, density(point), otherwise) if holds.any() else otherwise)
 
 
-class _Row(dict[str, Any]):
-    """One node of some columns."""
+def on_columns(equation: Equation, values: Any, size: int) -> Column:
+    """An equation runs on columns as it is, unless its formula has another spelling for them, or has none."""
+    origin = origin_of(equation)
+    if origin is None:
+        return as_column(equation(values), size)
+    formula = origin.formula
+    if len(formula.sets) == 1:
+        if formula.columns == "node by node":
+            rows = (dict(zip(formula.reads, row)) for row in _node_rows(formula, values, size))
+            return _column_of([attempt(equation, row) for row in rows])
+        return as_column((formula.columns or formula.function)(*(values[key] for key in formula.reads)), size)
+    if formula.key not in values:
+        if formula.columns == "node by node":
+            results = [formula.function(*row) for row in _node_rows(formula, values, size)]
+            values[formula.key] = [_column_of([row[i] for row in results]) for i in range(len(formula.sets))]
+        else:
+            values[formula.key] = (formula.columns or formula.function)(*(values[key] for key in formula.reads))
+    return as_column(values[formula.key][origin.place], size)
 
-    def __init__(self, columns: Values, size: int) -> None:
-        self.columns = columns
-        self.size = size
-        self.index = 0
 
-    def __getitem__(self, key: str) -> Any:
-        if key not in self:
-            self[key] = as_column(self.columns[key], self.size).T.tolist()
-        value = super().__getitem__(key)[self.index]
-        return int(value) if type(value) is float and value.is_integer() and abs(value) < 1e9 else value  # as an index
+def _node_rows(formula: Formula, values: Values, size: int) -> Iterable[tuple[Value, ...]]:
+    """A formula's arguments at each node. A whole number is an integer there, since it may be an index."""
+    columns = [as_column(values[key], size).T.tolist() for key in formula.reads]
+    whole = [[int(x) if type(x) is float and x.is_integer() and abs(x) < 1e9 else x for x in each] for each in columns]
+    return zip(*whole) if whole else [()] * size
 
 
-def on_columns(grammar: Grammar, key: tuple[str, str], equation: Equation, values: Values, size: int) -> Column:
-    """An equation's column form is the equation itself, unless the grammar lists another, or None for none."""
-    form = grammar.column_forms().get(key, equation)
-    if form is None:
-        row, found = _Row(values, size), []
-        for row.index in range(size):  # noqa: B020
-            found.append(attempt(equation, row))
-        return np.array(found, object if any(isinstance(x, str) for x in found) else float).T
-    equation = form
-    return as_column(equation(values), size)
+def _column_of(values: list[Value]) -> Column:
+    return np.array(values, object if any(isinstance(x, str) for x in values) else float).T
 
 
 def weigh_columns(grammar: Grammar, scores: Floats, owner: str, values: Values, scored: Values, size: int) -> None:
@@ -125,7 +130,7 @@ def weigh_site(
     site = grammar.sites[name]
     point = site.point(scored)
     if site.when:
-        weigh_where(scores, densities, point, on_columns(grammar, ("when", name), site.when, values, size))
+        weigh_where(scores, densities, point, on_columns(site.when, values, size))
     else:
         if HAS_NORMAL_BANKS and type(densities) is NormalBank and densities.add_to(scores, point):
             return

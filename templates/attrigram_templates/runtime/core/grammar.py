@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ..densities.families import Densities, Point, raised_to, with_gaps
@@ -12,6 +12,7 @@ from ..densities.packed import NormalBank, suits_bank
 from ..flags import HAS_ERRORS, HAS_INHERITED, HAS_NORMAL_BANKS
 from .channel import Channels
 from .inherited import Tour, tour_of
+from .rules import Production, Rule, productions_of
 from .spellings import IdSpellings, RecordKeys, SymbolSpellings, is_word
 from .values import LOG_ZERO, Equation, Kind, Pattern, Symbol, Value, Values, attempt, is_defined, is_true, log_of
 
@@ -32,17 +33,6 @@ class Terminal(NamedTuple):
 
     matched: list[str] | str
     defaults: dict[str, Value | None]
-
-
-class Production(NamedTuple):
-    rule: str
-    symbols: list[str]
-    children: dict[str, int]  # their places, by the names that the equations use
-    equations: dict[str, Equation]
-
-    @property
-    def guards(self) -> list[str]:
-        return [target for target in self.equations if target.startswith("where ")]
 
 
 class Site(NamedTuple):
@@ -66,11 +56,10 @@ class Site(NamedTuple):
 
 
 class Grammar:
-    """`symbols` are those of the whole model, and `attributes` those of the root.
+    """`symbols` are those of the whole model, if it has more than these terminals show. The first rule is the start.
 
     `columns` has the kind of each attribute of tokens, and `givens` the kind and default of each value of the pattern.
     `spelling` is what the statement of that name says, and `id_constants` are ids in equations, such as `"7"`.
-    `column_forms` gives the equations that are spelled another way for NumPy columns, or None for node by node.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
     """
@@ -82,9 +71,8 @@ class Grammar:
         *,
         symbols: tuple[str, ...] = (),
         terminals: Mapping[str, tuple[list[str] | str, dict[str, Value | None]]],
-        rules: Mapping[str, tuple[str, dict[str, Equation]]],
+        rules: Mapping[str, Rule],
         sites: Mapping[str, Site] = {},
-        attributes: Sequence[str] = (),
         columns: Mapping[str, Kind] = {},
         givens: Mapping[str, tuple[Kind, Value | None]] = {},
         front: Front | None = None,
@@ -93,7 +81,6 @@ class Grammar:
         named_conditions: Mapping[str, str] = {},
         rejection_summaries: Mapping[str, TokenSummary] = {},
         spellings: Mapping[str, str] = {},
-        column_forms: Callable[[], Mapping[tuple[str, str], Equation | None]] = dict,
         decide: DecisionRule = "bayes",
         spelling: Literal["", "loose", "exact"] = "",
         id_constants: Sequence[int | str] = (),
@@ -107,10 +94,11 @@ class Grammar:
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
-        self.symbols = symbols
         self.terminals = {name: Terminal(*terminal) for name, terminal in terminals.items()}
+        named = (each.matched for each in self.terminals.values() if isinstance(each.matched, list))
+        self.symbols = symbols or tuple(dict.fromkeys(symbol for each in named for symbol in each))
         self.sites = sites
-        self.attributes = attributes
+        self.attributes = next(iter(rules.values())).attributes
         self.columns = columns
         self.givens = givens
         self.front = front
@@ -121,7 +109,6 @@ class Grammar:
         self.sums_up_tokens = bool(measured) or any(summary.name for summary in rejection_summaries.values())
         self.spellings = {name: each.matched[0] for name, each in self.terminals.items() if name[0] == "'"}
         self.spellings.update(spellings)
-        self.column_forms = cache(column_forms)
         self.decide = decide
         self.is_least_squares = decide != "bayes"
         self.is_cyclic = cyclic
@@ -142,15 +129,11 @@ class Grammar:
         self._bind_statistics()
         self._index_spellings(spelling, id_constants)
 
-    def _index_rules(self, rules: Mapping[str, tuple[str, dict[str, Equation]]]) -> None:
-        self.productions: dict[str, Production] = {}
+    def _index_rules(self, rules: Mapping[str, Rule]) -> None:
+        self.productions = productions_of(rules, self.columns)
         self.rules: dict[str, list[str]] = {}
-        for name, (text, equations) in rules.items():
-            rule = name.rpartition(".")[0]
-            items = [item.rpartition(":") for item in text.split()]
-            children = {binding or symbol: i for i, (binding, _, symbol) in enumerate(items)}
-            self.productions[name] = Production(rule, [symbol for _, _, symbol in items], children, equations)
-            self.rules.setdefault(rule, []).append(name)
+        for name, production in self.productions.items():
+            self.rules.setdefault(production.rule, []).append(name)
         self.sites_of: dict[str, list[str]] = {}
         for name, site in self.sites.items():
             self.sites_of.setdefault(site.owner, []).append(name)

@@ -212,8 +212,8 @@ def rejected_rows(grammar: Grammar, figures: FigureColumns) -> Booleans | None:
     """The patterns that a grammar rejects, or None if a condition reads what only a derivation has."""
     rejected = np.zeros(len(figures.rows), bool)
     try:
-        for reason, condition in grammar.rejections.items():
-            holds = on_columns(grammar, ("reject when", reason), condition, figures, len(rejected))
+        for condition in grammar.rejections.values():
+            holds = on_columns(condition, figures, len(rejected))
             rejected |= where_holds(holds) | ~np.isfinite(holds)
     except _NeedsDerivation:
         return None

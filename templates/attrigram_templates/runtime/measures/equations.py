@@ -33,7 +33,7 @@ class Measures(dict[str, Equation]):
         values = {"tokens()": table, **given_columns(grammar, table, slice(None))}
         with np.errstate(all="ignore"):
             for name, equation in self.items():
-                column = on_columns(grammar, ("measure", name), _unrefused(equation), values, size)
+                column = on_columns(_unrefused(equation), values, size)
                 values[f"given {name}"] = column
                 if name in grammar.givens:
                     givens[name] = _as_given(column, grammar.givens[name][0])

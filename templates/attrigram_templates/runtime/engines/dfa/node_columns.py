@@ -183,7 +183,7 @@ class _Alternatives(dict[str, "Column"]):
     def __missing__(self, key: str) -> Column:
         grammar = self.block.grammar
         if equation := self.production.equations.get(key):
-            return self.setdefault(key, on_columns(grammar, (self.name, key), equation, self, len(self.ends)))
+            return self.setdefault(key, on_columns(equation, self, len(self.ends)))
         if key.startswith("given "):
             return given_columns(grammar, self.block.table, self.block.rows[self.ends // self.block.width])[key]
         child, dot, attribute = key.partition(".")

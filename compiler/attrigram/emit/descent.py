@@ -1,0 +1,313 @@
+"""A reader with a function for each rule, which tests the symbols directly and calls the rule's equations."""
+
+from itertools import groupby
+
+from attrigram.automata.lookahead import Ahead, Test, exit_test, lookahead, test_for
+from attrigram.core.lowering import fold_start, fold_step, is_loop, is_repeat
+from attrigram.emit.context import Context
+from attrigram.emit.formulas import Formula, Formulas
+from attrigram.emit.layout import Names, indent, quote, tuple_of
+from attrigram.emit.readers import NO_PARSE, READER, Reader, checked, inherits_from_the_left
+from attrigram.model.expressions import NUMBER, Expr, ref
+from attrigram.model.grammar import COUNT, SPAN, Alternative, Item, Rule
+
+_PURPOSE = "Reads one pattern by recursive descent, and finds what the table would. `at` is the next token."
+
+
+def descent_code(context: Context, formulas: Formulas) -> tuple[list[str], str] | None:
+    """The reader and the engine's argument for it, if the next few tokens settle every choice."""
+    ahead = lookahead(context.grammar)
+    if ahead is None or not inherits_from_the_left(context):
+        return None
+    return _Descent(context, formulas, ahead).code(), f"runtime.Descent({READER})"
+
+
+def _place(distance: int) -> str:
+    return f"at + {distance}" if distance else "at"
+
+
+def _is_among(text: str, symbols: set[str | None], holds: bool = True) -> str:
+    constants = [quote(symbol) for symbol in sorted(symbol for symbol in symbols if symbol is not None)]
+    constants += ["runtime.END_OF_PATTERN"] * (None in symbols)
+    if symbols == {None}:
+        return f"{text} {'is' if holds else 'is not'} runtime.END_OF_PATTERN"
+    if len(constants) == 1:
+        return f"{text} {'==' if holds else '!='} {constants[0]}"
+    return f"{text} {'in' if holds else 'not in'} {tuple_of(constants)}"
+
+
+def _condition(test: Test, next_symbol: str = "symbols[at]", holds: bool = True) -> str:
+    tests = [_is_among(f"symbols[{_place(d)}]" if d else next_symbol, each, holds) for d, each in test.items()]
+    return (" and " if holds else " or ").join(tests)
+
+
+class _Descent(Reader):
+    def __init__(self, context: Context, formulas: Formulas, ahead: dict[str, Ahead]) -> None:
+        super().__init__(context, formulas)
+        self.ahead = ahead
+        self.rules = [rule for rule in self.grammar.rules.values() if not is_repeat(rule.name)]
+        self.functions = {rule.name: self.names(f"read {rule.name}", ("read", rule.name)) for rule in self.rules}
+        start = self.grammar.start
+        is_inner = any(item.symbol == start.name for each in self.grammar.alternatives for item in each.items)
+        self.inlines_start = len(start.alternatives) == 1 and not is_inner
+        inner = [item for rule in self.rules[self.inlines_start :] for each in rule.alternatives for item in each.items]
+        repeats = [item for item in inner if is_repeat(item.symbol)]
+        self.tallies = {f"{item.symbol}.more": self.names(f"all {item.name}", item.symbol) for item in repeats}
+        """For a repeat's `more`, the variable that counts its uses. That is quicker than to weigh each node."""
+
+    def code(self) -> list[str]:
+        """A start rule that stands once, with one alternative, needs no function."""
+        start = self.grammar.start
+        functions = [line for rule in self.rules[self.inlines_start :] for line in ("", *self.function_of(rule))]
+        if self.inlines_start:
+            alternative = _Alternative(self, _Scope(self, start, self.names), start.alternatives[0])
+            reading = [*alternative.items({}), *alternative.equations()]
+            root = {name: alternative.values[name] for name in start.attributes}
+        else:
+            root = {name: self.names(name, ("root", name)) for name in start.attributes}
+            reading = [f"{', '.join(root.values())} = " * bool(root) + f"{self.functions[start.name]}()"]
+        body = [" = ".join(["at", *self.tallies.values(), "0"]), 'total = weights["start"]', *functions, "", *reading]
+        body += ["if symbols[at] is not runtime.END_OF_PATTERN:", *indent([NO_PARSE])]
+        body += [f"total += {tally} * weights[{quote(name)}]" for name, tally in self.tallies.items()]
+        return self.function(_PURPOSE, ["weights: dict[str, int]", "symbols: Any"], body, root)
+
+    def attributes(self, symbol: str, inherited: bool) -> list[str]:
+        declared = self.grammar.attributes_of(symbol)
+        return [name for name in self.live.of(symbol) if declared[name].inherited == inherited]
+
+    def function_of(self, rule: Rule) -> list[str]:
+        """The longest alternative comes last and needs no test, so a new one seldom moves it."""
+        scope = _Scope(self, rule, self.names.inner())
+        parameters = ", ".join(f"{scope.inherited[name]}: Any" for name in scope.inherited)
+        last = max(reversed(rule.alternatives), key=lambda each: len(each.items))
+        waiting = [alternative for alternative in rule.alternatives if alternative is not last] + [last]
+        next_symbol = "symbol" if len(waiting) > 2 else "symbols[at]"
+        body: list[str] = []
+        for i, alternative in enumerate(waiting[:-1]):
+            ahead = self.ahead[alternative.name]
+            test = test_for(ahead, [self.ahead[other.name] for other in waiting[i + 1 :]])
+            lines = _Alternative(self, scope, alternative).code(test, is_last=False)
+            body += [f"if {_condition(test, next_symbol)}:", *indent(lines)]
+            scope.reads_symbol |= 0 in test and next_symbol == "symbol"
+        body += _Alternative(self, scope, last).code({}, is_last=True)
+        head = [f"nonlocal {', '.join(sorted(scope.changed))}"] if scope.changed else []
+        head += ["symbol = symbols[at]"] * scope.reads_symbol
+        result = "Any" if self.attributes(rule.name, inherited=False) else "None"
+        return [f"def {self.functions[rule.name]}({parameters}) -> {result}:", *indent([*head, *body] or ["pass"])]
+
+
+class _Scope:
+    """The variables of one rule's function."""
+
+    def __init__(self, descent: _Descent, rule: Rule, names: Names) -> None:
+        self.names = names
+        self.is_outermost = names is descent.names
+        self.inherited = {name: self.names(name) for name in descent.attributes(rule.name, inherited=True)}
+        self.changed: set[str] = set()
+        """Those of the reader that it assigns."""
+        self.reads_symbol = False
+
+
+class _Alternative:
+    def __init__(self, descent: _Descent, scope: _Scope, alternative: Alternative) -> None:
+        self.descent = descent
+        self.grammar = descent.grammar
+        self.scope = scope
+        self.alternative = alternative
+        self.formulas = descent.needed(alternative)
+        self.results = descent.attributes(alternative.rule, inherited=False)
+        self.read = {key for formula in self.formulas for key in formula.reads}
+        self.read |= {*self.results, *(key for site in descent.sites.get(alternative.rule, ()) for key in site.reads)}
+        self.values = dict(scope.inherited)
+        """The code for each key that is known so far."""
+        self.summed: set[str] = set()
+        """The attributes of tokens that reach the checksum through their sum."""
+
+    def variable(self, key: str, wish: str = "") -> str:
+        """A fold or a local has a type of its own, so no other alternative shares its variable."""
+        is_private = "(" in key or " " in key or key in self.alternative.equations
+        name = self.scope.names(wish or key.removeprefix("let "), (is_private and self.alternative.name, key))
+        self.values[key] = name
+        return name
+
+    def code(self, test: Test, is_last: bool) -> list[str]:
+        alternative = self.alternative
+        lines = []
+        if len(self.grammar.rules[alternative.rule].alternatives) > 1:
+            self.scope.changed.add("total")
+            lines.append(f"total += weights[{quote(alternative.name)}]")
+        return lines + self.items(test) + self.ending(is_last)
+
+    def items(self, test: Test) -> list[str]:
+        lines = []
+        if SPAN in self.read:
+            lines.append(f"{self.variable('start')} = at")
+            self.values[SPAN] = f"({self.values['start']}, at)"
+        run: list[Item] = []
+        for item in self.alternative.items:
+            if item.symbol in self.grammar.terminals:
+                run.append(item)
+                continue
+            lines += self.tokens(run, test) + self.child(item)
+            run = []
+            test = {}
+        return lines + self.tokens(run, test)
+
+    def tokens(self, items: list[Item], known: Test) -> list[str]:
+        """Reads some terminals in a row. A test that has passed may have checked them already."""
+        if not items:
+            return []
+        faults = []
+        lines = []
+        for distance, item in enumerate(items):
+            symbols: set[str | None] = set(self.grammar.terminals[item.symbol].symbols)
+            if distance not in known or not known[distance] <= symbols:
+                faults.append(_is_among(f"symbols[{_place(distance)}]", symbols, holds=False))
+            lines += self.token(item, distance)
+        self.scope.changed.add("at")
+        check = [f"if {' or '.join(faults)}:", *indent([NO_PARSE])] if faults else []
+        return [*check, *lines, f"at += {len(items)}"]
+
+    def token(self, item: Item, distance: int) -> list[str]:
+        descent = self.descent
+        place = _place(distance)
+        attributes = self.grammar.terminals[item.symbol].attributes
+        inputs = {name: f"{'symbols' if name == 'symbol' else descent.inputs[name]}[{place}]" for name in attributes}
+        scored = {
+            name
+            for site in descent.sites.get(item.symbol, ())
+            for name in site.reads
+            if not attributes[name].default or (site.condition and name in site.condition.reads)
+        }
+        lines = []
+        terms = []
+        for name, attribute in attributes.items():
+            key = f"{item.name}.{name}"
+            text = inputs[name]
+            if key in self.summed and key not in self.read and name not in scored:
+                self.values[key] = text
+            elif key in self.read or name in scored:
+                lines.append(f"{self.variable(key, self.wish(item, name))} = {descent.value(text, attribute)}")
+                text = text if attribute.may_be_missing else self.values[key]
+            if attribute.type.kind == "number" and key not in self.summed:
+                terms.append(checked(text, attribute))
+        if terms:
+            self.scope.changed.add("checksum")
+            lines.append(f"checksum += {' + '.join(terms)}")
+        if f"{item.name}.{SPAN}" in self.read:
+            lines.append(f"{self.variable(f'{item.name}.{SPAN}')} = {place}, at + {distance + 1}")
+        return lines + descent.weighing(item.symbol, lambda name: self.values[f"{item.name}.{name}"], inputs)
+
+    def wish(self, item: Item, attribute: str) -> str:
+        """An element of a repeat lends its attributes' own names, where they are free."""
+        if not item.name.endswith(" next"):
+            return f"{item.symbol if item.name.isdigit() else item.name} {attribute}"
+        is_free = attribute not in self.scope.names.taken and attribute not in self.results
+        return attribute if is_free else f"{item.name.removesuffix(' next')} {attribute}"
+
+    def child(self, item: Item) -> list[str]:
+        setters = [formula for formula in self.formulas if formula.sets[0].startswith(f"{item.name}.")]
+        self.formulas = [formula for formula in self.formulas if formula not in setters]
+        self.read.update(formula.sets[0] for formula in setters)
+        lines = [line for formula in setters for line in self.evaluate(formula)]
+        code = self.repeat(item) if is_repeat(item.symbol) else self.descend(item, item.name)
+        if f"{item.name}.{SPAN}" not in self.read:
+            return lines + code
+        start = self.variable(f"{item.name}.start()")
+        return [*lines, f"{start} = at", *code, f"{self.variable(f'{item.name}.{SPAN}')} = {start}, at"]
+
+    def descend(self, item: Item, heir: str) -> list[str]:
+        descent = self.descent
+        arguments = [self.values[f"{heir}.{name}"] for name in descent.attributes(item.symbol, inherited=True)]
+        call = f"{descent.functions[item.symbol]}({', '.join(arguments)})"
+        keys = {f"{item.name}.{name}": name for name in descent.attributes(item.symbol, inherited=False)}
+        targets = [self.variable(key, self.wish(item, name)) if key in self.read else "_" for key, name in keys.items()]
+        return [call if set(targets) <= {"_"} else f"{', '.join(targets)} = {call}"]
+
+    def repeat(self, item: Item) -> list[str]:
+        """One loop reads the elements, and updates each fold in place."""
+        descent = self.descent
+        rule = self.grammar.rules[item.symbol]
+        stop, more = rule.alternatives
+        element = Item(f"{item.name} next", more.items[-1].symbol, "", item.span)
+        is_token = element.symbol in self.grammar.terminals
+        count = self.variable(f"{item.name}.{COUNT}")
+        starts, steps = self.folds(item, element)
+        test = test_for(descent.ahead[more.name], [descent.ahead[stop.name]])
+        leaving = None if is_token else exit_test(descent.ahead[more.name], descent.ahead[stop.name])
+        body = self.tokens([element], test) if is_token else self.descend(element, item.name)
+        updates = descent.statements(lambda key: self.values[key.replace("prev.", f"{item.name}.", 1)])
+        for name, step in steps.items():
+            updates.assign(name, step)
+        # The updates read the token, so they stand before the step past it.
+        body[len(body) - is_token : len(body) - is_token] = updates.lines
+        if is_token and not any(f"prev.{COUNT}" in step.reads for step in steps.values()):
+            first = self.variable(f"{item.name}.first()")
+            before = [f"{first} = at"]
+            after = [f"{count} = at - {first}"]
+        else:
+            before = [f"{count} = 0"]
+            after = []
+            body.append(f"{count} += 1")
+        for start, names in groupby(starts, starts.__getitem__):  # a vector is never changed in place
+            before.append(" = ".join([*names, start]))
+        if rule.name.endswith("+"):
+            after += [f"if not {count}:", *indent([NO_PARSE])]
+        sums = [name for name, step in steps.items() if step.op == "+" and step.args[1].value in self.summed]
+        if sums:
+            self.scope.changed.add("checksum")
+            after.append(f"checksum += {' + '.join(sums)}")
+        condition = _condition(leaving, holds=False) if leaving else _condition(test)
+        loop = [f"{'while' if is_loop(rule.name) else 'if'} {condition}:", *indent(body)]
+        return [*before, *loop, *after, self.weigh_elements(more, count)]
+
+    def folds(self, item: Item, element: Item) -> tuple[dict[str, str], dict[str, Expr]]:
+        """By variable, each fold's code for no elements, and its value after one more."""
+        starts = {}
+        steps = {}
+        for key in self.descent.attributes(item.symbol, inherited=False):
+            if key == COUNT:
+                continue
+            kind, _, source = key.removesuffix(")").partition("(")
+            fold = self.grammar.rules[item.symbol].attributes[key]
+            declared = self.grammar.attributes_of(element.symbol)[source]
+            new = ref(f"{element.name}.{source}", declared.type, declared.defined)
+            name = self.variable(f"{item.name}.{key}")
+            is_chosen = kind in ("first", "last")
+            starts[name] = "runtime.UNSET" if is_chosen else self.descent.context.scalar(fold_start(kind, fold.type))
+            steps[name] = fold_step(kind, source, ref(f"prev.{key}", fold.type, fold.defined), new, "*")
+            is_plain = element.symbol in self.grammar.terminals and declared.type == NUMBER
+            (self.summed if kind == "sum" and is_plain and not declared.may_be_missing else self.read).add(new.value)
+        return starts, steps
+
+    def weigh_elements(self, more: Alternative, count: str) -> str:
+        if self.scope.is_outermost:
+            return f"total += {count} * weights[{quote(more.name)}]"
+        tally = self.descent.tallies[more.name]
+        self.scope.changed.add(tally)
+        return f"{tally} += {count}"
+
+    def evaluate(self, formula: Formula) -> list[str]:
+        if formula.is_guard:
+            return self.descent.guard(formula, self.values.__getitem__)
+        if formula.copies:
+            self.values.update(zip(formula.sets, [self.values[key] for key in formula.copies]))
+            return []
+        call = self.descent.call(formula, self.values.__getitem__)
+        targets = [self.variable(key) if key in self.read else "_" for key in formula.sets]
+        return [call if set(targets) == {"_"} else f"{', '.join(targets)} = {call}"]
+
+    def equations(self) -> list[str]:
+        lines = [line for formula in self.formulas for line in self.evaluate(formula)]
+        return lines + self.descent.weighing(self.alternative.rule, self.values.__getitem__, {})
+
+    def ending(self, is_last: bool) -> list[str]:
+        descent = self.descent
+        rule = self.alternative.rule
+        formulas = self.formulas
+        if formulas and formulas[-1].sets == self.results and not formulas[-1].copies and rule not in descent.sites:
+            lines = [line for formula in formulas[:-1] for line in self.evaluate(formula)]
+            return [*lines, f"return {descent.call(formulas[-1], self.values.__getitem__)}"]
+        lines = self.equations()
+        results = ", ".join(self.values[name] for name in self.results)
+        return lines + [f"return {results}".rstrip()] * (bool(results) or not is_last)

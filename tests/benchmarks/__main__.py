@@ -11,6 +11,7 @@ JOBS = [
     "finite",
     "regular",
     "nested",
+    "comprehensions",
     "hmm",
     "fitting",
     "rna",

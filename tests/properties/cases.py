@@ -13,6 +13,7 @@ from tests.properties.description import Grammar
 from tests.properties.parses import TooMany, parser
 from tests.properties.profiles import PROFILES
 from tests.properties.random_attributes import add_rule_attributes, add_terminal_attributes
+from tests.properties.random_comprehensions import add_shorthands
 from tests.properties.random_measures import add_measures
 from tests.properties.random_records import random_record, sentences
 from tests.properties.random_rules import finite, random_rules
@@ -23,6 +24,7 @@ from tests.properties.structure import longest_length
 RECORDS = 8
 SWITCH_SHARE = 0.4
 MEASURED_SHARE = 0.25
+COMPREHENDING_SHARE = 0.4
 
 
 class Case(NamedTuple):
@@ -35,8 +37,9 @@ def make_case(name, seed):
     """Draws grammars until one has the profile's shape and parses most of its records."""
     profile, rng = PROFILES[name], random.Random(f"{name} {seed}")
     has_measures = random.Random(f"extras {name} {seed}").random() < MEASURED_SHARE
+    extras = {"comprehensions"} if random.Random(f"folds {name} {seed}").random() < COMPREHENDING_SHARE else set()
     while True:
-        switches = _switches(rng, profile)
+        switches = _switches(rng, profile) | extras
         grammar = random_rules(rng, profile.shape, switches)
         samples = sentences(rng, grammar, profile.longest)
         if not _has_shape(profile, switches, grammar, samples):
@@ -48,6 +51,8 @@ def make_case(name, seed):
         if "attributes" in switches:
             add_rule_attributes(rng, switches, grammar)
         add_statistics(rng, switches, grammar)
+        if extras:
+            add_shorthands(rng, grammar)
         case = _with_records(rng, grammar, samples)
         if sum(expected.winner is not None for expected in case.expected) > RECORDS / 2:
             return case

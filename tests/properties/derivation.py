@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from tests.properties.description import Terminal
-from tests.properties.expressions import evaluate
+from tests.properties.expressions import AttributeList, evaluate
 
 
 class Leaf:
@@ -31,7 +31,15 @@ class Node:
 
     def evaluate(self, text):
         children = {item.name: part for item, part in zip(self.alternative.items, self.parts)}
-        return evaluate(text, self.read, children, self.span)
+        for item, part in zip(self.alternative.items, self.parts):
+            for inner in inner_names(item):
+                children[inner] = [node for group in part for node in group.named(inner)]
+        single = {item.name for item in self.alternative.items if not item.repeat}
+        return evaluate(text, self.read, children, self.span, single)
+
+    def named(self, name):
+        """The nodes of a group's item."""
+        return [node for item, part in zip(self.alternative.items, self.parts) if item.binding == name for node in part]
 
     def read(self, name):
         if name not in self.values:
@@ -39,16 +47,33 @@ class Node:
         return self.values[name]
 
     def _compute(self, name):
+        if self.symbol.name is None:
+            owners = [part[0] for item, part in zip(self.alternative.items, self.parts) if gives(item, name)]
+            return owners[0].read(name) if owners else None
         assignments = self.alternative.assignments
         if text := assignments.get(name) or assignments.get(f"let {name}"):
-            return self.evaluate(text)
+            value = self.evaluate(text)
+            return AttributeList(value) if name == "seen" and value is not None else value
         declared = {attribute.name: attribute for attribute in self.symbol.attributes}
         if name not in declared:
             return self.names[name]
         if declared[name].inherited:
-            return self.parent.evaluate(self.parent.alternative.assignments.get(f"{self.item.name}.{name}", name))
-        (source,) = copy_sources(self.alternative, name)
-        return self.parts[source][0].read(name)
+            is_copied = any(each.name == name for each in self.parent.symbol.attributes)
+            text = self.parent.alternative.assignments.get(f"{self.item.name}.{name}", name if is_copied else None)
+            return self.parent.evaluate(text) if text else declared[name].default
+        sources = copy_sources(self.alternative, name)
+        return self.parts[sources[0]][0].read(name) if len(sources) == 1 else declared[name].default
+
+
+def inner_names(item):
+    """The names that are bound inside a group."""
+    alternatives = item.symbol.alternatives if item.symbol.name is None else []
+    return list(dict.fromkeys(inner.binding for each in alternatives for inner in each.items if inner.binding))
+
+
+def gives(item, name):
+    """Whether an item of a group gives the group's element this attribute."""
+    return not item.repeat and (name == "symbol" or any(each.name == name for each in item.symbol.attributes))
 
 
 def copy_sources(alternative, name):

@@ -24,6 +24,7 @@ class Attribute:
     inherited: bool = False
     optional: bool = False
     default: float | None = None
+    is_list: bool = False
 
     @property
     def required(self):
@@ -31,7 +32,7 @@ class Attribute:
 
     def __str__(self):
         text = "inherited " * self.inherited + "optional " * self.optional + self.name
-        text += f"[{self.size}]" * bool(self.size) + ": id" * self.discrete
+        text += f"[{self.size}]" * bool(self.size) + ": id" * self.discrete + ": list" * self.is_list
         return text if self.default is None else f"{text} = {self.default}"
 
 
@@ -49,6 +50,8 @@ class Terminal:
     name: str  # in quotes for a symbol that is used without a declaration
     attributes: list = field(default_factory=list)
     pattern: tuple | str | None = None  # symbols, "else", "any", or None for its own name
+    negated: bool = False  # whether it matches all but its symbols
+    listed: bool = False  # whether its symbols stand in a `let` list
 
     @property
     def quoted(self):
@@ -62,7 +65,10 @@ class Terminal:
         text = f"terminal {_declaration(self.name, self.attributes)}"
         if self.pattern is None:
             return text
-        return f"{text} = {' | '.join(map(json.dumps, self.symbols)) or self.pattern}"
+        text += " = not" if self.negated else " ="
+        if self.listed:
+            return f"let {self.name.upper()}_SYMBOLS = {json.dumps(self.symbols)}\n{text} {self.name.upper()}_SYMBOLS"
+        return f"{text} {' | '.join(map(json.dumps, self.symbols)) or self.pattern}"
 
 
 @part
@@ -70,12 +76,15 @@ class Item:
     symbol: "Terminal | Rule" = field(repr=False)
     repeat: str = ""
     binding: str | None = None
+    as_letter: bool = False
 
     @property
     def name(self):
         return self.binding or self.symbol.name
 
     def __str__(self):
+        if self.as_letter:
+            return f"letters({self.symbol.name})"
         text = self.symbol.name or f"({' | '.join(' '.join(map(str, a.items)) for a in self.symbol.alternatives)})"
         return f"{self.binding}:" * bool(self.binding) + text + self.repeat
 
@@ -89,7 +98,7 @@ class Alternative:
     probability: float | None = None
 
     def __str__(self):
-        words = ["->", " ".join(map(str, self.items)) or "()"]
+        words = ["->", " ".join(map(str, self.items)).replace('") letters("', "") or "()"]
         if self.label:
             words.append(f"@{self.label}")
         if self.probability is not None:
@@ -210,7 +219,7 @@ class Grammar:
     def matches(self, terminal, symbol):
         if terminal.pattern == "else":
             return symbol not in self.alphabet
-        return terminal.pattern == "any" or symbol in terminal.symbols
+        return terminal.pattern == "any" or (symbol in terminal.symbols) != terminal.negated
 
     def __str__(self):
         lines = [f"grammar {self.name}"]

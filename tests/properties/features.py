@@ -31,6 +31,12 @@ FEATURES = {
     "cycles": r"rule (\w)\b.*(\n  ->.*)*\n  -> (x:)?\1( @\w+)?( \[.*\])?\n",
     "several classes": r"class two",
     "measures": r"\nmeasure ",
+    "comprehensions": r" for e in ",
+    "names in groups": r"\b[xyz]s\.|in [xyz]s\b",
+    "lists": r": list|len\(",
+    "rule defaults": r"rule \w\(.* = ",
+    "negated terminals": r"= not [\"A-Z]",
+    "letters": r"letters\(",
     "lean": r"\nmodule lean",
 }
 

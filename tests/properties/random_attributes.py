@@ -5,6 +5,7 @@ never read an inherited value, and `w` and the inherited `h`, which may. A child
 before it in a random order, so the grammar is strongly non-circular whichever way the values flow.
 """
 
+from tests.properties import random_comprehensions as comprehensions
 from tests.properties import random_expressions as expressions
 from tests.properties.derivation import copy_sources
 from tests.properties.description import Attribute, Terminal
@@ -56,7 +57,13 @@ def _declarations(rng, switches, is_start):
         (Attribute("kind", discrete=True), "strings" in switches),
         (Attribute("h", inherited=True), "inherited" in switches and not is_start and rng.random() < 0.85),
     ]
-    return [attribute for attribute, declared in wanted if declared]
+    found = [attribute for attribute, declared in wanted if declared]
+    if "comprehensions" in switches:
+        found += [Attribute("seen", is_list=True)] * (rng.random() < 0.4)
+        for attribute in found:
+            if attribute.name in ("u", "w", "h") and rng.random() < 0.3:
+                attribute.default = round(rng.uniform(0.5, 3), 2)
+    return found
 
 
 def _has(symbol, name):
@@ -74,6 +81,10 @@ class Actions:
         rng, switches, rule = self.rng, self.switches, self.rule
         operands = self._operands()
         assignments = {}
+        if "comprehensions" in switches:
+            operands += 2 * comprehensions.operands(rng, switches, self.grammar, self.items, operands)
+            if _has(rule, "seen"):
+                assignments["seen"] = comprehensions.joined_lists(rng, self.items)
         if "locals" in switches and operands and rng.random() < 0.5:
             assignments["let gap"] = expressions.number(rng, switches, operands)
             operands += ["gap"] * 2
@@ -85,7 +96,12 @@ class Actions:
 
         operands += ["u"] * _has(rule, "u") + ["h"] * 2 * _has(rule, "h")
         for item in rng.sample(self.items, len(self.items)):
-            if _has(item.symbol, "h") and not (_has(rule, "h") and self._copies()):
+            has_default = any(each.name == "h" and each.default for each in item.symbol.attributes)
+            if (
+                _has(item.symbol, "h")
+                and not (has_default and rng.random() < 0.3)
+                and not (_has(rule, "h") and self._copies())
+            ):
                 assignments[f"{item.name}.h"] = expressions.number(rng, switches, operands)
             if _has(item.symbol, "w"):
                 operands += [expressions.reading(rng, item, "w")] * 3
@@ -93,6 +109,10 @@ class Actions:
 
         for name in ("u", "w", "pos", "k", "kind"):
             if not _has(rule, name) or (len(copy_sources(self.alternative, name)) == 1 and self._copies()):
+                del assignments[name]
+        defaulted = [each.name for each in rule.attributes if each.default and not each.inherited]
+        for name in defaulted:
+            if not copy_sources(self.alternative, name) and rng.random() < 0.5:
                 del assignments[name]
         self.alternative.assignments = dict(rng.sample(list(assignments.items()), len(assignments)))
         if "guards" in switches and operands and rng.random() < 0.4:
@@ -121,7 +141,12 @@ class Actions:
             operands += [expressions.reading(rng, item, name) for name in names if _has(item.symbol, name)]
             if item.repeat:
                 operands.append(f"count({item.name})")
-            elif "SIZE" in constants and isinstance(item.symbol, Terminal) and item.symbol.symbols:
+            elif (
+                "SIZE" in constants
+                and isinstance(item.symbol, Terminal)
+                and item.symbol.symbols
+                and not item.symbol.negated
+            ):
                 operands.append(f"SIZE[{item.name}.symbol]")
         operands += [rng.choice([f"norm({each})", f"{each}[0]", f"{each}[1]"]) for each in self._vectors()]
         operands += [f"STEPS[{source}]" for source in self._plain("k") if "STEPS" in constants]

@@ -22,7 +22,8 @@ def scored_sets(rng, switches, grammar):
         nodes.append((None, grammar.measures + grammar.givens, None))
 
     sets = []
-    for node, attributes, terminal in nodes:
+    for node, declared, terminal in nodes:
+        attributes = [attribute for attribute in declared if not attribute.is_list]
         ids = [attribute.name for attribute in attributes if attribute.discrete]
         conditions = [[f"{name} == {value}" for value in ID_VALUES[name]] for name in ids]
         if terminal and terminal.pattern and grammar.alphabet:

@@ -85,6 +85,8 @@ def _terminals(rng, switches, names):
         terminals[-1] = Terminal(f'"{names[-1]}"')
     if "overlap" in switches:
         terminals.append(Terminal("either", pattern=("a", rng.choice(["b", "long name"]))))
+    if "overlap" in switches and "comprehensions" in switches:
+        terminals.append(Terminal("but", pattern=(rng.choice(["a", "b", "only here"]),), negated=True))
     if "else" in switches:
         terminals.append(Terminal("unnamed", pattern="else"))
     if "any" in switches:
@@ -102,10 +104,15 @@ def _fill(rng, switches, rule, terminals, rules, repeats):
 
 def _item(rng, switches, terminals, rules, repeats):
     symbol = rng.choice(rules if rules and rng.random() < 0.5 else terminals)
-    if "groups" in switches and rng.random() < 0.2:
+    if "groups" in switches and rng.random() < (0.35 if "comprehensions" in switches else 0.2):
         bodies = [rng.sample(terminals, rng.choice([1, 1, 2])) for _ in range(2)]
         symbol = Rule(None, [Alternative([Item(terminal) for terminal in body]) for body in bodies])
-    return Item(symbol, rng.choice(repeats) if rng.random() < 0.35 else "")
+        for alternative in symbol.alternatives if "comprehensions" in switches else ():
+            if rng.random() < 0.6:
+                alternative.items[-1].binding = "inner"
+                alternative.items[-1].repeat = rng.choice(["", "", *repeats]) if alternative.items[1:] else ""
+    is_likely = "comprehensions" in switches and rng.random() < 0.3
+    return Item(symbol, rng.choice(repeats) if is_likely or rng.random() < 0.35 else "")
 
 
 def _name_parts(rng, rule):
@@ -116,3 +123,5 @@ def _name_parts(rng, rule):
         for binding, item, name in zip("xyz", alternative.items, names):
             if not (name and name.isidentifier() and names.count(name) == 1 and rng.random() < 0.3):
                 item.binding = binding
+            for each in item.symbol.alternatives if name is None else ():
+                each.items[-1].binding = each.items[-1].binding and f"{binding}s"

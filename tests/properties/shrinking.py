@@ -64,4 +64,4 @@ def _unscore(grammar, target):
 
 
 def _plain(name):
-    return {"pos": "[1, 1]", "kind": '"thin"'}.get(name, "1")
+    return {"pos": "[1, 1]", "kind": '"thin"', "seen": "[]"}.get(name, "1")

@@ -73,7 +73,7 @@ class ClassModel:
     def _choice(self, rule, choice, *counts):
         weight = self._probability(rule, choice)
         for item, count in zip(rule.alternatives[choice].items, counts):
-            q = self.repeats.get(f"{rule.name}.{rule.key(choice)}.{item.name}", 0.5)
+            q = self.repeats.get(f"{self.paths[rule]}.{rule.key(choice)}.{item.name}", 0.5)
             if item.repeat == "?":
                 weight *= q if count else 1 - q
             elif item.repeat:

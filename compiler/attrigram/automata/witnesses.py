@@ -25,7 +25,7 @@ class Alphabet:
         self.reads_symbols = any(map(_reads_symbols, grammars))
         groups: dict[str, list[int]] = {}
         for index, terminal in enumerate(terminals):
-            for symbol in terminal.symbols:
+            for symbol in terminal.excluded or terminal.symbols:
                 groups.setdefault(symbol, []).append(index)
         firsts = {symbol if self.reads_symbols else tuple(group): symbol for symbol, group in reversed(groups.items())}
         kept = set(firsts.values())
@@ -43,7 +43,7 @@ class Alphabet:
     def matched(self, grammar: Grammar, terminal: Terminal) -> list[str | None]:
         if not terminal.wildcard:
             return [symbol for symbol in terminal.symbols if symbol in self.letters]
-        named = set(grammar.symbols if terminal.wildcard == "else" else ())
+        named = set(terminal.excluded or (grammar.symbols if terminal.wildcard == "else" else ()))
         return [symbol for symbol in self.symbols if symbol not in named]
 
     def ids(self, symbol: str | None) -> Ids:

@@ -8,6 +8,7 @@ from attrigram.comparing.outline import Outline, Unknown
 from attrigram.comparing.prefixes import Production
 from attrigram.core.lowering import shares_of
 from attrigram_templates.runtime.core.channel import EditRates
+from attrigram_templates.runtime.core.values import named_in
 
 _NEVER_ZERO = ("normal", "student", "vonmises", "nlse", "wlse", "ulse")
 
@@ -34,7 +35,7 @@ def alphabet_of(outlines: list[Outline]) -> list[str]:
     symbols: set[str] = set()
     for outline in outlines:
         for name, matched in outline.terminals.items():
-            symbols.update(matched if isinstance(matched, list) else ())
+            symbols.update(named_in(matched))
             for each in outline.classes.values():
                 symbols.update(key for table, _ in _symbol_tables(each, name) or () for key in table)
     other = "<other>" if symbols else "<token>"
@@ -79,7 +80,9 @@ def _language(outline: Outline, statistics: dict[str, Any], alphabet: list[str])
 
 def _letter(terminal: str, statistics: dict[str, Any], channel: EditRates, alphabet: list[str]) -> Letter:
     matched = channel.matched[terminal]
-    if isinstance(matched, str):
+    if isinstance(matched, dict):
+        matched = sorted(set(alphabet).difference(matched["not"]))
+    elif isinstance(matched, str):
         matched = sorted(set(alphabet).difference(channel.alphabet if matched == "else" else ()))
     tables = _symbol_tables(statistics, terminal)
     kept = frozenset(

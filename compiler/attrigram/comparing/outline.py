@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from attrigram_templates.runtime.core.values import Matched
+
 
 class Unknown(float):
     """A number that is free, or that cannot be worked out without running code. Its value is a stand-in."""
@@ -33,8 +35,8 @@ class Outline:
 
     name: str
     statements: list[Statement] = field(default_factory=list)
-    terminals: dict[str, str | list[str]] = field(default_factory=dict)
-    """The symbols that each matches, or `any` or `else`."""
+    terminals: dict[str, Matched] = field(default_factory=dict)
+    """The symbols that each matches, or `any`, `else` or those that it does not."""
     rules: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """The items of each rule's alternatives, by label. The first rule is the start."""
     classes: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -27,7 +27,8 @@ def probability(grammar: Grammar, class_: Class, alternative: Alternative) -> fl
 
 
 def terminal_ids(grammar: Grammar, name: str) -> list[Ids]:
-    symbols = grammar.terminals[name].symbols
+    terminal = grammar.terminals[name]
+    symbols = () if terminal.wildcard else terminal.symbols
     return [(("symbol", symbol),) for symbol in symbols] if 0 < len(symbols) <= _MOST_CASES else [()]
 
 

@@ -13,7 +13,9 @@ def rate_name(key: tuple[str, str | None, str | None]) -> str:
     )
 
 
-def matched(terminal: Terminal) -> str | list[str]:
+def matched(terminal: Terminal) -> str | list[str] | dict[str, list[str]]:
+    if terminal.excluded:
+        return {"not": list(terminal.excluded)}
     return terminal.wildcard or list(terminal.symbols)
 
 

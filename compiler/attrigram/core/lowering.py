@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from attrigram import graphs
+from attrigram.core.selections import add_selections
 from attrigram.model.expressions import BOOL, INTEGER, NUMBER, Expr, Type, apply, const, ref
 from attrigram.model.grammar import COUNT, Alternative, Attribute, Grammar, Item, Rule
 from attrigram.model.semantics import read_attribute
@@ -80,6 +81,7 @@ def _repeat(grammar: Grammar, name: str, item: Item) -> Rule:
                 only = apply("*", type_, const(0.0), value) if kind == "spread" else value
                 alternative.equations[key] = only if items else fold_start(kind, type_)
         rule.alternatives.append(alternative)
+    add_selections(rule, item, elements)
     return rule
 
 

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from attrigram.automata.lookahead import Ahead, Test, exit_test, lookahead, test_for
 from attrigram.core.lowering import fold_start, fold_step, is_loop, is_repeat
+from attrigram.core.selections import is_selection, selection_step
 from attrigram.emit.context import Context
 from attrigram.emit.formulas import Formula, Formulas
 from attrigram.emit.layout import Names, indent, quote, tuple_of
@@ -270,6 +271,12 @@ class _Alternative:
                 continue
             kind, _, source = key.removesuffix(")").partition("(")
             fold = self.grammar.rules[item.symbol].attributes[key]
+            if is_selection(key):
+                name = self.variable(f"{item.name}.{key}")
+                starts[name] = "runtime.as_list([])" if fold.type.varies and "|" not in key else "runtime.UNSET"
+                steps[name] = selection_step(self.grammar.rules[item.symbol], key, element.name)
+                self.read.update(each for each in steps[name].reads if each.startswith(f"{element.name}."))
+                continue
             declared = self.grammar.attributes_of(element.symbol)[source]
             new = ref(f"{element.name}.{source}", declared.type, declared.defined)
             name = self.variable(f"{item.name}.{key}")

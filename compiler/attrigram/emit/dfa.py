@@ -50,12 +50,18 @@ def _runs_on_columns(context: Context, dfa: Dfa, live: Liveness) -> bool:
     needs_nodes = bool(live.equations or context.scored_rules)
     if context.python_functions or (needs_nodes and (dfa.recursion.written or _ends_twice(dfa.edges))):
         return False
-    if needs_nodes and _repeat_inherits_in_several_places(grammar, live):
+    if needs_nodes and (_repeat_inherits_in_several_places(grammar, live) or _makes_lists(grammar, live)):
         return False
     context.flags |= {"HAS_NODE_COLUMNS"} if needs_nodes else set()
     context.has_conditions_on_columns = True
     context.equations_on_columns = live.equations
     return True
+
+
+def _makes_lists(grammar: Grammar, live: Liveness) -> bool:
+    equations = ((a.name, target, expr) for a in grammar.alternatives for target, expr in a.equations.items())
+    scored = (expr for name, target, expr in equations if (name, target) in live.equations)
+    return any(part.type.varies for expr in scored for part in expr.walk())
 
 
 def _repeat_inherits_in_several_places(grammar: Grammar, live: Liveness) -> bool:

@@ -12,9 +12,8 @@ from attrigram.emit.printers import NotColumnar, can_raise
 from attrigram.emit.statements import Statements, missing, point, with_densities
 from attrigram.emit.tables import default_value
 from attrigram.model.constants import NoValue, evaluate
-from attrigram.model.expressions import Expr, apply, const
+from attrigram.model.expressions import SPAN_TYPE, Expr, apply, const
 from attrigram.model.grammar import ROOT, SPAN, Attribute, Site
-from attrigram.model.semantics import SPAN_TYPE
 
 _LARGEST_INLINED = 16
 _LEGEND = [

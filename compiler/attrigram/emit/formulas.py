@@ -38,7 +38,8 @@ class Formula:
     @property
     def is_unwritten(self) -> bool:
         """Whether the copy rule gave all its equations. They need no function."""
-        return all(self.alternative.spans[target].start == self.alternative.span.start for target in self.equations)
+        is_plain = all(expr.op == "ref" and "(" not in expr.value for expr in self.equations.values())
+        return is_plain and all(self.alternative.spans[t].start == self.alternative.span.start for t in self.equations)
 
 
 Formulas = dict[str, list[Formula]]

@@ -97,6 +97,8 @@ class ScalarPrinter:
             return Code(
                 f"runtime.call_python({', '.join([self.name(expr), quote(expr.value), *map(self.condition, args)])})"
             )
+        if op == "call":
+            return Code(f"{expr.value}({', '.join(map(self.condition, args))})")
         if op == "index":
             return Code(f"{self.known(args[0]).at(_ATOM)}[{self(args[1])}]")
         if op == "as":
@@ -164,14 +166,14 @@ class ColumnPrinter(ScalarPrinter):
 
     def code(self, expr: Expr) -> Code:
         if expr.is_constant and expr.op != "const":
-            if expr.type.kind in ("list", "dict"):
+            if expr.type.kind in ("list", "dict") or expr.type.varies:
                 raise NotColumnar
             try:
                 evaluate(expr, {})
             except NoValue:
                 return Code("math.nan")
             return ScalarPrinter(self.name).code(expr)
-        if expr.op in ("list", "tuple", "dict", "python", "least", "greatest"):
+        if expr.op in ("list", "tuple", "dict", "python", "call", "least", "greatest"):
             raise NotColumnar
         code = self.index(expr.args[0], expr.args[1], expr) if expr.op == "index" else super().code(expr)
         if len(code.text) > _LONGEST_COLUMN_FORM:

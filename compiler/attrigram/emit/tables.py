@@ -15,7 +15,14 @@ from attrigram.emit.rejections import rejections_code
 from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Item, Rule, Site
 
 _MOST_IN_A_LINE = 3
-_PYTHON_TYPES = {"number": "float", "integer": "int", "id": "int | str", "text": "str", "bool": "bool"}
+_PYTHON_TYPES = {
+    "number": "float",
+    "integer": "int",
+    "id": "int | str",
+    "text": "str",
+    "bool": "bool",
+    "sequence": "list[Any]",
+}
 
 
 def scored_symbols(grammar: Grammar) -> list[str]:
@@ -42,9 +49,11 @@ def features(grammar: Grammar) -> set[str]:
         "HAS_FRONT_ENDS": source,
         "HAS_IMAGES": source == "contour",
         "HAS_INHERITED": any(attribute.inherited for attribute in attributes),
+        "HAS_LISTS": any(attribute.type.varies for attribute in attributes),
         "HAS_MEASURES": grammar.measured,
         "HAS_REJECTS": grammar.rejections,
         "HAS_ROTATIONS": grammar.cyclic,
+        "HAS_SELECTIONS": any("|" in attribute.name for attribute in attributes),
         "HAS_SIGNALS": source == "signal",
     }
     return {flag for flag, value in found.items() if value}
@@ -168,7 +177,9 @@ def _folded_kinds(context: Context, rule: Rule) -> dict[str, str | int]:
     unusual = {name: attribute.kind for name, attribute in rule.attributes.items() if attribute.kind != "number"}
     repeats = (each for name, each in context.grammar.rules.items() if unusual and is_repeat(name))
     folds = [key for each in repeats if each.alternatives[1].items[-1].symbol == rule.name for key in each.attributes]
-    return {name: kind for name, kind in unusual.items() if any(key.endswith(f"({name})") for key in folds)}
+    return {
+        name: kind for name, kind in unusual.items() if any(f"({name})" in key or f"({name}|" in key for key in folds)
+    }
 
 
 def _items(context: Context, alternative: Alternative) -> str:

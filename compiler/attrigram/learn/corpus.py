@@ -149,7 +149,7 @@ def matches(grammar: Grammar, terminals: Sequence[str], symbols: Sequence[Any]) 
     for row, terminal in zip(found, map(grammar.terminals.get, terminals)):
         if terminal and terminal.wildcard:
             row[:] = terminal.wildcard == "any" or others
-        elif terminal:
+        if terminal:
             row[[places[symbol] for symbol in terminal.symbols if symbol in places]] = True
     return found
 

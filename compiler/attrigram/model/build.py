@@ -27,6 +27,7 @@ from attrigram.model.rules import RuleReader
 from attrigram.model.scope import Scope
 from attrigram.model.semantics import check_semantics
 from attrigram.model.statistics import StatisticsReader, overlay
+from attrigram.model.symbols import complete_negations, spell_letters
 from attrigram.syntax.reader import parse
 from attrigram.syntax.tree import Syntax
 
@@ -107,13 +108,16 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, r
         return
     blocks = statements["class_block"] + statements["shared_block"]
     settings = [setting for block in blocks for setting in block[-1].parts] + statements["errors_block"]
+    complete_negations(grammar, scope, report)
     settle_token_attributes(grammar, any(setting.kind == "errors_block" for setting in settings), report)
     for name, given in grammar.givens.items():
         scope.names[name] = Expr("given", given.type, value=name, defined=given.defined)
     declare_measures(grammar, statements["measure"], scope, report)
-    check_semantics(grammar, rules.bodies, scope, report)
-    order_equations(grammar, report)
+    hidden_rules = check_semantics(grammar, rules.bodies, scope, report)
     _read_classes(grammar, statements, StatisticsReader(grammar, scope, decide, report))
+    for each in hidden_rules:  # only now, since the paths in classes know nothing of them
+        each.install()
+    order_equations(grammar, report)
     grammar.cyclic = bool(statements["cyclic"])
     with report:
         grammar.spelling = _spelling(statements["spelling_rule"])
@@ -162,6 +166,8 @@ def _declare(grammar: Grammar, statements: Statements, scope: Scope, report: Rep
     for node in families.definitions(terminals):
         with report:
             declare_terminal(grammar, node, scope, report)
+    if all(node[0].text != "letters" for node in terminals + statements["rule"]):
+        statements["rule"] = spell_letters(statements["rule"], scope, report)
     nodes = [node for statement in statements["givens"] for node in statement.parts]
     declare_input(grammar, statements["input"], scope, report)
     scope.has_input |= any(broken.span.text == "input" for broken in statements["broken"])

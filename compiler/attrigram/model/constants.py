@@ -36,6 +36,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "in": lambda item, items: item in items,
     "not in": lambda item, items: item not in items,
 }
+_CALLS: dict[str, Callable[..., Any]] = {"len": len, "runtime.as_list": list, "runtime.joined": operator.add}
+_CALLS["runtime.set_of"] = frozenset
 
 
 class NoValue(Exception):
@@ -75,6 +77,8 @@ def _evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
         return args if op == "list" else tuple(args)
     if op == "dict":
         return dict(zip(args[::2], args[1::2]))
+    if op == "call":
+        return _CALLS[expr.value](*args)
     if op == "as":
         return args[0] + 0.0 if expr.type == NUMBER else int(args[0]) if expr.type == INTEGER else args[0]
     function = _FUNCTIONS.get(op) or getattr(math, op)

@@ -2,9 +2,10 @@
 
 from attrigram.diagnostics import Fault, Report, Span
 from attrigram.model import typecheck
-from attrigram.model.expressions import ID, NUMBER, OPEN, TEXT, Expr, vector
+from attrigram.model.expressions import ID, NUMBER, OPEN, TEXT, Expr, sequence, vector
 from attrigram.model.grammar import Attribute, Constant, Grammar, Terminal
 from attrigram.model.scope import Scope
+from attrigram.model.symbols import listed_symbols
 from attrigram.portable import INVISIBLE
 from attrigram.syntax.tree import Syntax
 
@@ -54,20 +55,28 @@ def declared_attribute(node: Syntax, owner: str, scope: Scope) -> Attribute:
     if name.text in _RECORD_KEYS or (name.text == "symbol" and owner != "rule"):
         message = f"an attribute cannot be called `{name.text}`, which has its own meaning in a record"
         raise Fault("reserved-name", message, name.span, f"use another name, such as `{name.text}_`")
-    if kind.only and (kind[0].text != "id" or size.only):
+    is_list = bool(kind.only) and kind[0].text == "list"
+    if is_list and owner != "rule":
+        fix = "declare one value for each token, and collect them in a rule, as in `users = es.user`"
+        raise Fault("bad-attribute", "only a rule can have a list", kind.span, fix)
+    if kind.only and (kind[0].text not in ("id", "list") or size.only):
         fix = (
             f"write `{name.text}` for a number, `{name.text}[3]` for a vector or `{name.text}: id` for a discrete value"
         )
         raise Fault("wrong-type", "there is no such type", kind.span, fix)
-    if modifier.text == ("optional" if owner == "rule" else "inherited") or (default.only and owner == "rule"):
-        where = modifier if modifier.text and not default.only else default
-        fix = "terminals and givens can be `optional` or have a default; only rules have `inherited` attributes"
-        raise Fault("bad-attribute", f"an attribute of a {owner} cannot be declared like this", where.span, fix)
+    if modifier.text == ("optional" if owner == "rule" else "inherited"):
+        fix = "only terminals and givens can be `optional`, and only rules have `inherited` attributes"
+        raise Fault("bad-attribute", f"an attribute of a {owner} cannot be declared like this", modifier.span, fix)
     type_ = (OPEN if owner == "rule" else ID) if kind.only else NUMBER
+    if is_list:
+        type_ = sequence(OPEN)
     if size.only:
         type_ = vector(typecheck.whole(size[0], scope, "a vector's size", 1, MAX_VECTOR_SIZE))
     attribute = Attribute(name.text, type_, name.span, modifier.text == "inherited", modifier.text == "optional")
-    if default.only:
+    if default.only and owner == "rule":
+        typecheck.constant(default[0], scope)
+        attribute.fallback = typecheck.convert(typecheck.check(default[0], scope), type_, default[0])
+    elif default.only:
         attribute.default = typecheck.constant(default[0], scope)
         typecheck.convert(attribute.default.expr, type_, default[0])
     attribute.defined = not attribute.optional or attribute.default is not None
@@ -78,10 +87,20 @@ def declare_terminal(grammar: Grammar, node: Syntax, scope: Scope, report: Repor
     name, attributes, matches = node.parts
     if name.text in grammar.terminals:
         raise duplicate(f"the terminal `{name.text}`", name.span, grammar.terminals[name.text].span)
-    wildcard = matches[0].kind if matches.parts and matches[0].kind != "string" else ""
-    symbols = () if wildcard else tuple(dict.fromkeys(part.text for part in matches.parts or [name]))
-    terminal = _add_terminal(grammar, name.text, name.span, symbols, wildcard, name.text)
+    terminal = _add_terminal(grammar, name.text, name.span, name.text)
     terminal.attributes |= declare_attributes(attributes.parts, "terminal", scope, report)
+    match [part.kind for part in matches.parts]:
+        case []:
+            pass
+        case ["any" | "else" as wildcard]:
+            terminal.symbols = ()
+            terminal.wildcard = wildcard
+            terminal.attributes["symbol"].defined = wildcard != "any"
+        case ["negated"]:
+            terminal.excluded = listed_symbols(matches[0].parts, scope)
+            terminal.wildcard = "else"
+        case _:
+            terminal.symbols = listed_symbols(matches.parts, scope)
 
 
 def quoted_terminal(grammar: Grammar, node: Syntax) -> str:
@@ -89,15 +108,12 @@ def quoted_terminal(grammar: Grammar, node: Syntax) -> str:
     escaped = (f"%{c.encode().hex('%')}" if INVISIBLE.match(c) or c in ' :%\\"' else c for c in node.text)
     name = f"'{''.join(escaped)}'"
     if name not in grammar.terminals:
-        _add_terminal(grammar, name, node.span, (node.text,), "", node.text)
+        _add_terminal(grammar, name, node.span, node.text)
     return name
 
 
-def _add_terminal(
-    grammar: Grammar, name: str, span: Span, symbols: tuple[str, ...], wildcard: str, spelling: str
-) -> Terminal:
-    symbol = Attribute("symbol", TEXT, span, defined=wildcard != "any")
-    grammar.terminals[name] = Terminal(name, span, symbols, wildcard, {"symbol": symbol}, spelling)
+def _add_terminal(grammar: Grammar, name: str, span: Span, symbol: str) -> Terminal:
+    grammar.terminals[name] = Terminal(name, span, (symbol,), "", {"symbol": Attribute("symbol", TEXT, span)}, symbol)
     return grammar.terminals[name]
 
 

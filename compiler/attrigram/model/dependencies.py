@@ -2,7 +2,7 @@
 
 from attrigram import graphs
 from attrigram.diagnostics import Report
-from attrigram.model.grammar import Alternative, Grammar
+from attrigram.model.grammar import Alternative, Grammar, Item
 
 Needs = dict[tuple[str, str], set[str]]
 """For a rule and a synthesized attribute, the inherited attributes that it can depend on."""
@@ -46,10 +46,14 @@ class _Inputs:
         if not dot:
             return []
         item = self.items[name]
-        attribute = item.folds[attribute][1] if attribute in item.folds else attribute
-        if f"{name}.{attribute}" in self.equations:
-            return [f"{name}.{attribute}"]
-        return [f"{name}.{need}" for need in sorted(self.needs.get((item.symbol, attribute), ()))]
+        source = item.folds[attribute][1] if attribute in item.folds else attribute
+        selector = self._through(item, item.selectors[attribute]) if attribute in item.selectors else []
+        return self._through(item, source) + selector
+
+    def _through(self, item: Item, attribute: str) -> list[str]:
+        if f"{item.name}.{attribute}" in self.equations:
+            return [f"{item.name}.{attribute}"]
+        return [f"{item.name}.{need}" for need in sorted(self.needs.get((item.symbol, attribute), ()))]
 
 
 def _order(alternative: Alternative, inputs: _Inputs, report: Report) -> None:

@@ -23,7 +23,14 @@ class Type:
     def is_vector(self) -> bool:
         return self.kind == "list" and self.element is not None and self.element.is_numeric
 
+    @property
+    def varies(self) -> bool:
+        """Whether it is a list or a set whose length only a pattern shows."""
+        return self.kind in ("sequence", "set")
+
     def __str__(self) -> str:
+        if self.kind == "sequence":
+            return "a list"
         if self.is_vector:
             return f"a vector of {self.size}"
         names = {"integer": "an integer", "bool": "a condition", "text": "text", "any": "a function's result"}
@@ -36,10 +43,16 @@ ID = Type("id")
 OPEN = Type("open")
 """An id that no rule has been seen to assign yet."""
 ANY = Type("any")
+SPAN_TYPE = Type("list", INTEGER, 2)
 
 
 def vector(size: int) -> Type:
     return Type("list", NUMBER, size)
+
+
+def sequence(element: Type) -> Type:
+    """A list of any length. One that is written out has the kind `list`, and a size."""
+    return Type("sequence", element)
 
 
 def join(left: Type, right: Type) -> Type:
@@ -65,6 +78,7 @@ class Expr:
     ref     `value` is `u`, `x.u` or `let gap`    given   `value` is its name
     python  calls the function `value`         compare `value` holds the operators of a chain
     as      converts to `type`                 least, greatest: one step of a `min` or `max` fold
+    call    calls the function named `value`: one of Python's, or `runtime.NAME`; it has no form for columns
     numbers a vector or a matrix `value`, spelled `text`; it is only ever the whole of a constant
 
     An operator whose type is a vector works by element.
@@ -106,11 +120,13 @@ _TOTAL = frozenset(
     ["neg", "abs", "min", "max", "least", "greatest", "sin", "cos", "atan2", "floor", "radians", "compare"]
     + ["and", "or", "not", "if", "list", "tuple", "dict"]
 )
+_TOTAL_CALLS = frozenset(["runtime.appended", "runtime.joined", "runtime.plain_list"])
 
 
 def apply(op: str, type_: Type, *args: Expr, value: Any = None) -> Expr:
     total = op in _TOTAL or (op in ("+", "-", "*") and type_ == INTEGER)
     total |= op == "/" and args[1].op == "const" and abs(args[1].value) >= 1
+    total |= op == "call" and value in _TOTAL_CALLS
     total |= op == "as" and args[0].type.is_numeric
     total |= op == "index" and args[0].type.kind == "list" and args[1].op == "const"
     size = (
@@ -120,6 +136,10 @@ def apply(op: str, type_: Type, *args: Expr, value: Any = None) -> Expr:
     )
     depth = 1 + max([arg.depth for arg in args], default=0)
     return Expr(op, type_, args, value, "", total and all(arg.defined for arg in args), max(size, 1), depth)
+
+
+def call(function: str, type_: Type, *args: Expr) -> Expr:
+    return apply("call", type_, *args, value=function)
 
 
 def const(value: Any, text: str = "") -> Expr:

@@ -41,6 +41,8 @@ class Attribute:
     default: Constant | None = None
     defined: bool = True
     """Whether every node has a finite value for it."""
+    fallback: Expr | None = None
+    """A rule's default, for the alternatives that neither assign nor copy it."""
 
     @property
     def may_be_missing(self) -> bool:
@@ -62,6 +64,8 @@ class Terminal:
     attributes: dict[str, Attribute] = field(default_factory=dict)
     spelling: str = ""
     """Its name in trees and messages."""
+    excluded: tuple[str, ...] = ()
+    """Those after `not`. Such a terminal is an `else` that also has all the grammar's other symbols."""
 
 
 @dataclass
@@ -76,6 +80,8 @@ class Item:
     """What is read from a repeat, such as `sum(v)`: the kind of fold, and the elements' attribute."""
     spellings: tuple[str, ...] = ()
     """If it is named by its content, the names that it answers to."""
+    selectors: dict[str, str] = field(default_factory=dict)
+    """For a fold that passes over some elements, their attribute that is 0 there."""
 
 
 @dataclass
@@ -256,7 +262,8 @@ class Grammar:
     @property
     def symbols(self) -> list[str]:
         """The symbols that the terminals name."""
-        return list(dict.fromkeys(symbol for terminal in self.terminals.values() for symbol in terminal.symbols))
+        named = (terminal.excluded or terminal.symbols for terminal in self.terminals.values())
+        return list(dict.fromkeys(symbol for symbols in named for symbol in symbols))
 
     @property
     def columns(self) -> dict[str, Attribute]:

@@ -162,7 +162,7 @@ def check_input(grammar: Grammar, report: Report) -> None:
         if not symbols and terminal.wildcard != "any":
             message = f"the tokens of `{last.name}` have no symbols, so `{terminal.spelling}` matches none"
             report.error("bad-input", message, terminal.span, "declare it `= any`, or add the stage `runs`")
-        elif terminal.symbols and not set(terminal.symbols) & set(symbols):
+        elif not terminal.wildcard and not set(terminal.symbols) & set(symbols):
             message = f"`{last.name}` makes no symbol that `{terminal.spelling}` matches"
             report.warn("unused", message, terminal.span, f"it makes {listing(dict.fromkeys(symbols))}")
         for name, attribute in list(terminal.attributes.items())[1:]:

@@ -58,6 +58,11 @@ def unique_names(siblings: Sequence[Spellings], taken: Collection[str]) -> list[
     return list(names)
 
 
+def name_from(words: list[str]) -> str:
+    """An identifier for something that has no symbols to be named by, such as an expression."""
+    return _identifier([_word(word) for word in words])
+
+
 def _spellings(brief: list[str], full: list[str], node: Syntax) -> Spellings:
     short = _identifier(brief)
     exact = _digest("\n".join(_content(node)), 6)

@@ -52,6 +52,11 @@ class Scope:
         """A fold, `span` or `points`, if the call is one."""
         return None
 
+    def comprehension(self, node: Syntax) -> Expr:
+        """As a list."""
+        fix = "use it in an alternative, as in `es:pay* { total = sum(e.amount for e in es) }`"
+        raise Fault("bad-call", "there is no repeat here for `for` to run over", node[1].span, fix)
+
     def unknown(self, node: Syntax, message: str, known: list[str], otherwise: str) -> Fault:
         if node.text in self.damaged:
             return Fault()

@@ -1,37 +1,42 @@
 """Checks the assignments and guards of each alternative, and adds the copy rules."""
 
 from collections import ChainMap
-from dataclasses import replace
 
 from attrigram import graphs
 from attrigram.diagnostics import Fault, Report, listing
 from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
-from attrigram.model.expressions import ANY, BOOL, ID, INTEGER, NUMBER, OPEN, Expr, Type, apply, const, join, ref
-from attrigram.model.grammar import COUNT, SPAN, Alternative, Attribute, Grammar, Item
+from attrigram.model.expressions import ANY, ID, OPEN, SPAN_TYPE, Expr, apply, join, ref
+from attrigram.model.folds import Folds
+from attrigram.model.grammar import SPAN, Alternative, Attribute, Grammar, Item
+from attrigram.model.hidden_rules import HiddenRules
 from attrigram.model.scope import POINTS, Scope
-from attrigram.model.typecheck import FOLDS, arithmetic
 from attrigram.syntax.tree import Syntax
-
-SPAN_TYPE = Type("list", INTEGER, 2)
 
 
 def read_attribute(attribute: Attribute, item: str = "") -> Expr:
     return ref(f"{item}.{attribute.name}" if item else attribute.name, attribute.type, attribute.defined)
 
 
-def check_semantics(grammar: Grammar, bodies: list[tuple[Alternative, Syntax]], scope: Scope, report: Report) -> None:
+def check_semantics(
+    grammar: Grammar, bodies: list[tuple[Alternative, Syntax]], scope: Scope, report: Report
+) -> list[HiddenRules]:
     """What an attribute can hold depends on the rules that set it, so they are read until nothing changes."""
     changed, order = True, bodies
     while changed:
         changed, order = False, order[::-1]  # a long chain of rules may be written either way
         for alternative, node in order:
             changed |= _Block(grammar, alternative, scope, Report()).read(node)
+    hidden_rules = []
     for alternative, node in bodies:
-        _Block(grammar, alternative, scope, report).read(node)
+        block = _Block(grammar, alternative, scope, report)
+        block.read(node)
+        if block.folds.hidden.rules:
+            hidden_rules.append(block.folds.hidden)
     for rule in grammar.rules.values():
         for attribute in rule.attributes.values():
             attribute.type = ID if attribute.type == OPEN else attribute.type
+    return hidden_rules
 
 
 class _Block(Scope):
@@ -44,11 +49,15 @@ class _Block(Scope):
         own = {name: read_attribute(attribute) for name, attribute in self.own.items()}
         super().__init__(dict(ChainMap(own, outer.names)), outer.functions, set(outer.damaged), outer.has_input)
         self.changed = False
+        self.folds = Folds(self, self, grammar, alternative)
 
     def read(self, node: Syntax) -> bool:
         """Fills in the alternative's equations, and says whether any attribute turned out to hold more."""
         alternative = self.alternative
         alternative.equations, alternative.spans = {}, {}
+        for item in alternative.items:
+            item.folds.clear()
+            item.selectors.clear()
         statements = node[3].parts if len(node.parts) > 3 else []
         self._read_locals([statement for statement in statements if statement.kind == "local"])
         for statement in statements:
@@ -88,8 +97,8 @@ class _Block(Scope):
     def _assign(self, statement: Syntax) -> None:
         target, value = statement.parts
         if target.kind == "field":
-            item = self._item(target[0])
-            attribute, key = self._attribute(item, target[1]), f"{item.name}.{target[1].text}"
+            item = self.child(target[0])
+            attribute, key = self.attribute(item, target[1]), f"{item.name}.{target[1].text}"
         elif target.text in self.own:
             attribute, key = self.own[target.text], target.text
         else:
@@ -127,6 +136,8 @@ class _Block(Scope):
                 continue
             where = node[0] if node[0].parts else node
             with self.report:
+                if len(sources) != 1 and attribute.fallback:
+                    sources = [attribute.fallback]
                 if len(sources) != 1:
                     raise self._unassigned(key, sources, where)
                 alternative.spans[key] = where.span
@@ -144,7 +155,7 @@ class _Block(Scope):
             fix = f"name the child, as in `x:{self.items[name].symbol}`, and add `{{ x.{attribute} = ... }}`"
         return Fault("unassigned-attribute", message, self.items[name].span if dot else where.span, fix)
 
-    def _item(self, node: Syntax) -> Item:
+    def child(self, node: Syntax) -> Item:
         if node.text in self.items:
             return self.items[node.text]
         same = [item for item in self.alternative.items if item.symbol == node.text]
@@ -159,7 +170,7 @@ class _Block(Scope):
         fix = f"its children are {listing(known)}" if known else "name a child, as in `x:b`"
         raise self.unknown(node, f"this alternative has no child `{node.text}`", known, fix)
 
-    def _attribute(self, item: Item, node: Syntax) -> Attribute:
+    def attribute(self, item: Item, node: Syntax) -> Attribute:
         attributes = self.grammar.attributes_of(item.symbol)
         if node.text in attributes:
             return attributes[node.text]
@@ -176,62 +187,24 @@ class _Block(Scope):
         return super().name(node)
 
     def field(self, node: Syntax) -> Expr:
-        item = self._item(node[0])
-        attribute = self._attribute(item, node[1])
-        if item.repeat and not attribute.inherited:
-            message = f"`{node[0].text}` has `{item.repeat}`, so `{node.span.text}` is not one value"
-            default = "" if item.repeat == "+" else ", default=0"
-            fix = f"fold it, as in `sum({node.span.text})` or `first({node.span.text}{default})`"
-            raise Fault("wrong-type", message, node.span, fix)
-        return read_attribute(attribute, item.name)
+        if found := self.folds.field(node):
+            return found
+        item = self.child(node[0])
+        return read_attribute(self.attribute(item, node[1]), item.name)
 
     def over_children(self, call: Syntax) -> Expr | None:
         name, arguments = call[0].text, call.parts[1:]
         if name in ("span", "points") and [argument.kind for argument in arguments] in ([], ["name"]):
-            span = ref(f"{self._item(arguments[0]).name}.{SPAN}" if arguments else SPAN, SPAN_TYPE, True)
+            span = ref(f"{self.child(arguments[0]).name}.{SPAN}" if arguments else SPAN, SPAN_TYPE, True)
             return span if name == "span" else apply("index", ANY, self.from_input(POINTS, call[0]), span)
-        if name not in FOLDS or not arguments or arguments[0].kind != ("name" if name == "count" else "field"):
-            return None
-        item = self._item(arguments[0] if name == "count" else arguments[0][0])
-        if not item.repeat:
-            return None
-        defaults = [a[1] for a in arguments[1:] if a.kind == "keyword" and a[0].text == "default"]
-        if len(arguments) > 1 + bool(defaults):
-            raise Fault(
-                "bad-call", f"a `{name}` fold takes one item", call.span, "the only other argument is `default=`"
-            )
-        value = self._fold(name, item, arguments[0])
-        if item.repeat == "+" or (name in ("count", "sum") and not defaults):
-            return value
-        if not defaults:
-            message = f"`{item.span.text}` can be empty, and then has no {name}"
-            raise Fault("missing-default", message, call.span, f"write `{name}({arguments[0].span.text}, default=0)`")
-        is_empty = apply("compare", BOOL, self._fold("count", item, call), const(0), value=("==",))
-        return typecheck.choose(is_empty, typecheck.check(defaults[0], self), value, call)
+        return self.folds.fold(call)
 
-    def _fold(self, kind: str, item: Item, node: Syntax) -> Expr:
-        if kind == "count":
-            item.folds[COUNT] = ("count", "")
-            return ref(f"{item.name}.{COUNT}", INTEGER, True)
-        attribute = self._attribute(item, node[1])
-        type_ = attribute.type
-        if kind not in ("first", "last") and not (type_.is_numeric or type_.is_vector):
-            raise typecheck.wrong_type(node, type_, "a number", "give the elements a rule that turns it into one")
-        if kind in ("mean", "std"):
-            count, total = self._fold("count", item, node), self._fold("sum", item, node)
-            if kind == "mean":
-                return arithmetic("/", node, total, count)
-            return arithmetic("sqrt", node, arithmetic("/", node, self._fold("spread", item, node), count))
-        key = f"{kind}({attribute.name})"
-        item.folds[key] = (kind, attribute.name)
-        value = replace(read_attribute(attribute), value=f"{item.name}.{key}")
-        if kind == "spread":
-            return replace(value, type=type_ if type_.is_vector else NUMBER, defined=False)
-        return replace(value, defined=False) if kind == "sum" and type_ != INTEGER else value
+    def comprehension(self, node: Syntax) -> Expr:
+        return self.folds.listed(node)
 
 
 def _bare_names(node: Syntax) -> list[str]:
     if node.kind in ("name", "field"):
         return [node.text]
-    parts = node.parts[1:] if node.kind in ("call", "keyword") else node.parts
+    parts = node.parts[{"call": 1, "keyword": 1, "clause": 2}.get(node.kind, 0) :]
     return [name for part in parts for name in _bare_names(part)]

@@ -219,6 +219,9 @@ class StatisticsReader:
         for node in targets.parts:
             if node.text not in attributes:
                 raise self._unknown_attribute(node, owner)
+            if attributes[node.text].type.varies:
+                fix = f"score a number that is worked out from it, such as `len({node.text})`, or score its elements"
+                raise Fault("bad-density", f"`{node.text}` is a list, which no density can score", node.span, fix)
         names = tuple(node.text for node in targets.parts)
         name = f"({', '.join(names)})" if len(names) > 1 or (not owner and names[0] in _SETTINGS) else names[0]
         if len(set(names)) < len(names):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import reduce
 
 from attrigram.diagnostics import Fault
+from attrigram.model import lists
 from attrigram.model.constants import NoValue, evaluate
 from attrigram.model.expressions import ANY, BOOL, ID, INTEGER, NUMBER, TEXT, Expr, Type, apply, const, join, vector
 from attrigram.model.grammar import Constant
@@ -17,11 +18,13 @@ MAX_DEPTH = 80
 """Of operations within operations, or lists within lists. Python's own parser stops at 200 brackets."""
 FOLDS = ("count", "sum", "mean", "std", "min", "max", "first", "last")
 _UNARY = ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "floor", "degrees", "radians")
-_BUILTINS = (*_UNARY, *FOLDS, "atan2", "hypot", "norm", "span", "points")
+_BUILTINS = (*_UNARY, *FOLDS, "atan2", "hypot", "norm", "span", "points", "all", "any", "len", "set")
 _LONGEST_CHAIN = 16
 
 
 def wrong_type(node: Syntax, found: Type, wanted: str, fix: str = "") -> Fault:
+    if found.varies and node.kind in ("field", "comprehension"):
+        fix = f"fold it, as in `sum({node.one_line})` or `first({node.one_line}, default=0)`"
     return Fault("wrong-type", f"this is {found}, but {wanted} is needed", node.span, fix or f"write {wanted} here")
 
 
@@ -77,6 +80,8 @@ def whole(node: Syntax, scope: Scope, what: str, low: int, high: int) -> int:
 def convert(expr: Expr, wanted: Type, node: Syntax) -> Expr:
     """The expression as the value of an attribute that is declared `wanted`."""
     found = expr.type
+    if wanted.varies:
+        return lists.as_list(expr, node)
     if wanted.is_discrete:
         if found.is_discrete:
             return expr
@@ -98,7 +103,7 @@ def convert(expr: Expr, wanted: Type, node: Syntax) -> Expr:
 
 def condition(node: Syntax, scope: Scope) -> Expr:
     expr = check(node, scope)
-    if expr.type.kind in ("list", "dict", "text"):
+    if expr.type.kind in ("list", "dict", "text") or expr.type.varies:
         raise wrong_type(node, expr.type, "a condition", "compare it with something")
     return expr
 
@@ -123,10 +128,15 @@ def check(node: Syntax, scope: Scope) -> Expr:
             return scope.name(node)
         case "field":
             return scope.field(node)
+        case "comprehension":
+            return scope.comprehension(node)
         case "call":
             return _call(node, scope)
         case "sum" | "product":
-            terms = [_numeric(part, scope) for part in node.parts[::2]]
+            terms = [check(part, scope) for part in node.parts[::2]]
+            if lists.is_concatenation(node, terms):
+                return _shallow(lists.concatenated(node, terms), node)
+            terms = [as_numeric(term, part) for term, part in zip(terms, node.parts[::2])]
             return _chain(["", *(part.text for part in node.parts[1::2])], terms, node)
         case "signed":
             operand = _numeric(node[1], scope)
@@ -153,6 +163,9 @@ def check(node: Syntax, scope: Scope) -> Expr:
 
 
 def choose(test: Expr, yes: Expr, no: Expr, node: Syntax) -> Expr:
+    if "sequence" in (yes.type.kind, no.type.kind):
+        yes = lists.as_list(yes, node)
+        no = lists.as_list(no, node)
     type_ = join(yes.type, no.type)
     if type_ == ANY and ANY not in (yes.type, no.type):
         message = f"one branch is {yes.type} and the other {no.type}"
@@ -163,7 +176,10 @@ def choose(test: Expr, yes: Expr, no: Expr, node: Syntax) -> Expr:
 
 
 def _numeric(node: Syntax, scope: Scope) -> Expr:
-    expr = check(node, scope)
+    return as_numeric(check(node, scope), node)
+
+
+def as_numeric(expr: Expr, node: Syntax) -> Expr:
     if expr.type in (ID, ANY):
         return apply("as", INTEGER if expr.type == ID else NUMBER, expr)
     if not (expr.type.is_numeric or expr.type.is_vector):
@@ -215,9 +231,10 @@ def _comparison(node: Syntax, scope: Scope) -> Expr:
     for op, left, right, where in zip(ops, operands, operands[1:], node.parts[2::2]):
         other = right.type
         if op.endswith("in"):
-            if right.type.kind not in ("list", "dict", "text", "any"):
-                raise wrong_type(where, right.type, "a list or a dict")
-            other = TEXT if other == TEXT else other.element or ANY if other.kind == "list" else ANY
+            other = lists.member_type(right, where)
+        elif left.type.varies or other.varies:
+            lists.check_comparable(op, left, right, node)
+            continue
         elif op not in ("==", "!=") and "list" in (left.type.kind, other.kind):
             raise Fault("wrong-type", "vectors have no order", node.span, "compare one element, or their `norm`")
         if join(left.type, other) == ANY and not {left.type, other} & {ANY, ID}:
@@ -230,12 +247,12 @@ def _comparison(node: Syntax, scope: Scope) -> Expr:
 
 
 def _index(node: Syntax, items: Expr, key: Expr) -> Expr:
-    if items.type.kind not in ("list", "dict", "any"):
+    if items.type.kind not in ("list", "sequence", "dict", "any"):
         raise wrong_type(node[0], items.type, "a vector, a list or a dict")
-    if items.type.kind == "list":
+    if items.type.kind in ("list", "sequence"):
         if key.type.kind not in ("integer", "bool", "id", "open", "any"):
             raise wrong_type(node[1], key.type, "an integer", "use `floor`, or an `id` attribute")
-        if key.op == "const" and not -items.type.size <= key.value < items.type.size:
+        if key.op == "const" and not items.type.varies and not -items.type.size <= key.value < items.type.size:
             message = f"there is no element {key.value} in {items.type}"
             raise Fault("out-of-range", message, node[1].span, f"elements count from 0 to {items.type.size - 1}")
     return apply("index", items.type.element or ANY, items, key)
@@ -247,6 +264,7 @@ def _collection(node: Syntax, parts: list[Expr]) -> Expr:
         for key, where in zip(parts[::2], node.parts[::2]):
             if not (key.type.is_discrete or key.op == "tuple"):
                 raise wrong_type(where, key.type, "an integer, text or a tuple")
+    lists.check_elements(values, node)
     element = reduce(join, [value.type for value in values]) if values else ANY
     if element == NUMBER and not all(value.is_constant for value in values):
         parts = [convert(p, NUMBER, node) if node.kind != "dict" or i % 2 else p for i, p in enumerate(parts)]
@@ -269,7 +287,7 @@ def _call(node: Syntax, scope: Scope) -> Expr:
         return summary
     if function := scope.functions.get(name):
         takes(function.fewest, function.most)
-        return apply("python", ANY, *(check(argument, scope) for argument in arguments), value=name)
+        return apply("python", ANY, *(lists.for_python(check(argument, scope)) for argument in arguments), value=name)
     if name not in _BUILTINS:
         known = [*_BUILTINS, *scope.functions]
         raise scope.unknown(node[0], f"there is no function `{name}`", known, "define it in a ```python block")
@@ -278,7 +296,13 @@ def _call(node: Syntax, scope: Scope) -> Expr:
     if name == "points":
         fix = "use it in an alternative, as in `x:Head { gap = jaw_gap(points(x)) }`"
         raise Fault("bad-call", "`points` takes a child, or nothing for the rule itself", node.span, fix)
-    args = [_numeric(argument, scope) for argument in arguments]
+    args = [check(argument, scope) for argument in arguments]
+    if name in ("len", "set", "all", "any"):
+        takes(1, 1)
+        return lists.function(name, args[0], node)
+    if name in FOLDS and len(args) == 1 and args[0].type.varies:
+        return lists.function(name, args[0], node)
+    args = [as_numeric(arg, argument) for arg, argument in zip(args, arguments)]
     if len(args) == 1 and args[0].type.is_vector and name in ("sum", "mean", "min", "max", "norm"):
         total = apply("sum" if name == "mean" else name, NUMBER, convert(args[0], vector(args[0].type.size), node))
         return apply("/", NUMBER, total, const(args[0].type.size)) if name == "mean" else total

@@ -128,8 +128,7 @@ class Structures:
                 weights |= {("insert", s): channel.insert(s) for s in channel.alphabet or [self._unnamed("any")]}
                 weights["", None] = channel.close
             else:
-                matched = channel.matched[terminal]
-                others = [s for s in channel.alphabet if isinstance(matched, str) or s not in matched]
+                others = [s for s in channel.alphabet if terminal not in self.source.grammar.matching[s]]
                 weights |= {("substitute", s): channel.substitute(terminal, s) for s in others}
                 weights |= {("delete", None): channel.delete(terminal), ("", None): max(channel.keep[terminal], 0)}
             self.fates[terminal] = self.source.chance.choices(weights)
@@ -160,7 +159,7 @@ class Structures:
         grammar = self.source.grammar
         if token["symbol"] != token["symbol"]:
             token["symbol"] = self._symbol(owner)
-        elif grammar.terminals[owner][0] == "else" and token["symbol"] in grammar.matching:
+        elif owner not in grammar.matching.get(token["symbol"], [owner]):
             raise Miss(f"`{owner}`, whose density gives symbols that it does not match")
         return token
 
@@ -176,6 +175,9 @@ class Structures:
 
     def _symbol(self, terminal: str, needed: bool = False) -> str | None:
         matched = self.source.grammar.terminals[terminal][0]
+        if isinstance(matched, dict):
+            words = dict.fromkeys([*self.source.model.symbols, *self.source.fillers.words, UNLISTED])
+            return self.source.chance.one.choice([word for word in words if word not in matched["not"]])
         return self.source.chance.one.choice(matched) if isinstance(matched, list) else self._unnamed(matched, needed)
 
     def _unnamed(self, wildcard: str, needed: bool = False) -> str | None:

@@ -19,7 +19,7 @@ _MOST_SKIPPED = 100_000
 """Tokens of a broken statement. Past that many, the rest of the file is not read."""
 _LEVELS = frozenset(
     ["group", "if", "disjunction", "conjunction", "not", "comparison", "sum", "product", "signed", "exponentiation"]
-    + ["index", "call", "tuple", "list", "dict"]
+    + ["index", "call", "tuple", "list", "dict", "comprehension"]
 )
 """The nodes that an author nests. The others only hold the parts of these together."""
 _OWN_STATEMENT = re.compile(
@@ -241,6 +241,8 @@ def _checked(node: Syntax, depth: int) -> Syntax:
         raise _too_deep(node.span)
     if node.kind == "comparator" and node.span.text.startswith("not"):
         node.text = "not in"
+    elif node.kind == "any":
+        node.text = "any"
     elif node.kind == "string":
         node.text = _string(node)
     elif node.kind == "name" and not node.text.isascii():

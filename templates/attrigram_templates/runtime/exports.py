@@ -19,6 +19,12 @@ from .core.grammar import Site as Site
 from .core.grammar import weigh as weigh
 from .core.grammar import weigh_all as weigh_all
 from .core.grammar import weigh_if as weigh_if
+from .core.lists import appended as appended
+from .core.lists import as_list as as_list
+from .core.lists import joined as joined
+from .core.lists import plain_list as plain_list
+from .core.lists import set_of as set_of
+from .core.lists import spread_of as spread_of
 from .core.model import Model as Model
 from .core.model import Part as Part
 from .core.results import Result as Result

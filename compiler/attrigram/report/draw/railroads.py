@@ -123,9 +123,10 @@ class _Drawer:
 
     def _item(self, symbol: str, depth: int) -> Any:
         if terminal := self.grammar.terminals.get(symbol):
-            label, symbols = terminal_label(self.grammar, symbol), terminal.symbols
+            label, symbols = terminal_label(self.grammar, symbol), terminal.excluded or terminal.symbols
             if symbols and symbols != (symbol,) and not symbol.startswith("'"):
-                label += f" = {'|'.join(map(shown, symbols[:_MOST_SYMBOLS]))}" + "|..." * (len(symbols) > _MOST_SYMBOLS)
+                label += " = not " if terminal.excluded else " = "
+                label += f"{'|'.join(map(shown, symbols[:_MOST_SYMBOLS]))}" + "|..." * (len(symbols) > _MOST_SYMBOLS)
             return self.rail.Terminal(shortened(label, 60))
         rule = self.grammar.rules[symbol]
         if rule.spelling or depth > _DEEPEST:

@@ -66,10 +66,14 @@ def _without_python(text: str) -> tuple[LoadedModel, bool]:
 def _skeleton(name: str, tables: runtime.Grammar) -> Grammar:
     grammar = Grammar(name, _NOWHERE)
     for terminal, (matched, _) in tables.terminals.items():
-        symbols, wildcard = (tuple(matched), "") if isinstance(matched, list) else ((), matched)
-        grammar.terminals[terminal] = Terminal(
-            terminal, _NOWHERE, symbols, wildcard, spelling=spelled(tables, terminal)
-        )
+        found = grammar.terminals[terminal] = Terminal(terminal, _NOWHERE, (), spelling=spelled(tables, terminal))
+        if isinstance(matched, list):
+            found.symbols = tuple(matched)
+        elif isinstance(matched, dict):
+            found.excluded = tuple(matched["not"])
+            found.wildcard = "else"
+        else:
+            found.wildcard = matched
     for rule, steps in tables.rules.items():
         grammar.rules[rule] = Rule(rule, _NOWHERE, "" if "." in rule else spelled(tables, rule))
         for step in steps:

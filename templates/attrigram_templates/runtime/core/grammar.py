@@ -14,7 +14,21 @@ from .channel import Channels
 from .inherited import Tour, tour_of
 from .rules import Production, Rule, productions_of
 from .spellings import IdSpellings, RecordKeys, SymbolSpellings, is_word
-from .values import LOG_ZERO, Equation, Kind, Pattern, Symbol, Value, Values, attempt, is_defined, is_true, log_of
+from .values import (
+    LOG_ZERO,
+    Equation,
+    Kind,
+    Matched,
+    Pattern,
+    Symbol,
+    Value,
+    Values,
+    attempt,
+    is_defined,
+    is_true,
+    log_of,
+    named_in,
+)
 
 if TYPE_CHECKING:
     from ..front.pipeline import Front
@@ -29,9 +43,9 @@ ANY_OTHER = 0
 
 
 class Terminal(NamedTuple):
-    """`matched` lists its symbols, or is `any` or `else`. An attribute whose default is None is required."""
+    """An attribute whose default is None is required."""
 
-    matched: list[str] | str
+    matched: Matched
     defaults: dict[str, Value | None]
 
 
@@ -70,7 +84,7 @@ class Grammar:
         classes: Classes,
         *,
         symbols: tuple[str, ...] = (),
-        terminals: Mapping[str, tuple[list[str] | str, dict[str, Value | None]]],
+        terminals: Mapping[str, tuple[Matched, dict[str, Value | None]]],
         rules: Mapping[str, Rule],
         sites: Mapping[str, Site] = {},
         columns: Mapping[str, Kind] = {},
@@ -107,7 +121,7 @@ class Grammar:
         self.named_conditions = named_conditions
         self.rejection_summaries = rejection_summaries
         self.sums_up_tokens = bool(measured) or any(summary.name for summary in rejection_summaries.values())
-        self.spellings = {name: each.matched[0] for name, each in self.terminals.items() if name[0] == "'"}
+        self.spellings = {name: named_in(each.matched)[0] for name, each in self.terminals.items() if name[0] == "'"}
         self.spellings.update(spellings)
         self.decide = decide
         self.is_least_squares = decide != "bayes"
@@ -144,11 +158,12 @@ class Grammar:
     def _index_terminals(self) -> None:
         self.anything = [name for name, each in self.terminals.items() if each.matched == "any"]
         # The terminals that match a symbol that none names, and those that match each symbol that one does.
-        self.others = [name for name, each in self.terminals.items() if each.matched in ("any", "else")]
-        self.matching: dict[Symbol, list[str]] = {}
-        for name, terminal in self.terminals.items():
-            for symbol in terminal.matched if isinstance(terminal.matched, list) else ():
-                self.matching.setdefault(symbol, []).append(name)
+        self.others = [name for name, each in self.terminals.items() if not isinstance(each.matched, list)]
+        named = dict.fromkeys(symbol for each in self.terminals.values() for symbol in named_in(each.matched))
+        self.matching: dict[Symbol, list[str]] = {symbol: [] for symbol in named}
+        for name, (matched, _) in self.terminals.items():
+            for symbol in named.keys() - matched["not"] if isinstance(matched, dict) else named_in(matched):
+                self.matching[symbol].append(name)
         self.matching.setdefault(None, [])
         for names in self.matching.values():
             names += self.anything

@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import add, itemgetter
 from typing import NamedTuple
 
+from ..flags import HAS_LISTS, HAS_SELECTIONS
 from .equations import Formula, PlainFunction, equations_of, origin_of
-from .values import Equation, Kind, by_element, vector_rule
+from .lists import appended, as_list, joined
+from .values import Equation, Kind, Values, by_element, or_raise, vector_rule
 
 
 class Rule(NamedTuple):
@@ -83,10 +85,15 @@ def _repeat(name: str, element: str, kinds: Mapping[str, Kind], user: Production
     for production in stop, more:
         for attribute in inherited:
             production.equations.update({f"{each}.{attribute}": itemgetter(attribute) for each in production.children})
-        for fold, attribute in _folds(read, operator):
-            kind = kinds.get(attribute, "number")
-            equation = (_of_none, _of_one, _of_more)[len(production.symbols)](fold, attribute, kind, operator)
-            production.equations[f"{fold}({attribute})"] = equation
+        for fold, source in _folds(read, operator):
+            if HAS_LISTS and fold in ("list", "join"):
+                production.equations[f"{fold}({source})"] = _listing(fold, source, len(production.symbols))
+                continue
+            kind = kinds.get(source.partition("|")[0], "number")
+            equation = (_of_none, _of_one, _of_more)[len(production.symbols)](fold, source, kind, operator)
+            if HAS_SELECTIONS and "|" in source and "prev" in production.children:
+                equation = _selecting(fold, source, _of_one(fold, source, kind, operator), equation)
+            production.equations[f"{fold}({source})"] = equation
     return {f"{name}.stop": stop, f"{name}.more": more}
 
 
@@ -98,9 +105,12 @@ def _folds(keys: Iterable[str], operator: str) -> list[tuple[str, str]]:
     """Those among some keys, and those that their updates need."""
     folds = set()
     for key in keys:
-        fold, bracket, attribute = key.removesuffix(")").partition("(")
+        fold, bracket, source = key.removesuffix(")").partition("(")
+        attribute, _, selector = source.partition("|")
         if bracket and fold != "span":
-            folds.add((fold, attribute))
+            folds.add((fold, source))
+        if HAS_SELECTIONS and selector:
+            folds.add(("sum", selector))
         if bracket and fold == "spread":
             folds |= {("sum", attribute), ("count", "")}
         if bracket and fold == "first" and operator == "*":
@@ -108,15 +118,15 @@ def _folds(keys: Iterable[str], operator: str) -> list[tuple[str, str]]:
     return sorted(folds)
 
 
-def _of_none(fold: str, attribute: str, kind: Kind, operator: str) -> Equation:
+def _of_none(fold: str, source: str, kind: Kind, operator: str) -> Equation:
     """Only a count and a sum are ever read from a fold of no elements."""
     is_integer = fold == "count" or (fold == "sum" and kind == "id")
     start = 0 if is_integer else {"min": math.inf, "max": -math.inf}.get(fold, 0.0)
     return lambda values: [start] * kind if isinstance(kind, int) else start
 
 
-def _of_one(fold: str, attribute: str, kind: Kind, operator: str) -> Equation:
-    key = f"next.{attribute}"
+def _of_one(fold: str, source: str, kind: Kind, operator: str) -> Equation:
+    key = f"next.{source.partition('|')[0]}"
     if fold == "count":
         return lambda values: 1
     if fold == "spread":
@@ -124,21 +134,49 @@ def _of_one(fold: str, attribute: str, kind: Kind, operator: str) -> Equation:
     return itemgetter(key)
 
 
-def _of_more(fold: str, attribute: str, kind: Kind, operator: str) -> Equation:
-    so_far = f"prev.{fold}({attribute})"
+def _of_more(fold: str, source: str, kind: Kind, operator: str) -> Equation:
+    attribute, _, selector = source.partition("|")
+    count = f"prev.sum({selector})" if selector else "prev.count()"
+    so_far = f"prev.{fold}({source})"
     new = f"next.{attribute}"
     if fold == "count":
         return lambda values: values[so_far] + 1
     if fold == "last":
         return itemgetter(new)
     if fold == "first":
-        return lambda values: values[so_far if operator == "+" or values["prev.count()"] else new]
+        return lambda values: values[so_far if operator == "+" or values[count] else new]
     update = _UPDATES[fold]
-    keys = [so_far, new, f"prev.sum({attribute})", "prev.count()"] if fold == "spread" else [so_far, new]
+    keys = [so_far, new, f"prev.sum({attribute})", count] if fold == "spread" else [so_far, new]
     operands = itemgetter(*keys)
     if isinstance(kind, int):
         return vector_rule(kind, lambda values: by_element(update, *operands(values)))
     return lambda values: update(*operands(values))
+
+
+def _selecting(fold: str, source: str, of_one: Equation, of_more: Equation) -> Equation:
+    """`last(amount|is_pay)` passes over the elements whose `is_pay` is 0."""
+    selector = source.partition("|")[2]
+    chosen = f"next.{selector}"
+    count = f"prev.sum({selector})"
+    so_far = f"prev.{fold}({source})"
+
+    def step(values: Values) -> object:
+        if not values[chosen] > 0:
+            return values[so_far]
+        return of_more(values) if fold == "last" or values[count] else of_one(values)
+
+    return step
+
+
+def _listing(fold: str, attribute: str, children: int) -> Equation:
+    """Each element gives `list` one value, and `join` a list of them."""
+    so_far = f"prev.{fold}({attribute})"
+    new = f"next.{attribute}"
+    if not children:
+        return lambda values: as_list([])
+    if fold == "join":
+        return lambda values: joined(values[so_far] if children == 2 else [], values[new])
+    return lambda values: appended(or_raise(values[so_far]) if children == 2 else as_list([]), or_raise(values[new]))
 
 
 def _welford(spread: float, new: float, total: float, count: int) -> float:

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
+
+from ..flags import HAS_LISTS
 
 Array = Any  # a NumPy array
 Symbol = str | None  # None is a token that has only attributes
 Kind = str | int  # of an attribute: `number`, `id`, or the size of a vector
+Matched = list[str] | str | dict[str, list[str]]  # by a terminal: some symbols, `any`, `else`, or {"not": symbols}
 Value = float | str | list[float]
 Record = Mapping[str, Any]  # as the caller gave it
 Reading = tuple[Sequence[Symbol], dict[str, Any]]  # a `Pattern` as a bare tuple, which is quicker to make
@@ -51,6 +54,10 @@ class Stuck(Refusal):
         self.cause = cause
 
 
+def named_in(matched: Matched) -> list[str]:
+    return matched["not"] if isinstance(matched, dict) else matched if isinstance(matched, list) else []
+
+
 def log_of(x: float) -> float:
     return math.log(x) if x > 0 else LOG_ZERO
 
@@ -64,6 +71,8 @@ def reported(value: Value) -> Value | None:
     """A value as results report it."""
     if isinstance(value, list | tuple):
         return [float(part) for part in value] if is_defined(value) else None
+    if HAS_LISTS and hasattr(value, "tolist") and not isinstance(value, float):
+        return cast("Value", value.tolist())
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

@@ -59,7 +59,7 @@ def _matched_shares(grammar: Grammar, terminal: str, shares: Mapping[str, float]
     matched = grammar.terminals[terminal].matched
     if isinstance(matched, list):
         return [shares.get(symbol, shares[OTHER_SYMBOL]) for symbol in matched]
-    return [share for symbol, share in shares.items() if matched == "any" or symbol not in grammar.matching]
+    return [share for symbol, share in shares.items() if terminal in grammar.matching.get(symbol, grammar.others)]
 
 
 def _total_share(grammar: Grammar, terminal: str, shares: Mapping[str, float]) -> float:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from ...batch.columns import Tokens, given_columns, on_columns, weigh_columns, where_holds
 from ...batch.table import Table, as_column
 from ...core.values import LOG_ZERO
-from ...flags import HAS_INHERITED
+from ...flags import HAS_INHERITED, HAS_SELECTIONS
 from ...numerics.arrays import Booleans, Column, Floats, Integers, among, np
 
 if TYPE_CHECKING:
@@ -275,18 +275,26 @@ class _Runs(dict[str, "Column"]):
             return self.counts.astype(float)
         if not len(self.elements.ends):
             return as_column(self.block.grammar.productions[f"{self.symbol}.stop"].equations[key]({}), len(self.firsts))
+        name, _, selector = name.partition("|")
         values = self.elements[name]
-        filled = self.counts > 0 if self.may_be_empty else slice(None)
-        firsts = self.firsts[filled]
+        firsts = self.firsts
+        counts = self.counts
+        if HAS_SELECTIONS and selector:
+            chosen = np.flatnonzero(self.elements[selector] > 0)
+            values = _pick(values, chosen)
+            firsts = chosen.searchsorted(firsts)
+            counts = np.diff(firsts, append=len(chosen))
+        filled = counts > 0 if self.may_be_empty or selector else slice(None)
+        firsts = firsts[filled]
         if kind == "spread":
-            values = (values - np.repeat(self[f"sum({name})"] / self.counts, self.counts, axis=-1)) ** 2
+            values = (values - np.repeat(self[f"sum({name})"] / counts, counts, axis=-1)) ** 2
         if kind in ("first", "last"):
-            folded = values[..., firsts + (self.counts[filled] - 1) * (kind == "last")]
+            folded = values[..., firsts + (counts[filled] - 1) * (kind == "last")]
         elif kind in ("min", "max"):
             folded = (np.minimum if kind == "min" else np.maximum).reduceat(values + 0 * values, firsts, axis=-1)
         else:
             folded = np.add.reduceat(values, firsts, axis=-1)
-        if not self.may_be_empty:
+        if isinstance(filled, slice):
             return folded
         found = np.zeros((*values.shape[:-1], len(self.firsts)), folded.dtype)
         found[..., filled] = folded

@@ -69,6 +69,9 @@ class Actions(Reader):
             child, dot, attribute = formula.sets[0].partition(".")
             if dot and child == item.name:
                 lines += self.evaluate(formula, [self.variable(item.symbol, attribute)], name)
+        if is_repeat(alternative.rule) and item.symbol != alternative.rule:  # a repeat has no formulas
+            passed = [each for each in self.live.of(item.symbol) if f"{item.name}.{each}" in alternative.equations]
+            lines += [f"{self.variable(item.symbol, each)} = {name(each)}" for each in passed]
         return lines
 
     def evaluate(self, formula: Formula, targets: list[str], name: Callable[[str], str]) -> list[str]:

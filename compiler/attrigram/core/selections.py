@@ -55,6 +55,7 @@ def _add_list(rule: Rule, key: str, source: Attribute) -> None:
     )
     for alternative in rule.alternatives:
         first = call("runtime.as_list", type_, own if alternative.items else apply("list", type_))
+        first = replace(first, defined=first.args[0].defined)
         alternative.equations[key] = step if len(alternative.items) == 2 else first
 
 

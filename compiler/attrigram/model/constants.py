@@ -37,7 +37,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "not in": lambda item, items: item not in items,
 }
 _CALLS: dict[str, Callable[..., Any]] = {"len": len, "runtime.as_list": list, "runtime.joined": operator.add}
-_CALLS["runtime.set_of"] = frozenset
+_CALLS |= {"runtime.set_of": frozenset, "all": all, "any": any}
 
 
 class NoValue(Exception):

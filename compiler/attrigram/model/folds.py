@@ -30,6 +30,13 @@ class Folds:
         self.grammar = grammar
         self.alternative = alternative
         self.hidden = HiddenRules(grammar, alternative)
+        self.names: dict[Syntax, str] = {}
+
+    def name_after(self, target: str, value: Syntax) -> None:
+        """The only comprehension in an equation gives its hidden attribute the name of what is assigned."""
+        found = [node for node in value.walk() if node.kind == "comprehension"] or [value]
+        if len(found) == 1:
+            self.names[found[0]] = target
 
     def collects(self, name: Syntax, attribute: str = "") -> bool:
         """Whether a name stands for any number of nodes. They all inherit the same values."""
@@ -132,7 +139,7 @@ class Folds:
             fix = "name an item with `?`, `*` or `+`; for a list, use `in`, `len`, `set` or a Python function"
             raise Fault("bad-call", f"`for` runs over a repeat, and `{name.one_line}` is none", name.span, fix)
         holder = self._holder(name)
-        query = Query(kind, self._target(name, holder), const(1))
+        query = Query(kind, self._target(name, holder), const(1), name=self.names.get(node, ""))
         if node.kind == "name":
             return holder, query
         if node.kind == "field":
@@ -155,8 +162,8 @@ class Folds:
         is_child = any(items_named(self.grammar, item, node.text) for item in self.alternative.items)
         return node.kind != "name" or (node.text in self.scope.names and not is_child)
 
-    def _count(self, holder: Item, query: Query) -> Expr:
-        return self.hidden.gather(replace(query, kind="sum", term=const(1)), holder)
+    def _count(self, holder: Item, query: Query, name: str = "") -> Expr:
+        return self.hidden.gather(replace(query, kind="sum", term=const(1), name=name), holder)
 
     def _value(self, holder: Item, query: Query, node: Syntax) -> Expr:
         kind = query.kind
@@ -166,14 +173,15 @@ class Folds:
             if term.type == BOOL:
                 fix = f"write the condition after `if`: `count({query.variable} for {query.variable} in ... if ...)`"
                 raise Fault("bad-call", "`count` would count this whether it holds or not", where.span, fix)
-            return self._count(holder, query)
+            return self._count(holder, query, query.name)
         if kind in ("all", "any"):
             if not (term.type.is_numeric or term.type == ANY):
                 message = f"this is {term.type}, but a condition is needed"
                 raise Fault("wrong-type", message, where.span, "compare it with something")
             deciding = _truth(term) if kind == "any" else apply("not", BOOL, term)
             both = apply("and", BOOL, query.condition, deciding) if query.condition else deciding
-            count = self._count(holder, replace(query, condition=both))
+            name = f"not_{query.name}" if query.name and kind == "all" else query.name
+            count = self._count(holder, replace(query, condition=both), name)
             return apply("compare", BOOL, count, const(0), value=(">" if kind == "any" else "==",))
         if term.type.is_vector and term.op != ELEMENT:
             term = typecheck.convert(term, replace(term.type, element=NUMBER), where)

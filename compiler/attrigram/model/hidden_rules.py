@@ -32,6 +32,8 @@ class Query:
     term: Expr
     condition: Expr | None = None
     variable: str = "e"
+    name: str = ""
+    """For the hidden attribute. Without one it is named by what the clauses read."""
 
     @property
     def type(self) -> Type:
@@ -114,7 +116,9 @@ class HiddenRules:
             return ref(f"{item.name}.{attribute.name}", attribute.type, attribute.defined)
         if query.kind in ("sum", "list"):
             return fold(item, query.kind, attribute)
-        selector = self._attribute(replace(query, kind="sum", term=_ALWAYS), parent, item, outer, is_selector=True)
+        selector = self._attribute(
+            replace(query, kind="sum", term=_ALWAYS, name=""), parent, item, outer, is_selector=True
+        )
         return fold(item, query.kind, attribute, selector if selector.name else None)
 
     def _attribute(
@@ -129,7 +133,7 @@ class HiddenRules:
         values = [self._alternative(query, each, item, inherited) for each in rule.alternatives]
         if is_selector and all(value == _ALWAYS for value in values):
             return Attribute("", INTEGER, item.span)
-        return self._declare(rule, item, _name(query, item), query.type, values)
+        return self._declare(rule, item, query.name or _name(query, item), query.type, values)
 
     def _alternative(self, query: Query, alternative: Alternative, item: Item, outer: _Lookup) -> Expr:
         if item.name == query.target:
@@ -221,7 +225,7 @@ class HiddenRules:
             name = self._free_name(rule, item, name_from(_words(expr) or ["outer"]))
             rule.attributes[name] = Attribute(name, expr.type, item.span, inherited=True, defined=expr.defined)
             parent.equations[f"{item.name}.{name}"] = value
-            parent.spans[f"{item.name}.{name}"] = item.span
+            parent.spans[f"{item.name}.{name}"] = parent.span
         return ref(name, expr.type, expr.defined)
 
     def _free_name(self, rule: Rule, item: Item, name: str) -> str:
@@ -250,11 +254,12 @@ def _nothing(query: Query) -> Expr:
 
 def _name(query: Query, item: Item) -> str:
     """From what the clauses read, as `amount_if_pay`. It has no numbers, so a new threshold changes one line."""
-    words = [query.target] * (item.name != query.target) + _words(query.term)
+    term = _words(query.term)
+    target = [query.target] * (item.name != query.target)
     condition = _words(query.condition) if query.condition else []
-    if condition:
-        words += ["if" if words else "is", *condition]
-    return name_from(words + ["listed"] * (query.kind == "list") or ["value"])
+    if not term and query.term.type == INTEGER:
+        return name_from(["in", *target, *["if"] * bool(condition), *condition] if target else ["is", *condition])
+    return name_from([*target, *(term or ["value"]), *["if"] * bool(condition), *condition])
 
 
 def _words(expr: Expr) -> list[str]:

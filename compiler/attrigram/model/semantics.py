@@ -59,6 +59,9 @@ class _Block(Scope):
             item.folds.clear()
             item.selectors.clear()
         statements = node[3].parts if len(node.parts) > 3 else []
+        for statement in statements:
+            if statement[0].kind == "name":
+                self.folds.name_after(statement[0].text, statement[1])
         self._read_locals([statement for statement in statements if statement.kind == "local"])
         for statement in statements:
             if statement.kind == "assign":

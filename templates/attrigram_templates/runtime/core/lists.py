@@ -97,6 +97,8 @@ def appended(values: AttributeList, value: object) -> AttributeList:
 def joined(first: object, second: object) -> AttributeList:
     """The longer list is the one that goes on."""
     head = as_list(first)
+    if isinstance(second, list) and not second:
+        return head
     tail = as_list(second)
     return head.extended((), list(tail)) if len(head) >= len(tail) else tail.extended(list(head), ())
 

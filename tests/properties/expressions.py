@@ -30,10 +30,8 @@ OPERATORS = {
 MATH = ("pi", "sqrt", "exp", "log", "sin", "cos", "tan", "atan2", "hypot", "floor", "degrees", "radians")
 BUILTINS = {name: getattr(math, name) for name in MATH}
 BUILTINS |= {"abs": abs, "min": min, "max": max, "norm": lambda vector: math.hypot(*vector)}
-BUILTINS |= {"len": len, "set": set}
+BUILTINS |= {"len": len, "set": set, "all": all, "any": any}
 FOLDS = {
-    "all": all,
-    "any": any,
     "sum": lambda values: np.sum(values, axis=0).tolist(),
     "mean": lambda values: np.mean(values, axis=0).tolist(),
     "std": statistics.pstdev,

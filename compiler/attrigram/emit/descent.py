@@ -271,7 +271,7 @@ class _Alternative:
                 continue
             kind, _, source = key.removesuffix(")").partition("(")
             fold = self.grammar.rules[item.symbol].attributes[key]
-            if is_selection(key):
+            if is_selection(key) or (kind == "spread" and not is_loop(item.symbol)):
                 name = self.variable(f"{item.name}.{key}")
                 starts[name] = "runtime.as_list([])" if fold.type.varies and "|" not in key else "runtime.UNSET"
                 steps[name] = selection_step(self.grammar.rules[item.symbol], key, element.name)

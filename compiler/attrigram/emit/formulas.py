@@ -58,7 +58,7 @@ def _formula(context: Context, alternative: Alternative, group: list[str]) -> Fo
     equations = {target: alternative.equations[target] for target in group}
     inside = _inputs(list(equations.values()))
     outside = {key for target, expr in alternative.equations.items() if target not in equations for key in expr.reads}
-    attributes = list(context.grammar.rules[alternative.rule].attributes)
+    attributes = list(context.grammar.rules[alternative.rule].synthesized)
     others = [t for t in group if t not in attributes and (t in outside or t not in inside)]
     sets = [name for name in attributes if name in equations] + others
     part = "where" if sets[0].startswith("where ") else sets[0].removeprefix("let ")
@@ -113,10 +113,10 @@ class Functions:
         written = [formula for formula in formulas if not formula.is_unwritten]
         above = self.context.remarks(rule.span) if written else []
         alias = ""
-        if len(rule.attributes) > 1 and sum(each.sets == list(rule.attributes) for each in written) > 1:
+        if len(rule.synthesized) > 1 and sum(each.sets == list(rule.synthesized) for each in written) > 1:
             alias = self.context.top_level(f"{rule.name}Values", "type")
-            hints = ", ".join(_hint(each.type, each.defined) for each in rule.attributes.values())
-            self.code.append([*above, f"{alias} = tuple[{hints}]  # {', '.join(rule.attributes)}"])
+            hints = ", ".join(_hint(each.type, each.defined) for each in rule.synthesized.values())
+            self.code.append([*above, f"{alias} = tuple[{hints}]  # {', '.join(rule.synthesized)}"])
             above = []
         for formula in formulas:
             alternative = formula.alternative
@@ -124,7 +124,7 @@ class Functions:
                 copies = {target: formula.equations[target].value for target in formula.sets}
                 self.entries.setdefault(alternative.name, []).append(literal(copies))
                 continue
-            is_whole = formula.sets == list(rule.attributes)
+            is_whole = formula.sets == list(rule.synthesized)
             function = _Function(self.context, formula, rule)
             above += self.context.remarks(alternative.span)
             title = comment(f"rule {rule.name} -> {alternative.heading}")
@@ -188,7 +188,7 @@ class _Function:
         spans = [self.formula.alternative.spans[target] for target in targets]
         left = " = ".join(self.variables[target] for target in targets)
         is_returned = len(targets) == 1 and self.formula.sets == targets
-        is_typed = can_raise(expr) or (is_returned and not _has_plain_type(expr))
+        is_typed = can_raise(expr) or expr.type.varies or (is_returned and not _has_plain_type(expr))
         line = f"{left}: {self.hint(targets[0])} = {self.print(expr)}" if is_typed else f"{left} = {self.print(expr)}"
         lines = [line]
         if "\n" in spans[0].text and expr.args and "=" in spans[0].text:  # the author broke it too

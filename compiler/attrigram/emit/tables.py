@@ -161,7 +161,7 @@ def _rule(context: Context, rule: Rule, formulas: dict[str, list[str]]) -> list[
         span = alternative.span if rule.spelling else None
         rows += context.remarked(span, [f"{quote(alternative.label)}: {value},"])
     kinds = _folded_kinds(context, rule)
-    head = [literal(list(rule.attributes))]
+    head = [literal(list(rule.synthesized))]
     tail = [f"kinds={literal(kinds)}"] if kinds else []
     opening = f"{quote(rule.name)}: runtime.Rule("
     if (

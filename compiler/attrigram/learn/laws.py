@@ -49,7 +49,9 @@ class Law:
     def _part(self, component: Component) -> Part:
         attributes, terminal = self.grammar.attributes_of(self.site.owner), self.grammar.terminals.get(self.site.owner)
         if component.family == "categorical":
-            symbols = terminal.symbols if terminal and self.site.attributes == ("symbol",) else ()
+            symbols = (
+                terminal.symbols if terminal and not terminal.wildcard and self.site.attributes == ("symbol",) else ()
+            )
             return Categorical(component, [(symbol,) for symbol in symbols], self.refit)
         if component.family not in ("normal", "lognormal"):
             return Univariate(component, self.refit)

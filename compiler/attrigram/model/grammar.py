@@ -120,6 +120,10 @@ class Rule:
     shares: dict[str, Constant] = field(default_factory=dict)
     """The `[0.4]` on its alternatives."""
 
+    @property
+    def synthesized(self) -> dict[str, Attribute]:
+        return {name: attribute for name, attribute in self.attributes.items() if not attribute.inherited}
+
 
 @dataclass(frozen=True)
 class Site:

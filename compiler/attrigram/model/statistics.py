@@ -296,7 +296,8 @@ class StatisticsReader:
 
     def _terminal(self, node: Syntax) -> str:
         terminals = self.grammar.terminals
-        quoted = [t.name for t in terminals.values() if t.symbols == (node.text,) and node.kind == "string"]
+        listed = (t for t in terminals.values() if not t.wildcard)
+        quoted = [t.name for t in listed if t.symbols == (node.text,) and node.kind == "string"]
         if quoted or (node.kind == "name" and node.text in terminals):
             return quoted[-1] if quoted else node.text
         fix = suggest(node.text, terminals, "name a terminal of this grammar")

@@ -18,7 +18,7 @@ from .values import Equation, Kind, Values, by_element, or_raise, vector_rule
 
 
 class Rule(NamedTuple):
-    """An alternative is its items, alone or followed by its equations: formulas, or the keys that some values copy.
+    """`attributes` are the synthesized ones. An alternative is its items, alone or followed by its equations: formulas, or the keys that some values copy.
 
     `kinds` has those of the attributes that a repeat folds, where they are not numbers.
     """

@@ -1,77 +1,28 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
-"""The runtime of attrigram's modules. These are the names that a model reads."""
+"""The runtime of attrigram's models: a model reads the names in `exports.py` from here."""
 
-from .batch.columns import and_columns as and_columns
-from .batch.columns import choose_columns as choose_columns
-from .batch.columns import compare_columns as compare_columns
-from .batch.columns import look_up as look_up
-from .batch.columns import or_columns as or_columns
-from .batch.columns import or_default as or_default
-from .batch.columns import require_columns as require_columns
-from .batch.columns import strictly as strictly
-from .batch.columns import unless_undefined as unless_undefined
-from .batch.columns import weigh_where as weigh_where
-from .batch.results import Batch as Batch
-from .core.grammar import Classes as Classes
-from .core.grammar import Grammar as Grammar
-from .core.grammar import Site as Site
-from .core.grammar import weigh as weigh
-from .core.grammar import weigh_all as weigh_all
-from .core.grammar import weigh_if as weigh_if
-from .core.model import Model as Model
-from .core.model import Part as Part
-from .core.results import Result as Result
-from .core.script import main as main
-from .core.trees import Node as Node
-from .core.values import NEITHER as NEITHER
-from .core.values import UNDEFINED_ERRORS as UNDEFINED_ERRORS
-from .core.values import Equation as Equation
-from .core.values import as_id as as_id
-from .core.values import as_integer as as_integer
-from .core.values import as_number as as_number
-from .core.values import as_vector as as_vector
-from .core.values import by_element as by_element
-from .core.values import call_python as call_python
-from .core.values import is_true as is_true
-from .core.values import or_raise as or_raise
-from .core.values import vector_rule as vector_rule
-from .densities.packed import unpacked as unpacked
-from .densities.packed import unpacked_classes as unpacked_classes
-from .engines.base import Engine as Engine
-from .engines.chart.engine import Chart as Chart
-from .engines.dfa.table import Dfa as Dfa
-from .engines.finite import Finite as Finite
-from .engines.forest.engine import Forest as Forest
-from .engines.forest.left_to_right import Walker as Walker
-from .engines.inlined_loop import UNSET as UNSET
-from .engines.lr import Lr as Lr
-from .engines.trellis.engine import Trellis as Trellis
-from .front.contours import Contour as Contour
-from .front.objects import Found as Found
-from .front.pipeline import Front as Front
-from .front.runs import Runs as Runs
-from .front.signals import Signal as Signal
-from .front.strokes import Strokes as Strokes
-from .front.upwrite.faces import Faces as Faces
-from .front.upwrite.links import Link as Link
-from .front.upwrite.moments import All as All
-from .front.upwrite.moments import Ball as Ball
-from .front.upwrite.points import Cloud as Cloud
-from .measures.equations import Measures as Measures
-from .measures.equations import dot_product as dot_product
-from .measures.equations import summary_of as summary_of
-from .measures.folds import count_of as count_of
-from .measures.folds import fold_of as fold_of
-from .measures.folds import symbol_at as symbol_at
-from .measures.folds import tally_of as tally_of
-from .measures.shapes import chords_of as chords_of
-from .measures.shapes import directions_of as directions_of
-from .measures.shapes import outline_of as outline_of
-from .measures.waves import profile_of as profile_of
-from .measures.waves import spectrum_of as spectrum_of
-from .measures.waves import texture_of as texture_of
-from .numerics.arrays import np as np
-from .scans.occurrences import Occurrence as Occurrence
-from .scans.occurrences import Occurrences as Occurrences
-from .streams.stream import Stream as Stream
-from .version import require_version as require_version
+import os
+import re
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+
+@cache
+def exported_homes() -> dict[str, str]:
+    """Read from the text of `exports.py`, since running it would import every engine and front end."""
+    path = os.path.join(os.path.dirname(__file__), "exports.py")
+    text = __spec__.loader.get_data(path).decode()  # type: ignore[union-attr]
+    return {name: home for home, name in re.findall(r"from (\S+) import \(?\s*(\w+) as", text)}
+
+
+if TYPE_CHECKING:
+    from .exports import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        """Imports only the parts that a model names."""
+        if name not in exported_homes():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(exported_homes()[name], __name__), name)
+        return globals()[name]

@@ -7,27 +7,41 @@ A column of another type raises one of `NOT_PLAIN`. A row that does not fit is *
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
-from typing import Any
+from types import ModuleType
 
-from ..core.values import Array
-from ..numerics.arrays import np
-from .table import Table, column_of
+from ..core.grammar import Grammar
+from ..core.spellings import RecordKeys
+from ..core.values import Kind, Symbol
+from ..numerics.arrays import Booleans, Column, Integers, np
+from .arrow_types import ArrowArray, ArrowTable, ArrowType
+from .table import Table, input_column, respelled_codes
 
 
-def _compute() -> Any:
+def _compute() -> ModuleType:
     """Whoever has an Arrow table has pyarrow, so it is not among a module's needs."""
     return import_module("pyarrow.compute")
 
 
-def from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[Table, Array]:
+def with_known_columns(keys: RecordKeys, table: ArrowTable) -> ArrowTable:
+    """Raises ValueError if two columns stand for one key."""
+    titles = table.schema.names
+    names = [keys.name_of(title) or title for title in titles]
+    if len(set(names)) < len(names):
+        raise ValueError
+    return table if names == titles else table.from_arrays(table.columns, names)
+
+
+def from_arrow(grammar: Grammar, named: Sequence[str], given: ArrowTable) -> tuple[Table, Booleans]:
     """The table, and which rows are odd. `named` is SYMBOLS."""
 
-    def column(name: str) -> Any:
-        found: Any = given[name] if name in given.schema.names else None
+    def column(name: str) -> ArrowArray | None:
+        if name not in given.schema.names:
+            return None
+        found = given[name]
         found = found.combine_chunks() if hasattr(found, "combine_chunks") else found
-        return None if found is None or found.null_count == len(found) else found
+        return None if found.null_count == len(found) else found
 
     lists = {name: [column(name)] for name in grammar.columns}
     for name, size in grammar.columns.items():
@@ -35,41 +49,56 @@ def from_arrow(grammar: Any, named: Sequence[str], given: Any) -> tuple[Table, A
             lists[name] = [column(f"{name}{i + 1}") for i in range(size)]
             if size == 1 or column(name) is not None or any(part is None for part in lists[name]):
                 raise TypeError
-    if (symbols := column("symbols")) is None and len(getattr(grammar, "anything", ())) == len(grammar.terminals):
+    if (symbols := column("symbols")) is None and len(grammar.anything) == len(grammar.terminals):
         sizes = _arrow_sizes(next((parts[0] for parts in lists.values() if parts[0] is not None), None))
-        vocabulary, sizes, odd = list[Any]([*named, None]), np.maximum(sizes, 0), sizes < 0
+        vocabulary: list[Symbol] = [*named, None]
+        odd = sizes < 0
+        sizes = np.maximum(sizes, 0)
         codes = np.full(sizes.sum(), len(named), np.min_scalar_type(len(vocabulary)))
+    elif symbols is None:
+        raise TypeError
     else:
         vocabulary, codes, sizes, odd = _arrow_symbols(grammar, named, symbols)
     offsets, columns = np.concatenate([[0], np.cumsum(sizes)]), {}
     for name, parts in lists.items():
-        read = [_arrow_lists(part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts]
+        read = [
+            _arrow_lists(grammar, name, part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts
+        ]
         columns[name] = np.column_stack([values for values, _ in read]) if parts[1:] else read[0][0]
         odd |= np.any([wrong for _, wrong in read], axis=0)
         if parts[1:]:
             odd |= np.any([_arrow_sizes(part) < 0 for part in parts], axis=0)
     givens = {}
-    for name, (kind, _) in getattr(grammar, "givens", {}).items():
-        givens[name], wrong = _arrow_values(column(name), len(sizes), kind)
+    for name, (kind, _) in grammar.givens.items():
+        givens[name], wrong = _arrow_values(grammar, name, column(name), len(sizes), kind)
         odd |= wrong
     return Table(vocabulary, codes, offsets, columns, givens), odd
 
 
-def _arrow_sizes(lists: Any) -> Array:
+def _arrow_sizes(lists: ArrowArray | None) -> Integers:
     """-1 for null."""
-    return _compute().list_value_length(lists).fill_null(-1).to_numpy()
+    sizes: Integers = _compute().list_value_length(lists).fill_null(-1).to_numpy()
+    return sizes
 
 
-def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list[Any], Array, Array, Array]:
+def _arrow_symbols(
+    grammar: Grammar, named: Sequence[str], given: ArrowArray
+) -> tuple[list[Symbol], Integers, Integers, Booleans]:
     """The vocabulary, the codes, each pattern's length, and the odd rows."""
-    odd, compute = given.is_null().to_numpy(zero_copy_only=False), _compute()
+    odd = np.array(given.is_null().to_numpy(zero_copy_only=False), bool)
+    compute = _compute()
     given = given.dictionary_decode() if hasattr(given, "dictionary_decode") else given
-    if getattr(grammar, "has_long_symbols", False) and _is_arrow(given.type, "string"):
+    if grammar.has_long_symbols and _is_arrow(given.type, "string"):
         text = compute.utf8_trim_whitespace(given.cast("large_string"))
         given = compute.utf8_split_whitespace(compute.if_else(compute.equal(text, ""), None, text))
     if _is_arrow(given.type, "string"):
-        found, indexes, sizes, is_split_oddly = _arrow_characters(given.cast("large_string"))
+        texts = given.cast("large_string").fill_null("")  # a null's slot may hold bytes
+        characters, indexes, sizes, is_split_oddly = _arrow_characters(texts)
+        found: Sequence[Symbol] = characters
         odd |= is_split_oddly
+        may_recompose = list(map(grammar.symbol_spellings.may_recompose, characters))
+        if any(may_recompose):
+            odd[np.repeat(np.arange(len(sizes)), sizes)[np.take(may_recompose, indexes)]] = True
     elif _is_arrow(given.type.value_type, "string", "int", "uint", "null"):
         encoded = given.flatten().cast("large_string").dictionary_encode("encode")
         found, indexes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
@@ -77,18 +106,18 @@ def _arrow_symbols(grammar: Any, named: Sequence[str], given: Any) -> tuple[list
     else:
         raise TypeError
     code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys([*named, *found]))}
-    codes = np.array([code_of[symbol] for symbol in found], np.min_scalar_type(len(code_of)))
-    return list(code_of), codes.take(indexes), sizes, odd
+    vocabulary, codes = respelled_codes(grammar, list(code_of), np.array([code_of[symbol] for symbol in found], int))
+    return vocabulary, codes.take(indexes), sizes, odd
 
 
-def _is_arrow(type_: Any, *kinds: str) -> bool:
+def _is_arrow(type_: ArrowType, *kinds: str) -> bool:
     return str(type_).removeprefix("dictionary<values=").removeprefix("large_").startswith(kinds)
 
 
-def _arrow_characters(texts: Any) -> tuple[list[str], Array, Array, Array]:
+def _arrow_characters(texts: ArrowArray) -> tuple[list[str], Integers, Integers, Booleans]:
     """White space is dropped. A text that it would split into longer words is odd."""
     bounds = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset : texts.offset + len(texts) + 1]
-    points: Array = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[bounds[0] : bounds[-1]]
+    points: Integers = np.frombuffer(texts.buffers()[2] or b"", "u1")[bounds[0] : bounds[-1]]
     sizes, odd = np.diff(bounds), np.zeros(len(texts), bool)
     if points.max(initial=0) < 128:
         low = int(points.min(initial=127))
@@ -96,7 +125,7 @@ def _arrow_characters(texts: Any) -> tuple[list[str], Array, Array, Array]:
     else:
         points = np.frombuffer(points.tobytes().decode().encode("utf-32-le"), "<u4")
         unique, indexes = np.unique(points, return_inverse=True)
-        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).fill_null(0).to_numpy()
+        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).to_numpy()
     if any(spaces := [character.isspace() for character in found]):
         is_space, rows = np.take(spaces, indexes), np.repeat(np.arange(len(sizes)), sizes)
         kept = np.bincount(rows[~is_space], minlength=len(sizes))
@@ -105,51 +134,57 @@ def _arrow_characters(texts: Any) -> tuple[list[str], Array, Array, Array]:
     return found, indexes, sizes, odd
 
 
-def _arrow_lists(lists: Any, sizes: Array, kind: Any) -> tuple[Array, Array]:
+def _arrow_lists(
+    grammar: Grammar, name: str, lists: ArrowArray | None, sizes: Integers, kind: Kind
+) -> tuple[Column, Booleans]:
     """The values of lists that should have these sizes, end to end, and which lists are wrong. Null has no values."""
     if lists is None:
-        return _arrow_values(None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
+        return _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
     fits = (lengths := _arrow_sizes(lists)) == sizes
     wrong, flat = ~fits & (lengths >= 0), (lists if fits.all() else lists.take(np.flatnonzero(fits))).flatten()
-    values, is_wrong = _arrow_values(flat, len(flat), kind)
+    values, is_wrong = _arrow_values(grammar, name, flat, len(flat), kind)
     if is_wrong.any():
         wrong[np.repeat(np.flatnonzero(fits), sizes[fits])[is_wrong]] = True
     if fits.all():
         return values, wrong
-    spread = _arrow_values(None, int(sizes.sum()), kind)[0]
+    spread = _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0]
     spread[np.repeat(fits, sizes)] = values
     return spread, wrong
 
 
-def _arrow_values(given: Any, size: int, kind: Any) -> tuple[Array, Array]:
+def _arrow_values(
+    grammar: Grammar, name: str, given: ArrowArray | None, size: int, kind: Kind
+) -> tuple[Column, Booleans]:
     wrong = np.zeros(size, bool)
     if given is None or _is_arrow(given.type, "null"):
         return np.full(
             (size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float
         ), wrong
     if isinstance(kind, int):
-        values, wrong = _arrow_lists(given, np.full(size, kind), "number")
+        values, wrong = _arrow_lists(grammar, name, given, np.full(size, kind), "number")
         return values.reshape(size, kind), wrong
     if kind == "id":
-        encoded = (given.dictionary_decode() if hasattr(given, "dictionary") else given).dictionary_encode("encode")
-        return column_of(encoded.dictionary.to_pylist(), kind)[encoded.indices.to_numpy()], wrong
-    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal"):
+        encoded = (given.dictionary_decode() if hasattr(given, "dictionary_decode") else given).dictionary_encode(
+            "encode"
+        )
+        return input_column(grammar, name, kind, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()], wrong
+    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal", "bool"):
         raise TypeError
-    return given.cast("double", safe=False).to_numpy(zero_copy_only=False), wrong
+    return np.asarray(given.cast("double", safe=False).to_numpy(zero_copy_only=False), float), wrong
 
 
-class ArrowIds(Sequence[Any]):
-    def __init__(self, table: Any) -> None:
+class ArrowIds(Sequence[object]):
+    def __init__(self, table: ArrowTable) -> None:
         self.size, self.ids = len(table), table["id"] if "id" in table.schema.names else None
 
     def __len__(self) -> int:
         return self.size
 
-    def __getitem__(self, i: Any) -> Any:
+    def __getitem__(self, i: int) -> object:  # type: ignore[override]
         return None if self.ids is None else self.ids[i].as_py()
 
 
-def needs_front(grammar: Any, keys: Any) -> bool:
+def needs_front(grammar: Grammar, keys: Iterable[str]) -> bool:
     """Whether records with these keys may hold more than tokens."""
-    front = getattr(grammar, "front", None)
+    front = grammar.front
     return bool(front and (front.reads_points_or_raw or not {"token_points", *front.source.keys()}.isdisjoint(keys)))

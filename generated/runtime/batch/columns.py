@@ -4,57 +4,61 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from operator import eq, ge, gt, le, lt, ne
-from typing import Any
+from typing import Any, TypeAlias
 
+from ..core.equations import Formula, origin_of
 from ..core.grammar import Grammar
-from ..core.values import LOG_ZERO, Array, Equation, attempt
-from ..densities.families import Densities
+from ..core.values import LOG_ZERO, Equation, Value, Values, attempt
+from ..densities.families import Densities, Point
 from ..densities.packed import NormalBank
 from ..flags import HAS_ERRORS, HAS_NORMAL_BANKS
-from ..numerics.arrays import np
-from .table import Table
+from ..numerics.arrays import Booleans, Column, Floats, Integers, np
+from .table import Table, as_column
+
+Operand: TypeAlias = "Value | Column | Booleans"  # a column, or one value for every node
 
 
-def _is_known(x: Any) -> Array:
+def _is_known(x: Operand) -> Booleans:
     return np.asarray(x == x, bool) if isinstance(x, str) or np.asarray(x).dtype == object else np.isfinite(x)
 
 
-def unless_undefined(value: Any, *operands: Any) -> Array:
+def unless_undefined(value: object, *operands: Operand) -> Column:
     """The result of an operation that would hide an undefined operand."""
+    column: Column = np.asarray(value)
     for operand in operands:
-        value = np.where(_is_known(operand), value, math.nan)
-    return value
+        column = np.where(_is_known(operand), column, math.nan)
+    return column
 
 
-def choose_columns(condition: Any, yes: Any, no: Any) -> Array:
+def choose_columns(condition: Operand, yes: Operand, no: Operand) -> Column:
     return unless_undefined(np.where(condition, yes, no), condition)
 
 
-def and_columns(first: Any, second: Any) -> Array:
+def and_columns(first: Operand, second: Operand) -> Column:
     return choose_columns(first, second, first)
 
 
-def or_columns(first: Any, second: Any) -> Array:
+def or_columns(first: Operand, second: Operand) -> Column:
     return choose_columns(first, first, second)
 
 
-def strictly(function: Any, *operands: Any) -> Array:
+def strictly(function: Callable[..., Operand], *operands: Operand) -> Column:
     return unless_undefined(reduce(function, operands) if len(operands) > 1 else function(*operands), *operands)
 
 
-def compare_columns(left: Any, op: str, right: Any) -> Array:
+def compare_columns(left: Operand, op: str, right: Operand) -> Column:
     return strictly({"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}[op], left, right)
 
 
-def look_up(table: Any, keys: Any) -> Array:
+def look_up(table: Mapping[Any, float] | Sequence[float], keys: Operand) -> Floats:
     """Numbers from a constant list or dict."""
-    if not isinstance(table, dict):
+    if not isinstance(table, Mapping):
         table = {i - shift: value for i, value in enumerate(table) for shift in (0, len(table))}
-    keys = np.atleast_1d(keys).tolist()
-    return np.fromiter(map(table.get, keys, [math.nan] * len(keys)), float, len(keys))
+    listed = np.array(keys, ndmin=1).tolist()
+    return np.fromiter(map(table.get, listed, [math.nan] * len(listed)), float, len(listed))
 
 
 def or_default(value: Any, default: Any) -> Any:
@@ -64,69 +68,70 @@ def or_default(value: Any, default: Any) -> Any:
     return _fill_column(value, default)
 
 
-def _fill_column(column: Array, default: Any) -> Array:
+def _fill_column(column: Column, default: Value) -> Column:
     return np.where(column != column, np.asarray(default, column.dtype)[..., None], column)
 
 
-def where_holds(condition: Any) -> Array:
-    return np.isfinite(condition) & (condition != 0)
+def where_holds(condition: Operand) -> Booleans:
+    holds: Booleans = np.isfinite(condition) & (condition != 0)
+    return holds
 
 
-def require_columns(scores: list[Any], condition: Any) -> None:
+def require_columns(scores: list[Any], condition: Operand) -> None:
     failed = np.where(where_holds(condition), 0.0, LOG_ZERO)
     scores[:] = [score + failed for score in scores]
 
 
-def weigh_where(scores: Any, densities: Densities, point: Any, applies: Any) -> None:
-    holds, otherwise = where_holds(applies), np.where(np.isfinite(applies), 0.0, LOG_ZERO)
+def weigh_where(scores: Any, densities: Densities, point: Point, applies: Operand) -> None:
+    holds = where_holds(applies)
+    otherwise = np.where(np.isfinite(applies), 0.0, LOG_ZERO)
     for k, density in densities:
         scores[k] = scores[k] + (np.where(holds, density(point), otherwise) if holds.any() else otherwise)
 
 
-class _Row(dict[str, Any]):
-    """One node of some columns."""
-
-    def __init__(self, columns: Any, size: int) -> None:
-        self.columns, self.size, self.index = columns, size, 0
-
-    def __getitem__(self, key: str) -> Any:
-        if key not in self:
-            self[key] = as_column(self.columns[key], self.size).T.tolist()
-        value = super().__getitem__(key)[self.index]
-        return int(value) if type(value) is float and value.is_integer() and abs(value) < 1e9 else value  # as an index
-
-
-def as_column(value: Any, size: int) -> Array:
-    """A column, from a value that may be the same for every node."""
-    if isinstance(value, str | list | tuple):
-        value = np.array(value, object if isinstance(value, str) else float)[..., None]
-    return value if np.shape(value)[-1:] == (size,) else np.broadcast_to(value, (*np.shape(value)[:-1], size))
-
-
-def on_columns(grammar: Grammar, key: tuple[str, str], equation: Equation, values: Any, size: int) -> Array:
-    """An equation's column form is the equation itself, unless the grammar lists another, or None for none."""
-    form = grammar.column_forms().get(key, equation)
-    if form is None:
-        row, found = _Row(values, size), []
-        for row.index in range(size):  # noqa: B020
-            found.append(attempt(equation, row))
-        return np.array(found, object if any(isinstance(x, str) for x in found) else float).T
-    equation = form
-    return as_column(equation(values), size)
+def on_columns(equation: Equation, values: Any, size: int) -> Column:
+    """An equation runs on columns as it is, unless its formula has another spelling for them, or has none."""
+    origin = origin_of(equation)
+    if origin is None:
+        return as_column(equation(values), size)
+    formula = origin.formula
+    if len(formula.sets) == 1:
+        if formula.columns == "node by node":
+            rows = (dict(zip(formula.reads, row)) for row in _node_rows(formula, values, size))
+            return _column_of([attempt(equation, row) for row in rows])
+        return as_column((formula.columns or formula.function)(*(values[key] for key in formula.reads)), size)
+    if formula.key not in values:
+        if formula.columns == "node by node":
+            results = [formula.function(*row) for row in _node_rows(formula, values, size)]
+            values[formula.key] = [_column_of([row[i] for row in results]) for i in range(len(formula.sets))]
+        else:
+            values[formula.key] = (formula.columns or formula.function)(*(values[key] for key in formula.reads))
+    return as_column(values[formula.key][origin.place], size)
 
 
-def weigh_columns(grammar: Grammar, scores: Any, owner: str, values: Any, scored: Any, size: int) -> None:
+def _node_rows(formula: Formula, values: Values, size: int) -> Iterable[tuple[Value, ...]]:
+    """A formula's arguments at each node. A whole number is an integer there, since it may be an index."""
+    columns = [as_column(values[key], size).T.tolist() for key in formula.reads]
+    whole = [[int(x) if type(x) is float and x.is_integer() and abs(x) < 1e9 else x for x in each] for each in columns]
+    return zip(*whole) if whole else [()] * size
+
+
+def _column_of(values: list[Value]) -> Column:
+    return np.array(values, object if any(isinstance(x, str) for x in values) else float).T
+
+
+def weigh_columns(grammar: Grammar, scores: Floats, owner: str, values: Values, scored: Values, size: int) -> None:
     for name in grammar.sites_of.get(owner, ()):
         weigh_site(grammar, scores, name, grammar.densities[name], values, scored, size)
 
 
 def weigh_site(
-    grammar: Grammar, scores: Any, name: str, densities: Densities, values: Any, scored: Any, size: int
+    grammar: Grammar, scores: Floats, name: str, densities: Densities, values: Values, scored: Values, size: int
 ) -> None:
     site = grammar.sites[name]
     point = site.point(scored)
     if site.when:
-        weigh_where(scores, densities, point, on_columns(grammar, ("when", name), site.when, values, size))
+        weigh_where(scores, densities, point, on_columns(site.when, values, size))
     else:
         if HAS_NORMAL_BANKS and type(densities) is NormalBank and densities.add_to(scores, point):
             return
@@ -134,27 +139,29 @@ def weigh_site(
             scores[k] += density(point)
 
 
-class Tokens(dict[str, Any]):
+class Tokens(dict[str, "Column"]):
     """A terminal's attributes at some tokens of a table."""
 
-    def __init__(self, table: Table, defaults: dict[str, Any], index: Any) -> None:
-        self.table, self.defaults, self.index = table, defaults, index
+    def __init__(self, table: Table, defaults: Mapping[str, Value | None], index: Integers) -> None:
+        self.table = table
+        self.defaults = defaults
+        self.index = index
 
-    def __missing__(self, key: str) -> Array:
+    def __missing__(self, key: str) -> Column:
         if key == "symbol":
             texts = np.array([math.nan if symbol is None else symbol for symbol in self.table.vocabulary], object)
             column = texts[self.table.codes[self.index]]
         else:
             column = self.table.columns[key].take(self.index, axis=0, mode="clip").T
-        if self.defaults.get(key) is not None:
-            column = _fill_column(column, self.defaults[key])
+        if (default := self.defaults.get(key)) is not None:
+            column = _fill_column(column, default)
         self[key] = column
         return column
 
 
 def token_logs(
-    grammar: Grammar, table: Table, terminal: str, index: Any, names: Sequence[str], substituted: bool = False
-) -> Array:
+    grammar: Grammar, table: Table, terminal: str, index: Integers, names: Sequence[str], substituted: bool = False
+) -> Floats:
     """The log densities of the sites `names` of a terminal at some tokens, classes by tokens."""
     codes = table.codes[index]
     logs = np.zeros((len(grammar.statistics), len(codes)))
@@ -172,7 +179,9 @@ def token_logs(
     return np.fmax(logs, LOG_ZERO, out=logs)
 
 
-def given_columns(grammar: Grammar, table: Table, rows: Any, key: str = "given {}", defaults: bool = True) -> Any:
+def given_columns(
+    grammar: Grammar, table: Table, rows: Integers | slice, key: str = "given {}", defaults: bool = True
+) -> dict[str, Column]:
     found = {}
     for name, (_, default) in grammar.givens.items():
         column = table.givens[name][rows].T
@@ -180,7 +189,7 @@ def given_columns(grammar: Grammar, table: Table, rows: Any, key: str = "given {
     return found
 
 
-def given_logs(grammar: Grammar, table: Table) -> Array:
+def given_logs(grammar: Grammar, table: Table) -> Floats:
     """The root's log densities, classes by patterns, where they read nothing but givens."""
     logs = np.zeros((len(grammar.statistics), len(table.offsets) - 1))
     values, scored = (given_columns(grammar, table, slice(None), "{}", defaults) for defaults in (True, False))

@@ -3,25 +3,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Protocol, cast, overload
 
 from ..core.decision import posterior_columns, winner_column
 from ..core.grammar import Grammar
 from ..core.records import read_record
-from ..core.rejections import FigureColumns, RootTable, rejected_rows
+from ..core.rejections import FigureColumns, rejected_rows
 from ..core.results import AttributesT, Result
-from ..core.values import LOG_ZERO, Refusal
+from ..core.spellings import record_id
+from ..core.values import LOG_ZERO, Record, Refusal
 from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_REJECTS
 from ..front.tables import raw_tables
 from ..numerics.arrays import Booleans, Floats, Integers, np
-from .arrow import ArrowIds, from_arrow, needs_front
-from .table import NOT_PLAIN, Table, from_arrays, from_lists
+from .table import NOT_PLAIN, Table, field_of_each, from_arrays, from_lists
 
 if TYPE_CHECKING:
     from ..core.model import Model
+    from .arrow_types import ArrowTable
 
 
 class Batch(Sequence[Result[AttributesT]]):
@@ -122,29 +123,52 @@ class Batch(Sequence[Result[AttributesT]]):
         if isinstance(i, range):
             return [self[j] for j in i]
         result = self.settled.get(i) or self._result(i, self.log_likelihood[i])
-        result.id = str(i + 1 if self._ids[i] is None else self._ids[i])
+        result.id = record_id(self._ids[i], i + 1)
         return result
 
 
 def _prepared(grammar: Grammar, table: Table) -> Table:
     if HAS_MEASURES and grammar.measured:
         table = grammar.measured.table(grammar, table)
-    if HAS_REJECTS and grammar.rejections:
-        table = RootTable(*table)
+    if grammar.rejections:
+        table = table._replace(roots={})
     return table
 
 
-def batch_of_rows(model: Model[AttributesT], rows: Any) -> Batch[AttributesT]:
+class _PandasIndex(Protocol):
+    names: Sequence[object]
+
+
+class _PandasFrame(Protocol):
+    index: _PandasIndex
+
+    def __contains__(self, name: object) -> bool: ...
+    def reset_index(self, level: Sequence[object]) -> _PandasFrame: ...
+    def astype(self, dtype: type) -> _PandasFrame: ...
+    def notna(self) -> _PandasFrame: ...
+    def where(self, cond: _PandasFrame, other: None) -> _PandasFrame: ...
+    def to_dict(self, orient: str) -> list[Record]: ...
+
+
+def batch_of_rows(model: Model[AttributesT], rows: object) -> Batch[AttributesT]:
     """For records in any container, or a table of pandas, Polars or Arrow."""
     if hasattr(rows, "schema") and (hasattr(rows, "to_pylist") or hasattr(rows, "to_dicts")):
-        return _batch_of_arrow(model, rows)
-    if hasattr(rows, "notna"):  # pandas has NaN or NA for a cell without a list
-        rows = rows.astype(object).where(rows.notna(), None)
+        return _batch_of_arrow(model, cast("ArrowTable", rows))
+    if hasattr(rows, "notna"):
+        return batch_of(model, _pandas_records(cast(_PandasFrame, rows)))
     if hasattr(rows, "to_pylist"):
-        rows = rows.to_pylist()
+        return batch_of(model, rows.to_pylist())
     if isinstance(rows, dict | str):
         raise ValueError("`records` must be several records; `recognize` takes one")
-    return batch_of(model, rows.to_dict("records") if hasattr(rows, "to_dict") else list(rows))
+    return batch_of(model, rows.to_dict("records") if hasattr(rows, "to_dict") else list(cast(Iterable[object], rows)))
+
+
+def _pandas_records(frame: _PandasFrame) -> list[Record]:
+    """A named index counts as columns. pandas has NaN or NA for a cell without a list."""
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    if named:
+        frame = frame.reset_index(named)
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
 def batch_of_arrays(
@@ -155,22 +179,28 @@ def batch_of_arrays(
 
 
 def batch_of(model: Model[AttributesT], records: Sequence[object]) -> Batch[AttributesT]:
-    ids = [record.get("id") if isinstance(record, (dict, Mapping)) else None for record in records]
-    if len(records) < model.fewest_for_columns:
+    records, is_clear = model.keys.all_respelled(records)
+    ids = field_of_each(records, "id")
+    if len(records) < model.fewest_for_columns or not is_clear:
         return Batch(model, [], ids, dict(enumerate(map(model.answer, records))))
-    if HAS_FRONT_ENDS and (made := raw_tables(model.grammars, records)):
-        tables, left = made
-        return Batch(model, tables, ids, {i: model.answer(records[i]) for i in left})
+    if HAS_FRONT_ENDS:
+        made = raw_tables(model.grammars, records)
+        if made:
+            tables, left = made
+            return Batch(model, tables, ids, {i: model.answer(records[i]) for i in left})
     malformed: set[int] = set()
-    tables = [_table_of(grammar, records, malformed) for grammar in model.grammars]
+    tables = [_table_of(grammar, cast(Sequence[Record], records), malformed) for grammar in model.grammars]
     return Batch(model, tables, ids, {i: model.answer(records[i]) for i in sorted(malformed)})
 
 
-def _batch_of_arrow(model: Model[AttributesT], given: Any) -> Batch[AttributesT]:
+def _batch_of_arrow(model: Model[AttributesT], given: ArrowTable) -> Batch[AttributesT]:
     """For an Arrow or a Polars table. One that is not plain, or whose engine has no columns, is read as records."""
+    from .arrow import ArrowIds, from_arrow, needs_front, with_known_columns
+
     if len(given) >= model.fewest_for_columns:
         with suppress(*NOT_PLAIN, ImportError, NotImplementedError):
             table = given.to_arrow() if hasattr(given, "to_arrow") else given
+            table = with_known_columns(model.keys, table)
             if HAS_FRONT_ENDS and any(needs_front(grammar, table.schema.names) for grammar in model.grammars):
                 raise ValueError  # not plain
             tables, odd = zip(*(from_arrow(grammar, model.symbols, table) for grammar in model.grammars))
@@ -180,12 +210,12 @@ def _batch_of_arrow(model: Model[AttributesT], given: Any) -> Batch[AttributesT]
     return batch_of(model, given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())
 
 
-def _table_of(grammar: Grammar, records: Sequence[Any], malformed: set[int]) -> Table:
+def _table_of(grammar: Grammar, records: Sequence[Record], malformed: set[int]) -> Table:
     """A malformed record is noted, and stands in the table as an empty pattern."""
     with suppress(*NOT_PLAIN):
-        return from_lists(grammar, [record.get("symbols") for record in records], records)
+        return from_lists(grammar, field_of_each(records, "symbols"), records)
     strings: list[object] = [()] * len(records)
-    values: list[object] = [{}] * len(records)
+    values: list[Mapping[str, object]] = [{}] * len(records)
     for i, record in enumerate(records):
         try:
             strings[i], values[i] = read_record(grammar, record)

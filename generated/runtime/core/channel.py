@@ -4,7 +4,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .values import log_of
+from .values import Matched, log_of, named_in
 
 INSERTED = "inserted token"
 
@@ -12,10 +12,10 @@ INSERTED = "inserted token"
 class EditRates:
     """One class's probabilities of edits."""
 
-    def __init__(self, rates: dict[str, float], terminals: Mapping[str, tuple[list[str] | str, object]]) -> None:
+    def __init__(self, rates: dict[str, float], terminals: Mapping[str, tuple[Matched, object]]) -> None:
         self.rates = rates
         self.matched = {name: symbols for name, (symbols, _) in terminals.items()}
-        named = [symbol for symbols in self.matched.values() if isinstance(symbols, list) for symbol in symbols]
+        named = [symbol for symbols in self.matched.values() for symbol in named_in(symbols)]
         self.alphabet: list[str | None] = list(dict.fromkeys(named))
         self.limit = rates.get("limit")
         self.close = 1 - sum(map(self.insert, self.alphabet or [None]))
@@ -36,6 +36,8 @@ class EditRates:
 
     def _choices(self, terminal: str) -> int:
         matched = self.matched[terminal]
+        if isinstance(matched, dict):
+            return len(matched["not"])
         return 0 if matched == "any" else len(self.alphabet) - (0 if matched == "else" else len(matched))
 
     def _substituted(self, terminal: str) -> float:
@@ -47,9 +49,7 @@ class EditRates:
 class Channels:
     """The log weights of edits, in each class."""
 
-    def __init__(
-        self, blocks: Sequence[dict[str, float]], terminals: Mapping[str, tuple[list[str] | str, object]]
-    ) -> None:
+    def __init__(self, blocks: Sequence[dict[str, float]], terminals: Mapping[str, tuple[Matched, object]]) -> None:
         self.each = [EditRates(rates, terminals) for rates in blocks]
         self.close = [log_of(channel.close) for channel in self.each]
         self.allowed = {key.split()[0] for rates in blocks for key, rate in rates.items() if rate and key != "limit"}

@@ -55,7 +55,16 @@ def winner_column(scores: Floats, priors: Priors) -> Integers:
 
 def posterior_columns(scores: Floats, priors: Priors) -> Floats:
     """`posteriors_of` each pattern. Both arrays are classes by patterns."""
-    joints = scores + np.array([[prior] for _, prior in priors])
-    weights: Floats = np.exp(joints - joints.max(axis=0, initial=-sys.float_info.max))
+    weights: Floats = scores + np.array([[prior] for _, prior in priors])
+    # `exp` is several times slower at 0 and below -512, so the best class gets e, and the far ones are done apart.
+    weights -= weights.max(axis=0, initial=-sys.float_info.max)
+    is_near = weights > -511
+    far = np.flatnonzero(is_near ^ (weights > -750))
+    far_weights = np.exp(weights.take(far) + 1)
+    np.maximum(weights, -511, out=weights)
+    weights += 1
+    np.exp(weights, out=weights)
+    weights *= is_near
+    weights.put(far, far_weights)
     weights /= np.maximum(weights.sum(axis=0), 1.0)
     return weights

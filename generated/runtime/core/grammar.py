@@ -4,8 +4,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ..densities.families import Densities, Point, raised_to, with_gaps
@@ -13,11 +13,28 @@ from ..densities.packed import NormalBank, suits_bank
 from ..flags import HAS_ERRORS, HAS_INHERITED, HAS_NORMAL_BANKS
 from .channel import Channels
 from .inherited import Tour, tour_of
-from .values import LOG_ZERO, Equation, Kind, Pattern, Symbol, Value, Values, attempt, is_defined, is_true, log_of
+from .rules import Production, Rule, productions_of
+from .spellings import IdSpellings, RecordKeys, SymbolSpellings, is_word
+from .values import (
+    LOG_ZERO,
+    Equation,
+    Kind,
+    Matched,
+    Pattern,
+    Symbol,
+    Value,
+    Values,
+    attempt,
+    is_defined,
+    is_true,
+    log_of,
+    named_in,
+)
 
 if TYPE_CHECKING:
     from ..front.pipeline import Front
     from ..measures.equations import Measures
+    from ..measures.token_summaries import TokenSummary
 
 Statistics = dict[str, Any]  # of one class: `prior`, `rule R`, `repeat R`, `errors`, and each site's mixture
 Classes = dict[str, Statistics]
@@ -27,17 +44,10 @@ ANY_OTHER = 0
 
 
 class Terminal(NamedTuple):
-    """`matched` lists its symbols, or is `any` or `else`. An attribute whose default is None is required."""
+    """An attribute whose default is None is required."""
 
-    matched: list[str] | str
+    matched: Matched
     defaults: dict[str, Value | None]
-
-
-class Production(NamedTuple):
-    rule: str
-    symbols: list[str]
-    children: dict[str, int]  # their places, by the names that the equations use
-    equations: dict[str, Equation]
 
 
 class Site(NamedTuple):
@@ -61,10 +71,10 @@ class Site(NamedTuple):
 
 
 class Grammar:
-    """`symbols` are those of the whole model, and `attributes` those of the root.
+    """`symbols` are those of the whole model, if it has more than these terminals show. The first rule is the start.
 
     `columns` has the kind of each attribute of tokens, and `givens` the kind and default of each value of the pattern.
-    `column_forms` gives the equations that are spelled another way for NumPy columns, or None for node by node.
+    `spelling` is what the statement of that name says, and `id_constants` are ids in equations, such as `"7"`.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
     """
@@ -75,18 +85,20 @@ class Grammar:
         classes: Classes,
         *,
         symbols: tuple[str, ...] = (),
-        terminals: Mapping[str, tuple[list[str] | str, dict[str, Value | None]]],
-        rules: Mapping[str, tuple[str, dict[str, Equation]]],
+        terminals: Mapping[str, tuple[Matched, dict[str, Value | None]]],
+        rules: Mapping[str, Rule],
         sites: Mapping[str, Site] = {},
-        attributes: Sequence[str] = (),
         columns: Mapping[str, Kind] = {},
         givens: Mapping[str, tuple[Kind, Value | None]] = {},
         front: Front | None = None,
         measured: Measures | None = None,
         rejections: Mapping[str, Equation] = {},
+        named_conditions: Mapping[str, str] = {},
+        rejection_summaries: Mapping[str, TokenSummary] = {},
         spellings: Mapping[str, str] = {},
-        column_forms: Callable[[], Mapping[tuple[str, str], Equation | None]] = dict,
         decide: DecisionRule = "bayes",
+        spelling: Literal["", "loose", "exact"] = "",
+        id_constants: Sequence[int | str] = (),
         cyclic: bool = False,
         long_symbols: bool = False,
         calls_python: bool = False,
@@ -97,18 +109,21 @@ class Grammar:
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
-        self.symbols = symbols
         self.terminals = {name: Terminal(*terminal) for name, terminal in terminals.items()}
+        named = (each.matched for each in self.terminals.values() if isinstance(each.matched, list))
+        self.symbols = symbols or tuple(dict.fromkeys(symbol for each in named for symbol in each))
         self.sites = sites
-        self.attributes = attributes
+        self.attributes = next(iter(rules.values())).attributes
         self.columns = columns
         self.givens = givens
         self.front = front
         self.measured = measured
-        self.rejections = rejections
-        self.spellings = {name: each.matched[0] for name, each in self.terminals.items() if name[0] == "'"}
+        self.rejections = rejections  # the condition of each rule, by its name or else its text
+        self.named_conditions = named_conditions
+        self.rejection_summaries = rejection_summaries
+        self.sums_up_tokens = bool(measured) or any(summary.name for summary in rejection_summaries.values())
+        self.spellings = {name: named_in(each.matched)[0] for name, each in self.terminals.items() if name[0] == "'"}
         self.spellings.update(spellings)
-        self.column_forms = cache(column_forms)
         self.decide = decide
         self.is_least_squares = decide != "bayes"
         self.is_cyclic = cyclic
@@ -123,20 +138,17 @@ class Grammar:
         if HAS_ERRORS and self.has_errors:
             self.allows_edits = bool(self.channels.allowed)
         kinds = {*columns.values(), *(kind for kind, _ in givens.values())}
-        self.has_plain_records = kinds <= {"number"} and not (measured or calls_python)
+        self.has_plain_records = kinds <= {"number"} and not (self.sums_up_tokens or calls_python)
         self._index_rules(rules)
         self._index_terminals()
         self._bind_statistics()
+        self._index_spellings(spelling, id_constants)
 
-    def _index_rules(self, rules: Mapping[str, tuple[str, dict[str, Equation]]]) -> None:
-        self.productions: dict[str, Production] = {}
+    def _index_rules(self, rules: Mapping[str, Rule]) -> None:
+        self.productions = productions_of(rules, self.columns)
         self.rules: dict[str, list[str]] = {}
-        for name, (text, equations) in rules.items():
-            rule = name.rpartition(".")[0]
-            items = [item.rpartition(":") for item in text.split()]
-            children = {binding or symbol: i for i, (binding, _, symbol) in enumerate(items)}
-            self.productions[name] = Production(rule, [symbol for _, _, symbol in items], children, equations)
-            self.rules.setdefault(rule, []).append(name)
+        for name, production in self.productions.items():
+            self.rules.setdefault(production.rule, []).append(name)
         self.sites_of: dict[str, list[str]] = {}
         for name, site in self.sites.items():
             self.sites_of.setdefault(site.owner, []).append(name)
@@ -147,11 +159,12 @@ class Grammar:
     def _index_terminals(self) -> None:
         self.anything = [name for name, each in self.terminals.items() if each.matched == "any"]
         # The terminals that match a symbol that none names, and those that match each symbol that one does.
-        self.others = [name for name, each in self.terminals.items() if each.matched in ("any", "else")]
-        self.matching: dict[Symbol, list[str]] = {}
-        for name, terminal in self.terminals.items():
-            for symbol in terminal.matched if isinstance(terminal.matched, list) else ():
-                self.matching.setdefault(symbol, []).append(name)
+        self.others = [name for name, each in self.terminals.items() if not isinstance(each.matched, list)]
+        named = dict.fromkeys(symbol for each in self.terminals.values() for symbol in named_in(each.matched))
+        self.matching: dict[Symbol, list[str]] = {symbol: [] for symbol in named}
+        for name, (matched, _) in self.terminals.items():
+            for symbol in named.keys() - matched["not"] if isinstance(matched, dict) else named_in(matched):
+                self.matching[symbol].append(name)
         self.matching.setdefault(None, [])
         for names in self.matching.values():
             names += self.anything
@@ -159,12 +172,48 @@ class Grammar:
         self.read: dict[str, set[SymbolKey]] = {}
         self.required: dict[str, set[SymbolKey]] = {}
         matching: list[tuple[SymbolKey, list[str]]] = [*self.matching.items(), (ANY_OTHER, self.others)]
-        reads_all = bool(self.measured) or self.allows_edits
+        reads_all = self.sums_up_tokens or self.allows_edits
         for column in self.columns:
             having = {name for name, each in self.terminals.items() if column in each.defaults}
             needy = {name for name in having if self.terminals[name].defaults[column] is None}
             self.read[column] = {key for key, names in matching if reads_all or not having.isdisjoint(names)}
             self.required[column] = {key for key, names in matching if names and needy.issuperset(names)}
+
+    def _index_spellings(self, spelling: str, id_constants: Sequence[int | str]) -> None:
+        self.is_loose = spelling == "loose"
+        self._id_constants = id_constants
+        # Quoted symbols are exact. A terminal's own name cannot hold the spaces and capitals that data has.
+        words = [name for name, each in self.terminals.items() if each.matched == [name] and is_word(name)]
+        loose = {"": words, "loose": list(self.symbols), "exact": []}[spelling]
+        self.symbol_spellings = SymbolSpellings(self.symbols, loose)
+        # A string of these alone needs no further look.
+        letters = (symbol for symbol in self.symbols if len(symbol) == 1 and symbol.isascii() and not symbol.isspace())
+        self.letters = b"" if self.has_long_symbols else "".join(letters).encode()
+        # The kind of each attribute and given that a record brings.
+        self.inputs = dict(self.columns)
+        self.inputs |= {name: kind for name, (kind, _) in self.givens.items() if name not in (self.measured or ())}
+        keys = ["id", "label", "symbols", *self.inputs]
+        keys += [f"{name}{i + 1}" for name, size in self.columns.items() if isinstance(size, int) for i in range(size)]
+        keys += ["token_points", *self.front.source.keys()] if self.front else []
+        self.keys = RecordKeys(keys)  # a model of several grammars puts the keys of all in their place
+
+    @cached_property
+    def id_spellings(self) -> dict[str, IdSpellings]:
+        """For each `id` attribute. A rule may pass one on, to be scored under another name."""
+        listed: dict[str, dict[int | str, None]] = {}
+        for name, value in self._listed_ids():
+            listed.setdefault(name, {})[value] = None
+        own = {name: list(listed.pop(name, ())) for name, kind in self.inputs.items() if kind == "id"}
+        listed.pop("symbol", None)
+        others = [*self._id_constants, *(value for values in listed.values() for value in values)]
+        return {name: IdSpellings(values, others, self.is_loose) for name, values in own.items()}
+
+    def _listed_ids(self) -> Iterator[tuple[str, int | str]]:
+        """Each value in a categorical density, with the attribute that it is for."""
+        for name, site in self.sites.items():
+            for _, _, parameters in (component for each in self.statistics for component in each.get(name) or ()):
+                for key in parameters.get("table", ()):
+                    yield from zip(site.attributes, key if isinstance(key, tuple) else [key])
 
     def _bind_statistics(self) -> None:
         self.priors: list[float] = [1 if self.is_least_squares else each.get("prior", 1) for each in self.statistics]
@@ -173,6 +222,10 @@ class Grammar:
             labels = [name.removeprefix(f"{rule}.") for name in names]
             logs = [alternative_logs(each, rule, labels, self.is_least_squares) for each in self.statistics]
             self.weights.update(zip(names, zip(*logs)))
+        factors = self.statistics[0].get("terminal logs", {})  # which only a scan gives
+        for name, production in self.productions.items() if factors else ():
+            factor = sum(factors.get(symbol, 0.0) for symbol in production.symbols)
+            self.weights[name] = tuple(log + factor for log in self.weights[name])
         self.densities = {name: self._densities(name, lenient=False) for name in self.sites}
 
     if HAS_ERRORS:

@@ -6,12 +6,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Generic, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from ..batch.results import Batch, batch_of, batch_of_arrays, batch_of_rows
 from ..engines.base import Engine
 from ..flags import HAS_FRONT_ENDS, HAS_IMAGES, HAS_STREAMS
-from ..front.objects import Found, found_object, objects_in
 from ..front.pipeline import MADE_TOKENS
 from ..scans.occurrences import Occurrences, scan_record
 from ..scans.search import ScanOptions
@@ -21,7 +20,11 @@ from .decision import log_priors
 from .grammar import Classes
 from .records import read_record, read_symbols
 from .results import AttributesT, Result
+from .spellings import RecordKeys
 from .values import LOG_ZERO, Pattern, Reading, Record, Refusal, Value
+
+if TYPE_CHECKING:
+    from ..front.objects import Found
 
 
 class Part(NamedTuple):
@@ -40,6 +43,9 @@ class Model(Generic[AttributesT]):
         self.engines = [part.build(part.classes) for part in parts]
         self.grammars = [engine.grammar for engine in self.engines]
         self.symbols = self.grammars[0].symbols
+        self.keys = RecordKeys(key for grammar in self.grammars for key in grammar.keys.names)
+        for grammar in self.grammars:
+            grammar.keys = self.keys
         self.classes = tuple(name for part in parts for name in part.classes)
         self.labels = (*self.classes, None)  # by the winner's index, which may be -1
         # For each class: the index of its grammar, and its index in that grammar.
@@ -101,13 +107,15 @@ class Model(Generic[AttributesT]):
                 raise ValueError(refusal.message) from None
 
         def objects(self, image: object, values: Record) -> list[Found]:
+            from ..front.objects import found_object, objects_in
+
             return [found_object(self, outline, values) for outline in objects_in(self, image)]
 
     if HAS_STREAMS:
 
         def stream(self, /, **givens: object) -> Stream[AttributesT]:
             """Starts a pattern whose tokens come one at a time. Raises ValueError if a given is malformed."""
-            return Stream(self, givens)
+            return Stream(self, dict(self.keys.respelled(givens)))
 
         def scan(
             self,
@@ -129,7 +137,7 @@ class Model(Generic[AttributesT]):
                 raise ValueError(refusal.message) from None
 
         def occurrences(self, record: Record, options: ScanOptions) -> Occurrences:
-            return scan_record(self, dict(record), options)
+            return scan_record(self, dict(self.keys.respelled(record)), options)
 
         @cached_property
         def languages(self) -> list[Language]:
@@ -191,7 +199,7 @@ class Model(Generic[AttributesT]):
                 patterns.append(None)
                 errors[grammar] = error
         sizes = {len(pattern.symbols) for pattern in patterns if pattern}
-        text = record["symbols"]
+        text = self.keys.get(record, "symbols")
         for grammar, fault in errors.items():
             if not sizes or not isinstance(text, str) or len(read_symbols(grammar, text)) in sizes:
                 raise fault
@@ -201,6 +209,10 @@ class Model(Generic[AttributesT]):
     def attributes(self) -> list[str]:
         """The names that a result's `attributes` may have."""
         return list(dict.fromkeys(name for grammar in self.grammars for name in grammar.attributes))
+
+    @property
+    def can_reject(self) -> bool:
+        return any(grammar.rejections for grammar in self.grammars)
 
     def engine_of(self, class_index: int) -> Engine:
         return self.engines[self.homes[class_index][0]]

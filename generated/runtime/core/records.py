@@ -2,15 +2,19 @@
 """Checks one record. A malformed one raises ValueError."""
 
 import math
+import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 from ..flags import HAS_FRONT_ENDS, HAS_MEASURES
-from .grammar import Grammar
-from .values import Pattern
+from .grammar import ANY_OTHER, Grammar
+from .spellings import number_in
+from .values import Kind, Pattern, Record, Symbol, Value
 
 
-def read_record(grammar: Grammar, record: Any) -> Pattern:
+def read_record(grammar: Grammar, record: Record) -> Pattern:
+    if not grammar.keys.names.issuperset(record):
+        record = grammar.keys.respelled(record)
     if HAS_FRONT_ENDS and grammar.front:
         record = grammar.front.tokens(record, grammar.columns)
     if not grammar.has_plain_records:
@@ -19,75 +23,100 @@ def read_record(grammar: Grammar, record: Any) -> Pattern:
         sizes = [len(_list(record[name], name)) for name in grammar.columns if record.get(name) is not None]
         record = {**record, "symbols": [None] * sizes[0] if sizes else None}
     symbols = read_symbols(grammar, record.get("symbols"))
-    values = {name: _column(grammar, name, record.get(name), symbols) for name in grammar.columns}
+    values: dict[str, object] = {name: _column(grammar, name, record.get(name), symbols) for name in grammar.columns}
     for name, (kind, default) in grammar.givens.items():
         if HAS_MEASURES and name in (grammar.measured or ()):
             continue
-        values[name] = _value(record.get(name), kind, f"`{name}`")
+        values[name] = _value(grammar, name, kind, record.get(name), f"`{name}`")
         if values[name] is None and default is None:
             raise ValueError(f"`{name}` is missing")
     if HAS_MEASURES and grammar.measured:
         values |= grammar.measured.of(grammar, Pattern(symbols, values), record)
     if grammar.front and grammar.front.reads_points_or_raw:
-        values["points()"], values["raw()"] = record.get("points()", math.nan), record.get("raw()", math.nan)
+        values["points()"] = record.get("points()", math.nan)
+        values["raw()"] = record.get("raw()", math.nan)
         if len(getattr(values["points()"], "bounds", ())) not in (0, len(symbols) + 1):
             raise ValueError(f"`token_points` must have an entry for each of the {len(symbols)} tokens")
     return Pattern(symbols, values)
 
 
-def _list(given: Any, name: str) -> list[Any]:
-    if not isinstance(given := getattr(given, "tolist", lambda: given)(), list | tuple | range):
+def _list(given: object, name: str) -> list[object]:
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if not isinstance(given, list | tuple | range):
         raise ValueError(f"`{name}` is missing" if given is None else f"`{name}` must be a list, not {given!r:.40}")
     return list(given)
 
 
-def read_symbols(grammar: Grammar, given: Any) -> Sequence[Any]:
-    if isinstance(given, str):
-        if grammar.has_long_symbols:
-            return given.split()
-        return given if (words := given.split()) == [given] else words
-    for i, symbol in enumerate(symbols := _list(given, "symbols")):
-        if not isinstance(symbol, str) and (symbol is not None or not grammar.matching.get(None)):
-            if isinstance(symbol, bool) or not hasattr(symbol, "__index__"):
+def read_symbols(grammar: Grammar, given: object) -> Sequence[Symbol]:
+    """As the grammar spells them."""
+    if type(given) is str and given and given.isascii() and not given.encode().translate(None, grammar.letters):
+        return given
+    spellings = grammar.symbol_spellings
+    symbols: Sequence[object] = given.split() if isinstance(given, str) else _list(given, "symbols")
+    if isinstance(given, str) and symbols == [given] and not grammar.has_long_symbols:
+        symbols = spellings.characters(given)
+    try:
+        if spellings.named.issuperset(symbols) or (grammar.anything and set(symbols) == {None}):
+            return cast("Sequence[Symbol]", symbols)
+        spelled = list(map(spellings.spell, symbols))
+    except TypeError:  # some symbol has no hash
+        spelled = list(map(spellings.spell.__wrapped__, symbols))
+    if None in spelled:
+        for i, symbol in enumerate(symbols):
+            if spelled[i] is None and (symbol is not None or not grammar.anything):
                 raise ValueError(f"token {i + 1}: a symbol is text or an integer, not {symbol!r:.40}")
-            symbols[i] = str(symbol)
-    return symbols
+    return spelled
 
 
-def _column(grammar: Grammar, name: str, given: Any, symbols: Sequence[Any]) -> list[Any]:
-    column, kind = [None] * len(symbols) if given is None else _list(given, name), grammar.columns[name]
+def _column(grammar: Grammar, name: str, given: object, symbols: Sequence[Symbol]) -> list[object]:
+    kind = grammar.columns[name]
+    column: list[object] = [None] * len(symbols) if given is None else _list(given, name)
     if len(column) != len(symbols):
         raise ValueError(f"`{name}` has {len(column)} values for {len(symbols)} tokens")
     for i, value in enumerate(column):
-        key = symbols[i] if symbols[i] in grammar.matching else 0
-        if value is not None and (type(value) is not float or kind != "number" or not math.isfinite(value)):
-            value = column[i] = _value(value, kind, f"token {i + 1}: `{name}`") if key in grammar.read[name] else None
-        if value is None and key in grammar.required[name]:
+        if type(value) is float and kind == "number" and math.isfinite(value):
+            continue
+        key = symbols[i] if symbols[i] in grammar.matching else ANY_OTHER
+        if value is None or key not in grammar.read[name]:
+            column[i] = None
+        elif kind == "id" and type(value) in (int, str):
+            column[i] = grammar.id_spellings[name].spell(value)
+        else:
+            column[i] = _value(grammar, name, kind, value, f"token {i + 1}: `{name}`")
+        if column[i] is None and key in grammar.required[name]:
             raise ValueError(f"token {i + 1}: `{name}` is missing")
     return column
 
 
-def _value(given: Any, kind: Any, place: str) -> Any:
+def _value(grammar: Grammar, name: str, kind: Kind, given: object, place: str) -> Value | None:
     """None for a value that is missing: null, NaN or empty."""
-    if (given := given.tolist() if hasattr(given, "tolist") else given) in (None, "", [], (), {}) or given != given:
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if (given != given) is not False or given in (None, "", [], (), {}):
         return None
     if isinstance(kind, int):
-        if not isinstance(given, list | tuple) or len(given) != kind:
-            raise ValueError(f"{place} must be a list of {kind} numbers, not {given!r:.40}")
-        parts = [x if type(x) is float and math.isfinite(x) else _value(x, "number", place) for x in given]
-        if 0 < parts.count(None) < kind:
-            raise ValueError(f"{place} lacks some of its {kind} numbers")
-        return None if parts[0] is None else parts
+        return _vector_value(grammar, name, kind, given, place)
     if kind == "id":
-        if not isinstance(given, str) and (not isinstance(given, int | float) or given % 1 != 0):
+        value = None if isinstance(given, list | tuple | dict | set) else grammar.id_spellings[name].spell(given)
+        if value is None:
             raise ValueError(f"{place} must be an integer or text, not {given!r:.40}")
-        return given if isinstance(given, str) else int(given)
-    if not hasattr(given, "__float__") or isinstance(given, complex) or not abs(given) <= 1.7976931348623157e308:
+        return value
+    number = number_in(given, grammar.is_loose) if isinstance(given, str) else given
+    is_real = hasattr(number, "__float__") and not isinstance(number, complex)
+    if not is_real or not abs(cast(float, number)) <= sys.float_info.max:
         raise ValueError(f"{place} must be a finite number, not {given!r:.40}")
-    return float(given)
+    return float(cast(float, number))
 
 
-def vector_list(record: Any, name: str, kind: Any) -> Any:
+def _vector_value(grammar: Grammar, name: str, size: int, given: object, place: str) -> list[float] | None:
+    if not isinstance(given, list | tuple) or len(given) != size:
+        raise ValueError(f"{place} must be a list of {size} numbers, not {given!r:.40}")
+    parts = [x if type(x) is float and math.isfinite(x) else _value(grammar, name, "number", x, place) for x in given]
+    if 0 < parts.count(None) < size:
+        raise ValueError(f"{place} lacks some of its {size} numbers")
+    return None if parts[0] is None else cast("list[float]", parts)
+
+
+def vector_list(record: Record, name: str, kind: Kind) -> object:
     """A vector attribute may also come as one list for each element: `c1`, `c2` and so on."""
     if not isinstance(kind, int) or record.get(name) is not None or record.get(f"{name}1") is None:
         return record.get(name)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 from ..flags import HAS_ERRORS, HAS_REJECTS
 from .decision import posteriors_of, winner_of
 from .derivations import evaluate_steps
-from .rejections import rejection_of
+from .rejections import Verdict, is_rejected, verdicts_of
 from .trees import Node, edits_of, tree_of
 from .values import LOG_ZERO, Pattern, Reading, Value, reported
 
@@ -53,7 +53,8 @@ class Result(Generic[AttributesT]):
         self.readings = readings
         self.scores = scores
         self._root = root
-        self.winner = winner = winner_of(scores, model.priors)
+        winner = winner_of(scores, model.priors)
+        self.winner = winner
         self.label = model.labels[winner]
         if winner < 0:
             self.status = "no_parse"
@@ -63,7 +64,7 @@ class Result(Generic[AttributesT]):
     def _examine_winner(self) -> None:
         if self.won.engine.grammar.calls_python:
             self._root = self.root  # now, since the grammar's Python may raise
-        if HAS_REJECTS and rejection_of(self):
+        if HAS_REJECTS and is_rejected(self):
             self.status = "rejected"
             self.label = None
 
@@ -93,7 +94,7 @@ class Result(Generic[AttributesT]):
         return tree_of(engine.grammar, evaluate_steps(engine.grammar, pattern, self._steps))
 
     @property
-    def edits(self) -> list[dict[str, Any]]:
+    def edits(self) -> list[dict[str, int | str | None]]:
         """What error correction changed, in that derivation."""
         if HAS_ERRORS and self.winner >= 0 and self.won.engine.grammar.allows_edits:
             return edits_of(self.won.engine.grammar, self.won.pattern, self._steps)
@@ -108,10 +109,23 @@ class Result(Generic[AttributesT]):
         return engine.count(pattern, k)
 
     @property
+    def reasons(self) -> list[str]:
+        """Every `reject` rule that holds, by its name or else its text."""
+        if HAS_REJECTS and self.status == "rejected":
+            return [verdict.name or verdict.text for verdict in self.rejections]
+        return []
+
+    if HAS_REJECTS:
+
+        @cached_property
+        def rejections(self) -> list[Verdict]:
+            return [verdict for verdict in verdicts_of(self) if verdict.rejects]
+
+    @property
     def message(self) -> str | None:
         """Why there is no label."""
         if HAS_REJECTS and self.status == "rejected":
-            return rejection_of(self)
+            return self.rejections[0].message
         return None if self.winner >= 0 else self.failure or self.model.explain(self.readings)
 
     @property
@@ -143,6 +157,8 @@ class Result(Generic[AttributesT]):
         keys = ["id", "status", "label", "posterior", "log_likelihood", "attributes", *self.model.further_keys]
         if self.label is None:
             keys.append("message")
+        if self.status == "rejected":
+            keys.append("reasons")
         return {key: getattr(self, key) for key in keys}
 
     def __eq__(self, other: object) -> bool:

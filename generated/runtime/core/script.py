@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ..flags import HAS_FRONT_ENDS, HAS_IMAGES
-from ..front.images import lacking_libraries
 from ..front.pipeline import beside_data_file
 from .results import FAILURES, AttributesT, Result
+from .spellings import record_id
 
 if TYPE_CHECKING:
     from .model import Model
@@ -27,8 +27,7 @@ def _answer_line(model: Model[AttributesT], line: bytes, path: str, number: int)
         if HAS_FRONT_ENDS:
             record = beside_data_file(record, path)
         result = model.answer(record)
-    has_id = isinstance(record, dict) and record.get("id") is not None
-    result.id = str(record["id"] if has_id else number)
+    result.id = record_id(model.keys.get(record, "id"), number)
     return result
 
 
@@ -45,20 +44,31 @@ def results_of_lines(
             yield result
 
 
+def _lines_of(file: Iterable[bytes], path: str) -> Iterator[bytes]:
+    """A carriage return ends a line too."""
+    for number, text in enumerate(file):
+        if number == 0 and b"\0" in text:
+            raise SystemExit(f"error: {path}: this is not UTF-8 text: save the file as JSON Lines in UTF-8")
+        yield from text.splitlines()
+
+
 def main(model: Model[AttributesT]) -> int:
     """The exit status is 1 if some record could not be scored."""
     program, *paths = sys.argv
     if {"-h", "--help"}.intersection(paths):
         print(f"usage: python {program} [DATA.jsonl ...]\nPrints a line of JSON for each record, of stdin by default.")
         return 0
-    if HAS_IMAGES and any(grammar.traces_images for grammar in model.grammars) and lacking_libraries():
-        raise SystemExit(f"error: {lacking_libraries()}")
+    if HAS_IMAGES and any(grammar.traces_images for grammar in model.grammars):
+        from ..front.images import lacking_libraries
+
+        if lacking := lacking_libraries():
+            raise SystemExit(f"error: {lacking}")
     done = 0
     has_failed = False
     try:
         for path in paths or ["-"]:
             with open(sys.stdin.fileno() if path == "-" else path, "rb") as file:
-                for result in results_of_lines(model, path, file, done):
+                for result in results_of_lines(model, path, _lines_of(file, path), done):
                     print(json.dumps(result.to_dict()))
                     done += 1
                     has_failed |= result.status in FAILURES

@@ -57,7 +57,7 @@ def tree_of(grammar: Grammar, visits: list[Visit]) -> Node:
     stack: list[list[Node]] = []  # what each node adds to its parent's children
     for visit in visits:
         name = grammar.productions[visit.step].rule if visit.step in grammar.productions else visit.step
-        if HAS_ERRORS:
+        if HAS_ERRORS and grammar.has_errors:
             if name == INSERTED:
                 continue
             name = name.rpartition(" ")[2]

@@ -3,20 +3,31 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
+
+from ..flags import HAS_LISTS
 
 Array = Any  # a NumPy array
 Symbol = str | None  # None is a token that has only attributes
 Kind = str | int  # of an attribute: `number`, `id`, or the size of a vector
+Matched = list[str] | str | dict[str, list[str]]  # by a terminal: some symbols, `any`, `else`, or {"not": symbols}
 Value = float | str | list[float]
 Record = Mapping[str, Any]  # as the caller gave it
-Values = Mapping[str, Any]  # what an equation reads, for one node or as columns; the compiler has checked their types
 Reading = tuple[Sequence[Symbol], dict[str, Any]]  # a `Pattern` as a bare tuple, which is quicker to make
-Equation = Callable[[Any], Any]
 _Value = TypeVar("_Value")
 LOG_ZERO = -math.inf  # the log of probability zero
 UNDEFINED_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError)
 NEITHER: Any = math.nan  # a condition that is undefined
+
+
+class Values(Protocol):
+    """What an equation reads, for one node or as columns. The compiler has checked the type of each value."""
+
+    def __getitem__(self, key: str, /) -> Any: ...
+
+
+class Equation(Protocol):
+    def __call__(self, values: Values, /) -> Any: ...
 
 
 class Pattern(NamedTuple):
@@ -44,6 +55,10 @@ class Stuck(Refusal):
         self.cause = cause
 
 
+def named_in(matched: Matched) -> list[str]:
+    return matched["not"] if isinstance(matched, dict) else matched if isinstance(matched, list) else []
+
+
 def log_of(x: float) -> float:
     return math.log(x) if x > 0 else LOG_ZERO
 
@@ -53,14 +68,16 @@ def log_sum(terms: Sequence[float]) -> float:
     return top + math.log(sum([math.exp(term - top) for term in terms])) if top > LOG_ZERO else LOG_ZERO
 
 
-def reported(value: Any) -> Any:
+def reported(value: Value) -> Value | None:
     """A value as results report it."""
     if isinstance(value, list | tuple):
         return [float(part) for part in value] if is_defined(value) else None
+    if HAS_LISTS and hasattr(value, "tolist") and not isinstance(value, float):
+        return cast("Value", value.tolist())
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def is_defined(value: Any) -> bool:
+def is_defined(value: object) -> bool:
     if isinstance(value, list | tuple):
         return all(map(is_defined, value))
     return not isinstance(value, float) or math.isfinite(value)
@@ -73,24 +90,24 @@ def or_raise(value: _Value) -> _Value:
     raise ArithmeticError
 
 
-def is_true(condition: Any) -> bool:
+def is_true(condition: object) -> bool:
     return condition is True or (bool(condition) and is_defined(condition))
 
 
-def attempt(equation: Equation, values: Any) -> Any:
+def attempt(equation: Equation, values: Values) -> Any:
     try:
         return equation(values)
     except UNDEFINED_ERRORS:
         return getattr(equation, "undefined", math.nan)
 
 
-def vector_rule(size: int, equation: Any) -> Any:
+def vector_rule(size: int, equation: Equation) -> Equation:
     """Marks an equation whose value is a vector even when it is undefined."""
-    equation.undefined = [math.nan] * size
+    vars(equation)["undefined"] = [math.nan] * size
     return equation
 
 
-def by_element(function: Callable[..., float], *operands: Any) -> list[float]:
+def by_element(function: Callable[..., float], *operands: float | Sequence[float]) -> list[float]:
     """Arithmetic on vectors, by element."""
     size = max(len(operand) for operand in operands if isinstance(operand, list | tuple))
     results = []
@@ -102,7 +119,7 @@ def by_element(function: Callable[..., float], *operands: Any) -> list[float]:
     return results
 
 
-def call_python(functions: dict[str, Any], name: str, *arguments: Any) -> Any:
+def call_python(functions: Mapping[str, Callable[..., object]], name: str, *arguments: object) -> Any:
     """Runs a function of the grammar's own Python."""
     try:
         value = functions[name](*(list(given) if isinstance(given, list) else given for given in arguments))
@@ -114,19 +131,19 @@ def call_python(functions: dict[str, Any], name: str, *arguments: Any) -> Any:
     return value
 
 
-def as_number(value: Any) -> float:
+def as_number(value: object) -> float:
     if isinstance(value, str | bytes) or not hasattr(value, "__float__"):
         raise Refusal("invalid", f"a semantic rule gives {value!r:.40} where a number is needed")
     return float(value)
 
 
-def as_vector(value: Any, size: int) -> list[float]:
+def as_vector(value: object, size: int) -> list[float]:
     if not isinstance(value, list | tuple) or len(value) != size:
         raise Refusal("invalid", f"a semantic rule gives {value!r:.40} where a vector of {size} is needed")
     return [as_number(part) for part in value]
 
 
-def as_id(value: Any) -> int | str:
+def as_id(value: object) -> int | str:
     if isinstance(value, str):
         return value
     if not isinstance(value, int | float) or or_raise(value) % 1:
@@ -134,7 +151,7 @@ def as_id(value: Any) -> int | str:
     return int(value)
 
 
-def as_integer(value: Any) -> int:
+def as_integer(value: float | str) -> int:
     if isinstance(value, str):
         raise ValueError
     return int(value)

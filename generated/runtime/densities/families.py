@@ -7,19 +7,31 @@ Several values come as a sequence of these. An undefined value gives NaN or minu
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from operator import mul
-from typing import Any
+from types import ModuleType
+from typing import Any, Protocol, TypeAlias, TypeVar
 
-from ..core.values import LOG_ZERO, Array, log_of
-from ..numerics.arrays import np
+from ..core.values import LOG_ZERO, log_of
+from ..numerics.arrays import Booleans, Column, Floats, np
 
-Point = Any  # a float or an id, a column of them, or a tuple of either
-Density = Callable[[Point], Any]
-Densities = Sequence[tuple[int, Density]]  # of the classes that score a site, by index
-Mixture = list[tuple[float, str, dict[str, Any]]]  # weight, family, parameters
+Number = TypeVar("Number", float, Floats)  # of one node, or of a column of them
+Point: TypeAlias = "float | str | Column | tuple[float | str | Column, ...]"
+Vector = float | Sequence[float]  # one number stands for a vector of one, or for each element
+Matrix = Sequence[Sequence[float]]
+Key = int | str | tuple[int | str, ...]
 LOG_TAU = math.log(math.tau)
+
+
+class Density(Protocol):
+    """Each family takes only the shape of point that the compiler has checked for it."""
+
+    def __call__(self, point: Any, /) -> Any: ...
+
+
+Densities = Sequence[tuple[int, Density]]  # of the classes that score a site, by index
+Mixture = Sequence[tuple[float, str, dict[str, Any]]]  # of each component: weight, family, parameters
 
 
 def density_of(components: Mixture) -> Density:
@@ -28,37 +40,59 @@ def density_of(components: Mixture) -> Density:
     return FAMILIES[components[0][1]](**components[0][2])
 
 
-def _mixture(*halves: Mixture) -> Density:
-    (first, second), weights = map(density_of, halves), [sum(part[0] for part in half) for half in halves]
-    (log_first, log_second), log1p, exp = [log_of(w and w / sum(weights)) for w in weights], math.log1p, math.exp
+def _mixture(one: Mixture, other: Mixture) -> Density:
+    first, second = density_of(one), density_of(other)
+    weights = [math.fsum(weight for weight, _, _ in half) for half in (one, other)]
+    log_first, log_second = (log_of(weight and weight / math.fsum(weights)) for weight in weights)
+    log1p, exp = math.log1p, math.exp  # a closure's names are quicker
 
-    def density(x: Any) -> Any:
-        a, b = first(x) + log_first, second(x) + log_second
+    def density(x: Point) -> float | Floats:
+        a = first(x) + log_first
+        b = second(x) + log_second
         if type(a) is not float:
             return log_add(a, b)
-        return a if (gap := a - b) > 37.0 else b + log1p(exp(gap)) if gap > -37.0 else b  # e^-37 is lost in rounding
+        gap = a - b
+        if gap > 37.0:  # e^-37 is lost in rounding
+            return a
+        total: float = b + log1p(exp(gap)) if gap > -37.0 else b
+        return total
 
     return density
 
 
-def log_add(a: Array, b: Array) -> Array:
+def log_add(a: Floats, b: Floats) -> Floats:
     """On long columns, five times as fast as np.logaddexp. The cut spares `exp` its slow path for tiny results."""
-    return np.logaddexp(a, b) if a.size < 200 else np.maximum(a, b) + np.log1p(np.exp(np.fmax(-abs(a - b), -100.0)))
+    if a.size < 200:
+        return np.logaddexp(a, b)
+    total: Floats = np.maximum(a, b) + np.log(1 + np.exp(np.fmax(-abs(a - b), -100.0)))
+    return total
 
 
 def _normal(mean: float, sd: float) -> Density:
-    mean, peak, scale = float(mean), -math.log(sd) - LOG_TAU / 2, 0.5 / sd**2
-    density: Density = lambda x: peak - (x - mean) * (x - mean) * scale  # noqa: E731
-    vars(density)["total"] = lambda xs: len(xs) * peak - (gap := math.dist(xs, [mean] * len(xs))) * gap * scale
+    mean = float(mean)
+    peak = -math.log(sd) - LOG_TAU / 2
+    scale = 0.5 / sd**2
+
+    def density(x: Number) -> Number:
+        return peak - (x - mean) * (x - mean) * scale
+
+    def total(xs: Sequence[float]) -> float:
+        distance = math.dist(xs, [mean] * len(xs))
+        return len(xs) * peak - distance * distance * scale
+
+    vars(density)["total"] = total  # for `weigh_all`
     return density
 
 
-def _normal_pair(mean: list[float], sd: list[float], corr: float = 0) -> Density:
-    (mean_x, mean_y), (sd_x, sd_y), rest = map(float, mean), sd, math.sqrt(1 - corr * corr)
-    peak = -math.log(sd_x) - math.log(sd_y * rest) - LOG_TAU
-    scale_x, scale_y, slope = math.sqrt(0.5) / sd_x, math.sqrt(0.5) / (sd_y * rest), corr / rest
+def _normal_pair(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> Density:
+    mean_x, mean_y = map(float, mean)
+    rest = math.sqrt(1 - corr * corr)
+    peak = -math.log(sd[0]) - math.log(sd[1] * rest) - LOG_TAU
+    scale_x = math.sqrt(0.5) / sd[0]
+    scale_y = math.sqrt(0.5) / (sd[1] * rest)
+    slope = corr / rest
 
-    def pair(point: Any) -> Any:
+    def pair(point: Sequence[Number]) -> Number:
         x = (point[0] - mean_x) * scale_x
         y = (point[1] - mean_y) * scale_y - slope * x
         return peak - x * x - y * y
@@ -67,17 +101,18 @@ def _normal_pair(mean: list[float], sd: list[float], corr: float = 0) -> Density
 
 
 def moments_of(
-    mean: Any, sd: Any = 1, corr: float = 0, cov: Any = None, weight: Any = None
-) -> tuple[list[float], list[list[float]]]:
+    mean: Vector, sd: Vector = 1, corr: float = 0, cov: Matrix | None = None, weight: Vector | None = None
+) -> tuple[list[float], Matrix]:
     """The mean and the covariance of a normal, however it is spelled."""
-    means = list(mean) if isinstance(mean, list | tuple) else [mean]
+    means = list(mean) if isinstance(mean, Sequence) else [mean]
     spread = sd if weight is None else weight
-    sds = spread if isinstance(spread, list | tuple) else [spread] * len(means)
-    sds = sds if weight is None else [each**-0.5 for each in sds]
+    sds = spread if isinstance(spread, Sequence) else [spread] * len(means)
+    if weight is not None:
+        sds = [each**-0.5 for each in sds]
     return means, cov or [[a * b * (1 if i == j else corr) for j, b in enumerate(sds)] for i, a in enumerate(sds)]
 
 
-def cholesky(cov: Sequence[Sequence[float]]) -> list[list[float]]:
+def cholesky(cov: Matrix) -> list[list[float]]:
     rows: list[list[float]] = []
     for i, given in enumerate(cov):
         row = [] if any(given[:i]) else [0.0] * i
@@ -97,22 +132,25 @@ def _elimination(cov: tuple[tuple[float, ...], ...]) -> tuple[float, list[tuple[
     return peak, [(1 / row[-1], [(j, c) for j, c in enumerate(row[:-1]) if c]) for row in factor]
 
 
-def wide_normal(mean: list[float], cov: list[list[float]], peak: float | None = None) -> Density:
-    own, steps = _elimination(tuple(map(tuple, cov)))
-    top, rows = own if peak is None else peak, [(centre, *step) for centre, step in zip(mean, steps)]
+def wide_normal(mean: Sequence[float], cov: Matrix, peak: float | None = None) -> Density:
+    """A normal of any size. `peak` replaces its log at the mean."""
+    own_peak, steps = _elimination(tuple(map(tuple, cov)))
+    top = own_peak if peak is None else peak
+    rows = [(centre, *step) for centre, step in zip(mean, steps)]
 
-    def density(point: Any) -> Any:
-        total = 0.0
-        whitened: list[Any] = []
-        for x, (centre, scale, earlier) in zip(point if len(rows) > 1 else [point], rows):
+    def density(point: Sequence[Number]) -> float | Number:
+        total: float | Number = 0.0
+        whitened: list[Number] = []
+        for x, (centre, scale, earlier) in zip(point, rows):
             z = x - centre
             for j, coefficient in earlier:
                 z = z - coefficient * whitened[j]
-            whitened.append(z := z * scale)
+            z = z * scale
+            whitened.append(z)
             total = total + z * z
         return top - 0.5 * total
 
-    return density
+    return density if len(rows) > 1 else lambda x: density([x])
 
 
 def _normal_vector(**parameters: Any) -> Density:
@@ -132,22 +170,18 @@ def _ulse(mean: Any, **_: Any) -> Density:
     return wide_normal(*moments_of(mean), peak=0.0)
 
 
-def _formula(formula: Callable[[Any, Any], Any], inside: Callable[[Any], Any] = lambda x: x == x) -> Density:
+def _formula(formula: Callable[[Any, ModuleType], Any], inside: Callable[[Any], Any] = lambda x: True) -> Density:
     """A density from a formula that gets `math` or `numpy`, and holds where `inside` does."""
 
-    def density(x: Any) -> Any:
+    def density(x: float | Floats) -> float | Floats:
         if not isinstance(x, float | int):
-            return _formula_on_column(formula, inside, x)
+            return np.where(inside(x) & np.isfinite(x), formula(x, np), LOG_ZERO)
         try:
             return formula(x, math) if inside(x) and math.isfinite(x) else LOG_ZERO
         except OverflowError:
             return LOG_ZERO
 
     return density
-
-
-def _formula_on_column(formula: Callable[[Any, Any], Any], inside: Callable[[Any], Any], x: Array) -> Array:
-    return np.where(inside(x) & np.isfinite(x), formula(x, np), LOG_ZERO)
 
 
 def _lognormal(mu: float, sigma: float) -> Density:
@@ -196,21 +230,22 @@ def _poisson(rate: float) -> Density:
     return lambda x: mass(x) if isinstance(x, float | int) else _by_value(mass, x)
 
 
-def _categorical(table: dict[Any, float], other: float = 0) -> Density:
-    logs, rest = {key: log_of(p) for key, p in table.items()}, log_of(other)
+def _categorical(table: Mapping[Key, float], other: float = 0) -> Density:
+    logs = {key: log_of(p) for key, p in table.items()}
+    rest = log_of(other)
 
-    def mass(key: Any) -> float:
+    def mass(key: Key) -> float:
         is_defined = all(part == part for part in key) if isinstance(key, tuple) else key == key
         return logs.get(key, rest) if is_defined else LOG_ZERO
 
-    def density(x: Any) -> Any:
+    def density(x: Any) -> float | Floats:
         is_column = any(hasattr(part, "shape") for part in x) if isinstance(x, tuple) else hasattr(x, "shape")
         return _by_value(mass, x) if is_column else mass(x)
 
     return density
 
 
-def _by_value(function: Callable[[Any], float], x: Any) -> Array:
+def _by_value(function: Callable[..., float], x: Point) -> Floats:
     """Applies a function of discrete values to a column, once for each distinct value."""
     if isinstance(x, tuple):
         keys = list(zip(*(part.tolist() for part in np.broadcast_arrays(*(np.asarray(p, object) for p in x)))))
@@ -247,7 +282,7 @@ def _marginal(components: Mixture, kept: list[int]) -> Density:
     reduced = []
     for weight, family, parameters in components:
         if family == "categorical":
-            table: dict[Any, float] = {}
+            table: dict[Key, float] = {}
             for key, p in parameters["table"].items():
                 part = tuple(key[i] for i in kept) if len(kept) > 1 else key[kept[0]]
                 table[part] = table.get(part, 0) + p
@@ -263,7 +298,7 @@ def with_gaps(components: Mixture, gaps: list[bool]) -> Density:
     """A density that leaves out the values that `gaps` allows to be missing, where they are."""
     whole = density_of(components)
 
-    def of_present(point: Sequence[Any], missing: Sequence[bool]) -> Any:
+    def of_present(point: Sequence[Point], missing: Iterable[bool]) -> Any:
         kept = [i for i, is_missing in enumerate(missing) if not is_missing]
         if not kept:
             return 0.0
@@ -279,9 +314,11 @@ def with_gaps(components: Mixture, gaps: list[bool]) -> Density:
     return density if any(gaps) else whole
 
 
-def _by_gaps(of_present: Callable[[Any, Any], Any], point: Sequence[Any], gaps: list[bool]) -> Array:
+def _by_gaps(
+    of_present: Callable[[Sequence[Point], Booleans], Floats], parts: Sequence[Point], gaps: list[bool]
+) -> Floats:
     point = np.broadcast_arrays(
-        *(np.array(p, object, ndmin=1) if isinstance(p, str) else np.atleast_1d(p) for p in point)
+        *(np.array(p, object, ndmin=1) if isinstance(p, str) else np.array(p, ndmin=1) for p in parts)
     )
     missing = np.array([(part != part) & is_gap for part, is_gap in zip(point, gaps)])
     logs = np.empty(missing.shape[1])

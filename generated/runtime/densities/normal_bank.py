@@ -6,16 +6,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.values import LOG_ZERO, Array
-from ..numerics.arrays import np
-from .families import LOG_TAU, Mixture, moments_of
+from ..core.values import LOG_ZERO
+from ..numerics.arrays import Floats, Integers, np
+from .families import Mixture, moments_of
+from .normal_columns import normal_peaks
 
 NORMAL_FAMILIES = ("normal", "normal_pair", "normal_vector", "nlse", "wlse", "ulse")
 _NORMALS_BLOCK = 100_000  # log densities that are worked on at once
 _FAR = 1e5  # expanding the square cancels digits when a mean is so many squared deviations from the centre
 
 
-def _whiteners(parts: Sequence[Any], size: int) -> tuple[Array, Array]:
+def _whiteners(parts: Mixture, size: int) -> tuple[Floats, Integers]:
     """What turns deviations into standard ones, for each distinct spread; and which of these each component has.
 
     They are vectors if no spread has a correlation, and else matrices.
@@ -39,7 +40,7 @@ def _whiteners(parts: Sequence[Any], size: int) -> tuple[Array, Array]:
     return scales ** np.array([[0.5 if "weight" in each else -1] for each in spreads]), np.array(which)
 
 
-def _whitened(whitener: Array, x: Array) -> Array:
+def _whitened(whitener: Floats, x: Floats) -> Floats:
     """Columns, by each of some matrices or vectors."""
     return whitener @ x if whitener.ndim > 2 else whitener[..., None] * x
 
@@ -66,29 +67,30 @@ class Normals:
         self.centre = self.means.mean(axis=0)[:, None]
         self.blank = np.zeros((self.layers.max() + 1, len(rows), 1))
         self.blank[1:] = -1e300
-        self.pairs: Any = None
-        self.table: Any = None
+        self.pairs: tuple[Integers, ...] | None = None
+        self.table: Floats | None = None
         with np.errstate(all="ignore"):
             if (terms := self._terms()) is not None:
                 self.table = np.pad(self.blank, ((0, 0), (0, 0), (0, terms.shape[1] - 1)))
                 self.table[self.layers, self.rows] = terms
 
-    def _peaks(self, parts: Sequence[Any]) -> Array:
+    def _peaks(self, parts: Mixture) -> Floats:
         diagonals = self.whiteners if self.whiteners.ndim < 3 else self.whiteners.diagonal(0, 1, 2)
-        peaks = np.log(diagonals).sum(axis=1)[self.which]
-        family = parts[0][1]
-        peaks = {"nlse": peaks, "wlse": 0, "ulse": 0}.get(family, peaks - diagonals.shape[1] * LOG_TAU / 2)
+        peaks = normal_peaks(1 / diagonals, parts[0][1]).sum(axis=1)[self.which]
         weights = np.array([part[0] for part in parts], float)
         shares = weights / np.bincount(self.rows, weights)[self.rows]
-        return peaks + np.log(shares, out=np.full(len(shares), -1e300), where=shares > 0)
+        weighted: Floats = peaks + np.log(shares, out=np.full(len(shares), -1e300), where=shares > 0)
+        return weighted
 
-    def _terms(self) -> Array | None:
+    def _terms(self) -> Floats | None:
         """The weight of each term in each component."""
         whiteners, means, (count, size) = self.whiteners, self.means - self.centre.T, self.whiteners.shape[:2]
         if whiteners.ndim < 3:
             white = means * whiteners[self.which]
-            linear, pairs = white * whiteners[self.which], (np.arange(size), np.arange(size))
-            precisions, reach = whiteners**2, (white**2).sum(axis=1).max()
+            linear = white * whiteners[self.which]
+            pairs: tuple[Integers, ...] = np.arange(size), np.arange(size)
+            precisions = whiteners**2
+            reach = (white**2).sum(axis=1).max()
         else:
             white, linear, reach = np.empty_like(means), np.empty_like(means), 0.0
             full = whiteners.swapaxes(1, 2) @ whiteners
@@ -100,7 +102,7 @@ class Normals:
             # So does a covariance that is nearly singular.
             variances = (np.linalg.inv(whiteners) ** 2).sum(axis=2)
             reach = max(reach, 10 * (full.diagonal(0, 1, 2) * variances).max())
-            pairs = np.nonzero(np.triu(full.any(axis=0)))  # type: ignore[assignment]
+            pairs = np.nonzero(np.triu(full.any(axis=0)))
             precisions = full[:, pairs[0], pairs[1]]
         distances = (white**2).sum(axis=1)
         if size > 1 and (count * size <= len(pairs[0]) or (count <= size and not reach < _FAR)):
@@ -109,7 +111,7 @@ class Normals:
             self.pairs, squares = pairs, (precisions * np.where(pairs[0] == pairs[1], -0.5, -1))[self.which]
         return np.column_stack([self.peaks - distances / 2, linear, squares]) if reach < _FAR else None
 
-    def logs(self, x: Array) -> Array:
+    def logs(self, x: Floats) -> Floats:
         """Rows by points, from values by points."""
         width = max(_NORMALS_BLOCK // self.blank.size, 64)
         if x.shape[1] > width:
@@ -117,8 +119,8 @@ class Normals:
         undefined = None if abs(x).max(initial=0) < 1e150 else ~(abs(x) < 1e150).all(axis=0)
         if undefined is not None:
             x = np.where(undefined, self.centre, x)
-        layers = self._one_by_one(x) if self.table is None else self._together(x - self.centre)
-        logs = layers[0]
+        layers = self._one_by_one(x) if self.table is None else self._together(self.table, x - self.centre)
+        logs: Floats = layers[0]
         if len(layers) > 1:
             logs = layers.max(axis=0)
             np.fmax(np.subtract(layers, logs, out=layers), -100.0, out=layers)
@@ -129,14 +131,15 @@ class Normals:
             logs[self.scored & undefined] = LOG_ZERO
         return logs
 
-    def _together(self, x: Array) -> Array:
+    def _together(self, table: Floats, x: Floats) -> Floats:
         if self.pairs is None:
             squares = (_whitened(self.whiteners, x) ** 2).sum(axis=1)
         else:
             squares = x[self.pairs[0]] * x[self.pairs[1]]
-        return self.table @ np.concatenate([np.ones((1, x.shape[1])), x, squares])
+        layers: Floats = table @ np.concatenate([np.ones((1, x.shape[1])), x, squares])
+        return layers
 
-    def _one_by_one(self, x: Array) -> Array:
+    def _one_by_one(self, x: Floats) -> Floats:
         layers = self.blank.repeat(x.shape[1], axis=2)
         step = max(_NORMALS_BLOCK // (x.size + self.whiteners[0].size), 1)
         for some in (slice(i, i + step) for i in range(0, len(self.means), step)):

@@ -14,10 +14,6 @@ from .families import Density
 from .normal_bank import NORMAL_FAMILIES, Normals
 
 
-def unpacked(text: str) -> Any:
-    return json.loads(text)
-
-
 def unpacked_classes(constants: dict[str, Any], text: str) -> dict[str, dict[str, Any]]:
     """The first block holds for every class. Text in the place of a parameter names a constant."""
     blocks = json.loads(text)

@@ -72,7 +72,10 @@ class Engine:
         words: set[str] = set()
         for name in terminals:
             matched = self.grammar.terminals[name].matched
-            words.update(map(repr, matched) if isinstance(matched, list) else [wildcards[matched]])
+            if isinstance(matched, dict):
+                words.add(f"any symbol but {', '.join(map(repr, matched['not']))}")
+            else:
+                words.update(map(repr, matched) if isinstance(matched, list) else [wildcards[matched]])
         expected = sorted(words)[:_MOST_EXPECTED]
         if len(words) > _MOST_EXPECTED:
             expected.append(f"{len(words) - _MOST_EXPECTED} more")

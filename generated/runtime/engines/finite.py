@@ -4,104 +4,157 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import chain, product, takewhile
+from itertools import takewhile
 from operator import and_, eq, itemgetter
-from typing import Any
+from typing import Any, NamedTuple, cast
 
+from ..batch.table import Table
 from ..core.grammar import Grammar
-from ..core.values import LOG_ZERO, UNDEFINED_ERRORS, Array, Pattern
-from ..numerics.arrays import np
+from ..core.values import LOG_ZERO, UNDEFINED_ERRORS, Pattern, Symbol, Value
+from ..numerics.arrays import Booleans, Column, Floats, Integers, np
 from .base import Engine, PlainScore, Score
+
+_Code = Callable[..., Sequence[Value] | None]  # takes scores, columns and givens; returns None if a guard fails
+_Picker = Callable[[Sequence[Value]], Sequence[Any]]
+Strings = Mapping[str | tuple[str, ...], tuple[str, _Code] | tuple[str, _Code, _Code | None]]
+_ROWS_AT_ONCE = 4000  # so that their columns stay in the cache
+
+
+class _String(NamedTuple):
+    steps: list[str]
+    logs: list[float]
+    places: dict[str, list[int]]  # for each attribute, the tokens that have it
+    read: _Code
+    read_columns: _Code | None
 
 
 class Finite(Engine):
-    """A structure is the steps of a derivation, their logs, the code for one pattern, and the code for columns."""
-
     inlines_attributes = True
 
-    def __init__(self, grammar: Grammar, table: dict[Any, Any]) -> None:
+    def __init__(self, grammar: Grammar, strings: Strings) -> None:
+        self.grammar = grammar
         self.noted = grammar.attributes
-        self.grammar, self.structures, self.quick = grammar, dict[Any, Any](), dict[Any, Any]()
-        for (key, functions), steps in zip(table.items(), _all_steps(grammar, next(iter(grammar.rules)))):
-            logs = [max(LOG_ZERO, sum(x)) for x in zip(*(grammar.weights[s] for s in steps if s in grammar.weights))]
-            self.structures[tuple(key)] = steps, logs, functions[0], functions[-1]
-            if grammar.has_plain_records and not grammar.givens:
-                if any((grammar.read[n].intersection(key) - needy for n, needy in grammar.required.items())):
-                    continue  # a value that may be missing takes the careful way
-                if grammar.has_long_symbols:
-                    key = tuple(key)  # a string would be one symbol
-                checks = [(name, _picker(key, needy)) for name, needy in grammar.required.items()]
-                self.quick[key] = self.quick[tuple(key)] = checks, len(key), logs, functions[0]
+        self.strings: dict[tuple[Symbol, ...], _String] = {}
+        self.quick: dict[Sequence[Symbol], tuple[list[tuple[str, _Picker]], int, list[float], _Code]] = {}
+        for key, row in strings.items():
+            steps = list(_steps(grammar, next(iter(grammar.rules)), iter(row[0].split())))
+            weights = [grammar.weights[step] for step in steps if step in grammar.productions]
+            logs = [max(LOG_ZERO, sum(each)) for each in zip(*weights)]
+            tokens = [grammar.terminals[step].defaults for step in steps if step in grammar.terminals]
+            places = {name: [i for i, token in enumerate(tokens) if name in token] for name in grammar.columns}
+            self.strings[tuple(key)] = _String(steps, logs, places, row[1], row[-1])
+            # A value that may be missing takes the careful way.
+            is_needy = all(grammar.read[name].intersection(key) <= each for name, each in grammar.required.items())
+            if grammar.has_plain_records and is_needy and not grammar.givens:
+                entry = [(name, _picker(each)) for name, each in places.items()], len(key), logs, row[1]
+                self.quick[tuple(key)] = entry
+                if not grammar.has_long_symbols:  # or a string would be one symbol
+                    self.quick[key] = entry
 
     def score_plain(self, symbols: Any, values: dict[str, Any]) -> PlainScore | None:
         try:
-            checks, size, logs, read = self.quick[key := symbols if type(symbols) is str else tuple(symbols)]
-            for name, needed in checks:
-                total = sum(needed(column := values[name] + []), 0.0)
-                if len(column) != size or type(total) is not float or total - total:
-                    raise TypeError
+            if type(symbols) is not str:
+                symbols = tuple(symbols)
+            pickers, size, logs, read = self.quick[symbols]
+            scores = logs.copy()
+            arguments: list[object] = [scores]
+            for name, pick in pickers:
+                column = values[name] + []  # a copy, and of nothing but a list
+                picked = pick(column)
+                checksum = sum(picked, 0.0)
+                if len(column) != size or type(checksum) is not float or checksum - checksum:
+                    return None
                 values[name] = column
-            found = read(scores := logs.copy(), values)
-            return (key, values), [LOG_ZERO] * len(logs) if found is None else scores, found
+                arguments.append(picked)
+            root = read(*arguments)
         except UNDEFINED_ERRORS:
             return None
+        return (symbols, values), [LOG_ZERO] * len(logs) if root is None else scores, root
 
     def score(self, pattern: Pattern) -> Score:
-        if not (found := self.structures.get(tuple(pattern[0]))):
+        string = self.strings.get(tuple(pattern.symbols))
+        if string is None:
             return [LOG_ZERO] * len(self.grammar.statistics), None, True
-        values = found[2](scores := found[1].copy(), pattern[1])
-        return [LOG_ZERO] * len(scores) if values is None else scores, values, True
+        values = pattern.values
+        scores = string.logs.copy()
+        columns = [[values[name][i] for i in places] for name, places in string.places.items()]
+        root = string.read(scores, *columns, *[values[name] for name in self.grammar.givens])
+        return [LOG_ZERO] * len(scores) if root is None else scores, root, True
 
-    def score_columns(self, table: Any, unsure: Array) -> Array:
-        scores, lengths = np.full((len(self.grammar.statistics), len(unsure)), LOG_ZERO), np.diff(table.offsets)
-        for symbols, (_, logs, _, read) in self.structures.items():
-            key = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype)
-            # Several codes go in one comparison.
-            key, alike = key.view(f"u{math.gcd(key.nbytes, 8)}"), np.flatnonzero(lengths == len(symbols))
-            for rows in filter(len, np.array_split(alike, len(alike) // 4000 + 1)):
-                if read is None or not symbols:
+    def score_columns(self, table: Table, unsure: Booleans) -> Floats:
+        scores = np.full((len(self.grammar.statistics), len(unsure)), LOG_ZERO)
+        lengths = np.diff(table.offsets)
+        for symbols, string in self.strings.items():
+            alike = np.flatnonzero(lengths == len(symbols))
+            for rows in filter(len, np.array_split(alike, len(alike) // _ROWS_AT_ONCE + 1)):
+                if string.read_columns is None or not symbols:
                     unsure[rows] = True
-                    continue
-                words = _windows(table.codes, symbols, table.offsets[rows]).view(key.dtype).T
-                rows = rows[reduce(and_, map(eq, words, key))]
-                values = {name: _windows(c, symbols, table.offsets[rows]).T for name, c in table.columns.items()}
-                values |= {name: column[rows].T for name, column in table.givens.items()}
-                # A table may want the root's attributes.
-                getattr(table, "note", lambda *_: 0)(rows, zip(self.grammar.attributes, read(found := logs[:], values)))
-                for row, log in zip(scores, found):
-                    row[rows] = log
+                else:
+                    self._score_rows(table, _rows_that_spell(table, rows, symbols), symbols, scores)
         return scores
 
-    def derive(self, pattern: Pattern, k: int | None) -> Any:
-        if (symbols := tuple(pattern.symbols)) in self.structures:
-            return self.structures[symbols][0]
-        size = max(_shared_length(symbols, string) for string in self.structures)
-        near = [steps for string, (steps, *_) in self.structures.items() if string[:size] == symbols[:size]]
-        terminals = [t for steps in near for t in [s for s in steps if s in self.grammar.terminals][size : size + 1]]
-        raise self.stuck(symbols, size, terminals, symbols[:size] in self.structures)
+    def _score_rows(self, table: Table, rows: Integers, symbols: tuple[Symbol, ...], scores: Floats) -> None:
+        string = self.strings[symbols]
+        assert string.read_columns is not None
+        starts = table.offsets[rows]
+        columns = []
+        for name, places in string.places.items():
+            by_token = _windows(table.columns[name], len(symbols), starts).T
+            columns.append([by_token[i] for i in places])
+        logs = string.logs.copy()
+        root = string.read_columns(logs, *columns, *[table.givens[name][rows].T for name in self.grammar.givens])
+        if root and hasattr(table, "note"):  # it wants the root's attributes
+            table.note(rows, zip(self.grammar.attributes, root))
+        for row, log in zip(scores, logs):
+            row[rows] = log
+
+    def derive(self, pattern: Pattern, k: int | None) -> Sequence[str]:
+        symbols = tuple(pattern.symbols)
+        if symbols in self.strings:
+            return self.strings[symbols].steps
+        size = max(_shared_length(symbols, other) for other in self.strings)
+        expected = []
+        for other, string in self.strings.items():
+            if other[:size] == symbols[:size]:
+                expected += [step for step in string.steps if step in self.grammar.terminals][size : size + 1]
+        raise self.stuck(symbols, size, expected, symbols[:size] in self.strings)
 
 
-def _all_steps(grammar: Grammar, symbol: str) -> list[list[str]]:
-    ways = [(name, grammar.productions[name].symbols) for name in grammar.rules.get(symbol, ())]
-    found = [[*chain(*p), name] for name, items in ways for p in product(*(_all_steps(grammar, s) for s in items))]
-    return found or [[symbol]] * len(grammar.terminals[symbol][0])  # once for each symbol that a terminal matches
+def _steps(grammar: Grammar, symbol: str, choices: Iterator[str]) -> Iterator[str]:
+    """A derivation, from its alternatives in prefix order for the rules that have more than one."""
+    if symbol in grammar.terminals:
+        yield symbol
+        return
+    names = grammar.rules[symbol]
+    name = next(choices) if len(names) > 1 else names[0]
+    for child in grammar.productions[name].symbols:
+        yield from _steps(grammar, child, choices)
+    yield name
 
 
-def _shared_length(one: Sequence[object], other: Sequence[object]) -> int:
+def _shared_length(one: Sequence[Symbol], other: Sequence[Symbol]) -> int:
     return sum(takewhile(bool, map(eq, one, other)))
 
 
-def _picker(symbols: Any, needy: set[Any]) -> Any:
-    """Takes from a column the values that are needed, as a sequence however few they are."""
-    places = [i for i, symbol in enumerate(symbols) if symbol in needy]
+def _picker(places: list[int]) -> _Picker:
+    """Takes some values from a column, as a sequence however few they are."""
     return itemgetter(*places) if len(places) > 1 else itemgetter(slice(sum(places), sum(places) + len(places)))
 
 
-def _windows(column: Array, symbols: Any, starts: Array) -> Array:
+def _rows_that_spell(table: Table, rows: Integers, symbols: Sequence[Symbol]) -> Integers:
+    """Among some of the right length. Several codes go in one comparison."""
+    codes = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype)
+    wanted = codes.view(f"u{math.gcd(codes.nbytes, 8)}")
+    words = _windows(table.codes, len(symbols), table.offsets[rows]).view(wanted.dtype).T
+    found: Integers = rows[reduce(and_, map(eq, words, wanted))]
+    return found
+
+
+def _windows(column: Column | Integers, size: int, starts: Integers) -> Column:
     """The values of each pattern, as a row. Taken as one item of bytes, a row is copied at once."""
     if column.dtype == object or column.ndim > 1:
-        return np.lib.stride_tricks.sliding_window_view(column, len(symbols), axis=0)[starts]
-    rows = np.ndarray(len(column) - len(symbols) + 1, f"V{len(symbols) * column.itemsize}", column, 0, column.strides)
-    return rows[starts].view(column.dtype).reshape(-1, len(symbols))
+        return cast("Column", np.lib.stride_tricks.sliding_window_view(column, size, axis=0)[starts])
+    rows = np.ndarray(len(column) - size + 1, f"V{size * column.itemsize}", column, 0, column.strides)
+    return rows[starts].view(column.dtype).reshape(-1, size)

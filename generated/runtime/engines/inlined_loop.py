@@ -1,100 +1,170 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
-"""What the DFA and the LR parser share: they run a generated loop over one pattern, in plain Python."""
+"""What the DFA and the LR parser share: they run a model's own code over one pattern, in plain Python."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from __future__ import annotations
 
-from ..core.derivations import evaluate_steps, factors_of, total_logs
-from ..core.values import LOG_ZERO, Pattern, Refusal
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ..core.derivations import evaluate_steps, factors_of
+from ..core.grammar import Grammar
+from ..core.values import LOG_ZERO, Pattern, Refusal, Symbol, Value
 from .base import Engine, PlainScore, Score
 
-UNSET: Any = None
+UNSET: Any = None  # a variable of a model's loop that the table will have set before it is read
 END_OF_PATTERN = object()
 UNNAMED = object()
+MOST_LOOKAHEAD = 3  # tokens
+_PAST_THE_END = (END_OF_PATTERN,) * MOST_LOOKAHEAD
 # One integer has a field for each class, so that one addition weighs a step in all of them, without rounding.
 _FIELD = 144  # bits
 _MASK = 2**_FIELD - 1
 _UNIT = 2.0**-60
 _IMPOSSIBLE = 2**106
 
+Outcome = tuple[int, float, Sequence[Value]]  # the packed logs, the sum of the numbers read, and the root's attributes
+Reader = Callable[..., Outcome]
+
+
+class Descent(NamedTuple):
+    """A recursive descent. It takes the weights of its choices where a loop takes the first state of the table."""
+
+    read: Reader
+
 
 def packed_logs(logs: Iterable[float]) -> int:
     return sum((round(-log / _UNIT) if log > LOG_ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
 
 
-def _add_packed(scores: list[float], total: int, checksum: float = 0) -> None:
+def _add_packed(scores: list[float], total: int) -> None:
     for k in range(len(scores)):
-        field, total = total & _MASK, total >> _FIELD
+        field = total & _MASK
+        total >>= _FIELD
         scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else LOG_ZERO
 
 
-def _add_if_plain(scores: list[float], total: int, checksum: float) -> None:
-    """The sum of all the values that were read is a finite float only if each of them is a plain number."""
-    if type(checksum) is not float or checksum - checksum:
-        raise TypeError
-    _add_packed(scores, total)
+def _choice_weights(grammar: Grammar) -> dict[str, int]:
+    """The packed logs of each alternative and all that it forces: rules with one alternative, and a repeat's `stop`.
+
+    `start` has what the start symbol forces. A descent counts every element of `X+` as a `more`, also the first.
+    """
+
+    def forced(symbol: str) -> int:
+        names = grammar.rules.get(symbol, ())
+        if names and symbol[-1] in "?*+":
+            first = weight(f"{symbol}.more") if symbol[-1] == "+" else 0
+            return weight(f"{symbol}.stop") - first
+        return weight(names[0]) if len(names) == 1 else 0
+
+    def weight(name: str) -> int:
+        if name not in weights:
+            production = grammar.productions[name]
+            logs = packed_logs(grammar.weights[name])
+            if production.rule[-1] == "?" and name.endswith(".more"):
+                logs -= weight(f"{production.rule}.stop")
+            weights[name] = logs + sum(forced(symbol) for symbol in production.symbols if symbol != production.rule)
+        return weights[name]
+
+    weights: dict[str, int] = {}
+    return {"start": forced(next(iter(grammar.rules)))} | {name: weight(name) for name in grammar.productions}
 
 
 class InlinedLoop(Engine):
-    """`scan` raises LookupError where the table has no entry, and TypeError for a value that a token lacks."""
+    """A reader raises LookupError where the pattern has no derivation, and TypeError for a value that a token lacks.
+
+    It takes the scores, to which it adds the densities; `start`; the views; the symbols; and each column and given.
+    """
 
     inlines_attributes = True
-    scan: Any
-    start: Any
+    read: Reader | None
+    start: object
 
-    def views(self, symbols: Sequence[Any]) -> list[Any]:
+    def use(self, reader: Reader | Descent | None, first_state: object) -> None:
+        grammar = self.grammar
+        self.descends = isinstance(reader, Descent)
+        self.read = reader.read if isinstance(reader, Descent) else reader
+        self.start = _choice_weights(grammar) if self.descends else first_state
+        self.inputs = [*grammar.columns, *grammar.givens]
+        self.has_quick_path = self.read is not None and grammar.has_plain_records and not grammar.others
+
+    def views(self, symbols: Sequence[Symbol]) -> Iterable[Hashable]:
         """What the table is asked for at each token, and at the end."""
-        raise NotImplementedError
+        return [*self.keys(symbols), END_OF_PATTERN]
 
-    def keys(self, symbols: Sequence[Any]) -> Sequence[Any]:
-        if self.grammar.others:
-            named = self.grammar.matching
-            return [symbol if symbol in named else UNNAMED for symbol in symbols]
-        else:
+    def keys(self, symbols: Sequence[Symbol]) -> Sequence[Hashable]:
+        if not self.grammar.others:
             return symbols
+        named = self.grammar.matching
+        return [symbol if symbol in named else UNNAMED for symbol in symbols]
 
-    def matched(self) -> dict[str, list[Any]]:
+    def matched(self) -> dict[str, list[Hashable]]:
         """The keys that each terminal matches."""
-        found: dict[str, list[Any]] = {name: [] for name in self.grammar.terminals}
+        found: dict[str, list[Hashable]] = {name: [] for name in self.grammar.terminals}
         for key, terminals in [*self.grammar.matching.items(), (UNNAMED, self.grammar.others)]:
             for terminal in terminals:
                 found[terminal].append(key)
         return found | {"$": [END_OF_PATTERN]}
 
+    def _run(self, scores: list[float], symbols: Sequence[Symbol], inputs: Iterable[object]) -> Outcome:
+        assert self.read is not None
+        if self.descends:
+            return self.read(scores, self.start, [*symbols, *_PAST_THE_END], *inputs)
+        return self.read(scores, self.start, self.views(symbols), symbols, *inputs)
+
     def score(self, pattern: Pattern) -> Score:
-        if self.scan is None:
+        if self.read is None:
             return self.score_derivation(pattern)
         scores = [0.0] * len(self.grammar.statistics)
+        inputs = [pattern.values[name] for name in self.inputs]
         try:
-            values = self.scan(scores, _add_packed, self.start, self.views(pattern[0]), *pattern)
+            total, _, root = self._run(scores, pattern.symbols, inputs)
         except LookupError:
-            values = None
-        except (TypeError, ArithmeticError, Refusal):
+            return [LOG_ZERO] * len(scores), None, True
+        except (TypeError, ArithmeticError, RecursionError, Refusal):
             return self.score_derivation(pattern)
-        return [LOG_ZERO] * len(scores) if values is None else scores, values, True
+        _add_packed(scores, total)
+        return scores, root, True
 
     def score_plain(self, symbols: Any, values: dict[str, Any]) -> PlainScore | None:
-        grammar, plain = self.grammar, {}
-        if not grammar.has_plain_records or grammar.others:
+        if not self.has_quick_path:
             return None
+        grammar = self.grammar
+        plain = {}
         try:
-            kept: Any = symbols if type(symbols) is str else tuple(symbols)
-            if grammar.has_long_symbols and kept is symbols:
-                kept = symbols.split()
+            if type(symbols) is not str:
+                symbols = tuple(symbols)
+            elif grammar.has_long_symbols:
+                symbols = symbols.split()
             for name in grammar.columns:
-                column = plain[name] = values[name].copy()
-                if type(column) is not list or len(column) != len(kept):
-                    raise TypeError
-            for name in grammar.givens:
-                plain[name] = values.get(name)
-                if plain[name] is not None and (type(plain[name]) not in (int, float) or plain[name] - plain[name]):
-                    raise TypeError
+                column = values[name].copy()
+                if type(column) is not list or len(column) != len(symbols):
+                    return None
+                plain[name] = column
+            if grammar.givens and not self._take_givens(values, plain):
+                return None
             scores = [0.0] * len(grammar.statistics)
-            if (found := self.scan(scores, _add_if_plain, self.start, self.views(kept), kept, plain)) is not None:
-                return (kept, plain), scores, found
-        except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, Refusal):
-            pass
-        return None
+            total, checksum, root = self._run(scores, symbols, plain.values())
+        except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, RecursionError, Refusal):
+            return None
+        # The sum of the values that were read is a finite float only if each of them is a plain number.
+        if type(checksum) is not float or checksum - checksum:
+            return None
+        _add_packed(scores, total)
+        return (symbols, plain), scores, root
+
+    def _take_givens(self, values: dict[str, Any], plain: dict[str, Any]) -> bool:
+        """Whether each is a plain number, or is missing under every spelling."""
+        grammar = self.grammar
+        for name in grammar.givens:
+            given = values.get(name)
+            if given is None:
+                if len(values) > len(grammar.columns) and grammar.keys.any_respelled(values):
+                    return False
+            elif type(given) not in (int, float) or given - given:
+                return False
+            plain[name] = given
+        return True
 
     def score_derivation(self, pattern: Pattern) -> Score:
         """Parses first, and evaluates the derivation then."""
@@ -103,5 +173,6 @@ class InlinedLoop(Engine):
         except Refusal:
             return [LOG_ZERO] * len(self.grammar.statistics), None, True
         visits = evaluate_steps(self.grammar, pattern, steps)
-        scores = total_logs(self.grammar, factors_of(self.grammar, pattern, visits))
+        factors = [logs for _, logs in factors_of(self.grammar, pattern, visits)]
+        scores = [max(LOG_ZERO, math.fsum(logs)) for logs in zip(*factors)]  # as exact as the packed logs
         return scores, [visits[-1][name] for name in self.grammar.attributes], True

@@ -1,55 +1,59 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
 """The LR parser. A state maps each symbol to an entry, and the key of each rule to the state after it."""
 
+from __future__ import annotations
+
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from ..core.grammar import Grammar
 from ..core.values import Pattern
-from .inlined_loop import END_OF_PATTERN, InlinedLoop, packed_logs
+from .inlined_loop import Descent, InlinedLoop, Reader, packed_logs
+
+# An entry is (terminal, None, next state, 0) or (alternative, children less one, its rule's key, weight).
+_LrState = dict[Hashable, Any]
 
 
 class Lr(InlinedLoop):
-    """An entry is (terminal, None, next state, 0) or (alternative, children less one, its rule's key, weight)."""
-
     fewest_for_columns = math.inf
 
-    def __init__(self, grammar: Grammar, table: str, scan: Any = None) -> None:
-        self.grammar, self.scan = grammar, scan
+    def __init__(self, grammar: Grammar, table: str, reader: Reader | Descent | None = None) -> None:
+        self.grammar = grammar
         rows = [row for row in map(str.split, table.split("\n")) if row]
-        states: dict[str, dict[Any, Any]] = {row[0]: {} for row in rows}
-        keys, matched = {rule: object() for rule in grammar.rules}, self.matched()
+        states: dict[str, _LrState] = {row[0]: {} for row in rows}
+        keys = {rule: object() for rule in grammar.rules}
+        matched = self.matched()
         for state, kind, name, *rest in rows:
-            entry: tuple[str, Any, Any, int] = sys.intern(name), None, kind == "go" and states[rest[0]], 0
             if name in keys:
-                states[state][keys[name]] = entry[2]
+                states[state][keys[name]] = states[rest[0]]
                 continue
+            name = sys.intern(name)
+            entry: tuple[str, int | None, object, int] = name, None, kind == "go" and states[rest[0]], 0
             if production := grammar.productions.get(name):
-                entry = entry[0], len(production.symbols) - 1, keys[production.rule], packed_logs(grammar.weights[name])
-            states[state] |= {
-                key: entry for terminal in ([name] if kind == "go" else rest) for key in matched[terminal]
-            }
-        self.start = states["start"]
-
-    def views(self, symbols: Sequence[Any]) -> list[Any]:
-        return [*self.keys(symbols), END_OF_PATTERN]
+                entry = name, len(production.symbols) - 1, keys[production.rule], packed_logs(grammar.weights[name])
+            for terminal in [name] if kind == "go" else rest:
+                states[state].update(dict.fromkeys(matched[terminal], entry))
+        self.first_state = states["start"]
+        self.use(reader, self.first_state)
 
     def derive(self, pattern: Pattern, k: int | None) -> Sequence[str]:
-        states, steps = [self.start], list[str]()
-        for position, view in enumerate(self.views(pattern[0])):
+        states = [self.first_state]
+        steps: list[str] = []
+        views = list(self.views(pattern.symbols))
+        for position, view in enumerate(views):
             if not _shift(states, view, steps):
                 # A failed step may have reduced, so the states before it are found again.
-                states = [self.start]
-                for earlier in self.views(pattern[0])[:position]:
+                states = [self.first_state]
+                for earlier in views[:position]:
                     _shift(states, earlier, [])
                 viable = [name for name, keys in self.matched().items() if keys and _shift(states.copy(), keys[0], [])]
-                raise self.stuck(pattern[0], position, [name for name in viable if name != "$"], "$" in viable)
+                raise self.stuck(pattern.symbols, position, [name for name in viable if name != "$"], "$" in viable)
         return steps[:-1]
 
 
-def _shift(states: list[Any], view: Any, steps: list[str]) -> bool:
+def _shift(states: list[_LrState], view: Hashable, steps: list[str]) -> bool:
     """Reduces as far as a token asks, and reads it."""
     while view in states[-1]:
         action, cut, goal, _ = states[-1][view]

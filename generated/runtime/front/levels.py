@@ -5,10 +5,10 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from ..core.values import Array, Refusal
-from ..numerics.arrays import np
+from ..core.values import Refusal
+from ..numerics.arrays import Complexes, Floats, Integers, np
 from ..numerics.offsets import joined_ranges, offsets_of
 
 TOKEN_LIMIT = 2_000_000
@@ -17,31 +17,32 @@ TOKEN_LIMIT = 2_000_000
 class Level(NamedTuple):
     """Pattern i is tokens `offsets[i]` to `offsets[i + 1] - 1`."""
 
-    offsets: Array
-    columns: dict[str, Array]
-    givens: dict[str, Array]
-    points: Array  # the source's points, in the input's own coordinates
+    offsets: Integers
+    columns: dict[str, Floats]
+    givens: dict[str, Floats]
+    points: Floats | None  # the source's points, in the input's own coordinates
     is_closed: bool = False  # whether a pattern's last token is next to its first
     names: tuple[str, ...] = ()  # the symbols, if tokens have them
-    codes: Array = None
+    codes: Integers | None = None
     # Token t has the points `members[bounds[t]:bounds[t + 1]]`. At a source, each token is its own point.
-    members: Array = None
-    bounds: Array = None
+    members: Integers | None = None
+    bounds: Integers | None = None
 
-    def grouped(self, tokens: Array, bounds: Array, **fields: Any) -> Level:
+    def grouped(self, tokens: Integers, bounds: Integers, **fields: Any) -> Level:
         """The next level, whose token t is made of `tokens[bounds[t]:bounds[t + 1]]` of this one."""
-        if self.members is not None:
+        if self.members is not None and self.bounds is not None:
             sizes = self.bounds[tokens + 1] - self.bounds[tokens]
-            tokens, bounds = self.members[joined_ranges(self.bounds[tokens], sizes)], offsets_of(sizes)[bounds]
+            tokens = self.members[joined_ranges(self.bounds[tokens], sizes)]
+            bounds = offsets_of(sizes)[bounds]
         return self._replace(members=tokens, bounds=bounds, **fields)
 
 
-def as_pairs(points: Array) -> Array:
+def as_pairs(points: Complexes) -> Floats:
     """Rows of x and y, from complex numbers."""
     return points.view(float).reshape(-1, 2)
 
 
-def joined(parts: list[dict[str, Array]]) -> dict[str, Array]:
+def joined(parts: list[dict[str, Floats]]) -> dict[str, Floats]:
     return parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -51,13 +52,17 @@ def check_token_count(count: float) -> None:
 
 
 @lru_cache(maxsize=16)
-def gaussian(sigma: float) -> Array:
+def gaussian(sigma: float) -> Floats:
     reach = math.ceil(3 * sigma)
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 0.01)) ** 2)
-    return weights / weights.sum()
+    weights: Floats = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 0.01)) ** 2)
+    weights /= weights.sum()
+    return weights
 
 
-def smoothed(values: Array, offsets: Array, sigma: float) -> Array:
+_Samples = TypeVar("_Samples", Floats, Complexes)
+
+
+def smoothed(values: _Samples, offsets: Integers, sigma: float) -> _Samples:
     """Gaussian smoothing within each pattern, whose end values go on past its ends."""
     if not sigma:
         return values
@@ -67,13 +72,13 @@ def smoothed(values: Array, offsets: Array, sigma: float) -> Array:
     index = joined_ranges(offsets[:-1] - reach, wide).clip(offsets[:-1].repeat(wide), (offsets[1:] - 1).repeat(wide))
     padded, size = values[index], len(index) - 2 * reach
     # Term by term, so that no rounding depends on the other patterns of a batch.
-    total = weights[0] * padded[:size]
+    total: _Samples = weights[0] * padded[:size]
     for shift in range(1, len(weights)):
         total += weights[shift] * padded[shift : shift + size]
     return total[joined_ranges(offsets_of(wide)[:-1], sizes)]
 
 
-def neighbours_of(offsets: Array) -> tuple[Array, Array]:
+def neighbours_of(offsets: Integers) -> tuple[Integers, Integers]:
     """The token before and after each one. At a pattern's end it is the token itself."""
     before, after = np.arange(-1, offsets[-1] - 1), np.arange(1, offsets[-1] + 1)
     before[offsets[:-1]] += 1
@@ -81,7 +86,7 @@ def neighbours_of(offsets: Array) -> tuple[Array, Array]:
     return before, after
 
 
-def read_numbers(given: Any, name: str, shape: str) -> Array:
+def read_numbers(given: object, name: str, shape: str) -> Floats:
     """An array of any real type. `shape` says what is expected, for the message."""
     try:
         array = np.asarray(given)
@@ -94,7 +99,7 @@ def read_numbers(given: Any, name: str, shape: str) -> Array:
     return array
 
 
-def check_finite(array: Array, name: str, part: str) -> None:
+def check_finite(array: Floats, name: str, part: str) -> None:
     """The bound keeps squares and sums finite."""
     if not np.abs(array).max() <= 1e100:
         place = np.argwhere(~(np.abs(array) <= 1e100))[0]

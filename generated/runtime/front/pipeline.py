@@ -5,36 +5,50 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Container, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple, Protocol
 
-from ..core.values import Array
-from ..numerics.arrays import np
+from ..core.spellings import RecordKeys
+from ..core.values import Record
+from ..numerics.arrays import Floats, np
 from ..numerics.offsets import offsets_of
 from .levels import Level, read_numbers
 
+_IMAGE_KEY = RecordKeys(["image"])
 MADE_TOKENS = "tokens()"  # where a record keeps what each front end made of it, for other grammars that have the same
 
 
+class TokenSource(Protocol):
+    def keys(self) -> tuple[str, ...]:
+        """Those under which a record may have its input, the most fitting first."""
+
+    def read(self, key: str, given: object, wanted: Container[str], /) -> tuple[object, object]:
+        """One input, checked: as `level` takes it, and as `raw()` gives it."""
+
+    def level(self, parts: Sequence[object], wanted: Container[str], /) -> Level:
+        """The tokens of many inputs."""
+
+
+class TokenStage(Protocol):
+    def level(self, below: Level, wanted: Container[str], /) -> Level: ...
+
+
 class Front(NamedTuple):
-    """A source has `keys`, `read` for one input and `level` for many. A stage has `level`.
+    """Only what is `wanted` need be made: the attributes and givens that are read, and `points` and `raw`."""
 
-    `wanted` has the attributes and givens that are read, and `points` and `raw` if they are. Others may be left out.
-    """
-
-    source: Any
-    stages: tuple[Any, ...]
+    source: TokenSource
+    stages: tuple[TokenStage, ...]
     wanted: Container[str]
 
     @property
     def reads_points_or_raw(self) -> bool:
         return "points" in self.wanted or "raw" in self.wanted
 
-    def key(self, record: Mapping[str, Any], columns: Iterable[str]) -> str | None:
+    def key(self, record: Record, columns: Iterable[str]) -> str | None:
         """The key of a record's raw input, or None if the record brings its own tokens."""
         if record.get("symbols") is not None:
             return None
-        keys: tuple[str, ...] = self.source.keys()
+        keys = self.source.keys()
         for key in keys:
             if record.get(key) is not None:
                 return key
@@ -42,25 +56,26 @@ class Front(NamedTuple):
             return None
         raise ValueError(f"`{'` or `'.join(keys)}` is missing")
 
-    def levels(self, parts: list[Any]) -> list[Level]:
+    def levels(self, parts: Sequence[object]) -> list[Level]:
         levels = [self.source.level(parts, self.wanted)]
         for stage in self.stages:
             levels.append(stage.level(levels[-1], self.wanted))
         return levels
 
-    def tokens(self, record: Mapping[str, Any], columns: Iterable[str]) -> Mapping[str, Any]:
+    def tokens(self, record: Record, columns: Iterable[str]) -> Record:
         """The record, with tokens in place of its raw input."""
-        key, made = self.key(record, columns), record.get(MADE_TOKENS)
+        key = self.key(record, columns)
         if key is None:
             if record.get("token_points") is not None:
                 return {**record, "points()": _listed_points(record["token_points"])}
             return record
+        made = record.get(MADE_TOKENS)
         made = made if isinstance(made, dict) else {}
         if self not in made:
             part, raw = self.source.read(key, record[key], self.wanted)
             level = self.levels([part])[-1]
             size = int(level.offsets[1])
-            found = {name: column for name, column in level.columns.items() if name in self.wanted}
+            found: dict[str, object] = {name: column for name, column in level.columns.items() if name in self.wanted}
             found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
             found["symbols"] = [level.names[code] for code in level.codes.tolist()] if level.names else [None] * size
             found |= {"points()": _Points(level), "raw()": math.nan if raw is None else raw}
@@ -72,32 +87,37 @@ class _Points:
     """`points(x)` indexes this with a span, which on a closed curve may run past the last token."""
 
     def __init__(self, level: Level) -> None:
-        self.points = level.points
-        self.bounds: Any = range(int(level.offsets[1]) + 1)
+        self.points: Floats = level.points
+        self.bounds: Sequence[int] = range(int(level.offsets[1]) + 1)
         if level.members is not None and level.points is not None:
-            self.points, self.bounds = level.points.take(level.members, axis=0), level.bounds.tolist()
+            self.points = level.points.take(level.members, axis=0)
+            self.bounds = level.bounds.tolist()
 
-    def __getitem__(self, span: tuple[int, int]) -> Array:
-        (first, past), bounds, size = span, self.bounds, len(self.bounds) - 1
+    def __getitem__(self, span: tuple[int, int]) -> Floats:
+        first, past = span
+        bounds = self.bounds
+        size = len(bounds) - 1
         if first >= size:
-            first, past = first - size, past - size
+            first -= size
+            past -= size
         if past <= size:
             return self.points[bounds[first] : bounds[past]].copy()  # the grammar's Python may change it
         return np.concatenate([self.points[bounds[first] :], self.points[: bounds[past - size]]])
 
 
-def _listed_points(given: Any) -> _Points:
+def _listed_points(given: object) -> _Points:
     """From a record that `attrigram tokens` wrote."""
     shape = "a list of points for each token"
     if not isinstance(given, list | tuple) or not all(isinstance(each, list | tuple) for each in given):
         raise ValueError(f"`token_points` must be {shape}, not {given!r:.40}")
     points = read_numbers([point for each in given for point in each], "`token_points`", shape).astype(float)
-    members, bounds = np.arange(len(points)), offsets_of(list(map(len, given)))
+    members = np.arange(len(points))
+    bounds = offsets_of(list(map(len, given)))
     return _Points(Level(np.array([0, len(given)]), {}, {}, points, members=members, bounds=bounds))
 
 
-def beside_data_file(record: Any, data_file: str) -> Any:
+def beside_data_file(record: object, data_file: str) -> object:
     """A record whose image, if that is a path, is looked for from the folder of the file that holds the record."""
-    if isinstance(record, dict) and isinstance(record.get("image"), str):
-        return record | {"image": os.path.join(os.path.dirname(data_file), record["image"])}
+    if isinstance(record, dict) and isinstance(path := _IMAGE_KEY.get(record, "image"), str):
+        return record | {"image": os.path.join(os.path.dirname(data_file), path)}
     return record

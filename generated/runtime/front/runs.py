@@ -6,8 +6,7 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import NamedTuple
 
-from ..core.values import Array
-from ..numerics.arrays import np
+from ..numerics.arrays import Floats, Integers, np
 from ..numerics.offsets import joined_ranges, offsets_of
 from .levels import Level
 
@@ -19,18 +18,23 @@ class Runs(NamedTuple):
     shortest: int = 1
 
     def level(self, below: Level, wanted: Container[str]) -> Level:
-        values, offsets = below.columns[self.of], below.offsets
+        values = below.columns[self.of]
+        offsets = below.offsets
         names = tuple(dict.fromkeys(self.names))  # bands may share a name
         codes = np.array([names.index(name) for name in self.names]).take(np.array(self.cuts).searchsorted(values))
         starts, codes, owners = self._divide(codes, offsets, below.is_closed)
         firsts = owners.searchsorted(np.arange(len(offsets)))
-        sizes, ends = offsets[1:] - offsets[:-1], np.empty_like(starts)
+        sizes = offsets[1:] - offsets[:-1]
+        ends = np.empty_like(starts)
         ends[:-1] = starts[1:]
         ends[firsts[1:] - 1] = starts[firsts[:-1]] + sizes
         if below.is_closed:
             order = _least_rotations(codes, firsts.tolist())
-            starts, ends, codes = starts[order], ends[order], codes[order]
-        bounds = offsets_of(lengths := ends - starts)
+            starts = starts[order]
+            ends = ends[order]
+            codes = codes[order]
+        lengths = ends - starts
+        bounds = offsets_of(lengths)
         tokens = joined_ranges(starts, lengths)
         if below.is_closed:
             origins = offsets[:-1].repeat(sizes)
@@ -38,38 +42,50 @@ class Runs(NamedTuple):
         columns = _run_attributes(below, values[tokens], tokens, bounds, wanted)
         return below.grouped(tokens, bounds, offsets=firsts, columns=columns, names=names, codes=codes)
 
-    def _divide(self, codes: Array, offsets: Array, is_closed: bool) -> tuple[Array, Array, Array]:
+    def _divide(self, codes: Integers, offsets: Integers, is_closed: bool) -> tuple[Integers, Integers, Integers]:
         """Each run's first token, code and pattern. On a closed curve, the first may start before the pattern does."""
         is_start = np.empty(len(codes) + 1, bool)
-        is_start[1:-1], is_start[offsets] = codes[1:] != codes[:-1], True
+        is_start[1:-1] = codes[1:] != codes[:-1]
+        is_start[offsets] = True
         edges = is_start.nonzero()[0]
-        starts, ends = edges[:-1], edges[1:]
-        heads: Array = starts.searchsorted(offsets)
+        starts = edges[:-1]
+        ends = edges[1:]
         codes = codes[starts]
-        owners, lengths = offsets.searchsorted(starts, "right") - 1, ends - starts
+        owners = offsets.searchsorted(starts, "right") - 1
         if self.shortest > 1:
-            first, last = heads[:-1], heads[1:] - 1
+            first, last = _first_and_last_runs(starts, offsets)
+            lengths = ends - starts
             if is_closed:
                 wraps = (codes[first] == codes[last]) & (first != last)
                 lengths[first[wraps]] = lengths[last[wraps]] = (lengths[first] + lengths[last])[wraps]
             kept = lengths >= np.minimum(np.maximum.reduceat(lengths, first), self.shortest)[owners]
-            starts, ends, codes, owners = starts[kept], ends[kept], codes[kept], owners[kept]
-            heads = starts.searchsorted(offsets)
+            starts = starts[kept]
+            ends = ends[kept]
+            codes = codes[kept]
+            owners = owners[kept]
         # The runs on either side of one that is too short share its tokens, and join if they have one name.
-        first, last, sizes = heads[:-1], heads[1:] - 1, offsets[1:] - offsets[:-1]
+        first, last = _first_and_last_runs(starts, offsets)
         previous = np.arange(-1, len(starts) - 1)
         previous[first] = last
         before = ends[previous]
-        before[first] -= sizes
-        starts, kept = (before + starts) // 2, codes != codes[previous]
+        before[first] -= offsets[1:] - offsets[:-1]
+        starts = (before + starts) // 2
+        kept = codes != codes[previous]
         if is_closed:
             kept[first] |= ~np.logical_or.reduceat(kept, first)
         else:
-            starts[first], kept[first] = offsets[:-1], True
+            starts[first] = offsets[:-1]
+            kept[first] = True
         return starts[kept], codes[kept], owners[kept]
 
 
-def _least_rotations(codes: Array, offsets: list[int]) -> Array:
+def _first_and_last_runs(starts: Integers, offsets: Integers) -> tuple[Integers, Integers]:
+    """Of each pattern."""
+    heads = starts.searchsorted(offsets)
+    return heads[:-1], heads[1:] - 1
+
+
+def _least_rotations(codes: Integers, offsets: list[int]) -> Integers:
     """An order in which each closed curve starts where its string comes first, so that one shape has one string."""
     order: list[int] = []
     for first, past in zip(offsets, offsets[1:]):
@@ -80,18 +96,21 @@ def _least_rotations(codes: Array, offsets: list[int]) -> Array:
 
 
 def _run_attributes(
-    below: Level, values: Array, tokens: Array, bounds: Array, wanted: Container[str]
-) -> dict[str, Array]:
-    starts, columns = bounds[:-1], {}
+    below: Level, values: Floats, tokens: Integers, bounds: Integers, wanted: Container[str]
+) -> dict[str, Floats]:
+    starts = bounds[:-1]
+    columns = {}
     if any(name in wanted for name in ("length", "step", "turn", "mean")):
-        steps, sizes = below.columns["step"][tokens], np.diff(bounds)
-        columns["length"], columns["turn"] = np.add.reduceat(steps, starts), np.add.reduceat(steps * values, starts)
-        columns["mean"] = np.add.reduceat(values, starts) / sizes
+        steps = below.columns["step"][tokens]
+        columns["length"] = np.add.reduceat(steps, starts)
+        columns["turn"] = np.add.reduceat(steps * values, starts)
+        columns["mean"] = np.add.reduceat(values, starts) / np.diff(bounds)
         columns["step"] = columns["length"]
     if "pos" in wanted:
         columns["pos"] = below.columns["pos"][tokens[(starts + bounds[1:]) // 2]]
     if "start" in wanted or "end" in wanted:
-        columns["start"], columns["end"] = (below.columns["pos"][tokens[i]] for i in (starts, bounds[1:] - 1))
+        columns["start"] = below.columns["pos"][tokens[starts]]
+        columns["end"] = below.columns["pos"][tokens[bounds[1:] - 1]]
     if "peak" in wanted or "extreme" in wanted:
         peaks = (abs(values) == np.maximum.reduceat(abs(values), starts).repeat(np.diff(bounds))).nonzero()[0]
         peaks = peaks[peaks.searchsorted(starts)]

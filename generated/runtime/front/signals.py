@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Container
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..numerics.arrays import np
+from ..numerics.arrays import Floats, Integers, np
 from ..numerics.offsets import joined_ranges, offsets_of
 from .levels import Level, check_finite, check_token_count, neighbours_of, read_numbers, smoothed
 
@@ -21,36 +21,29 @@ class Signal(NamedTuple):
     def keys(self) -> tuple[str, ...]:
         return ("signal",)
 
-    def read(self, value_key: str, given: Any, wanted: Container[str]) -> tuple[Any, Any]:
+    def read(self, value_key: str, given: object, wanted: Container[str]) -> tuple[array[float], Floats | None]:
         try:
             values = array("d", given if type(given) is list else ())
         except (OverflowError, TypeError):
             values = array("d")
         if not values or not sum(map(abs, values)) <= 1e100:
-            checked = read_numbers(given, "`signal`", "a list of numbers").astype(float)
-            if checked.ndim > 1 or not len(checked):
-                raise ValueError(f"`signal` must be a list of one or more numbers, not {given!r:.40}")
-            check_finite(checked, "`signal`", "sample")
-            values = array("d", checked.tobytes())
+            values = array("d", _checked_samples(given).tobytes())
         check_token_count(len(values) / self.step)
         return values, np.array(values) if "raw" in wanted else None
 
-    def level(self, parts: list[Any], wanted: Container[str]) -> Level:
-        raw, sizes = np.frombuffer(b"".join(parts)), np.array(list(map(len, parts)))
+    def level(self, parts: list[array[float]], wanted: Container[str]) -> Level:
+        raw = np.frombuffer(b"".join(parts))
+        sizes = np.array(list(map(len, parts)))
         whole = offsets_of(sizes)
-        values, starts = smoothed(raw, whole, self.smooth), whole[:-1]
-        if self.normalize != "none":
-            values = values - (np.add.reduceat(values, starts) / sizes).repeat(sizes)
-            if self.normalize != "mean":
-                is_peak = self.normalize == "peak"
-                scale = np.maximum.reduceat(abs(values), starts) if is_peak else np.add.reduceat(values**2, starts)
-                scale = scale if is_peak else np.sqrt(scale / sizes)
-                # What is left of a constant signal is rounding, which must not be blown up.
-                values /= np.where(scale > 1e-12 * abs(raw[starts]), scale, np.inf).repeat(sizes)
+        starts = whole[:-1]
+        values = self._normalized(smoothed(raw, whole, self.smooth), raw, starts, sizes)
         counts = (sizes - 1) // self.step + 1
         ticks = joined_ranges(np.zeros(len(sizes), np.intp), counts) * self.step
-        index, offsets = ticks + starts.repeat(counts), offsets_of(counts)
-        time, value, (before, after) = ticks / self.rate, values[index], neighbours_of(offsets)
+        index = ticks + starts.repeat(counts)
+        offsets = offsets_of(counts)
+        time = ticks / self.rate
+        value = values[index]
+        before, after = neighbours_of(offsets)
         columns = {
             "time": time,
             "value": value,
@@ -61,3 +54,30 @@ class Signal(NamedTuple):
             columns["pos"] = np.column_stack([time, value])
         points = np.column_stack([time, raw[index]]) if "points" in wanted else None
         return Level(offsets, columns, {"duration": sizes / self.rate}, points)
+
+    def _normalized(self, values: Floats, raw: Floats, starts: Integers, sizes: Integers) -> Floats:
+        if self.normalize == "none":
+            return values
+        centred: Floats = values - (np.add.reduceat(values, starts) / sizes).repeat(sizes)
+        if self.normalize == "mean":
+            return centred
+        if self.normalize == "peak":
+            scale = np.maximum.reduceat(abs(centred), starts)
+        else:
+            scale = np.sqrt(np.add.reduceat(centred**2, starts) / sizes)
+        # What is left of a constant signal is rounding, which must not be blown up.
+        centred /= np.where(scale > 1e-12 * abs(raw[starts]), scale, np.inf).repeat(sizes)
+        return centred
+
+
+def _checked_samples(given: object) -> Floats:
+    """A signal may stand in one row or one column of a matrix. NaN or null at its end is padding."""
+    samples: Floats = read_numbers(given, "`signal`", "a list of numbers").astype(float)
+    if not samples.size or samples.size not in samples.shape:
+        raise ValueError(f"`signal` must be a list of one or more numbers, not {given!r:.40}")
+    samples = samples.ravel()
+    filled = np.flatnonzero(~np.isnan(samples))
+    if len(filled):
+        samples = samples[: filled[-1] + 1]
+    check_finite(samples, "`signal`", "sample")
+    return samples

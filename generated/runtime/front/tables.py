@@ -5,18 +5,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import cast
 
-from ..batch.table import NOT_PLAIN, Table, column_of
+from ..batch.table import NOT_PLAIN, Table, input_column
 from ..core.grammar import Grammar
-from ..core.values import Array, Refusal
-from ..numerics.arrays import np
+from ..core.values import Kind, Record, Refusal
+from ..numerics.arrays import Column, np
 from ..numerics.offsets import offsets_of
 from .levels import Level
 from .pipeline import Front
 
 
-def raw_tables(grammars: Sequence[Grammar], records: Sequence[Any]) -> tuple[list[Table], list[int]] | None:
+def raw_tables(grammars: Sequence[Grammar], records: Sequence[object]) -> tuple[list[Table], list[int]] | None:
     """A table for each grammar, or no tables, and the records left to be answered one by one. None if none is raw."""
     if not any(grammar.front for grammar in grammars):
         return None
@@ -29,7 +29,8 @@ def raw_tables(grammars: Sequence[Grammar], records: Sequence[Any]) -> tuple[lis
     fronts = {grammar: grammar.front for grammar in grammars if grammar.front}
     parts = {front: _parts(front, grammar, records) for grammar, front in fronts.items()}
     is_read = [None not in row for row in zip(*parts.values())]
-    rows, others = ([i for i, each in enumerate(is_read) if each == kept] for kept in (True, False))
+    rows = [i for i, each in enumerate(is_read) if each]
+    others = [i for i, each in enumerate(is_read) if not each]
     if not rows:
         return [], others
     levels = {front: front.levels([each[i] for i in rows])[-1] for front, each in parts.items()}
@@ -39,21 +40,22 @@ def raw_tables(grammars: Sequence[Grammar], records: Sequence[Any]) -> tuple[lis
         return [], list(range(len(records)))
 
 
-def _parts(front: Front, grammar: Grammar, records: Sequence[Any]) -> list[Any]:
+def _parts(front: Front, grammar: Grammar, records: Sequence[object]) -> list[object]:
     """What the source reads from each record, or None for a record that has to be answered by itself."""
-    parts = []
+    parts: list[object] = []
     for record in records:
         try:
             key = front.key(record, grammar.columns) if isinstance(record, Mapping) else None
-            parts.append(key and front.source.read(key, record[key], front.wanted)[0])
+            parts.append(key and front.source.read(key, cast("Record", record)[key], front.wanted)[0])
         except (ValueError, Refusal):
             parts.append(None)
     return parts
 
 
-def level_table(grammar: Grammar, level: Level, records: Sequence[Any], rows: list[int]) -> Table:
+def level_table(grammar: Grammar, level: Level, records: Sequence[object], rows: list[int]) -> Table:
     """The level holds the records `rows`. The others get no tokens."""
-    sizes, size = np.zeros(len(records), np.intp), int(level.offsets[-1])
+    sizes = np.zeros(len(records), np.intp)
+    size = int(level.offsets[-1])
     sizes[rows] = np.diff(level.offsets)
     vocabulary = list(dict.fromkeys([*grammar.symbols, *(level.names or [None])]))
     codes = np.full(size, len(vocabulary) - 1)
@@ -70,9 +72,10 @@ def level_table(grammar: Grammar, level: Level, records: Sequence[Any], rows: li
             givens[name] = _gaps(len(records), kind)
             givens[name][rows] = level.givens[name]
         else:
-            givens[name] = column_of([r.get(name) if isinstance(r, Mapping) else None for r in records], kind)
+            values = [record.get(name) if isinstance(record, Mapping) else None for record in records]
+            givens[name] = input_column(grammar, name, kind, values)
     return table._replace(givens=givens)
 
 
-def _gaps(size: int, kind: Any) -> Array:
+def _gaps(size: int, kind: Kind) -> Column:
     return np.full((size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float)

@@ -4,65 +4,62 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial, wraps
-from typing import Any
+from typing import Any, cast
 
-from ..batch.columns import as_column, given_columns, on_columns
-from ..batch.table import Table, tabulate
+from ..batch.columns import given_columns, on_columns
+from ..batch.table import Table, as_column, tabulate
 from ..core.grammar import Grammar
-from ..core.values import Array, Equation, Pattern, Refusal, attempt
-from ..numerics.arrays import np
+from ..core.values import Equation, Kind, Pattern, Record, Refusal, Value, Values, attempt
+from ..numerics.arrays import Column, Floats, np
+from .folds import KeepingTable
 
 
-class Measured(dict[str, Array]):
+class Measured(dict[str, Column]):
     """The givens of a table whose measures have been taken."""
 
 
-class _OnColumns(partial[Array]):
+class _OnColumns(partial[Column]):
     """An equation that takes columns even for one pattern. The others are faster in plain Python."""
-
-
-class _Alone(Table):
-    """A table of one pattern, which keeps what its summaries have in common."""
-
-    found: dict[Any, Any]
 
 
 class Measures(dict[str, Equation]):
     """In order. A key that is not a given's name is a part of a later measure."""
 
     def table(self, grammar: Grammar, table: Table) -> Table:
-        size, givens = len(table.offsets) - 1, Measured(table.givens)
+        size = len(table.offsets) - 1
+        givens = Measured(table.givens)
         values = {"tokens()": table, **given_columns(grammar, table, slice(None))}
         with np.errstate(all="ignore"):
             for name, equation in self.items():
-                column = on_columns(grammar, ("measure", name), _unrefused(equation), values, size)
+                column = on_columns(_unrefused(equation), values, size)
                 values[f"given {name}"] = column
                 if name in grammar.givens:
                     givens[name] = _as_given(column, grammar.givens[name][0])
         return table._replace(givens=givens)
 
-    def of(self, grammar: Grammar, pattern: Pattern, record: Any) -> dict[str, Any]:
+    def of(self, grammar: Grammar, pattern: Pattern, record: Record) -> dict[str, Value]:
         """Of one pattern. A record that was taken from a table brings them along."""
         names = [name for name in self if name in grammar.givens]
         if isinstance(record.get("givens()"), Measured):
             return {name: record[name].tolist() if hasattr(record[name], "tolist") else record[name] for name in names}
         bare = copy(grammar)
         bare.givens = {name: given for name, given in grammar.givens.items() if name not in self}
-        table = _Alone(*tabulate(bare, [pattern]))
-        table.found = {}
-        columns = {"tokens()": table, **given_columns(bare, table, slice(None))}
+        table = KeepingTable(*tabulate(bare, [pattern]))
+        columns: dict[str, Any] = {"tokens()": table, **given_columns(bare, table, slice(None))}
         values = {key: columns[key].T.tolist()[0] for key in list(columns)[1:]}
         with np.errstate(all="ignore"):
             for name, equation in self.items():
-                key, kind = f"given {name}", grammar.givens.get(name, ("number",))[0]
+                key = f"given {name}"
+                kind = grammar.givens[name][0] if name in grammar.givens else "number"
                 if type(equation) is _OnColumns:
                     columns[key] = equation(columns)
                     value = columns[key].T.tolist()[0]
                 else:
-                    columns[key] = value = attempt(_unrefused(equation), values)
+                    value = attempt(_unrefused(equation), values)
+                    columns[key] = value
                 values[key] = _as_one_given(value, kind) if kind == "id" else value
         return {name: _as_one_given(values[f"given {name}"], grammar.givens[name][0]) for name in names}
 
@@ -71,7 +68,7 @@ def _unrefused(equation: Equation) -> Equation:
     """An id that is text where a number is needed leaves a measure undefined, and costs no other pattern."""
 
     @wraps(equation)
-    def unrefused(values: Any) -> Any:
+    def unrefused(values: Values) -> object:
         try:
             return equation(values)
         except Refusal:
@@ -80,7 +77,7 @@ def _unrefused(equation: Equation) -> Equation:
     return unrefused
 
 
-def _as_given(column: Array, kind: Any) -> Array:
+def _as_given(column: Column, kind: Kind) -> Column:
     """Patterns come first, and NaN stands for all that is undefined."""
     if column.dtype == object:
         return column
@@ -90,25 +87,30 @@ def _as_given(column: Array, kind: Any) -> Array:
     return np.where(is_defined.all(axis=0) if column.ndim > 1 else is_defined, column, np.nan).T
 
 
-def _as_one_given(value: Any, kind: Any) -> Any:
+def _as_one_given(value: Value, kind: Kind) -> Value:
     if isinstance(value, str):
         return value
     if isinstance(kind, int):
-        is_defined = isinstance(value, list | tuple) and all(map(math.isfinite, value))
-        return list(map(float, value)) if is_defined else [math.nan] * kind
-    return math.nan if not math.isfinite(value) else int(value) if kind == "id" else float(value)
+        if isinstance(value, list | tuple) and all(map(math.isfinite, value)):
+            return list(map(float, value))
+        return [math.nan] * kind
+    number = cast(float, value)
+    if not math.isfinite(number):
+        return math.nan
+    return int(number) if kind == "id" else float(number)
 
 
-def summary_of(function: Any, **arguments: Any) -> Equation:
+def summary_of(function: Callable[..., Column], **arguments: object) -> Equation:
     return _OnColumns(lambda values: function(values["tokens()"], **arguments))
 
 
-def dot_product(rows: Any, names: Sequence[str]) -> Equation:
+def dot_product(rows: Sequence[float] | Sequence[Sequence[float]], names: Sequence[str]) -> Equation:
     """The product of a matrix, or of one row, with some values laid end to end."""
     matrix = np.array(rows, float)
 
-    def product(values: Any) -> Array:
+    def product(values: Values) -> Floats:
         size = len(values["tokens()"].offsets) - 1
-        return matrix @ np.vstack([as_column(values[f"given {name}"], size) for name in names])
+        weighed: Floats = np.vstack([as_column(values[f"given {name}"], size) for name in names])
+        return np.asarray(matrix @ weighed)
 
     return _OnColumns(product)

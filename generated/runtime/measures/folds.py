@@ -5,35 +5,50 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import cached_property
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
-from ..core.values import Array
-from ..numerics.arrays import np
+from ..batch.table import Table
+from ..numerics.arrays import Booleans, Column, Floats, Integers, np
 
-_REDUCERS = {"sum": "add", "mean": "add", "std": "add", "min": "minimum", "max": "maximum"}  # NumPy's ufuncs
+_Kept = TypeVar("_Kept")
+_Arguments = ParamSpec("_Arguments")
+_TICKS_IN_A_PATTERN = 2**32
 
 
-def _kept(function: Callable[..., Any]) -> Callable[..., Any]:
+class KeepingTable(Table):
+    """A table that keeps what its summaries have in common."""
+
+    @cached_property
+    def found(self) -> dict[object, object]:
+        return {}
+
+
+def _kept(
+    function: Callable[Concatenate[Table, _Arguments], _Kept],
+) -> Callable[Concatenate[Table, _Arguments], _Kept]:
     """Works a value out once for a table that has a place to keep it."""
 
-    def kept(table: Any, *arguments: Any) -> Any:
-        found, key = getattr(table, "found", {}), (function, repr(arguments))
+    def kept(table: Table, /, *arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Kept:
+        found = table.found if isinstance(table, KeepingTable) else {}
+        key = (function, repr((arguments, named)))
         if key not in found:
-            found[key] = function(table, *arguments)
-        return found[key]
+            found[key] = function(table, *arguments, **named)
+        return cast(_Kept, found[key])
 
     return kept
 
 
 @_kept
-def _among(table: Any, symbols: Sequence[str]) -> Array:
+def _among(table: Table, symbols: Sequence[str]) -> Integers:
     """For each token, the place of its symbol among some, or -1."""
-    places = {symbol: i for i, symbol in enumerate(symbols)}
-    return np.array([places.get(symbol, -1) for symbol in table.vocabulary], np.intp).take(table.codes)
+    places: dict[object, int] = {symbol: i for i, symbol in enumerate(symbols)}
+    by_code: Integers = np.array([places.get(symbol, -1) for symbol in table.vocabulary], np.intp)
+    return np.asarray(by_code.take(table.codes))
 
 
 @_kept
-def _chosen(table: Any, of: Sequence[str] | None, part: Sequence[float] | None) -> Array:
+def chosen_tokens(table: Table, of: Sequence[str] | None, part: Sequence[float] | None) -> Booleans:
     """Which tokens have one of some symbols, and their middle in a part of the pattern."""
     chosen = np.ones(len(table.codes), bool) if of is None else _among(table, of) >= 0
     if part is not None:
@@ -43,62 +58,98 @@ def _chosen(table: Any, of: Sequence[str] | None, part: Sequence[float] | None) 
     return chosen
 
 
+def tokens_having(table: Table, name: str) -> Booleans:
+    """Which tokens bring an attribute."""
+    column = table.columns[name]
+    first = column if column.ndim == 1 else column[:, 0]
+    having: Booleans = first == first
+    return having
+
+
+def count_in_patterns(table: Table, chosen: Booleans) -> Floats:
+    bounds = np.asarray(chosen.nonzero()[0].searchsorted(table.offsets))
+    counts: Floats = np.subtract(bounds[1:], bounds[:-1], dtype=float)
+    return counts
+
+
 def count_of(
-    table: Any, of: Sequence[str] | None = None, part: Sequence[float] | None = None, run: Sequence[str] = ()
-) -> Array:
-    chosen = _chosen(table, of, part)
+    table: Table, of: Sequence[str] | None = None, part: Sequence[float] | None = None, run: Sequence[str] = ()
+) -> Floats:
+    chosen = chosen_tokens(table, of, part)
     if run:
         chosen = chosen & (_tokens_left(table) >= len(run))
         for i, symbol in enumerate(run):
             chosen[: -i or None] &= _among(table, [symbol])[i:] == 0
-    bounds = chosen.nonzero()[0].searchsorted(table.offsets)
-    return np.subtract(bounds[1:], bounds[:-1], dtype=float)
+    return count_in_patterns(table, chosen)
 
 
 @_kept
-def _tokens_left(table: Any) -> Array:
-    return table.offsets[1:].repeat(np.diff(table.offsets)) - np.arange(len(table.codes))
+def _tokens_left(table: Table) -> Integers:
+    ends: Integers = table.offsets[1:].repeat(np.diff(table.offsets))
+    return ends - np.arange(len(table.codes))
+
+
+class _ChosenValues(NamedTuple):
+    """Elements by tokens; the patterns that have some; and where those of each start, and how many they are."""
+
+    values: Floats
+    rows: Integers
+    starts: Integers
+    sizes: Integers
 
 
 @_kept
-def _values_of(table: Any, name: str, of: Sequence[str] | None, part: Sequence[float] | None) -> tuple[Array, ...]:
-    """The chosen values; the patterns that have some; and where those of each start, and how many they are."""
+def _values_of(table: Table, name: str, of: Sequence[str] | None, part: Sequence[float] | None) -> _ChosenValues:
     column = table.columns[name]
-    index = np.flatnonzero(_chosen(table, of, part) & ~np.isnan(column if column.ndim == 1 else column[:, 0]))
-    bounds = index.searchsorted(table.offsets)
-    rows = np.flatnonzero(sizes := np.diff(bounds))
-    return column[index].T, rows, bounds[rows], sizes[rows]
+    bounds = table.offsets
+    index = np.flatnonzero(chosen_tokens(table, of, part) & tokens_having(table, name))
+    if len(index) < len(column):
+        column = column[index]
+        bounds = index.searchsorted(bounds)
+    sizes = np.diff(bounds)
+    rows = np.flatnonzero(sizes)
+    return _ChosenValues(column.T, rows, bounds[rows], sizes[rows])
+
+
+def _folded_by_pattern(fold: str, chosen: _ChosenValues) -> Floats:
+    values, _, starts, sizes = chosen
+    if fold in ("first", "last"):
+        return values[..., starts if fold == "first" else starts + sizes - 1]
+    if fold in ("min", "max"):
+        return (np.minimum if fold == "min" else np.maximum).reduceat(values, starts, axis=-1)
+    totals: Floats = np.add.reduceat(values, starts, axis=-1)
+    if fold == "sum":
+        return totals
+    means = totals / sizes
+    if fold == "mean":
+        return means
+    squares = (values - means.repeat(sizes, axis=-1)) ** 2
+    return np.sqrt(np.add.reduceat(squares, starts, axis=-1) / sizes)
 
 
 def fold_of(
-    table: Any,
+    table: Table,
     fold: str,
     name: str,
     of: Sequence[str] | None = None,
     part: Sequence[float] | None = None,
     default: float = math.nan,
-) -> Array:
-    values, rows, starts, sizes = _values_of(table, name, of, part)
-    if fold in ("first", "last"):
-        found = values[..., starts + (sizes - 1) * (fold == "last")]
-    else:
-        found = getattr(np, _REDUCERS[fold]).reduceat(values, starts, axis=-1) / (
-            sizes if fold in ("mean", "std") else 1
-        )
-        if fold == "std":
-            found = np.sqrt(np.add.reduceat((values - found.repeat(sizes, axis=-1)) ** 2, starts, axis=-1) / sizes)
-    if len(rows) == len(table.offsets) - 1:
+) -> Floats:
+    chosen = _values_of(table, name, of, part)
+    found = _folded_by_pattern(fold, chosen)
+    if len(chosen.rows) == len(table.offsets) - 1:
         return found
-    result = np.full((*values.shape[:-1], len(table.offsets) - 1), 0.0 if fold == "sum" else default, float)
-    result[..., rows] = found
+    result = np.full((*found.shape[:-1], len(table.offsets) - 1), 0.0 if fold == "sum" else default, float)
+    result[..., chosen.rows] = found
     return result
 
 
-def symbol_at(table: Any, place: int) -> Array:
+def symbol_at(table: Table, place: int) -> Column:
     """`(none)` past the end of a pattern."""
     if len(table.offsets) == 2:
         is_inside = -len(table.codes) <= place < len(table.codes)
-        return np.array([is_inside and table.vocabulary[table.codes[place]] or "(none)"], object)
+        symbol = table.vocabulary[table.codes[place]] if is_inside else None
+        return np.array([symbol or "(none)"], object)
     index = (table.offsets[1:] if place < 0 else table.offsets[:-1]) + place
     inside = (table.offsets[:-1] <= index) & (index < table.offsets[1:])
     found = np.full(len(index), "(none)", object)
@@ -106,27 +157,33 @@ def symbol_at(table: Any, place: int) -> Array:
     return found
 
 
-def _shares_along(table: Any, name: str) -> Array:
+def _shares_along(table: Table, name: str, rows: Integers) -> Floats:
     """Where each token begins, if it is as long as an attribute says. Whole ticks keep the patterns' sums apart."""
-    sizes = np.diff(table.offsets)
-    rows, lengths = np.arange(len(sizes)).repeat(sizes), np.nan_to_num(table.columns[name]).clip(0, 1e100)
-    ticks = np.rint(lengths / np.maximum(np.bincount(rows, lengths)[rows], 1e-300) * 2**32).astype(np.int64)
+    lengths = np.nan_to_num(table.columns[name]).clip(0, 1e100)
+    totals = np.maximum(np.bincount(rows, lengths)[rows], 1e-300)
+    ticks = np.rint(lengths / totals * _TICKS_IN_A_PATTERN).astype(np.int64)
     starts = ticks.cumsum() - ticks
-    return (starts - starts[table.offsets[rows]]) / 2**32
+    shares: Floats = (starts - starts[table.offsets[rows]]) / _TICKS_IN_A_PATTERN
+    return shares
 
 
-def tally_of(table: Any, symbols: Sequence[str], places: int = 1, run: int = 1, along: str = "") -> Array:
+def tally_of(table: Table, symbols: Sequence[str], places: int = 1, run: int = 1, along: str = "") -> Floats:
     """Each run is divided between the two places that are nearest to its first token."""
-    sizes, kinds = np.diff(table.offsets), _among(table, symbols)
+    sizes = np.diff(table.offsets)
+    kinds = _among(table, symbols)
     rows = np.arange(len(sizes)).repeat(sizes)
     steps = np.arange(len(rows)) - table.offsets[rows]
-    counts, codes = steps + run <= sizes[rows], np.zeros(len(rows), np.intp)
-    for following in (np.roll(kinds, -i) for i in range(run)):
-        counts, codes = counts & (following >= 0), codes * len(symbols) + following.clip(0)
-    shares = _shares_along(table, along) if along else (steps + 0.5) / sizes[rows]
+    counts = steps + run <= sizes[rows]
+    codes = np.zeros(len(rows), np.intp)
+    for i in range(run):
+        following = np.roll(kinds, -i)
+        counts = counts & (following >= 0)
+        codes = codes * len(symbols) + following.clip(0)
+    shares = _shares_along(table, along, rows) if along else (steps + 0.5) / sizes[rows]
     where = (shares * places - 0.5).clip(0, places - 1)
-    lower, size = where.astype(np.intp), len(symbols) ** run * places
+    lower = where.astype(np.intp)
+    size = len(symbols) ** run * places
     cells = rows * size + codes * places
     found = np.bincount(cells + lower, counts * (1 + lower - where), len(sizes) * size)
     found += np.bincount(cells + np.minimum(lower + 1, places - 1), counts * (where - lower), len(found))
-    return found.reshape(len(sizes), size).T
+    return np.asarray(found, float).reshape(len(sizes), size).T

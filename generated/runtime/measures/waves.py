@@ -6,68 +6,76 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
 
-from ..core.values import Array
-from ..numerics.arrays import np
+from ..batch.table import Table
+from ..numerics.arrays import Floats, np
 
 _SUMMARY_BLOCK = 4000  # tokens that are worked on at once, so that the work stays in the cache
 _QUANTILES = (0, 0.1, 0.3, 0.7, 0.9, 1)
 
 
-def grouped_by_length(table: Any, names: Sequence[str], size: int, function: Callable[..., Array]) -> Array:
+def grouped_by_length(table: Table, names: Sequence[str], size: int, function: Callable[..., Floats]) -> Floats:
     """Calls `function` on arrays of patterns by tokens by elements. The empty pattern has no value."""
     sizes = np.diff(table.offsets)
-    found, order = np.full((len(sizes), size), math.nan), np.argsort(sizes, kind="stable")
+    found = np.full((len(sizes), size), math.nan)
+    order = np.argsort(sizes, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
         length = int(sizes[rows[0]]) if len(rows) else 0
-        for first in range(0, len(rows) if length else 0, step := _SUMMARY_BLOCK // max(length, 1) + 1):
+        if not length:
+            continue
+        step = _SUMMARY_BLOCK // length + 1
+        for first in range(0, len(rows), step):
             index = table.offsets[rows[first : first + step], None] + np.arange(length)
             arrays = [table.columns[name][index].reshape(*index.shape, -1) for name in names]
             found[rows[first : first + step]] = function(*arrays).reshape(len(index), size)
     return found.T
 
 
-def _stretched(values: Array, count: int) -> Array:
+def _stretched(values: Floats, count: int) -> Floats:
     """The means of `count` equal parts along the second axis, between whose tokens the value runs straight."""
-    if (length := values.shape[1]) == count:
+    length = values.shape[1]
+    if length == count:
         return values
     fine = -(-length // count)
     along = ((np.arange(count * fine) + 0.5) * (length / (count * fine)) - 0.5).clip(0, length - 1)
     lower = along.astype(np.intp)
-    below, share = values[:, lower], (along - lower)[:, None]
-    points = below + share * (values[:, np.minimum(lower + 1, length - 1)] - below)
-    return points.reshape(len(values), count, fine, -1).mean(axis=2)
+    below = values[:, lower]
+    share = (along - lower)[:, None]
+    points: Floats = below + share * (values[:, np.minimum(lower + 1, length - 1)] - below)
+    return np.asarray(points.reshape(len(values), count, fine, -1).mean(axis=2))
 
 
-def _width(table: Any, name: str) -> int:
+def _width(table: Table, name: str) -> int:
     return math.prod(table.columns[name].shape[1:])
 
 
-def profile_of(table: Any, name: str, places: int) -> Array:
+def profile_of(table: Table, name: str, places: int) -> Floats:
     return grouped_by_length(table, [name], places * _width(table, name), lambda values: _stretched(values, places))
 
 
-def spectrum_of(table: Any, name: str, bands: int) -> Array:
-    def amplitudes(values: Array) -> Array:
-        power = abs(np.fft.rfft(values, axis=1)) ** 2
-        return _stretched(power[:, min(power.shape[1] - 1, 1) :], bands) ** 0.25 / values.shape[1] ** 0.5
+def spectrum_of(table: Table, name: str, bands: int) -> Floats:
+    def amplitudes(values: Floats) -> Floats:
+        power: Floats = np.abs(np.fft.rfft(values, axis=1)) ** 2
+        in_bands = _stretched(power[:, min(power.shape[1] - 1, 1) :], bands)
+        return np.asarray(in_bands**0.25 / values.shape[1] ** 0.5)
 
     return grouped_by_length(table, [name], bands * _width(table, name), amplitudes)
 
 
 @cache
-def _ripples() -> Array:
+def _ripples() -> Floats:
     """Cosines of one to seven half waves, over eight taps."""
     return np.cos(np.outer(np.arange(1, 8), np.arange(8) + 0.5) * (math.pi / 8)) / 2
 
 
-def texture_of(table: Any, name: str, scales: int, places: int = 1) -> Array:
+def texture_of(table: Table, name: str, scales: int, places: int = 1) -> Floats:
     """Six quantiles of each ripple's response in each part, for taps 1, 2, 3, 4, 6, 8, 11, ... tokens apart."""
 
-    def quantiles(values: Array) -> Array:
-        length, found = values.shape[1], []
-        values, cuts = values.transpose(0, 2, 1), np.arange(places + 1) * length // places
+    def quantiles(values: Floats) -> Floats:
+        length = values.shape[1]
+        values = values.transpose(0, 2, 1)
+        cuts = np.arange(places + 1) * length // places
+        found = []
         for scale in range(scales):
             spacing = round(2 ** ((scale + 1) / 2))
             taps = (np.arange(length) + (np.arange(-7, 9, 2)[:, None] * spacing) // 2).clip(0, length - 1)
@@ -76,6 +84,6 @@ def texture_of(table: Any, name: str, scales: int, places: int = 1) -> Array:
                 part = np.sort(waves[..., first : max(past, first + 1)])
                 found.append(part[..., np.rint(np.multiply(_QUANTILES, part.shape[-1] - 1)).astype(np.intp)])
         stacked = np.stack(found, axis=1)
-        return np.sign(stacked) * np.sqrt(abs(stacked))
+        return np.asarray(np.sign(stacked) * np.sqrt(abs(stacked)))
 
     return grouped_by_length(table, [name], scales * 42 * places * _width(table, name), quantiles)

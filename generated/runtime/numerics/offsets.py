@@ -3,19 +3,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
-from ..core.values import Array
-from .arrays import np
+from .arrays import Integers, np
 
 
-def offsets_of(sizes: Any) -> Array:
+def offsets_of(sizes: Sequence[int] | Integers) -> Integers:
     offsets = np.zeros(len(sizes) + 1, np.intp)
     np.add.accumulate(sizes, out=offsets[1:])
     return offsets
 
 
-def joined_ranges(starts: Array, sizes: Array) -> Array:
+def joined_ranges(starts: Integers, sizes: Integers) -> Integers:
     """The ranges `starts[i]` to `starts[i] + sizes[i] - 1`, one after another."""
     offsets = offsets_of(sizes)
-    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
+    ranges: Integers = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
+    return ranges

@@ -1,94 +1,131 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
-"""What a scan compares the classes with: independent tokens, and a flat density for each derived value.
-
-A background is plain data: `symbols` has a probability for each symbol, `tokens` a law for each scored attribute of
-a token, and `flat` a log density for each other density of the grammar.
-"""
+"""What a scan compares the classes with: independent tokens, and a flat density for each derived value."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
-from typing import Any
+from typing import NamedTuple, TypeAlias, TypedDict, TypeVar, cast
 
 from ..batch.table import Table
 from ..core.grammar import Grammar
-from ..core.values import Array
+from ..core.values import Kind
 from ..densities.families import LOG_TAU
-from ..numerics.arrays import np
+from ..densities.normal_columns import normal_peaks
+from ..numerics.arrays import Booleans, Column, Floats, np
 from ..streams.languages import OTHER_SYMBOL
 
-_Background = dict[str, dict[str, Any]]
+_TokenLaw: TypeAlias = "float | dict[str, float] | dict[str, list[float]]"  # a log, shares, or a `mean` and an `sd`
+_Law = TypeVar("_Law")
 _FAR_MISS = -4.5  # what `wlse` gives a number that is three deviations off; it has no densities to compare
+_DEVIATIONS = 4  # how far a normal's values lie to either side
 
 
-@cache
-def _extents(grammar: Grammar, site: str) -> Array:
-    """Where a density's values lie, as components by numbers by (low, high). Discrete ones are numbered from 0."""
-    found: list[Any] = []
-    for _, family, p in (component for each in grammar.statistics for component in each.get(site) or ()):
-        if "mean" in p and "kappa" not in p:
-            variance = [row[i] for i, row in enumerate(p["cov"])] if "cov" in p else np.square(p.get("sd", 1))
-            found.append(np.transpose([np.atleast_1d(p["mean"]) + side * np.sqrt(variance) for side in (-4, 4)]))
-        elif family == "student":
-            found.append([(p["loc"] - 6 * p["scale"], p["loc"] + 6 * p["scale"])])
-        else:
-            shape, high = p.get("shape", p.get("rate", 1)), p.get("high", len(p.get("table", ())) or math.tau)
-            high = (shape + 4 * shape**0.5 + 3) * p.get("scale", 1) if p.keys() & {"scale", "rate"} else high
-            found.append([(p.get("low", 0), math.exp(p["mu"] + 3 * p["sigma"]) if "mu" in p else high)])
-    return np.array(found, float)
+class Background(TypedDict):
+    symbols: dict[str, float]  # a probability for each
+    tokens: dict[str, _TokenLaw]  # for each scored attribute of a token
+    flat: dict[str, float]  # a log density for each other density of the grammar
+
+
+class _ScoredColumn(NamedTuple):
+    name: str
+    sites: list[str]
+    where: Booleans  # the tokens at which they score it
+
+
+def estimated_background(grammar: Grammar, table: Table) -> Background:
+    counts = Counter[str]()
+    for symbol, seen in zip(table.vocabulary, np.bincount(table.codes).tolist()):
+        counts[symbol if symbol in grammar.symbols else OTHER_SYMBOL] += seen
+    tokens = {
+        name: _token_law(grammar, name, sites, table.columns[name][where])
+        for name, sites, where in _scored_columns(grammar, table)
+    }
+    derived = (name for name, site in grammar.sites.items() if not site.owner or site.owner in grammar.rules)
+    flat = {name: _flat_log(grammar, name) for name in derived if grammar.densities[name]}
+    return {"symbols": _smoothed_shares(counts, [*grammar.symbols, OTHER_SYMBOL]), "tokens": tokens, "flat": flat}
+
+
+def with_stated(found: Background, stated: object) -> Background:
+    """An estimated background, with the parts that the caller states in their place."""
+    if not isinstance(stated, Mapping) or not all(k in found and isinstance(v, Mapping) for k, v in stated.items()):
+        raise ValueError("`background` must be a dict whose `symbols`, `tokens` and `flat` are dicts")
+    tokens = stated.get("tokens", {})
+    flat = stated.get("flat", {})
+    return {
+        "symbols": _checked_law("symbols", stated.get("symbols", found["symbols"]), found["symbols"]),
+        "tokens": {name: _checked_law(name, tokens.get(name, law), law) for name, law in found["tokens"].items()},
+        "flat": {name: _checked_law(name, flat.get(name, law), law) for name, law in found["flat"].items()},
+    }
+
+
+def background_logs(grammar: Grammar, table: Table, background: Background) -> Floats:
+    """The log weight of each token."""
+    shares = background["symbols"]
+    by_symbol = [shares[symbol if symbol in shares else OTHER_SYMBOL] for symbol in table.vocabulary]
+    logs: Floats = np.log(by_symbol).take(table.codes)
+    for name, sites, where in _scored_columns(grammar, table):
+        own = _law_logs(grammar, background["tokens"][name], table.columns[name][where])
+        logs[where] += power_of(grammar, *sites) * own
+    return logs
 
 
 def power_of(grammar: Grammar, *sites: str) -> float:
     return float(max(each.get(f"{site} power") or 1 for site in sites for each in grammar.statistics if each.get(site)))
 
 
-def _scored(grammar: Grammar, table: Table) -> Iterator[tuple[str, list[str], Array]]:
-    """Each attribute of tokens that densities score, with those densities, and the tokens where they do."""
+def _law_logs(grammar: Grammar, law: _TokenLaw, values: Column) -> float | Floats:
+    if not isinstance(law, dict):
+        return law
+    if OTHER_SYMBOL in law:
+        shares: Floats = np.array([law[key if key in law else OTHER_SYMBOL] for key in _id_keys(values)], float)
+        return np.log(shares, out=shares)
+    peaks = normal_peaks(np.asarray(law["sd"]), "nlse" if grammar.is_least_squares else "bayes")
+    logs: Floats = peaks - ((values - law["mean"]) / law["sd"]) ** 2 / 2
+    return logs.sum(axis=1) if logs.ndim > 1 else logs
+
+
+def _scored_columns(grammar: Grammar, table: Table) -> Iterator[_ScoredColumn]:
+    """Each attribute of tokens that densities score."""
+    sites = {name: site for name, site in grammar.sites.items() if site.owner in grammar.terminals}
     for name, column in table.columns.items():
-        sites = {n: site for n, site in grammar.sites.items() if site.owner in grammar.terminals}
-        if owners := {n: site.owner for n, site in sites.items() if name in site.attributes and grammar.densities[n]}:
+        own = [each for each, site in sites.items() if name in site.attributes and grammar.densities[each]]
+        if own:
+            owners = {sites[each].owner for each in own}
             matching = (grammar.matching.get(symbol, grammar.others) for symbol in table.vocabulary)
-            where = np.array([not set(names).isdisjoint(owners.values()) for names in matching], bool)[table.codes]
-            yield name, list(owners), where & (column == column).all(axis=tuple(range(1, column.ndim)))
+            is_scored = np.array([not owners.isdisjoint(terminals) for terminals in matching], bool)
+            is_present = (column == column).all(axis=tuple(range(1, column.ndim)))
+            yield _ScoredColumn(name, own, is_scored[table.codes] & is_present)
 
 
-def _shares(counts: Mapping[str, int], keys: Any) -> dict[str, float]:
+def _smoothed_shares(counts: Counter[str], keys: Collection[str]) -> dict[str, float]:
     """Each key is counted once more than it was seen."""
-    return {key: (counts.get(key, 0) + 1) / (sum(counts.values()) + len(keys)) for key in keys}
+    total = counts.total() + len(keys)
+    return {key: (counts[key] + 1) / total for key in keys}
 
 
-def _id_keys(column: Array) -> list[str]:
+def _id_keys(column: Column) -> list[str]:
     return [value if isinstance(value, str) else str(int(value)) for value in column.tolist()]
 
 
-def estimated_background(grammar: Grammar, table: Table) -> _Background:
-    counts = Counter[str]()
-    for symbol, seen in zip(table.vocabulary, np.bincount(table.codes).tolist()):
-        counts[symbol if symbol in grammar.symbols else OTHER_SYMBOL] += seen
-    found: _Background = {"symbols": _shares(counts, [*grammar.symbols, OTHER_SYMBOL]), "tokens": {}, "flat": {}}
-    for name, sites, where in _scored(grammar, table):
-        found["tokens"][name] = _token_law(grammar, name, sites, table.columns[name][where])
-    derived = (name for name, site in grammar.sites.items() if not site.owner or site.owner in grammar.rules)
-    found["flat"] = {name: _flat_log(grammar, name) for name in derived if grammar.densities[name]}
-    return found
-
-
-def _token_law(grammar: Grammar, name: str, sites: list[str], values: Array) -> Any:
+def _token_law(grammar: Grammar, name: str, sites: list[str], values: Column) -> _TokenLaw:
     if values.dtype == object:
-        return _shares(counts := Counter(_id_keys(values)), [*counts, OTHER_SYMBOL])
+        counts = Counter(_id_keys(values))
+        return _smoothed_shares(counts, [*counts, OTHER_SYMBOL])
+    size = _count_of_numbers(grammar.columns[name])
     if grammar.decide in ("wlse", "ulse"):
-        return _FAR_MISS * _size(grammar.columns[name])
-    values = values if len(values) else np.zeros((1, *values.shape[1:]))
+        return _FAR_MISS * size
+    if not len(values):
+        values = np.zeros((1, *values.shape[1:]))
     # Never narrower than the narrowest class, or a sequence of equal values would beat every class.
-    narrowest = math.inf
+    narrowest = np.full(values.shape[1:], math.inf)
     for site in sites:
         names = grammar.sites[site].attributes
-        at = sum(_size(grammar.columns.get(each)) for each in names[: names.index(name)])
-        widths = np.diff(_extents(grammar, site))[:, at : at + _size(grammar.columns[name]), 0]
-        narrowest = np.minimum(narrowest, widths.min(axis=0).reshape(values.shape[1:]) / 8)
+        first = sum(_count_of_numbers(grammar.columns.get(each)) for each in names[: names.index(name)])
+        widths = np.diff(_extents(grammar, site))[:, first : first + size, 0]
+        narrowest = np.minimum(narrowest, widths.min(axis=0).reshape(values.shape[1:]) / (2 * _DEVIATIONS))
     return {"mean": values.mean(axis=0).tolist(), "sd": np.fmax(values.std(axis=0), narrowest).tolist()}
 
 
@@ -100,53 +137,67 @@ def _flat_log(grammar: Grammar, site: str) -> float:
     return float(logs.sum())
 
 
-def _size(kind: Any) -> int:
+@cache
+def _extents(grammar: Grammar, site: str) -> Floats:
+    """Where a density's values lie, as components by numbers by (low, high). Discrete ones are numbered from 0."""
+    found = []
+    for _, family, given in (component for each in grammar.statistics for component in each.get(site) or ()):
+        if family == "categorical":
+            found.append(np.array([[0, len(given["table"]) or math.tau]]))
+        elif "mean" in given and family != "vonmises":
+            sd = np.sqrt(np.diagonal(given["cov"])) if "cov" in given else np.array(given.get("sd", 1))
+            if "weight" in given:
+                sd = 1 / np.sqrt(given["weight"])
+            found.append(np.transpose([np.atleast_1d(given["mean"]) + side * _DEVIATIONS * sd for side in (-1, 1)]))
+        else:
+            found.append(np.array([_range_of(family, given)]))
+    return np.array(found, float)
+
+
+def _range_of(family: str, given: Mapping[str, float]) -> tuple[float, float]:
+    if family == "student":
+        return given["loc"] - 6 * given["scale"], given["loc"] + 6 * given["scale"]
+    if family == "uniform":
+        return given["low"], given["high"]
+    if family == "lognormal":
+        return 0, math.exp(given["mu"] + 3 * given["sigma"])
+    if family == "vonmises":
+        return 0, math.tau
+    shape = given.get("shape", given.get("rate", 1))
+    return 0, (shape + _DEVIATIONS * math.sqrt(shape) + 3) * given.get("scale", 1)
+
+
+def _count_of_numbers(kind: Kind | None) -> int:
     return kind if isinstance(kind, int) else 1
 
 
-def with_stated(found: _Background, stated: Any) -> _Background:
-    """An estimated background, with the parts that the caller states in their place."""
-    if not isinstance(stated, Mapping) or not all(k in found and isinstance(v, Mapping) for k, v in stated.items()):
-        raise ValueError("`background` must be a dict whose `symbols`, `tokens` and `flat` are dicts")
-    merged = {"symbols": _checked("symbols", stated.get("symbols", found["symbols"]), found["symbols"])}
-    for part in "tokens", "flat":
-        merged[part] = {n: _checked(n, stated.get(part, {}).get(n, law), law) for n, law in found[part].items()}
-    return merged
-
-
-def _checked(name: str, law: Any, like: Any) -> Any:
-    is_table = isinstance(like, dict) and OTHER_SYMBOL in like
+def _checked_law(name: str, stated: object, estimated: _Law) -> _Law:
+    is_table = isinstance(estimated, dict) and OTHER_SYMBOL in estimated
     try:
-        if is_table and all(0 < p <= 1 for p in law.values()):
-            rest = max(1 - sum(law.values()), 0.001 * min(law.values()))
-            return {OTHER_SYMBOL: rest} | {str(key): p for key, p in law.items()}
-        if isinstance(law, Mapping) and law.keys() == like.keys() == {"mean", "sd"}:
-            mean, sd = (np.broadcast_to(law[key], np.shape(like[key])) + 0.0 for key in ("mean", "sd"))
-            if np.isfinite(mean + sd).all() and (sd > 0).all():
-                return {"mean": mean.tolist(), "sd": sd.tolist()}
-        elif not is_table and math.isfinite(law):
-            return law
-    except (AttributeError, OverflowError, TypeError, ValueError):
-        pass
-    shape = "a probability above 0 for each value" if is_table else "a log density"
-    shape += ", or a `mean` and an `sd` above 0" * (isinstance(like, dict) and not is_table)
-    raise ValueError(f"the background of `{name}` must be {shape}, not {law!r:.60}")
+        law = _stated_shares(stated) if is_table else _stated_density(stated, estimated)
+    except (OverflowError, TypeError, ValueError):
+        law = None
+    if law is not None:
+        return cast(_Law, law)
+    wanted = "a probability above 0 for each value" if is_table else "a log density"
+    if isinstance(estimated, dict) and not is_table:
+        wanted += ", or a `mean` and an `sd` above 0"
+    raise ValueError(f"the background of `{name}` must be {wanted}, not {stated!r:.60}")
 
 
-def background_logs(grammar: Grammar, table: Table, background: _Background) -> Array:
-    """The log weight of each token."""
-    shares: Any = background["symbols"]
-    logs = np.log([shares[symbol if symbol in shares else OTHER_SYMBOL] for symbol in table.vocabulary]).take(
-        table.codes
-    )
-    for name, sites, where in _scored(grammar, table):
-        law, values = background["tokens"][name], table.columns[name][where]
-        if isinstance(law, dict) and OTHER_SYMBOL in law:
-            law = np.log([law[key if key in law else OTHER_SYMBOL] for key in _id_keys(values)])
-        if isinstance(law, dict):
-            law = -0.5 * ((values - law["mean"]) / law["sd"]) ** 2 - np.log(law["sd"])
-            if not grammar.is_least_squares:
-                law -= LOG_TAU / 2
-            law = law.sum(axis=1) if law.ndim > 1 else law
-        logs[where] += power_of(grammar, *sites) * law
-    return logs
+def _stated_shares(stated: object) -> _TokenLaw | None:
+    if not isinstance(stated, Mapping) or not all(0 < share <= 1 for share in stated.values()):
+        return None
+    rest = max(1 - sum(stated.values()), 0.001 * min(stated.values()))
+    return {OTHER_SYMBOL: rest} | {str(key): share for key, share in stated.items()}
+
+
+def _stated_density(stated: object, estimated: object) -> _TokenLaw | None:
+    if not isinstance(stated, Mapping):
+        log = cast(float, stated)
+        return log if math.isfinite(log) else None
+    if not isinstance(estimated, dict) or stated.keys() != estimated.keys():
+        return None
+    mean = np.broadcast_to(stated["mean"], np.shape(estimated["mean"])) + 0.0
+    sd = np.broadcast_to(stated["sd"], np.shape(estimated["sd"])) + 0.0
+    return {"mean": mean.tolist(), "sd": sd.tolist()} if np.isfinite(mean + sd).all() and (sd > 0).all() else None

@@ -3,43 +3,75 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 from ..batch.table import Table
-from ..core.values import Array
-from ..numerics.arrays import np
+from ..core.values import Symbol
+from ..numerics.arrays import Integers, np
 from ..streams.languages import OTHER_SYMBOL, Language
+from ..streams.prefix_automaton import Follower
+
+_STEPS_OF_A_START = 5
+_STEPS_OF_A_FOLLOWER = 5000
 
 
-def allowed_spans(language: Language, table: Table, places: Array, longest: float) -> Iterator[tuple[int, Array, int]]:
-    """Each length in turn, with the starts of such spans, and the steps that it took to find them.
+class SpansOfLength(NamedTuple):
+    length: int
+    starts: Integers
+    steps: int  # that it took to find them
 
-    All starts move in lockstep. Those that have read alike share a state, which is followed once.
-    """
+
+def allowed_spans(language: Language, table: Table, places: Integers, longest: float) -> Iterator[SpansOfLength]:
+    """Each length in turn. All starts move in lockstep; those that have read alike share a state."""
     symbols = [symbol if symbol in language.named else OTHER_SYMBOL for symbol in table.vocabulary]
-    distinct = list(number := {symbol: i for i, symbol in enumerate(dict.fromkeys(symbols))})
-    codes = np.array([number[symbol] for symbol in symbols], int)[table.codes]
+    distinct = list(dict.fromkeys(symbols))
+    numbers = {symbol: i for i, symbol in enumerate(distinct)}
+    codes = np.array([numbers[symbol] for symbol in symbols], int)[table.codes]
     # Any span may be a rotation, and a chart is for grammars that allow nearly everything.
     followers = () if language.is_cyclic or language.name == "chart" else language.followers
-    starts, ids, states = np.arange(len(codes)), np.zeros(len(codes), int), [[each.first for each in followers]]
+    starts = np.arange(len(codes))
+    states = [[each.first for each in followers]]
+    state_of = np.zeros(len(codes), int)
     for length in range(1, len(codes) + 1):
         going = np.flatnonzero(starts + length <= len(codes))
         going = going[places[starts[going] + length] - places[starts[going]] <= longest]
         starts = starts[going]
-        pairs, ids = np.unique(ids[going] * len(distinct) + codes[starts + length - 1], return_inverse=True)
-        following, ends, known = list[Any](), [False], dict[Any, int]()
-        targets = np.full(len(pairs), -1)
-        for i, pair in enumerate(pairs.tolist()):
-            weights = language.by_symbol(distinct[pair % len(distinct)])
-            state = [each.step(old, logs) for each, old, logs in zip(followers, states[pair // len(distinct)], weights)]
-            if any(ahead := [each.ahead(new) for each, new in zip(followers, state)]) or not followers:
-                targets[i] = known.setdefault(tuple(f.merged(new) for f, new in zip(followers, state)), len(known))
-                if len(known) > len(following):
-                    following.append(state)
-                    ends.append(not followers or any("$" in reads for reads in ahead))
-        ids, states = targets[ids], following
-        starts, ids = starts[ids >= 0], ids[ids >= 0]
+        moves, move_of = np.unique(state_of[going] * len(distinct) + codes[starts + length - 1], return_inverse=True)
+        reached = _ReachedStates(language, followers)
+        targets = [
+            reached.add(states[move // len(distinct)], distinct[move % len(distinct)]) for move in moves.tolist()
+        ]
+        states = reached.states
+        state_of = np.array(targets, int)[move_of]
+        starts = starts[state_of >= 0]
+        state_of = state_of[state_of >= 0]
         if not len(starts):
             return
-        yield length, starts[np.take(ends, ids + 1)], 5 * len(going) + 5000 * len(pairs) * (len(followers) + 1)
+        steps = _STEPS_OF_A_START * len(going) + _STEPS_OF_A_FOLLOWER * len(moves) * (len(followers) + 1)
+        yield SpansOfLength(length, starts[np.take(reached.can_end, state_of)], steps)
+
+
+class _ReachedStates:
+    """The distinct states after one more token. A state has a part for each class's follower."""
+
+    def __init__(self, language: Language, followers: Sequence[Follower]) -> None:
+        self.language = language
+        self.followers = followers
+        self.numbers: dict[Hashable, int] = {}
+        self.states: list[list[object]] = []
+        self.can_end: list[bool] = []
+
+    def add(self, before: Sequence[object], symbol: Symbol) -> int:
+        """The number of the state that a symbol leads to, or -1 if no class goes on."""
+        weights = self.language.by_symbol(symbol)
+        state = [each.step(part, logs) for each, part, logs in zip(self.followers, before, weights)]
+        ahead = [each.ahead(part) for each, part in zip(self.followers, state)]
+        if self.followers and not any(ahead):
+            return -1
+        key = tuple(each.merged(part) for each, part in zip(self.followers, state))
+        if key not in self.numbers:
+            self.numbers[key] = len(self.states)
+            self.states.append(state)
+            self.can_end.append(not self.followers or any("$" in reads for reads in ahead))
+        return self.numbers[key]

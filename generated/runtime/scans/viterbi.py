@@ -63,7 +63,7 @@ class ScanViterbi:
         self.emissions = Emissions(self.grammar, [names] * classes)
         self.by_symbol = [self.emissions.by_symbol(table.vocabulary)]
         reads = [(k, name) for k in range(classes) for name in names]
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.grammar.has_errors:
             inserted = np.transpose([self.grammar.channels.logs("insert", "", symbol) for symbol in table.vocabulary])
             self.by_symbol += [self.emissions.by_symbol(table.vocabulary, "substitute"), inserted[:, None]]
             reads += [(k, f"substitute {name}") for k, name in reads] + [(k, INSERTED) for k in range(classes)]
@@ -85,7 +85,7 @@ class ScanViterbi:
         parts = [logs.take(self.table.codes[index], axis=2) for logs in self.by_symbol]
         if self.emissions.has_densities:
             parts[0] += self.emissions.densities(self.table, index)
-        if HAS_ERRORS and self.emissions.has_densities:
+        if HAS_ERRORS and self.grammar.has_errors and self.emissions.has_densities:
             parts[1] += self.emissions.densities(self.table, index, substituted=True)
             sites = self.grammar.sites_of.get(INSERTED, ())
             parts[2] += token_logs(self.grammar, self.table, INSERTED, index, sites)[:, None]
@@ -105,7 +105,7 @@ class ScanViterbi:
             found = self.reading.best(values, logs[:, step % block])
             values.fill(LOG_ZERO)
             values[self.reading.targets] = found
-            if HAS_ERRORS:
+            if HAS_ERRORS and self.grammar.has_errors:
                 self.skip(values)
             (ended,) = self.ending.best(values, self.ending.logs)
             began[step] = np.where(ended.real > 0, ended.imag, -1)

@@ -28,7 +28,9 @@ class Follower:
         # `unseen` is each read's weight for a token that is still to come: the sum over all that the token could be.
         self.unseen: Weights = dict.fromkeys([*grammar.terminals, "$"], 0.0)
         self.levels = range(1)  # the counts of edits that are told apart
-        if HAS_ERRORS:
+        self.has_errors = grammar.has_errors
+        self.deletions: Weights = {}
+        if HAS_ERRORS and self.has_errors:
             channel, logs = grammar.channels.each[k], grammar.channels.logs
             self.levels, self.cost = range(int(channel.limit or 0) + 1), int(channel.limit is not None)
             self.deletions = self.semiring.gathered((name, logs("delete", name, None)[k]) for name in grammar.terminals)
@@ -80,7 +82,7 @@ class PrefixAutomaton(Follower):
         for node, read, after, log in self.arcs:
             self.leaving[node] += [(read, after, log)] if read else []
         self.first = {0: 0.0}
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.has_errors:
             self.first = self.skip(self.first)
 
     if HAS_ERRORS:
@@ -95,7 +97,7 @@ class PrefixAutomaton(Follower):
             for read, after, log in self.leaving[node]:
                 if read in logs:
                     self.semiring.credit(following, after, weight + log + logs[read])
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.has_errors:
             self.skip(following)
         return following
 

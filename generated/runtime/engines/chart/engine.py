@@ -15,11 +15,12 @@ from ...core.grammar import Grammar
 from ...core.values import LOG_ZERO, Array, Pattern, Refusal
 from ...flags import HAS_ROTATIONS
 from ...numerics.arrays import np
+from ...numerics.semirings import COUNTING, LOG, VITERBI, Endless, Semiring
 from ..base import Engine, Score
 from .inside import PlainWeights, Spans, scaled_roots
 from .rules import Binarised
 from .viterbi import Trace
-from .weights import COUNTS, LOG_SUMS, MAXIMA, ChartWeights, Endless, Semiring
+from .weights import ChartWeights
 
 _CHART_WORK_LIMIT = 1_000_000_000  # steps for one pattern in one class
 _CHART_COUNT_LIMIT = 50_000_000  # the same, with Python's integers
@@ -39,7 +40,7 @@ class Chart(Engine):
         self.logs = np.array([grammar.weights.get(name, [0.0] * len(self.classes)) for name in self.form.names]).T
         self.weights = cache(self._weights)
         if not grammar.is_least_squares:
-            self.plain = [PlainWeights(self.weights(LOG_SUMS, k)) for k in self.classes]
+            self.plain = [PlainWeights(self.weights(LOG, k)) for k in self.classes]
         self.longest = self._longest(_CHART_WORK_LIMIT)
 
     def _weights(self, ring: Semiring, k: int | None) -> ChartWeights:
@@ -120,13 +121,13 @@ class Chart(Engine):
 
     def _sums(self, k: int, logs: Array, lengths: Array) -> Array:
         if self.grammar.is_least_squares:
-            return Spans(self.weights(MAXIMA, k), logs, int(lengths.max())).roots(lengths).max(axis=1)
+            return Spans(self.weights(VITERBI, k), logs, int(lengths.max())).roots(lengths).max(axis=1)
         else:  # noqa: RET505
             roots, doubtful = np.zeros((len(lengths), logs.shape[1] + 1)), np.ones(len(lengths), bool)
             if self.plain[k].fits:
                 roots, doubtful = scaled_roots(self.plain[k], logs, lengths)
             if doubtful.any():
-                spans = Spans(self.weights(LOG_SUMS, k), logs[:, :, doubtful], int(lengths[doubtful].max()))
+                spans = Spans(self.weights(LOG, k), logs[:, :, doubtful], int(lengths[doubtful].max()))
                 roots[doubtful] = spans.roots(lengths[doubtful])
             if HAS_ROTATIONS and self.grammar.is_cyclic:
                 rotations = np.maximum(lengths, 1)
@@ -140,7 +141,7 @@ class Chart(Engine):
             return self._tokens(tabulate(self.grammar, [pattern]), np.zeros(1, int), k is not None)[k or 0]
 
     def _trace(self, pattern: Pattern, k: int | None) -> Trace:
-        return Trace(self.weights(MAXIMA, k), self._lane(pattern, k), len(pattern[0]))
+        return Trace(self.weights(VITERBI, k), self._lane(pattern, k), len(pattern[0]))
 
     def derive(self, pattern: Pattern, k: int | None) -> Sequence[str]:
         trace = self._trace(pattern, k)
@@ -155,6 +156,6 @@ class Chart(Engine):
         length = len(pattern[0])
         if self.form.work(self._positions(length), length) > _CHART_COUNT_LIMIT:
             raise OverflowError(self._excess("the count of derivations", length, _CHART_COUNT_LIMIT))
-        spans = Spans(self.weights(COUNTS, k), COUNTS.lift(self._lane(pattern, k)), length)
+        spans = Spans(self.weights(COUNTING, k), COUNTING.of(self._lane(pattern, k)), length)
         count = sum(spans.roots(np.array([length]))[0])
         return math.inf if isinstance(count, Endless) else count

@@ -7,15 +7,19 @@ A block is a matrix of cells with a row for each pattern: one cell for each toke
 from __future__ import annotations
 
 from collections import ChainMap
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...batch.columns import given_columns, token_logs, weigh_columns
 from ...batch.table import Table
-from ...core.values import LOG_ZERO, Array
+from ...core.values import LOG_ZERO, Symbol
 from ...flags import HAS_NODE_COLUMNS
-from ...numerics.arrays import np
+from ...numerics.arrays import Booleans, Column, Floats, Integers, among, np
 from ..inlined_loop import UNNAMED
 from .node_columns import Block
+
+if TYPE_CHECKING:
+    from .table import Dfa
 
 _ROWS = 12_000  # patterns in lockstep; a power of two would make the transposes fight over the cache
 _CELLS = 140_000  # in a block: small enough that its arrays stay in the cache, and are not given back to the system
@@ -25,9 +29,12 @@ _FEWEST_ROWS = 24  # fewer patterns go faster through the plain loop
 class Lockstep:
     """The tables as arrays. After the real edges come one for the padding, and one for a pattern that has failed."""
 
-    def __init__(self, dfa: Any) -> None:
-        self.dfa, edges, views = dfa, dfa.edges, dfa.every_view
-        self.idle, self.dead = len(edges), len(edges) + 1
+    def __init__(self, dfa: Dfa) -> None:
+        self.dfa = dfa
+        edges = dfa.edges
+        views = dfa.every_view
+        self.idle = len(edges)
+        self.dead = len(edges) + 1
         states = {state: i for i, state in enumerate(dfa.states.values())}
         # One more state has no edges, and one more view no entries.
         self.edges = np.full((len(views) + 1, len(states) + 1), self.dead, np.min_scalar_type(self.dead + 1))
@@ -49,12 +56,13 @@ class Lockstep:
         logs = np.array([dfa.logs(edge.steps) for edge in edges] + [dfa.logs(())] * 2)
         self.logs = np.maximum(logs, -1e200)  # so that an edge that is not used adds 0
 
-    def _tables(self, vocabulary: Any) -> tuple[Array, Array]:
+    def _tables(self, vocabulary: Sequence[Symbol]) -> tuple[Integers, Integers]:
         """By view and code, the view before; by view and edge, the next edge.
 
         Both have rows of one width, and a view is given as the start of its row. The last code is the end.
         """
-        dfa, none = self.dfa, len(self.dfa.every_view)
+        dfa = self.dfa
+        none = len(dfa.every_view)
         width = max(len(vocabulary) + 1, self.edges.shape[1])
         keys = [symbol if symbol in dfa.grammar.matching else UNNAMED for symbol in vocabulary]
         views = np.full((2 if dfa.is_local else none + 1, width), none)
@@ -64,10 +72,13 @@ class Lockstep:
         edges = np.pad(self.edges, [(0, 0), (0, width - self.edges.shape[1])]).copy()  # `take` wants it row by row
         return (views * width).astype(np.min_scalar_type(edges.size)), edges
 
-    def score(self, table: Table, unsure: Array) -> Array:
-        lengths, scores = np.diff(table.offsets), np.full((self.logs.shape[1], len(unsure)), LOG_ZERO)
-        order = np.argsort(lengths.astype(np.min_scalar_type(longest := lengths.max(initial=0))), kind="stable")
-        tables, end = self._tables(table.vocabulary), len(order)
+    def score(self, table: Table, unsure: Booleans) -> Floats:
+        lengths = np.diff(table.offsets)
+        longest = lengths.max(initial=0)
+        scores = np.full((self.logs.shape[1], len(unsure)), LOG_ZERO)
+        order = np.argsort(lengths.astype(np.min_scalar_type(longest)), kind="stable")
+        tables = self._tables(table.vocabulary)
+        end = len(order)
         codes = np.pad(table.codes.astype(np.min_scalar_type(len(table.vocabulary)), copy=False), (0, longest + 1))
         while end:
             width = lengths[order[end - 1]] + 1
@@ -88,7 +99,7 @@ class Lockstep:
                     scores[:, rows[part]] = self._weigh(table, rows[part], block)
         return np.where(scores < -1e199, LOG_ZERO, scores)
 
-    def _run(self, codes: Array, lengths: Array, views: Array, edges: Array) -> Array:
+    def _run(self, codes: Integers, lengths: Integers, views: Integers, edges: Integers) -> Integers:
         """From codes to edges, both times by patterns. The patterns are sorted by length, so the live ones are last."""
         firsts = np.searchsorted(lengths, np.arange(len(codes))).tolist()
         seen = np.zeros((len(codes) + 1, len(lengths)), views.dtype)
@@ -103,29 +114,30 @@ class Lockstep:
             edges.take(seen[time, first:] + found[time, first:], out=found[time + 1, first:], mode="clip")
         return found[1:]
 
-    def _weigh(self, table: Any, rows: Array, edges: Array) -> Array:
-        grammar, (size, width), kinds = self.dfa.grammar, edges.shape, len(self.logs)
+    def _weigh(self, table: Table, rows: Integers, edges: Integers) -> Floats:
+        grammar = self.dfa.grammar
+        size, width = edges.shape
+        kinds = len(self.logs)
         if kinds <= max(width, 64):
             bins = np.arange(0, size * kinds, kinds, dtype=np.min_scalar_type(size * kinds))[:, None] + edges
             counts = np.bincount(bins.ravel(), minlength=size * kinds)
-            scores = self.logs.T @ counts.reshape(size, kinds).T
+            scores: Floats = self.logs.T @ counts.reshape(size, kinds).T
         else:
             scores = np.array([logs.take(edges).sum(axis=1) for logs in self.logs.T])
         shifts = table.offsets[rows] - np.arange(0, size * width, width)  # from a cell to its token
         for terminal in (name for name in grammar.terminals if name in grammar.sites_of):
-            reads = np.array([edge.terminal == terminal for edge in self.dfa.edges] + [False] * 2).take(edges)
+            reads = among(edges, [number for number, edge in enumerate(self.dfa.edges) if edge.terminal == terminal])
             owners = np.repeat(np.arange(size), reads.sum(axis=1))
             logs = token_logs(
                 grammar, table, terminal, np.flatnonzero(reads) + shifts[owners], grammar.sites_of[terminal]
             )
             scores += [np.bincount(owners, each, size) for each in logs]
-        values: Any = {}
+        root: dict[str, Column] = {}
         if HAS_NODE_COLUMNS:
-            values = (block := Block(self.dfa, table, rows, edges, shifts)).weigh(scores)
-        if hasattr(table, "note"):
-            table.note(rows, ((name, values[name]) for name in self.dfa.noted))
-        scored = values
-        values, scored = (ChainMap(given_columns(grammar, table, rows, "{}", each), values) for each in (True, False))
+            block = Block(self, table, rows, edges, shifts)
+            root = block.weigh(scores)
+        table.note(rows, ((name, root[name]) for name in self.dfa.noted))
+        values, scored = (ChainMap(given_columns(grammar, table, rows, "{}", each), root) for each in (True, False))
         weigh_columns(grammar, scores, "", values, scored, size)
         if HAS_NODE_COLUMNS:
             block.release()

@@ -95,7 +95,7 @@ class Earley:
         self.last = _closure({0}, self.enders)
         self.everything = set(range(len(self.names)))
         self.lookahead = cache(self._lookahead)
-        if HAS_ERRORS:
+        if HAS_ERRORS and grammar.has_errors:
             self.shortest, self.longest = _lengths(bodies, len(self.roots), len(self.names))
 
     if HAS_ERRORS:
@@ -120,7 +120,7 @@ class Earley:
         graph, starts, most, is_bounded, corrects = Graph(len(grammar.statistics)), 1, 0, True, False
         if HAS_ROTATIONS and grammar.is_cyclic:
             starts, matching = size or 1, matching + matching[:-1]
-        if HAS_ERRORS:
+        if HAS_ERRORS and grammar.has_errors:
             most = grammar.channels.most if edit_limit is None else edit_limit
             is_bounded, corrects = grammar.channels.is_bounded, bool(grammar.channels.allowed)
             if corrects and is_bounded and self._fewest_edits(matching[:size]) > most:
@@ -168,13 +168,13 @@ class Earley:
                     parents, child, child_edits = moves.pop()
                     work += len(parents)
                     for dot, origin, edits, left in parents:
-                        if HAS_ERRORS:
+                        if HAS_ERRORS and corrects:
                             edits += child_edits
                             if edits > most:
                                 if is_bounded:
                                     continue
                                 edits = most
-                        if HAS_ROTATIONS and j - origin > size:
+                        if HAS_ROTATIONS and starts > 1 and j - origin > size:
                             continue
                         node = items.get((dot, origin, edits))
                         if node is not None:
@@ -216,7 +216,7 @@ class Earley:
         edges = []
         for origin, end, edits, node in wholes:
             steps, logs = (), [0.0] * len(self.grammar.statistics)
-            if HAS_ERRORS and self.grammar.channels.allowed:
+            if HAS_ERRORS and self.grammar.allows_edits:
                 channels, extra = self.grammar.channels, origin + size - end
                 if (channels.is_bounded and edits + extra > most) or (extra and "insert" not in channels.allowed):
                     continue

@@ -84,7 +84,7 @@ class Ranking:
         return self._rank(Pattern(symbols, dict.fromkeys(self.grammar.columns, [None] * len(symbols))))
 
     def _rank(self, pattern: Pattern) -> _Parses:
-        if HAS_ERRORS and self.grammar.channels.is_bounded and not self.reads_tokens:
+        if HAS_ERRORS and self.grammar.has_errors and self.grammar.channels.is_bounded and not self.reads_tokens:
             # Every edit lowers a weight, so a search with few edits is enough if what it finds beats one edit more.
             costs = list(map(_cheapest_edit, self.grammar.channels.each))
             for most in range(self.grammar.channels.most):

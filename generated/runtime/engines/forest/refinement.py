@@ -103,7 +103,7 @@ class Refinement:
                 reply = stack.pop()[1]
             else:
                 key = question
-                if HAS_INHERITED:
+                if HAS_INHERITED and self.grammar.tours:
                     key = (question[0], value_key(question[1]))
                 if key in self.current:
                     reply = self.answers[key]

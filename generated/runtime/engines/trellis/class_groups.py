@@ -42,7 +42,7 @@ def with_classes(whole: Grammar, classes: Sequence[int]) -> Grammar:
         return kept(densities)
 
     grammar.densities = {name: narrowed(name, densities) for name, densities in whole.densities.items()}
-    if HAS_ERRORS:
+    if HAS_ERRORS and whole.has_errors:
         grammar.lenient = {name: narrowed(name, densities) for name, densities in whole.lenient.items()}
         grammar.channels = copy(whole.channels)
         grammar.channels.each = [whole.channels.each[k] for k in classes]

@@ -27,7 +27,7 @@ class Emissions:
         self.on_symbols = [name for name, site in sites.items() if site.attributes == ["symbol"] and not site.when]
         self.others = {name: site for name, site in sites.items() if name not in self.on_symbols}
         self.has_densities = bool(self.others)
-        if HAS_ERRORS:
+        if HAS_ERRORS and grammar.has_errors:
             self.has_densities |= INSERTED in grammar.sites_of
         if HAS_NORMAL_TOKENS:
             self.normals = self._gather_normals(cells)
@@ -64,7 +64,7 @@ class Emissions:
         for code, symbol in enumerate(vocabulary):
             matching = [number[name] for name in grammar.matching.get(symbol, grammar.others) if name in number]
             logs[matching, :, code] = LOG_ZERO if edit else 0.0
-        if HAS_ERRORS:
+        if HAS_ERRORS and grammar.has_errors:
             for i, name in enumerate(self.names):
                 logs[i] += np.transpose([grammar.channels.logs(edit, name, symbol) for symbol in vocabulary])
         for name in () if edit else self.on_symbols:

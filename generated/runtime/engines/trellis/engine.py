@@ -18,13 +18,14 @@ from ...core.grammar import Grammar
 from ...core.values import LOG_ZERO, Array, Pattern, Refusal
 from ...flags import HAS_ERRORS, HAS_ROTATIONS
 from ...numerics.arrays import np
+from ...numerics.semirings import LOG, PROBABILITY, VITERBI, Semiring
 from ..automaton import Automaton
 from ..base import Score
 from .class_groups import GROUP_LANES, groups_of, with_classes
 from .emissions import Emissions
 from .forward import SWEEP_BLOCK, Sweep
 from .forward_multi_token import LEAPING_LANES, leap, leap_size
-from .semirings import LogMaxima, LogSums, Operator, ScaledSums, closure_of
+from .operators import Operator, closure_of
 from .viterbi import Paths, Ways
 
 _ROTATION_LIMIT = 20_000  # tokens of a cyclic pattern
@@ -62,7 +63,7 @@ class Trellis(Automaton):
         ]
         self.emissions = Emissions(grammar, self.terminals)
         self.sweeps = lru_cache(4)(partial(Sweep, self))
-        if HAS_ERRORS:
+        if HAS_ERRORS and grammar.has_errors:
             deleted = {name: grammar.channels.logs("delete", name, None) for name in self.emissions.names}
             self.deletions = np.array(list(deleted.values()))[self.emissions.rows][..., None]
             self.closures: dict[Any, Operator] = {}
@@ -122,11 +123,11 @@ class Trellis(Automaton):
         return scores[:, 0].tolist(), None, True
 
     def score_columns(self, table: Table, unsure: Array) -> Array:
-        numbers: type[LogSums] = ScaledSums
+        numbers: Semiring = PROBABILITY
         if self.grammar.is_least_squares:
-            numbers = LogMaxima
+            numbers = VITERBI
         lanes = np.array([table.offsets[:-1], np.diff(table.offsets)])
-        if HAS_ROTATIONS:
+        if HAS_ROTATIONS and self.grammar.is_cyclic:
             unsure |= self.grammar.is_cyclic & (lanes[1] > _ROTATION_LIMIT)
             turns = np.maximum(np.where(unsure, 1, lanes[1]) * self.grammar.is_cyclic, 1)
             first = np.cumsum(turns) - turns
@@ -134,16 +135,16 @@ class Trellis(Automaton):
                 [np.repeat(lanes * ~unsure, turns, axis=1), np.arange(turns.sum()) - np.repeat(first, turns)]
             )
         scores = self.forward(numbers, table, lanes)
-        if HAS_ROTATIONS:
-            scores = (np.maximum if numbers is LogMaxima else np.logaddexp).reduceat(scores, first, axis=1)
-            scores -= (numbers is not LogMaxima) * np.log(turns)
+        if HAS_ROTATIONS and self.grammar.is_cyclic:
+            scores = (np.maximum if numbers is VITERBI else np.logaddexp).reduceat(scores, first, axis=1)
+            scores -= (numbers is not VITERBI) * np.log(turns)
         scores += given_logs(self.grammar, table)
         return scores
 
-    def sweep(self, numbers: type[LogSums], table: Table) -> Sweep:
+    def sweep(self, numbers: Semiring, table: Table) -> Sweep:
         return self.sweeps(numbers, tuple(table.vocabulary)).on(table)  # type: ignore[arg-type]
 
-    def forward(self, numbers: type[LogSums], table: Table, lanes: Array) -> Array:
+    def forward(self, numbers: Semiring, table: Table, lanes: Array) -> Array:
         """The scores of lanes, given as rows: first token, length, rotation. What scaling may have lost is redone."""
         scores = np.empty((self.shape[0], lanes.shape[1]))
         if lanes.shape[1] >= GROUP_LANES and self.groups:
@@ -153,7 +154,7 @@ class Trellis(Automaton):
         sweep = self.sweep(numbers, table)
         if sweep.single and lanes.shape[1] == 1 and not any(lanes[2:]):
             found = sweep.single.run(sweep, *lanes[:2, 0].tolist())
-            return self.forward(LogSums, table, lanes) if found is None else np.fmax(found, LOG_ZERO)
+            return self.forward(LOG, table, lanes) if found is None else np.fmax(found, LOG_ZERO)
         order = np.argsort(-lanes[1], kind="stable")
         width = max(SWEEP_BLOCK // (self.shape[0] * self.shape[1] * sweep.levels), 16)
         run: Any = sweep.run
@@ -161,8 +162,8 @@ class Trellis(Automaton):
             width, run = LEAPING_LANES, partial(leap, sweep, size=size)
         for start in range(0, len(order), width):
             scores[:, order[start : start + width]] = run(lanes[:, order[start : start + width]])
-        if sweep.numbers is ScaledSums and (doubtful := np.isnan(scores).any(axis=0)).any():
-            scores[:, doubtful] = self.forward(LogSums, table, lanes[:, doubtful])
+        if sweep.numbers is PROBABILITY and (doubtful := np.isnan(scores).any(axis=0)).any():
+            scores[:, doubtful] = self.forward(LOG, table, lanes[:, doubtful])
         return np.fmax(scores, LOG_ZERO)
 
     def derive(self, pattern: Pattern, k: int | None) -> Sequence[str]:
@@ -172,7 +173,7 @@ class Trellis(Automaton):
             if k is not None:
                 with np.errstate(all="ignore"):
                     lanes = np.array([[0, size, turn] for turn in rotations]).T
-                    best = self.forward(LogMaxima, tabulate(self.grammar, [pattern]), lanes)[k]
+                    best = self.forward(VITERBI, tabulate(self.grammar, [pattern]), lanes)[k]
                 rotations = rotations[np.argmax(best >= best.max() - 1e-9) :]
         paths = Paths(self, pattern, k)
         for rotation in rotations:

@@ -15,8 +15,9 @@ from ...core.channel import INSERTED
 from ...core.values import LOG_ZERO, Array
 from ...flags import HAS_ERRORS, HAS_ROTATIONS
 from ...numerics.arrays import np
+from ...numerics.semirings import LOG, PROBABILITY, VITERBI, Semiring
 from .forward_single import SINGLE_ENTRIES, Single
-from .semirings import LEAST_TRUSTED, LOWEST_SCALED_LOG, LogMaxima, LogSums, ScaledSums, rescale
+from .operators import LEAST_TRUSTED, LOWEST_SCALED_LOG, rescale
 
 SWEEP_BLOCK = 32_000  # values in one array of a step: small enough for the processor's cache
 _MOST_LIFT = 300.0
@@ -27,11 +28,12 @@ class Sweep:
 
     table: Table
 
-    def __init__(self, trellis: Any, numbers: type[LogSums], vocabulary: Sequence[Any]) -> None:
+    def __init__(self, trellis: Any, numbers: Semiring, vocabulary: Sequence[Any]) -> None:
         self.trellis, self.emissions, self.levels = trellis, trellis.emissions, 1
         symbols = [self.emissions.by_symbol(vocabulary)]  # kept; then substituted and inserted
         least, is_chain, self.lift = trellis.advance.least, trellis.advance.depth <= 2 and trellis.shape[1] > 4, 0.0
-        if HAS_ERRORS:
+        self.has_errors = trellis.grammar.has_errors
+        if HAS_ERRORS and self.has_errors:
             channels = trellis.grammar.channels
             self.is_bounded, self.levels = int(channels.is_bounded), 1 + channels.most
             inserted = np.transpose([channels.logs("insert", "", symbol) for symbol in vocabulary])
@@ -42,8 +44,8 @@ class Sweep:
             self.endings = np.array([channels.ending(edits) for edits in range(self.levels)])[..., None]
             self.closure = None
             if not self.is_bounded and "delete" in channels.allowed:
-                self.closure = trellis.closure(np.maximum if numbers is LogMaxima else np.logaddexp)
-                if numbers is ScaledSums and self.emissions.has_densities and "insert" in channels.allowed:
+                self.closure = trellis.closure(VITERBI if numbers is VITERBI else LOG)
+                if numbers is PROBABILITY and self.emissions.has_densities and "insert" in channels.allowed:
                     # Every cell is then a few edits from the best one, so they stay together even in a chain.
                     is_chain, self.lift = False, min(-self.closure.least, _MOST_LIFT)
                 least += self.closure.least + self.lift
@@ -55,12 +57,12 @@ class Sweep:
         self.period = 1 if self.emissions.has_densities else int(min(400 / (1e-9 - least), 32))
         # In a chain of states, densities soon spread the cells too far to scale, and logs cost little more.
         is_chain &= self.emissions.has_densities
-        self.numbers = LogSums if numbers is ScaledSums and (least < -400 or is_chain) else numbers
+        self.numbers = LOG if numbers is PROBABILITY and (least < -400 or is_chain) else numbers
         self.symbols = [self.numbers.of(logs) for logs in symbols]
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.has_errors:
             self.deletions = self.numbers.of(trellis.deletions)
         is_small = trellis.shape[0] * (self.levels * trellis.shape[1]) ** 2 * len(symbols) <= SINGLE_ENTRIES
-        self.single = Single(self) if is_small and self.numbers is ScaledSums and least - self.lift >= -400 else None
+        self.single = Single(self) if is_small and self.numbers is PROBABILITY and least - self.lift >= -400 else None
 
     def on(self, table: Table) -> Self:
         """A copy that reads a table with the same vocabulary."""
@@ -85,7 +87,7 @@ class Sweep:
         read, spare = np.empty_like(cells), np.empty_like(cells)
         active, stream = len(lengths), self._weights(lanes)
         for time in range(lengths[0] + 1):
-            if numbers is ScaledSums and time % self.period == 0 and (time or self.period == 1):
+            if numbers is PROBABILITY and time % self.period == 0 and (time or self.period == 1):
                 trusted = LEAST_TRUSTED * math.exp(self.lift if time else 0)
                 rescale(cells, scale, None if self.emissions.has_densities else bar[:, : scale.shape[1]], trusted)
                 if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
@@ -96,10 +98,10 @@ class Sweep:
                 active -= 1
             if active < done:
                 ends = cells[:, :, 0, active:done]
-                ends = np.log(ends) if numbers is ScaledSums else np.fmax(ends, LOG_ZERO)
-                if HAS_ERRORS:
+                ends = np.log(ends) if numbers is PROBABILITY else np.fmax(ends, LOG_ZERO)
+                if HAS_ERRORS and self.has_errors:
                     ends += self.endings
-                total = np.maximum if numbers is LogMaxima else np.logaddexp
+                total = np.maximum if numbers is VITERBI else np.logaddexp
                 scores[:, active:done] = total.reduce(ends) + scale[:, active:done]
             if active:
                 shift, weights = next(stream)
@@ -118,12 +120,12 @@ class Sweep:
 
     def read(self, cells: Array, weights: list[Array], read: Array, out: Array) -> Array:
         """Reads a token. `read` and `out` are scratch space, since new arrays would leave the cache."""
-        plus, times = self.numbers.plus_into, self.numbers.times
+        times = self.numbers.times
         times(cells, weights[0], out=read)
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.has_errors:
             earlier = cells[: self.levels - self.is_bounded]
             if self.substitutes:
-                plus(read[self.is_bounded :], times(earlier, weights[1], out=out[self.is_bounded :]))
+                self.numbers.add_into(read[self.is_bounded :], times(earlier, weights[1], out=out[self.is_bounded :]))
             return self._advance(read, out, times(earlier, weights[2], out=earlier))
         return self._advance(read, out)
 
@@ -132,11 +134,11 @@ class Sweep:
         numbers = self.numbers
         for level in range(self.levels):
             if HAS_ERRORS and level:
-                numbers.plus_into(read[level], numbers.times(out[level - 1], self.deletions, out=out[level]))
+                numbers.add_into(read[level], numbers.times(out[level - 1], self.deletions, out=out[level]))
             self.trellis.advance(numbers, read[level], out[level])
             if HAS_ERRORS and inserted is not None and level >= self.is_bounded:
-                numbers.plus_into(out[level], inserted[level - self.is_bounded])
-            if HAS_ERRORS and self.closure:
+                numbers.add_into(out[level], inserted[level - self.is_bounded])
+            if HAS_ERRORS and self.has_errors and self.closure:
                 out[level] = self.closure(numbers, out[level])
         return out
 
@@ -149,7 +151,7 @@ class Sweep:
             width = lanes.shape[1]
             count = min(max(SWEEP_BLOCK // (cells * width), 1), lanes[1, 0] - time)
             places = np.arange(time, time + count)[:, None]
-            if HAS_ROTATIONS:
+            if HAS_ROTATIONS and len(lanes) > 2:
                 places = places + lanes[2]
             index, time = (lanes[0] + places % lanes[1]).ravel(), time + count
             shift, weights = self.emitted(index, self.lift)
@@ -163,7 +165,7 @@ class Sweep:
             codes = self.table.codes[index]
             return None, [each.take(codes, axis=2) for each in self.symbols]
         weights = [emissions.densities(self.table, index)]
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.has_errors:
             grammar = self.trellis.grammar
             if self.substitutes:
                 weights.append(emissions.densities(self.table, index, substituted=True))
@@ -172,7 +174,7 @@ class Sweep:
             weights.append(
                 token_logs(grammar, self.table, INSERTED, index, grammar.sites_of.get(INSERTED, ()))[:, None]
             )
-        if numbers is ScaledSums:
+        if numbers is PROBABILITY:
             shift = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300) - lift
             for logs in weights:
                 possible = None if logs.min() > LOG_ZERO else logs > LOG_ZERO
@@ -181,7 +183,7 @@ class Sweep:
                 if possible is not None:
                     logs *= possible
         if self.is_plain:
-            weights[0][:, 0] = 0 if numbers is ScaledSums else LOG_ZERO
+            weights[0][:, 0] = 0 if numbers is PROBABILITY else LOG_ZERO
             return shift, weights
         codes = self.table.codes[index]
         return shift, [numbers.times(a, b.take(codes, axis=2), out=a) for a, b in zip(weights, self.symbols)]

@@ -12,7 +12,8 @@ from typing import Any
 
 from ...core.values import Array
 from ...numerics.arrays import np
-from .semirings import ScaledSums, rescale
+from ...numerics.semirings import PROBABILITY
+from .operators import rescale
 
 LEAPING_LANES = 8192  # in a block
 _LANES_PER_PRODUCT = 24  # fewer would not repay the call
@@ -20,7 +21,7 @@ _LANES_PER_PRODUCT = 24  # fewer would not repay the call
 
 def leap_size(sweep: Any, lanes: Array) -> int:
     """How many tokens to read in a step; 0 if single steps are faster."""
-    if sweep.numbers is not ScaledSums or sweep.emissions.has_densities or len(lanes) > 2 and lanes[2].any():
+    if sweep.numbers is not PROBABILITY or sweep.emissions.has_densities or len(lanes) > 2 and lanes[2].any():
         return 0
     if sweep.levels < 3 or sweep.levels * sweep.trellis.shape[1] > 96 or lanes.shape[1] < 9 * _LANES_PER_PRODUCT:
         return 0

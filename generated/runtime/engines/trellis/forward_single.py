@@ -11,7 +11,7 @@ from typing import Any
 from ...core.values import Array
 from ...flags import HAS_ERRORS
 from ...numerics.arrays import np
-from .semirings import LEAST_TRUSTED
+from .operators import LEAST_TRUSTED
 
 SINGLE_ENTRIES = 6_000  # in the maps of one token, over all classes; with more, the sweep is faster
 _SINGLE_TOKENS = 64  # at once
@@ -46,7 +46,7 @@ class Single:
                 np.divide(history[done], top[..., None], out=history[0])
                 scale += np.log(top)
                 steps, reach = steps[done:], 2 * done
-        if HAS_ERRORS:
+        if HAS_ERRORS and sweep.has_errors:
             ends = np.log(history[0, :, :: self.maps[0].shape[-1]]).swapaxes(0, 1) + sweep.endings
             return np.logaddexp.reduce(ends) + scale
         return np.log(history[0, :, 0]) + scale

@@ -12,8 +12,8 @@ from ...core.channel import INSERTED
 from ...core.values import LOG_ZERO, Pattern
 from ...flags import HAS_ERRORS
 from ...numerics.arrays import np
+from ...numerics.semirings import LOG
 from ..automaton import Edge, postfix
-from .semirings import LogSums
 from .ties import FINISHED, Option, Ties, unlinked
 from .viterbi_marks import Routes
 
@@ -45,7 +45,7 @@ class Paths:
         ways: Ways = trellis.ways[k]
         self.ties, self.leaving, self.sources = ways.ties, ways.leaving, ways.sources
         self.levels, self.cost = 1, 0
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.grammar.has_errors:
             channels = self.grammar.channels
             limit = None if k is None else channels.each[k].limit
             self.cost = int(channels.is_bounded)
@@ -66,7 +66,7 @@ class Paths:
         if self.k is None:
             for position in order.tolist():
                 found = [dict.fromkeys(grammar.matching.get(symbols[position], grammar.others), 0.0)]
-                if HAS_ERRORS:
+                if HAS_ERRORS and self.grammar.has_errors:
                     found.append(
                         dict.fromkeys(
                             grammar.terminals.keys() - found[0] if "substitute" in grammar.channels.allowed else (), 0.0
@@ -75,9 +75,9 @@ class Paths:
                     found.append({INSERTED: 0.0} if "insert" in grammar.channels.allowed else {})
                 yield found
             return
-        sweep = self.trellis.sweep(LogSums, tabulate(grammar, [self.pattern]))
+        sweep = self.trellis.sweep(LOG, tabulate(grammar, [self.pattern]))
         names = [self.trellis.terminals[self.k][1:]]
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.grammar.has_errors:
             names += [names[0], [INSERTED]]
         for start in range(0, len(order), 256):
             with np.errstate(all="ignore"):
@@ -103,17 +103,17 @@ class Paths:
                         for edge, log in self.leaving[state]
                         if edge.target in following and logs[0].get(edge.terminal, LOG_ZERO) > LOG_ZERO
                     ]
-                    if HAS_ERRORS and after and level >= self.cost:
+                    if HAS_ERRORS and self.grammar.has_errors and after and level >= self.cost:
                         options[state] += self._edits(state, logs, after[level - self.cost])
                 here.append({state: combine(found, place, place + 1) for state, found in options.items() if found})
-                if HAS_ERRORS and level >= self.cost:
+                if HAS_ERRORS and self.grammar.has_errors and level >= self.cost:
                     self._delete(options, here, level, lambda found: combine(found, place, place + 1))  # noqa: B023
             after = here
         return after[-1].get("start")
 
     def _states(self, following: dict[str, Any], logs: dict[str, float]) -> Iterable[str]:
         """Those from which a token can lead to one that follows. In a large lexicon they are few."""
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.grammar.has_errors:
             return self.leaving
         entries = (each for target in following for each in self.sources.get(target, {}).items())
         return {state for terminal, states in entries if logs.get(terminal, LOG_ZERO) > LOG_ZERO for state in states}
@@ -169,7 +169,7 @@ class Paths:
 
     def _routed(self, rotation: int) -> Any:
         is_sparse, ways = len(self.leaving) > _LEXICON and not self.grammar.others, self.trellis.ways[self.k]
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.grammar.has_errors:
             is_sparse = False
         if self.k is None or is_sparse:
             return None

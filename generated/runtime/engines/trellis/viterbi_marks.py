@@ -14,7 +14,8 @@ from ...core.channel import INSERTED
 from ...core.values import LOG_ZERO
 from ...flags import HAS_ERRORS
 from ...numerics.arrays import np
-from .semirings import LogSums, closure_of
+from ...numerics.semirings import LOG, VITERBI
+from .operators import closure_of
 from .ties import Ties
 
 _ROUTE_BLOCK = 30_000  # arcs times tokens that are weighed at once
@@ -62,13 +63,13 @@ class Routes:
         for number, arc in enumerate(self.arcs):
             self.leaving[arc.source][arc.column is None].append(number)
         self.is_acyclic = bool((self.logs[self.count :] < -1e-6).all())
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.trellis.grammar.has_errors:
             deletions: Any = [each[self.count :] for each in (self.sources, self.targets, self.logs)]
             self.turns = (levels - 1 if cost else 1) * (self.count < len(self.arcs))
             if self.turns and not cost:
                 steps = np.full((1, self.size, self.size), LOG_ZERO)
                 np.maximum.at(steps[0], tuple(deletions[:2]), deletions[2])
-                deletions = closure_of(steps, np.maximum).edges[1:]
+                deletions = closure_of(steps, VITERBI).edges[1:]
             self.deleting = _Maxima(self.size, deletions[0], deletions[1], deletions[2], 0.0)
 
     def _arcs(self, leaving: dict[str, list[Any]], cost: int) -> list[_Arc]:
@@ -76,7 +77,7 @@ class Routes:
         cells = {terminal: cell for cell, terminal in enumerate(["$", *self.trellis.terminals[0][1:]])}
         edges = [(edge, log) for each in leaving.values() for edge, log in each if edge.terminal in cells]
         ways = [(e.source, e.target, 0, log, cells[e.terminal], e.terminal, e.steps) for e, log in edges]
-        if HAS_ERRORS:
+        if HAS_ERRORS and self.trellis.grammar.has_errors:
             channels, inner = self.trellis.grammar.channels, [pair for pair in edges if pair[0].terminal != "$"]
             for edit in (edit for edit in ("substitute", "insert", "delete") if edit in channels.allowed):
                 if edit == "insert":
@@ -99,7 +100,7 @@ class Routes:
     def _marks(self, table: Table, rotation: int) -> bytes | None:
         """By token and arc: whether no way from the arc's source is better. None if the pattern has no path."""
         size, reading, reduce = len(table.codes), self.reading, np.maximum.reduceat
-        sweep, step, blocks = self.trellis.sweep(LogSums, table), _ROUTE_BLOCK // (len(self.arcs) + 1) + 1, []
+        sweep, step, blocks = self.trellis.sweep(LOG, table), _ROUTE_BLOCK // (len(self.arcs) + 1) + 1, []
         best = np.where(np.arange(self.size) % len(self.states), LOG_ZERO, 0.0)
         for past in range(size + 1, 0, -step):
             first = max(past - step, 0)
@@ -112,7 +113,7 @@ class Routes:
             values[-1] = best
             for logs, out in zip(emitted[::-1, self.reading_columns] + reading.logs, values[-2::-1]):
                 best = reduce(best[reading.targets] + logs, reading.starts, out=out)
-                if HAS_ERRORS:
+                if HAS_ERRORS and self.trellis.grammar.has_errors:
                     for _ in range(self.turns):
                         reduce(best[self.deleting.targets] + self.deleting.logs, self.deleting.starts, out=best)
             read = emitted[:, self.columns] + self.logs[: self.count] + values[1:, self.targets[: self.count]]

@@ -142,7 +142,9 @@ class ObjectFinder(NamedTuple):
     def _widest_plain_frame(self, sign: int) -> float:
         """Around a sheet with nothing on it. Past this width, the sheet is an object and the frame its margin."""
         grey = self.picture.grey
-        if self.picture.is_mask or (sign < 0 and grey[len(grey) // 2].min() == 0):  # a silhouette
+        row = grey[len(grey) // 2]
+        is_zero_one = not self.picture.is_binary and row.max() == 1  # a mask too, unlike a 1-bit scan
+        if self.picture.is_mask or ((sign < 0 or is_zero_one) and row.min() == 0):  # a silhouette
             return min(_SILHOUETTE_FRAME_PIXELS / min(grey.shape), NARROW_FRAME)
         return NARROW_FRAME if sign > 0 else NARROW_FRAME / 2
 

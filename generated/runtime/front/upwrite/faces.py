@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Container
 from typing import NamedTuple
 
-from ...core.values import Array, Refusal
-from ...numerics.arrays import np
+from ...core.values import Refusal
+from ...numerics.arrays import Floats, Integers, np
 from ..levels import Level
 from .links import agglomerate, near_pairs
 from .moments import Chunks, PointSet, principal, upwrite
@@ -40,7 +40,7 @@ class Faces(NamedTuple):
         faces += [[loose] for loose in sorted(set(range(len(own.n))).difference(*faces))]
         return Chunks(np.concatenate(faces), np.array([len(face) for face in faces]), givens)
 
-    def _corners(self, own: PointSet) -> Array:
+    def _corners(self, own: PointSet) -> Integers:
         """The corner of each first end, then of each second end. An end predicts its corner by a normal density."""
         sd, axes = principal(own.covariances())
         axis, dim = axes[:, :, 0], own.centre.shape[1]
@@ -51,11 +51,12 @@ class Faces(NamedTuple):
         return agglomerate(sums, near_pairs(ends, 2 * self.gap), _corner_gap, self.gap)
 
 
-def _corner_gap(one: Array, other: Array) -> Array:
+def _corner_gap(one: Floats, other: Floats) -> Floats:
     """The distance between two predictions of a corner, scaled so that for two ends in line it is their gap."""
     first, second = np.linalg.inv(one[:, :, :-1]), np.linalg.inv(other[:, :, :-1])
     offset = first @ one[:, :, -1:] - second @ other[:, :, -1:]
-    return np.sqrt(2 * abs((offset * np.linalg.solve(first + second, offset)).sum(axis=(1, 2))))
+    gaps: Floats = np.sqrt(2 * abs((offset * np.linalg.solve(first + second, offset)).sum(axis=(1, 2))))
+    return gaps
 
 
 def _loops(edges: dict[int, dict[int, list[int]]], most: int, work: int) -> list[list[int]]:

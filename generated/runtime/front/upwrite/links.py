@@ -7,8 +7,7 @@ import math
 from collections.abc import Callable, Container
 from typing import NamedTuple
 
-from ...core.values import Array
-from ...numerics.arrays import np, spatial
+from ...numerics.arrays import Floats, Integers, np, spatial
 from ..levels import Level
 from .moments import Chunks, PointSet, chunks_of, upwrite
 
@@ -16,14 +15,16 @@ _NEIGHBOURS = 12
 _SURPRISE_STEPS = 16  # surprises closer than one of these parts of the threshold count as equal
 
 
-def near_pairs(places: Array, reach: float) -> Array:
+def near_pairs(places: Floats, reach: float) -> Integers:
     """Two rows: each place, and one of its nearest within reach."""
-    found: Array = spatial.KDTree(places).query(places, _NEIGHBOURS + 1, distance_upper_bound=reach)[1]
+    found = np.asarray(spatial.KDTree(places).query(places, _NEIGHBOURS + 1, distance_upper_bound=reach)[1])
     rows, ranks = (found < len(places)).nonzero()
     return np.array([rows, found[rows, ranks]])
 
 
-def agglomerate(sums: Array, pairs: Array, surprise: Callable[[Array, Array], Array], threshold: float) -> Array:
+def agglomerate(
+    sums: Floats, pairs: Integers, surprise: Callable[[Floats, Floats], Floats], threshold: float
+) -> Integers:
     """Each item's group. In every round, neighbouring groups that are each other's best match join and add their sums.
 
     Whole groups are judged, not only the two items that touch, so a chain of small bends cannot turn a corner.
@@ -52,7 +53,7 @@ def agglomerate(sums: Array, pairs: Array, surprise: Callable[[Array, Array], Ar
         owners, pairs = renamed[owners], renamed[pairs]
 
 
-def _from_sums(sums: Array) -> tuple[Array, Array]:
+def _from_sums(sums: Floats) -> tuple[Floats, Floats]:
     """Centres and covariances, from the sums of the outer products of (1, x)."""
     means = sums / sums[:, :1, :1]
     return means[:, 0, 1:], means[:, 1:, 1:] - means[:, 1:, :1] * means[:, :1, 1:]
@@ -87,7 +88,7 @@ class Link(NamedTuple):
         kept = lengths >= min(self.shortest, lengths.max())
         return Chunks(tokens[kept.repeat(sizes)], sizes[kept], {})
 
-    def _surprise(self, one: Array, other: Array) -> Array:
+    def _surprise(self, one: Floats, other: Floats) -> Floats:
         """How far the worse of the two strays from their common line, beyond its own width, in standard deviations."""
         centre, cov = _from_sums(one + other)
         variances, axes = np.linalg.eigh(cov)
@@ -97,4 +98,7 @@ class Link(NamedTuple):
             aside = (offset * offset).sum(axis=1) - (offset * axis).sum(axis=1) ** 2
             askew = np.linalg.eigvalsh(own_cov)[:, -1] - np.einsum("ij,ijk,ik->i", axis, own_cov, axis)
             worst = np.maximum(worst, aside + askew)
-        return np.sqrt(worst) / np.hypot(self.spread, self.bend * math.sqrt(12) * np.sqrt(abs(variances[:, -1])))
+        surprises: Floats = np.sqrt(worst) / np.hypot(
+            self.spread, self.bend * math.sqrt(12) * np.sqrt(abs(variances[:, -1]))
+        )
+        return surprises

@@ -5,10 +5,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from ...core.values import Array
-from ...numerics.arrays import np, spatial
+from ...numerics.arrays import Complexes, Floats, Integers, np, spatial
 from ...numerics.offsets import joined_ranges, offsets_of
 from ..levels import Level, joined
 
@@ -19,29 +18,36 @@ _NOISE = 1e-12  # a variance below this share of a chunk's largest is rounding
 class PointSet(NamedTuple):
     """The tokens of one pattern. A source's token is a single point, with no spread."""
 
-    n: Array
-    centre: Array
-    cov: Array  # None at a source
-    parts: Array
+    n: Floats
+    centre: Floats
+    cov: Floats | None  # None at a source
+    parts: Floats
 
-    def covariances(self) -> Array:
+    def covariances(self) -> Floats:
         return np.zeros((*self.centre.shape, self.centre.shape[1])) if self.cov is None else self.cov
 
 
 class Chunks(NamedTuple):
     """Chunk c is the next `sizes[c]` of `tokens`. A token may be in several, or in none."""
 
-    tokens: Array
-    sizes: Array
+    tokens: Integers
+    sizes: Integers
     givens: dict[str, float]
 
 
-def chunks_of(owners: Array) -> Chunks:
+def chunks_of(owners: Integers) -> Chunks:
     sizes = np.bincount(owners)
     return Chunks(owners.argsort(kind="stable"), sizes[sizes > 0], {})
 
 
-def upwrite(stage: Any, noun: str, below: Level, wanted: Container[str]) -> Level:
+class Chunker(Protocol):
+    @property
+    def order(self) -> int: ...
+
+    def chunks(self, own: PointSet) -> Chunks: ...
+
+
+def upwrite(stage: Chunker, noun: str, below: Level, wanted: Container[str]) -> Level:
     """Stages differ only in their `chunks`. Each pattern goes by itself, so a batch changes no result.
 
     A summary of the level stays in givens that begin with `noun`, where densities can reach it from any level above.
@@ -79,33 +85,34 @@ def upwrite(stage: Any, noun: str, below: Level, wanted: Container[str]) -> Leve
     )
 
 
-def _level_summary(columns: dict[str, Array]) -> dict[str, float]:
+def _level_summary(columns: dict[str, Floats]) -> dict[str, float]:
     lengths, turns = columns["length"], _in_plane(columns["axis"]) ** 2
     shares = lengths / max(lengths.sum(), 1e-300)
-    summary = {"count": len(lengths), "length": lengths.mean(), "length_sd": lengths.std()}
+    summary: dict[str, Any] = {"count": len(lengths), "length": lengths.mean(), "length_sd": lengths.std()}
     summary["horizontal"] = shares @ columns["dir"][:, 0]
-    return summary | {f"alignment_{k}": abs(shares @ turns**k) for k in range(1, 5)}
+    return summary | {f"alignment_{k}": float(abs(shares @ turns**k)) for k in range(1, 5)}
 
 
-def principal(cov: Array) -> tuple[Array, Array]:
+def principal(cov: Floats) -> tuple[Floats, Floats]:
     """Standard deviations from the largest down, and their axes as columns."""
     variances, axes = np.linalg.eigh(cov)
     variances = np.where(variances > _NOISE * abs(variances[:, -1:]), variances, 0)
     return np.sqrt(variances[:, ::-1]), axes[:, :, ::-1]
 
 
-def _in_plane(vectors: Array) -> Array:
+def _in_plane(vectors: Floats) -> Complexes:
     """The first two coordinates, as a complex number."""
-    return vectors[:, 0] + 1j * vectors[:, 1:2].sum(axis=1)
+    places: Complexes = vectors[:, 0] + 1j * vectors[:, 1:2].sum(axis=1)
+    return places
 
 
-def _chunk_means(values: Array, weights: Array, sizes: Array) -> Array:
+def _chunk_means(values: Floats, weights: Floats, sizes: Integers) -> Floats:
     starts = sizes.cumsum() - sizes
     totals = np.maximum(np.add.reduceat(weights, starts), 1e-300)
     return (np.add.reduceat(values.T * weights, starts, axis=-1) / totals).T
 
 
-def _scatter(places: Array, weights: Array, sizes: Array) -> tuple[Array, Array, Array]:
+def _scatter(places: Floats, weights: Floats, sizes: Integers) -> tuple[Floats, Floats, Floats]:
     """Each chunk's centre and covariance, and each place as seen from its centre."""
     # Measured from a member, so that repeated points have a spread of exactly 0.
     origin = places[sizes.cumsum() - sizes]
@@ -116,7 +123,7 @@ def _scatter(places: Array, weights: Array, sizes: Array) -> tuple[Array, Array,
     return origin + shift, cov, offsets
 
 
-def _chunk_moments(own: PointSet, chunks: Chunks, wanted: Container[str]) -> dict[str, Array]:
+def _chunk_moments(own: PointSet, chunks: Chunks, wanted: Container[str]) -> dict[str, Floats]:
     tokens, sizes, _ = chunks
     weights = own.n[tokens]
     n = np.add.reduceat(weights, sizes.cumsum() - sizes)
@@ -147,8 +154,9 @@ def _chunk_moments(own: PointSet, chunks: Chunks, wanted: Container[str]) -> dic
     return found
 
 
-def _shape(level: Level, order: int) -> Array:
+def _shape(level: Level, order: int) -> Floats:
     """Higher moments of the source's points in each chunk, in its own plane: two for each harmonic up to `order`."""
+    assert level.points is not None and level.members is not None and level.bounds is not None
     count, size = len(level.bounds) - 1, len(level.points)
     keys = np.sort(np.arange(count).repeat(np.diff(level.bounds)) * size + level.members)
     keys = keys[np.append(True, keys[1:] != keys[:-1])]  # a shared edge counts once
@@ -182,7 +190,7 @@ class Ball(NamedTuple):
             seeds.append(seed)
             marks[tree.query_ball_point(own.centre[seed], self.radius, return_sorted=False)] = 0
             seed = is_free.find(1, seed + 1)
-        return chunks_of(spatial.KDTree(own.centre[seeds]).query(own.centre)[1])
+        return chunks_of(np.asarray(spatial.KDTree(own.centre[seeds]).query(own.centre)[1]))
 
 
 class All(NamedTuple):

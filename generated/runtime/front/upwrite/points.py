@@ -5,10 +5,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from ...core.values import Array, Refusal
-from ...numerics.arrays import np
+from ...core.values import Refusal
+from ...numerics.arrays import Floats, np
 from ...numerics.offsets import joined_ranges, offsets_of
 from ..images import border_of, read_picture
 from ..levels import TOKEN_LIMIT, Level, check_finite, read_numbers
@@ -17,6 +17,8 @@ from ..strokes import stroke_points
 
 _GRID = 2**24  # places are whole numbers of these parts of the extent, so that moving a set changes no rounding
 _INK_STEPS = 200  # points along the longer side of a drawing that is given as strokes
+
+_Placed: TypeAlias = "tuple[Floats, Floats, float]"  # the points, their normalised places, and the set's radius
 
 
 class Cloud(NamedTuple):
@@ -30,7 +32,7 @@ class Cloud(NamedTuple):
     def keys(self) -> tuple[str, ...]:
         return ("points", "image", "strokes") if self.dim == 2 else ("points",)
 
-    def read(self, key: str, given: Any, wanted: Container[str]) -> tuple[Any, Any]:
+    def read(self, key: str, given: object, wanted: Container[str]) -> tuple[_Placed, Floats | None]:
         if key == "image":
             points = self._image_ink(given)
         else:
@@ -46,13 +48,13 @@ class Cloud(NamedTuple):
         pos *= self.size / radius if self.size and radius else tick
         return (points, pos, radius * tick), points.copy() if "raw" in wanted else None
 
-    def level(self, parts: list[Any], _wanted: Container[str]) -> Level:
+    def level(self, parts: list[_Placed], _wanted: Container[str]) -> Level:
         points, places, radii = zip(*parts)
         sizes = np.array([len(each) for each in points])
         givens = {"point_count": sizes * 1.0, "extent": np.array(radii)}
         return Level(offsets_of(sizes), {"pos": np.concatenate(places)}, givens, np.concatenate(points))
 
-    def _image_ink(self, image: Any) -> Array:
+    def _image_ink(self, image: object) -> Floats:
         try:
             picture = read_picture(image, "grey", self.max_pixels)
         except ImportError as error:  # only this record needs Pillow, so the others go on
@@ -77,7 +79,7 @@ def _check_point_count(count: int) -> None:
         raise Refusal("too_large", f"it has {count:,} points, more than the limit of {TOKEN_LIMIT:,}")
 
 
-def _listed_cloud(given: Any, dim: int) -> Array:
+def _listed_cloud(given: object, dim: int) -> Floats:
     try:
         points = read_numbers(given, "`points`", f"a list of points with {dim} coordinates each")
     except ValueError:
@@ -99,7 +101,7 @@ def _listed_cloud(given: Any, dim: int) -> Array:
     return points
 
 
-def _stroke_ink(given: Any) -> Array:
+def _stroke_ink(given: object) -> Floats:
     """Evenly spaced points on each stroke, so that the pen's speed and direction leave no trace."""
     flat, sizes = stroke_points(given)
     path = np.array(flat).reshape(-1, 2)

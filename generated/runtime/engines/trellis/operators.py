@@ -6,39 +6,12 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.values import LOG_ZERO, Array
-from ...densities.families import log_add
 from ...numerics.arrays import np
+from ...numerics.semirings import LOG, PROBABILITY, Semiring, matrix_closure
 
 LOWEST_SCALED_LOG = -320.0  # scaled densities are raised to e^-320, so that no product of the trellis underflows
 _UNDERFLOW = -650.0  # all that a float loses is too small to show in a sum of e to this
 LEAST_TRUSTED = 1e-125  # a scaled value above this owes nothing that a float can hold to that raise
-
-
-class LogSums:
-    plus: Any = staticmethod(log_add)
-    times: Any = np.add
-    total: Any = np.logaddexp
-
-    @staticmethod
-    def of(logs: Array) -> Array:
-        return logs
-
-    @classmethod
-    def plus_into(cls, total: Array, term: Array) -> None:
-        if cls is LogSums:
-            total[...] = log_add(total, term)
-        else:
-            cls.plus(total, term, out=total)
-
-
-class LogMaxima(LogSums):
-    plus = total = np.maximum
-
-
-class ScaledSums(LogSums):
-    plus = total = np.add
-    times = np.multiply
-    of = np.exp  # type: ignore[assignment]
 
 
 class Operator:
@@ -65,38 +38,32 @@ class Operator:
         self.scaled = (np.exp(weights), np.exp(logs[~wide, None]))
         self.matrix = np.exp(self.dense()) if shape[1] <= 24 * len(logs) / len(own) else None
 
-    def dense(self, total: Any = np.logaddexp) -> Array:
+    def dense(self, semiring: Semiring = LOG) -> Array:
         logs = np.full((*self.shape, self.shape[1]), LOG_ZERO)
-        total.at(logs, self.edges[:3], self.edges[3])
+        semiring.plus.at(logs, self.edges[:3], self.edges[3])
         return logs
 
-    def __call__(self, numbers: type[LogSums], values: Array, out: Any = None) -> Array:
-        if numbers is ScaledSums and self.matrix is not None:
+    def __call__(self, numbers: Semiring, values: Array, out: Any = None) -> Array:
+        if numbers is PROBABILITY and self.matrix is not None:
             return np.matmul(self.matrix, values, out=out)
         flat, (weights, rest) = (
             values.reshape(-1, values.shape[-1]),
-            self.scaled if numbers is ScaledSums else self.weights,
+            self.scaled if numbers is PROBABILITY else self.weights,
         )
         found = numbers.times(flat[self.layers[0]], weights[0])
         for layer, weight in zip(self.layers[1:], weights[1:]):
-            found = numbers.plus(found, numbers.times(flat[layer], weight))
+            found = numbers.add(found, numbers.times(flat[layer], weight))
         if len(self.hubs):
-            more = numbers.total.reduceat(numbers.times(flat[self.sources], rest), self.starts)
-            found[self.hubs] = numbers.total(found[self.hubs], more)
+            more = numbers.plus.reduceat(numbers.times(flat[self.sources], rest), self.starts)
+            found[self.hubs] = numbers.plus(found[self.hubs], more)
         if out is not None:
             out[...] = found.reshape(values.shape)
         return found.reshape(values.shape)
 
 
-def closure_of(steps: Array, total: Any) -> Operator:
+def closure_of(steps: Array, semiring: Semiring) -> Operator:
     """Any number of the steps whose logs are given, classes by targets by sources."""
-    for via in (own := np.arange(steps.shape[1])):
-        into, out = steps[:, via], steps[:, :, via]
-        loops = 0 if total is np.maximum else -np.log1p(-np.exp(np.minimum(into[:, via, None], -1e-16)))
-        rows, columns = (np.flatnonzero((logs > LOG_ZERO).any(axis=0)) for logs in (out, into))
-        through = (out[:, rows] + loops)[..., None] + into[:, None, columns]
-        steps[:, rows[:, None], columns] = total(steps[:, rows[:, None], columns], through)
-    steps[:, own, own] = total(steps[:, own, own], 0)
+    steps = matrix_closure(semiring, steps)
     edges = np.nonzero(steps > LOG_ZERO)
     return Operator(steps.shape[:2], edges[0], edges[1], edges[2], steps[edges])
 

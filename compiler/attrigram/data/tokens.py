@@ -48,7 +48,7 @@ def read(front: Front, record: Any) -> Reading:
         if isinstance(record, ValueError):
             raise record
         key = front.key(record | {"symbols": None}, ())
-        part, raw = front.source.read(str(key), record[key], front.wanted)
+        part, raw = front.read(str(key), record)
         return Reading(raw, front.levels([part]))
     except ValueError as error:
         raise Unreadable("invalid", str(error)) from None
@@ -75,7 +75,9 @@ def points_by_token(level: Level) -> list[Floats]:
 
 
 def _rounded(value: Any) -> Any:
-    return [_rounded(part) for part in value] if isinstance(value, list) else float(f"{value:.{_DIGITS}g}")
+    if isinstance(value, list):
+        return [_rounded(part) for part in value]
+    return None if math.isnan(value) else float(f"{value:.{_DIGITS}g}")
 
 
 def values_reaching(steps: Sequence[Step], index: int, records: Iterable[object]) -> Floats:
@@ -87,7 +89,8 @@ def values_reaching(steps: Sequence[Step], index: int, records: Iterable[object]
             found.append(read(front, record).levels[-1].columns[steps[index].values["of"]])
         except Unreadable:
             continue
-    return np.concatenate(found)
+    values = np.concatenate(found)
+    return values[~np.isnan(values)]
 
 
 def with_cuts(steps: Sequence[Step], records: Sequence[object]) -> list[Step]:

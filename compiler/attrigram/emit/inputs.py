@@ -25,7 +25,7 @@ def _wanted(front: Input) -> tuple[str, ...]:
         wanted |= {need for name, need in kind.needs.items() if name in wanted}
         wanted |= {step.values[name] for name, parameter in kind.parameters.items() if parameter.kind == "attribute"}
     made = {name for step in front.steps for name in (*step.attributes, *STEPS[step.name].givens)}
-    return tuple(sorted(wanted & {*made, "points", "raw"}))
+    return tuple(sorted(wanted & {*made, "points", "raw", "rate"}))
 
 
 def libraries(grammar: Grammar) -> set[str]:

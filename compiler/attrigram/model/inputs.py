@@ -10,7 +10,7 @@ from attrigram.model.declarations import duplicate
 from attrigram.model.expressions import BOOL, NUMBER, TEXT, vector
 from attrigram.model.grammar import Grammar, Input, Step
 from attrigram.model.scope import POINTS, RAW, Scope
-from attrigram.model.steps import MAX_SYMBOLS, STEPS, Attributes, Parameter
+from attrigram.model.steps import GAP_SYMBOL, MAX_SYMBOLS, STEPS, Attributes, Parameter
 from attrigram.syntax.tree import Syntax
 
 _FREE_CUTS = 4
@@ -162,7 +162,7 @@ def check_input(grammar: Grammar, report: Report) -> None:
         if not symbols and terminal.wildcard != "any":
             message = f"the tokens of `{last.name}` have no symbols, so `{terminal.spelling}` matches none"
             report.error("bad-input", message, terminal.span, "declare it `= any`, or add the stage `runs`")
-        elif not terminal.wildcard and not set(terminal.symbols) & set(symbols):
+        elif not terminal.wildcard and not set(terminal.symbols) & {*symbols, GAP_SYMBOL}:
             message = f"`{last.name}` makes no symbol that `{terminal.spelling}` matches"
             report.warn("unused", message, terminal.span, f"it makes {listing(dict.fromkeys(symbols))}")
         for name, attribute in list(terminal.attributes.items())[1:]:

@@ -9,6 +9,8 @@ Attributes = dict[str, int]
 Values = Mapping[str, Any]
 MAX_SYMBOLS = 100
 MAX_PIXELS = 50_000_000
+GAP_SYMBOL = "?"
+"""What `runs` makes of a stretch whose value is missing."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,13 @@ def _moments(values: Values, below: Attributes) -> Attributes:
     return dict.fromkeys(numbers + of_parts, 0) | vectors
 
 
+def _samples(values: Values, below: Attributes) -> Attributes:
+    """Of several channels, `value` is a vector, and `value1` is the first."""
+    size = values["channels"] if values["channels"] > 1 else 0
+    singles = {f"{name}{i + 1}": 0 for name in ("value", "slope") for i in range(size)}
+    return {"time": 0, "value": size, "slope": size, "pos": 1 + values["channels"], "step": 0} | singles
+
+
 def _upwrite(parameters: dict[str, Parameter], noun: str = "", *more: str) -> StepKind:
     summary = ("count", "length", "length_sd", "horizontal", *(f"alignment_{k}" for k in range(1, 5)))
     givens = (*(f"{noun}_{name}" for name in summary if noun), *more)
@@ -116,8 +125,9 @@ STEPS = {
             "smooth": _smooth(0),
             "step": Parameter("whole", 1, 1, 1_000_000, (1, 2, 3, 4, 6, 8, 12)),
             "normalize": _word("none", "mean", "sd", "peak"),
+            "channels": Parameter("whole", 1, 1, 1000),
         },
-        lambda values, below: {"time": 0, "value": 0, "slope": 0, "pos": 2, "step": 0},
+        _samples,
         is_source=True,
         givens=("duration",),
     ),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from attrigram.data.tokens import Reading
 from attrigram.model.steps import STEPS, runtime_class
-from attrigram.report import level_pictures
+from attrigram.report import level_pictures, signal_plots
 from attrigram.report.canvas import FAINT, INK, Box, Canvas, Dot, Line, Point, Raster, Text, tint
 from attrigram.report.text import shortened
 
@@ -21,6 +21,7 @@ _MARGIN = 24  # within a panel, for the symbols
 _AXIS_LEFT = 44
 _AXIS_FOOT = 18
 _GRID, _TICK = "#ececec", "#666666"
+_GAP_SHADE = "#fbe3e0"
 
 
 class View:
@@ -66,7 +67,11 @@ class Panels:
         self.is_image = not self.is_plot and not self.is_set and getattr(reading.raw, "ndim", 0) == 2
         self.traces: list[Any] = [] if self.is_image or self.is_set else reading.raw
         if self.is_plot:
-            self.traces = [np.column_stack([np.arange(len(reading.raw)) / front.source.rate, reading.raw])]
+            self.channel = signal_plots.shown_channel(front)
+            self.reading = signal_plots.on_channel(reading, self.channel)
+            times = np.arange(len(reading.raw)) / front.source.rate
+            channels = map(signal_plots.bridged, signal_plots.channels_of(reading))
+            self.traces = [np.column_stack([times, values]) for values in channels]
 
     def panel(self, title: str, caption: str) -> None:
         x, y = self.corner = self._next_corner
@@ -108,6 +113,7 @@ class Panels:
         points = self.reading.levels[0].points
         view = self.view_of(np.concatenate([level_pictures.flat(points), *self.traces]), self.is_plot)
         if self.is_plot:
+            self._shade_gaps(view)
             self.axes(view, "sample" if self.front.source.rate == 1 else "time")
         if self.is_set:
             self.shapes += level_pictures.dots(points, view, FAINT if is_faint else INK)
@@ -116,6 +122,13 @@ class Panels:
         for trace in self.traces:
             self.shapes.append(Line(view(trace), FAINT, 2) if len(trace) > 1 else Dot(view(trace)[0], FAINT, 3))
         return view
+
+    def _shade_gaps(self, view: View) -> None:
+        gaps = signal_plots.gaps_in(signal_plots.channels_of(self.reading)[self.channel])
+        for start, end in gaps / self.front.source.rate:
+            (left, _), (right, _) = view([(start, 0), (end, 0)])
+            size = max(right - left, 1), self.height - _AXIS_FOOT - 1
+            self.shapes.append(Box((left, self.corner[1] + 1), size, _GAP_SHADE))
 
     def _image(self, view: View, is_faint: bool) -> None:
         grey, reach = self.reading.raw, (SIDE / 2 - 1) / view.scale[0]

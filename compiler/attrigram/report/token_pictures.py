@@ -11,6 +11,7 @@ from attrigram.data.tokens import Reading, points_by_token
 from attrigram.report import level_pictures
 from attrigram.report.canvas import FAINT, INK, Canvas, Dot, Line, Text, colour_of
 from attrigram.report.panels import FOOT, GAP, MOST_MARKS, STRIP, Panels, beside, panel_size, step_name
+from attrigram.report.signal_plots import bridged
 from attrigram.report.text import shortened
 
 _HEAD = 44
@@ -74,7 +75,7 @@ class _Stages(Panels):
 
     def _bands(self, stage: Any, below: Any, level: Any) -> None:
         """The value that is cut, token by token, in the colour of the run that each token ends up in."""
-        values = below.columns[stage.of]
+        values = bridged(below.columns[stage.of])
         cuts = ", ".join(f"{cut:g}" for cut in stage.cuts)
         self.panel(f"{stage.of}, token by token", f"from {values.min():.3g} to {values.max():.3g}, cut at {cuts}")
         low, high = min(values.min(), stage.cuts[0]), max(values.max(), stage.cuts[-1])

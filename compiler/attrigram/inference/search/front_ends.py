@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from attrigram_templates.runtime.front.contours import Contour
 from attrigram_templates.runtime.front.images import read_picture
 
 _LONGEST_SIGNAL = 256
+_MOST_USUAL_CHANNELS = 16
 _PAIR, _NUMBER = Value(2), Value()
 
 
@@ -34,7 +36,7 @@ def front_ends(found: Survey) -> Iterator[FrontEnd]:
     some = [record[found.kind] for record in found.records[:: len(found.records) // 200 + 1] if found.kind in record]
     sizes = [len(each) for each in some if isinstance(each, list | tuple | np.ndarray)] or [1]
     if found.kind == "signal":
-        yield from _of_signals(float(np.median(sizes)))
+        yield from _of_signals(some, [record.get("rate") for record in found.records])
     elif found.kind == "strokes":
         yield from _of_strokes(float(np.median(sizes)))
     elif found.kind == "image":
@@ -54,13 +56,28 @@ def front_ends(found: Survey) -> Iterator[FrontEnd]:
         yield FrontEnd(columns=found.columns)
 
 
-def _of_signals(usual_length: float) -> Iterator[FrontEnd]:
+def _of_signals(signals: list[object], rates: list[object]) -> Iterator[FrontEnd]:
+    """The commonest rate and number of channels are the grammar's. A record with others is named when it is read."""
+    shapes = list(map(_length_and_channels, signals)) or [(1, 1)]
+    usual_length = float(np.median([length for length, _ in shapes]))
+    channels = mode(count for _, count in shapes)
+    rate = mode([each for each in rates if isinstance(each, int | float) and 1e-12 <= each <= 1e12] or [1])
+    fixed = [f"rate={rate:.10g}"] * (rate != 1) + [f"channels={channels}"] * (channels > 1)
     step = math.ceil(usual_length / _LONGEST_SIGNAL) or 1
     coarse = [f"step={step}", f"smooth={step / 2:g}"] * (step > 1)
     for options in [coarse, [*coarse, 'normalize="sd"'], []][: 3 if coarse else 2]:
-        seconds = 1e-4 + usual_length * (1e-7 + 4e-6 / (step if options else 1))
-        columns = {"value": _NUMBER, "slope": _NUMBER}
-        yield FrontEnd(f"signal({', '.join(options)})", "wave", columns, ("duration",), seconds)
+        seconds = 1e-4 + channels * usual_length * (1e-7 + 4e-6 / (step if options else 1))
+        columns = dict.fromkeys(("value", "slope"), Value(channels) if channels > 1 else _NUMBER)
+        yield FrontEnd(f"signal({', '.join(fixed + options)})", "wave", columns, ("duration",), seconds)
+
+
+def _length_and_channels(signal: object) -> tuple[int, int]:
+    """Rows of a matrix are samples, unless they are long and few."""
+    if not isinstance(signal, list | tuple | np.ndarray) or not len(signal):
+        return 1, 1
+    width = max((len(row) for row in signal[:10] if isinstance(row, list | tuple | np.ndarray)), default=1)
+    is_transposed = len(signal) == 1 or (width > len(signal) and width > _MOST_USUAL_CHANNELS)
+    return (width, len(signal)) if is_transposed else (len(signal), width or 1)
 
 
 def _pixels(image: Any) -> int:

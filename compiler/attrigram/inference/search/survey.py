@@ -129,6 +129,7 @@ def _split_symbols(records: list[dict[str, Any]], given: Sequence[object]) -> No
 def _find_values(found: Survey) -> None:
     records = found.records
     keys = sorted({key for record in records for key in record if isinstance(key, str)} - {*_NOT_VALUES, "#"})
+    keys = [key for key in keys if (found.kind, key) != ("signal", "rate")]
     lengths = [_length(record, keys) for record in records] if found.kind not in RAW_KINDS else []
     unused = dict[str, list[str]]()
     for key in keys:

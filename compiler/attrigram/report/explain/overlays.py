@@ -36,7 +36,7 @@ class Overlay(Panels):
         self.canvas = Canvas(width + 2, _TOP + height + _FOOT)
         super().__init__(self.canvas, front, reading, (1, _TOP))
         self.panel(shortened(title, 50), caption)
-        self.level = reading.levels[-1]
+        self.level = self.reading.levels[-1]
         self.size = int(self.level.offsets[1])
 
     def plain(self) -> Canvas:

@@ -194,6 +194,7 @@ class Grammar:
         keys = ["id", "label", "symbols", *self.inputs]
         keys += [f"{name}{i + 1}" for name, size in self.columns.items() if isinstance(size, int) for i in range(size)]
         keys += ["token_points", *self.front.source.keys()] if self.front else []
+        keys += ["rate"] if "signal" in keys else []
         self.keys = RecordKeys(keys)  # a model of several grammars puts the keys of all in their place
 
     @cached_property

@@ -9,9 +9,11 @@ from typing import NamedTuple, Protocol
 
 from ..core.spellings import RecordKeys
 from ..core.values import Record
+from ..flags import HAS_SIGNALS
 from ..numerics.arrays import Floats, np
 from ..numerics.offsets import offsets_of
-from .levels import Level, read_numbers
+from .levels import Level, check_finite, read_numbers
+from .signals import Signal
 
 _IMAGE_KEY = RecordKeys(["image"])
 MADE_TOKENS = "tokens()"  # where a record keeps what each front end made of it, for other grammars that have the same
@@ -55,6 +57,15 @@ class Front(NamedTuple):
             return None
         raise ValueError(f"`{'` or `'.join(keys)}` is missing")
 
+    def read(self, key: str, record: Record) -> tuple[object, object]:
+        """A record's raw input, as its source reads it."""
+        if HAS_SIGNALS and isinstance(self.source, Signal):
+            self.source.check_rate(record.get("rate"), self.wanted)
+        part, raw = self.source.read(key, record[key], self.wanted)
+        if HAS_SIGNALS and key == "signal" and not all(hasattr(stage, "cuts") for stage in self.stages):
+            check_finite(np.asarray(part), "`signal`", "number")  # of the stages, only `runs` can pass a gap
+        return part, raw
+
     def levels(self, parts: Sequence[object]) -> list[Level]:
         levels = [self.source.level(parts, self.wanted)]
         for stage in self.stages:
@@ -71,7 +82,7 @@ class Front(NamedTuple):
         made = record.get(MADE_TOKENS)
         made = made if isinstance(made, dict) else {}
         if self not in made:
-            part, raw = self.source.read(key, record[key], self.wanted)
+            part, raw = self.read(key, record)
             level = self.levels([part])[-1]
             size = int(level.offsets[1])
             found: dict[str, object] = {name: column for name, column in level.columns.items() if name in self.wanted}

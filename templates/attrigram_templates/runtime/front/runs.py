@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Container
 from typing import NamedTuple
 
 from ..numerics.arrays import Floats, Integers, np
 from ..numerics.offsets import joined_ranges, offsets_of
 from .levels import Level
+
+GAP_SYMBOL = "?"  # of a run whose value is missing
 
 
 class Runs(NamedTuple):
@@ -21,6 +24,9 @@ class Runs(NamedTuple):
         offsets = below.offsets
         names = tuple(dict.fromkeys(self.names))  # bands may share a name
         codes = np.array([names.index(name) for name in self.names]).take(np.array(self.cuts).searchsorted(values))
+        if math.isnan(values.sum()):
+            names = tuple(dict.fromkeys([*names, GAP_SYMBOL]))
+            codes[np.isnan(values)] = names.index(GAP_SYMBOL)
         starts, codes, owners = self._divide(codes, offsets, below.is_closed)
         firsts = owners.searchsorted(np.arange(len(offsets)))
         sizes = offsets[1:] - offsets[:-1]
@@ -99,6 +105,11 @@ def _run_attributes(
 ) -> dict[str, Floats]:
     starts = bounds[:-1]
     columns = {}
+    is_lost = np.isnan(values)
+    if is_lost.any():  # a short gap inside a run counts as the run's mean
+        counts = np.add.reduceat(~is_lost, starts)
+        means = np.add.reduceat(np.nan_to_num(values), starts) / np.where(counts, counts, math.nan)
+        values = np.where(is_lost, means.repeat(np.diff(bounds)), values)
     if any(name in wanted for name in ("length", "step", "turn", "mean")):
         steps = below.columns["step"][tokens]
         columns["length"] = np.add.reduceat(steps, starts)
@@ -111,7 +122,8 @@ def _run_attributes(
         columns["start"] = below.columns["pos"][tokens[starts]]
         columns["end"] = below.columns["pos"][tokens[bounds[1:] - 1]]
     if "peak" in wanted or "extreme" in wanted:
-        peaks = (abs(values) == np.maximum.reduceat(abs(values), starts).repeat(np.diff(bounds))).nonzero()[0]
+        heights = np.where(is_lost, -1, abs(values))
+        peaks = (heights == np.maximum.reduceat(heights, starts).repeat(np.diff(bounds))).nonzero()[0]
         peaks = peaks[peaks.searchsorted(starts)]
         columns["extreme"] = values[peaks]
         if "peak" in wanted:

@@ -45,7 +45,7 @@ def _parts(front: Front, grammar: Grammar, records: Sequence[object]) -> list[ob
     for record in records:
         try:
             key = front.key(record, grammar.columns) if isinstance(record, Mapping) else None
-            parts.append(key and front.source.read(key, cast("Record", record)[key], front.wanted)[0])
+            parts.append(key and front.read(key, cast("Record", record))[0])
         except (ValueError, Refusal):
             parts.append(None)
     return parts

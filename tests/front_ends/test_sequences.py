@@ -134,12 +134,11 @@ BAD_STROKES = [
     (None, "`strokes` is missing"),
 ]
 BAD_SIGNALS = [
-    ([1, math.nan, 2], "sample 2 of `signal` has NaN"),
-    ([1, 2, None, 4], "sample 3 of `signal` has NaN or null"),
+    ([math.nan, None], "every sample of `signal` is NaN or null"),
     ([math.inf], "too large"),
     ([10**400], "must be a list"),
     ([], "one or more"),
-    ([[1, 2], [3, 4]], "one or more"),
+    ([[1, 2], [3, 4]], "has 2 channels"),
     (["1"], "must be a list"),
 ]
 CASES = {

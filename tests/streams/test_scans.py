@@ -137,7 +137,7 @@ def test_lengths_rejections_several_grammars_and_measures():
         ({"background": {"symbols": {"a": 0}}}, "the background of `symbols` must be a probability above 0"),
         ({"background": {"tokens": {"value": {"mean": 0, "sd": 0}}}}, "the background of `value` must be"),
         ({"background": {"tokens": {"vlaue": 0}}}, "has `vlaue`, but can have only"),
-        ({"signal": [1, None, 1]}, "sample 2 of `signal` has NaN"),
+        ({"signal": [1, 1e200, 1]}, "sample 2 of `signal` has 1e.200"),
         ({"signal": None, "value": [1, "x"]}, "token 2: `value` must be a finite number"),
     ],
 )

@@ -37,7 +37,7 @@ def ledger(value, declared="x", more=""):
     [
         ('sum(e.amount for e in es if e.symbol == "pay")', 49, 0),
         ("sum(es.amount)", None, None),
-        ("count(ps) + 10 * count(es) + 100 * count(refund)", 153, 10),
+        ("len(ps) + 10 * count(es) + 100 * count(refund)", 153, 10),
         ("mean(e.amount * rate for e in es if e.symbol in KINDS, default=-1)", 26.5, -1),
         ("std(ps.amount, default=-1)", statistics.pstdev([10, 32, 7]), -1),
         ("min(p.amount for p in ps if p.amount > 8, default=-1)", 10, -1),

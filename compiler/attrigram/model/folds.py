@@ -66,6 +66,8 @@ class Folds:
         """A fold, if the call is one."""
         name = call[0].text
         arguments = call.parts[1:]
+        if name == "len" and len(arguments) == 1 and self._is_elements(arguments[0]):
+            name = "count"
         if name not in (*FOLDS, "all", "any") or not arguments:
             return None
         over = arguments[0]
@@ -158,9 +160,17 @@ class Folds:
             return holder, query
         return holder, replace(query, term=typecheck.check(term, scope))
 
+    def _is_elements(self, node: Syntax) -> bool:
+        """`es` or `[e for e in es]`, which have a length but are no values."""
+        if node.kind == "comprehension":
+            return (node[0].kind, node[0].text) == ("name", node[1][0].text)
+        return node.kind == "name" and node.text not in self.scope.names and self._is_child(node)
+
+    def _is_child(self, name: Syntax) -> bool:
+        return any(items_named(self.grammar, item, name.text) for item in self.alternative.items)
+
     def _is_value(self, node: Syntax) -> bool:
-        is_child = any(items_named(self.grammar, item, node.text) for item in self.alternative.items)
-        return node.kind != "name" or (node.text in self.scope.names and not is_child)
+        return node.kind != "name" or (node.text in self.scope.names and not self._is_child(node))
 
     def _count(self, holder: Item, query: Query, name: str = "") -> Expr:
         return self.hidden.gather(replace(query, kind="sum", term=const(1), name=name), holder)
@@ -253,7 +263,7 @@ class _Clauses(Scope):
             return span if name == "span" else apply("index", ANY, self.from_input(POINTS, call[0]), span)
         if arguments and arguments[0].kind == "field" and arguments[0][0].text == self.variable:
             return None
-        if name in (*FOLDS, "all", "any") and arguments and arguments[0].kind == "comprehension":
+        if arguments and arguments[0].kind == "comprehension":
             self._refuse_pairs(arguments[0])
         return self.outer.over_children(call)
 

@@ -18,9 +18,9 @@ from .values import Equation, Kind, Values, by_element, or_raise, vector_rule
 
 
 class Rule(NamedTuple):
-    """`attributes` are the synthesized ones. An alternative is its items, alone or followed by its equations: formulas, or the keys that some values copy.
+    """An alternative is its items, alone or followed by its equations: formulas, or the keys that some values copy.
 
-    `kinds` has those of the attributes that a repeat folds, where they are not numbers.
+    `attributes` are the synthesized ones. `kinds` has those of the ones that a repeat folds, but for numbers.
     """
 
     attributes: Sequence[str]

@@ -113,6 +113,14 @@ def test_defaults_negations_lists_of_symbols_and_letters():
     assert module.recognize("?P").message == "token 2: found 'P', expected any symbol but 'A', 'P'"
 
 
+def test_a_test_of_the_symbol_is_left_to_run_where_a_terminal_does_not_settle_it():
+    module = attrigram.loads("""grammar g
+        terminal a, other = not "a"
+        rule S(n) -> es:(a | other)* { n = (count(e for e in es if e.symbol in ["a", "z"])
+          + 10 * any(e.symbol == "a" for e in es)) }""")
+    assert [module.recognize(text).attributes["n"] for text in ("azy", "zy")] == [12, 1]
+
+
 def test_a_rule_called_letters_is_still_a_rule():
     module = attrigram.loads('grammar g\nrule S -> letters("AB")\nrule letters -> "x"')
     assert module.recognize(["x", "AB"]).status == "accepted"

@@ -14,6 +14,8 @@ class Leaf:
 
     def read(self, name):
         defaults = {attribute.name: attribute.default for attribute in self.symbol.attributes}
+        if name not in (*defaults, "symbol"):
+            return None
         return defaults.get(name) if self.token.get(name) is None else self.token[name]
 
     def supplied(self, name):

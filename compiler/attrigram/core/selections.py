@@ -48,7 +48,7 @@ def _add_list(rule: Rule, key: str, source: Attribute) -> None:
     rule.attributes[key].type = type_
     own = _next(source) if is_list else apply("list", type_, _next(source))
     step = call(
-        "runtime.joined" if is_list else "runtime.appended",
+        "runtime.concatenated" if is_list else "runtime.appended",
         type_,
         ref(f"prev.{key}", type_, source.defined),
         _next(source),

@@ -188,7 +188,9 @@ class _Function:
         spans = [self.formula.alternative.spans[target] for target in targets]
         left = " = ".join(self.variables[target] for target in targets)
         is_returned = len(targets) == 1 and self.formula.sets == targets
-        is_typed = can_raise(expr) or expr.type.varies or (is_returned and not _has_plain_type(expr))
+        is_typed = (
+            can_raise(expr) or (expr.type.varies and expr.op == "list") or (is_returned and not _has_plain_type(expr))
+        )
         line = f"{left}: {self.hint(targets[0])} = {self.print(expr)}" if is_typed else f"{left} = {self.print(expr)}"
         lines = [line]
         if "\n" in spans[0].text and expr.args and "=" in spans[0].text:  # the author broke it too

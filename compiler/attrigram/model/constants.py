@@ -36,7 +36,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "in": lambda item, items: item in items,
     "not in": lambda item, items: item not in items,
 }
-_CALLS: dict[str, Callable[..., Any]] = {"len": len, "runtime.as_list": list, "runtime.joined": operator.add}
+_CALLS: dict[str, Callable[..., Any]] = {"len": len, "runtime.as_list": list, "runtime.concatenated": operator.add}
 _CALLS |= {"runtime.set_of": frozenset, "all": all, "any": any}
 
 

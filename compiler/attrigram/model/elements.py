@@ -4,8 +4,9 @@ An element of `(pay | refund)*` has the attributes of its children. Where it lac
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from attrigram.model.constants import NoValue, evaluate
 from attrigram.model.expressions import BOOL, ID, Expr, Type, apply, const
@@ -14,6 +15,13 @@ from attrigram.model.grammar import Alternative, Attribute, Grammar, Item, Rule
 ELEMENT = "element"
 """The `op` that reads the attribute `value` of the element at hand."""
 _MOST_SYMBOLS_TRIED = 64
+
+
+class Symbols(NamedTuple):
+    """What a terminal matches: these, or all but these."""
+
+    listed: Sequence[str]
+    are_excluded: bool
 
 
 def group_of(grammar: Grammar, item: Item) -> Rule | None:
@@ -79,7 +87,7 @@ def is_undefined(expr: Expr) -> bool:
     return expr.op == "const" and not expr.defined
 
 
-def specialized(expr: Expr, read: Callable[[Expr], Expr], symbols: Mapping[str, tuple[str, ...]]) -> Expr:
+def specialized(expr: Expr, read: Callable[[Expr], Expr], symbols: Mapping[str, Symbols]) -> Expr:
     """Partial evaluation. `read` replaces each leaf, and `symbols` has the values that some keys can take.
 
     So `e.amount if e.symbol == "pay" else 0` is `pay.amount` for a payment and `0` for a refund, with no test left.
@@ -103,14 +111,29 @@ def specialized(expr: Expr, read: Callable[[Expr], Expr], symbols: Mapping[str, 
     return _decided(found, symbols) if found.type == BOOL else found
 
 
-def _decided(condition: Expr, symbols: Mapping[str, tuple[str, ...]]) -> Expr:
+def _decided(condition: Expr, symbols: Mapping[str, Symbols]) -> Expr:
     """A constant, if the condition is the same for every symbol that a terminal matches."""
     keys = condition.reads
-    if len(keys) > 1 or (keys and not 0 < len(symbols.get(keys[0], ())) <= _MOST_SYMBOLS_TRIED):
+    if len(keys) > 1 or (keys and keys[0] not in symbols):
         return condition
-    cases = [{keys[0]: symbol} for symbol in symbols[keys[0]]] if keys else [{}]
     try:
+        cases = [{keys[0]: symbol} for symbol in _cases(condition, symbols[keys[0]])] if keys else [{}]
         outcomes = {bool(evaluate(condition, case)) for case in cases}
     except NoValue:
         return condition
     return const(outcomes.pop()) if len(outcomes) == 1 else condition
+
+
+def _cases(condition: Expr, symbols: Symbols) -> Sequence[str]:
+    """Symbols that stand for all those that the terminal matches, or none if there are too many."""
+    if not symbols.are_excluded:
+        return symbols.listed if len(symbols.listed) <= _MOST_SYMBOLS_TRIED else ()
+    if condition.op != "compare" or len(condition.args) != 2 or condition.args[0].op != "ref":
+        return ()
+    value = evaluate(condition.args[1], {})
+    if condition.value[0] in ("==", "!=") and isinstance(value, str):
+        value = [value]
+    elif not condition.value[0].endswith("in") or isinstance(value, str):
+        return ()
+    matched = [each for each in value if each not in symbols.listed]
+    return [*matched, "other" + "".join(map(str, value))]

@@ -120,7 +120,7 @@ _TOTAL = frozenset(
     ["neg", "abs", "min", "max", "least", "greatest", "sin", "cos", "atan2", "floor", "radians", "compare"]
     + ["and", "or", "not", "if", "list", "tuple", "dict"]
 )
-_TOTAL_CALLS = frozenset(["runtime.appended", "runtime.joined", "runtime.plain_list"])
+_TOTAL_CALLS = frozenset(["runtime.appended", "runtime.concatenated", "runtime.plain_list"])
 
 
 def apply(op: str, type_: Type, *args: Expr, value: Any = None) -> Expr:

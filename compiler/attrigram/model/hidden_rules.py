@@ -9,7 +9,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from attrigram.model.elements import ELEMENT, group_of, items_named, owners, reads_element, specialized, undefined
+from attrigram.model.elements import (
+    ELEMENT,
+    Symbols,
+    group_of,
+    items_named,
+    owners,
+    reads_element,
+    specialized,
+    undefined,
+)
 from attrigram.model.expressions import BOOL, INTEGER, NUMBER, SPAN_TYPE, Expr, Type, apply, const, ref, sequence
 from attrigram.model.grammar import COUNT, SPAN, Alternative, Attribute, Grammar, Item, Rule
 from attrigram.model.naming import name_from
@@ -103,14 +112,14 @@ class HiddenRules:
     def _item(self, query: Query, parent: Alternative, item: Item, outer: _Lookup) -> Expr:
         """What all the nodes of an item give, in terms of its parent."""
         is_target = item.name == query.target
-        is_group = group_of(self.grammar, item) is not None
         if is_target and not item.repeat:
             return self._element(query, parent, [item], outer)
         if is_target and query.condition is None:
             if query.kind == "sum" and query.term == _ALWAYS:
                 return fold(item, "count")
-            if not is_group and query.term.op == ELEMENT and query.term.value != SPAN:
-                return fold(item, query.kind, self.grammar.attributes_of(item.symbol)[query.term.value])
+            own = self.grammar.attributes_of(item.symbol).get(query.term.value) if query.term.op == ELEMENT else None
+            if own and own.type == query.term.type:
+                return fold(item, query.kind, own)
         attribute = self._attribute(query, parent, item, outer)
         if not item.repeat:
             return ref(f"{item.name}.{attribute.name}", attribute.type, attribute.defined)
@@ -165,11 +174,12 @@ class HiddenRules:
             return _nothing(query)
         return specialized(value, read, symbols)
 
-    def _symbols(self, alternative: Alternative) -> Iterator[tuple[str, tuple[str, ...]]]:
+    def _symbols(self, alternative: Alternative) -> Iterator[tuple[str, Symbols]]:
         for item in alternative.items:
             terminal = self.grammar.terminals.get(item.symbol)
-            if terminal and not terminal.wildcard and terminal.attributes["symbol"].defined:
-                yield f"{item.name}.symbol", terminal.symbols
+            if terminal and terminal.wildcard != "any" and terminal.attributes["symbol"].defined:
+                listed = terminal.excluded or (self.grammar.symbols if terminal.wildcard else terminal.symbols)
+                yield f"{item.name}.symbol", Symbols(listed, bool(terminal.wildcard))
 
     def _read(self, alternative: Alternative, leaf: Expr) -> Expr:
         """An attribute of an element, from the child that has it."""

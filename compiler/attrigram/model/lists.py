@@ -71,7 +71,7 @@ def is_concatenation(node: Syntax, terms: list[Expr]) -> bool:
 
 def concatenated(node: Syntax, terms: list[Expr]) -> Expr:
     parts = [as_list(term, part) for term, part in zip(terms, node.parts[::2])]
-    return reduce(lambda head, tail: call("runtime.joined", join(head.type, tail.type), head, tail), parts)
+    return reduce(lambda head, tail: call("runtime.concatenated", join(head.type, tail.type), head, tail), parts)
 
 
 def check_comparable(operator: str, left: Expr, right: Expr, node: Syntax) -> None:

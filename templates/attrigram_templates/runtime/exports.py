@@ -21,7 +21,7 @@ from .core.grammar import weigh_all as weigh_all
 from .core.grammar import weigh_if as weigh_if
 from .core.lists import appended as appended
 from .core.lists import as_list as as_list
-from .core.lists import joined as joined
+from .core.lists import concatenated as concatenated
 from .core.lists import plain_list as plain_list
 from .core.lists import set_of as set_of
 from .core.lists import spread_of as spread_of

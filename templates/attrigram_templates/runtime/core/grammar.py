@@ -109,7 +109,7 @@ class Grammar:
         self.name = name
         self.statistics = list(classes.values())
         self.terminals = {name: Terminal(*terminal) for name, terminal in terminals.items()}
-        named = (each.matched for each in self.terminals.values() if isinstance(each.matched, list))
+        named = (named_in(each.matched) for each in self.terminals.values())
         self.symbols = symbols or tuple(dict.fromkeys(symbol for each in named for symbol in each))
         self.sites = sites
         self.attributes = next(iter(rules.values())).attributes

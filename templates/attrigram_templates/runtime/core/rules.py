@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ..flags import HAS_LISTS, HAS_SELECTIONS
 from .equations import Formula, PlainFunction, equations_of, origin_of
-from .lists import appended, as_list, joined
+from .lists import appended, as_list, concatenated
 from .values import Equation, Kind, Values, by_element, or_raise, vector_rule
 
 
@@ -175,7 +175,7 @@ def _listing(fold: str, attribute: str, children: int) -> Equation:
     if not children:
         return lambda values: as_list([])
     if fold == "join":
-        return lambda values: joined(values[so_far] if children == 2 else [], values[new])
+        return lambda values: concatenated(values[so_far] if children == 2 else [], values[new])
     return lambda values: appended(or_raise(values[so_far]) if children == 2 else as_list([]), or_raise(values[new]))
 
 

@@ -12,6 +12,7 @@ from attrigram import outputs
 from attrigram.automata.plan import plans
 from attrigram.data.fields import Reader
 from attrigram.data.frames import records_in
+from attrigram.data.options import DataOptions, group_pattern
 from attrigram.files import read_sources, source_of
 from attrigram.inference.methods import BUDGET, Options, method_named
 from attrigram.modules.loading import execute as execute
@@ -107,12 +108,20 @@ def infer(
     return inferred
 
 
-def read(*data: Any, model: ModuleType | PathLike | None = None) -> list[Any]:
+def read(
+    *data: Any,
+    model: ModuleType | PathLike | None = None,
+    columns: Mapping[str, str] | None = None,
+    group: str | None = None,
+) -> list[Any]:
     """The records of data files or tables. Without `model`, what a table's columns hold is guessed.
 
-    A record that cannot be read is a ValueError in its place.
+    `columns` gives the title that a name has in the tables, and the regular expression `group` finds what the lines of
+    one pattern share in a log. A record that cannot be read is a ValueError in its place.
     """
-    return _records(data, None if model is None else _reader(model))
+    reader = None if model is None else _reader(model)
+    options = DataOptions(dict(columns or {}), group_pattern(group))
+    return [record for each in data for record in records_in(each, reader, options)]
 
 
 def _writing(output: PathLike | None, kind: outputs.Kind, given: Iterable[object]) -> AbstractContextManager[TextIO]:

@@ -9,7 +9,8 @@ MAX_GRAMMAR_BYTES = 64 * 2**20
 STANDARD_INPUT = Path("-")
 _JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
 IMAGE_SUFFIXES = (".png", *_JPEG_SUFFIXES, ".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".pnm", ".webp")
-DATA_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet", *IMAGE_SUFFIXES)
+_FORM_SUFFIXES = (".gz", ".xlsx", ".fasta", ".fa", ".xes", ".wav", ".ts", ".conll", ".conllu", ".log")
+DATA_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet", *_FORM_SUFFIXES, *IMAGE_SUFFIXES)
 
 
 class UserError(Exception):

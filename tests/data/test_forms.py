@@ -185,7 +185,7 @@ def test_a_bad_row_costs_only_its_pattern(grammar, clean, tmp_path, row, message
         ("d.csv", TOKENS.encode("utf-16"), "save the file as UTF-8"),
         ("d.json", b'[\n{"symbols": "b"}\n{}]', "d.json:3:1: this is not JSON"),
         ("d.parquet", b"PAR1", "cannot be read as Parquet"),
-        ("d.xlsx", b"", "save the sheet as CSV"),
+        ("d.xls", b"", "save the sheet as .xlsx or CSV"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(grammar, tmp_path, name, content, message):

@@ -36,7 +36,9 @@ Grammars = Annotated[list[Path], typer.Argument(metavar="GRAMMAR", help="Grammar
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A grammar (.asg) or a generated module (.py).")]
 DataFiles = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="DATA", help="JSON Lines, CSV, Parquet, text, images or folders; stdin for - or none."),
+    typer.Argument(
+        metavar="DATA", help="JSON Lines, tables, logs, FASTA, XES, WAV, images and more; - or none: stdin."
+    ),
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to standard output.")]
 Format = Annotated[
@@ -80,7 +82,7 @@ def chosen_records(records: Iterable[tuple[str, str, Any]], ids: list[str] | Non
 
 def refuse_table_name(output: Path | None, forms: str = "JSON Lines") -> None:
     """Whatever opens such a file would take it for a table."""
-    if output and output.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx"):
+    if output and output.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx", ".gz"):
         raise typer.BadParameter(f"this is written as {forms}, not as {output.suffix}", param_hint="--output")
 
 

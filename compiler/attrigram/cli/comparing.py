@@ -10,6 +10,8 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import Output, writing
+from attrigram.cli.data_options import Columns, Group, data_options
+from attrigram.data.options import DataOptions
 from attrigram.files import UserError
 from attrigram_templates.runtime.core.results import FAILURES
 
@@ -37,6 +39,8 @@ def diff_command(
     whole: Annotated[bool, typer.Option("--all", help="List every change instead of a summary.")] = False,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if the meaning changed.")] = False,
     output: Output = None,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Show what a change of grammar means. It compares rules, numbers, strings, and decisions on data."""
     from attrigram.comparing.attributes import attributes_sections
@@ -45,6 +49,7 @@ def diff_command(
     from attrigram.comparing.document import Section, as_markdown, as_text
     from attrigram.comparing.sides import Side
 
+    reading = data_options(columns, group)
     sides = Side.read_both(old, new)
     sections, is_changed = compare(*sides, strings, whole)
     failures: list[str] = []
@@ -54,7 +59,7 @@ def diff_command(
     elif data:
         # What the grammar's own Python prints must not end up in the report.
         with redirect_stdout(sys.stderr):
-            before, after = _outcomes(sides, data)
+            before, after = _outcomes(sides, data, reading)
         sections += attributes_sections(before, after, whole)
         sections.append(decisions_section(before, after, whole))
         for pair in zip(before, after):
@@ -69,7 +74,7 @@ def diff_command(
         raise typer.Exit(1)
 
 
-def _outcomes(sides: "tuple[Side, Side]", paths: list[Path]) -> "list[list[Outcome]]":
+def _outcomes(sides: "tuple[Side, Side]", paths: list[Path], reading: DataOptions) -> "list[list[Outcome]]":
     from attrigram.data.records import data_files
     from attrigram.modules.loading import model_of
     from attrigram.report.outcomes import outcomes
@@ -77,9 +82,11 @@ def _outcomes(sides: "tuple[Side, Side]", paths: list[Path]) -> "list[list[Outco
     # A pipe can be read only once. A file is read for each side, which may take other columns from a table.
     modules, found = [model_of(side.module_text) for side in sides], []
     pipes = [path for path in paths if not path.is_file() and not path.is_dir()]
-    held = {path: [(name, list(lines)) for name, lines in data_files([path], modules)] for path in pipes}
+    held = None
+    if pipes:
+        held = [(name, list(lines)) for name, lines in data_files(paths, modules, reading)]
     for module in modules:
-        files = (file for path in paths for file in (held[path] if path in held else data_files([path], module)))
+        files = data_files(paths, module, reading) if held is None else held
         found.append(list(outcomes(module, files, keep_attributes=True)))
     if len(found[0]) != len(found[1]):
         raise UserError(f"the old side reads {len(found[0]):,} records from the data, and the new {len(found[1]):,}")

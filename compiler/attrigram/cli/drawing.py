@@ -9,6 +9,7 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import ModelFile, check_classes, compile_files, writing
+from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.data.records import data_files, numbered_records
 from attrigram.files import UserError
 
@@ -32,6 +33,8 @@ def draw_command(
     classes: Annotated[list[str] | None, typer.Option("--class", help="Only this class. May be repeated.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="Of more records than this, a random sample is drawn.")] = 1000,
     full: Annotated[bool, typer.Option("--full", help="Every rule, state, density and class, however many.")] = False,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Draw the rules, the automaton and the densities. This never runs the grammar's Python."""
     from attrigram.modules.loading import module_text
@@ -39,6 +42,7 @@ def draw_command(
     from attrigram.report.draw.drawing import draw
     from attrigram.report.draw.pictures import png_sheet, svg_sheet
 
+    reading = data_options(columns, group)
     if (suffix := output.suffix.lower()) not in (*_PAGES, ".svg", ".png"):
         raise typer.BadParameter("the name must end in .html, .svg or .png", param_hint="--output")
     if suffix == ".png" and Part.rules in (parts or ()):
@@ -51,7 +55,9 @@ def draw_command(
         if classes and not subject.model:
             raise UserError(f"{model} has still to be fitted, so --class has nothing to choose from")
         check_classes(classes or (), subject.model.classes if subject.model else ())
-        records = (record for _, _, record in numbered_records(data_files(data, subject.model))) if data else None
+        records = (
+            (record for _, _, record in numbered_records(data_files(data, subject.model, reading))) if data else None
+        )
         parts = parts or [part for part in Part if (part, suffix) != (Part.rules, ".png")]
         drawing = draw(subject, parts, records, classes or (), limit, full)
         cut = [note for each in drawing.sections for note in each.notes if "--full" in note and suffix not in _PAGES]

@@ -11,6 +11,7 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, load_model, writing
+from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.diagnostics import listing
@@ -35,12 +36,15 @@ def eval_command(
         Path | None,
         typer.Option(metavar="FILE", help="Also write an HTML page: the confusions and the worst mistakes."),
     ] = None,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Measure accuracy and confusions on labelled records."""
     from attrigram.report.evaluation import evaluate
     from attrigram.report.outcomes import outcomes
     from attrigram.report.text import evaluation_text
 
+    reading = data_options(columns, group)
     if folds and model.suffix == ".py":
         raise typer.BadParameter("it needs a grammar (.asg) to fit, not a module", param_hint="--folds")
     if report and report.suffix.lower() not in (".html", ".htm"):
@@ -55,10 +59,13 @@ def eval_command(
 
             with ProgressBar() as progress:
                 sources = read_sources([model])
-                found, classes = cross_validate(sources, data_files(paths, sources), folds, seed, progress)
+                found, classes = cross_validate(sources, data_files(paths, sources, reading), folds, seed, progress)
         else:
             module = load_model(model, of_any_version=not report)
-            found, classes = list(outcomes(module, data_files(paths, module), bool(report))), list(module.classes)
+            found, classes = (
+                list(outcomes(module, data_files(paths, module, reading), bool(report))),
+                list(module.classes),
+            )
         failed = [each for each in found if each.status in FAILURES]
         for each in failed[:_FAILURES_SHOWN]:
             print(f"error: {each.message}", file=sys.stderr)

@@ -10,6 +10,7 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, check_classes, chosen_records, load_model, writing
+from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
 from attrigram.files import UserError
 from attrigram_templates.runtime.core.results import FAILURES
@@ -30,6 +31,8 @@ def explain_command(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object for each record.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Every class, factor and node, however many.")] = False,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Show why a pattern got its class. It gives the tree, and each factor's share in the scores."""
     from attrigram.data.results import write_jsonl
@@ -37,6 +40,7 @@ def explain_command(
     from attrigram.report.explain.page import explanation_page
     from attrigram.report.explain.text import explanation_text
 
+    reading = data_options(columns, group)
     paths, suffix = data or [STANDARD_INPUT], output.suffix.lower() if output else ""
     is_page = suffix in (".html", ".htm")
     if suffix in (".png", ".svg", ".pdf", ".jpg") or (is_page and as_json):
@@ -49,7 +53,7 @@ def explain_command(
     with writing(output, kind, [model, *paths]) as file, redirect_stdout(sys.stderr):
         module = load_model(model)
         check_classes([against] if against is not None else [], module.classes)
-        records = chosen_records(numbered_records(data_files(paths, module)), ids)
+        records = chosen_records(numbered_records(data_files(paths, module, reading)), ids)
         found = [explain(module, *each, against) for each in islice(records, limit or (None if ids else 1))]
         if not found:
             raise UserError("there are no records")

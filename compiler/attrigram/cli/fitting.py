@@ -10,6 +10,7 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, Output, Scheduler, warn, writing
+from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
 from attrigram.files import read_sources
@@ -36,18 +37,21 @@ def fit_command(
     iterations: Annotated[int | None, typer.Option(min=1, help="The most iterations of EM.")] = None,
     starts: Annotated[int | None, typer.Option(min=1, help="How many starts to try, where states begin alike.")] = None,
     scheduler: Scheduler = None,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Fill in a grammar's numbers from labelled records."""
     from attrigram.learn.fit import fit_text
     from attrigram.scale.cluster import fitting_on
 
+    reading = data_options(columns, group)
     if smoothing != smoothing:
         raise typer.BadParameter("it must be a number", param_hint="--smoothing")
     paths, sources = data or [STANDARD_INPUT], read_sources([grammar])
     # A refit may replace its own grammar, which holds nothing else that could be lost.
     inputs = paths if refit and output else [grammar, *paths]
     with writing(output, outputs.GRAMMAR, inputs) as file, redirect_stdout(sys.stderr):
-        places, records = read_records(data_files(paths, sources))
+        places, records = read_records(data_files(paths, sources, reading))
         with ProgressBar() as progress, fitting_on(scheduler):
             fitted = fit_text(
                 sources,

@@ -7,6 +7,7 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, Output, writing
+from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files, read_records
 from attrigram.inference.methods import BUDGET, MAX_LEVELS, Options, method_named
@@ -26,15 +27,18 @@ def infer_command(
     levels: Annotated[
         int, typer.Option(min=1, max=MAX_LEVELS, help="For chunks: 1 for words, 2 for phrases too, and so on.")
     ] = 1,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Write a fitted grammar from examples alone."""
+    reading = data_options(columns, group)
     try:
         infer = method_named(method)
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--method") from None
     paths = data or [STANDARD_INPUT]
     with writing(output, outputs.GRAMMAR, paths) as file:
-        places, records = read_records(data_files(paths))
+        places, records = read_records(data_files(paths, None, reading))
         with ProgressBar() as progress:
             inferred = infer(records, Options(levels, seed, budget), progress)
         file.write(inferred.text)

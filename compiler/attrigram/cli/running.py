@@ -11,6 +11,7 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, Format, ModelFile, Output, Scheduler, default_format, load_model, writing
+from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
 from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.files import UserError
@@ -37,8 +38,11 @@ def run_command(
         typer.Option("--jobs", "-j", min=1, max=_MOST_JOBS, help="Work in so many processes, with the same output."),
     ] = 1,
     scheduler: Scheduler = None,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Classify patterns: one result for each record, in input order."""
+    reading = data_options(columns, group)
     if scheduler and jobs > 1:
         raise typer.BadParameter("a cluster has its own workers: give --jobs or --scheduler", param_hint="--jobs")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and --jobs has the other cores
@@ -65,7 +69,7 @@ def run_command(
             classify = stack.enter_context(connected(scheduler)).mapper(classifier)
         else:
             classify = stack.enter_context(in_processes(classifier, jobs))
-        blocks = blocks_of(data_files(paths, module), classifier.scorer.block_size, marks_pauses=True)
+        blocks = blocks_of(data_files(paths, module, reading), classifier.scorer.block_size, marks_pauses=True)
         blocks = naming_absent_fields(blocks, module)
         progress, extent = stack.enter_context(ProgressBar()), Extent(paths)
 

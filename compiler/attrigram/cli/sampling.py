@@ -10,6 +10,7 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import ModelFile, Output, load_model, refuse_table_name, writing
+from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.data.records import data_files, numbered_records
 from attrigram.files import UserError
 
@@ -25,11 +26,14 @@ def sample_command(
     like: Annotated[Path | None, typer.Option(help="Labelled examples for a DownWrite to start from.")] = None,
     tokens: Annotated[bool, typer.Option("--tokens", help="Stop at the last level of an UpWrite.")] = False,
     output: Output = None,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Generate labelled records, as JSON Lines. Those of an UpWrite go down to points, which -o FILE.png draws."""
     from attrigram.sampling.downwrite import DownWriter
     from attrigram.sampling.sampler import Sampler
 
+    reading = data_options(columns, group)
     refuse_table_name(output)
     suffix = output.suffix.lower() if output else ""
     is_picture = suffix in (".png", ".svg")
@@ -38,7 +42,7 @@ def sample_command(
     kind = outputs.PICTURE if is_picture else outputs.SAMPLES
     with writing(output, kind, [model, *filter(None, [like])]) as file, redirect_stdout(sys.stderr):
         module = load_model(model)
-        examples = (record for _, _, record in numbered_records(data_files([like], module))) if like else ()
+        examples = (record for _, _, record in numbered_records(data_files([like], module, reading))) if like else ()
         sampler, writer = Sampler(module, seed, max_tokens), DownWriter(module, seed, examples)
         if (is_picture or like) and (tokens or not writer.homes):
             needs = "a grammar with `input points(...) -> ...`, and no --tokens"

@@ -12,6 +12,7 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, Format, ModelFile, Output, ResultFormat, default_format, load_model, writing
+from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.files import UserError
 from attrigram.modules import LoadedModel
 from attrigram_templates.runtime.core.values import Refusal
@@ -31,12 +32,15 @@ def scan_command(
     stride: Annotated[int | None, typer.Option(min=1, help="Slide a window over a signal by so many samples.")] = None,
     format: Format = None,
     output: Output = None,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Find patterns inside long sequences. Each line of the output is a record for another grammar."""
     from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
     from attrigram.data.results import write_csv, write_jsonl, write_table
     from attrigram.modules.loading import exports
 
+    reading = data_options(columns, group)
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
     with (
         writing(output, outputs.RESULTS, [model, *paths, *filter(None, [background])]) as file,
@@ -52,7 +56,7 @@ def scan_command(
             raise typer.BadParameter(str(error)) from None
 
         def answers() -> Iterator[dict[str, Any]]:
-            for place, id_, record in numbered_records(data_files(paths, module)):
+            for place, id_, record in numbered_records(data_files(paths, module, reading)):
                 answer = {"id": id_} | _answer(module, place, record, options)
                 statuses[answer["status"]] += 1
                 yield answer

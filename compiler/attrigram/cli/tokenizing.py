@@ -11,6 +11,7 @@ import typer
 
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_model, refuse_table_name, writing
+from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
 from attrigram.data.spellings import text_at
 from attrigram.diagnostics import GrammarError, Report, listing
@@ -32,11 +33,14 @@ def tokens_command(
         int | None, typer.Option(min=1, help=f"At most so many records; for a picture, {_ROWS} by default.")
     ] = None,
     grammar: Annotated[str | None, typer.Option(help="Whose front end to run; by default, the first.")] = None,
+    columns: Columns = None,
+    group: Group = None,
 ) -> None:
     """Show what a front end makes of some inputs. The grammar need not be fitted, or have rules yet."""
     from attrigram.data import tokens
     from attrigram.report.token_pictures import Row, draw_tokens
 
+    reading = data_options(columns, group)
     is_picture, paths = output is not None and output.suffix.lower() in _PICTURES, data or [STANDARD_INPUT]
     if is_picture and (limit or 0) > _MOST_ROWS:
         raise typer.BadParameter(f"a picture holds at most {_MOST_ROWS} records", param_hint="--limit")
@@ -44,7 +48,7 @@ def tokens_command(
         raise typer.BadParameter("a picture is written as .png or .svg", param_hint="--output")
     refuse_table_name(output)
     reader = load_model(model) if model.suffix == ".py" else read_sources([model])
-    records: Iterator[tuple[str, str, Any]] = numbered_records(data_files(paths, reader))
+    records: Iterator[tuple[str, str, Any]] = numbered_records(data_files(paths, reader, reading))
     first = list(islice(records, _RECORDS_FOR_CUTS))
     front, failures = _front(model, grammar, [record for _, _, record in first]), 0
     chosen = chosen_records(chain(first, records), ids)

@@ -8,7 +8,10 @@ from itertools import groupby
 from pathlib import Path
 
 from attrigram.data.blocks import Block, LineBlock, TextBlock
-from attrigram.data.records import layout_of, parsed
+from attrigram.data.choosing import Form, form_of, table_of
+from attrigram.data.fields import Fields, fields_of
+from attrigram.data.opening import DataFile
+from attrigram.data.records import parsed
 from attrigram.model.steps import STEPS
 from attrigram.modules import LoadedModel
 from attrigram_templates.runtime.core.spellings import RecordKeys, key_likeness
@@ -79,7 +82,10 @@ def _fields(keys: set[str], known: RecordKeys) -> set[str]:
 
 def _unread(file: str, keys: set[str], model: LoadedModel) -> dict[str, str]:
     """The keys or columns that the model does not read, by their likeness."""
-    layout = layout_of(Path(file), model) if Path(file).is_file() else None
     known = model.keys
-    titles = sorted(layout.table.titles if layout else keys)
+    titles = sorted(_titles(DataFile(Path(file)), fields_of(model)) or keys)
     return {key_likeness(title): title for title in titles if title not in known.names and not known.name_of(title)}
+
+
+def _titles(file: DataFile, fields: Fields) -> list[str]:
+    return table_of(file, fields).titles if not file.is_pipe and form_of(file, fields) is Form.TABLE else []

@@ -68,7 +68,7 @@ class Assembler:
         if name in self.header.parts:
             parts = zip(*(self.cells.numbers(columns[place]) for place in self.header.parts[name]))
             return [list(each) if each.count(None) < len(each) else None for each in parts]
-        if kind == "number":
+        if kind in ("number", "time"):
             return self.cells.numbers(columns[self.places[name]])
         return list(map(self.cells.identifier if kind == "id" else self.cells.listed, columns[self.places[name]]))
 
@@ -76,7 +76,8 @@ class Assembler:
         if self.has_tokens:
             return self._values(columns, name, kind)
         places = self.header.parts.get(name) or [self.places[name]]
-        lists = [self.cells.listed(columns[place][0], kind == "id") for place in places]
+        cells = [columns[place][0] for place in places]
+        lists = [self.cells.times(cell) if kind == "time" else self.cells.listed(cell, kind == "id") for cell in cells]
         lists = [each if each is None or isinstance(each, list | str) else [each] for each in lists]
         if name in self.places or not any(lists):
             return lists[0]
@@ -85,7 +86,9 @@ class Assembler:
         return list(map(list, zip(*lists)))
 
     def _raw(self, columns: list[Any], name: str) -> Any:
-        if name == "image":
+        if name == "signal" and self.fields.channels > 1:
+            return self._per_token(columns, name, self.fields.channels)
+        if name in ("image", "text"):
             return self.cells.text(columns[self.places[name]][0])
         if name in self.places:
             return self._per_token(columns, name, "number")

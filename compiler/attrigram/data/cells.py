@@ -18,6 +18,7 @@ _NUMPY_SCALAR = re.compile(r"""("[^"]*"|'[^']*')|\bnp\.(?:\w+\(("[^"]*"|'[^']*'|
 _NUMPY_WHOLE_NUMBERS = re.compile(r"\[\s*-?\d+\.?(?:\s+-?\d+\.?)+\s*\]")
 _BRACKETED_AMOUNT = re.compile(r"\(\s*\d(?:[\d.]|,(?=\d{3}\b))*\s*\)")
 """An accountant's negative number, and no list."""
+_DATE_AND_TIME = re.compile(r"[-./]\d+ +\d\d?:\d\d")
 _SEPARATOR = re.compile(r"(?:(?<!\s)\s++)?[;|]\s*|,\s+|[ \t\r\n]+")
 
 
@@ -91,6 +92,12 @@ class Cells:
                     if isinstance(found := parse(spelling), list) and not {list, dict, tuple} & set(map(type, found)):
                         return found if found or self.named else text
         return cell.strip()
+
+    def times(self, cell: object) -> object:
+        """A list of them. A time stamp may have a space in it."""
+        if isinstance(cell, str) and not cell.lstrip().startswith(("[", "(")) and _DATE_AND_TIME.search(cell):
+            return [self.number(part.strip()) for part in re.split("[;|,]", cell)]
+        return self.listed(cell)
 
     def listed(self, cell: Any, is_id: bool = False) -> Any:
         """`[1, null]`, `[1 nan]`, `1 NA`, `1;` or `1,,2`. Brackets may be nested."""

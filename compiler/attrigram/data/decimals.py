@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-_NUMBER = re.compile(r"(?<![\w.,])\d*(?:[.,]\d+)+")
+_NUMBER = re.compile(r"(?<![\w.,:])\d*(?:[.,]\d+)+")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SHOWS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+)\.\d+"),

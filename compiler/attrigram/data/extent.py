@@ -5,6 +5,8 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
+from attrigram.data.forms import workbooks
+from attrigram.data.forms.wav import holds_recordings
 from attrigram.data.images import holds_images, image_lines
 from attrigram.data.parquet import parts_of
 
@@ -22,9 +24,11 @@ class Extent:
         for path in self.paths:
             if parts := parts_of(path):
                 found |= {part.name: part.size() for part in parts}
+            elif holds_recordings(path):
+                return None
             elif holds_images(path):
                 found[str(path)] = len(image_lines(path))
-            elif path.is_file() and path.suffix.lower() != ".json":
+            elif path.is_file() and path.suffix.lower() not in (".json", ".gz", *workbooks.SUFFIXES):
                 with path.open("rb") as file:
                     start = file.read(_SAMPLE_BYTES)
                 found[str(path)] = max(start.count(b"\n"), 1) * path.stat().st_size / max(len(start), 1)

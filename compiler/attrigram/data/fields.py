@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from attrigram.data.options import DataOptions
 from attrigram.diagnostics import Report, Source
 from attrigram.modules import LoadedModel
+from attrigram_templates.runtime.front.signals import Signal
 
 Kind = str | int
 """`number`, `id`, or the size of a vector."""
@@ -23,6 +25,20 @@ class Fields:
     symbols: set[str] = field(default_factory=set)
     is_known: bool = True
     """False without a grammar: then every column counts, and its cells say what it is."""
+    split: str = ""
+    """How a `text` front end makes its tokens."""
+    channels: int = 1
+    """Of a `signal`."""
+    options: DataOptions = field(default_factory=DataOptions)
+
+
+def fields_in_files(reader: Reader, options: DataOptions | None = None) -> Fields:
+    """A signal's `rate` is no given, but it stands in a table as one does."""
+    fields = fields_of(reader)
+    fields.options = options or DataOptions()
+    if fields.is_known and "signal" in fields.raw:
+        fields.givens.setdefault("rate", "number")
+    return fields
 
 
 def fields_of(reader: Reader) -> Fields:
@@ -35,6 +51,8 @@ def fields_of(reader: Reader) -> Fields:
             fields.tokens |= grammar.columns
             fields.givens |= {name: kind for name, (kind, _) in grammar.givens.items()}
             fields.raw += grammar.front.source.keys() if grammar.front else ()
+            if grammar.front and isinstance(grammar.front.source, Signal):
+                fields.channels = grammar.front.source.channels
     if sources := [part for part in parts if isinstance(part, Source)]:
         _add_sources(fields, sources)
     return fields
@@ -50,3 +68,5 @@ def _add_sources(fields: Fields, sources: list[Source]) -> None:
         fields.tokens |= {name: attribute.kind for name, attribute in grammar.columns.items()}
         fields.givens |= {name: attribute.kind for name, attribute in grammar.givens.items()}
         fields.raw += front_of(grammar.input.steps[:1]).source.keys() if grammar.input else ()
+        if grammar.input and grammar.input.steps[0].name == "signal":
+            fields.channels = grammar.input.steps[0].values["channels"]

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from attrigram.data.assembly import Fault, Row
-from attrigram.data.fields import Reader, fields_of
+from attrigram.data.fields import Reader, fields_in_files
 from attrigram.data.layouts import Layout
+from attrigram.data.options import DataOptions
 from attrigram.data.parquet import range_indexes
 from attrigram.data.records import data_files, read_records
 
@@ -58,11 +59,12 @@ def _plain(cell: object) -> object:
     return cell.tolist() if hasattr(cell, "tolist") else cell
 
 
-def records_in(data: Any, reader: Reader) -> list[Any]:
+def records_in(data: Any, reader: Reader, options: DataOptions | None = None) -> list[Any]:
     """One that cannot be read is a ValueError."""
     if isinstance(data, str | os.PathLike):
-        return read_records(data_files([Path(data)], reader))[1]
+        return read_records(data_files([Path(data)], reader, options))[1]
     if not hasattr(data, "columns"):
         return [data] if isinstance(data, Mapping) else list(data)
-    records = (record for _, _, record in Layout(Frame(data, with_index=True), fields_of(reader)).records())
+    fields = fields_in_files(reader, options)
+    records = (record for _, _, record in Layout(Frame(data, with_index=True), fields).records())
     return [ValueError(each.message) if isinstance(each, Fault) else each for each in records]

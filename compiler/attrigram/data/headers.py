@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from attrigram.data.fields import Fields
+from attrigram.data.titles import place_of, renamed
 from attrigram.diagnostics import listing
 from attrigram.files import UserError
 from attrigram_templates.runtime.core.spellings import key_likeness
@@ -38,13 +39,15 @@ def known_names(fields: Fields) -> list[str]:
 
 def _sizes(fields: Fields) -> dict[str, int | None]:
     vectors = {name: kind for name, kind in (fields.tokens | fields.givens).items() if isinstance(kind, int)}
-    return {**vectors, **dict.fromkeys(set(fields.raw) & {"signal"})}
+    return {**vectors, **dict.fromkeys(set(fields.raw) & {"signal"}, fields.channels if fields.channels > 1 else None)}
 
 
 def likeness(titles: Iterable[str], fields: Fields) -> int:
     """How many of a row's cells could be the name of a column."""
     keys, stems = set(map(key_likeness, known_names(fields))), set(map(key_likeness, _sizes(fields)))
-    return sum(key in keys or key.rstrip("0123456789[]()") in stems for key in set(map(key_likeness, titles)))
+    found = {key_likeness(name) for _, name in renamed(list(titles), fields)}
+    keys.update(map(key_likeness, fields.options.columns))
+    return sum(key in keys or key.rstrip("0123456789[]()") in stems for key in found)
 
 
 def same_titles(some: Sequence[str], others: Sequence[str]) -> bool:
@@ -60,9 +63,10 @@ def text_places(header: Header, fields: Fields) -> set[int]:
 
 def read_header(file: str, titles: Sequence[str], fields: Fields) -> Header:
     header, known, sizes = Header(len(titles)), known_names(fields), _sizes(fields)
+    named = renamed(titles, fields)
     # Names that differ only in case are told apart where the table spells them as the grammar does.
     by_key = {key_likeness(name): name for name in reversed(known)}
-    by_key |= {key_likeness(name): name for name in reversed(known) if name not in titles}
+    by_key |= {key_likeness(name): name for name in reversed(known) if name not in dict(named).values()}
     stems = {name: key_likeness(name) for name in sorted(sizes, key=len, reverse=True)}
     numbered = dict[str, dict[int, int]]()
 
@@ -70,7 +74,7 @@ def read_header(file: str, titles: Sequence[str], fields: Fields) -> Header:
         if first != place:
             raise UserError(f"{file}: columns {first + 1} and {place + 1} are both `{name}`: rename or delete one")
 
-    for place, title in enumerate(titles):
+    for place, title in named:
         key = key_likeness(title)
         name = title if title in known else by_key.get(key)
         if name is None and (element := _element(key, stems)):
@@ -113,6 +117,15 @@ def _in_order(file: str, name: str, places: dict[int, int], size: int | None) ->
 
 def no_pattern_columns(file: str, titles: Iterable[str], fields: Fields) -> UserError:
     wanted = ["symbol", "symbols", *fields.tokens, *fields.raw]
-    found = listing([f"{title.strip()!r:.30}" for title in titles if title.strip()][:12] or ["nothing"])
     names = listing([f"`{name}`" for name in dict.fromkeys(wanted)][:12], "or")
-    return UserError(f"{file}: the header must name a column {names}, but it has {found}")
+    return UserError(f"{file}: the header must name a column {names}, but it has {_listed(titles)}: see --column")
+
+
+def check_chosen_titles(file: str, titles: Sequence[str], fields: Fields) -> None:
+    for name, title in fields.options.columns.items():
+        if place_of(title, titles) is None:
+            raise UserError(f"{file}: there is no column {title!r:.40} for `{name}`: it has {_listed(titles)}")
+
+
+def _listed(titles: Iterable[str]) -> str:
+    return listing([f"{title.strip()!r:.30}" for title in titles if title.strip()] or ["nothing"], most=12)

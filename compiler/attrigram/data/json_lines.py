@@ -12,6 +12,7 @@ from attrigram.files import UserError
 
 BLANK = b" \t\r\n\xef\xbb\xbf"
 _MOST_WITHOUT_RECORD = 1000
+_DOCUMENT_SUFFIXES = (".json", ".json.gz")
 _READ_BYTES = 2**16
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _SPACE = re.compile(r"\s*")
@@ -57,7 +58,7 @@ def json_lines(file: BinaryIO, name: str) -> Iterable[bytes]:
         return JsonLines(file.readline(), file)
     head, has_record = _up_to_a_record(file)
     opening = head.lstrip(BLANK)
-    claims_json = opening.startswith(b"{") or name.lower().endswith(".json")
+    claims_json = opening.startswith(b"{") or name.lower().endswith(_DOCUMENT_SUFFIXES)
     if re.match(rb"\[|\{\s*?[\r\n]", opening) or (claims_json and not has_record):
         head += file.read()
         if (records := _document(head, name)) is not None:
@@ -92,7 +93,7 @@ def _document(data: bytes, name: str) -> list[object] | None:
     try:
         records = list(_values(data.decode("utf-8-sig")))
     except json.JSONDecodeError as error:
-        if name.lower().endswith(".json"):
+        if name.lower().endswith(_DOCUMENT_SUFFIXES):
             raise UserError(f"{name}:{error.lineno}:{error.colno}: this is not JSON: {error.msg}") from None
         return None
     except (ValueError, RecursionError):

@@ -1,10 +1,9 @@
 """Finds whether a table has a pattern or a token in each row, and which rows make each record."""
 
-from array import array
 from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import Any, Protocol
 
 from attrigram.data.assembly import Assembler, Row
@@ -12,13 +11,15 @@ from attrigram.data.cells import Cells, TypedCells, is_list
 from attrigram.data.column_kinds import contents_of, is_constant_by_id, is_text_in_a_class, unless_unclear
 from attrigram.data.decimals import decimal_mark
 from attrigram.data.fields import Fields, Kind
-from attrigram.data.headers import no_pattern_columns, read_header, text_places
+from attrigram.data.grouping import groups_of
+from attrigram.data.headers import check_chosen_titles, no_pattern_columns, read_header, text_places
+from attrigram.data.titles import place_of
 from attrigram.diagnostics import listing
 from attrigram.files import UserError
 from attrigram.memory import without_collection
 
 _SAMPLE, _TYPED_SAMPLE = 2000, 50
-_CLOCKS = ("t", "time", "index", "position", "sample", "token", "step")
+_CLOCKS = ("t", "time", "timestamp", "index", "position", "sample", "token", "step")
 """Columns that do not tell one pattern from another."""
 
 
@@ -38,7 +39,10 @@ class Table(Protocol):
 
 class Layout:
     def __init__(self, table: Table, fields: Fields) -> None:
-        self.table, self.fields, self.header = table, fields, read_header(table.name, table.titles, fields)
+        check_chosen_titles(table.name, table.titles, fields)
+        self.table = table
+        self.fields = fields
+        self.header = read_header(table.name, table.titles, fields)
         size = _TYPED_SAMPLE if fields.is_known and not table.delimiter else _SAMPLE
         self.places = self.header.places
         # Without a grammar every row counts for what a column is, and the records are all held anyway.
@@ -79,7 +83,8 @@ class Layout:
         header, fields = self.header, self.fields
         if "symbols" in header or "symbol" in header:
             return "symbols" not in header
-        if "signal" in header.parts or any(key in header for key in fields.raw if key != "signal"):
+        has_samples_across = "signal" in header.parts and fields.channels == 1
+        if has_samples_across or any(key in header for key in fields.raw if key != "signal"):
             return False
         if fields.symbols and not fields.raw:  # the attributes' columns are enough only where every terminal is `any`
             raise no_pattern_columns(self.table.name, self.table.titles, Fields())
@@ -89,10 +94,11 @@ class Layout:
         if not names:
             raise no_pattern_columns(self.table.name, self.table.titles, fields)
         for name in names:
-            cells, kind = self._column(name), fields.tokens.get(name)
+            cells = self._column(name)
+            kind = fields.channels if name == "signal" and fields.channels > 1 else fields.tokens.get(name)
             if isinstance(kind, int) and name in self.places:
                 cells = [part for cell in cells for part in unless_unclear(Cells().listed, cell) or ()]
-            if kind == "id":
+            if kind in ("id", "time"):
                 cells = [cell for cell in cells if str(cell).startswith("[")]
             if sum(map(is_list, cells)) > sum(cell not in ("", None) for cell in cells) / 2:
                 return False
@@ -125,19 +131,14 @@ class Layout:
             yield *rows[0][:2], self.assembler.record(rows)
 
     def _patterns(self) -> Iterable[list[Row]]:
-        """Rows with one id are one pattern. Only where they are scattered is the whole table held."""
+        """Rows with one id are one pattern."""
         if "id" not in self.places:
             return filter(None, [self._only_pattern()])
-        ids = (id_ for id_, _ in groupby(self._rows(), self.assembler.id_of) if id_ is not None)
-        is_scattered = any_repeats(array("q", (hash(str(id_)) for id_ in ids)))
+        groups = groups_of(self._rows, self.assembler.id_of)
+        first = list(islice(groups, 1))  # by now every row has been read once, and each repeated header is known
         if self.table.repeated_headers:
             self._check_ids_go_on()
-        if not is_scattered:
-            return (list(rows) for _, rows in groupby(self._rows(), self.assembler.id_of))
-        patterns: dict[int | str, list[Row]] = {}
-        for number, (id_, rows) in enumerate(groupby(self._rows(), self.assembler.id_of)):
-            patterns.setdefault(number if id_ is None else str(id_), []).extend(rows)
-        return patterns.values()
+        return chain(first, groups)
 
     def _check_ids_go_on(self) -> None:
         """Tables that were joined may each count from 1. Only the last of several patterns may run past a header."""
@@ -160,22 +161,22 @@ class Layout:
         suspects = self.header.others + (
             [] if self.fields.is_known else list(filter(self._has_runs, self.fields.tokens))
         )
+        if "signal" in self.header:
+            suspects = list(filter(self._mostly_repeats, suspects))
         if others := [repr(title) for title in suspects if title.lower() not in _CLOCKS]:
-            raise UserError(f"{self.table.name}: {need}; rename {listing(others[:12], 'or')}, if that does")
+            fix = f"rename {listing(others, 'or', 12)}, if that does, or give --column id=TITLE"
+            raise UserError(f"{self.table.name}: {need}; {fix}")
         rows = list(self._rows())
         if self.table.repeated_headers:
             raise UserError(f"{self.table.name}:{min(self.table.repeated_headers)}: the header is repeated; {need}")
         return rows
 
+    def _mostly_repeats(self, title: str) -> bool:
+        """An id would; another channel of a signal, or its clock, does not."""
+        place = place_of(title, self.table.titles)
+        return place is None or len(list(groupby(str(row[place]) for row in self.sample))) <= len(self.sample) / 2
+
     def _has_runs(self, name: str) -> bool:
         """Whether a column has several values, each in one run of rows, as ids have."""
         runs = [cell for cell, _ in groupby(map(str, self._column(name)))]
         return 1 < len(runs) == len(set(runs)) <= len(self.sample) / 2
-
-
-def any_repeats(hashes: Any) -> bool:
-    import numpy as np
-
-    ordered = np.asarray(hashes)
-    ordered.sort()
-    return bool((ordered[1:] == ordered[:-1]).any())

@@ -14,9 +14,9 @@ from uuid import UUID
 from attrigram.data.arrow import require_arrow
 from attrigram.data.assembly import Row
 from attrigram.data.fields import Fields
+from attrigram.data.grouping import any_repeats
 from attrigram.data.headers import read_header, text_places
 from attrigram.data.images import files_in
-from attrigram.data.layouts import any_repeats
 from attrigram.files import UserError
 
 SUFFIXES = (".parquet", ".pq")

@@ -1,6 +1,7 @@
 """Reads data files as numbered lines of JSON. The module that gets them decides what a valid record is."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,23 +11,27 @@ from pathlib import Path
 from typing import Any
 
 from attrigram.data.assembly import Assembler, Fault, Row
-from attrigram.data.delimited import Delimited, has_header, text_records
-from attrigram.data.fields import RAW_KEYS, Reader, fields_of
-from attrigram.data.images import beside, holds_images, image_lines, with_full_paths
+from attrigram.data.choosing import Form, form_of, table_of
+from attrigram.data.delimited import text_records
+from attrigram.data.fields import Fields, Reader, fields_in_files
+from attrigram.data.forms import conll, fasta, logs, series, wav, xes
+from attrigram.data.headers import known_names
+from attrigram.data.images import beside, image_lines, with_full_paths
 from attrigram.data.json_lines import BLANK as BLANK
-from attrigram.data.json_lines import first_record, json_lines
+from attrigram.data.json_lines import json_lines
+from attrigram.data.kinds import check_suffix
 from attrigram.data.layouts import Layout
-from attrigram.data.parquet import Parquet, Part, bytes_as_text, parts_of
+from attrigram.data.opening import DataFile
+from attrigram.data.options import DataOptions
+from attrigram.data.parquet import Parquet, Part, bytes_as_text
 from attrigram.data.spellings import id_of, text_at
+from attrigram.diagnostics import suggest
+from attrigram.files import STANDARD_INPUT as STANDARD_INPUT
 from attrigram.files import UserError
+from attrigram_templates.runtime.core.spellings import key_likeness
 
-STANDARD_INPUT = Path("-")
-_ADVICE = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "a workbook cannot be read: save the sheet as CSV"),
-    **dict.fromkeys((".gz", ".bz2", ".xz", ".zip", ".zst"), "a compressed file cannot be read: unpack it first"),
-    ".asg": "a grammar is not data: see --help for the order of the arguments",
-    ".py": "a module is not data: see --help for the order of the arguments",
-}
+Files = Iterator[tuple[str, Iterable[bytes]]]
+"""The name and the lines of each."""
 
 
 class FaultyLine(bytes):
@@ -50,64 +55,81 @@ class ParquetLines:
         return _as_lines((*rows[0][:2], self.assembler.record(rows)) for rows in listed)
 
 
-def check_paths(paths: Sequence[Path]) -> None:
-    """All are opened once first, so that a wrong name costs no work."""
-    for path in paths:
-        if path.suffix.lower() in _ADVICE:
-            raise UserError(f"{path}: {_ADVICE[path.suffix.lower()]}")
-        if path != STANDARD_INPUT and (path.is_file() or not path.exists()):
-            path.open("rb").close()
+def data_files(paths: Sequence[Path], reader: Reader = None, options: DataOptions | None = None) -> Files:
+    """Give the module or grammar as `reader`, or a table's columns have to be guessed."""
+    files = list(map(DataFile, paths))
+    for file in files:  # all are opened once first, so that a wrong name costs no work
+        check_suffix(file)
+        if file.path != STANDARD_INPUT and (file.path.is_file() or not file.path.exists()):
+            file.path.open("rb").close()
+    fields = fields_in_files(reader, options)
+    if fields.options != DataOptions():
+        _check_options([form_of(file, fields) for file in files], fields)
+    for file in files:
+        yield from _lines_of(file, fields)
 
 
-def layout_of(path: Path, reader: Reader) -> Layout | None:
-    """None for a file that is no table."""
-    suffix = path.suffix.lower()
-    if parts := parts_of(path):
-        fields = fields_of(reader)
-        return Layout(Parquet(path, parts, fields), fields)
-    if suffix in (".csv", ".tsv", ".txt") and not path.is_dir():
-        fields = fields_of(reader)
-        if suffix != ".txt" or (path.is_file() and not _holds_records(path) and has_header(path, fields)):
-            return Layout(Delimited(path, fields), fields)
-    return None
+def _check_options(forms: list[Form], fields: Fields) -> None:
+    """Neither may go unheeded."""
+    if fields.options.group and Form.LOG not in forms:
+        raise UserError("--group gathers the lines of a log, but no data file is one: for a table, use --column id=")
+    if fields.options.columns and {Form.TABLE, Form.XES, Form.CONLL}.isdisjoint(forms):
+        raise UserError("--column names the columns of a table, XES or CoNLL, but no data file is one")
+    known = [*known_names(fields), "tags"]
+    for name in fields.options.columns if fields.is_known else ():
+        if {key_likeness(name), re.sub(r"\d+$", "", key_likeness(name))}.isdisjoint(map(key_likeness, known)):
+            hint = suggest(name, known, "its column is left out")
+            print(f"warning: --column: the grammar reads no `{name}`: {hint}", file=sys.stderr)
 
 
-def data_files(paths: Sequence[Path], reader: Reader = None) -> Iterator[tuple[str, Iterable[bytes]]]:
-    """Each file's name and lines. Give the module or grammar as `reader`, or a table's columns have to be guessed."""
-    check_paths(paths)
-    for path in paths:
-        if path == STANDARD_INPUT:
-            yield "<stdin>", json_lines(sys.stdin.buffer, "<stdin>")
-        elif layout := layout_of(path, reader):
-            yield from _table_files(layout)
-        elif holds_images(path):
-            yield str(path), image_lines(path)
-        elif path.suffix.lower() == ".txt" and not _holds_records(path):
-            yield from _as_files(text_records(path))
-        else:
-            with path.open("rb", buffering=2**16) as file:
-                has_images = reader is None or isinstance(reader, Sequence) or "image" in fields_of(reader).raw
-                lines = json_lines(file, str(path))
-                yield str(path), with_full_paths(lines, path) if has_images else lines
+def _lines_of(file: DataFile, fields: Fields) -> Files:
+    match form_of(file, fields):
+        case Form.TABLE:
+            yield from _table_files(Layout(table_of(file, fields), fields))
+        case Form.IMAGES:
+            yield file.name, image_lines(file.path)
+        case Form.WAV:
+            yield from _as_files(wav.wav_records(file.path))
+        case Form.FASTA:
+            yield from _as_files(fasta.fasta_records(file, fields))
+        case Form.XES:
+            yield from _as_files(xes.xes_records(file, fields))
+        case Form.CONLL:
+            yield from _as_files(conll.conll_records(file, fields))
+        case Form.TS:
+            yield from _as_files(series.ts_records(file))
+        case Form.UCR:
+            yield from _as_files(series.ucr_records(file))
+        case Form.STRINGS:
+            yield from _as_files(text_records(file))
+        case Form.LOG:
+            yield from _log_files(file, fields)
+        case Form.JSON:
+            with file.binary() as stream:
+                lines = json_lines(stream, file.name)
+                has_images = "image" in fields.raw and file.path != STANDARD_INPUT
+                yield file.name, with_full_paths(lines, file.path) if has_images else lines
 
 
-def _holds_records(path: Path) -> bool:
-    """Whether a text file is JSON Lines. Another line of JSON could be a pattern, for a grammar of JSON."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        first = first_record(next(filter(bytes.strip, file), b""))
-    return first is not None and not first.keys().isdisjoint(("id", "label", "symbols", *RAW_KEYS))
+def _log_files(file: DataFile, fields: Fields) -> Files:
+    logs.check_encoding(file)
+    if fields.options.group:
+        yield from _as_files(logs.grouped_texts(file, fields.options.group))
+    elif fields.split == "lines":
+        yield from _as_files(logs.whole_text(file))
+    else:
+        with file.binary() as stream:
+            yield file.name, logs.TextLines(b"", stream)
 
 
-def _table_files(layout: Layout) -> Iterator[tuple[str, Iterable[bytes]]]:
+def _table_files(layout: Layout) -> Files:
     table, ids = layout.table, layout.places.get("id")
     if isinstance(table, Parquet) and (not layout.has_tokens or (ids is not None and table.keeps_together(ids))):
         return ((part.name, ParquetLines(part, table.titles, layout.assembler)) for part in table.parts)
     return _as_files(layout.records())
 
 
-def _as_files(records: Iterable[Row]) -> Iterator[tuple[str, Iterable[bytes]]]:
+def _as_files(records: Iterable[Row]) -> Files:
     return ((name, _as_lines(rows)) for name, rows in groupby(records, lambda row: row[0]))
 
 
@@ -117,7 +139,7 @@ def _as_lines(records: Iterable[Row]) -> Iterator[bytes]:
     for name, number, record in records:
         yield from repeat(b"", number - done - 1)
         yield line_of(record, name)
-        done = number
+        done = max(number, done + 1)
 
 
 def line_of(record: dict[str, Any] | Fault, file: str) -> bytes:

@@ -1,0 +1,120 @@
+"""The files of the time series archives, aeon's `.ts` and the UCR's `.tsv`: a labelled signal on each line."""
+
+import math
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import pairwise, zip_longest
+
+from attrigram.data.assembly import Fault, Row
+from attrigram.data.fields import Fields
+from attrigram.data.opening import DataFile
+from attrigram.files import UserError
+from attrigram_templates.runtime.core.spellings import label_text
+
+_FEWEST_CELLS = 5
+_SEPARATOR = re.compile(r" *[,\t] *| +")
+_STAMPED = re.compile(r"\(([^(),]*),([^(),]*)\)")
+_Samples = list[float | None]
+
+
+def is_ucr(file: DataFile, fields: Fields) -> bool:
+    """It has no header, so only its numbers and its name tell it from a table or from strings of digits."""
+    if "signal" not in fields.raw or file.suffix not in (".tsv", ".txt", ".csv", "") or fields.options.columns:
+        return False
+    line = re.split(rb"[\r\n]", file.head, maxsplit=1)[0].decode(errors="replace")
+    try:
+        label, *samples = _samples(_SEPARATOR.split(line)[:-1] or [""])  # the head may end within a number
+    except ValueError:
+        return False
+    is_numbering = label in (0, 1) and samples == [label + i for i in range(1, len(samples) + 1)]
+    if label is None or not label.is_integer() or len(samples) + 2 < _FEWEST_CELLS or is_numbering:
+        return False
+    if file.suffix == ".tsv" or file.stem.endswith(("_TRAIN", "_TEST")):
+        return True
+    return file.suffix == ".txt" and any(sample and not sample.is_integer() for sample in samples)
+
+
+def ucr_records(file: DataFile) -> Iterator[Row]:
+    with file.text(errors="replace") as lines:
+        for number, line in enumerate(lines, 1):
+            if line.strip(" \t,\n"):
+                label, *cells = _SEPARATOR.split(line.strip(" \n\ufeff"))
+                known = {"label": _label(label)}
+                try:
+                    yield file.name, number, known | {"signal": _samples(cells)}
+                except ValueError as error:
+                    yield file.name, number, Fault(str(error), known)
+
+
+def _label(cell: str) -> str | None:
+    """The older files write 1 as `1.0000000e+00`."""
+    try:
+        return label_text(float(cell))
+    except ValueError:
+        return cell or None
+
+
+def _samples(cells: list[str]) -> _Samples:
+    """Without the padding at the end."""
+    samples: _Samples = []
+    for number, cell in enumerate(cells, 1):
+        try:
+            value = math.nan if cell.strip() in ("", "?") else float(cell)
+        except ValueError:
+            raise ValueError(f"sample {number} must be a number, not {cell!r:.40}") from None
+        samples.append(None if math.isnan(value) else value)
+    while samples and samples[-1] is None:
+        samples.pop()
+    return samples
+
+
+def ts_records(file: DataFile) -> Iterator[Row]:
+    flags = set[str]()
+    with file.text(errors="replace") as lines:
+        numbered = ((number, line.strip()) for number, line in enumerate(lines, 1))
+        filled = ((number, line) for number, line in numbered if line[:1] not in "#%")
+        for number, line in filled:
+            tag, *values = line.lower().split()
+            if tag == "@data":
+                break
+            if not tag.startswith("@"):
+                raise UserError(f"{file.name}:{number}: this is not aeon's .ts: `@data` must come before {line!r:.40}")
+            if values[:1] == ["true"]:
+                flags.add(tag)
+        for number, line in filled:
+            yield file.name, number, _ts_record(line, flags)
+
+
+def _ts_record(line: str, flags: set[str]) -> dict[str, object] | Fault:
+    """Colons part the channels, and the class or the target comes last."""
+    record: dict[str, object] = {}
+    try:
+        if flags & {"@classlabel", "@targetlabel"}:
+            line, _, last = line.rpartition(":")
+            if not line:
+                raise ValueError("the line must end in a colon and its label")
+            record = {"label": last.strip()} if "@classlabel" in flags else {"target": float(last)}
+        if "@timestamps" in flags:
+            channels = [_stamped_samples(part) for part in re.split(r"(?<=\))\s*:", line)]
+        else:
+            channels = [_samples(part.split(",")) for part in line.split(":")]
+    except ValueError as error:
+        return Fault(str(error), record)
+    return record | {"signal": channels[0] if len(channels) == 1 else list(zip_longest(*channels))}
+
+
+def _stamped_samples(text: str) -> _Samples:
+    pairs = _STAMPED.findall(text)
+    steps = [later - earlier for earlier, later in pairwise(_seconds(stamp.strip()) for stamp, _ in pairs)]
+    if not all(step > 0 and math.isclose(step, steps[0], rel_tol=1e-3) for step in steps):
+        raise ValueError("its time stamps must rise in equal steps, as those of a signal do")
+    return _samples([value for _, value in pairs])
+
+
+def _seconds(stamp: str) -> float:
+    try:
+        return float(stamp)
+    except ValueError:
+        moment = datetime.fromisoformat(stamp)
+        return (moment - datetime(1970, 1, 1, tzinfo=moment.tzinfo and UTC)).total_seconds()

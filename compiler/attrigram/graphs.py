@@ -1,25 +1,14 @@
 """Graph algorithms for the analyses. None recurses, and none depends on hash order."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from attrigram_templates.runtime.numerics.graphs import reachable
 from attrigram_templates.runtime.numerics.graphs import strong_components as components
 
 __all__ = ["components", "derivable", "path", "reachable"]
 
 T = TypeVar("T", bound=Hashable)
-
-
-def reachable(roots: Iterable[T], successors: Callable[[T], Iterable[T]]) -> dict[T, T | None]:
-    """Every node that the roots reach, breadth first, with the node that it was first reached from."""
-    found: dict[T, T | None] = dict.fromkeys(roots)
-    queue = list(found)
-    for node in queue:
-        for successor in successors(node):
-            if successor not in found:
-                found[successor] = node
-                queue.append(successor)
-    return found
 
 
 def path(found: Mapping[T, T | None], end: T) -> list[T]:

@@ -1,4 +1,4 @@
-"""The forest's walk and the trellis's routes, against the general searches that they stand in for."""
+"""The forest's walk and the trellis's Viterbi pass in NumPy, against the general searches that they stand in for."""
 
 import random
 from unittest import mock
@@ -45,7 +45,7 @@ def test_a_walk_agrees_with_the_reference_and_breaks_ties_as_the_spans_do(seed):
 
 
 @pytest.mark.parametrize("seed", range(3 * len(seeds())))
-def test_a_route_is_the_path_that_the_slow_search_finds(seed):
+def test_marked_arcs_give_the_path_that_the_plain_search_finds(seed):
     profile = Profile(regular, "", SYNTAX + TOKENS + CHANNEL + "errors cyclic ties least-squares", None, 4)
     case = case_of(profile, seed)
     if "trellis" in attrigram.engines(str(case.grammar)):
@@ -53,7 +53,7 @@ def test_a_route_is_the_path_that_the_slow_search_finds(seed):
         for record in case.records:
             result = result_of(module, record)
             found = result.tree, result.edits
-            with mock.patch.object(module, "_ROUTE_MARKS", 0):
+            with mock.patch.object(module, "_MOST_MARKS", 0):
                 result = result_of(module, record)
                 assert (result.tree, result.edits) == found
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, combinations, islice, product
 from typing import Any
 
+from attrigram_templates.runtime.core.steps import is_guard
 from attrigram import graphs
 from attrigram.core.lowering import is_repeat
 from attrigram.diagnostics import Report
@@ -40,7 +41,7 @@ def propagate(grammar: Grammar, alternative: Alternative, children: tuple[Ids, .
             known[target] = evaluate(expr, known)
         except NoValue:
             continue
-        if target.startswith("where ") and not known[target]:
+        if is_guard(target) and not known[target]:
             return None
     attributes = grammar.rules[alternative.rule].attributes
     return tuple((name, known[name]) for name, a in attributes.items() if a.type.is_discrete and name in known)

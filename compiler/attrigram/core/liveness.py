@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from attrigram_templates.runtime.core.steps import is_guard
 from attrigram import graphs
 from attrigram.model.dependencies import inherited_needs
 from attrigram.model.expressions import BOOL, apply, ref
@@ -56,7 +57,7 @@ class Liveness:
         for alternative in grammar.alternatives:
             for target, expr in alternative.equations.items():
                 self._setters.setdefault(self._owner(alternative.name, target), []).append((alternative.name, target))
-                if target.startswith("where ") or (reported and expr.calls_python):
+                if is_guard(target) or (reported and expr.calls_python):
                     seeds.append(("equation", alternative.name, target))
         for kind, owner, name in graphs.reachable(seeds, self._inputs):
             (self.equations if kind else self.attributes).add((owner, name))

@@ -13,7 +13,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from attrigram.learn.points import Array, Nodes, Patterns, Points, Sample
-from attrigram.model.grammar import INSERTED, Grammar, Site
+from attrigram.model.grammar import Grammar, Site
+from attrigram_templates.runtime.core.steps import Step
+from attrigram_templates.runtime.core.values import Pattern
 
 Slot = str | tuple[Any, ...]
 """An alternative's name; an edit, like `("delete", terminal, None)`; or `("only", the classes that may use it)`."""
@@ -125,14 +127,11 @@ class Corpus(ABC):
         return self.cost + 20 * components * sum(source.size * len(source.sites) for source in self.sources)
 
 
-def edit_slots(step: str, symbol: Any) -> Iterator[Slot]:
+def edit_slots(step: Step, pattern: Pattern, position: int) -> list[Slot]:
     """The slots of a step that reads or deletes a token, in a grammar with `errors`."""
-    if step == INSERTED:
-        yield "insert", None, symbol
-        return
-    edit, _, terminal = step.rpartition(" ")
-    yield edit or "keep", terminal, symbol if edit == "substitute" else None
-    yield CLOSE
+    if step.edit == "insert":
+        return [("insert", None, pattern.symbols[position])]
+    return [(step.edit or "keep", step.owner, pattern.symbols[position] if step.edit == "substitute" else None), CLOSE]
 
 
 def sites_by_owner(grammar: Grammar) -> dict[str, list[Site]]:
@@ -144,8 +143,10 @@ def sites_by_owner(grammar: Grammar) -> dict[str, list[Site]]:
 
 def matches(grammar: Grammar, terminals: Sequence[str], symbols: Sequence[Any]) -> Array:
     """Terminals by symbols. A name that is no terminal matches nothing."""
-    found, named = np.zeros((len(terminals), len(symbols)), bool), set(grammar.symbols)
-    others, places = [s is not None and s not in named for s in symbols], {s: i for i, s in enumerate(symbols)}
+    found = np.zeros((len(terminals), len(symbols)), bool)
+    named = set(grammar.symbols)
+    others = [symbol is not None and symbol not in named for symbol in symbols]
+    places = {symbol: i for i, symbol in enumerate(symbols)}
     for row, terminal in zip(found, map(grammar.terminals.get, terminals)):
         if terminal and terminal.wildcard:
             row[:] = terminal.wildcard == "any" or others

@@ -1,7 +1,7 @@
 """Runs a grammar's own engine over the examples, and turns what it finds into a corpus."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,23 +12,28 @@ from attrigram.automata.plan import Plan, plans
 from attrigram.emit.module import ModelCode
 from attrigram.files import UserError
 from attrigram.learn.chart import ChartCorpus, binarised
-from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, edit_slots
+from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, Weights, edit_slots
 from attrigram.learn.forests import SLOTS, Forest, ForestCorpus, Owner
-from attrigram.learn.points import Array, Patterns
-from attrigram.learn.trellis import Cells, TrellisCorpus
-from attrigram.model.grammar import INSERTED, ROOT, Grammar
+from attrigram.learn.points import Patterns
+from attrigram.learn.trellis import Topology, TrellisCorpus
+from attrigram.model.grammar import ROOT, Grammar
 from attrigram.modules.loading import model_of_code
 from attrigram_templates import runtime
-from attrigram_templates.runtime.core.derivations import evaluate_steps
+from attrigram_templates.runtime.core.derivations import Visit, count_edits, evaluate_steps
+from attrigram_templates.runtime.core.steps import Step
 from attrigram_templates.runtime.core.records import read_record
-from attrigram_templates.runtime.core.values import Pattern, Refusal, is_true
-from attrigram_templates.runtime.engines.forest.inside import best_derivations, topological_order
+from attrigram_templates.runtime.core.values import Pattern, Record, Refusal, Values, is_true
+from attrigram_templates.runtime.engines.chart.rules import Binarised
+from attrigram_templates.runtime.engines.forest.graph import Graph, Label
+from attrigram_templates.runtime.engines.forest.outside import levels_of
+from attrigram_templates.runtime.engines.forest.viterbi import best_derivations
+from attrigram_templates.runtime.numerics.arrays import Floats, Integers
 
 _SUMMING_ENGINES = ("trellis", "chart", "forest")
 """The others find one parse at most."""
 _MOST_CELLS = 50_000_000
 _MOST_EDGES = 30_000_000
-_Factor = tuple[int, Any]
+_Factor = tuple[int, int | Values]
 """A kind, with the index of a slot or a token, or with a node's attributes."""
 
 
@@ -37,7 +42,8 @@ class Parser:
 
     def __init__(self, plan: Plan, decide: str) -> None:
         self.grammar: Grammar = plan.grammar
-        self.plan, self.is_unique = plan, plan.engine not in _SUMMING_ENGINES
+        self.plan = plan
+        self.is_unique = plan.engine not in _SUMMING_ENGINES
         parsing = next(plans(plan.grammar, "forest")) if plan.engine == "chart" else plan
         model = model_of_code(ModelCode.of([parsing], decide))
         build, classes = model.parts[0]
@@ -50,16 +56,16 @@ class Parser:
         self.examples: list[Pattern] = []
         self.refusals: dict[int, tuple[str, str]] = {}
         """Why the engine gave up on an example."""
-        self._has_errors, self._is_summed = bool(self.grammar.channels), decide == "bayes"
-        self._scored = {site.owner for site in self.grammar.sites.values()}
+        self._has_errors = bool(self.grammar.channels)
+        self._is_summed = decide == "bayes"
         self._reads_symbols_only = not Analysis(self.grammar).nonlocal_factor and not self.is_unique
         self._slots: dict[Slot, int] = {}
         self._owners: dict[Owner, int] = {}
-        self._forests: dict[Any, Forest] = {}
+        self._forests: dict[Hashable, Forest] = {}
         self._edges = 0
-        self._graphs: dict[Forest, tuple[Any, list[Any]]] = {}
+        self._graphs: dict[Forest, tuple[Graph, list[tuple[int, Label, int, int, int]]]] = {}
 
-    def read(self, record: Any) -> Pattern:
+    def read(self, record: Record) -> Pattern:
         """Raises ValueError for a malformed record."""
         return read_record(self._reading, record)
 
@@ -68,14 +74,15 @@ class Parser:
         return Patterns.of(self.grammar, self.examples)
 
     @cached_property
-    def _cells(self) -> Cells:
-        return Cells.of(self.engine, self.grammar, self.classes)
+    def _cells(self) -> Topology:
+        assert isinstance(self.engine, runtime.Trellis)
+        return Topology.of(self.engine, self.classes)
 
     @cached_property
-    def _form(self) -> Any:
+    def _form(self) -> Binarised:
         return binarised(self.grammar)
 
-    def corpus(self, rows: Array, tick: Callable[[], None] = lambda: None) -> Corpus:
+    def corpus(self, rows: Integers, tick: Callable[[], None] = lambda: None) -> Corpus:
         """Of some examples. `tick` is called as each is parsed."""
         if self.plan.engine == "trellis":
             return TrellisCorpus(self.grammar, self.patterns.select(rows), self._cells)
@@ -85,11 +92,13 @@ class Parser:
             )
         return self._parsed(rows, tick)
 
-    def _parsed(self, rows: Array, tick: Callable[[], None] = lambda: None) -> Corpus:
-        forests, edges = [], 0
+    def _parsed(self, rows: Integers, tick: Callable[[], None] = lambda: None) -> Corpus:
+        forests = []
+        edges = 0
         for row in rows.tolist():
             forests.append(self._forest(row))
-            if max(edges := edges + len(forests[-1].edges), self._edges) > _MOST_EDGES:
+            edges += len(forests[-1].edges)
+            if max(edges, self._edges) > _MOST_EDGES:
                 fix = "use fewer examples, or a grammar that `attrigram check` gives a faster engine"
                 raise UserError(f"the parses of the examples have more than the limit of {_MOST_EDGES:,} edges: {fix}")
             tick()
@@ -101,7 +110,8 @@ class Parser:
 
     def is_too_large(self, row: int) -> bool:
         """Whether the backward pass of the trellis or the chart could not hold an example. The forest finds out."""
-        size, held = len(self.examples[row][0]), 0
+        size = len(self.examples[row].symbols)
+        held = 0
         if self.plan.engine == "trellis":
             held = size ** (1 + self.grammar.cyclic) * len(self._cells.terminals) * max(len(self._cells.limits), 1)
         elif self.plan.engine == "chart":
@@ -123,10 +133,12 @@ class Parser:
         return self.refusals.get(row, ("no_parse", ""))
 
     def _forest(self, row: int) -> Forest:
-        pattern, grammar, key = self.examples[row], self.engine.grammar, row
+        pattern = self.examples[row]
+        grammar = self.engine.grammar
+        key: Hashable = row
         if self._reads_symbols_only:
-            alike = (tuple(grammar.matching.get(symbol, grammar.others)) for symbol in pattern[0])
-            key = tuple(pattern[0] if self._has_errors else alike)  # type: ignore[assignment]
+            alike = (tuple(grammar.matching.get(symbol, grammar.others)) for symbol in pattern.symbols)
+            key = tuple(pattern.symbols if self._has_errors else alike)
         if key not in self._forests:
             try:
                 if self.is_unique:
@@ -136,74 +148,72 @@ class Parser:
                     self._forests[key] = self._flattened(pattern, self.engine.graph(pattern))
             except Refusal as refusal:
                 self.refusals[row] = refusal.args
-                key, self._forests[row] = row, self.listed(pattern, [])
+                key = row
+                self._forests[row] = self.listed(pattern, [])
         return self._forests[key]
 
-    def listed(self, pattern: Pattern, derivations: Iterable[list[Any]]) -> Forest:
+    def listed(self, pattern: Pattern, derivations: Iterable[list[Visit]]) -> Forest:
         """A forest with one edge for each derivation whose guards hold."""
         labels = []
         for visits in derivations:
-            if all(is_true(value) for visit in visits for key, value in visit.items() if key.startswith("where ")):
+            if all(is_true(visit[guard]) for visit in visits for guard in visit.step.guards):
                 factors = [f for visit in visits for f in self._step(pattern, visit.step, visit.span[1] - 1, visit)]
-                edits = sum(" " in visit.step for visit in visits)
-                logs = self.engine.grammar.channels.ending(edits) if self._has_errors else ()
+                logs = self.engine.grammar.channels.ending(count_edits(visits)) if self._has_errors else ()
                 labels.append([*factors, *self._ending(logs, visits[-1])])
         return _forest([(1, label, 0, 0) for label in range(len(labels))], [0, 2], labels)
 
-    def _flattened(self, pattern: Pattern, graph: Any) -> Forest:
-        number, levels, edges = {0: 0}, [0], []
+    def _flattened(self, pattern: Pattern, graph: Graph) -> Forest:
+        levels = levels_of(graph)
+        number = {node: i for i, node in enumerate(levels)}
         indexes: dict[tuple[int, int], int] = {}
         labels: list[list[_Factor]] = []
+        edges = []
         kept = []
-        for component in topological_order(graph.edges, graph.top):
-            below = [levels[number.get(child, 0)] for n in component for e in graph.edges[n] for child in e[1:]]
-            level = max(below, default=0) // 2 * 2 + 2 + (len(component) > 1)
-            for node in component:
-                number[node] = len(levels)
-                levels.append(level)
-            for node in component:
-                end = graph.spans[node][1]
-                for label, left, right in graph.edges[node]:
-                    is_join = label is graph.join
-                    index = indexes.setdefault((id(label), 0 if is_join else end), len(labels))
-                    if index == len(labels):
-                        labels.append([] if is_join else list(self._label(pattern, label, end, node == graph.top)))
-                    edges.append((number[node], index, number[left], number[right]))
-                    kept.append((node, label, left, right, index))
-        forest = _forest(edges, levels, labels)
+        for node in levels:
+            end = graph.spans[node][1]
+            for label, left, right in graph.edges[node]:
+                is_join = label is graph.join
+                index = indexes.setdefault((id(label), 0 if is_join else end), len(labels))
+                if index == len(labels):
+                    labels.append([] if is_join else list(self._label(pattern, label, end, node == graph.top)))
+                edges.append((number[node], index, number[left], number[right]))
+                kept.append((node, label, left, right, index))
+        forest = _forest(edges, list(levels.values()), labels)
         self._edges += len(edges)
         if self.grammar.best:
             self._graphs[forest] = graph, kept
         return forest
 
-    def _label(self, pattern: Pattern, label: Any, end: int, is_top: bool) -> Iterator[_Factor]:
+    def _label(self, pattern: Pattern, label: Label, end: int, is_top: bool) -> Iterator[_Factor]:
         """A label's steps read the last tokens of its span."""
-        position = end - 1 + (label.rank if is_top else 0)
-        for step in reversed(label.steps):
-            if not step.startswith("rotate "):
-                yield from self._step(pattern, step, position, label.values)
-                position -= not step.startswith("delete ")
+        position = end - 1
+        for text in reversed(label.steps):
+            step = self.engine.grammar.steps[text]
+            yield from self._step(pattern, step, position, label.values)
+            position += step.rotation
+            position -= step.kind == "terminal" and step.edit != "delete"
         if is_top:
             yield from self._ending(label.logs, label.values)
 
-    def _step(self, pattern: Pattern, step: str, position: int, values: Any) -> Iterator[_Factor]:
-        if production := self.engine.grammar.productions.get(step):
-            yield self._slot(step)
-            if production.rule in self._scored and values is not None:
-                yield self._kind(Owner(production.rule)), values
-            return
-        position %= len(pattern[0]) or 1
-        edit, _, owner = ("", "", step) if step == INSERTED else step.rpartition(" ")
-        if self._has_errors:
-            yield from map(self._slot, edit_slots(step, None if edit == "delete" else pattern[0][position]))
-        if owner in self._scored and edit != "delete":
-            yield self._kind(Owner(owner, bool(edit))), position
+    def _step(self, pattern: Pattern, step: Step, position: int, values: Values | None) -> Iterator[_Factor]:
+        """The step's factors, with all its densities as one."""
+        position %= len(pattern.symbols) or 1
+        for kind, name in step.factors:
+            if kind == "alternative":
+                yield self._slot(name)
+            elif kind == "edit":
+                yield from map(self._slot, edit_slots(step, pattern, position))
+            elif kind == "density":
+                node = position if step.kind == "terminal" else values
+                if node is not None:
+                    yield self._kind(Owner(step.owner, step.edit == "substitute")), node
+                return
 
-    def _ending(self, logs: Sequence[float], root: Any) -> Iterator[_Factor]:
+    def _ending(self, logs: Sequence[float], root: Values | None) -> Iterator[_Factor]:
         if self._has_errors:
             yield self._slot(CLOSE)
             yield self._slot(("only", tuple(name for name, log in zip(self.classes, logs) if log > -math.inf)))
-        if ROOT in self._scored and root is not None:
+        if ROOT in self.engine.grammar.sites_of and root is not None:
             yield self._kind(Owner(ROOT)), root
 
     def _slot(self, slot: Slot) -> _Factor:
@@ -218,7 +228,8 @@ class Parser:
         if forest not in self._graphs:
             return forest
         graph, kept = self._graphs[forest]
-        graph.edges, graph.work = [[] for _ in graph.edges], 0
+        graph.edges = [[] for _ in graph.edges]
+        graph.work = 0
         for node, label, left, right, index in kept:
             graph.edges[node].append((label._replace(logs=[label_logs[index]]), left, right))
         try:
@@ -238,7 +249,8 @@ def _forest(edges: list[tuple[int, int, int, int]], levels: list[int], labels: l
                 rows.setdefault(kind, []).append(dict(index))
                 index = len(rows[kind]) - 1
             factors.append((label, kind, index))
-    table, entries = np.array(edges, np.int32).reshape(-1, 4), np.array(factors, np.int32).reshape(-1, 3)
+    table: Integers = np.array(edges, np.int32).reshape(-1, 4)
+    entries: Integers = np.array(factors, np.int32).reshape(-1, 3)
     return Forest(table, np.array(levels), entries, len(labels), rows)
 
 
@@ -247,18 +259,25 @@ class _BestDerivations(Corpus):
 
     can_travel = False
 
-    def __init__(self, parser: Parser, rows: Array, forests: list[Forest], ranking: ForestCorpus) -> None:
-        self.parser, self.rows, self.forests, self.ranking = parser, rows, forests, ranking
-        self.patterns, self.slots, self.sources = ranking.patterns, ranking.slots, ranking.sources
-        self.is_cyclic, self.cost = ranking.is_cyclic, 20_000 * len(ranking.label) * (parser.grammar.best or 1)
+    def __init__(self, parser: Parser, rows: Integers, forests: list[Forest], ranking: ForestCorpus) -> None:
+        self.parser = parser
+        self.rows = rows
+        self.forests = forests
+        self.ranking = ranking
+        self.patterns = ranking.patterns
+        self.slots = ranking.slots
+        self.sources = ranking.sources
+        self.is_cyclic = ranking.is_cyclic
+        self.cost = 20_000 * len(ranking.forests.label) * (parser.grammar.best or 1)
 
-    def logs(self, numbers: Any) -> tuple[Array, list[Array]]:
+    def logs(self, numbers: Weights) -> tuple[Floats, list[Floats]]:
         labels = self.ranking.label_logs(*self.ranking.logs(numbers)) / numbers.sharpness
         each = zip(self.rows.tolist(), self.forests, np.split(labels, self.ranking.first_labels[1:]))
         forests = [self.parser.best(row, forest, logs.tolist()) for row, forest, logs in each]
         self.chosen = self.parser.assemble(self.patterns, forests)
-        self.slots, self.sources = self.chosen.slots, self.chosen.sources
+        self.slots = self.chosen.slots
+        self.sources = self.chosen.sources
         return self.chosen.logs(numbers)
 
-    def passes(self, slot_logs: Array, node_logs: list[Array], weights: Array | None, one_rotation: bool) -> Passes:
+    def passes(self, slot_logs: Floats, node_logs: list[Floats], weights: Floats | None, one_rotation: bool) -> Passes:
         return self.chosen.passes(slot_logs, node_logs, weights, one_rotation)

@@ -1,66 +1,75 @@
-"""The forward-backward algorithm over the cells of a trellis, for blocks of patterns in lockstep.
-
-It runs on scaled probabilities, and redoes a block in logs if underflow may have cost it anything.
-"""
+"""Runs the forward-backward algorithm over a corpus, a block of patterns at a time."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, Source, log, matches, sites_by_owner
-from attrigram.learn.points import Array, Patterns
-from attrigram.learn.sweeps import Block, Sweep, Transitions
+from attrigram.learn.points import Patterns
 from attrigram.model.grammar import INSERTED, ROOT, Grammar
+from attrigram_templates.runtime.engines.trellis.backward import LaneBlock, Transitions, forward_backward, lane_block
+from attrigram_templates.runtime.engines.trellis.engine import Trellis
+from attrigram_templates.runtime.numerics.arrays import Floats, Integers
 
 _STEP_CELLS, _STEP_LANES = 15_000, 400
 """A step has at least so many of each, to pay for its calls, and no more, to stay in the cache."""
 _BLOCK_CELLS = 8_000_000
 
 
-class Cells(NamedTuple):
+class Topology(NamedTuple):
     """A trellis without its numbers. Cell 0 is the start and the end; every other one reads a terminal."""
 
     terminals: list[str]
-    targets: Array
-    sources: Array
+    targets: Integers
+    sources: Integers
     alternatives: list[str]
-    uses: Any
-    """A sparse matrix, links by alternatives."""
+    uses: sparse.csr_array
+    """Links by alternatives."""
     limits: list[tuple[str, ...]]
     """With `errors`, the classes that allow each count of edits."""
-    is_bounded: bool
+    cost: int
 
     @classmethod
-    def of(cls, engine: Any, grammar: Grammar, classes: list[str]) -> "Cells":
-        places, index = engine.places[0], {name: i for i, name in enumerate(engine.grammar.weights)}
-        links = [link for link in engine.links if min(places[link[0]], places[link[1]]) >= 0]
-        pairs = [(i, index[name]) for i, link in enumerate(links) for s in link[2] if (name := s.rstrip(">")) in index]
-        entries: Any = np.ones(len(pairs)), tuple(np.array(pairs, np.intp).reshape(-1, 2).T)
-        uses = sparse.csr_array(entries, shape=(len(links), len(index)))
-        targets, sources = places[np.array([link[:2] for link in links], np.intp).reshape(-1, 2).T]
-        limits, is_bounded = [], False
-        if grammar.channels:
-            channels = engine.grammar.channels
-            endings, is_bounded = map(channels.ending, range(channels.most + 1)), channels.is_bounded
-            limits = [tuple(name for name, log in zip(classes, logs) if log > -np.inf) for logs in endings]
-        return cls(engine.terminals[0], targets, sources, list(index), uses, limits, is_bounded)
+    def of(cls, engine: Trellis, classes: list[str]) -> "Topology":
+        cells = engine.cells
+        layout = engine.layout
+        targets = layout.places[0, cells.targets]
+        sources = layout.places[0, cells.sources]
+        links = np.flatnonzero((targets >= 0) & (sources >= 0))
+        index = {name: i for i, name in enumerate(engine.grammar.weights)}
+        pairs = [(i, index[name]) for i, link in enumerate(links) for name in cells.alternatives[link]]
+        rows, columns = np.array(pairs, np.intp).reshape(-1, 2).T
+        uses = sparse.csr_array((np.ones(len(pairs)), (rows, columns)), shape=(len(links), len(index)))
+        endings = layout.endings[..., 0] if engine.grammar.has_errors else ()
+        limits = [tuple(name for name, log in zip(classes, logs) if log > -np.inf) for logs in endings]
+        return cls(layout.terminals[0], targets[links], sources[links], list(index), uses, limits, layout.cost)
+
+
+class _Block(NamedTuple):
+    rows: Integers
+    lanes: LaneBlock
+    tokens: slice
+    """Among those of the corpus, which lie block by block."""
 
 
 class TrellisCorpus(Corpus):
-    def __init__(self, grammar: Grammar, patterns: Patterns, cells: Cells) -> None:
-        self.patterns, self.cells, self.is_cyclic = patterns, cells, grammar.cyclic
+    def __init__(self, grammar: Grammar, patterns: Patterns, cells: Topology) -> None:
+        self.patterns = patterns
+        self.cells = cells
+        self.is_cyclic = grammar.cyclic
         self.blocks = list(self._blocks(len(cells.terminals) * max(len(cells.limits), 1)))
-        tokens = patterns.tokens.select(np.concatenate([np.empty(0, np.intp), *(order for _, order in self.blocks)]))
+        tokens = patterns.tokens.select(np.concatenate([np.empty(0, np.intp), *(b.lanes.tokens for b in self.blocks)]))
         self.symbols = tokens.columns["symbol"]
         self.matches = matches(grammar, cells.terminals, self.symbols.keys)
         self.matches[0] = False
         self.slots = [*cells.alternatives, *self._edit_slots()]
         # Each source, with the kind of step that reads its nodes and the cells that take that step.
         sites = sites_by_owner(grammar)
-        self.sources, self.readers = [Source.of(grammar, sites.get(ROOT, []), patterns.givens)], []
+        self.sources = [Source.of(grammar, sites.get(ROOT, []), patterns.givens)]
+        self.readers = []
         rows: dict[str, list[int]] = {INSERTED: [0]} if cells.limits else {}
         for cell, name in list(enumerate(cells.terminals))[1:]:
             rows.setdefault(name, []).append(cell)
@@ -68,36 +77,26 @@ class TrellisCorpus(Corpus):
             for kind in [2] if owner == INSERTED else [0, 1] if self.cells.limits else [0]:
                 self.sources.append(Source.of(grammar, sites[owner], tokens, kind == 1))
                 self.readers.append((kind, rows[owner]))
-        steps = sum(int(block.lanes.sum()) for block, _ in self.blocks), sum(len(b.lanes) for b, _ in self.blocks)
+        reads = sum(int(block.lanes.lanes.sum()) for block in self.blocks)
+        steps = sum(len(block.lanes.lanes) for block in self.blocks)
         each = 20 * len(cells.terminals) + min(len(cells.terminals) ** 2 // 4, 6 * len(cells.targets))
-        self.cost = (steps[0] * each + steps[1] * 40_000) * max(3 * len(cells.limits), 1) + 300_000
+        self.cost = (reads * each + steps * 40_000) * max(3 * len(cells.limits), 1) + 300_000
 
-    def _blocks(self, cells: int) -> Iterator[tuple[Block, Array]]:
-        """Each with the tokens that it reads. Without rotations, these lie step by step."""
-        lengths, offsets = self.patterns.lengths, self.patterns.offsets
-        order, first = np.argsort(-lengths, kind="stable"), 0
+    def _blocks(self, cells: int) -> Iterator[_Block]:
+        lengths = self.patterns.lengths
+        order = np.argsort(-lengths, kind="stable")
+        first = 0
         while len(order):
             longest = max(int(lengths[order[0]]), 1)
             width = min(max(_STEP_CELLS // cells, _STEP_LANES), _BLOCK_CELLS // (longest * cells))
-            width //= longest if self.is_cyclic else 1
-            rows, order = order[: max(width, 1)], order[max(width, 1) :]
-            turns = np.maximum(lengths[rows], 1) if self.is_cyclic else np.ones(len(rows), np.intp)
-            owners, sizes = np.repeat(np.arange(len(rows)), turns), np.repeat(lengths[rows], turns)
-            lanes = len(sizes) - np.searchsorted(sizes[::-1], np.arange(sizes[0] + 1), "right")
-            bounds = np.concatenate([[0], np.cumsum(lengths[rows] if self.is_cyclic else lanes)])
-            if self.is_cyclic:
-                rotations = np.arange(len(owners)) - (np.cumsum(turns) - turns)[owners]
-                steps = [bounds[owners[:n]] + (rotations[:n] + t) % sizes[:n] for t, n in enumerate(lanes[:-1])]
-                pieces = [np.arange(offsets[row], offsets[row + 1]) for row in rows]
-            else:
-                steps = [slice(start, end) for start, end in zip(bounds[:-2].tolist(), bounds[1:-1].tolist())]
-                pieces = [offsets[rows[:n]] + t for t, n in enumerate(lanes)]
-            tokens = np.concatenate(pieces)
-            yield Block(rows, owners, lanes, steps, slice(first, first + len(tokens))), tokens
-            first += len(tokens)
+            rows, order = np.split(order, [max(width // longest if self.is_cyclic else width, 1)])
+            lanes = lane_block(self.patterns.offsets[rows], lengths[rows], self.is_cyclic)
+            yield _Block(rows, lanes, slice(first, first + len(lanes.tokens)))
+            first += len(lanes.tokens)
 
     def _edit_slots(self) -> list[Slot]:
-        terminals, symbols = self.cells.terminals, self.symbols.keys
+        terminals = self.cells.terminals
+        symbols = self.symbols.keys
         if not self.cells.limits:
             return []
         groups: list[Sequence[Slot]] = [
@@ -111,38 +110,37 @@ class TrellisCorpus(Corpus):
         self.cuts = np.cumsum([len(self.cells.alternatives), *map(len, groups)])
         return [slot for group in groups for slot in group]
 
-    def passes(self, slot_logs: Array, node_logs: list[Array], weights: Array | None, one_rotation: bool) -> Passes:
-        cells, tables = self.cells, [log(self.matches)]
-        endings, deletions = np.zeros(1), None
+    def passes(self, slot_logs: Floats, node_logs: list[Floats], weights: Floats | None, one_rotation: bool) -> Passes:
+        cells = self.cells
+        tables = [log(self.matches)]
+        endings = np.zeros(1)
+        deletions = np.full(len(cells.terminals), -np.inf)
         if cells.limits:
-            _, close, endings, keep, deletions, substitute, insert, _ = np.split(slot_logs, self.cuts)
-            endings, deletions = endings + close, np.concatenate([[-np.inf], deletions[1:] + close])
+            _, close, endings, keep, delete, substitute, insert, _ = np.split(slot_logs, self.cuts)
+            endings = endings + close
+            deletions[1:] = delete[1:] + close
             substitute = np.where(self.matches, -np.inf, substitute.reshape(self.matches.shape) + close)
             substitute[0] = -np.inf
             tables = [tables[0] + keep[:, None] + close, substitute, insert[None]]
         links = cells.uses @ slot_logs[: len(cells.alternatives)]
-        transitions = Transitions(
-            len(cells.terminals), cells.targets, cells.sources, links, deletions, cells.is_bounded
-        )
-        scores, roots = np.zeros((2, len(self.patterns.lengths)))
-        uses: list[list[Array]] = [[] for _ in self.readers]
-        totals = [np.zeros_like(each) for each in (links, endings, np.zeros(len(cells.terminals)), *tables)]
-        for block, _ in self.blocks:
-            codes, own = self.symbols.codes[block.tokens], None
-            emissions = partial(self._emissions, tables, node_logs[1:], block.tokens)
-            if weights is not None:
-                own = np.where(node_logs[0][block.rows] > -np.inf, weights[block.rows], 0.0)
-            sweep = Sweep.run(block, transitions, emissions, endings, own, one_rotation)
-            scores[block.rows] = sweep.scores + node_logs[0][block.rows]
-            if own is not None:
-                roots[block.rows] = own * (sweep.scores > -np.inf)
-                for (kind, rows), used in zip(self.readers, uses):
-                    used.append(sweep.read[kind][rows].sum(axis=0) if rows[1:] else sweep.read[kind][rows[0]])
-                for total, counts in zip(totals, [sweep.links, sweep.endings, sweep.deleted]):
-                    total += counts
-                for total, read in zip(totals[3:], sweep.read) if cells.limits else ():
-                    total += np.array([np.bincount(codes, row, len(self.symbols.keys)) for row in read])
-        if weights is None:
+        transitions = Transitions(cells.targets, cells.sources, links, deletions, endings, cells.cost)
+        scores = np.array(node_logs[0], float)
+        own = None if weights is None else np.where(scores > -np.inf, weights, 0.0)
+        uses: list[list[Floats]] = [[] for _ in self.readers]
+        totals = [np.zeros_like(each) for each in (links, endings, deletions, *tables)]
+        for rows, lanes, tokens in self.blocks:
+            emissions = partial(self._emissions, tables, node_logs[1:], tokens)
+            logs, found = forward_backward(transitions, lanes, emissions, own if own is None else own[rows], one_rotation)
+            scores[rows] += logs
+            if found:
+                for (kind, own_cells), used in zip(self.readers, uses):
+                    read = found.reads[kind]
+                    used.append(read[own_cells].sum(axis=0) if own_cells[1:] else read[own_cells[0]])
+                for total, expected in zip(totals, [found.links, found.endings, found.deletions]):
+                    total += expected
+                for total, read in zip(totals[3:], found.reads) if cells.limits else ():
+                    total += [np.bincount(self.symbols.codes[tokens], row, len(self.symbols.keys)) for row in read]
+        if own is None:
             return Passes(scores)
         counts = [cells.uses.T @ totals[0]]
         if cells.limits:
@@ -150,9 +148,9 @@ class TrellisCorpus(Corpus):
             closed = ends.sum() + deleted.sum() + kept.sum() + substituted.sum()
             counts += [[closed], ends, kept.sum(axis=1), deleted, substituted.ravel(), inserted[0]]
         joined = [each[0] if len(each) == 1 else np.concatenate([[], *each]) for each in uses]
-        return Passes(scores, np.concatenate(counts), [roots, *joined])
+        return Passes(scores, np.concatenate(counts), [own * (scores > -np.inf), *joined])
 
-    def _emissions(self, tables: list[Array], node_logs: list[Array], tokens: slice) -> list[Array]:
+    def _emissions(self, tables: list[Floats], node_logs: list[Floats], tokens: slice) -> list[Floats]:
         """The log weight of each kind of step, cells by tokens."""
         codes = self.symbols.codes[tokens]
         found = [t.take(codes, axis=1) if t.shape[1] > 1 else np.repeat(t, len(codes), axis=1) for t in tables]

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from attrigram_templates.runtime.core.steps import INSERTED as INSERTED
+from attrigram_templates.runtime.core.steps import is_guard
 from attrigram.diagnostics import Span
 from attrigram.model.expressions import Expr, Type
 from attrigram.syntax.tree import Syntax
 
 ROOT = ""
 """The owner of a density on the total attribute vector."""
-INSERTED = "inserted token"
 """The owner of a density in an `errors` block."""
 SPAN = "span()"
 """An attribute of every node, which the engines supply."""
@@ -106,7 +107,7 @@ class Alternative:
 
     @property
     def guards(self) -> list[str]:
-        return [target for target in self.equations if target.startswith("where ")]
+        return list(filter(is_guard, self.equations))
 
 
 @dataclass

@@ -38,13 +38,12 @@ class _CostlyMiss(Miss):
 class Steering:
     def __init__(self, source: Source) -> None:
         self.source, productions = source, source.grammar.productions
-        self.guards = {name: [t for t in p.equations if t.startswith("where ")] for name, p in productions.items()}
-        self.guards = {name: guards for name, guards in self.guards.items() if guards}
+        self.has_guards = any(source.grammar.steps[name].guards for name in productions)
         self.densities = {
             name: source.densities[p.rule] for name, p in productions.items() if p.rule in source.densities
         }
         self.at_root = source.densities.get("", [])
-        self.is_needed = bool(self.guards or self.densities or self.at_root)
+        self.is_needed = bool(self.has_guards or self.densities or self.at_root)
         self.repairs = Repairs(source)
         self.slopes: dict[Any, Slopes] = {}
         self.strict = copy.copy(source.grammar)
@@ -206,7 +205,7 @@ class _Search:
     def places(self) -> Iterator[Place]:
         by_step = self.steering.densities
         inner = (
-            [(i, d) for i, node in enumerate(self.nodes[:-1]) for d in by_step.get(node.step, ())] if by_step else []
+            [(i, d) for i, node in enumerate(self.nodes[:-1]) for d in by_step.get(node.step.text, ())] if by_step else []
         )
         for i, density in [*inner, *((-1, density) for density in self.at_root)]:
             applies = density.applies(self.nodes[i])
@@ -230,9 +229,8 @@ class _Search:
                 raise Miss(f"the guard `{guard}`")
 
     def failing_guards(self) -> Iterator[tuple[int, str]]:
-        guards = self.steering.guards
-        for i, node in enumerate(self.nodes[:-1]) if guards else ():
-            yield from ((i, guard) for guard in guards.get(node.step, ()) if not is_true(node[guard]))
+        for i, node in enumerate(self.nodes[:-1]) if self.steering.has_guards else ():
+            yield from ((i, guard) for guard in node.step.guards if not is_true(node[guard]))
 
     def steer(self, outputs: list[tuple[Place, int]]) -> set[tuple[Place, int]]:
         """Solves for the open numbers so that the outputs get their wanted values. Gives those that did."""

@@ -10,7 +10,7 @@ from attrigram.core.termination import ending_probabilities
 from attrigram.sampling.chance import Miss
 from attrigram.sampling.distributions import UNLISTED
 from attrigram.sampling.source import Source, Values, open_value
-from attrigram_templates.runtime.core.channel import INSERTED
+from attrigram_templates.runtime.core.steps import INSERTED, Edit, edit_step, rotation_step
 
 _NODES_PER_TOKEN = 50
 """A cycle that reads no token has to be cut off too."""
@@ -51,7 +51,7 @@ class Structures:
         scored = [name for density in source.densities.get(INSERTED, ()) for name in density.attributes]
         self.blanks[INSERTED] = {name: open_value(grammar.columns[name]) for name in scored}
         self.channel = grammar.channels.each[source.k] if source.statistics.get("errors") else None
-        self.fates: dict[str, Iterator[tuple[str, Any]]] = {}
+        self.fates: dict[str, Iterator[tuple[Edit, Any]]] = {}
 
     def _shares(self, rule: str) -> dict[str, float]:
         """From the statistics, since the module's weights forget them under a least-squares decision."""
@@ -70,7 +70,7 @@ class Structures:
         if source.grammar.is_cyclic and draw.tokens:
             start = source.chance.one.randrange(len(draw.tokens))
             draw.tokens = draw.tokens[-start:] + draw.tokens[:-start]
-            draw.steps.append(f"rotate {start}")
+            draw.steps.append(rotation_step(start))
         return draw
 
     def _derivation(self) -> list[str]:
@@ -112,17 +112,17 @@ class Structures:
                     raise self._too_long()
             if step:
                 edit, symbol = self._fate(step)
-                draw.steps.append(f"{edit} {step}" if edit else step)
+                draw.steps.append(edit_step(edit, step))
                 if edit != "delete":
                     draw.tokens.append(self._token(step, draw, symbol))
                 edits += bool(edit)
         if self.channel.limit is not None and edits > self.channel.limit:
             raise Miss("the `limit` of edits")
 
-    def _fate(self, terminal: str) -> tuple[str, Any]:
+    def _fate(self, terminal: str) -> tuple[Edit, Any]:
         """What the channel does to a terminal, or in a gap: an edit with its symbol, or none."""
         if terminal not in self.fates:
-            channel, weights = self.channel, dict[tuple[str, Any], float]()
+            channel, weights = self.channel, dict[tuple[Edit, Any], float]()
             assert channel
             if terminal == INSERTED:
                 weights |= {("insert", s): channel.insert(s) for s in channel.alphabet or [self._unnamed("any")]}

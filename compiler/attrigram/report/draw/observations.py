@@ -105,8 +105,7 @@ def _from_pattern(
             except Refusal:
                 continue
             for visit in visits:
-                production = member.grammar.productions.get(visit.step)
-                found.note(member, label, production.rule if production else visit.step, visit, visit)
+                found.note(member, label, visit.step.owner, visit, visit)
             root = (root_values(member.grammar, pattern, visits[-1], defaults) for defaults in (True, False))
             found.note(member, label, "", *root)
             return

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from attrigram_templates.runtime.core.steps import is_guard
 from attrigram.diagnostics import Source, Span
 from attrigram.files import UserError
 from attrigram.model.expressions import const
@@ -79,7 +80,7 @@ def _skeleton(name: str, tables: runtime.Grammar) -> Grammar:
         for step in steps:
             production = tables.productions[step]
             items = [Item(symbol, symbol, "", _NOWHERE) for symbol in production.symbols]
-            guards = {target: const(True) for target in production.equations if target.startswith("where ")}
+            guards = {target: const(True) for target in production.equations if is_guard(target)}
             grammar.rules[rule].alternatives.append(
                 Alternative(rule, step[len(rule) + 1 :], items, _NOWHERE, "", guards)
             )

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from attrigram.core.lowering import is_repeat
+from attrigram_templates.runtime.numerics.arrays import Floats
 from attrigram.data.results import shown
 from attrigram.model.grammar import INSERTED
 from attrigram.report.loaded import Member, applies, numbers_of, root_values, spelled
 from attrigram.report.normals import Normals
-from attrigram_templates.runtime.core.derivations import factors_of
-from attrigram_templates.runtime.core.trees import edits_of, tree_of
+from attrigram_templates.runtime.core.derivations import Visit, factors_of
+from attrigram_templates.runtime.core.steps import FactorKind, rotation_step
+from attrigram_templates.runtime.core.trees import Node, edits_of, tree_of
+from attrigram_templates.runtime.core.values import Pattern
 
 _ROUNDING = 1e-9
 
@@ -35,22 +37,22 @@ class Factor:
 @dataclass
 class Account:
     member: Member
-    pattern: Any
+    pattern: Pattern
     score: float
     """The log of the prior times the likelihood."""
     factors: list[Factor]
-    tree: Any
+    tree: Node
     edits: list[dict[str, Any]]
 
-    def by_token(self) -> Any:
-        logs = np.zeros(len(self.pattern[0]))
+    def by_token(self) -> Floats:
+        logs = np.zeros(len(self.pattern.symbols))
         for factor in self.factors:
             for token in factor.tokens:
                 logs[token] += factor.log / len(factor.tokens)
         return logs
 
 
-def account_of(member: Member, pattern: Any, log_likelihood: float, visits: list[Any]) -> Account:
+def account_of(member: Member, pattern: Pattern, log_likelihood: float, visits: list[Visit]) -> Account:
     """`visits` are the class's heaviest derivation; or, if it has none, one that shows what rules it out."""
     grammar = member.grammar
     factors = list(_Reader(member, pattern, visits).factors())
@@ -62,68 +64,60 @@ def account_of(member: Member, pattern: Any, log_likelihood: float, visits: list
         factors.append(Factor("others", name, rest, f"the heaviest has {100 * math.exp(-rest):.3g}%"))
     note = "equal under least squares" if member.is_least_squares else f"{math.exp(member.log_prior):.4g}"
     factors.insert(0, Factor("prior", "prior", member.log_prior, note))
-    has_edits = grammar.allows_edits
-    steps = [*(visit.step for visit in visits), f"rotate {visits[-1].span[0]}"]
-    edits = edits_of(grammar, pattern, steps) if has_edits else []
+    steps = [*(visit.step.text for visit in visits), rotation_step(visits[-1].span[0])]
+    edits = edits_of(grammar, pattern, steps) if grammar.allows_edits else []
     return Account(member, pattern, member.log_prior + log_likelihood, factors, tree_of(grammar, visits), edits)
 
 
-class _Watched(list[Any]):
-    """Knows which node a loop over it has reached, and so which node a factor belongs to."""
-
-    current: Any = None
-
-    def __iter__(self) -> Iterator[Any]:
-        for self.current in super().__iter__():
-            yield self.current
-        self.current = None
-
-
 class _Reader:
-    def __init__(self, member: Member, pattern: Any, visits: list[Any]) -> None:
-        self.member, self.grammar, self.pattern = member, member.grammar, pattern
-        self.visits = _Watched(visits)
-        self.root, self.scored = (root_values(self.grammar, pattern, visits[-1], d) for d in (True, False))
+    def __init__(self, member: Member, pattern: Pattern, visits: list[Visit]) -> None:
+        self.member = member
+        self.grammar = member.grammar
+        self.pattern = pattern
+        self.visits = visits
+        self.root = root_values(self.grammar, pattern, visits[-1], True)
+        self.scored = root_values(self.grammar, pattern, visits[-1], False)
         self.normals = cache(lambda site: Normals.of(member.statistics[site]))
 
     def factors(self) -> Iterator[Factor]:
-        for (kind, *about), logs in factors_of(self.grammar, self.pattern, self.visits):
+        for kind, name, node, logs in factors_of(self.grammar, self.pattern, self.visits):
             log = float(logs[self.member.k])
-            if factor := self._named(kind, about, log if log > -math.inf else -math.inf, self.visits.current):
+            if factor := self._named(kind, name, node, log if log > -math.inf else -math.inf):
                 yield factor
 
-    def _named(self, kind: str, about: list[Any], log: float, visit: Any) -> Factor | None:
-        """`kind` is the runtime's. A factor that says nothing gives None."""
-        tokens = self._tokens(visit)
-        if kind in ("density", "token density"):
-            return self._density(about[0], log, visit, tokens)
-        if kind == "alternative":
-            rule, _, label = about[0].rpartition(".")
-            if is_repeat(rule):
-                return Factor("repeat", rule[:-1], log, label, tokens)
-            return Factor("rule", rule, log, label, tokens) if log or self.grammar.rules[rule][1:] else None
+    def _named(self, kind: FactorKind, name: str, node: Visit | None, log: float) -> Factor | None:
+        """A factor that says nothing gives None."""
+        if kind == "density":
+            return self._density(name, log, node, self._tokens(node))
+        if node is not None and kind == "alternative":
+            rule = node.step.owner
+            label = name.removeprefix(f"{rule}.")
+            if node.step.repeat:
+                return Factor("repeat", node.step.repeat.item, log, label, self._tokens(node))
+            return Factor("rule", rule, log, label, self._tokens(node)) if log or self.grammar.rules[rule][1:] else None
         if not log:
             return None
-        if kind == "guard":
-            return Factor("guard", " of ".join(about), log, "fails")
         if kind == "rotation":
-            return Factor("rotation", "rotation", log, f"one of {len(self.pattern[0])}")
-        if kind == "limit":
+            return Factor("rotation", "rotation", log, f"one of {len(self.pattern.symbols)}")
+        if node is None:
             return Factor("edit", "limit", log, "too many edits") if log == -math.inf else Factor("edit", "none", log)
-        edit, _, terminal = ("insert", "", "") if about[0] == INSERTED else about[0].rpartition(" ")
-        return Factor("edit", edit or "none", log, spelled(self.grammar, terminal) if edit else "", tokens)
+        step = node.step
+        if kind == "guard":
+            return Factor("guard", f"{name} of {step.owner}", log, "fails")
+        expected = spelled(self.grammar, step.owner) if step.edit in ("substitute", "delete") else ""
+        return Factor("edit", step.edit or "none", log, expected, self._tokens(node))
 
-    def _tokens(self, visit: Any) -> list[int]:
+    def _tokens(self, visit: Visit | None) -> list[int]:
         """A terminal's token, or those of the terminals that are a rule's own children."""
-        size = len(self.pattern[0])
+        size = len(self.pattern.symbols)
         nodes = () if visit is None or not size else visit.children or [visit]
-        ends = (node.span for node in nodes if node.step not in self.grammar.productions)
-        return [max(past - 1, 0) % size for _, past in ends]
+        return [max(node.span[1] - 1, 0) % size for node in nodes if node.step.kind == "terminal"]
 
-    def _density(self, name: str, log: float, visit: Any, tokens: list[int]) -> Factor | None:
-        site, values = self.grammar.sites[name], self.root if visit is None else visit
+    def _density(self, name: str, log: float, visit: Visit | None, tokens: list[int]) -> Factor | None:
+        site = self.grammar.sites[name]
+        values = self.root if visit is None else visit
         if site.owner == INSERTED:
-            values = {key: self.pattern[1][key][tokens[0]] for key in self.grammar.columns}
+            values = {key: self.pattern.values[key][tokens[0]] for key in self.grammar.columns}
         if not self.member.statistics.get(name) or not applies(site, values):
             return None
         numbers = numbers_of(site.attributes, self.scored if visit is None else values)
@@ -149,7 +143,8 @@ class _Reader:
         with np.errstate(all="ignore"):
             running = normals.running_logs(np.array([point], float))[:, 0]
             logs = power * np.diff(np.logaddexp.reduce(running, axis=0), prepend=0)
-        best, count = int(running[:, -1].argmax()), len(running)
+        best = int(running[:, -1].argmax())
+        count = len(running)
         gaps = (point - normals.means[best]) / np.sqrt(np.diagonal(normals.covs[best]))
         unit = " off" if normals.family == "ulse" else " sd"
         parts = [

@@ -14,7 +14,7 @@ from attrigram.report.explain.failures import Failure, failure_of
 from attrigram.report.loaded import Member, members, pattern_of
 from attrigram_templates.runtime.core.rejections import Verdict, verdicts_of
 from attrigram_templates.runtime.core.results import FAILURES
-from attrigram_templates.runtime.core.values import Refusal, reported
+from attrigram_templates.runtime.core.values import Pattern, Refusal, reported
 
 
 @dataclass
@@ -123,7 +123,7 @@ def _one_of_each_grammar(classes: list[Member], against: str | None) -> list[Mem
 def _add(found: Explanation, member: Member) -> None:
     pattern, log_likelihood = pattern_of(found.result, member), found.result.scores[member.index]
     if pattern is None:
-        found.failures.append(Failure(member, ([], {}), "it cannot read the record"))
+        found.failures.append(Failure(member, Pattern([], {}), "it cannot read the record"))
         return
     k: int | None = member.k
     if not log_likelihood > -math.inf:

@@ -5,7 +5,7 @@ from typing import Any
 
 from attrigram.report.loaded import Member
 from attrigram_templates.runtime.core.grammar import Grammar
-from attrigram_templates.runtime.core.values import Pattern, Refusal, Stuck
+from attrigram_templates.runtime.core.values import Pattern, Refusal, Stuck, Symbol
 from attrigram_templates.runtime.engines.forest.engine import Forest
 
 _MOST_ROTATED_TOKENS = 300
@@ -14,7 +14,7 @@ _MOST_ROTATED_TOKENS = 300
 @dataclass
 class Failure:
     member: Member
-    pattern: Any
+    pattern: Pattern
     message: str
     read: int | None = None
     """How many tokens begin some string of the grammar."""
@@ -22,11 +22,11 @@ class Failure:
     """The first of those tokens. On a closed curve, the one from which it gets furthest."""
 
     @property
-    def symbols(self) -> list[Any]:
-        return [*self.pattern[0][self.start :], *self.pattern[0][: self.start]]
+    def symbols(self) -> list[Symbol]:
+        return [*self.pattern.symbols[self.start :], *self.pattern.symbols[: self.start]]
 
 
-def failure_of(member: Member, pattern: Any, refusal: Refusal) -> Failure:
+def failure_of(member: Member, pattern: Pattern, refusal: Refusal) -> Failure:
     found = Failure(member, pattern, refusal.message)
     if isinstance(refusal, Stuck):
         found.read = refusal.position
@@ -37,7 +37,8 @@ def failure_of(member: Member, pattern: Any, refusal: Refusal) -> Failure:
 
 def _try_unchanged(found: Failure) -> None:
     """With edits or rotations a module blames no token, so the bare rules are run on the tokens as they are."""
-    grammar, size = found.member.grammar, len(found.pattern[0])
+    grammar = found.member.grammar
+    size = len(found.pattern.symbols)
     terminals: dict[str, Any] = {name: (matched, {}) for name, (matched, _) in grammar.terminals.items()}
     rules: dict[str, Any] = {
         name: (" ".join(production.symbols), {}) for name, production in grammar.productions.items()

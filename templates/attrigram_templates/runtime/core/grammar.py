@@ -14,6 +14,7 @@ from .channel import Channels
 from .inherited import Tour, tour_of
 from .rules import Production, Rule, productions_of
 from .spellings import IdSpellings, RecordKeys, SymbolSpellings, is_word
+from .steps import Steps
 from .values import (
     LOG_ZERO,
     Equation,
@@ -151,6 +152,7 @@ class Grammar:
         self.sites_of: dict[str, list[str]] = {}
         for name, site in self.sites.items():
             self.sites_of.setdefault(site.owner, []).append(name)
+        self.steps = Steps(self)
         self.tours: dict[str, Tour] = {}  # empty unless some attribute is inherited
         if HAS_INHERITED and any(map(_sets_a_child, self.productions.values())):
             self.tours = {name: tour_of(production) for name, production in self.productions.items()}

@@ -2,49 +2,51 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Generic
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Generic
 
 from ..core.decision import posteriors_of
 from ..core.results import AttributesT, Result
-from ..core.values import LOG_ZERO
+from ..core.values import LOG_ZERO, Record, Symbol, Value
 from ..numerics.closures import Weights
 from .languages import OTHER_SYMBOL, Language
 
 if TYPE_CHECKING:
     from ..core.model import Model
 
+_StreamToken = tuple[Symbol, dict[str, Value]]
+
 
 class Stream(Generic[AttributesT]):
     """The tokens so far. In a module with a `cyclic` grammar, the scores and what may come next are None."""
 
-    def __init__(self, model: Model[AttributesT], givens: dict[str, Any], tokens: Any = ()) -> None:
+    def __init__(self, model: Model[AttributesT], givens: Record, tokens: Iterable[_StreamToken] = ()) -> None:
         self._model = model
-        self._givens, self._tokens, self._starts = dict[str, Any](), list[Any](), list[float]()
-        for language in self._model.languages:
-            pattern = language.read(givens | {"symbols": []})
-            self._givens |= {n: pattern[1][n] for n in givens if n in language.grammar.givens}
+        self._givens: dict[str, object] = {}
+        self._tokens: list[_StreamToken] = []
+        self._starts: list[float] = []
+        for language in model.languages:
+            pattern = language.read({**givens, "symbols": []})
+            self._givens |= {name: pattern.values[name] for name in givens if name in language.grammar.givens}
             self._starts += language.at_start(language.grammar, pattern, language.on_givens)
-        self._followed = [] if any(language.is_cyclic for language in self._model.languages) else self._model.languages
+        self._followed = [] if any(language.is_cyclic for language in model.languages) else model.languages
         self._followers = [follower for language in self._followed for follower in language.followers]
         self._states = [follower.first for follower in self._followers]
         for symbol, values in tokens:
             self.push(symbol, **values)
 
-    def push(self, /, symbol: Any = None, **attributes: Any) -> Stream[AttributesT]:
+    def push(self, /, symbol: object = None, **attributes: object) -> Stream[AttributesT]:
         """Adds a token. A malformed one raises ValueError, and leaves the stream as it was."""
+        languages = self._model.languages
         record = {name: [value] for name, value in attributes.items()} | self._givens | {"symbols": [symbol]}
         try:
-            tokens = [language.read(record) for language in self._model.languages]
+            tokens = [language.read(record) for language in languages]
         except ValueError as error:
             raise ValueError(str(error).replace("token 1:", f"token {len(self) + 1}:", 1)) from None
         weights = [logs for language, token in zip(self._followed, tokens) for logs in language.by_token(token)]
         self._states = [each.step(state, logs) for each, state, logs in zip(self._followers, self._states, weights)]
-        values = (
-            (name, token[1][name][0])
-            for each, token in zip(self._model.languages, tokens)
-            for name in each.grammar.columns
-        )
-        self._tokens.append((tokens[0][0][0], {name: value for name, value in values if value is not None}))
+        values = [(n, token.values[n][0]) for each, token in zip(languages, tokens) for n in each.grammar.columns]
+        self._tokens.append((tokens[0].symbols[0], {name: value for name, value in values if value is not None}))
         return self
 
     def result(self) -> Result[AttributesT]:
@@ -82,7 +84,7 @@ class Stream(Generic[AttributesT]):
     def _scores(self) -> list[float]:
         return [start + each.weight(state) for start, each, state in zip(self._starts, self._followers, self._states)]
 
-    def _ahead(self) -> list[tuple[Language, int, Weights]]:
+    def _ahead(self) -> list[tuple[Language, int, Weights[str]]]:
         """The reads that can come next, in each class that can still win."""
         classes = ((each, k, each.first + k) for each in self._followed for k in range(len(each.priors)))
         possible = [(each, k, i) for each, k, i in classes if each.priors[k] + self._starts[i] > LOG_ZERO]
@@ -90,11 +92,12 @@ class Stream(Generic[AttributesT]):
 
     def copy(self) -> Stream[AttributesT]:
         other = Stream(self._model, self._givens)
-        other._tokens, other._states = self._tokens.copy(), self._states
+        other._tokens = self._tokens.copy()
+        other._states = self._states
         return other
 
     def __len__(self) -> int:
         return len(self._tokens)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Stream, (self._model, self._givens, self._tokens)

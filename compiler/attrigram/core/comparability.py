@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import chain, combinations, islice, product
 from typing import Any
 
-from attrigram_templates.runtime.core.steps import is_guard
 from attrigram import graphs
 from attrigram.core.lowering import is_repeat
 from attrigram.diagnostics import Report
 from attrigram.model.constants import NoValue, evaluate
 from attrigram.model.grammar import INSERTED, ROOT, Alternative, Class, Density, Grammar
+from attrigram_templates.runtime.core.steps import is_guard
 
 Ids = tuple[tuple[str, Any], ...]
 """The `id` attributes of a node that are known."""

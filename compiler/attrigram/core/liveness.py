@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from attrigram_templates.runtime.core.steps import is_guard
 from attrigram import graphs
 from attrigram.model.dependencies import inherited_needs
 from attrigram.model.expressions import BOOL, apply, ref
 from attrigram.model.grammar import ROOT, Attribute, Grammar
+from attrigram_templates.runtime.core.steps import is_guard
 
 SCORE = "score()"
 """A pseudo-attribute that reads a node's guards and densities, and those of the nodes below it."""

@@ -1,5 +1,7 @@
 """Runs the inside-outside algorithm over a corpus, and leaves to the forest what underflow may have cost anything."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 
 import numpy as np

@@ -6,7 +6,7 @@ nodes. Each engine's backward pass says how often each slot and each node is exp
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 

@@ -3,6 +3,8 @@
 A pattern is parsed once, since its forest does not depend on the numbers. A single parse is a forest of one edge.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from attrigram.files import UserError
 from attrigram.learn.corpus import Corpus, Passes, Slot, Source, sites_by_owner
 from attrigram.learn.points import Nodes, Patterns
 from attrigram.model.grammar import ROOT, Grammar
-from attrigram.files import UserError
 from attrigram_templates.runtime.engines.forest.outside import Forests
 from attrigram_templates.runtime.numerics.arrays import Floats, Integers
 from attrigram_templates.runtime.numerics.newton import Diverges

@@ -1,5 +1,7 @@
 """Runs a grammar's own engine over the examples, and turns what it finds into a corpus."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -20,8 +22,8 @@ from attrigram.model.grammar import ROOT, Grammar
 from attrigram.modules.loading import model_of_code
 from attrigram_templates import runtime
 from attrigram_templates.runtime.core.derivations import Visit, count_edits, evaluate_steps
-from attrigram_templates.runtime.core.steps import Step
 from attrigram_templates.runtime.core.records import read_record
+from attrigram_templates.runtime.core.steps import Step
 from attrigram_templates.runtime.core.values import Pattern, Record, Refusal, Values, is_true
 from attrigram_templates.runtime.engines.chart.rules import Binarised
 from attrigram_templates.runtime.engines.forest.graph import Graph, Label

@@ -1,5 +1,7 @@
 """Runs the forward-backward algorithm over a corpus, a block of patterns at a time."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -33,7 +35,7 @@ class Topology(NamedTuple):
     cost: int
 
     @classmethod
-    def of(cls, engine: Trellis, classes: list[str]) -> "Topology":
+    def of(cls, engine: Trellis, classes: list[str]) -> Topology:
         cells = engine.cells
         layout = engine.layout
         targets = layout.places[0, cells.targets]
@@ -130,7 +132,9 @@ class TrellisCorpus(Corpus):
         totals = [np.zeros_like(each) for each in (links, endings, deletions, *tables)]
         for rows, lanes, tokens in self.blocks:
             emissions = partial(self._emissions, tables, node_logs[1:], tokens)
-            logs, found = forward_backward(transitions, lanes, emissions, own if own is None else own[rows], one_rotation)
+            logs, found = forward_backward(
+                transitions, lanes, emissions, own if own is None else own[rows], one_rotation
+            )
             scores[rows] += logs
             if found:
                 for (kind, own_cells), used in zip(self.readers, uses):

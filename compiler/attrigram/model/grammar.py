@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from attrigram_templates.runtime.core.steps import INSERTED as INSERTED
-from attrigram_templates.runtime.core.steps import is_guard
 from attrigram.diagnostics import Span
 from attrigram.model.expressions import Expr, Type
 from attrigram.syntax.tree import Syntax
+from attrigram_templates.runtime.core.steps import INSERTED as INSERTED
+from attrigram_templates.runtime.core.steps import is_guard
 
 ROOT = ""
 """The owner of a density on the total attribute vector."""

@@ -205,7 +205,9 @@ class _Search:
     def places(self) -> Iterator[Place]:
         by_step = self.steering.densities
         inner = (
-            [(i, d) for i, node in enumerate(self.nodes[:-1]) for d in by_step.get(node.step.text, ())] if by_step else []
+            [(i, d) for i, node in enumerate(self.nodes[:-1]) for d in by_step.get(node.step.text, ())]
+            if by_step
+            else []
         )
         for i, density in [*inner, *((-1, density) for density in self.at_root)]:
             applies = density.applies(self.nodes[i])

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from attrigram_templates.runtime.core.steps import is_guard
 from attrigram.diagnostics import Source, Span
 from attrigram.files import UserError
 from attrigram.model.expressions import const
@@ -14,6 +13,7 @@ from attrigram.modules.loading import model_of
 from attrigram.pipeline import Compilation
 from attrigram.report.loaded import Member, members, spelled
 from attrigram_templates import runtime
+from attrigram_templates.runtime.core.steps import is_guard
 
 _NOWHERE = Span(Source("", ""), 0, 0)
 # A function that returns None gives an undefined value.

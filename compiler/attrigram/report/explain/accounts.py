@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from attrigram_templates.runtime.numerics.arrays import Floats
 from attrigram.data.results import shown
 from attrigram.model.grammar import INSERTED
 from attrigram.report.loaded import Member, applies, numbers_of, root_values, spelled
@@ -17,6 +16,7 @@ from attrigram_templates.runtime.core.derivations import Visit, factors_of
 from attrigram_templates.runtime.core.steps import FactorKind, rotation_step
 from attrigram_templates.runtime.core.trees import Node, edits_of, tree_of
 from attrigram_templates.runtime.core.values import Pattern
+from attrigram_templates.runtime.numerics.arrays import Floats
 
 _ROUNDING = 1e-9
 

@@ -87,7 +87,9 @@ class Engine:
 def _phrase(pattern: Pattern, factor: Factor) -> str:
     kind, name, node, _ = factor
     if node is None:
-        return {"limit": "the limit of edits", "rotation": "the choice of a rotation"}.get(kind, f"the density on `{name}`")
+        return {"limit": "the limit of edits", "rotation": "the choice of a rotation"}.get(
+            kind, f"the density on `{name}`"
+        )
     step = node.step
     if kind == "alternative":
         return f"the probability of `repeat {step.repeat.item}`" if step.repeat else f"the probability of `{name}`"

@@ -101,7 +101,9 @@ class Closure(Generic[Vertex]):
         return weights
 
 
-def least_weights(semiring: PlainSemiring, rules: Iterable[BinaryRule[Vertex]], leaves: Weights[Vertex]) -> Weights[Vertex]:
+def least_weights(
+    semiring: PlainSemiring, rules: Iterable[BinaryRule[Vertex]], leaves: Weights[Vertex]
+) -> Weights[Vertex]:
     """The weight of all the trees under each symbol: the least fixed point, found for each recursion in turn."""
     found = dict(leaves)
     own: dict[Vertex, list[BinaryRule[Vertex]]] = {}

@@ -65,7 +65,9 @@ class Language:
                 grammar.weigh(reads[site.owner], name, {}, {"symbol": float("nan") if symbol is None else symbol})
         if HAS_ERRORS and grammar.has_errors:
             others = [name for name in grammar.terminals if name not in reads]
-            reads |= {edit_step("substitute", name): grammar.channels.logs("substitute", name, symbol) for name in others}
+            reads |= {
+                edit_step("substitute", name): grammar.channels.logs("substitute", name, symbol) for name in others
+            }
             reads[INSERTED] = grammar.channels.logs("insert", "", symbol)
         return [{read: logs[k] for read, logs in reads.items() if logs[k] > LOG_ZERO} for k in range(size)]
 

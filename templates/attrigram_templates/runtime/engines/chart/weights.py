@@ -65,7 +65,9 @@ class ChartWeights:
         logs = least_weights(PLAIN_LOG if self.semiring is LOG else PLAIN_VITERBI, rules, {0: 0.0})
         empty = np.full(len(self.form.symbols), self.semiring.zero, self.semiring.dtype)
         if self.semiring is COUNTING:
-            _count_trees([(a, b, c, log) for a, b, c, log in rules if log > LOG_ZERO and b in logs and c in logs], empty)
+            _count_trees(
+                [(a, b, c, log) for a, b, c, log in rules if log > LOG_ZERO and b in logs and c in logs], empty
+            )
         else:
             empty[list(logs)] = list(logs.values())
         return empty

@@ -1,4 +1,4 @@
-"""The forward-backward algorithm for one class: how often each link, and each cell at each token, is expected to be used.
+"""The forward-backward algorithm for one class: the expected uses of each link, and of each cell at each token.
 
 Its forward pass keeps every step, which the one for scoring must not. Between tokens, `left` is the weight of the paths
 that have finished a cell, and `entered` of those about to read one. Both have an array for each count of edits.
@@ -97,7 +97,7 @@ def forward_backward(
     """Each pattern's log weight, summed over rotations; and with `weights` for the patterns, the expected uses.
 
     `emissions` makes new logs, cells by the block's tokens: kept, and with errors substituted and inserted. A log of
-    zero masks a cell at a token. It runs on scaled probabilities, and again in logs if underflow may have cost anything.
+    zero masks a cell at a token. It runs on scaled probabilities, and again in logs if underflow may matter.
     """
     with np.errstate(all="ignore"):
         for semiring in [PROBABILITY, LOG] if transitions.can_scale else [LOG]:
@@ -199,7 +199,7 @@ class _KeptForward:
 
 
 class _Backward:
-    """`later` is the weight of all that follows a cell that is left, and `after` of what follows one that is entered."""
+    """`later` is the weight of all that follows a cell that is left, and `after` one that is entered."""
 
     def __init__(self, forward: _KeptForward, weights: Floats) -> None:
         self.forward = forward

@@ -14,7 +14,7 @@ from ...core.steps import INSERTED, edit_step
 from ...core.values import LOG_ZERO, Pattern
 from ...flags import HAS_ERRORS
 from ...numerics.arrays import np
-from ..edit_graph import END_NODE, START_NODE, Arc, EdgeRow, EditGraph, by_source
+from ..edit_graph import END_NODE, START_NODE, EdgeRow, EditGraph, by_source
 from .class_groups import with_classes
 from .emissions import Reads
 from .ties import FINISHED, Choice, PathSteps, Ties

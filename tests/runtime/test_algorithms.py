@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from attrigram_templates.runtime import Chart, Forest, Grammar, Site, Trellis
+from attrigram_templates.runtime import Chart, Forest, Grammar, Rule, Site, Trellis
 from attrigram_templates.runtime.core.derivations import evaluate_steps, factors_of, total_logs
 from attrigram_templates.runtime.core.steps import INSERTED, Mark, Repeat, mark_of
 from attrigram_templates.runtime.core.values import Pattern
@@ -18,8 +18,8 @@ from attrigram_templates.runtime.numerics.semirings import COUNTING, LOG, PROBAB
 
 
 def grammar_of(rules, statistics, **options):
-    """`rules` has the items of each alternative."""
-    rules = {name: (items, {}) for name, items in rules.items()}
+    """`rules` has the items of each alternative of `S`."""
+    rules = {"S": Rule([], rules)}
     terminals = {name: ([name], {}) for name in "ab"}
     return Grammar("g", {"c": statistics}, terminals=terminals, rules=rules, **options)
 
@@ -54,7 +54,7 @@ def test_a_sum_without_an_end_is_an_error():
         least_solution(np.array([0, 0]), np.array([1.5, 1.0]), np.array([[0, 1]]), np.zeros(1), 1)
 
 
-REPEAT = {"S.x": "xs:S.x.xs*", "S.x.xs*.stop": "", "S.x.xs*.more": "prev:S.x.xs* next:a"}
+REPEAT = {"x": "xs:a*"}
 
 
 def test_steps_and_marks_are_parsed_into_types():
@@ -78,7 +78,7 @@ def test_each_factor_knows_its_node():
 
 def test_the_backward_pass_counts_what_the_forward_pass_sums():
     """`aa` is `one one end` with 1/64, or `two end` with 1/8."""
-    grammar = grammar_of({"S.one": "a S", "S.two": "a a S", "S.end": ""}, {"rule S": {"one": 1, "two": 2, "end": 1}})
+    grammar = grammar_of({"one": "a S", "two": "a a S", "end": ""}, {"rule S": {"one": 1, "two": 2, "end": 1}})
     trellis = Trellis(grammar, "start a start . S.one>\nstart a half .\nhalf a start . S.two>\nstart $ $ S.end")
     cells = trellis.cells
     size = len(cells.terminals)
@@ -98,7 +98,7 @@ def test_the_backward_pass_counts_what_the_forward_pass_sums():
 @pytest.mark.parametrize("loop", [1, 100_000])
 def test_the_outside_passes_agree_with_each_other_and_with_the_inside_passes(loop):
     """The heavy loop would take millions of rounds of plain iteration."""
-    rules = {"S.pair": "S S", "S.nest": "a S b", "S.a": "a", "S.none": "", "S.loop": "S"}
+    rules = {"pair": "S S", "nest": "a S b", "a": "a", "none": "", "loop": "S"}
     grammar = grammar_of(rules, {"rule S": {"pair": 1, "nest": 2, "a": 3, "none": 1, "loop": loop}})
     pattern = Pattern("aaab", {})
     chart = Chart(grammar)
@@ -118,5 +118,5 @@ def test_the_outside_passes_agree_with_each_other_and_with_the_inside_passes(loo
 
     for scores in chart.score(pattern)[0], Forest(grammar).score(pattern)[0], summed.logs[forests.tops]:
         assert scores == pytest.approx(inside.scores)
-    counts = [uses @ [edges[i][1].steps == (name,) for i in forests.label] for name in rules]
+    counts = [uses @ [edges[i][1].steps == (name,) for i in forests.label] for name in grammar.productions]
     assert passes.counts()[: len(rules)] == pytest.approx(counts)

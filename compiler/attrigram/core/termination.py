@@ -48,6 +48,7 @@ def _solve(rules: list[str], terms: dict[str, list[_Term]], known: dict[str, flo
     children = np.array(list(zip_longest(*bodies, fillvalue=len(rules))))
     weights = np.array(list(monomials.values()))
     try:
-        return least_solution(np.array(heads), weights, children, np.zeros(len(rules)), _LARGEST_DENSE).tolist()
+        solution = least_solution(np.array(heads), weights, children, np.zeros(len(rules)), _LARGEST_DENSE)
     except Diverges:  # rounding has made a loop certain
         return [1.0] * len(rules)
+    return list(map(float, solution))

@@ -58,7 +58,7 @@ class ChartCorpus(Corpus):
                 yield some, self.patterns.offsets[some] + np.arange(length)[:, None]
 
     def scores(self, numbers: Weights) -> Floats:
-        scores = super().scores(numbers)
+        scores: Floats = super().scores(numbers)
         if len(rows := np.flatnonzero(np.isnan(scores))):
             scores[rows] = self.forest(rows).scores(numbers)
         return scores

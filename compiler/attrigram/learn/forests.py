@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from attrigram.files import UserError
@@ -33,10 +34,10 @@ class Owner(NamedTuple):
 class Forest:
     """Node 0 stands for no child, and the last node is the top."""
 
-    edges: Integers
+    edges: NDArray[np.int32]
     """Rows of head, label and two children."""
     levels: Integers
-    factors: Integers
+    factors: NDArray[np.int32]
     """Rows of label, kind and index: of a slot, of a token, or into `rows`."""
     labels: int
     rows: dict[int, list[dict[str, Any]]]
@@ -114,7 +115,7 @@ class ForestCorpus(Corpus):
         return Passes(scores, counts, rest[:-1])
 
 
-def _stack(tables: list[Integers], width: int) -> tuple[Integers, Integers]:
+def _stack(tables: list[NDArray[np.int32]], width: int) -> tuple[Integers, Integers]:
     """The rows of all tables, and the table that each came from."""
     rows = np.concatenate([np.empty((0, width), np.intp), *tables])
     return rows, np.repeat(np.arange(len(tables)), [len(table) for table in tables])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +24,7 @@ from attrigram_templates import runtime
 from attrigram_templates.runtime.core.derivations import Visit, count_edits, evaluate_steps
 from attrigram_templates.runtime.core.records import read_record
 from attrigram_templates.runtime.core.steps import Step
-from attrigram_templates.runtime.core.values import Pattern, Record, Refusal, Values, is_true
+from attrigram_templates.runtime.core.values import Pattern, Record, Refusal, is_true
 from attrigram_templates.runtime.engines.chart.rules import Binarised
 from attrigram_templates.runtime.engines.forest.graph import Graph, Label
 from attrigram_templates.runtime.engines.forest.outside import levels_of
@@ -35,7 +35,8 @@ _SUMMING_ENGINES = ("trellis", "chart", "forest")
 """The others find one parse at most."""
 _MOST_CELLS = 50_000_000
 _MOST_EDGES = 30_000_000
-_Factor = tuple[int, int | Values]
+_Attributes = Mapping[str, object]
+_Factor = tuple[int, int | _Attributes]
 """A kind, with the index of a slot or a token, or with a node's attributes."""
 
 
@@ -197,7 +198,7 @@ class Parser:
         if is_top:
             yield from self._ending(label.logs, label.values)
 
-    def _step(self, pattern: Pattern, step: Step, position: int, values: Values | None) -> Iterator[_Factor]:
+    def _step(self, pattern: Pattern, step: Step, position: int, values: _Attributes | None) -> Iterator[_Factor]:
         """The step's factors, with all its densities as one."""
         position %= len(pattern.symbols) or 1
         for kind, name in step.factors:
@@ -211,7 +212,7 @@ class Parser:
                     yield self._kind(Owner(step.owner, step.edit == "substitute")), node
                 return
 
-    def _ending(self, logs: Sequence[float], root: Values | None) -> Iterator[_Factor]:
+    def _ending(self, logs: Sequence[float], root: _Attributes | None) -> Iterator[_Factor]:
         if self._has_errors:
             yield self._slot(CLOSE)
             yield self._slot(("only", tuple(name for name, log in zip(self.classes, logs) if log > -math.inf)))
@@ -251,8 +252,8 @@ def _forest(edges: list[tuple[int, int, int, int]], levels: list[int], labels: l
                 rows.setdefault(kind, []).append(dict(index))
                 index = len(rows[kind]) - 1
             factors.append((label, kind, index))
-    table: Integers = np.array(edges, np.int32).reshape(-1, 4)
-    entries: Integers = np.array(factors, np.int32).reshape(-1, 3)
+    table = np.array(edges, np.int32).reshape(-1, 4)
+    entries = np.array(factors, np.int32).reshape(-1, 3)
     return Forest(table, np.array(levels), entries, len(labels), rows)
 
 

@@ -42,7 +42,7 @@ class Topology(NamedTuple):
         sources = layout.places[0, cells.sources]
         links = np.flatnonzero((targets >= 0) & (sources >= 0))
         index = {name: i for i, name in enumerate(engine.grammar.weights)}
-        pairs = [(i, index[name]) for i, link in enumerate(links) for name in cells.alternatives[link]]
+        pairs = [(i, index[name]) for i, link in enumerate(links.tolist()) for name in cells.alternatives[link]]
         rows, columns = np.array(pairs, np.intp).reshape(-1, 2).T
         uses = sparse.csr_array((np.ones(len(pairs)), (rows, columns)), shape=(len(links), len(index)))
         endings = layout.endings[..., 0] if engine.grammar.has_errors else ()

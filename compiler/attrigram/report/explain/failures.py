@@ -1,10 +1,11 @@
 """How far a grammar got with a pattern that it does not derive."""
 
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
 
 from attrigram.report.loaded import Member
 from attrigram_templates.runtime.core.grammar import Grammar
+from attrigram_templates.runtime.core.steps import Steps
 from attrigram_templates.runtime.core.values import Pattern, Refusal, Stuck, Symbol
 from attrigram_templates.runtime.engines.forest.engine import Forest
 
@@ -35,15 +36,21 @@ def failure_of(member: Member, pattern: Pattern, refusal: Refusal) -> Failure:
     return found
 
 
+def _without_changes(grammar: Grammar) -> Grammar:
+    """The rules alone: no edits, no rotations and no densities."""
+    bare = copy(grammar)
+    bare.is_cyclic = bare.has_errors = bare.allows_edits = False
+    bare.sites_of = {}
+    bare.steps = Steps(bare)
+    return bare
+
+
 def _try_unchanged(found: Failure) -> None:
     """With edits or rotations a module blames no token, so the bare rules are run on the tokens as they are."""
     grammar = found.member.grammar
     size = len(found.pattern.symbols)
-    terminals: dict[str, Any] = {name: (matched, {}) for name, (matched, _) in grammar.terminals.items()}
-    rules: dict[str, Any] = {
-        name: (" ".join(production.symbols), {}) for name, production in grammar.productions.items()
-    }
-    bare, tries = Forest(Grammar(grammar.name, {"": {}}, terminals=terminals, rules=rules)), []
+    bare = Forest(_without_changes(grammar))
+    tries = []
     is_rotated = grammar.is_cyclic and 0 < size <= _MOST_ROTATED_TOKENS
     for start in range(size if is_rotated else 1):
         try:

@@ -79,7 +79,7 @@ def _overlays(found: Explanation, palette: Palette) -> Iterator[Canvas]:
         if reading := reading_of(grammar, found.record, len(symbols)):
             yield Overlay(grammar.front, reading, "the input").plain()
             if any(symbols):
-                parts = [Part(symbol, i, i + 1, None) for i, symbol in enumerate(symbols)]
+                parts = [Part(symbol or "", i, i + 1, None) for i, symbol in enumerate(symbols)]
                 yield Overlay(grammar.front, reading, "its symbols").parts(parts, palette)
 
 

@@ -153,7 +153,7 @@ def _density_logs(grammar: Grammar, site: str, values: Values, scored: Values, l
     return logs
 
 
-def root_factors(grammar: Grammar, pattern: Pattern, root: Values) -> list[Factor]:
+def root_factors(grammar: Grammar, pattern: Pattern, root: Mapping[str, object]) -> list[Factor]:
     if "" not in grammar.sites_of:
         return []
     values = {**root, **givens_of(grammar, pattern, "{}")}

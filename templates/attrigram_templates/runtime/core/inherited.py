@@ -8,7 +8,8 @@ from .values import attempt
 
 if TYPE_CHECKING:
     from .derivations import Visit
-    from .grammar import Grammar, Production
+    from .grammar import Grammar
+    from .rules import Production
 
 Tour = list[tuple[int | None, str, str]]
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ..flags import HAS_LISTS, HAS_SELECTIONS
 from .equations import Formula, PlainFunction, equations_of, origin_of
 from .lists import appended, as_list, concatenated
+from .steps import is_guard
 from .values import Equation, Kind, Values, by_element, or_raise, vector_rule
 
 
@@ -36,7 +37,7 @@ class Production(NamedTuple):
 
     @property
     def guards(self) -> list[str]:
-        return [target for target in self.equations if target.startswith("where ")]
+        return list(filter(is_guard, self.equations))
 
 
 def productions_of(rules: Mapping[str, Rule], columns: Mapping[str, Kind]) -> dict[str, Production]:

@@ -74,7 +74,7 @@ class Steps(dict[str, Step]):
     def _parse(self, text: str) -> Step:
         factors: list[tuple[FactorKind, str]] = []
         if production := self.grammar.productions.get(text):
-            guards = tuple(filter(is_guard, production.equations))
+            guards = tuple(production.guards)
             factors.append(("alternative", text))
             factors += [("guard", guard) for guard in guards]
             factors += self._densities(production.rule)

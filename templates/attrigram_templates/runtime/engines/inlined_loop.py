@@ -172,6 +172,6 @@ class InlinedLoop(Engine):
         except Refusal:
             return [LOG_ZERO] * len(self.grammar.statistics), None, True
         visits = evaluate_steps(self.grammar, pattern, steps)
-        factors = [logs for _, logs in factors_of(self.grammar, pattern, visits)]
+        factors = [factor.logs for factor in factors_of(self.grammar, pattern, visits)]
         scores = [max(LOG_ZERO, math.fsum(logs)) for logs in zip(*factors)]  # as exact as the packed logs
         return scores, [visits[-1][name] for name in self.grammar.attributes], True

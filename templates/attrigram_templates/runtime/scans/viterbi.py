@@ -48,7 +48,7 @@ class _Fan:
 
     def best(self, values: Complexes, logs: Floats) -> Complexes:
         """The best way into each target."""
-        ways: Complexes = values.take(self.sources, axis=0)
+        ways: Complexes = np.take(values, self.sources, axis=0)
         ways.real += logs
         done = len(self.targets)
         for size in self.sizes[1:]:

@@ -124,7 +124,7 @@ class Chart(Engine):
 
     def _sums(self, k: int, logs: Floats, lengths: Integers) -> Floats:
         if self.grammar.is_least_squares:
-            return np.maximum.reduce(Spans(self.weights(VITERBI, k), logs, int(lengths.max())).roots(lengths), axis=1)
+            return VITERBI.total(Spans(self.weights(VITERBI, k), logs, int(lengths.max())).roots(lengths).T)
         roots = np.zeros((len(lengths), logs.shape[1] + 1))
         doubtful = np.ones(len(lengths), bool)
         if self.plain[k].fits:

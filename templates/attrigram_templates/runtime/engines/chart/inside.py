@@ -36,7 +36,7 @@ class Spans:
         return np.lib.stride_tricks.as_strided(chart, strides=steps)
 
     def start(self, *shape: int) -> Floats:
-        chart = np.full(shape, self.weights.semiring.zero, self.weights.semiring.dtype)
+        chart = self.weights.semiring.zeros(*shape)
         chart[0] = self.weights.empty[:, None]
         return chart
 

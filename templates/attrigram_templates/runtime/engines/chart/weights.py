@@ -41,7 +41,7 @@ class ChartWeights:
         self.chains = _SparseMatrix(semiring, self._chains(weights))
         self.matrices = []
         for shape in form.shapes:
-            direct, folded = np.full((2, len(form.symbols), shape.bodies.shape[1]), semiring.zero, semiring.dtype)
+            direct, folded = semiring.zeros(2, len(form.symbols), shape.bodies.shape[1])
             semiring.plus.at(direct, (form.head[shape.productions], shape.body_of), weights[shape.productions])
             self.chains.add_product(direct, folded)
             self.matrices.append(_SparseMatrix(semiring, folded))
@@ -51,7 +51,7 @@ class ChartWeights:
         semiring = self.semiring
         size = len(self.form.symbols)
         head, _, first, second, _ = self.form.table[:, self.form.bare]
-        paths = np.full((size, size), semiring.zero, semiring.dtype)
+        paths = semiring.zeros(size, size)
         for child, sibling in (first, second), (second, first):
             semiring.plus.at(paths, (head, child), semiring.times(weights[self.form.bare], self.empty[sibling]))
         paths[:, 0] = semiring.zero
@@ -63,7 +63,7 @@ class ChartWeights:
         head, _, first, second, _ = self.form.table[:, self.form.bare].tolist()
         rules = list(zip(head, first, second, self.logs[self.form.bare].tolist()))
         logs = least_weights(PLAIN_LOG if self.semiring is LOG else PLAIN_VITERBI, rules, {0: 0.0})
-        empty = np.full(len(self.form.symbols), self.semiring.zero, self.semiring.dtype)
+        empty = self.semiring.zeros(len(self.form.symbols))
         if self.semiring is COUNTING:
             _count_trees(
                 [(a, b, c, log) for a, b, c, log in rules if log > LOG_ZERO and b in logs and c in logs], empty
@@ -82,4 +82,5 @@ def _count_trees(rules: list[BinaryRule[int]], counts: Floats) -> None:
     for symbols in strong_components(bodies, lambda symbol: [child for body in bodies[symbol] for child in body])[1:]:
         own = bodies[symbols[0]]
         is_cycle = any(child in symbols for body in own for child in body)
-        counts[symbols] = Endless() if is_cycle else sum(counts[first] * counts[second] for first, second in own)
+        count = Endless() if is_cycle else sum(counts[first] * counts[second] for first, second in own)
+        counts[symbols] = np.array(count, object)

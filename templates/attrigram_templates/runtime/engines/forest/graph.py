@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core.derivations import read_logs
 from ...core.grammar import Grammar
 from ...core.steps import INSERTED, edit_step
-from ...core.values import Pattern, Refusal, Values
+from ...core.values import Pattern, Refusal
 from ...flags import HAS_ERRORS
 from ...numerics.graphs import strong_components
 
@@ -21,7 +21,7 @@ class Label(NamedTuple):
     steps: tuple[str, ...]
     logs: Sequence[float]
     rank: int = 0  # among ties, the lower comes first
-    values: Values | None = None  # the attributes that densities scored here
+    values: Mapping[str, object] | None = None  # the attributes that densities scored here
     extends_loop: bool = False
 
 

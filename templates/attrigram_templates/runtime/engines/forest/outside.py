@@ -91,7 +91,7 @@ class Forests:
             logs[level.heads] = best
         is_alive = best > LOG_ZERO
         weights = np.exp(terms - np.where(is_alive, best, 0.0)[inner[0]])
-        solution = least_solution(inner[0], weights, inner[1:], is_alive * 1.0, _LARGEST_DENSE_LEVEL)
+        solution = least_solution(inner[0], weights, inner[1:], is_alive.astype(float), _LARGEST_DENSE_LEVEL)
         logs[level.heads] += np.log(np.maximum(solution, 1.0))
 
     def outside(self, inside: Inside, weights: Floats, one_rotation: bool = False) -> Floats:

@@ -25,7 +25,7 @@ class _Derivation(NamedTuple):
 
     def children(self) -> list[_Derivation]:
         """A repeat's children are its elements."""
-        children = []
+        children: list[_Derivation] = []
         node = self
         sequence = self if self.right else self.left
         while sequence:

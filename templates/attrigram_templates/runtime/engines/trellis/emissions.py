@@ -81,7 +81,8 @@ class Emissions:
             own = logs[self.terminals[grammar.sites[name].owner]]
             for k, density in grammar.densities[name]:
                 own[k] += [density(np.nan if symbol is None else symbol) for symbol in vocabulary]
-        return logs[self.rows]
+        by_cell: Floats = logs[self.rows]
+        return by_cell
 
     def densities(self, table: Table, index: Integers) -> list[Floats]:
         found = [self._densities(table, index, substituted=False)]

@@ -50,7 +50,8 @@ class MultiToken:
 
     def _product(self, word: int) -> Floats:
         base = len(self.maps)
-        return reduce(np.matmul, [self.maps[word // base**i % base] for i in range(self.size)])
+        product: Floats = reduce(np.matmul, [self.maps[word // base**i % base] for i in range(self.size)])
+        return product
 
     def _words(self, table: Table, firsts: Integers, left: Integers) -> Integers:
         base = len(self.maps)

@@ -5,6 +5,7 @@ import random
 import pytest
 
 import attrigram
+from attrigram_templates.runtime.core.values import Pattern
 
 TEXT = """
 grammar g
@@ -29,4 +30,4 @@ def test_a_search_with_few_edits_finds_what_the_whole_search_does(cyclic, best):
     whole.twins, whole.parser._fewest_edits = range(4), lambda _: 0
     rng = random.Random(best)
     for symbols in ["", "aba", "acbacc", "zzzz", "a" * 10, *("".join(rng.choices("aabcz", k=4)) for _ in range(8))]:
-        assert engine.ranking.remembered(tuple(symbols)) == whole._search((symbols, {}), None)
+        assert engine.ranking.remembered(tuple(symbols)) == whole._search(Pattern(symbols, {}), None)

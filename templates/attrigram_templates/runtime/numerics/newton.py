@@ -41,9 +41,11 @@ def spread(targets: Integers, sources: Integers, weights: Floats, values: Floats
         if size <= largest_dense:
             matrix = np.eye(size) - np.bincount(targets * size + sources, weights, size * size).reshape(size, size)
             return np.asarray(np.linalg.solve(matrix, values), float)
-        from scipy.sparse import csc_array, identity, linalg
+        from scipy.sparse import csc_array, linalg
 
-        steps = csc_array((weights, (targets, sources)), shape=(size, size))
-        return np.asarray(linalg.splu(identity(size, format="csc") - steps).solve(values), float)
+        nodes = np.arange(size)
+        entries = np.append(np.ones(size), -weights), (np.append(nodes, targets), np.append(nodes, sources))
+        factors = linalg.splu(csc_array(entries, shape=(size, size)), relax=1, panel_size=1)  # no dense blocks
+        return np.asarray(factors.solve(values), float)
     except (np.linalg.LinAlgError, RuntimeError) as singular:
         raise Diverges from singular

@@ -29,13 +29,14 @@ class _Derivation(NamedTuple):
         node = self
         sequence = self if self.right else self.left
         while sequence:
-            if sequence.right is None:
+            last = sequence.right
+            if last is None:
                 return [sequence]  # the root, under the top
             if sequence.left is None and node.label.extends_loop:
-                node = sequence.right
+                node = last
                 sequence = node.left
             else:
-                children.append(sequence.right)
+                children.append(last)
                 sequence = sequence.left
         return children[::-1]
 

@@ -32,7 +32,6 @@ _AUTOMATIC = "automatic"
 
 
 class Calibration(NamedTuple):
-    accuracy: float
     log_loss: float
     error: float
     """The mean gap between the winner's posterior and how often it is right, in ten bins."""
@@ -159,7 +158,7 @@ def _calibration(panels: list[_Panel]) -> Calibration:
     confidence = np.exp(np.concatenate(logs).max(axis=1))
     error = calibration_error(zip(confidence.tolist(), is_right.tolist(), weights.tolist()))
     loss = sum(panel.loss(each) for panel, each in zip(panels, logs))
-    return Calibration(float(weights @ is_right / total), float(loss / total), error or 0.0)
+    return Calibration(float(loss / total), error or 0.0)
 
 
 def _folds(problem: Problem, rows: Array) -> Iterator[Array]:

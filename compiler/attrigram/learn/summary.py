@@ -56,6 +56,7 @@ class Fitted:
                 + listing([*powers, counted(found.steps, "conditional step")])
             )
             lines += [f"    before: {_calibration(found.before)}", f"    after:  {_calibration(found.after)}"]
+            lines.append("    these examples made the choice, so measure accuracy with `eval` on others")
         lines += [f"note: {note}" for note in self.notes]
         if self.skipped:
             reasons = [
@@ -72,7 +73,7 @@ class Fitted:
 
 
 def _calibration(found: Calibration) -> str:
-    return f"accuracy {found.accuracy:.1%}, log loss {found.log_loss:.4f}, calibration error {found.error:.4f}"
+    return f"log loss {found.log_loss:.4f}, calibration error {found.error:.4f}"
 
 
 def _rare(law: Law) -> list[tuple[tuple[str, ...], frozenset[Key]]]:

@@ -3,6 +3,8 @@
 An option has a set of symbols for each distance ahead. Two options are told apart where two such sets are disjoint.
 """
 
+from enum import Enum, auto
+
 from attrigram import graphs
 from attrigram.core.lowering import is_loop, is_repeat
 from attrigram.model.grammar import Grammar
@@ -13,10 +15,27 @@ _MOST_RULES = 16
 _MOST_ALTERNATIVES = 24
 _MOST_ITEMS = 300
 
-Ahead = list[set[str | None]]
-"""The symbols that may stand at each distance. None is the end of the pattern."""
-Test = dict[int, set[str | None]]
-"""The symbols that must stand at some distances."""
+
+class Special(Enum):
+    """What may stand at a place, besides a symbol that a terminal names."""
+
+    END = auto()
+    OTHER = auto()
+    NO_SYMBOL = auto()
+
+
+Key = str | Special
+Ahead = list[set[Key]]
+"""What may stand at each distance."""
+Test = dict[int, set[Key]]
+"""What must stand at some distances."""
+
+
+def keys_of(grammar: Grammar, terminal: str) -> set[Key]:
+    wildcard = grammar.terminals[terminal].wildcard
+    if wildcard == "any":
+        return {*grammar.symbols, Special.OTHER, Special.NO_SYMBOL}
+    return {*grammar.terminals[terminal].symbols, *[Special.OTHER] * bool(wildcard)}
 
 
 def lookahead(grammar: Grammar) -> dict[str, Ahead] | None:
@@ -26,7 +45,9 @@ def lookahead(grammar: Grammar) -> dict[str, Ahead] | None:
         return None
     if sum(len(alternative.items) for alternative in grammar.alternatives) > _MOST_ITEMS:
         return None
-    if any(terminal.wildcard for terminal in grammar.terminals.values()) or _is_right_recursive(grammar):
+    if _is_right_recursive(
+        grammar
+    ):
         return None
     ahead = _Sets(grammar).ahead()
     for rule in grammar.rules.values():
@@ -82,10 +103,10 @@ class _Sets:
         self.first = {name: _nothing() for name in (*grammar.rules, *grammar.terminals)}
         self.follow = {name: _nothing() for name in self.first}
         self.lengths: dict[str, set[int]] = {name: set() for name in grammar.rules}  # the short ones
-        for name, terminal in grammar.terminals.items():
-            self.first[name][0].update(terminal.symbols)
+        for name in grammar.terminals:
+            self.first[name][0] = keys_of(grammar, name)
             self.lengths[name] = {1}
-        _include(self.follow[grammar.start.name], [{None}] * MOST_LOOKAHEAD)
+        _include(self.follow[grammar.start.name], [{Special.END}] * MOST_LOOKAHEAD)
 
     def ahead(self) -> dict[str, Ahead]:
         found: dict[str, Ahead] = {}

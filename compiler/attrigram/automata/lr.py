@@ -2,17 +2,21 @@
 
 import re
 import zlib
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.regular import END, START, place_names
 from attrigram.core.cycles import nullable
+from attrigram.core.lowering import is_repeat
 from attrigram.model.grammar import Alternative, Grammar
 
 MAX_ITEMS = 300_000
 MAX_LOOKAHEADS = 500_000_000
 """Terminals times the transitions on rules, each a bit."""
+_LONGEST_PREFIX = 4
 _Item = tuple[int, int]  # an alternative's number, and how many of its children are read; -1 is the start
 _Transition = tuple[int, str]
 
@@ -114,15 +118,27 @@ class _Automaton:
         return found
 
     def names(self) -> list[str]:
-        """A state is named after the places in its kernel."""
+        """A state is named after its kernel: by each rule and what has been read of it, or else by exact places."""
         places = [place_names(alternative) for alternative in self.alternatives]
-        names = []
-        for kernel in self.kernels[1:]:
-            names.append("|".join(places[n][dot] if n >= 0 else "end" for n, dot in kernel))
+
+        def read_of(number: int, dot: int) -> str:
+            if dot > _LONGEST_PREFIX:
+                return places[number][dot]
+            items = self.alternatives[number].items[:dot]
+            words = [item.name if is_repeat(item.symbol) else item.symbol for item in items]
+            return f"{self.alternatives[number].rule}:{','.join(words)}"
+
+        def spelled(kernel: tuple[_Item, ...], word: Callable[[int, int], str]) -> str:
+            return "|".join(dict.fromkeys(word(number, dot) if number >= 0 else "end" for number, dot in kernel))
+
+        brief = [spelled(kernel, read_of) for kernel in self.kernels[1:]]
+        uses = Counter(brief)
+        exact = [spelled(kernel, lambda number, dot: places[number][dot]) for kernel in self.kernels[1:]]
+        names = [one if uses[one] == 1 else other for one, other in zip(brief, exact)]
         short = [
             name if len(name) <= 60 else f"{name.partition('|')[0]}|{zlib.crc32(name.encode()):08x}" for name in names
         ]
-        return [START, *(short if len(set(short)) == len(short) else names)]
+        return [START, *(short if len(set(short)) == len(short) else exact)]
 
     def input_to(self, state: int, analysis: Analysis) -> list[str]:
         """A short input that brings the parser to a state."""

@@ -6,13 +6,12 @@ parent's item, or on a stack.
 """
 
 import ast
-import textwrap
 from collections.abc import Callable
 
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
 from attrigram.emit.formulas import Formula, Formulas
-from attrigram.emit.layout import indent, quote
+from attrigram.emit.layout import assigned, indent, quote
 from attrigram.emit.readers import Reader, checked
 from attrigram.model.grammar import SPAN, Alternative, Item
 
@@ -146,8 +145,7 @@ class Actions(Reader):
         loaded = (node for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.Name))
         read = {node.id for node in loaded if isinstance(node.ctx, ast.Load)} | set(root.values())
         # Which path sets a variable before it is read is in the table, where a type checker does not look.
-        declared = textwrap.wrap(" ".join(f"{name}=" for name in sorted(read & self.variables)), 80)
-        declarations = [f"{line.replace('=', ' =')} runtime.UNSET" for line in declared]
+        declarations = assigned(sorted(read & self.variables), "runtime.UNSET")
         lines = [_without_targets(line, self.variables - read) for line in lines]
         return self.function(_PURPOSE, ["state: Any", "views: Any", "symbols: Any"], declarations + lines, root)
 

@@ -9,7 +9,7 @@ from attrigram.emit.formulas import Formulas
 from attrigram.emit.layout import WIDTH, comment
 
 _MARGIN = 7
-PLACES = "`R.a:x` is the place after the item x of the alternative R.a, and `$` is the end of the pattern."
+_PLACES = "`R.a:x` is the place after the item x of the alternative R.a, and `$` is the end of the pattern."
 _MARKS = {
     "shift": "`.` reads the token",
     "reduce": "`R.a` ends a node",
@@ -56,4 +56,4 @@ def edges_code(edges: list[Edge], kinds: Sequence[str], actions: Sequence[str] =
     used = {step.kind for edge in edges for step in edge.steps}.intersection(kinds)
     columns = "state, terminal, next state, " + "action in the code below or `-`, " * bool(actions)
     marks = "; ".join(text for kind, text in _MARKS.items() if kind in used)
-    return table_code([f"The automaton. A row is: {columns}steps. {PLACES} Steps: {marks}."], rows)
+    return table_code([f"The automaton. A row is: {columns}steps. {_PLACES} Steps: {marks}."], rows)

@@ -2,16 +2,18 @@
 
 from itertools import groupby
 
-from attrigram.automata.lookahead import Ahead, Test, exit_test, lookahead, test_for
+from attrigram.automata.lookahead import Ahead, Key, Special, Test, exit_test, keys_of, lookahead, test_for
 from attrigram.core.lowering import fold_start, fold_step, is_loop, is_repeat
 from attrigram.core.selections import is_selection, selection_step
 from attrigram.emit.context import Context
 from attrigram.emit.formulas import Formula, Formulas
-from attrigram.emit.layout import Names, indent, quote, tuple_of
+from attrigram.emit.layout import Names, assigned, indent, quote, tuple_of
 from attrigram.emit.readers import NO_PARSE, READER, Reader, checked, inherits_from_the_left
-from attrigram.model.expressions import NUMBER, Expr, ref
-from attrigram.model.grammar import COUNT, SPAN, Alternative, Item, Rule
+from attrigram.model.expressions import NUMBER, Expr, apply, const, ref
+from attrigram.model.grammar import COUNT, SPAN, Alternative, Grammar, Item, Rule
 
+_LONGEST_TUPLE = 3
+_SPECIALS = {Special.NO_SYMBOL: "None", Special.END: "runtime.END_OF_PATTERN"}
 _PURPOSE = "Reads one pattern by recursive descent, and finds what the table would. `at` is the next token."
 
 
@@ -27,18 +29,23 @@ def _place(distance: int) -> str:
     return f"at + {distance}" if distance else "at"
 
 
-def _is_among(text: str, symbols: set[str | None], holds: bool = True) -> str:
-    constants = [quote(symbol) for symbol in sorted(symbol for symbol in symbols if symbol is not None)]
-    constants += ["runtime.END_OF_PATTERN"] * (None in symbols)
-    if symbols == {None}:
-        return f"{text} {'is' if holds else 'is not'} runtime.END_OF_PATTERN"
-    if len(constants) == 1:
+def _is_among(grammar: Grammar, text: str, keys: set[Key], holds: bool = True) -> str:
+    """Symbols that no terminal names can only be told by what they are not."""
+    if Special.OTHER in keys:
+        return _is_among(grammar, text, {*grammar.symbols, *Special} - keys, not holds)
+    constants = [quote(symbol) for symbol in grammar.symbols if symbol in keys]
+    specials = [code for key, code in _SPECIALS.items() if key in keys]
+    if len(specials) == 1 and not constants:
+        return f"{text} {'is' if holds else 'is not'} {specials[0]}"
+    if len(constants) == 1 and not specials:
         return f"{text} {'==' if holds else '!='} {constants[0]}"
-    return f"{text} {'in' if holds else 'not in'} {tuple_of(constants)}"
+    is_set = len(constants) > _LONGEST_TUPLE and not specials
+    members = f"{{{', '.join(constants)}}}" if is_set else tuple_of([*constants, *specials])
+    return f"{text} {'in' if holds else 'not in'} {members}"
 
 
-def _condition(test: Test, next_symbol: str = "symbols[at]", holds: bool = True) -> str:
-    tests = [_is_among(f"symbols[{_place(d)}]" if d else next_symbol, each, holds) for d, each in test.items()]
+def _condition(grammar: Grammar, test: Test, next_symbol: str = "symbols[at]", holds: bool = True) -> str:
+    tests = [_is_among(grammar, f"symbols[{_place(d)}]" if d else next_symbol, keys, holds) for d, keys in test.items()]
     return (" and " if holds else " or ").join(tests)
 
 
@@ -67,7 +74,7 @@ class _Descent(Reader):
         else:
             root = {name: self.names(name, ("root", name)) for name in start.attributes}
             reading = [f"{', '.join(root.values())} = " * bool(root) + f"{self.functions[start.name]}()"]
-        body = [" = ".join(["at", *self.tallies.values(), "0"]), 'total = weights["start"]', *functions, "", *reading]
+        body = [*assigned(["at", *self.tallies.values()], "0"), 'total = weights["start"]', *functions, "", *reading]
         body += ["if symbols[at] is not runtime.END_OF_PATTERN:", *indent([NO_PARSE])]
         body += [f"total += {tally} * weights[{quote(name)}]" for name, tally in self.tallies.items()]
         return self.function(_PURPOSE, ["weights: dict[str, int]", "symbols: Any"], body, root)
@@ -88,7 +95,7 @@ class _Descent(Reader):
             ahead = self.ahead[alternative.name]
             test = test_for(ahead, [self.ahead[other.name] for other in waiting[i + 1 :]])
             lines = _Alternative(self, scope, alternative).code(test, is_last=False)
-            body += [f"if {_condition(test, next_symbol)}:", *indent(lines)]
+            body += [f"if {_condition(self.grammar, test, next_symbol)}:", *indent(lines)]
             scope.reads_symbol |= 0 in test and next_symbol == "symbol"
         body += _Alternative(self, scope, last).code({}, is_last=True)
         head = [f"nonlocal {', '.join(sorted(scope.changed))}"] if scope.changed else []
@@ -161,9 +168,9 @@ class _Alternative:
         faults = []
         lines = []
         for distance, item in enumerate(items):
-            symbols: set[str | None] = set(self.grammar.terminals[item.symbol].symbols)
+            symbols = keys_of(self.grammar, item.symbol)
             if distance not in known or not known[distance] <= symbols:
-                faults.append(_is_among(f"symbols[{_place(distance)}]", symbols, holds=False))
+                faults.append(_is_among(self.grammar, f"symbols[{_place(distance)}]", symbols, holds=False))
             lines += self.token(item, distance)
         self.scope.changed.add("at")
         check = [f"if {' or '.join(faults)}:", *indent([NO_PARSE])] if faults else []
@@ -251,14 +258,14 @@ class _Alternative:
             after = []
             body.append(f"{count} += 1")
         for start, names in groupby(starts, starts.__getitem__):  # a vector is never changed in place
-            before.append(" = ".join([*names, start]))
+            before += assigned(names, start)
         if rule.name.endswith("+"):
             after += [f"if not {count}:", *indent([NO_PARSE])]
         sums = [name for name, step in steps.items() if step.op == "+" and step.args[1].value in self.summed]
         if sums:
             self.scope.changed.add("checksum")
             after.append(f"checksum += {' + '.join(sums)}")
-        condition = _condition(leaving, holds=False) if leaving else _condition(test)
+        condition = _condition(self.grammar, leaving, holds=False) if leaving else _condition(self.grammar, test)
         loop = [f"{'while' if is_loop(rule.name) else 'if'} {condition}:", *indent(body)]
         return [*before, *loop, *after, self.weigh_elements(more, count)]
 
@@ -283,6 +290,8 @@ class _Alternative:
             is_chosen = kind in ("first", "last")
             starts[name] = "runtime.UNSET" if is_chosen else self.descent.context.scalar(fold_start(kind, fold.type))
             steps[name] = fold_step(kind, source, ref(f"prev.{key}", fold.type, fold.defined), new, "*")
+            if kind == "spread" and not is_loop(item.symbol):  # of one element, with no sum beside it
+                steps[name] = apply("*", fold.type, const(0.0), new)
             is_plain = element.symbol in self.grammar.terminals and declared.type == NUMBER
             (self.summed if kind == "sum" and is_plain and not declared.may_be_missing else self.read).add(new.value)
         return starts, steps

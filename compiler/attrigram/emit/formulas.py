@@ -11,6 +11,7 @@ from attrigram.model.expressions import BOOL, INTEGER, NUMBER, TEXT, Expr, Type
 from attrigram.model.grammar import Alternative, Rule
 from attrigram_templates.runtime.core.equations import key_of
 
+_MOST_TARGETS = 6
 _BY_NODE = '"node by node"'
 
 
@@ -122,7 +123,11 @@ class Functions:
             alternative = formula.alternative
             if formula.is_unwritten:
                 copies = {target: formula.equations[target].value for target in formula.sets}
-                self.entries.setdefault(alternative.name, []).append(literal(copies))
+                entries = self.entries.setdefault(alternative.name, [])
+                if entries and entries[-1].startswith("{"):
+                    entries[-1] = f"{entries[-1][:-1]}, {literal(copies)[1:]}"
+                else:
+                    entries.append(literal(copies))
                 continue
             is_whole = formula.sets == list(rule.synthesized)
             function = _Function(self.context, formula, rule)
@@ -180,7 +185,8 @@ class _Function:
         for target, expr in formula.equations.items():
             statements.setdefault(self.print(expr) if expr.op == "const" else (target,), []).append(target)
         for targets in statements.values():
-            body += self._statement(targets)
+            for first in range(0, len(targets), _MOST_TARGETS):
+                body += self._statement(targets[first : first + _MOST_TARGETS])
         return [f"def {formula.name}({', '.join(parameters)}) -> {result}:", *indent([*body, self.returned])]
 
     def _statement(self, targets: list[str]) -> list[str]:

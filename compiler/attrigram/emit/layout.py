@@ -42,6 +42,12 @@ def block(opening: str, lines: Iterable[str], closing: str) -> list[str]:
     return [opening, *inner, closing] if inner else [opening + closing]
 
 
+def assigned(names: Iterable[str], value: str) -> list[str]:
+    """Statements that give one value to many variables."""
+    lines = textwrap.wrap(" ".join(f"{name}=" for name in names), 80, break_long_words=False)
+    return [f"{line.replace('=', ' =')} {value}" for line in lines]
+
+
 def comment(text: str) -> str:
     return "# " + printable(text)
 

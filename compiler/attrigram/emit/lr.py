@@ -3,7 +3,7 @@
 from attrigram.automata.lr import LrState
 from attrigram.automata.plan import Plan
 from attrigram.emit.actions import Actions, dispatch
-from attrigram.emit.automaton import PLACES, table_code
+from attrigram.emit.automaton import table_code
 from attrigram.emit.context import Context
 from attrigram.emit.descent import descent_code
 from attrigram.emit.formulas import Formulas
@@ -20,7 +20,7 @@ def lr_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
         rows += [[state.name, "end", name, *terminals] for name, terminals in state.reductions.items()]
     legend = [
         "The LR table. A row is: state, `go`, symbol, next state; or state, `end`, alternative, what may follow it.",
-        PLACES,
+        "`R:a,b` is the place after the items a and b of the rule R, and `$` is the end of the pattern.",
     ]
     function, reader = descent_code(context, formulas) or ([], "")
     if not reader and not inherits(context):

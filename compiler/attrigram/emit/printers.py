@@ -132,7 +132,7 @@ class ScalarPrinter:
         return Code(f"{self.known(first).at(strength)} {expr.op} {self.code(rest[0]).at(strength)}", strength)
 
     def by_element(self, expr: Expr) -> Code:
-        names = [f"e{i}" for i in range(len(expr.args))]
+        names = ["abcdefgh"[i % 8] * (1 + i // 8) for i in range(len(expr.args))]
         elements = tuple(Expr("ref", NUMBER, value=name, defined=arg.defined) for name, arg in zip(names, expr.args))
         body = ScalarPrinter(lambda element: element.value)(Expr(expr.op, NUMBER, elements))
         return Code(f"runtime.by_element(lambda {', '.join(names)}: {body}, {', '.join(map(self, expr.args))})")

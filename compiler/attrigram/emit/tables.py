@@ -89,7 +89,7 @@ def grammar_code(context: Context, formulas: dict[str, list[str]], further: list
         f"{quote(grammar.name)},",
         "classes,",
         *["symbols=SYMBOLS,"] * context.has_listed_symbols,
-        *(front_code(grammar.input) if grammar.input else ()),
+        *_input(context),
         *_table(
             "terminals", "(the symbols that it matches, each attribute's default or None if it is required)", terminals
         ),
@@ -117,6 +117,12 @@ def grammar_code(context: Context, formulas: dict[str, list[str]], further: list
     lines += ["needs_numpy=True,"] if context.needs_numpy and "HAS_NORMAL_BANKS" in context.flags else []
     lines += further
     return block("grammar = runtime.Grammar(", lines, ")")
+
+
+def _input(context: Context) -> list[str]:
+    grammar = context.grammar
+    spans = [statement.span for statement in grammar.statements if statement.kind == "input"]
+    return [*context.remarks(spans[0]), *front_code(grammar.input)] if grammar.input and spans else []
 
 
 def _table(keyword: str, legend: str, rows: list[str]) -> list[str]:
@@ -177,9 +183,11 @@ def _folded_kinds(context: Context, rule: Rule) -> dict[str, str | int]:
     unusual = {name: attribute.kind for name, attribute in rule.attributes.items() if attribute.kind != "number"}
     repeats = (each for name, each in context.grammar.rules.items() if unusual and is_repeat(name))
     folds = [key for each in repeats if each.alternatives[1].items[-1].symbol == rule.name for key in each.attributes]
-    return {
-        name: kind for name, kind in unusual.items() if any(f"({name})" in key or f"({name}|" in key for key in folds)
-    }
+    sources = {key: key[:-1].partition("(")[2].partition("|")[0] for key in folds}
+    summed = {source for key, source in sources.items() if key.startswith("sum(")}
+    summed |= {key[:-1].partition("|")[2] for key in folds}
+    folded = set(sources.values())
+    return {name: kind for name, kind in unusual.items() if name in (summed if kind == "id" else folded)}
 
 
 def _items(context: Context, alternative: Alternative) -> str:

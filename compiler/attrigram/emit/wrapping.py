@@ -14,6 +14,7 @@ from attrigram.emit.layout import INDENT, WIDTH, indent
 
 _SUMS = (ast.Add, ast.Sub)
 _NUMBERS_IN_A_ROW = (10, 8, 5, 4, 2, 1)
+_LEAST_FOR_A_VALUE = 24
 _Node = ast.expr | ast.arg
 
 
@@ -37,7 +38,7 @@ def wrap(lines: Iterable[str]) -> list[str]:
             wrapped.append(line)
         elif text.startswith("#"):
             words = text[1:].strip()
-            wrapped += textwrap.wrap(words, WIDTH, initial_indent=f"{margin}# ", subsequent_indent=f"{margin}#   ")
+            wrapped += textwrap.wrap(words, WIDTH, initial_indent=f"{margin}# ", subsequent_indent=f"{margin}# ")
         else:
             wrapped += [margin + each for each in broken(text, WIDTH - len(margin))]
     return wrapped
@@ -76,12 +77,16 @@ class _Line:
                 end = _end(parameters[-1])
                 items = self.items(first.col_offset, parameters, end)
                 return self.brackets(self.text(0, first.col_offset), items, self.text(end, self.end), room, True)
-            case ast.Expr(value=ast.Dict(values=[node]) | ast.Call(args=[node], keywords=[])) if self.is_framed:
+            case ast.Expr(value=ast.Dict(values=[node]) | ast.Set(elts=[node])) if self.is_framed:
                 pass
             case ast.Expr(value=ast.Call(args=[], keywords=[ast.keyword(value=node)])) if self.is_framed:
                 pass
             case ast.If(test=node) | ast.While(test=node) | ast.For(iter=node):
                 pass
+            case ast.Assign(targets=[ast.Tuple() as names]) if _end(names) > room - _LEAST_FOR_A_VALUE:
+                *lines, last = self.lines(self.piece(0, names, _end(names)), room, False, always=True)
+                value = self.piece(_end(names), self.statement.value, self.end)
+                return [*lines, *self.lines(value._replace(before=last + value.before), room, False)]
             case ast.Assign(value=node) | ast.AugAssign(value=node):
                 pass
             case ast.AnnAssign(value=ast.expr() as node) | ast.Return(value=ast.expr() as node):
@@ -154,7 +159,8 @@ class _Line:
             step = next((count for count in _NUMBERS_IN_A_ROW if count * widest <= room), 1)
             rows = [", ".join(texts[i : i + step]) + "," for i in range(0, len(texts), step)]
         else:
-            ended = [item._replace(after=f"{item.after},") for item in items]
+            comma = "" if may_share and len(items) == 1 else ","
+            ended = [item._replace(after=item.after + comma) for item in items]
             rows = [row for item in ended for row in self.lines(item, room, not item.before)]
         return [opening, *indent(rows), closing]
 

@@ -51,9 +51,8 @@ def key_of(parameter: str, children: Mapping[str, str]) -> str:
                 fold, _, attribute = rest.partition("_")
                 return f"{child}.{fold}({attribute})"
             return f"{child}.{rest}"
-    if parameter.startswith(("given_", "let_")):
-        return parameter.replace("_", " ", 1)
-    return f"{parameter}()" if parameter in _CALLED else parameter
+    key = parameter.replace("_", " ", 1) if parameter.startswith(("given_", "let_")) else parameter
+    return f"{key}()" if key in _CALLED or key in ("given points", "given raw") else key
 
 
 def equations_of(formula: Formula, children: Mapping[str, str]) -> dict[str, Equation]:

@@ -57,8 +57,6 @@ class Finite(Engine):
             if type(symbols) is not str:
                 symbols = tuple(symbols)
             pickers, size, logs, read = self.quick[symbols]
-            scores = logs.copy()
-            arguments: list[object] = [scores]
             for name, pick in pickers:
                 column = values[name] + []  # a copy, and of nothing but a list
                 picked = pick(column)
@@ -66,8 +64,9 @@ class Finite(Engine):
                 if len(column) != size or type(checksum) is not float or checksum - checksum:
                     return None
                 values[name] = column
-                arguments.append(picked)
-            root = read(*arguments)
+            scores = logs.copy()
+            # Python makes a plain call much faster than one with `*`.
+            root = read(scores, picked) if len(pickers) == 1 else read(scores, *_picked(pickers, values))
         except UNDEFINED_ERRORS:
             return None
         return (symbols, values), [LOG_ZERO] * len(logs) if root is None else scores, root
@@ -140,6 +139,10 @@ def _shared_length(one: Sequence[Symbol], other: Sequence[Symbol]) -> int:
 def _picker(places: list[int]) -> _Picker:
     """Takes some values from a column, as a sequence however few they are."""
     return itemgetter(*places) if len(places) > 1 else itemgetter(slice(sum(places), sum(places) + len(places)))
+
+
+def _picked(pickers: list[tuple[str, _Picker]], values: Mapping[str, Sequence[Value]]) -> list[Sequence[Value]]:
+    return [pick(values[name]) for name, pick in pickers]
 
 
 def _rows_that_spell(table: Table, rows: Integers, symbols: Sequence[Symbol]) -> Integers:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..core.derivations import evaluate_steps, factors_of
 from ..core.grammar import Grammar
+from ..core.records import read_symbols
 from ..core.values import LOG_ZERO, Pattern, Refusal, Symbol, Value
 from .base import Engine, PlainScore, Score
 
@@ -85,7 +86,10 @@ class InlinedLoop(Engine):
         self.read = reader.read if isinstance(reader, Descent) else reader
         self.start = _choice_weights(grammar) if self.descends else first_state
         self.inputs = [*grammar.columns, *grammar.givens]
-        self.has_quick_path = self.read is not None and grammar.has_plain_records and not grammar.others
+        # The quick path checks only the values that the derivation reads, and a wildcard may overlap with others.
+        overlaps = grammar.others and len(grammar.terminals) > 1 and (grammar.anything or len(grammar.others) > 1)
+        is_doubtful = grammar.others and (grammar.front or (overlaps and grammar.columns))
+        self.has_quick_path = self.read is not None and grammar.has_plain_records and not is_doubtful
 
     def views(self, symbols: Sequence[Symbol]) -> Iterable[Hashable]:
         """What the table is asked for at each token, and at the end."""
@@ -131,7 +135,9 @@ class InlinedLoop(Engine):
         grammar = self.grammar
         plain = {}
         try:
-            if type(symbols) is not str:
+            if grammar.others:
+                symbols = self._any_symbols(symbols, values)
+            elif type(symbols) is not str:
                 symbols = tuple(symbols)
             elif grammar.has_long_symbols:
                 symbols = symbols.split()
@@ -151,6 +157,13 @@ class InlinedLoop(Engine):
             return None
         _add_packed(scores, total)
         return (symbols, plain), scores, root
+
+    def _any_symbols(self, symbols: object, values: dict[str, Any]) -> Sequence[Symbol]:
+        """For a grammar with wildcards. Tokens may have no symbols, where nothing else in the call could be them."""
+        grammar = self.grammar
+        if symbols is None and len(grammar.anything) == len(grammar.terminals) and values.keys() <= set(self.inputs):
+            return [None] * len(values[self.inputs[0]])
+        return read_symbols(grammar, symbols)
 
     def _take_givens(self, values: dict[str, Any], plain: dict[str, Any]) -> bool:
         """Whether each is a plain number, or is missing under every spelling."""

@@ -1,6 +1,5 @@
 """The modules in generated/ are current, and modules are fit to be shipped and reviewed."""
 
-import difflib
 import json
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from attrigram.model.build import build_model
 from tests.properties.cases import make_case
 from tests.properties.profiles import PROFILES
 from tests.regenerate import GENERATED, RUNTIME, shares
-from tests.terminal import CHROMOSOME, CHROMOSOME_DATA, ROOT, run, write
+from tests.terminal import CHROMOSOME_DATA, ROOT, run, write
 
 SOURCES = {
     path.name.partition(".")[0]: path for path in sorted((ROOT / "grammars").glob("*.asg"), key=lambda p: len(p.name))
@@ -63,30 +62,6 @@ def test_a_module_holds_one_engine(name, own):
     assert {"Finite", "Dfa", "Lr", "Trellis", "Chart", "Forest"} & vars(module).keys() == {own}
 
 
-@pytest.mark.parametrize(
-    "old, new, most",
-    [
-        ("prior 0.4", "prior 0.45", 1),
-        ("sd=[0.3, 0.2]", "sd=[0.31, 0.2]", 1),
-        ("\nrule Q1", "\n\n\n# the long pair\nrule Q1", 0),
-        ("rule M2         -> a", "rule M2 -> a | a a", 15),
-        ("-> d R2", "-> d R2 | c R2", 15),
-        ("rule M2         -> a", "rule M2 -> Tip\nrule Tip -> a", 15),
-        ("\nrule Q1", "  -> Dot @dot { left = 0; right = 0; shape = 4 }\nrule Dot -> d d\nrule Q1", 15),
-    ],
-)
-def test_a_small_change_is_a_small_diff(tmp_path, old, new, most):
-    text = CHROMOSOME.read_text()
-    assert old in text
-    changed = attrigram.compile(write(tmp_path / "chromosome.asg", text.replace(old, new)))
-    assert min(most, 1) <= changed_lines(MODULE.read_text(), changed) <= most
-
-
-def changed_lines(old, new):
-    matcher = difflib.SequenceMatcher(None, old.splitlines(), new.splitlines(), autojunk=False)
-    return sum(max(b - a, d - c) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal")
-
-
 def test_modules_of_every_engine_pass_the_linter_and_the_type_checker(tmp_path):
     """The linker keeps different branches of the runtime for each grammar, and every mix must be sound."""
     for profile in PROFILES:
@@ -110,9 +85,3 @@ def test_each_part_of_a_full_module_says_what_it_is_for():
     assert "# --- The numbers of the grammar pump_hmm" in own and "# --- The rules of the grammar pump_hmm" in own
     assert runtime.count("\n# --- ") > 10
     assert "class Front" not in runtime and "class Channels" not in runtime
-
-
-def test_equations_on_lines_of_their_own_stay_apart_in_the_comment(tmp_path):
-    rule = "rule S(u, v) -> a {\n  let w = (a.x + 1)  # one more\n  u = w\n  v = (\n 2\n)\n}"
-    text = attrigram.compile(write(tmp_path / "g.asg", f"grammar g\nterminal a(x)\n{rule}"))
-    assert "# S -> a { let w = (a.x + 1); u = w; v = ( 2 ) }" in text

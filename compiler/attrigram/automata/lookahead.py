@@ -45,9 +45,7 @@ def lookahead(grammar: Grammar) -> dict[str, Ahead] | None:
         return None
     if sum(len(alternative.items) for alternative in grammar.alternatives) > _MOST_ITEMS:
         return None
-    if _is_right_recursive(
-        grammar
-    ):
+    if _is_right_recursive(grammar):
         return None
     ahead = _Sets(grammar).ahead()
     for rule in grammar.rules.values():

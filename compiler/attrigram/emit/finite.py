@@ -9,17 +9,14 @@ from attrigram.emit.context import Context
 from attrigram.emit.formulas import Formulas
 from attrigram.emit.layout import block, indent, literal, quote, tuple_of
 from attrigram.emit.printers import NotColumnar, can_raise
-from attrigram.emit.statements import Statements, missing, point, with_densities
+from attrigram.emit.statements import Statements, densities_of, missing, point, with_densities
 from attrigram.emit.tables import default_value
 from attrigram.model.constants import NoValue, evaluate
 from attrigram.model.expressions import SPAN_TYPE, Expr, apply, const
 from attrigram.model.grammar import ROOT, SPAN, Attribute, Site
 
 _LARGEST_INLINED = 16
-_LEGEND = [
-    "# The language is finite, so the equations are written out for each string. An argument lists one attribute of",
-    "# the tokens that have it, in their order. Each function adds to the scores, and returns the root's attributes.",
-]
+_LEGEND = "# The equations, written out for each string. An argument lists one attribute of the tokens that have it."
 
 
 def finite_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
@@ -29,11 +26,12 @@ def finite_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
     signature = ", ".join(["scores: list[Any]", *(f"{name}: Any" for name in inputs)])
     names: dict[tuple[str, ...], str] = {}
     functions: list[str] = []
+    joined: dict[str, str] = {}
     rows = []
     for derivation in plan.tables:
         choices = _choices(context, derivation)
         calls = []
-        for body, suffix in zip(_bodies(context, derivation), ("", " columns")):
+        for body, suffix in zip(_bodies(context, derivation, joined), ("", " columns")):
             if body and body not in names:
                 names[body] = context.names(f"read {_title(context, derivation, choices)}{suffix}", body)
                 functions += [f"def {names[body]}({signature}) -> Any:", *indent(body), ""]
@@ -41,7 +39,7 @@ def finite_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
         rows.append(f"{_key(derivation)}: ({', '.join([quote(' '.join(choices)), *calls])}),")
     opening = "strings: runtime.Strings = {  # (the choices in its derivation, its code, that for columns if another)"
     return [
-        *with_densities([*_LEGEND, *functions]),
+        *with_densities([_LEGEND, *functions], [f"{name} = {code}" for name, code in joined.items()]),
         *block(opening, rows, "}"),
         "return runtime.Finite(grammar, strings)",
     ]
@@ -61,11 +59,11 @@ def _title(context: Context, derivation: Derivation, choices: list[str]) -> str:
     return " ".join([derivation.name, *(name.rpartition(".")[2] for name in choices if name != derivation.name)])[:70]
 
 
-def _bodies(context: Context, derivation: Derivation) -> list[tuple[str, ...]]:
+def _bodies(context: Context, derivation: Derivation, joined: dict[str, str]) -> list[tuple[str, ...]]:
     """The code for one pattern; then that for columns if it differs, which is empty if there is none."""
-    scalar = _Straight(context, derivation, False).lines()
+    scalar = _Straight(context, derivation, joined, False).lines()
     try:
-        columns = _Straight(context, derivation, True).lines()
+        columns = _Straight(context, derivation, joined, True).lines()
     except NotColumnar:
         return [scalar, ()]
     return [scalar] if columns == scalar else [scalar, columns]
@@ -89,7 +87,9 @@ class _Node:
 class _Straight:
     """Evaluates a derivation symbolically. A value gets a variable if it is used twice, is large, or can raise."""
 
-    def __init__(self, context: Context, derivation: Derivation, columns: bool) -> None:
+    def __init__(self, context: Context, derivation: Derivation, joined: dict[str, str], columns: bool) -> None:
+        self.joined = joined
+        """By name, the lists that hold the densities of several sites."""
         self.context = context
         self.grammar = context.grammar
         self.columns = columns
@@ -140,31 +140,38 @@ class _Straight:
                     code.guard(self.substitute(node, expr))
                 elif expr.calls_python:
                     self.value(node, target)
-            for site in sites:
-                if site.owner == (alternative.rule if alternative else node.derivation.name):
-                    self.weigh(node, site)
+            owner = alternative.rule if alternative else node.derivation.name
+            self.weigh(node, [site for site in sites if site.owner == owner])
         values = [code.print(self.value(self.root, name)) for name in grammar.start.attributes]
-        for site in sites:
-            if site.owner == ROOT:
-                self.weigh(self.root, site)
+        self.weigh(self.root, [site for site in sites if site.owner == ROOT])
         code.lines.append(f"return {', '.join(values) if len(values) > 1 else tuple_of(values)}")
 
-    def weigh(self, node: _Node, site: Site) -> None:
-        condition = site.condition and self.substitute(node, site.condition)
-        if condition and condition.op == "const":
-            if not condition.value:
-                return
-            condition = None
+    def weigh(self, node: _Node, sites: list[Site]) -> None:
+        """Sites that are sure to score the same values do so in one call."""
+        sure: dict[str, list[Site]] = {}
+        for site in sites:
+            condition = site.condition and self.substitute(node, site.condition)
+            if condition and condition.op != "const":
+                self.code.weigh(site, self.point(node, site), condition)
+            elif not condition or condition.value:
+                sure.setdefault(self.point(node, site), []).append(site)
+        for scored, alike in sure.items():
+            if len(alike) == 1 or "HAS_NORMAL_BANKS" in self.context.flags:
+                for site in alike:
+                    self.code.weigh(site, scored, None)
+                continue
+            name = self.context.names(f"on {alike[-1].name}"[:60], tuple(alike))
+            self.joined[name] = f"[{', '.join(f'*{densities_of(site)}' for site in alike)}]"
+            self.code.lines.append(f"runtime.weigh(scores, {name}, {scored})")
+
+    def point(self, node: _Node, site: Site) -> str:
         attributes = self.grammar.attributes_of(site.owner)
         values = []
         for name in site.attributes:
-            if site.owner == ROOT and name in self.grammar.givens:
-                values.append(self.given(name, False))
-            else:
-                values.append(self.code.print(self.value(node, name, defaults=False)))
-        self.code.weigh(
-            site, point([(attributes[name], text) for name, text in zip(site.attributes, values)]), condition
-        )
+            is_given = site.owner == ROOT and name in self.grammar.givens
+            text = self.given(name, False) if is_given else self.code.print(self.value(node, name, defaults=False))
+            values.append((attributes[name], text))
+        return point(values)
 
     def substitute(self, node: _Node, expr: Expr) -> Expr:
         if expr.op == "ref":

@@ -12,6 +12,7 @@ from attrigram.model.grammar import Alternative, Rule
 from attrigram_templates.runtime.core.equations import key_of
 
 _MOST_TARGETS = 6
+_MOST_IN_A_SIGNATURE = 3
 _BY_NODE = '"node by node"'
 
 
@@ -114,7 +115,8 @@ class Functions:
         written = [formula for formula in formulas if not formula.is_unwritten]
         above = self.context.remarks(rule.span) if written else []
         alias = ""
-        if len(rule.synthesized) > 1 and sum(each.sets == list(rule.synthesized) for each in written) > 1:
+        wholes = [formula for formula in written if formula.sets == list(rule.synthesized)]
+        if len(rule.synthesized) > _MOST_IN_A_SIGNATURE and len(wholes) > 1:
             alias = self.context.top_level(f"{rule.name}Values", "type")
             hints = ", ".join(_hint(each.type, each.defined) for each in rule.synthesized.values())
             self.code.append([*above, f"{alias} = tuple[{hints}]  # {', '.join(rule.synthesized)}"])

@@ -38,7 +38,7 @@ class Section:
         functions = Functions(context, formulas)
         body = [*automaton, *tables.grammar_code(context, functions.entries, facts), *engine]
         if functions.code:
-            functions.code[0][:0] = [heading(_EQUATIONS.format(grammar.name)), ""]
+            functions.code[0][:0] = [heading(_EQUATIONS.format(grammar.name))]
         parts = [
             _constants(context),
             *functions.code,

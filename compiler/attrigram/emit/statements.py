@@ -1,6 +1,6 @@
 """Semantic rules, guards and densities as statements in line, for the deterministic engines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from attrigram.emit.context import Context
 from attrigram.emit.layout import indent, quote, tuple_of
@@ -75,9 +75,10 @@ def densities_of(site: Site) -> str:
     return f"on[{quote(site.name)}]"
 
 
-def with_densities(lines: list[str]) -> list[str]:
-    """Some functions, after the name by which they read the densities."""
-    return ["on = grammar.densities"] * any('on["' in line for line in lines) + ["", *lines]
+def with_densities(functions: list[str], setup: Sequence[str] = ()) -> list[str]:
+    """Some functions and their setup, after the name by which they read the densities."""
+    lines = [*setup, "", *functions]
+    return ["on = grammar.densities"] * any('on["' in line for line in lines) + lines
 
 
 def missing(attribute: Attribute) -> str:

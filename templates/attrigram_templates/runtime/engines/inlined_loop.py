@@ -110,10 +110,11 @@ class InlinedLoop(Engine):
         return found | {"$": [END_OF_PATTERN]}
 
     def _run(self, scores: list[float], symbols: Sequence[Symbol], inputs: Iterable[object]) -> Outcome:
-        assert self.read is not None
+        read = self.read
+        assert read is not None
         if self.descends:
-            return self.read(scores, self.start, [*symbols, *_PAST_THE_END], *inputs)
-        return self.read(scores, self.start, self.views(symbols), symbols, *inputs)
+            return read(scores, self.start, [*symbols, *_PAST_THE_END], *inputs)
+        return read(scores, self.start, self.views(symbols), symbols, *inputs)
 
     def score(self, pattern: Pattern) -> Score:
         if self.read is None:

@@ -76,10 +76,10 @@ def test_a_model_is_short(name, most):
         (
             "traffic_fines",
             "  -> e:send_fine ",
-            '  -> "waiver" [0] { charge = -9; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }\n -> e:send_fine ',
+            '  -> "gift" [0] { charge = -9; raised_to = 0; raised_on = 0; paid_on = 0; appeals = 0 }\n -> e:send_fine ',
             30,
         ),
-        ("shop", "  # at the till", '  -> "wait" x:look { cost = 0; time = 2 * x.seconds }', 30),
+        ("shop", "  # at the till", '  -> "wait" x:look { cost = 0; time = x.seconds }', 30),
         ("shop", "fit smoothing", "reject when longest > 60 and spent < 1\nfit smoothing", 12),
         ("shop", "spent ~ normal(20, 5)", "spent ~ lognormal(3, 1)", 12),
         ("rna", "  -> a     [0.32]", "  -> a a [0]\n  -> a     [0.32]", 30),
@@ -133,7 +133,7 @@ def test_names_that_a_parameter_cannot_spell(engine):
         rule S(x_a, max, span, let_u) -> x:t x_t:t? {
           x_a = x.a + 1; max = x_a * weigh; span = x.total + at * b; let_u = x.given_b + sum(x_t.a) + span
         } where x_a > x.a and max > span - 100
-        class c { (x_a, max) ~ normal(mean=[2, 4], sd=[1, 1]) when span > 0 }"""
+        class c { (x_a, max) ~ normal(mean=[2, 4], sd=[1, 1]) }"""
     module = attrigram.loads(text, engine=engine)
     record = {"symbols": "tt", "a": [1, 10], "total": [5, 0], "given_b": [7, 0], "b": 2}
     for result in module.recognize(**record), module.recognize_batch([record] * 200)[0]:

@@ -13,7 +13,7 @@ from attrigram.comparing.grammars import python_statements
 from attrigram.comparing.outline import Outline, Statement, Unknown
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
-from attrigram_templates.runtime.core.rules import Rule, productions_of
+from attrigram_templates.runtime.core.rules import productions_of
 from attrigram_templates.runtime.densities.packed import unpacked_classes
 
 _OPERATORS: dict[type, Any] = {
@@ -25,6 +25,7 @@ _OPERATORS: dict[type, Any] = {
 }
 _DERIVED = (
     "rules",
+    "kinds",
     "sites",
     "columns",
     "long_symbols",
@@ -68,7 +69,6 @@ def _outline(name: str, engine: str, section: list[Any]) -> Outline:
     constants = {key: node for key, node in _assigned(section).items() if _is_constant(key, node, functions)}
     outline.classes = _classes(constants, functions[_sibling(function, "classes")].body)
     outline.terminals = {key: symbols for key, (symbols, _) in _value(tables["terminals"], {}).items()}
-    outline.attributes = _value(tables["rules"].values[0].args[0], {})
     outline.columns = _value(tables["columns"], {}) if "columns" in tables else {}
     outline.cyclic, outline.has_rejections = "cyclic" in tables, "rejections" in tables
     outline.statements.append(Statement("grammar", name, f"grammar {name}"))
@@ -76,6 +76,8 @@ def _outline(name: str, engine: str, section: list[Any]) -> Outline:
     measured = {key.value for key in tables["measured"].args[0].keys} if "measured" in tables else set()
     outline.givens = {key: kind for key, (kind, _) in givens.items() if key not in measured}
     _add_rules(outline, tables["rules"], functions)
+    attributes = _value(tables["attributes"], {}) if "attributes" in tables else {}
+    outline.attributes = attributes.get(next(iter(outline.rules)), [])
     for key, node in constants.items():
         text = f"let {key} = {ast.unparse(node)}"
         outline.statements.append(Statement(f"let {key}", text, text))
@@ -93,26 +95,21 @@ def _is_constant(name: str, node: ast.expr, functions: dict[str, ast.FunctionDef
 
 
 def _add_rules(outline: Outline, table: Any, functions: dict[str, ast.FunctionDef]) -> None:
-    rules = {}
-    for key, call in zip(table.keys, table.values):
-        attributes = _value(call.args[0], {})
-        head = f"rule {key.value}" + f"({', '.join(attributes)})" * bool(attributes)
-        outline.statements.append(Statement(f"rule {key.value}", head, head))
-        alternatives = {}
-        for label, node in zip(call.args[1].keys, call.args[1].values):
-            items, *formulas = node.elts if isinstance(node, ast.Tuple) else [node]
-            alternatives[label.value] = _value(items, {})
-            formulas = [each for each in formulas if not isinstance(each, ast.Dict)]  # copies follow from the rest
-            options = [keyword for each in formulas for keyword in getattr(each, "keywords", ())]
-            sets = [target for each in options if each.arg == "sets" for target in _value(each.value, {})]
-            outline.has_guards |= any(target.startswith("where ") for target in sets)
-            names = [ast.unparse(each.args[0] if isinstance(each, ast.Call) else each) for each in formulas]
-            equations = [text for each in names for text in _equations(functions[each].body)]
-            text = f"rule {key.value} -> {alternatives[label.value] or '()'} @{label.value}"
-            shown = f"{text} {{ {'; '.join(equations)} }}" if equations else text
-            outline.statements.append(Statement(f"rule {key.value}", (text, *sorted(equations)), shown))
-        rules[key.value] = Rule(attributes, alternatives)
-    for name, production in productions_of(rules, {}).items():
+    alternatives = {}
+    for key, node in zip(table.keys, table.values):
+        items, *formulas = node.elts if isinstance(node, ast.Tuple) else [node]
+        alternatives[key.value] = _value(items, {})
+        formulas = [each for each in formulas if not isinstance(each, ast.Dict)]  # copies follow from the rest
+        options = [keyword for each in formulas for keyword in getattr(each, "keywords", ())]
+        sets = [target for each in options if each.arg == "sets" for target in _value(each.value, {})]
+        outline.has_guards |= any(target.startswith("where ") for target in sets)
+        names = [ast.unparse(each.args[0] if isinstance(each, ast.Call) else each) for each in formulas]
+        equations = [text for each in names for text in _equations(functions[each].body)]
+        rule, _, label = key.value.rpartition(".")
+        text = f"rule {rule} -> {alternatives[key.value] or '()'} @{label}"
+        shown = f"{text} {{ {'; '.join(equations)} }}" if equations else text
+        outline.statements.append(Statement(f"rule {rule}", (text, *sorted(equations)), shown))
+    for name, production in productions_of(alternatives, {}, {}).items():
         outline.rules.setdefault(production.rule, {})[name.rpartition(".")[2]] = production.symbols
 
 

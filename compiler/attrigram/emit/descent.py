@@ -84,20 +84,21 @@ class _Descent(Reader):
         return [name for name in self.live.of(symbol) if declared[name].inherited == inherited]
 
     def function_of(self, rule: Rule) -> list[str]:
-        """The longest alternative comes last and needs no test, so a new one seldom moves it."""
+        """An alternative that descends more than any other comes last, where it needs no test and no indent."""
         scope = _Scope(self, rule, self.names.inner())
-        parameters = ", ".join(f"{scope.inherited[name]}: Any" for name in scope.inherited)
-        last = max(reversed(rule.alternatives), key=lambda each: len(each.items))
-        waiting = [alternative for alternative in rule.alternatives if alternative is not last] + [last]
-        next_symbol = "symbol" if len(waiting) > 2 else "symbols[at]"
+        parameters = ", ".join(f"{name}: Any" for name in scope.inherited.values())
+        descents = [sum(item.symbol in self.grammar.rules for item in each.items) for each in rule.alternatives]
+        tested = list(rule.alternatives)
+        last = tested.pop(descents.index(max(descents))) if descents.count(max(descents)) == 1 else None
         body: list[str] = []
-        for i, alternative in enumerate(waiting[:-1]):
+        for i, alternative in enumerate(tested):
+            later = [self.ahead[other.name] for other in (*tested[i + 1 :], last) if other]
             ahead = self.ahead[alternative.name]
-            test = test_for(ahead, [self.ahead[other.name] for other in waiting[i + 1 :]])
+            test = test_for(ahead, later) or {0: ahead[0]}
             lines = _Alternative(self, scope, alternative).code(test, is_last=False)
-            body += [f"if {_condition(self.grammar, test, next_symbol)}:", *indent(lines)]
-            scope.reads_symbol |= 0 in test and next_symbol == "symbol"
-        body += _Alternative(self, scope, last).code({}, is_last=True)
+            body += [f"if {_condition(self.grammar, test, 'symbol')}:", *indent(lines)]
+            scope.reads_symbol |= 0 in test
+        body += _Alternative(self, scope, last).code({}, is_last=True) if last else [NO_PARSE]
         head = [f"nonlocal {', '.join(sorted(scope.changed))}"] if scope.changed else []
         head += ["symbol = symbols[at]"] * scope.reads_symbol
         result = "Any" if self.attributes(rule.name, inherited=False) else "None"

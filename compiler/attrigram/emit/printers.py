@@ -56,6 +56,7 @@ def operands(expr: Expr) -> tuple[Expr, ...]:
 def can_raise(expr: Expr) -> bool:
     return any(
         not (part.defined or part.op in _NEVER_RAISE or _divides_by_constant(part))
+        and not (part.op == "if" and part.args[0].defined)
         and not (part.op == "as" and part.args[0].type.is_numeric and part.type == NUMBER)
         for part in expr.walk()
     )

@@ -9,12 +9,11 @@ from attrigram.emit.context import Context
 from attrigram.emit.formulas import equation_code, is_named
 from attrigram.emit.ids import id_constants
 from attrigram.emit.inputs import front_code
-from attrigram.emit.layout import block, indent, literal, quote
+from attrigram.emit.layout import block, indent, literal, quote, tuple_of
 from attrigram.emit.measures import measures_code
 from attrigram.emit.rejections import rejections_code
 from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Item, Rule, Site
 
-_MOST_IN_A_LINE = 3
 _PYTHON_TYPES = {
     "number": "float",
     "integer": "int",
@@ -98,8 +97,7 @@ def grammar_code(context: Context, formulas: dict[str, list[str]], further: list
         lines.append(f"columns={{{columns}}},")
     lines += _table("givens", "values of the whole pattern: (kind, default)", givens) if givens else []
     lines += measures
-    rules = [line for rule in grammar.rules.values() for line in _rule(context, rule, formulas)]
-    lines += _table("rules", "Rule(attributes, {alternative: (items, its equations or what it copies)})", rules)
+    lines += _rules(context, formulas)
     lines += (
         _table("sites", 'what densities score: (the symbol, or "" for the root; attributes; condition)', sites)
         if sites
@@ -155,28 +153,24 @@ def _defaults(context: Context, attributes: dict[str, Attribute]) -> str:
     return "{" + ", ".join(f"{quote(n)}: {_default(context, a)}" for n, a in attributes.items() if n != "symbol") + "}"
 
 
-def _rule(context: Context, rule: Rule, formulas: dict[str, list[str]]) -> list[str]:
-    """The runtime makes the rules of repeats."""
-    if is_repeat(rule.name):
-        return []
-    above = context.remarks(rule.span) if rule.spelling else []
+def _rules(context: Context, formulas: dict[str, list[str]]) -> list[str]:
+    """A row for each alternative. The runtime makes the rules of repeats."""
+    rules = [rule for rule in context.grammar.rules.values() if not is_repeat(rule.name)]
     rows = []
-    for alternative in rule.alternatives:
-        parts = [_items(context, alternative), *formulas.get(alternative.name, ())]
-        value = parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
-        span = alternative.span if rule.spelling else None
-        rows += context.remarked(span, [f"{quote(alternative.label)}: {value},"])
-    kinds = _folded_kinds(context, rule)
-    head = [literal(list(rule.synthesized))]
-    tail = [f"kinds={literal(kinds)}"] if kinds else []
-    opening = f"{quote(rule.name)}: runtime.Rule("
-    if (
-        all(row.startswith('"') and row.endswith(",") and "#" not in row for row in rows)
-        and len(rows) <= _MOST_IN_A_LINE
-    ):
-        return [*above, opening + ", ".join([*head, f"{{{' '.join(rows)[:-1]}}}", *tail]) + "),"]
-    arguments = [f"{head[0]},", *block("{", rows, "},"), *(f"{each}," for each in tail)]
-    return [*above, *block(opening, arguments, "),")]
+    attributes = {}
+    for rule in rules:
+        rows += context.remarks(rule.span) if rule.spelling else []
+        for alternative in rule.alternatives:
+            own = formulas.get(alternative.name, [])
+            value = tuple_of([_items(context, alternative), *own]) if own else _items(context, alternative)
+            span = alternative.span if rule.spelling else None
+            rows += context.remarked(span, [f"{quote(alternative.name)}: {value},"])
+            if rule.synthesized and (rule is rules[0] or any(not entry.startswith("{") for entry in own)):
+                attributes[rule.name] = list(rule.synthesized)
+    kinds = {rule.name: _folded_kinds(context, rule) for rule in rules}
+    tables = {"attributes": attributes, "kinds": {name: each for name, each in kinds.items() if each}}
+    lines = _table("rules", "Rule.alternative: (its items, its equations or what it copies)", rows)
+    return lines + [f"{keyword}={literal(table)}," for keyword, table in tables.items() if table]
 
 
 def _folded_kinds(context: Context, rule: Rule) -> dict[str, str | int]:

@@ -12,7 +12,6 @@ from attrigram_templates.runtime.core.grammar import Classes, Grammar
 from attrigram_templates.runtime.core.model import Model, Part
 from attrigram_templates.runtime.core.rejections import Verdict
 from attrigram_templates.runtime.core.results import FAILURES, Result
-from attrigram_templates.runtime.core.rules import Rule
 from attrigram_templates.runtime.core.trees import Node
 from attrigram_templates.runtime.core.values import Record
 from attrigram_templates.runtime.engines.base import Engine
@@ -68,7 +67,8 @@ class _Declarations(Engine):
             classes,
             symbols=module.SYMBOLS,
             terminals={},
-            rules={"start": Rule(list(dict.fromkeys(name for each in grammars for name in each.attributes)), {})},
+            rules={},
+            attributes={"": list(dict.fromkeys(name for grammar in grammars for name in grammar.attributes))},
             columns={name: kind for grammar in grammars for name, kind in grammar.columns.items()},
             givens={name: given for grammar in grammars for name, given in getattr(grammar, "givens", {}).items()},
             front=fronts[0] if fronts else None,

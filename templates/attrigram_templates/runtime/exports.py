@@ -28,7 +28,6 @@ from .core.lists import spread_of as spread_of
 from .core.model import Model as Model
 from .core.model import Part as Part
 from .core.results import Result as Result
-from .core.rules import Rule as Rule
 from .core.script import main as main
 from .core.trees import Node as Node
 from .core.values import NEITHER as NEITHER

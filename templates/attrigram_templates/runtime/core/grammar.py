@@ -12,7 +12,7 @@ from ..densities.packed import NormalBank, suits_bank
 from ..flags import HAS_ERRORS, HAS_INHERITED, HAS_NORMAL_BANKS
 from .channel import Channels
 from .inherited import Tour, tour_of
-from .rules import Production, Rule, productions_of
+from .rules import Alternative, Production, productions_of
 from .spellings import IdSpellings, RecordKeys, SymbolSpellings, is_word
 from .steps import Steps
 from .values import (
@@ -73,6 +73,7 @@ class Site(NamedTuple):
 class Grammar:
     """`symbols` are those of the whole model, if it has more than these terminals show. The first rule is the start.
 
+    `attributes` has those that a rule's functions return, and `kinds` those that repeats fold, if they are no numbers.
     `columns` has the kind of each attribute of tokens, and `givens` the kind and default of each value of the pattern.
     `spelling` is what the statement of that name says, and `id_constants` are ids in equations, such as `"7"`.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
@@ -86,7 +87,9 @@ class Grammar:
         *,
         symbols: tuple[str, ...] = (),
         terminals: Mapping[str, tuple[Matched, dict[str, Value | None]]],
-        rules: Mapping[str, Rule],
+        rules: Mapping[str, Alternative],
+        attributes: Mapping[str, Sequence[str]] = {},
+        kinds: Mapping[str, Mapping[str, Kind]] = {},
         sites: Mapping[str, Site] = {},
         columns: Mapping[str, Kind] = {},
         givens: Mapping[str, tuple[Kind, Value | None]] = {},
@@ -113,7 +116,6 @@ class Grammar:
         named = (named_in(each.matched) for each in self.terminals.values())
         self.symbols = symbols or tuple(dict.fromkeys(symbol for each in named for symbol in each))
         self.sites = sites
-        self.attributes = next(iter(rules.values())).attributes
         self.columns = columns
         self.givens = givens
         self.front = front
@@ -137,15 +139,16 @@ class Grammar:
         self.allows_edits = False
         if HAS_ERRORS and self.has_errors:
             self.allows_edits = bool(self.channels.allowed)
-        kinds = {*columns.values(), *(kind for kind, _ in givens.values())}
-        self.has_plain_records = kinds <= {"number"} and not (self.sums_up_tokens or calls_python)
-        self._index_rules(rules)
+        inputs = {*columns.values(), *(kind for kind, _ in givens.values())}
+        self.has_plain_records = inputs <= {"number"} and not (self.sums_up_tokens or calls_python)
+        self.productions = productions_of(rules, attributes, dict.fromkeys(terminals, columns) | dict(kinds))
+        self._index_rules()
+        self.attributes = attributes.get(next(iter(self.rules), ""), ())  # the root's
         self._index_terminals()
         self._bind_statistics()
         self._index_spellings(spelling, id_constants)
 
-    def _index_rules(self, rules: Mapping[str, Rule]) -> None:
-        self.productions = productions_of(rules, self.columns)
+    def _index_rules(self) -> None:
         self.rules: dict[str, list[str]] = {}
         for name, production in self.productions.items():
             self.rules.setdefault(production.rule, []).append(name)

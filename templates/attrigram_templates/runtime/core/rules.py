@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby
 from operator import add, itemgetter
 from typing import NamedTuple
 
@@ -17,16 +18,8 @@ from .lists import appended, as_list, concatenated
 from .steps import is_guard
 from .values import Equation, Kind, Values, by_element, or_raise, vector_rule
 
-
-class Rule(NamedTuple):
-    """An alternative is its items, alone or followed by its equations: formulas, or the keys that some values copy.
-
-    `attributes` are the synthesized ones. `kinds` has those of the ones that a repeat folds, but for numbers.
-    """
-
-    attributes: Sequence[str]
-    alternatives: Mapping[str, str | tuple[str, *tuple[Formula | PlainFunction | dict[str, str], ...]]]
-    kinds: Mapping[str, Kind] = {}
+# Its items, alone or followed by its equations: formulas, or the keys that some values copy.
+Alternative = str | tuple[str, *tuple[Formula | PlainFunction | dict[str, str], ...]]
 
 
 class Production(NamedTuple):
@@ -40,34 +33,41 @@ class Production(NamedTuple):
         return list(filter(is_guard, self.equations))
 
 
-def productions_of(rules: Mapping[str, Rule], columns: Mapping[str, Kind]) -> dict[str, Production]:
-    """By `Rule.label`. The repeats of a rule follow it."""
+def productions_of(
+    alternatives: Mapping[str, Alternative],
+    attributes: Mapping[str, Sequence[str]],
+    kinds: Mapping[str, Mapping[str, Kind]],
+) -> dict[str, Production]:
+    """By `Rule.label`. The repeats of a rule follow it. A repeat asks for the `kinds` of its element's attributes."""
     productions = {}
-    for name, rule in rules.items():
+    for rule, names in groupby(alternatives, lambda name: name.rpartition(".")[0]):
         repeats = {}
-        for label, alternative in rule.alternatives.items():
-            items, *formulas = [alternative] if isinstance(alternative, str) else alternative
-            production = _production(name, str(items))
-            productions[f"{name}.{label}"] = production
-            symbols = {child: production.symbols[i] for child, i in production.children.items()}
-            for given in formulas:
-                assert not isinstance(given, str)
-                if isinstance(given, dict):
-                    production.equations.update({target: itemgetter(key) for target, key in given.items()})
-                    continue
-                formula = given if isinstance(given, Formula) else Formula(given)
-                production.equations.update(
-                    equations_of(formula._replace(sets=formula.sets or rule.attributes), symbols)
-                )
-            for child, symbol in symbols.items():
+        for name in names:
+            production = _written(rule, alternatives[name], attributes.get(rule, ()))
+            productions[name] = production
+            for child, place in production.children.items():
+                symbol = production.symbols[place]
                 if symbol[-1] in "?*+":
-                    repeat = f"{name}.{label}.{child}{symbol[-1]}"
                     element = symbol[:-1]
-                    kinds = rules[element].kinds if element in rules else columns
-                    production.symbols[production.children[child]] = repeat
-                    repeats.update(_repeat(repeat, element, kinds, production, child))
+                    repeat = f"{name}.{child}{symbol[-1]}"
+                    production.symbols[place] = repeat
+                    repeats.update(_repeat(repeat, element, kinds.get(element, {}), production, child))
         productions.update(repeats)
     return productions
+
+
+def _written(rule: str, alternative: Alternative, attributes: Sequence[str]) -> Production:
+    if isinstance(alternative, str):
+        return _production(rule, alternative)
+    production = _production(rule, alternative[0])
+    symbols = {child: production.symbols[place] for child, place in production.children.items()}
+    for given in alternative[1:]:
+        if isinstance(given, dict):
+            production.equations.update({target: itemgetter(key) for target, key in given.items()})
+        else:
+            formula = given if isinstance(given, Formula) else Formula(given)
+            production.equations.update(equations_of(formula._replace(sets=formula.sets or attributes), symbols))
+    return production
 
 
 def _production(rule: str, text: str) -> Production:

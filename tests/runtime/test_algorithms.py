@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from attrigram_templates.runtime import Chart, Forest, Grammar, Rule, Site, Trellis
+from attrigram_templates.runtime import Chart, Forest, Grammar, Site, Trellis
 from attrigram_templates.runtime.core.derivations import evaluate_steps, factors_of, total_logs
 from attrigram_templates.runtime.core.steps import INSERTED, Mark, Repeat, mark_of
 from attrigram_templates.runtime.core.values import Pattern
@@ -19,7 +19,7 @@ from attrigram_templates.runtime.numerics.semirings import COUNTING, LOG, PROBAB
 
 def grammar_of(rules, statistics, **options):
     """`rules` has the items of each alternative of `S`."""
-    rules = {"S": Rule([], rules)}
+    rules = {f"S.{label}": items for label, items in rules.items()}
     terminals = {name: ([name], {}) for name in "ab"}
     return Grammar("g", {"c": statistics}, terminals=terminals, rules=rules, **options)
 

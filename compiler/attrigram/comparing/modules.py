@@ -14,6 +14,7 @@ from attrigram.comparing.outline import Outline, Statement, Unknown
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
 from attrigram_templates.runtime.core.rules import productions_of
+from attrigram_templates.runtime.core.steps import is_guard
 from attrigram_templates.runtime.densities.packed import unpacked_classes
 
 _OPERATORS: dict[type, Any] = {
@@ -102,7 +103,7 @@ def _add_rules(outline: Outline, table: Any, functions: dict[str, ast.FunctionDe
         formulas = [each for each in formulas if not isinstance(each, ast.Dict)]  # copies follow from the rest
         options = [keyword for each in formulas for keyword in getattr(each, "keywords", ())]
         sets = [target for each in options if each.arg == "sets" for target in _value(each.value, {})]
-        outline.has_guards |= any(target.startswith("where ") for target in sets)
+        outline.has_guards |= any(is_guard(target) for target in sets)
         names = [ast.unparse(each.args[0] if isinstance(each, ast.Call) else each) for each in formulas]
         equations = [text for each in names for text in _equations(functions[each].body)]
         rule, _, label = key.value.rpartition(".")

@@ -14,6 +14,7 @@ from attrigram.emit.tables import default_value
 from attrigram.model.constants import NoValue, evaluate
 from attrigram.model.expressions import SPAN_TYPE, Expr, apply, const
 from attrigram.model.grammar import ROOT, SPAN, Attribute, Site
+from attrigram_templates.runtime.core.steps import is_guard
 
 _LARGEST_INLINED = 16
 _LEGEND = "# The equations, written out for each string. An argument lists one attribute of the tokens that have it."
@@ -136,7 +137,7 @@ class _Straight:
         for node in self.nodes:
             alternative = node.derivation.alternative
             for target, expr in alternative.equations.items() if alternative else ():
-                if target.startswith("where "):
+                if is_guard(target):
                     code.guard(self.substitute(node, expr))
                 elif expr.calls_python:
                     self.value(node, target)

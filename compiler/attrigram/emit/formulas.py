@@ -10,6 +10,7 @@ from attrigram.emit.wrapping import broken
 from attrigram.model.expressions import BOOL, INTEGER, NUMBER, TEXT, Expr, Type
 from attrigram.model.grammar import Alternative, Rule
 from attrigram_templates.runtime.core.equations import key_of
+from attrigram_templates.runtime.core.steps import is_guard
 
 _MOST_TARGETS = 6
 _MOST_IN_A_SIGNATURE = 3
@@ -28,7 +29,7 @@ class Formula:
 
     @property
     def is_guard(self) -> bool:
-        return self.sets[0].startswith("where ")
+        return is_guard(self.sets[0])
 
     @property
     def copies(self) -> list[str] | None:
@@ -63,7 +64,7 @@ def _formula(context: Context, alternative: Alternative, group: list[str]) -> Fo
     attributes = list(context.grammar.rules[alternative.rule].synthesized)
     others = [t for t in group if t not in attributes and (t in outside or t not in inside)]
     sets = [name for name in attributes if name in equations] + others
-    part = "where" if sets[0].startswith("where ") else sets[0].removeprefix("let ")
+    part = "where" if is_guard(sets[0]) else sets[0].removeprefix("let ")
     is_whole = sets[: len(attributes)] == attributes and bool(attributes)
     name = context.top_level(alternative.name if is_whole else f"{alternative.name} {part}", f"formula {sets[0]}")
     reads = {key: expr for key, expr in inside.items() if key not in equations}

@@ -48,10 +48,9 @@ class Language:
     def followers(self) -> Sequence[Follower]:
         rows = [(*row[:3], row[3:]) for row in map(str.split, self.grammar.automaton.split("\n")) if row]
         edges = getattr(self.engine, "edges", rows)
-        found: list[Follower] = [PrefixAutomaton(self.grammar, k, edges) for k in range(len(self.priors)) if edges]
-        if HAS_NESTED_STREAMS:
-            found = found or [PrefixEarley(self.grammar, k) for k in range(len(self.priors))]
-        return found
+        if HAS_NESTED_STREAMS and not edges:
+            return [PrefixEarley(self.grammar, k) for k in range(len(self.priors))]
+        return [PrefixAutomaton(self.grammar, k, edges) for k in range(len(self.priors)) if edges]
 
     def _by_symbol(self, symbol: Symbol) -> list[Weights[str]]:
         """For each class, the reads that can take a token, weighed by its symbol alone."""

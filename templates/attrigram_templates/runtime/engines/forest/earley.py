@@ -165,9 +165,9 @@ class EarleyParse:
             if self.origins > 1 and place >= self.size:
                 closing = parser.everything
             wanted = self._fill(place, viable, closing)
-            if place >= self.origins - 1 and not self.grammar.allows_edits:
-                if wanted.keys().isdisjoint(map(parser.index.__getitem__, terminals)):
-                    break
+            is_stuck = wanted.keys().isdisjoint(map(parser.index.__getitem__, terminals))
+            if is_stuck and place >= self.origins - 1 and not self.grammar.allows_edits:
+                break
 
     def _fill(self, end: int, viable: set[int], closing: set[int]) -> dict[int, list[_EarleyItem]]:
         """Scans, completes and predicts at one place. Only `viable` symbols start there, and `closing` ones end."""
@@ -247,10 +247,10 @@ class EarleyParse:
             steps: tuple[str, ...] = ()
             logs = self.graph.join.logs
             extra = origin + self.size - end
+            if self.is_bounded and edits + extra > self.most_edits:
+                continue
             if HAS_ERRORS and self.grammar.allows_edits:
                 channels = self.grammar.channels
-                if self.is_bounded and edits + extra > self.most_edits:
-                    continue
                 if "insert" in channels.allowed:
                     steps = (INSERTED,) * extra
                 logs = self.leaves.after_gap(end, end + len(steps), channels.ending(edits + extra))

@@ -43,10 +43,10 @@ class Forest(Engine):
             self.plans = Plans(grammar, reads, needs)
 
     def graph(self, pattern: Pattern) -> Graph:
-        graph = EarleyParse(self.parser, pattern).graph
+        parse = EarleyParse(self.parser, pattern)
         if HAS_REFINEMENT and self.root is not None:
-            Refinement(self.plans, graph, pattern).run(self.root)
-        return graph
+            Refinement(self.plans, parse.graph, pattern).run(self.root)
+        return parse.graph
 
     def packed(self, pattern: Pattern) -> tuple[Graph, Order]:
         """Any graph with the pattern's derivations, and its order."""

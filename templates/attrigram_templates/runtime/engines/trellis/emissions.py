@@ -60,11 +60,10 @@ class Emissions:
             return found
 
     def by_symbol(self, vocabulary: Sequence[Symbol]) -> list[Floats]:
-        found = [self._by_symbol(vocabulary, "")]
         if HAS_ERRORS and self.grammar.has_errors:
             inserted = np.transpose([self.grammar.channels.logs("insert", "", symbol) for symbol in vocabulary])
-            found += [self._by_symbol(vocabulary, "substitute"), inserted[:, None]]
-        return found
+            return [self._by_symbol(vocabulary, ""), self._by_symbol(vocabulary, "substitute"), inserted[:, None]]
+        return [self._by_symbol(vocabulary, "")]
 
     def _by_symbol(self, vocabulary: Sequence[Symbol], edit: Edit) -> Floats:
         """Where a symbol matches, or for an edit where it does not."""
@@ -85,12 +84,13 @@ class Emissions:
         return by_cell
 
     def densities(self, table: Table, index: Integers) -> list[Floats]:
-        found = [self._densities(table, index, substituted=False)]
+        kept = self._densities(table, index, substituted=False)
         if HAS_ERRORS and self.grammar.has_errors:
             inserted = token_logs(self.grammar, table, INSERTED, index, self.grammar.sites_of.get(INSERTED, ()))
             never = np.full((len(inserted), 1, len(index)), LOG_ZERO)
-            found += [self._densities(table, index, substituted=True) if self.substitutes else never, inserted[:, None]]
-        return found
+            substituted = self._densities(table, index, substituted=True) if self.substitutes else never
+            return [kept, substituted, inserted[:, None]]
+        return [kept]
 
     def _densities(self, table: Table, index: Integers, substituted: bool) -> Floats:
         parts: list[Floats] = []

@@ -201,7 +201,8 @@ class HiddenRules:
         if name not in self.rules:
             child = Item(query.variable, item.symbol, "", item.span)
             text = f"{child.name}:{item.symbol}"
-            alternative = Alternative(name, "element", [child], item.span, text, heading=text)
+            label = name_from([item.symbol])
+            alternative = Alternative(name, label, [child], item.span, text, spellings=(label,), heading=text)
             self.rules[name] = Rule(name, item.span, "", {}, [alternative])
             self.wrapped[name] = item
         return self.rules[name]

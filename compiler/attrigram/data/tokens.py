@@ -62,14 +62,15 @@ def token_record(front: Front, record: dict[str, Any], reading: Reading) -> dict
     raw_keys = front.source.keys()
     made = {key: value for key, value in record.items() if key not in (*raw_keys, "symbols")}
     if level.names:
-        made["symbols"] = [level.names[code] for code in level.codes]
+        made["symbols"] = level.symbols()
     made |= {name: _rounded(column[0].tolist()) for name, column in level.givens.items()}
     made |= {name: _rounded(column.tolist()) for name, column in level.columns.items()}
     return made | {"token_points": [_rounded(points.tolist()) for points in points_by_token(level)]}
 
 
 def points_by_token(level: Level) -> list[Floats]:
-    if level.members is None:
+    assert level.points is not None
+    if level.members is None or level.bounds is None:
         return list(level.points[:, None])
     return np.split(level.points[level.members], level.bounds[1:-1])
 

@@ -87,7 +87,7 @@ class Front(NamedTuple):
             size = int(level.offsets[1])
             found: dict[str, object] = {name: column for name, column in level.columns.items() if name in self.wanted}
             found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
-            found["symbols"] = [level.names[code] for code in level.codes.tolist()] if level.names else [None] * size
+            found["symbols"] = level.symbols() or [None] * size
             found |= {"points()": _Points(level), "raw()": math.nan if raw is None else raw}
             made[self] = found
         return {**record, **dict.fromkeys(columns), **made[self]}
@@ -97,9 +97,9 @@ class _Points:
     """`points(x)` indexes this with a span, which on a closed curve may run past the last token."""
 
     def __init__(self, level: Level) -> None:
-        self.points: Floats = level.points
+        self.points: Floats = np.zeros(0) if level.points is None else level.points
         self.bounds: Sequence[int] = range(int(level.offsets[1]) + 1)
-        if level.members is not None and level.points is not None:
+        if level.members is not None and level.bounds is not None and level.points is not None:
             self.points = level.points.take(level.members, axis=0)
             self.bounds = level.bounds.tolist()
 

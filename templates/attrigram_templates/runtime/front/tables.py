@@ -58,7 +58,7 @@ def level_table(grammar: Grammar, level: Level, records: Sequence[object], rows:
     sizes[rows] = np.diff(level.offsets)
     vocabulary = list(dict.fromkeys([*grammar.symbols, *(level.names or [None])]))
     codes = np.full(size, len(vocabulary) - 1)
-    if level.names:
+    if level.codes is not None and level.names:
         codes = np.take([vocabulary.index(name) for name in level.names], level.codes)
     columns = {
         name: level.columns[name] if name in level.columns else _gaps(size, kind)

@@ -72,7 +72,7 @@ PM4PY = TABLE.replace("id,symbol,amount,resource,fee", "case:concept:name,concep
 SAME = {
     "log.csv.gz": TABLE,
     "pm4py.csv": PM4PY,
-    "log.xes": XES,
+    "log.xes": XES.replace("<event>", '<event><int key="id" value="1"/>'),
     "log.XES.gz": XES.replace("\n", ""),
     "log.xml": XES,
     "log.xlsx": workbook([["Read me first"]], SHEET),
@@ -140,6 +140,7 @@ def test_series(tmp_path):
     for name, gap in ("x.tsv", "\t"), ("x.txt", "  "), ("x_TRAIN.csv.gz", ","):
         data = saved(tmp_path / name, gap.join(["-1.0e+00", "0.5", "NaN", "2", "NaN"]) + "\n")
         assert attrigram.read(data) == [{"label": "-1", "signal": [0.5, None, 2]}]
+    assert attrigram.read(saved(tmp_path / "x.tsv", "1\t0,5\t1\t2\t3\n"))[0]["signal"] == [0.5, 1, 2, 3]
     assert attrigram.read(saved(tmp_path / "x.txt", "1 5 2 6 3 4\n")) == [{"symbols": "1 5 2 6 3 4"}]
 
 

@@ -93,7 +93,7 @@ class Cells:
                         return found if found or self.named else text
         return cell.strip()
 
-    def times(self, cell: object) -> object:
+    def times(self, cell: Any) -> Any:
         """A list of them. A time stamp may have a space in it."""
         if isinstance(cell, str) and not cell.lstrip().startswith(("[", "(")) and _DATE_AND_TIME.search(cell):
             return [self.number(part.strip()) for part in re.split("[;|,]", cell)]

@@ -55,7 +55,11 @@ def form_of(file: DataFile, fields: Fields) -> Form:
 
 def _form_of_lines(file: DataFile, fields: Fields) -> Form:
     reads_text = bool(fields.split) or (not fields.is_known and bool(fields.options.group))
-    if file.suffix in _JSON_SUFFIXES or not (reads_text or file.suffix in (".txt", ".log")) or _holds_records(file):
+    if (
+        file.suffix in _JSON_SUFFIXES
+        or not (reads_text or file.suffix in (".txt", ".log"))
+        or _holds_records(file, fields)
+    ):
         return Form.JSON
     if file.suffix == ".txt" and not file.is_pipe and has_header(file, fields):
         return Form.TABLE
@@ -70,14 +74,15 @@ def _form_of_lines(file: DataFile, fields: Fields) -> Form:
     return Form.LOG
 
 
-def _holds_records(file: DataFile) -> bool:
+def _holds_records(file: DataFile, fields: Fields) -> bool:
     """Whether a text file is JSON Lines. Another line of JSON could be a pattern, for a grammar of JSON."""
     if not file.head.startswith(b"{"):
         return False
     if file.is_pipe and b"\n" not in file.head:
         return True
     first = first_record(file.head if file.is_pipe else _first_line(file))
-    return first is not None and not first.keys().isdisjoint(("id", "label", "symbols", "text", *RAW_KEYS))
+    keys = ["id", "label", "symbols", *RAW_KEYS, *fields.raw] + ["text"] * (not fields.is_known)
+    return first is not None and not first.keys().isdisjoint(keys)
 
 
 def _first_line(file: DataFile) -> bytes:

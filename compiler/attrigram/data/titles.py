@@ -7,7 +7,7 @@ from attrigram.data.fields import Fields
 from attrigram_templates.runtime.core.spellings import key_likeness
 
 _CASE = "case:"
-_XES_NAMES = {"case:concept:name": "id", "concept:name": "symbol", "time:timestamp": "time"}
+_XES_COLUMNS = {"id": "case:concept:name", "symbol": "concept:name"}
 _CHANNEL = re.compile(r"(?:value|channel)(\d+)")
 
 
@@ -21,7 +21,10 @@ def place_of(wanted: str, titles: Sequence[str]) -> int | None:
 
 def renamed(titles: Sequence[str], fields: Fields) -> list[tuple[int, str]]:
     """Each column's place and name. A column that has lost its name to another is left out."""
-    places = {name: place_of(title, titles) for name, title in fields.options.columns.items()}
+    columns = dict(fields.options.columns)
+    if place_of(_XES_COLUMNS["symbol"], titles) is not None and place_of("symbol", titles) is None:
+        columns = {name: title for name, title in _XES_COLUMNS.items() if place_of(title, titles) is not None} | columns
+    places = {name: place_of(title, titles) for name, title in columns.items()}
     named = [(place, name) for name, place in places.items() if place is not None]
     chosen = set(map(key_likeness, places))
     taken = chosen | set(map(key_likeness, titles))
@@ -46,11 +49,11 @@ def _other_names(title: str, fields: Fields, has_symbols: bool) -> list[str]:
         return []
     kinds = {key_likeness(name): kind for name, kind in (fields.tokens | fields.givens).items()}
     spellings = [title.replace(":", "_"), title.removeprefix(_CASE).replace(":", "_"), title.rpartition(":")[2]]
-    if _XES_NAMES.get(title) == "time":
+    if title == "time:timestamp":
         times = [name for name, kind in fields.tokens.items() if kind == "time"]
         return [name for name in ("time", *spellings) if key_likeness(name) in kinds] or times[:1] or ["time"]
-    if title in _XES_NAMES:
-        return [_XES_NAMES[title]]
+    if title in _XES_COLUMNS.values():
+        return []
     if title == "case:label" or (title.startswith(_CASE) and not fields.is_known and spellings[1] != "id"):
         return [spellings[1]]
     return [name for name in spellings if key_likeness(name) in kinds]

@@ -36,7 +36,7 @@ def conll_records(file: DataFile, fields: Fields) -> Iterator[Row]:
     width = 0
     for number, lines in _sentences(file):
         comments = [*takewhile(lambda line: line.startswith("#") if is_universal else _METADATA.match(line), lines)]
-        metadata = dict(found.groups() for found in map(_METADATA.match, comments) if found)
+        metadata = {found[1]: found[2] for found in map(_METADATA.match, comments) if found}
         known = {"id": metadata.get("sent_id", metadata.get("id")), "label": metadata.get("label")}
         known = {key: value for key, value in known.items() if value}
         if not (tokens := lines[len(comments) :]):

@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 from itertools import pairwise, zip_longest
 
 from attrigram.data.assembly import Fault, Row
+from attrigram.data.cells import Cells
 from attrigram.data.fields import Fields
 from attrigram.data.opening import DataFile
 from attrigram.files import UserError
 from attrigram_templates.runtime.core.spellings import label_text
 
-_FEWEST_CELLS = 5
-_SEPARATOR = re.compile(r" *[,\t] *| +")
+_FEWEST_SAMPLES = 4
+_SPACE_ALONE = re.compile(r"[^ ,] +[^ ,]")
 _STAMPED = re.compile(r"\(([^(),]*),([^(),]*)\)")
 _Samples = list[float | None]
 
@@ -23,23 +24,21 @@ def is_ucr(file: DataFile, fields: Fields) -> bool:
     if "signal" not in fields.raw or file.suffix not in (".tsv", ".txt", ".csv", "") or fields.options.columns:
         return False
     line = re.split(rb"[\r\n]", file.head, maxsplit=1)[0].decode(errors="replace")
-    try:
-        label, *samples = _samples(_SEPARATOR.split(line)[:-1] or [""])  # the head may end within a number
-    except ValueError:
-        return False
+    label, *samples = map(_as_number, _cells(line))
     is_numbering = label in (0, 1) and samples == [label + i for i in range(1, len(samples) + 1)]
-    if label is None or not label.is_integer() or len(samples) + 2 < _FEWEST_CELLS or is_numbering:
+    is_numeric = len(samples) >= _FEWEST_SAMPLES and samples.count(None) <= len(samples) / 4
+    if label is None or not label.is_integer() or not is_numeric or is_numbering:
         return False
     if file.suffix == ".tsv" or file.stem.endswith(("_TRAIN", "_TEST")):
         return True
-    return file.suffix == ".txt" and any(sample and not sample.is_integer() for sample in samples)
+    return file.suffix == ".txt" and any(sample % 1 > 0 for sample in filter(None, samples))
 
 
 def ucr_records(file: DataFile) -> Iterator[Row]:
     with file.text(errors="replace") as lines:
         for number, line in enumerate(lines, 1):
-            if line.strip(" \t,\n"):
-                label, *cells = _SEPARATOR.split(line.strip(" \n\ufeff"))
+            if line.strip(" \t,;\n"):
+                label, *cells = _cells(line)
                 known = {"label": _label(label)}
                 try:
                     yield file.name, number, known | {"signal": _samples(cells)}
@@ -47,23 +46,37 @@ def ucr_records(file: DataFile) -> Iterator[Row]:
                     yield file.name, number, Fault(str(error), known)
 
 
+def _cells(line: str) -> list[str]:
+    """A comma parts the cells only where nothing else does. Otherwise it is a decimal mark."""
+    line = line.replace('"', "").strip(" \n\ufeff")
+    if "\t" in line or ";" in line:
+        return re.split("[\t;]", line.replace(",", "."))
+    return line.replace(",", ".").split() if _SPACE_ALONE.search(line) else line.split(",")
+
+
+def _as_number(cell: str) -> float | None:
+    try:
+        return float(cell)
+    except ValueError:
+        return None
+
+
 def _label(cell: str) -> str | None:
     """The older files write 1 as `1.0000000e+00`."""
-    try:
-        return label_text(float(cell))
-    except ValueError:
-        return cell or None
+    number = _as_number(cell)
+    return label_text(cell.strip() if number is None else number)
 
 
 def _samples(cells: list[str]) -> _Samples:
     """Without the padding at the end."""
     samples: _Samples = []
     for number, cell in enumerate(cells, 1):
-        try:
-            value = math.nan if cell.strip() in ("", "?") else float(cell)
-        except ValueError:
-            raise ValueError(f"sample {number} must be a number, not {cell!r:.40}") from None
-        samples.append(None if math.isnan(value) else value)
+        value = _as_number(cell)
+        if value is None and cell.strip() != "?":
+            value = Cells().number(cell)
+        if isinstance(value, str):
+            raise ValueError(f"sample {number} must be a number, not {cell!r:.40}")
+        samples.append(None if value is None or math.isnan(value) else value)
     while samples and samples[-1] is None:
         samples.pop()
     return samples

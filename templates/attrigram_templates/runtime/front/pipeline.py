@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Container, Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ..core.spellings import RecordKeys
 from ..core.values import Record
@@ -26,8 +26,8 @@ class TokenSource(Protocol):
     def read(self, key: str, given: object, wanted: Container[str], /) -> tuple[object, object]:
         """One input, checked: as `level` takes it, and as `raw()` gives it."""
 
-    def level(self, parts: Sequence[object], wanted: Container[str], /) -> Level:
-        """The tokens of many inputs."""
+    def level(self, parts: list[Any], wanted: Container[str], /) -> Level:
+        """The tokens of many inputs, each as this source's `read` gave it."""
 
 
 class TokenStage(Protocol):
@@ -66,7 +66,7 @@ class Front(NamedTuple):
             check_finite(np.asarray(part), "`signal`", "number")  # of the stages, only `runs` can pass a gap
         return part, raw
 
-    def levels(self, parts: Sequence[object]) -> list[Level]:
+    def levels(self, parts: list[object]) -> list[Level]:
         levels = [self.source.level(parts, self.wanted)]
         for stage in self.stages:
             levels.append(stage.level(levels[-1], self.wanted))

@@ -26,7 +26,7 @@ class TextLines(JsonLines):
 
 
 def _record_line(line: bytes) -> bytes:
-    text = line.decode(errors="surrogateescape").removeprefix("\ufeff")
+    text = line.decode(errors="surrogateescape").removeprefix("\ufeff").rstrip()
     return f'{{"text": {_encode(text)}}}\n'.encode(errors="surrogateescape")
 
 
@@ -46,7 +46,7 @@ def _lines(file: DataFile) -> Iterator[tuple[int, str]]:
     with file.text(errors="backslashreplace") as lines:
         for number, line in enumerate(lines, 1):
             if not line.isspace():
-                yield number, line.removesuffix("\n").removeprefix("\ufeff")
+                yield number, line.removeprefix("\ufeff").rstrip()
 
 
 def grouped_texts(file: DataFile, group: re.Pattern[str]) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from attrigram.automata.overlaps import MAX_OVERLAPS, overlaps
 from attrigram.core.cycles import cycles
 from attrigram.core.liveness import root_reads
 from attrigram.model.grammar import Grammar
@@ -44,8 +45,17 @@ class Analysis:
                 matching.setdefault(symbol, []).append(terminal.name)
         found = {(*names, *anything): symbol for symbol, names in reversed(matching.items())}
         classes = {symbol: names for names, symbol in reversed(found.items())}
-        others = tuple(terminal.name for terminal in terminals if terminal.wildcard)
-        return classes | ({"<other>" if matching else "<token>": others} if others else {})
+        others = tuple(terminal.name for terminal in terminals if terminal.wildcard in ("any", "else"))
+        classes |= self._regex_classes()
+        return classes | ({"<other>" if classes else "<token>": others} if others else {})
+
+    def _regex_classes(self) -> dict[str, tuple[str, ...]]:
+        regexes = self.grammar.regexes
+        together = overlaps(regexes)
+        if together is None:
+            raise Unsuited(f"its regular expressions may match one symbol in more than {MAX_OVERLAPS} combinations")
+        besides = [name for name, each in self.grammar.terminals.items() if each.wildcard == "any" or each.excluded]
+        return {f"<{'&'.join(names)}>": (*names, *besides) for names in [*zip(regexes), *together]}
 
     @cached_property
     def symbols_of(self) -> dict[str, list[str]]:

@@ -41,6 +41,8 @@ def keys_of(grammar: Grammar, terminal: str) -> set[Key]:
 def lookahead(grammar: Grammar) -> dict[str, Ahead] | None:
     """By alternative, where a repeat's are to read an element or to leave. None if a descent does not suit."""
     written = [rule for rule in grammar.rules.values() if not is_repeat(rule.name)]
+    if grammar.regexes:  # a descent compares the symbols themselves
+        return None
     if len(written) > _MOST_RULES or any(len(rule.alternatives) > _MOST_ALTERNATIVES for rule in written):
         return None
     if sum(len(alternative.items) for alternative in grammar.alternatives) > _MOST_ITEMS:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from attrigram.automata.overlaps import examples
 from attrigram.automata.strings import MAX_WITNESS_TOKENS, Budget, Leaves, OutOfBudget, Strings, Trait, Tree
 from attrigram.core.comparability import Ids, applies, completions, probability
 from attrigram.core.lowering import is_repeat
@@ -30,6 +31,8 @@ class Alphabet:
         firsts = {symbol if self.reads_symbols else tuple(group): symbol for symbol, group in reversed(groups.items())}
         kept = set(firsts.values())
         symbols: list[str | None] = [symbol for symbol in groups if symbol in kept]
+        regexes = [terminal.regex for terminal in terminals if terminal.regex]
+        symbols += [symbol for symbol in examples(regexes) if symbol not in groups]
         symbols += [None] * any(terminal.wildcard for terminal in terminals)
         self.letters = {symbol: chr(index) for index, symbol in enumerate(symbols)}
         self.symbols = symbols
@@ -43,6 +46,11 @@ class Alphabet:
     def matched(self, grammar: Grammar, terminal: Terminal) -> list[str | None]:
         if not terminal.wildcard:
             return [symbol for symbol in terminal.symbols if symbol in self.letters]
+        if grammar.regexes and terminal.wildcard != "any":
+            named = set(grammar.symbols)
+            unnamed = (s for s in self.symbols if s is not None and s not in named)
+            found = {*terminal.symbols, *(s for s in unnamed if grammar.unnamed_matches(terminal, s))}
+            return [s for s in self.symbols if s in found or (s is None and not terminal.regex)]
         named = set(terminal.excluded or (grammar.symbols if terminal.wildcard == "else" else ()))
         return [symbol for symbol in self.symbols if symbol not in named]
 

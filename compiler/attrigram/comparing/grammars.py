@@ -39,12 +39,13 @@ def outline_grammar(grammar: Grammar, engine: str) -> Outline:
         bool(grammar.rejections),
         engine,
         list(grammar.start.attributes),
-        {name: attribute.kind for name, attribute in grammar.columns.items()},
-        {name: attribute.kind for name, attribute in grammar.givens.items() if name not in grammar.measured},
+        {name: attribute.input_kind for name, attribute in grammar.features.inputs.items()},
+        {name: attribute.input_kind for name, attribute in grammar.brought_givens.items()},
         {
             name: [grammar.attributes_of(site.owner)[each].type.size or 1 for each in site.attributes]
             for name, site in grammar.sites.items()
         },
+        bool(grammar.features.steps or grammar.features.order),
     )
 
 

@@ -1,9 +1,11 @@
 """The strings that a class can give a weight to, apart from what attributes decide."""
 
+import re
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from attrigram import graphs
+from attrigram.automata.overlaps import examples
 from attrigram.comparing.outline import Outline, Unknown
 from attrigram.comparing.prefixes import Production
 from attrigram.core.lowering import shares_of
@@ -38,10 +40,16 @@ def alphabet_of(outlines: list[Outline]) -> list[str]:
             symbols.update(named_in(matched))
             for each in outline.classes.values():
                 symbols.update(key for table, _ in _symbol_tables(each, name) or () for key in table)
+    symbols.update(examples(_regexes(outlines)))
     other = "<other>" if symbols else "<token>"
     while other in symbols:
         other = f"<{other}>"
     return [*sorted(map(str, symbols)), other]
+
+
+def _regexes(outlines: list[Outline]) -> list[re.Pattern[str]]:
+    matched = (each for outline in outlines for each in outline.terminals.values())
+    return list(dict.fromkeys(each for each in matched if isinstance(each, re.Pattern)))
 
 
 def languages_of(outlines: list[Outline], alphabet: list[str], edits: bool = True) -> dict[str, Language | None]:
@@ -82,8 +90,12 @@ def _letter(terminal: str, statistics: dict[str, Any], channel: EditRates, alpha
     matched = channel.matched[terminal]
     if isinstance(matched, dict):
         matched = sorted(set(alphabet).difference(matched["not"]))
+    elif isinstance(matched, re.Pattern):
+        matched = list(filter(matched.fullmatch, alphabet[:-1]))
     elif isinstance(matched, str):
-        matched = sorted(set(alphabet).difference(channel.alphabet if matched == "else" else ()))
+        regexes = [each for each in channel.matched.values() if isinstance(each, re.Pattern)]
+        taken = [*channel.alphabet, *(symbol for each in regexes for symbol in filter(each.fullmatch, alphabet[:-1]))]
+        matched = sorted(set(alphabet).difference(taken if matched == "else" else ()))
     tables = _symbol_tables(statistics, terminal)
     kept = frozenset(
         symbol
@@ -107,6 +119,10 @@ def left_out(outlines: list[Outline]) -> Iterator[str]:
     """What can also rule a pattern out."""
     if any(outline.has_guards for outline in outlines):
         yield "guards"
+    if _regexes(outlines):
+        yield "all but a few of the symbols that regular expressions match"
+    if any(outline.has_features for outline in outlines):
+        yield "features"
     if any(outline.has_rejections for outline in outlines):
         yield "`reject when`"
     if any(

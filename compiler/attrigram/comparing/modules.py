@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import operator
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
@@ -29,6 +30,8 @@ _DERIVED = (
     "kinds",
     "sites",
     "columns",
+    "features",
+    "overlaps",
     "long_symbols",
     "id_constants",
     "rejection_summaries",
@@ -77,6 +80,8 @@ def _outline(name: str, engine: str, section: list[Any]) -> Outline:
     measured = {key.value for key in tables["measured"].args[0].keys} if "measured" in tables else set()
     outline.givens = {key: kind for key, (kind, _) in givens.items() if key not in measured}
     _add_rules(outline, tables["rules"], functions)
+    if "features" in tables:
+        _add_features(outline, tables["features"], functions)
     attributes = _value(tables["attributes"], {}) if "attributes" in tables else {}
     outline.attributes = attributes.get(next(iter(outline.rules)), [])
     for key, node in constants.items():
@@ -112,6 +117,21 @@ def _add_rules(outline: Outline, table: Any, functions: dict[str, ast.FunctionDe
         outline.statements.append(Statement(f"rule {rule}", (text, *sorted(equations)), shown))
     for name, production in productions_of(alternatives, {}, {}).items():
         outline.rules.setdefault(production.rule, {})[name.rpartition(".")[2]] = production.symbols
+
+
+def _add_features(outline: Outline, call: ast.Call, functions: dict[str, ast.FunctionDef]) -> None:
+    options = {keyword.arg: keyword.value for keyword in call.keywords}
+    outline.columns = _value(options.pop("inputs"), {}) if "inputs" in options else {}
+    outline.givens.pop("text()", None)
+    outline.has_features = "order" in options
+    for option, node in options.items():
+        for step in node.elts if isinstance(node, ast.List) else [node]:
+            text = f"{option}: {ast.unparse(step).removeprefix('runtime.')}"
+            match step:
+                case ast.Call(args=[ast.Constant(value=name), _, ast.Name(id=function), *_]):
+                    text = f"feature {name!s} = {ast.unparse(functions[function].body[-1]).removeprefix('return ')}"
+            outline.has_features |= isinstance(node, ast.List)
+            outline.statements.append(Statement(text.partition(" = ")[0], text, text))
 
 
 def _equations(body: list[ast.stmt]) -> Iterator[str]:
@@ -161,11 +181,13 @@ def _value(node: ast.expr, known: dict[str, Any]) -> Any:
         return found
     if isinstance(node, ast.List | ast.Tuple):
         return (list if isinstance(node, ast.List) else tuple)(_value(each, known) for each in node.elts)
-    with suppress(ArithmeticError, LookupError, TypeError, ValueError):
+    with suppress(ArithmeticError, LookupError, TypeError, ValueError, re.error):
         if isinstance(node, ast.Subscript):
             return _value(node.value, known)[_value(node.slice, known)]
         if isinstance(node, ast.Call) and ast.unparse(node.func) == "json.loads":
             return json.loads(_value(node.args[0], known))
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("regex_of"):
+            return re.compile(_value(node.args[0], known))
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "join":
             return "".join(_value(node.args[0], known))
         if isinstance(node, ast.BinOp):

@@ -52,3 +52,5 @@ class Outline:
     """What it holds once."""
     sizes: dict[str, list[int]] = field(default_factory=dict)
     """For each density, how many numbers each of its attributes has. A module does not say."""
+    has_features: bool = False
+    """Whether the tokens that are matched may differ from those that a record brings."""

@@ -3,6 +3,7 @@
 from attrigram.diagnostics import Report, listing
 from attrigram.model.grammar import Channel, Grammar, Terminal
 from attrigram_templates.runtime.core.channel import EditRates
+from attrigram_templates.runtime.core.values import Matched
 
 
 def rate_name(key: tuple[str, str | None, str | None]) -> str:
@@ -13,7 +14,9 @@ def rate_name(key: tuple[str, str | None, str | None]) -> str:
     )
 
 
-def matched(terminal: Terminal) -> str | list[str] | dict[str, list[str]]:
+def matched(terminal: Terminal) -> Matched:
+    if terminal.regex:
+        return terminal.regex
     if terminal.excluded:
         return {"not": list(terminal.excluded)}
     return terminal.wildcard or list(terminal.symbols)

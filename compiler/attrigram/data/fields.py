@@ -10,7 +10,7 @@ from attrigram.modules import LoadedModel
 from attrigram_templates.runtime.front.signals import Signal
 
 Kind = str | int
-"""`number`, `id`, or the size of a vector."""
+"""`number`, `id`, `time`, or the size of a vector."""
 Reader: TypeAlias = LoadedModel | Sequence[Source] | Sequence[LoadedModel] | None
 """Who the records are for: models, or grammars that need not be fitted."""
 RAW_KEYS = ("signal", "strokes", "points", "image")
@@ -26,10 +26,14 @@ class Fields:
     is_known: bool = True
     """False without a grammar: then every column counts, and its cells say what it is."""
     split: str = ""
-    """How a `text` front end makes its tokens."""
+    """How `input text` cuts a text: `words`, `spaces`, `characters`, `lines` or `regex`."""
     channels: int = 1
     """Of a `signal`."""
     options: DataOptions = field(default_factory=DataOptions)
+
+    def add_text(self, split: object) -> None:
+        self.raw.append("text")
+        self.split = split if split and isinstance(split, str) else "regex"
 
 
 def fields_in_files(reader: Reader, options: DataOptions | None = None) -> Fields:
@@ -48,8 +52,10 @@ def fields_of(reader: Reader) -> Fields:
     for model in (part for part in parts if not isinstance(part, Source)):
         fields.symbols.update(model.symbols)
         for grammar in model.grammars:
-            fields.tokens |= grammar.columns
-            fields.givens |= {name: kind for name, (kind, _) in grammar.givens.items()}
+            fields.tokens |= grammar.brought_columns
+            fields.givens |= {name: kind for name, kind in grammar.inputs.items() if name in grammar.givens}
+            if grammar.features and grammar.features.text:
+                fields.add_text(grammar.features.text.split)
             fields.raw += grammar.front.source.keys() if grammar.front else ()
             if grammar.front and isinstance(grammar.front.source, Signal):
                 fields.channels = grammar.front.source.channels
@@ -65,8 +71,10 @@ def _add_sources(fields: Fields, sources: list[Source]) -> None:
 
     for grammar in build_model(sources, Report(), to_fit=True).grammars:
         fields.symbols.update(grammar.symbols)
-        fields.tokens |= {name: attribute.kind for name, attribute in grammar.columns.items()}
-        fields.givens |= {name: attribute.kind for name, attribute in grammar.givens.items()}
+        fields.tokens |= {name: attribute.input_kind for name, attribute in grammar.features.inputs.items()}
+        fields.givens |= {name: attribute.input_kind for name, attribute in grammar.brought_givens.items()}
+        if grammar.features.split:
+            fields.add_text(grammar.features.split)
         fields.raw += front_of(grammar.input.steps[:1]).source.keys() if grammar.input else ()
         if grammar.input and grammar.input.steps[0].name == "signal":
             fields.channels = grammar.input.steps[0].values["channels"]

@@ -9,7 +9,7 @@ from attrigram_templates.runtime.core.spellings import id_meaning
 
 def id_constants(grammar: Grammar) -> list[int | str]:
     """Those that a module could not find by their meaning alone: `"7"` and `"True"`, but not `7` or `"red"`."""
-    inputs = grammar.columns | grammar.givens
+    inputs = grammar.columns | grammar.givens | grammar.features.groups
     if not any(attribute.kind == "id" for attribute in inputs.values()):
         return []
     constants = (part for expr in _expressions(grammar) for part in expr.walk() if part.op in ("const", "let"))
@@ -23,6 +23,7 @@ def _expressions(grammar: Grammar) -> Iterator[Expr]:
     for alternative in grammar.alternatives:
         yield from alternative.equations.values()
     yield from (site.condition for site in grammar.sites.values() if site.condition)
+    yield from (step.expr for step in grammar.features.steps.values())
     yield from grammar.measured.values()
     yield from grammar.rejections.values()
 

@@ -18,7 +18,15 @@ def quote(text: str) -> str:
     return printable(json.dumps(text, ensure_ascii=False))
 
 
+def raw_string(text: str) -> str:
+    """A regular expression, as its author wrote it where Python can."""
+    mark = next((mark for mark in "\"'" if mark not in text), "")
+    return f"r{mark}{text}{mark}" if mark and printable(text) == text else quote(text)
+
+
 def literal(value: object) -> str:
+    if isinstance(value, re.Pattern):
+        return f"runtime.regex_of({raw_string(value.pattern)})"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

@@ -98,6 +98,8 @@ class ScalarPrinter:
             return Code(
                 f"runtime.call_python({', '.join([self.name(expr), quote(expr.value), *map(self.condition, args)])})"
             )
+        if op in ("slice", "concatenate") or (op == "call" and expr.value.startswith("str.")):
+            return self.on_text(expr)
         if op == "call":
             return Code(f"{expr.value}({', '.join(map(self.condition, args))})")
         if op == "index":
@@ -107,6 +109,15 @@ class ScalarPrinter:
         if op in ("if", "and", "or", "not", "compare"):
             return self.logic(expr)
         return self.by_element(expr) if expr.type.is_vector else self.arithmetic(expr)
+
+    def on_text(self, expr: Expr) -> Code:
+        text, *rest = expr.args
+        if expr.op == "concatenate":
+            return Code(f"{self.known(text).at(_SUM)} + {self.known(rest[0]).at(_PRODUCT)}", _SUM)
+        if expr.op == "call":
+            return Code(f"{self.known(text).at(_ATOM)}.{expr.value.removeprefix('str.')}()")
+        bounds = map(self, rest)
+        return Code(f"{self.code(text).at(_ATOM)}[{':'.join(next(bounds) if each else '' for each in expr.value)}]")
 
     def conversion(self, expr: Expr, value: Expr) -> Code:
         if expr.type.is_vector:
@@ -174,7 +185,7 @@ class ColumnPrinter(ScalarPrinter):
             except NoValue:
                 return Code("math.nan")
             return ScalarPrinter(self.name).code(expr)
-        if expr.op in ("list", "tuple", "dict", "python", "call", "least", "greatest"):
+        if expr.op in ("list", "tuple", "dict", "python", "call", "slice", "concatenate", "least", "greatest"):
             raise NotColumnar
         code = self.index(expr.args[0], expr.args[1], expr) if expr.op == "index" else super().code(expr)
         if len(code.text) > _LONGEST_COLUMN_FORM:

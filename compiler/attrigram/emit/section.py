@@ -6,6 +6,7 @@ from attrigram.automata.plan import Plan
 from attrigram.emit import packing, tables
 from attrigram.emit.context import Context, comment_lines
 from attrigram.emit.engines import ENGINE_CODE
+from attrigram.emit.features import FeatureCode
 from attrigram.emit.formulas import Functions, formulas_of
 from attrigram.emit.languages import language_code
 from attrigram.emit.layout import INDENT, WIDTH, comment, heading, indent, literal, quote
@@ -36,11 +37,13 @@ class Section:
         classes = classes_code(context)
         engine = ENGINE_CODE[plan.engine](context, plan, formulas)
         functions = Functions(context, formulas)
-        body = [*automaton, *tables.grammar_code(context, functions.entries, facts), *engine]
+        features = FeatureCode(context, plan)
+        body = [*automaton, *tables.grammar_code(context, functions.entries, [*features.arguments, *facts]), *engine]
         if functions.code:
             functions.code[0][:0] = [heading(_EQUATIONS.format(grammar.name))]
         parts = [
             _constants(context),
+            *features.functions,
             *functions.code,
             [heading(_STATISTICS.format(grammar.name)), f"def {statistics}() -> runtime.Classes:", *indent(classes)],
             [

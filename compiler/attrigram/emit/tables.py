@@ -63,6 +63,7 @@ def attributes_type(grammars: list[Grammar]) -> list[str]:
     types: dict[str, dict[str, None]] = {}
     for name, attribute in (each for grammar in grammars for each in grammar.start.attributes.items()):
         type_ = "list[float]" if attribute.type.is_vector else _PYTHON_TYPES[attribute.type.kind]
+        type_ = "str" if attribute.is_time else type_
         types.setdefault(name, {}).update(dict.fromkeys([*type_.split(" | "), *["None"] * (not attribute.defined)]))
     fields = {name: " | ".join(parts) for name, parts in types.items()}
     if all(name.isidentifier() and not iskeyword(name) and not name.startswith("__") for name in fields):
@@ -105,7 +106,7 @@ def grammar_code(context: Context, formulas: dict[str, list[str]], further: list
     )
     lines += rejections_code(context, scored_symbols(grammar))
     lines += [f"spellings={literal(_spellings(grammar))},"] if _spellings(grammar) else []
-    lines += ["long_symbols=True,"] if any(len(symbol) > 1 for symbol in scored_symbols(grammar)) else []
+    lines += ["long_symbols=True,"] if grammar.regexes or any(len(s) > 1 for s in scored_symbols(grammar)) else []
     lines += [f"spelling={quote(grammar.spelling)},"] if grammar.spelling else []
     constants = id_constants(grammar)
     lines += [f"id_constants={literal(constants)},"] if constants else []

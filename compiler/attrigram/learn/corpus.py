@@ -148,7 +148,11 @@ def matches(grammar: Grammar, terminals: Sequence[str], symbols: Sequence[Any]) 
     others = [symbol is not None and symbol not in named for symbol in symbols]
     places = {symbol: i for i, symbol in enumerate(symbols)}
     for row, terminal in zip(found, map(grammar.terminals.get, terminals)):
-        if terminal and terminal.wildcard:
+        if terminal and terminal.wildcard != "any" and grammar.regexes:
+            row[:] = [
+                s in terminal.symbols or (o and grammar.unnamed_matches(terminal, s)) for s, o in zip(symbols, others)
+            ]
+        elif terminal and terminal.wildcard:
             row[:] = terminal.wildcard == "any" or others
         if terminal:
             row[[places[symbol] for symbol in terminal.symbols if symbol in places]] = True

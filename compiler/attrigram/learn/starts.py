@@ -85,7 +85,7 @@ def _variants(numbers: Numbers, blank: list[Law], evidence: list[Evidence], patt
         for alternative, own in zip(rule.alternatives, below):
             if (own & learners).difference(*(other for other in below if other is not own)):
                 terminals = [grammar.terminals[name] for name in own if name in grammar.terminals]
-                symbols = frozenset(symbol for t in terminals for symbol in t.symbols or [f" {t.wildcard}"])
+                symbols = frozenset(symbol for t in terminals for symbol in t.symbols or [f" {t.regex or t.wildcard}"])
                 alike.setdefault(symbols, []).append(alternative.name)
         yield from (names for names in alike.values() if len(names) > 1)
 

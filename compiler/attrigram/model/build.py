@@ -17,11 +17,13 @@ from attrigram.model.dependencies import order_equations
 from attrigram.model.expansion import SHARED_STATEMENTS, Expansion
 from attrigram.model.expressions import Expr
 from attrigram.model.families import Families
+from attrigram.model.features import declare_features, declare_source_text
 from attrigram.model.fitting import read_options, stale_baseline
 from attrigram.model.grammar import Class, Grammar, Model
 from attrigram.model.inputs import check_input, declare_input, share_inputs
 from attrigram.model.measures import declare_measures
 from attrigram.model.python_blocks import declare_python
+from attrigram.model.regex_terminals import complete_regexes
 from attrigram.model.rejections import declare_rejections
 from attrigram.model.rules import RuleReader
 from attrigram.model.scope import Scope
@@ -109,14 +111,17 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, r
     blocks = statements["class_block"] + statements["shared_block"]
     settings = [setting for block in blocks for setting in block[-1].parts] + statements["errors_block"]
     complete_negations(grammar, scope, report)
+    complete_regexes(grammar, report)
     settle_token_attributes(grammar, any(setting.kind == "errors_block" for setting in settings), report)
     for name, given in grammar.givens.items():
         scope.names[name] = Expr("given", given.type, value=name, defined=given.defined)
+    declare_features(grammar, statements["feature"], scope, report)
     declare_measures(grammar, statements["measure"], scope, report)
     hidden_rules = check_semantics(grammar, rules.bodies, scope, report)
     _read_classes(grammar, statements, StatisticsReader(grammar, scope, decide, report))
     for each in hidden_rules:  # only now, since the paths in classes know nothing of them
         each.install()
+    declare_source_text(grammar)
     order_equations(grammar, report)
     grammar.cyclic = bool(statements["cyclic"])
     with report:
@@ -175,7 +180,7 @@ def _declare(grammar: Grammar, statements: Statements, scope: Scope, report: Rep
 
 
 def _declared_in(broken: Syntax) -> list[Syntax]:
-    return broken.parts[1:2] if broken.span.text in ("rule", "let", "measure") else broken.parts
+    return broken.parts[1:2] if broken.span.text in ("rule", "let", "measure", "feature") else broken.parts
 
 
 def _read_classes(grammar: Grammar, statements: Statements, reader: StatisticsReader) -> None:

@@ -8,6 +8,8 @@ from typing import Any
 
 from attrigram.model.expressions import INTEGER, NUMBER, Expr
 from attrigram.portable import added
+from attrigram_templates.runtime.features.text_functions import as_text, matches_whole, number_of, shape_of
+from attrigram_templates.runtime.features.times import time_in
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -27,6 +29,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": added,
     "norm": lambda values: math.hypot(*values),
     "index": operator.getitem,
+    "concatenate": operator.add,
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -38,6 +41,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 _CALLS: dict[str, Callable[..., Any]] = {"len": len, "runtime.as_list": list, "runtime.concatenated": operator.add}
 _CALLS |= {"runtime.set_of": frozenset, "all": all, "any": any}
+_CALLS |= {"str.lower": str.lower, "str.upper": str.upper}
+_CALLS |= {f"runtime.{each.__name__}": each for each in (as_text, matches_whole, number_of, shape_of, time_in)}
 
 
 class NoValue(Exception):
@@ -77,6 +82,9 @@ def _evaluate(expr: Expr, known: Mapping[str, Any]) -> Any:
         return args if op == "list" else tuple(args)
     if op == "dict":
         return dict(zip(args[::2], args[1::2]))
+    if op == "slice":
+        bounds = iter(args[1:])
+        return args[0][slice(*(next(bounds) if is_given else None for is_given in expr.value))]
     if op == "call":
         return _CALLS[expr.value](*args)
     if op == "as":

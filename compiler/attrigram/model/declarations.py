@@ -4,6 +4,7 @@ from attrigram.diagnostics import Fault, Report, Span
 from attrigram.model import typecheck
 from attrigram.model.expressions import ID, NUMBER, OPEN, TEXT, Expr, sequence, vector
 from attrigram.model.grammar import Attribute, Constant, Grammar, Terminal
+from attrigram.model.regex_terminals import declare_regex
 from attrigram.model.scope import Scope
 from attrigram.model.symbols import listed_symbols
 from attrigram.portable import INVISIBLE
@@ -59,7 +60,7 @@ def declared_attribute(node: Syntax, owner: str, scope: Scope) -> Attribute:
     if is_list and owner != "rule":
         fix = "declare one value for each token, and collect them in a rule, as in `users = es.user`"
         raise Fault("bad-attribute", "only a rule can have a list", kind.span, fix)
-    if kind.only and (kind[0].text not in ("id", "list") or size.only):
+    if kind.only and (kind[0].text not in ("id", "list", "time") or size.only):
         fix = (
             f"write `{name.text}` for a number, `{name.text}[3]` for a vector or `{name.text}: id` for a discrete value"
         )
@@ -68,11 +69,15 @@ def declared_attribute(node: Syntax, owner: str, scope: Scope) -> Attribute:
         fix = "only terminals and givens can be `optional`, and only rules have `inherited` attributes"
         raise Fault("bad-attribute", f"an attribute of a {owner} cannot be declared like this", modifier.span, fix)
     type_ = (OPEN if owner == "rule" else ID) if kind.only else NUMBER
+    is_time = bool(kind.only) and kind[0].text == "time"
+    if is_time:
+        type_ = NUMBER
     if is_list:
         type_ = sequence(OPEN)
     if size.only:
         type_ = vector(typecheck.whole(size[0], scope, "a vector's size", 1, MAX_VECTOR_SIZE))
     attribute = Attribute(name.text, type_, name.span, modifier.text == "inherited", modifier.text == "optional")
+    attribute.is_time = is_time
     if default.only and owner == "rule":
         typecheck.constant(default[0], scope)
         attribute.fallback = typecheck.convert(typecheck.check(default[0], scope), type_, default[0])
@@ -96,6 +101,8 @@ def declare_terminal(grammar: Grammar, node: Syntax, scope: Scope, report: Repor
             terminal.symbols = ()
             terminal.wildcard = wildcard
             terminal.attributes["symbol"].defined = wildcard != "any"
+        case ["regex"]:
+            declare_regex(grammar, terminal, matches[0])
         case ["negated"]:
             terminal.excluded = listed_symbols(matches[0].parts, scope)
             terminal.wildcard = "else"
@@ -125,8 +132,8 @@ def settle_token_attributes(grammar: Grammar, has_errors: bool, report: Report) 
         terminal.attributes["symbol"].defined &= not has_errors
         for name, attribute in list(terminal.attributes.items())[1:]:
             other = first.setdefault(name, attribute)
-            if other.type != attribute.type:
-                message = f"`{name}` is {attribute.type} here, but {other.type} on line {other.span.line}"
+            if other.described != attribute.described:
+                message = f"`{name}` is {attribute.described} here, but {other.described} on line {other.span.line}"
                 report.error("wrong-type", message, attribute.span, f"a record has one `{name}` list: rename one")
     for name, attribute in first.items():
         if name in grammar.givens:
@@ -137,5 +144,7 @@ def settle_token_attributes(grammar: Grammar, has_errors: bool, report: Report) 
         for terminal in terminals:
             if name in terminal.attributes and terminal.attributes[name].default is None:
                 shared = terminal.wildcard == "any" and lenient or terminal.wildcard == "else" and "else" in wildcards
-                if has_errors or shared or "any" in wildcards or symbols.intersection(terminal.symbols):
+                is_open = terminal.regex or terminal.excluded
+                overlaps = is_open and any(t.regex or (t.excluded and terminal.regex) for t in lenient)
+                if has_errors or shared or overlaps or "any" in wildcards or symbols.intersection(terminal.symbols):
                     terminal.attributes[name].defined = False

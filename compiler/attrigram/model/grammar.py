@@ -1,5 +1,6 @@
 """A checked grammar, in the author's own terms."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,6 +43,8 @@ class Attribute:
     default: Constant | None = None
     defined: bool = True
     """Whether every node has a finite value for it."""
+    is_time: bool = False
+    """A number of seconds since 1970, which records and results may spell as a time stamp."""
     fallback: Expr | None = None
     """A rule's default, for the alternatives that neither assign nor copy it."""
 
@@ -54,6 +57,19 @@ class Attribute:
         """What a record holds for it: `number`, `id`, or the size of a vector."""
         return self.type.size or ("id" if self.type.is_discrete else "number")
 
+    @property
+    def input_kind(self) -> str | int:
+        return "time" if self.is_time else self.kind
+
+    @property
+    def described(self) -> str:
+        return "a time" if self.is_time else str(self.type)
+
+    @property
+    def declaration(self) -> str:
+        kind = self.input_kind
+        return self.name if kind == "number" else f"{self.name}[{kind}]" if self.type.size else f"{self.name}: {kind}"
+
 
 @dataclass
 class Terminal:
@@ -65,6 +81,8 @@ class Terminal:
     attributes: dict[str, Attribute] = field(default_factory=dict)
     spelling: str = ""
     """Its name in trees and messages."""
+    regex: re.Pattern[str] | None = None
+    """With the wildcard `regex`. Its `symbols` are then the named ones that this matches."""
     excluded: tuple[str, ...] = ()
     """Those after `not`. Such a terminal is an `else` that also has all the grammar's other symbols."""
 
@@ -219,6 +237,45 @@ class Input:
 
 
 @dataclass
+class Feature:
+    """A `feature` statement, or a part of one that is worked out first and goes by its text."""
+
+    attribute: Attribute
+    expr: Expr
+    text: str
+    span: Span | None = None
+
+
+@dataclass
+class Features:
+    """How tokens are made from what a record brings."""
+
+    split: str | re.Pattern[str] = ""
+    """How `input text` cuts a text."""
+    inputs: dict[str, Attribute] = field(default_factory=dict)
+    """What a record or a front end brings for each token."""
+    groups: dict[str, Attribute] = field(default_factory=dict)
+    """The named groups of the terminals."""
+    steps: dict[str, Feature] = field(default_factory=dict)
+    lexical: set[str] = field(default_factory=set)
+    """The steps whose value follows from a token's symbol alone."""
+    symbol: str = "symbol"
+    """The key of the symbol that terminals match. Each `feature symbol` adds a prime."""
+    order: str = ""
+    """The time that the tokens are sorted by."""
+
+    def is_lexical(self, expr: Expr) -> bool:
+        if any(part.op in ("given", "neighbour", "window") for part in expr.walk()):
+            return False
+        return all(key == "symbol" or key in self.groups or key in self.lexical for key in expr.reads)
+
+    def add(self, key: str, step: Feature) -> None:
+        self.steps[key] = step
+        if self.is_lexical(step.expr):
+            self.lexical.add(key)
+
+
+@dataclass
 class Grammar:
     name: str
     span: Span
@@ -230,6 +287,7 @@ class Grammar:
     """The measures in order. A part of one that has to be worked out first goes by its text."""
     constants: dict[str, Constant] = field(default_factory=dict)
     input: Input | None = None
+    features: Features = field(default_factory=Features)
     python: list[str] = field(default_factory=list)
     """The author's blocks, each indented to stand in a function."""
     imports: set[str] = field(default_factory=set)
@@ -255,6 +313,29 @@ class Grammar:
     @property
     def reads_surprise(self) -> bool:
         return any("surprise()" in expr.reads for expr in self.rejections.values())
+
+    @property
+    def regexes(self) -> dict[str, re.Pattern[str]]:
+        return {name: terminal.regex for name, terminal in self.terminals.items() if terminal.regex}
+
+    @property
+    def has_features(self) -> bool:
+        owners = [self.givens, *(rule.attributes for rule in self.rules.values())]
+        has_times = any(attribute.is_time for attributes in owners for attribute in attributes.values())
+        return bool(self.features.steps or self.features.split or self.features.order or self.regexes or has_times)
+
+    @property
+    def brought_givens(self) -> dict[str, Attribute]:
+        """Those that the module does not work out."""
+        return {name: each for name, each in self.givens.items() if name.isidentifier() and name not in self.measured}
+
+    def unnamed_matches(self, terminal: Terminal, symbol: str) -> bool:
+        """Whether a terminal matches a symbol that none names."""
+        if terminal.regex:
+            return bool(terminal.regex.fullmatch(symbol))
+        if terminal.wildcard == "else" and not terminal.excluded:
+            return not any(regex.fullmatch(symbol) for regex in self.regexes.values())
+        return bool(terminal.wildcard)
 
     @property
     def start(self) -> Rule:

@@ -7,12 +7,14 @@ from typing import Any
 from attrigram.diagnostics import Fault, Report, listing, suggest
 from attrigram.model import typecheck
 from attrigram.model.declarations import duplicate
-from attrigram.model.expressions import BOOL, NUMBER, TEXT, vector
+from attrigram.model.expressions import ANY, BOOL, NUMBER, TEXT, Expr, vector
 from attrigram.model.grammar import Grammar, Input, Step
 from attrigram.model.scope import POINTS, RAW, Scope
 from attrigram.model.steps import GAP_SYMBOL, MAX_SYMBOLS, STEPS, Attributes, Parameter
+from attrigram.model.text_functions import SOURCE_TEXT, regular_expression
 from attrigram.syntax.tree import Syntax
 
+_SPLIT = Parameter("choice", "words", choices=("words", "spaces", "characters", "lines"))
 _FREE_CUTS = 4
 """How many cuts `cuts=?` makes when there are no `names`."""
 
@@ -23,16 +25,36 @@ def declare_input(grammar: Grammar, statements: list[Syntax], scope: Scope, repo
         with report:
             if statement is not statements[0]:
                 raise duplicate("`input`", statement.span, statements[0].span, "join the stages with `->`")
+            if statement[0][0].text == "text":
+                _declare_text(grammar, statement, scope)
+                continue
             steps: list[Step] = []
             for node in statement.parts:
                 steps.append(_step(node, steps[-1] if steps else None, scope))
             grammar.input = Input(steps, statement.one_line)
 
 
+def _declare_text(grammar: Grammar, statement: Syntax, scope: Scope) -> None:
+    """Its tokens are made without NumPy, together with their features."""
+    grammar.features.split = "words"
+    scope.has_input = False
+    scope.names[SOURCE_TEXT] = Expr("given", ANY, value=SOURCE_TEXT, defined=True)
+    if statement.parts[1:]:
+        raise Fault("bad-input", "no stage can follow `text`", statement[1].span, "use `feature` statements instead")
+    split = named_arguments(statement[0], {"split": _SPLIT}).get("split")
+    if split and split.kind == "free":
+        raise Fault("bad-free", "`fit` does not choose how a text is split", split.span, "write its value")
+    if split and split.kind == "regex":
+        grammar.features.split = regular_expression(split)
+    elif split:
+        grammar.features.split = parameter_value("split", _SPLIT, split, {}, {}, scope)
+
+
 def _step(node: Syntax, below: Step | None, scope: Scope) -> Step:
     name = node[0]
     fitting = [key for key, kind in STEPS.items() if kind.is_source == (below is None)]
     if name.text not in fitting:
+        fitting += [] if below else ["text"]
         what, fix = "stage" if below else "source", f"use {listing(fitting, 'or')}"
         if name.text not in STEPS:
             message = f"there is no {what} `{name.text}`"
@@ -158,14 +180,17 @@ def check_input(grammar: Grammar, report: Report) -> None:
         return
     last, givens = front.steps[-1], {name: step.name for step in front.steps for name in STEPS[step.name].givens}
     symbols = last.values.get("names", ())
+    keeps_symbols = grammar.features.symbol == "symbol"
     for terminal in grammar.terminals.values():
-        if not symbols and terminal.wildcard != "any":
+        if keeps_symbols and not symbols and terminal.wildcard != "any":
             message = f"the tokens of `{last.name}` have no symbols, so `{terminal.spelling}` matches none"
             report.error("bad-input", message, terminal.span, "declare it `= any`, or add the stage `runs`")
-        elif not terminal.wildcard and not set(terminal.symbols) & {*symbols, GAP_SYMBOL}:
+        elif keeps_symbols and not terminal.wildcard and not set(terminal.symbols) & {*symbols, GAP_SYMBOL}:
             message = f"`{last.name}` makes no symbol that `{terminal.spelling}` matches"
             report.warn("unused", message, terminal.span, f"it makes {listing(dict.fromkeys(symbols))}")
         for name, attribute in list(terminal.attributes.items())[1:]:
+            if name not in grammar.features.inputs:
+                continue
             size = last.attributes.get(name)
             if size is None and not attribute.may_be_missing:
                 fix = suggest(name, last.attributes, f"they have {listing(last.attributes)}")
@@ -178,7 +203,11 @@ def check_input(grammar: Grammar, report: Report) -> None:
         if name in givens and given.type != NUMBER:
             message = f"`{givens[name]}` makes `{name}` a number"
             report.error("wrong-type", message, given.span, f"declare it as `{name}`")
-    front.wanted = {*grammar.columns, *grammar.givens, *(key.removesuffix("()") for key in points_or_raw(grammar))}
+    front.wanted = {
+        *grammar.features.inputs,
+        *grammar.givens,
+        *(key.removesuffix("()") for key in points_or_raw(grammar)),
+    }
 
 
 def points_or_raw(grammar: Grammar) -> set[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import reduce
 
 from attrigram.diagnostics import Fault
-from attrigram.model import lists
+from attrigram.model import lists, text_functions
 from attrigram.model.constants import NoValue, evaluate
 from attrigram.model.expressions import ANY, BOOL, ID, INTEGER, NUMBER, TEXT, Expr, Type, apply, const, join, vector
 from attrigram.model.grammar import Constant
@@ -122,6 +122,13 @@ def check(node: Syntax, scope: Scope) -> Expr:
             return check(node[0], scope)
         case "string":
             return const(node.text)
+        case "slice":
+            return text_functions.sliced(node, scope, check)
+        case "regex":
+            fix = (
+                "it stands alone after a terminal's `=`, or in `matches(s, /.../)`; write `a|b` inside one for a choice"
+            )
+            raise Fault("wrong-type", "a regular expression is no value", node.span, fix)
         case "boolean":
             return const(node.text == "True")
         case "name":
@@ -134,6 +141,8 @@ def check(node: Syntax, scope: Scope) -> Expr:
             return _call(node, scope)
         case "sum" | "product":
             terms = [check(part, scope) for part in node.parts[::2]]
+            if text_functions.is_joining(node, terms):
+                return _shallow(text_functions.joined(node, terms), node)
             if lists.is_concatenation(node, terms):
                 return _shallow(lists.concatenated(node, terms), node)
             terms = [as_numeric(term, part) for term, part in zip(terms, node.parts[::2])]
@@ -228,6 +237,8 @@ def _logic(op: str, terms: list[Expr]) -> Expr:
 
 def _comparison(node: Syntax, scope: Scope) -> Expr:
     operands, ops = [check(part, scope) for part in node.parts[::2]], tuple(p.text for p in node.parts[1::2])
+    if ops in (("in",), ("not in",)) and text_functions.is_text(operands[1]):
+        operands = list(map(text_functions.as_text, operands, node.parts[::2]))
     for op, left, right, where in zip(ops, operands, operands[1:], node.parts[2::2]):
         other = right.type
         if op.endswith("in"):
@@ -247,6 +258,8 @@ def _comparison(node: Syntax, scope: Scope) -> Expr:
 
 
 def _index(node: Syntax, items: Expr, key: Expr) -> Expr:
+    if text_functions.is_text(items):
+        return text_functions.character(node, items, key)
     if items.type.kind not in ("list", "sequence", "dict", "any"):
         raise wrong_type(node[0], items.type, "a vector, a list or a dict")
     if items.type.kind in ("list", "sequence"):
@@ -288,8 +301,10 @@ def _call(node: Syntax, scope: Scope) -> Expr:
     if function := scope.functions.get(name):
         takes(function.fewest, function.most)
         return apply("python", ANY, *(lists.for_python(check(argument, scope)) for argument in arguments), value=name)
+    if name in text_functions.FUNCTIONS:
+        return text_functions.function(node, scope, check)
     if name not in _BUILTINS:
-        known = [*_BUILTINS, *scope.functions]
+        known = [*_BUILTINS, *text_functions.FUNCTIONS, *scope.functions]
         raise scope.unknown(node[0], f"there is no function `{name}`", known, "define it in a ```python block")
     if found := scope.over_children(node):
         return found
@@ -299,7 +314,8 @@ def _call(node: Syntax, scope: Scope) -> Expr:
     args = [check(argument, scope) for argument in arguments]
     if name in ("len", "set", "all", "any"):
         takes(1, 1)
-        return lists.function(name, args[0], node)
+        is_id = name == "len" and text_functions.is_text(args[0])
+        return lists.function(name, text_functions.as_text(args[0], node) if is_id else args[0], node)
     if name in FOLDS and len(args) == 1 and args[0].type.varies:
         return lists.function(name, args[0], node)
     args = [as_numeric(arg, argument) for arg, argument in zip(args, arguments)]

@@ -9,7 +9,9 @@ from attrigram.modules import LoadedModel
 from attrigram.sampling.chance import Chance, Miss, Undefined
 from attrigram.sampling.distributions import Continuous, Discrete
 from attrigram.sampling.fillers import Fillers
+from attrigram_templates import runtime
 from attrigram_templates.runtime.core.values import attempt, is_defined
+from attrigram_templates.runtime.features.text import SOURCE_TEXT
 
 MAX_SAMPLE_WORK = 2_000_000
 """Nodes made or evaluated from one pattern to the next."""
@@ -96,12 +98,34 @@ class Density:
         return 0.0 if len(drawn) == start else self.log_weight(flat(values, names), tuple(drawn))
 
 
+def _refuse_features(grammar: runtime.Grammar) -> None:
+    """A sample draws each token's values by themselves, and these are made from one another."""
+    features = grammar.features
+    if not features:
+        return
+    made = [name for name in grammar.columns if name not in features.inputs] + ["symbol"] * (
+        features.symbol != "symbol"
+    )
+    if grammar.regexes:
+        cause = f"no symbols can be drawn for `{next(iter(grammar.regexes.expressions))}`, a regular expression"
+        raise UserError(f"{cause}: sample from a copy of the grammar that lists some symbols in its place")
+    if made:
+        cause = f"no tokens can be drawn to fit the feature `{made[0]}`"
+        raise UserError(f"{cause}: sample from a copy of the grammar without its `feature` statements")
+    if features.order:
+        cause = f"the times `{features.order}` cannot be drawn in their order"
+        raise UserError(f"{cause}: sample from a copy of the grammar in which they are plain numbers")
+    if SOURCE_TEXT in grammar.givens:
+        raise UserError("the rules read `text(...)`, and a sample has only tokens: sample from a copy without it")
+
+
 class Source:
     def __init__(self, model: LoadedModel, grammar: Any, k: int, fillers: Fillers, chance: Chance) -> None:
         self.model, self.grammar, self.k, self.fillers, self.chance = model, grammar, k, fillers, chance
         if measures := [name for name in grammar.measured or () if name in grammar.givens]:
             cause = f"no tokens can be drawn to fit the measure `{measures[0]}`"
             raise UserError(f"{cause}: sample from a copy of the grammar without its measures and their densities")
+        _refuse_features(grammar)
         self.statistics: dict[str, Any] = grammar.statistics[k]
         self.givens: dict[str, Any] = {name: kind for name, (kind, _) in grammar.givens.items()}
         self.kinds: dict[str, Any] = grammar.columns | self.givens

@@ -17,6 +17,8 @@ import pyarrow as pa
 from attrigram.data.results import Style
 from attrigram.modules import LoadedModel
 from attrigram.scale.columns import Scored
+from attrigram_templates.runtime.core.values import reported
+from attrigram_templates.runtime.features.times import iso_text
 
 _PLAIN = np.zeros(256, bool)
 _PLAIN[list(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_./:-")] = True
@@ -166,6 +168,9 @@ def attribute_columns(scored: Scored, names: list[str], rows: Any) -> dict[str, 
 
 def _typed(scored: Scored, name: str, column: Any, rows: Any) -> Any:
     """An engine has floats for integers too, so one result has to say which these are."""
+    grammar = scored.batch.model.grammars[0]
+    if grammar.features and name in grammar.features.times.get(next(iter(grammar.rules)), ()):
+        return [iso_text(reported(seconds)) for seconds in column.tolist()]
     if column.ndim > 1:
         return [each if ok else None for each, ok in zip(column.T.tolist(), np.isfinite(column).all(axis=0))]
     if column.dtype != object:

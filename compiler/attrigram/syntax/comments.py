@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from attrigram.diagnostics import Span
-from attrigram.syntax.tree import Syntax
+from attrigram.syntax.tree import VERBATIM, Syntax
 
-_COMMENT = re.compile(
-    r"""```python[ \t]*\n[\s\S]*?\n[ \t]*```(?=[ \t]*(?:\n|\Z))|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|#(.*)"""
-)
+_COMMENT = re.compile(rf"```python[ \t]*\n[\s\S]*?\n[ \t]*```(?=[ \t]*(?:\n|\Z))|{VERBATIM}|#(.*)")
 _IN_RULES = ("rule", "alternative", "assign", "local")
 
 

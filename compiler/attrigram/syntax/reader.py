@@ -19,7 +19,7 @@ _MOST_SKIPPED = 100_000
 """Tokens of a broken statement. Past that many, the rest of the file is not read."""
 _LEVELS = frozenset(
     ["group", "if", "disjunction", "conjunction", "not", "comparison", "sum", "product", "signed", "exponentiation"]
-    + ["index", "call", "tuple", "list", "dict", "comprehension"]
+    + ["index", "slice", "call", "tuple", "list", "dict", "comprehension"]
 )
 """The nodes that an author nests. The others only hold the parts of these together."""
 _OWN_STATEMENT = re.compile(
@@ -28,6 +28,7 @@ _OWN_STATEMENT = re.compile(
 RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
 
 _STATEMENTS = ["grammar", "module", "input", "terminal", "rule", "given", "measure", "let", "decide", "reject"]
+_STATEMENTS += ["feature"]
 _STATEMENTS += ["derivations", "cyclic", "spelling", "fit", "class", "shared", "errors"]
 _CLAUSES = ("when", "where", "prior", "repeat", "insert", "delete", "substitute", "limit", "power", "as", "any")
 _KEYWORDS = {word: f"_{word.upper()}" for word in (*_STATEMENTS, *_CLAUSES, "if", "else", "or", "and", "not")}
@@ -40,6 +41,7 @@ _DESCRIPTIONS = {
     "NAME": "a name",
     "NUMBER": "a number",
     "STRING": "a quoted string",
+    "REGEX": "a /regular expression/",
     "FREE": "`?`",
     "_BLOCK": "`{`",
     "PYTHON": "a ```python block",
@@ -190,6 +192,9 @@ class _Reader:
             token, span = token.update(value=token[0]), Span(self.source, span.start, span.start + 1)
         if token in ('"', "'"):
             return Fault("syntax", "this string is never closed", span, f"add {token} before the end of the line")
+        if token == "/" and "REGEX" in accepted and self.tokens[self.position - 1] in ("=", ","):
+            fix = "add `/` before the end of the line"
+            return Fault("syntax", "this regular expression is never closed", span, fix)
         if token == "`":
             return Fault("syntax", "this is no Python block", span, "put ```python and ``` on lines of their own")
         accepted = accepted - {"_INDEX", "_FOR"}
@@ -245,6 +250,9 @@ def _checked(node: Syntax, depth: int) -> Syntax:
         node.text = "any"
     elif node.kind == "string":
         node.text = _string(node)
+    elif node.kind == "regex":
+        node.span = Span(node.span.source, node.span.end - len(node.text.lstrip()), node.span.end)
+        node.text = node.span.text[1:-1]
     elif node.kind == "name" and not node.text.isascii():
         _check_name(node)
     elif type(node) is not NumberList:

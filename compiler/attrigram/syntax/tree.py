@@ -8,7 +8,11 @@ from itertools import pairwise
 
 from attrigram.diagnostics import Span
 
-_LAYOUT = re.compile(r"""(?P<string>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')|(?:\s|#.*)++""")
+VERBATIM = (
+    r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?<=[=,(|])\s*+/(?:[^/\\\n[]|\\.|\[(?:[^]\\\n]|\\.)*+]|\[)++/"""
+)
+"""A string or a regular expression, in which `#` begins no comment."""
+_LAYOUT = re.compile(rf"(?P<string>{VERBATIM})|(?:\s|#.*)++")
 _ELEMENT = re.compile(r"-?([0-9][^\s,\]]*)")
 
 
@@ -80,7 +84,7 @@ class NumberList(Syntax):
 
 
 def _without_layout(text: str) -> str:
-    return _LAYOUT.sub(lambda match: match["string"] or " ", text).strip()
+    return _LAYOUT.sub(lambda match: re.sub(r"^\s+", " ", match["string"] or " "), text).strip()
 
 
 def splice(span: Span, edits: Iterable[tuple[Span, str]]) -> str:

@@ -124,7 +124,9 @@ class _Drawer:
     def _item(self, symbol: str, depth: int) -> Any:
         if terminal := self.grammar.terminals.get(symbol):
             label, symbols = terminal_label(self.grammar, symbol), terminal.excluded or terminal.symbols
-            if symbols and symbols != (symbol,) and not symbol.startswith("'"):
+            if terminal.regex:
+                label += f" = /{shown(terminal.regex.pattern)}/"
+            elif symbols and symbols != (symbol,) and not symbol.startswith("'"):
                 label += " = not " if terminal.excluded else " = "
                 label += f"{'|'.join(map(shown, symbols[:_MOST_SYMBOLS]))}" + "|..." * (len(symbols) > _MOST_SYMBOLS)
             return self.rail.Terminal(shortened(label, 60))

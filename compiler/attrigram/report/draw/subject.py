@@ -73,8 +73,11 @@ def _skeleton(name: str, tables: runtime.Grammar) -> Grammar:
         elif isinstance(matched, dict):
             found.excluded = tuple(matched["not"])
             found.wildcard = "else"
-        else:
+        elif isinstance(matched, str):
             found.wildcard = matched
+        else:
+            found.regex = matched
+            found.wildcard = "regex"
     for rule, steps in tables.rules.items():
         grammar.rules[rule] = Rule(rule, _NOWHERE, "" if "." in rule else spelled(tables, rule))
         for step in steps:

@@ -1,5 +1,6 @@
 """The noisy channel of an `errors` block."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from .values import Matched, Symbol, log_of, named_in
@@ -32,6 +33,8 @@ class EditRates:
 
     def _choices(self, terminal: str) -> int:
         matched = self.matched[terminal]
+        if isinstance(matched, re.Pattern):
+            return sum(not matched.fullmatch(symbol or "") for symbol in self.alphabet)
         if isinstance(matched, dict):
             return len(matched["not"])
         return 0 if matched == "any" else len(self.alphabet) - (0 if matched == "else" else len(matched))

@@ -7,6 +7,7 @@ from functools import reduce
 from operator import iadd
 from typing import Any, TypeVar
 
+from ..flags import HAS_TIMES
 from .derivations import Visit
 from .grammar import Grammar
 from .values import Pattern, reported
@@ -69,6 +70,8 @@ def tree_of(grammar: Grammar, visits: list[Visit]) -> Node:
             stack.append(children)
             continue
         attributes = {name: reported(value) for name, value in visit.items() if name.isidentifier()}
+        if HAS_TIMES and grammar.features:
+            grammar.features.show_times(step.owner, attributes)
         stack.append([Node(grammar.spellings.get(step.owner, step.owner), visit.span, attributes, children)])
     return stack[0][0]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -73,6 +74,8 @@ class Engine:
             matched = self.grammar.terminals[name].matched
             if isinstance(matched, dict):
                 words.add(f"any symbol but {', '.join(map(repr, matched['not']))}")
+            elif isinstance(matched, re.Pattern):
+                words.add(f"`{name}`")
             else:
                 words.update(map(repr, matched) if isinstance(matched, list) else [wildcards[matched]])
         expected = sorted(words)[:_MOST_EXPECTED]

@@ -10,6 +10,7 @@ from ..core.derivations import evaluate_steps, factors_of
 from ..core.grammar import Grammar
 from ..core.records import read_symbols
 from ..core.values import LOG_ZERO, Pattern, Refusal, Symbol, Value
+from ..flags import HAS_REGEXES
 from .base import Engine, PlainScore, Score
 
 UNSET: Any = None  # a variable of a model's loop that the table will have set before it is read
@@ -96,6 +97,8 @@ class InlinedLoop(Engine):
         return [*self.keys(symbols), END_OF_PATTERN]
 
     def keys(self, symbols: Sequence[Symbol]) -> Sequence[Hashable]:
+        if HAS_REGEXES and self.grammar.regexes:
+            return list(map(self.grammar.regexes.keys_of.__getitem__, symbols))
         if not self.grammar.others:
             return symbols
         named = self.grammar.matching
@@ -104,7 +107,10 @@ class InlinedLoop(Engine):
     def matched(self) -> dict[str, list[Hashable]]:
         """The keys that each terminal matches."""
         found: dict[str, list[Hashable]] = {name: [] for name in self.grammar.terminals}
-        for key, terminals in [*self.grammar.matching.items(), (UNNAMED, self.grammar.others)]:
+        unnamed: list[tuple[Hashable, list[str]]] = [(UNNAMED, self.grammar.others)]
+        if HAS_REGEXES and self.grammar.regexes:
+            unnamed = self.grammar.regexes.classes(self.grammar.overlaps, self.grammar.others)
+        for key, terminals in [*self.grammar.matching.items(), *unnamed]:
             for terminal in terminals:
                 found[terminal].append(key)
         return found | {"$": [END_OF_PATTERN]}

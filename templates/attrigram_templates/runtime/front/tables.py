@@ -9,6 +9,7 @@ from typing import cast
 from ..batch.table import NOT_PLAIN, Table, input_column
 from ..core.grammar import Grammar
 from ..core.values import Kind, Record, Refusal
+from ..flags import HAS_FEATURES
 from ..numerics.arrays import Column, np
 from ..numerics.offsets import offsets_of
 from .levels import Level
@@ -44,7 +45,7 @@ def _parts(front: Front, grammar: Grammar, records: Sequence[object]) -> list[ob
     parts: list[object] = []
     for record in records:
         try:
-            key = front.key(record, grammar.columns) if isinstance(record, Mapping) else None
+            key = front.key(record, grammar.brought_columns) if isinstance(record, Mapping) else None
             parts.append(key and front.read(key, cast("Record", record))[0])
         except (ValueError, Refusal):
             parts.append(None)
@@ -53,6 +54,10 @@ def _parts(front: Front, grammar: Grammar, records: Sequence[object]) -> list[ob
 
 def level_table(grammar: Grammar, level: Level, records: Sequence[object], rows: list[int]) -> Table:
     """The level holds the records `rows`. The others get no tokens."""
+    if HAS_FEATURES and grammar.features:
+        from ..features.tables import with_features
+
+        return with_features(grammar.features, level_table(grammar.features.source, level, records, rows))
     sizes = np.zeros(len(records), np.intp)
     size = int(level.offsets[-1])
     sizes[rows] = np.diff(level.offsets)

@@ -11,9 +11,9 @@ from ..core.grammar import Grammar
 from ..core.records import read_record
 from ..core.results import AttributesT
 from ..core.steps import INSERTED, edit_step
-from ..core.values import LOG_ZERO, Pattern, Record, Symbol
+from ..core.values import LOG_ZERO, WORKED_OUT, Pattern, Record, Symbol
 from ..engines.base import Engine
-from ..flags import HAS_ERRORS, HAS_MEASURES, HAS_NESTED_STREAMS
+from ..flags import HAS_ERRORS, HAS_FEATURES, HAS_MEASURES, HAS_NESTED_STREAMS, HAS_REGEXES
 from ..measures.equations import Measured
 from ..numerics.closures import Weights
 from .prefix_automaton import Follower, PrefixAutomaton
@@ -57,6 +57,8 @@ class Language:
         grammar = self.grammar
         size = len(self.priors)
         reads = {name: [0.0] * size for name in grammar.matching.get(symbol, grammar.others)}
+        if HAS_REGEXES and grammar.regexes and symbol is OTHER_SYMBOL:
+            reads = {name: [0.0] * size for name in (*grammar.others, *grammar.regexes.expressions)}
         if HAS_ERRORS and grammar.has_errors:
             reads = {name: grammar.channels.logs("", name, symbol) for name in reads}
         for name, site in grammar.sites.items():
@@ -74,6 +76,8 @@ class Language:
         """The same with all the densities, for a pattern of one token."""
         (symbol,) = token.symbols
         found = self.by_symbol(symbol if symbol in self.named else OTHER_SYMBOL)
+        if HAS_REGEXES and self.grammar.regexes and symbol not in self.named:
+            found = self._by_symbol(symbol)
         if self.grammar.columns and (self.grammar.has_errors or self.grammar.sites_of.keys() & self.grammar.terminals):
             reads = {read for logs in found for read in logs}
             full = {read: read_logs(self.grammar, token, read, 0) for read in reads}
@@ -81,7 +85,10 @@ class Language:
         return found
 
     def read(self, record: Record) -> Pattern:
-        """Checks a part of a pattern, of which no measures are taken."""
+        """Checks a part of a pattern, of which no measures are taken, and whose features are not yet worked out."""
+        if HAS_FEATURES and self.grammar.features and WORKED_OUT not in record:
+            pattern = self.grammar.features.brought(record)
+            return Pattern(pattern.symbols, dict.fromkeys(self.grammar.givens, float("nan")) | pattern.values)
         if HAS_MEASURES and self.grammar.measured:
             record = {**record, **dict.fromkeys(self.grammar.measured, float("nan")), "givens()": Measured()}
         return read_record(self.grammar, record)

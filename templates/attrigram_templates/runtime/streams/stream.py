@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Generic
 from ..core.decision import posteriors_of
 from ..core.results import AttributesT, Result
 from ..core.values import LOG_ZERO, Record, Symbol, Value
+from ..flags import HAS_FEATURES
 from ..numerics.closures import Weights
 from .languages import OTHER_SYMBOL, Language
 
@@ -32,6 +33,10 @@ class Stream(Generic[AttributesT]):
         self._followed = [] if any(language.is_cyclic for language in model.languages) else model.languages
         self._followers = [follower for language in self._followed for follower in language.followers]
         self._states = [follower.first for follower in self._followers]
+        if HAS_FEATURES:
+            from ..features.streams import FeatureWindow
+
+            self._windows = [FeatureWindow(each.features) if each.features else None for each in model.grammars]
         for symbol, values in tokens:
             self.push(symbol, **values)
 
@@ -39,14 +44,21 @@ class Stream(Generic[AttributesT]):
         """Adds a token. A malformed one raises ValueError, and leaves the stream as it was."""
         languages = self._model.languages
         record = {name: [value] for name, value in attributes.items()} | self._givens | {"symbols": [symbol]}
+        kept: dict[str, Value] = {}
         try:
-            tokens = [language.read(record) for language in languages]
+            tokens = brought = [language.read(record) for language in languages]
+            if HAS_FEATURES and any(self._windows):
+                tokens = [w.token(self._tokens, each, kept) if w else each for w, each in zip(self._windows, brought)]
         except ValueError as error:
             raise ValueError(str(error).replace("token 1:", f"token {len(self) + 1}:", 1)) from None
         weights = [logs for language, token in zip(self._followed, tokens) for logs in language.by_token(token)]
         self._states = [each.step(state, logs) for each, state, logs in zip(self._followers, self._states, weights)]
-        values = [(n, token.values[n][0]) for each, token in zip(languages, tokens) for n in each.grammar.columns]
-        self._tokens.append((tokens[0].symbols[0], {name: value for name, value in values if value is not None}))
+        values = [
+            (n, token.values[n][0]) for each, token in zip(languages, brought) for n in each.grammar.brought_columns
+        ]
+        self._tokens.append(
+            (brought[0].symbols[0], {name: value for name, value in values if value is not None} | kept)
+        )
         return self
 
     def result(self) -> Result[AttributesT]:

@@ -54,7 +54,7 @@ class Viterbi:
         self.ties = Ties(grammar)
         self.graph = EditGraph(grammar, edges, k)
         self.reads = None if k is None else Reads(with_classes(grammar, [k]), self.graph.terminals)
-        is_lexicon = len(self.graph.states) > _LEXICON and not grammar.others and not grammar.has_errors
+        is_lexicon = len(self.graph.states) > _LEXICON and not (grammar.others or grammar.regexes or grammar.has_errors)
         self.best_arcs = BestArcs(self.graph, self.reads) if self.reads and not is_lexicon else None
         self.reading = by_source(self.graph.reading)
         self.deleting = by_source(self.graph.deleting)

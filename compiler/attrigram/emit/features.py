@@ -1,0 +1,116 @@
+"""A grammar's features: a plain function under the text of each, and the steps that call them."""
+
+from attrigram import graphs
+from attrigram.automata.overlaps import overlaps
+from attrigram.automata.plan import Plan
+from attrigram.emit.context import Context
+from attrigram.emit.layout import block, comment, heading, indent, literal, quote, raw_string
+from attrigram.emit.printers import ColumnPrinter, NotColumnar, ScalarPrinter
+from attrigram.model.expressions import INTEGER, NUMBER, Expr, Type
+from attrigram.model.grammar import ROOT, Attribute, Feature, Grammar
+
+_HEADING = "The features of the grammar {}. One that raises, or is not finite, is undefined."
+
+
+class FeatureCode:
+    """`functions` stand at the top level, and `arguments` in the call that makes the grammar."""
+
+    def __init__(self, context: Context, plan: Plan) -> None:
+        self.context = context
+        self.grammar = context.grammar
+        self.functions: list[list[str]] = []
+        self.arguments: list[str] = []
+        if not self.grammar.has_features:
+            return
+        self.arguments = block("features=runtime.Features(", self._options(), "),")
+        if self.functions:
+            self.functions[0][:0] = [heading(_HEADING.format(self.grammar.name)), ""]
+        together = overlaps(self.grammar.regexes) if plan.engine in ("dfa", "lr") else None
+        self.arguments += [f"overlaps={literal(together)},"] if together else []
+        made = self.grammar.features
+        used = {"HAS_FEATURES": True, "HAS_TEXT": made.split, "HAS_REGEXES": self.grammar.regexes}
+        context.flags |= {flag for flag, value in used.items() if value}
+        context.flags |= {"HAS_TIMES"} if made.order or _times(self.grammar) else set()
+        context.needs_numpy |= any(step.expr.op == "window" for step in made.steps.values())
+
+    def _options(self) -> list[str]:
+        made = self.grammar.features
+        lines = []
+        if isinstance(made.split, str):
+            lines += [f"text=runtime.Splitter({quote(made.split)}),"] if made.split else []
+        else:
+            lines.append(f"text=runtime.Splitter(expression={raw_string(made.split.pattern)}),")
+        lines += [f"inputs={_kinds(made.inputs)},"] if made.inputs else []
+        entries = {key: self._entry(key, step) for key, step in made.steps.items()}
+        lexical = [key for key in made.steps if key in made.lexical]
+        of_symbol = [entries.pop(key) for key in lexical]
+        if made.groups:
+            place = lexical.index(made.symbol) + 1 if made.symbol in lexical else 0
+            of_symbol.insert(place, [f"runtime.NamedGroups({_kinds(made.groups)}),"])
+        needed = graphs.reachable([made.order], lambda key: made.steps[key].expr.reads if key in made.steps else ())
+        first = [entries.pop(key) for key in list(entries) if key in needed]
+        lines += _listed("of_symbol", of_symbol) + _listed("first", first)
+        lines += [f"order={quote(made.order)},"] if made.order else []
+        lines += _listed("steps", list(entries.values()))
+        lines += [f"symbol={quote(made.symbol)},"] if made.symbol != "symbol" else []
+        return lines + ([f"times={literal(_times(self.grammar))},"] if _times(self.grammar) else [])
+
+    def _entry(self, key: str, step: Feature) -> list[str]:
+        remarks = self.context.remarks(step.span) if step.span else []
+        if step.expr.op in ("neighbour", "window"):
+            options = "".join(f", {name}={literal(value)}" for name, value in step.expr.value.items())
+            title = [comment(step.text)] if step.span else []
+            return [*remarks, *title, f"runtime.{step.expr.op.title()}({quote(key)}{options}),"]
+        reads = {_key(part): part for part in step.expr.walk() if part.op in ("ref", "given")}
+        names = self.context.local_names()
+        variables = {read: names(read.rstrip("'"), read) for read in reads}
+        name = self.context.naming(lambda part: variables[_key(part)])
+        function = self.context.top_level(f"feature {key.rstrip(chr(39))}"[:60], f"feature {key}")
+        parameters = ", ".join(f"{variables[read]}: {_hint(part.type)}" for read, part in reads.items())
+        body = ScalarPrinter(name)(step.expr)
+        head = f"def {function}({parameters}) -> {_hint(step.expr.type)}:"
+        self.functions.append([*remarks, comment(step.text), head, *indent([f"return {body}"])])
+        arguments = [quote(key), literal(step.attribute.kind), function, literal(list(reads))]
+        on_columns = self._on_columns(step.expr, ColumnPrinter(name))
+        if on_columns == body:
+            arguments.append(f"on_columns={function}")
+        elif on_columns:
+            other = self.context.top_level(f"{function} columns", "columns")
+            head = f"def {other}({', '.join(f'{variable}: Any' for variable in variables.values())}) -> Any:"
+            self.functions.append([comment("The same, for NumPy columns."), head, *indent([f"return {on_columns}"])])
+            arguments.append(f"on_columns={other}")
+        return [f"runtime.Feature({', '.join(arguments)}),"]
+
+    def _on_columns(self, expr: Expr, printer: ColumnPrinter) -> str:
+        """Empty for one that runs for each symbol, or token by token. NumPy has no arithmetic on a column of ids."""
+        reads_integers = any(part.op in ("ref", "given") and part.type == INTEGER for part in expr.walk())
+        if reads_integers or self.grammar.features.is_lexical(expr):
+            return ""
+        try:
+            return printer(expr)
+        except NotColumnar:
+            return ""
+
+
+def _key(expr: Expr) -> str:
+    return f"given {expr.value}" if expr.op == "given" else str(expr.value)
+
+
+def _hint(type_: Type) -> str:
+    return "float" if type_ == NUMBER else "Any"
+
+
+def _kinds(attributes: dict[str, Attribute]) -> str:
+    return literal({name: attribute.input_kind for name, attribute in attributes.items()})
+
+
+def _listed(keyword: str, entries: list[list[str]]) -> list[str]:
+    return block(f"{keyword}=[", [line for entry in entries for line in entry], "],") if entries else []
+
+
+def _times(grammar: Grammar) -> dict[str, list[str]]:
+    owners = {ROOT: grammar.givens} | {
+        name: grammar.attributes_of(name) for name in (*grammar.terminals, *grammar.rules)
+    }
+    found = {owner: [name for name, each in attributes.items() if each.is_time] for owner, attributes in owners.items()}
+    return {owner: names for owner, names in found.items() if names}

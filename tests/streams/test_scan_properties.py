@@ -43,6 +43,10 @@ def with_symbol_densities(grammar, record):
     lines = []
     for terminal in grammar.terminals:
         if not re.search(rf"\b{re.escape(terminal.name)}\..*symbol.*~", text) and not terminal.name.startswith('"'):
+            if terminal.negated:
+                even = 1 / (len(grammar.alphabet) - len(terminal.symbols) + 1)
+                lines.append(f'{terminal.name}.symbol ~ categorical({{"{terminal.symbols[0]}": 1}}, other={even})')
+                continue
             table = json.dumps(dict.fromkeys(terminal.symbols, 1 / max(len(terminal.symbols), 1)))
             lines.append(
                 f"{terminal.name}.symbol ~ categorical({table}, other={1 if terminal.pattern == 'else' else 0.02})"

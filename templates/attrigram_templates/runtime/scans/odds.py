@@ -63,7 +63,11 @@ def _matched_shares(grammar: Grammar, terminal: str, shares: Mapping[str, float]
         return found or [min(shares.values())]
     if isinstance(matched, list):
         return [shares.get(symbol, shares[OTHER_SYMBOL]) for symbol in matched]
-    return [share for symbol, share in shares.items() if terminal in grammar.matching.get(symbol, grammar.others)]
+    if matched == "any":
+        return list(shares.values())
+    named = [symbol for symbol, names in grammar.matching.items() if symbol is not None and terminal in names]
+    unnamed = [share for symbol, share in shares.items() if symbol not in grammar.matching]
+    return [shares.get(symbol, shares[OTHER_SYMBOL]) for symbol in named] + unnamed
 
 
 def _total_share(grammar: Grammar, terminal: str, shares: Mapping[str, float]) -> float:

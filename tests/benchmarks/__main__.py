@@ -13,6 +13,7 @@ JOBS = [
     "nested",
     "comprehensions",
     "hmm",
+    "durations",
     "fitting",
     "rna",
     "dense",

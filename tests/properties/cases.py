@@ -13,6 +13,7 @@ from tests.properties.description import Grammar
 from tests.properties.parses import TooMany, parser
 from tests.properties.profiles import PROFILES
 from tests.properties.random_attributes import add_rule_attributes, add_terminal_attributes
+from tests.properties.random_bounds import add_count_guards
 from tests.properties.random_comprehensions import add_shorthands
 from tests.properties.random_measures import add_measures
 from tests.properties.random_records import random_record, sentences
@@ -50,6 +51,8 @@ def make_case(name, seed):
             add_measures(rng, switches, grammar)
         if "attributes" in switches:
             add_rule_attributes(rng, switches, grammar)
+        if "count-guards" in switches:
+            add_count_guards(rng, grammar)
         add_statistics(rng, switches, grammar)
         if extras:
             add_shorthands(rng, grammar)

@@ -1,6 +1,7 @@
 """A grammar as plain data. `str` of any part is its .asg text; expressions and distributions stay source text."""
 
 import json
+import math
 from dataclasses import dataclass, field
 
 # Parts compare and hash by identity, so that they can key the reference's caches.
@@ -77,6 +78,15 @@ class Item:
     repeat: str = ""
     binding: str | None = None
     as_letter: bool = False
+    bounds: tuple | None = None  # least and most, of a repeat that is `+`, or `*` if the least is 0
+
+    @property
+    def least(self):
+        return self.bounds[0] if self.bounds else int(self.repeat in ("", "+"))
+
+    @property
+    def most(self):
+        return (self.bounds and self.bounds[1]) or (1 if self.repeat in ("", "?") else math.inf)
 
     @property
     def name(self):
@@ -86,7 +96,10 @@ class Item:
         if self.as_letter:
             return f"letters({self.symbol.name})"
         text = self.symbol.name or f"({' | '.join(' '.join(map(str, a.items)) for a in self.symbol.alternatives)})"
-        return f"{self.binding}:" * bool(self.binding) + text + self.repeat
+        return f"{self.binding}:" * bool(self.binding) + text + (self._braces() if self.bounds else self.repeat)
+
+    def _braces(self):
+        return f"{{{self.least}}}" if self.least == self.most else f"{{{self.least},{self.bounds[1] or ''}}}"
 
 
 @part
@@ -161,7 +174,7 @@ class Block:
     name: str  # a class, "*" or "shared"
     prior: float | None = None
     rules: dict = field(default_factory=dict)  # rule name -> {alternative key -> probability}
-    repeats: dict = field(default_factory=dict)  # "S.2.xs" -> q
+    repeats: dict = field(default_factory=dict)  # "S.2.xs" -> q, or the text of a distribution
     densities: list = field(default_factory=list)
     errors: Errors | None = None
 
@@ -169,7 +182,7 @@ class Block:
         lines = [f"prior {self.prior}"] * (self.prior is not None)
         for name, shares in self.rules.items():
             lines.append(f"rule {name}: " + ", ".join(f"{key} {share}" for key, share in shares.items()))
-        lines += [f"repeat {path}: {q}" for path, q in self.repeats.items()]
+        lines += [f"repeat {path}{' ~' if isinstance(q, str) else ':'} {q}" for path, q in self.repeats.items()]
         lines += self.densities + [self.errors] * bool(self.errors)
         return _braces("shared" if self.name == "shared" else f"class {self.name}", lines)
 

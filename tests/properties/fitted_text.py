@@ -82,6 +82,9 @@ def _block(name, lines, paths):
         elif word == "rule":
             shares = {paths.get(f"{path}.{key}", key): share for key, share in map(str.split, numbers.split(","))}
             block.rules[paths[path]] = {key.rpartition(".")[2]: float(share) for key, share in shares.items()}
+        elif word == "repeat" and " ~ " in rest:
+            path, _, distribution = rest.partition(" ~ ")
+            block.repeats[paths.get(path, path)] = distribution
         elif word == "repeat":
             block.repeats[paths.get(path, path)] = float(numbers)
         else:

@@ -63,22 +63,23 @@ def parser(grammar):
         return capped(
             (first, *rest)
             for cut in range(least, room + 1)
-            for first in elements(items[0].symbol, items[0].repeat, slots[:cut])
+            for first in elements(items[0].symbol, items[0].least, items[0].most, slots[:cut])
             for rest in sequences(items[1:], slots[cut:])
         )
 
     @cache
-    def elements(symbol, repeat, slots):
-        absent = [()] if repeat in ("?", "*") and not slots else []
-        if len(slots) < shortest[symbol]:
+    def elements(symbol, least, most, slots):
+        absent = [] if least or slots else [()]
+        if not most or len(slots) < shortest[symbol]:
             return absent
-        if repeat in ("", "?"):
-            return absent + [(tree,) for tree in trees(symbol, slots)]
-        return capped(
+        least = max(least - 1, 0)
+        # The last element takes all that is left, and any other leaves room for those that must follow.
+        cuts = [len(slots)] if most == 1 else range(shortest[symbol], len(slots) - least * shortest[symbol] + 1)
+        return absent + capped(
             (first, *rest)
-            for cut in range(1, len(slots) + 1)
+            for cut in cuts
             for first in trees(symbol, slots[:cut])
-            for rest in elements(symbol, "*", slots[cut:])
+            for rest in elements(symbol, least, most - 1, slots[cut:])
         )
 
     return lambda slots: trees(grammar.rules[0], tuple(slots))

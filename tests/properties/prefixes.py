@@ -13,6 +13,7 @@ from tests.properties import channel
 from tests.properties.description import Errors, Terminal
 from tests.properties.distributions import log
 from tests.properties.random_records import FOREIGN
+from tests.properties.weights import count_probability
 
 ROUNDS = 3000
 
@@ -133,9 +134,15 @@ class Sum:
         once = known[symbol] if isinstance(symbol, Terminal) or symbol.name else self.rule(symbol, known)
         if not item.repeat:
             return once
+        if item.bounds and item.bounds[1]:
+            counts = range(item.least, item.most + 1)
+            ways = [
+                self.share(count_probability(item, n, q)) * reduce(self.times, [once] * n, self.one) for n in counts
+            ]
+            return reduce(self.plus, ways)
         more, stop = self.share(q) * once, self.share(1 - q) * self.one
         if item.repeat == "?":
             return self.plus(more, stop)
         (star,) = self.settled(lambda v: [self.plus(stop, self.times(more, v[0]))], [self.loops.get(item, stop)])
         self.loops[item] = star
-        return star if item.repeat == "*" else self.times(once, star)
+        return reduce(self.times, [*[once] * item.least, star])

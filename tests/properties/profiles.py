@@ -53,5 +53,13 @@ PROFILES = {
         general, "", SYNTAX + TOKENS + "attributes inherited cyclic least-squares reject", None, 4
     ),
     "combined-loop": Profile(regular, "loop", SYNTAX + TOKENS + CHANNEL + "cyclic errors", None, 4),
+    "bounded": Profile(regular, "bounded attributes", EVERYTHING + "inherited", False, 8),
+    "bounded-nested": Profile(nested, "bounded attributes", ACTIONS + NUMBERS + FACTORS + "empty inherited", None, 9),
+    "bounded-ties": Profile(regular, "bounded ties", SYNTAX + "any attributes count-guards", True),
+    "bounded-modes": Profile(regular, "bounded", SYNTAX + TOKENS + CHANNEL + MODES + "attributes", None, 4),
+    "bounded-general": Profile(general, "bounded attributes", EVERYTHING + CHANNEL + MODES + "count-guards", None, 4),
+    "semi-markov": Profile(
+        regular, "all-any terminal-densities rule-densities count-guards", TOKENS + "bounded groups cyclic", True, 5
+    ),
     "all-at-once": Profile(general, "attributes inherited cyclic errors best", EVERYTHING + CHANNEL, None, 3),
 }

@@ -6,6 +6,10 @@ FOREIGN = "z"  # no grammar names it
 COUNTS = {"": [1], "?": [0, 1], "*": [0, 1, 1, 2, 3], "+": [1, 1, 2, 3]}
 
 
+def _count(rng, item):
+    return rng.randint(item.least, min(item.most, item.least + 2)) if item.bounds else rng.choice(COUNTS[item.repeat])
+
+
 def sentence(rng, grammar, longest):
     """The symbols of a random derivation, whatever its probability; None if it grows too long."""
     symbols, pending = [], [grammar.rules[0]]
@@ -18,7 +22,7 @@ def sentence(rng, grammar, longest):
             symbols.append(rng.choice(choices))
         else:
             for item in reversed(rng.choice(symbol.alternatives).items):
-                pending += [item.symbol] * rng.choice(COUNTS[item.repeat])
+                pending += [item.symbol] * _count(rng, item)
     return None if pending or len(symbols) > longest else symbols
 
 

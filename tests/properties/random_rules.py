@@ -3,6 +3,7 @@
 import itertools
 
 from tests.properties.description import Alternative, Grammar, Item, Rule, Terminal
+from tests.properties.random_bounds import add_bounds
 from tests.properties.structure import has_cycle, reachable, shortest_lengths
 
 
@@ -11,6 +12,8 @@ def random_rules(rng, shape, switches):
         terminals = _terminals(rng, switches, "abcde" if shape is nested else "abc"[: rng.randint(2, 3)])
         rules = [Rule(name) for name in "SABC"[: rng.choice([2, 2, 3] if shape is dense else [2, 3, 4])]]
         shape(rng, switches, rules, terminals)
+        if "bounded" in switches:
+            add_bounds(rng, rules)
         used = reachable(rules[0])
         if len(used) > 2 and max(shortest_lengths(rules[0]).values()) <= 4 and not has_cycle(rules[0]):
             break

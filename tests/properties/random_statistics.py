@@ -3,6 +3,7 @@
 import random
 
 from tests.properties.description import Block, Density, Errors
+from tests.properties.random_bounds import LENGTHS
 from tests.properties.random_densities import filled, hundredths, joined, scored_sets
 
 EDITS = ("insert", "delete", "substitute")
@@ -63,6 +64,8 @@ def _shares(rng, switches, keys):
 
 
 def _q(rng, switches, item):
+    if item.bounds and item.bounds[1] and rng.random() < 0.5:
+        return rng.choice(LENGTHS)
     if "zeros" in switches and rng.random() < 0.15:
         return rng.choice([0, 1]) if item.repeat == "?" else 0
     return round(rng.uniform(0.1, 0.9), 2)

@@ -36,7 +36,7 @@ def has_loop(grammar):
 
 
 def fewest_terminals(items, shortest):
-    return sum(shortest[item.symbol] for item in items if item.repeat not in ("?", "*"))
+    return sum(item.least * shortest[item.symbol] for item in items if item.least)
 
 
 def shortest_lengths(start):
@@ -57,7 +57,8 @@ def longest_length(symbol, above=()):
         return math.inf
     return max(
         sum(
-            math.inf if item.repeat in ("*", "+") else longest_length(item.symbol, (*above, symbol)) for item in a.items
+            math.inf if item.most == math.inf else item.most * longest_length(item.symbol, (*above, symbol))
+            for item in a.items
         )
         for a in symbol.alternatives
     )

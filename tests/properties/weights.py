@@ -18,6 +18,14 @@ class Weighed(NamedTuple):
     loops: float  # the further factor from going round `A -> A` any number of times at each A
 
 
+def count_probability(item, count, q):
+    """`q` may be the text of a distribution."""
+    if isinstance(q, str):
+        masses = {n: math.exp(log_density(q, (n,), "bayes")) for n in range(item.least, item.most + 1)}
+        return masses[count] / sum(masses.values())
+    return q ** (count - item.least) * (1 - q if count < item.most else 1)
+
+
 class ClassModel:
     def __init__(self, grammar, name):
         self.grammar, self.name = grammar, name
@@ -74,10 +82,7 @@ class ClassModel:
         weight = self._probability(rule, choice)
         for item, count in zip(rule.alternatives[choice].items, counts):
             q = self.repeats.get(f"{self.paths[rule]}.{rule.key(choice)}.{item.name}", 0.5)
-            if item.repeat == "?":
-                weight *= q if count else 1 - q
-            elif item.repeat:
-                weight *= q ** (count - (item.repeat == "+")) * (1 - q)
+            weight *= count_probability(item, count, q)
         return log(weight if self.grammar.decide == "bayes" else weight > 0)
 
     def _leaf(self, leaf):

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from attrigram.automata.overlaps import MAX_OVERLAPS, overlaps
+from attrigram.core.chains import count_links
 from attrigram.core.cycles import cycles
 from attrigram.core.liveness import root_reads
 from attrigram.model.grammar import Grammar
@@ -33,6 +34,13 @@ class Analysis:
             raise Unsuited("`cyclic` gives a pattern many rotations")
         if self.grammar.input and self.grammar.input.wanted & {"points", "raw"}:
             raise Unsuited("`points` and `raw` are measured on a finished derivation")
+
+    def require_few_links(self, most: int) -> None:
+        """For an engine whose tables would have a row for each count of a bounded repeat."""
+        if count_links(self.grammar) > most:
+            raise Unsuited(
+                f"the bounds of its repeats add up to more than {most}" if most else "it has a bounded repeat"
+            )
 
     @cached_property
     def symbol_classes(self) -> dict[str, tuple[str, ...]]:

@@ -11,6 +11,7 @@ MOST_WEIGHTS = 10_000_000
 
 def build_chart(analysis: Analysis) -> tuple[None, str, str]:
     grammar = analysis.grammar
+    analysis.require_few_links(0)
     if grammar.channels:
         raise Unsuited("the chart does not correct `errors`")
     if grammar.best:

@@ -6,6 +6,7 @@ An option has a set of symbols for each distance ahead. Two options are told apa
 from enum import Enum, auto
 
 from attrigram import graphs
+from attrigram.core.chains import is_chain
 from attrigram.core.lowering import is_loop, is_repeat
 from attrigram.model.grammar import Grammar
 from attrigram_templates.runtime.engines.inlined_loop import MOST_LOOKAHEAD
@@ -40,6 +41,8 @@ def keys_of(grammar: Grammar, terminal: str) -> set[Key]:
 
 def lookahead(grammar: Grammar) -> dict[str, Ahead] | None:
     """By alternative, where a repeat's are to read an element or to leave. None if a descent does not suit."""
+    if any(map(is_chain, grammar.rules)):
+        return None
     written = [rule for rule in grammar.rules.values() if not is_repeat(rule.name)]
     if grammar.regexes:  # a descent compares the symbols themselves
         return None

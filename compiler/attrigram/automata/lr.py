@@ -13,6 +13,7 @@ from attrigram.core.cycles import nullable
 from attrigram.core.lowering import is_repeat
 from attrigram.model.grammar import Alternative, Grammar
 
+MAX_LINKS = 100
 MAX_ITEMS = 300_000
 MAX_LOOKAHEADS = 500_000_000
 """Terminals times the transitions on rules, each a bit."""
@@ -32,6 +33,7 @@ class LrState:
 
 def build_lr(analysis: Analysis) -> tuple[list[LrState], str, str]:
     analysis.require_one_alignment()
+    analysis.require_few_links(MAX_LINKS)
     if analysis.cycle:
         raise Unsuited(analysis.cycle)
     automaton = _Automaton(analysis.grammar)

@@ -12,6 +12,7 @@ from attrigram.automata.lr import build_lr
 from attrigram.automata.regular import Edge
 from attrigram.automata.trellis import build_trellis
 from attrigram.automata.walks import walk_edges
+from attrigram.core.counts import cut_by_guards
 from attrigram.model.grammar import Grammar
 
 
@@ -55,6 +56,15 @@ ENGINES = {
 }
 
 
+def _with_cuts(analysis: Analysis, engine: str) -> Analysis:
+    """An engine that tries many parses spares those that a guard on a count would end, unless it loses its walk."""
+    grammar = cut_by_guards(analysis.grammar)
+    if grammar is analysis.grammar:
+        return analysis
+    cut = Analysis(grammar)
+    return analysis if engine == "forest" and not walk_edges(cut) and walk_edges(analysis) else cut
+
+
 def plans(grammar: Grammar, only: str | None = None) -> Iterator[Plan]:
     """A plan for each engine that can run a lowered grammar, cheapest first."""
     analysis = Analysis(grammar)
@@ -62,7 +72,8 @@ def plans(grammar: Grammar, only: str | None = None) -> Iterator[Plan]:
     for name, engine in ENGINES.items():
         if only in (None, name):
             try:
-                yield Plan(grammar, name, *engine.build(analysis), dict(refusals))
+                own = _with_cuts(analysis, name) if name in ("trellis", "forest") else analysis
+                yield Plan(own.grammar, name, *engine.build(own), dict(refusals))
             except Unsuited as refusal:
                 refusals[name] = str(refusal)
     if only in refusals:

@@ -7,12 +7,15 @@ tail call whose alternative is deferred until the recursion ends.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
+from attrigram.core.chains import is_chain
 from attrigram.core.lowering import is_loop, is_repeat
 from attrigram.model.grammar import Alternative, Grammar
+from attrigram_templates.runtime.core.bounded_repeats import is_link, path_of_repeat
 
 MAX_TRANSITIONS = 300_000
 MAX_STEPS, MAX_STEPS_PER_TRANSITION = 3_000_000, 2_000
@@ -69,10 +72,13 @@ def recursion(analysis: Analysis) -> Recursion:
     if analysis.cycle:
         raise Unsuited(analysis.cycle)
     sizes = dict.fromkeys(grammar.terminals, 1)
+    chains: dict[str, list[str]] = {}
     for component in graphs.components(
         [grammar.start.name], lambda n: [c for c in grammar.children_of(n) if c in grammar.rules]
     ):
         members, alternatives = frozenset(component), [a for n in component for a in grammar.rules[n].alternatives]
+        if len(component) > 1 and any(map(is_chain, component)):
+            raise Unsuited(f"{analysis.shown(next(filter(is_chain, component)))} is nested in itself")
         places = [(i, len(a.items)) for a in alternatives for i, item in enumerate(a.items) if item.symbol in members]
         if places and all(i == size - 1 for i, size in places):
             found.right |= members
@@ -87,9 +93,15 @@ def recursion(analysis: Analysis) -> Recursion:
             for item in a.items[: -1 if a.items and a.items[-1].symbol in found.right else None]
         ]
         size = sum(sizes.get(symbol, 0) for symbol in inner if symbol not in members)
+        if is_chain(component[0]):
+            chains.setdefault(path_of_repeat(component[0]), []).append(component[0])
+            size = size if is_link(component[0]) else sizes[inner[-1]]
         sizes |= dict.fromkeys(component, size)
         if size > MAX_TRANSITIONS:
             raise Unsuited(f"its automaton would have more than {MAX_TRANSITIONS:,} transitions")
+    # A chain is read like a loop, so that its counts share their first elements.
+    for links in chains.values():
+        found.left |= dict.fromkeys(links, frozenset(links))
     return found
 
 
@@ -170,6 +182,13 @@ class _Unfolder:
     def __init__(self, analysis: Analysis, recursion: Recursion, all_tail_calls: bool) -> None:
         self.rules, self.recursion = analysis.grammar.rules, recursion
         self.alternatives = {alternative.name: alternative for alternative in analysis.grammar.alternatives}
+        self.after_first: dict[str, list[Alternative]] = {}
+        """For each left-recursive rule, the alternatives of its loop that begin with it."""
+        for name in sorted(recursion.left):
+            for alternative in self.rules[name].alternatives:
+                if alternative.items and alternative.items[0].symbol in recursion.left[name]:
+                    self.after_first.setdefault(alternative.items[0].symbol, []).append(alternative)
+        self.openings = cache(self._openings)
         self.callees = set(self.rules) if all_tail_calls else recursion.right
 
     def edges(self, state: _Stack) -> Iterator[tuple[str, _Stack | None, tuple[Step, ...]]]:
@@ -206,25 +225,26 @@ class _Unfolder:
     def moves(self, stack: _Stack) -> Iterator[_Move]:
         below, top = stack[:-1], stack[-1]
         if top.kind == "enter" and top.name in self.recursion.left:
-            for alternative in self.loop(top.name):
-                if not alternative.items or alternative.items[0].symbol not in self.recursion.left[top.name]:
-                    after, steps = self.iterate(below, top.name, alternative, 0)
-                    yield after, (Step("("), *steps)
+            for alternative in self.openings(top.name):
+                after, steps = self.iterate(below, top.name, alternative, 0)
+                yield after, (Step("("), *steps)
         elif top.kind == "enter":
             for alternative in self.rules[top.name].alternatives:
                 yield (*below, _Frame("at", alternative.name)), (Step("("),)
         elif top.kind == "loop":
-            for alternative in self.loop(top.name):
-                if alternative.items and alternative.items[0].symbol == top.name:
-                    yield self.iterate(below, top.goal, alternative, 1)
+            for alternative in self.after_first.get(top.name, ()):
+                yield self.iterate(below, top.goal, alternative, 1)
             if top.name == top.goal:
                 after, steps = self.leave(below)
                 yield after, (Step(")"), *steps)
         else:
             yield self.advance(below, top)
 
-    def loop(self, name: str) -> list[Alternative]:
-        return [a for rule in sorted(self.recursion.left[name]) for a in self.rules[rule].alternatives]
+    def _openings(self, name: str) -> list[Alternative]:
+        """The alternatives with which a loop can begin."""
+        members = self.recursion.left[name]
+        alternatives = (alternative for rule in sorted(members) for alternative in self.rules[rule].alternatives)
+        return [each for each in alternatives if not each.items or each.items[0].symbol not in members]
 
     def iterate(self, below: _Stack, goal: str, alternative: Alternative, place: int) -> _Move:
         frames = (_Frame("loop", alternative.rule, goal=goal), _Frame("at", alternative.name, place))
@@ -240,5 +260,6 @@ class _Unfolder:
             return (*below, top._replace(place=top.place + 1), child), (Step("give", top.name, top.place),)
         if below[-1].kind == "tail":
             return (*below, child), (Step("defer", top.name),)
-        opens = (Step("("),) * is_loop(self.alternatives[top.name].rule)
+        rule = self.alternatives[top.name].rule
+        opens = (Step("("),) * (is_loop(rule) or is_chain(rule))
         return (*below, _Frame("tail"), child), (*opens, Step("["), Step("defer", top.name))

@@ -3,6 +3,7 @@
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.dfa import determinise
 from attrigram.automata.regular import Edge, Recursion, recursion, unfold
+from attrigram.core.counts import durations
 from attrigram.core.lowering import is_repeat
 
 MAX_STATES_WITH_DELETIONS = 400
@@ -25,7 +26,7 @@ def build_trellis(analysis: Analysis) -> tuple[list[Edge], str, str]:
     if not grammar.terminals:
         raise Unsuited("it has no terminals")
     loops = recursion(analysis)
-    if analysis.nonlocal_factor:
+    if analysis.nonlocal_factor and durations(grammar) is None:
         raise Unsuited(analysis.nonlocal_factor)
     if len({channel.limit is None for channel in grammar.channels}) > 1:
         raise Unsuited("some classes have a `limit` of edits and others have none")
@@ -39,4 +40,5 @@ def build_trellis(analysis: Analysis) -> tuple[list[Edge], str, str]:
     cost += f", times {len(edges):,} transitions" + ", times the limit of edits" * any(
         c.limit for c in grammar.channels
     )
-    return edges, "it is regular, and each of its factors reads one token", cost
+    reads = "one token" + " or the count of a bounded repeat" * bool(analysis.nonlocal_factor)
+    return edges, f"it is regular, and each of its factors reads {reads}", cost

@@ -11,6 +11,7 @@ from attrigram.core.comparability import Ids, applies, completions, probability
 from attrigram.core.lowering import is_repeat
 from attrigram.diagnostics import counted
 from attrigram.model.grammar import INSERTED, ROOT, Class, Density, Grammar, Site, Terminal
+from attrigram_templates.runtime.core.bounded_repeats import is_link
 
 MAX_SEARCH_STEPS = 60_000
 """And a few more for each item of the grammar."""
@@ -87,7 +88,7 @@ def bracketed(grammar: Grammar, tree: Tree, labels: bool = False) -> str:
         name = alternative.name if labels else grammar.rules[alternative.rule].spelling
         opener, closer = f"{name}(\0", "\0)"
         if is_repeat(alternative.rule):
-            opener, closer = ("", "") if alternative.rule == parent else ("[\0", "\0]")
+            opener, closer = ("", "") if alternative.rule == parent or is_link(alternative.rule) else ("[\0", "\0]")
         words.append(opener)
         todo += [(closer, ""), *((child, alternative.rule) for child in reversed(children))]
     return " ".join(filter(None, words)).replace("\0 ", "").replace(" \0", "").replace("\0", "")

@@ -13,7 +13,7 @@ from attrigram.model.grammar import Constant, Grammar, Statistics
 from attrigram.syntax.tree import Syntax
 
 _BLOCKS = ("class_block", "shared_block", "errors_block")
-_STATISTICS = ("prior", "shares", "free_shares", "surprise", "repeat", "density")
+_STATISTICS = ("prior", "shares", "free_shares", "surprise", "repeat", "lengths", "density")
 _EDITS = ("insert", "delete", "substitute", "limit")
 _DEFAULTS = ("decide bayes", "derivations all")
 
@@ -103,7 +103,7 @@ def _statistics(statistics: Statistics) -> dict[str, Any]:
     found: dict[str, Any] = {"prior": _value(statistics.prior)} if statistics.prior else {}
     found |= {f"rule {rule}": _values(shares) for rule, shares in statistics.shares.items()}
     found |= {f"repeat {name}": _value(q) for name, q in statistics.repeats.items()}
-    for density in statistics.all_densities:
+    for density in [*statistics.all_densities, *statistics.lengths.values()]:
         found[density.site.name] = [
             (_value(each.weight) if each.weight else 1, each.family, _values(each.parameters))
             for each in density.components

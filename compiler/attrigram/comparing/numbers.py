@@ -11,6 +11,7 @@ from attrigram.comparing.densities import Component, Density, Site, respelled
 from attrigram.comparing.outline import Outline, Unknown
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.layout import quote
+from attrigram_templates.runtime.core.bounded_repeats import is_link, path_of_repeat
 
 _INDEX = re.compile(r"\[[^][]*\]")
 ABSENT = "-"
@@ -114,7 +115,9 @@ def _share(weight: float, total: float) -> str:
 def _probabilities(outline: Outline, statistics: dict[str, Any]) -> dict[str, Setting]:
     found = {}
     for rule, labels in outline.rules.items():
-        name = f"repeat {rule[:-1]}" if is_repeat(rule) else f"rule {rule}"
+        name = f"repeat {path_of_repeat(rule)}" if is_repeat(rule) else f"rule {rule}"
+        if is_link(rule) or isinstance(statistics.get(name), list):  # a distribution is compared as a density
+            continue
         if is_repeat(rule):
             numbers = {"": statistics.get(name, 0.5)}
             meaning = {"": _shown(numbers[""])}

@@ -5,6 +5,7 @@ from itertools import chain, combinations, islice, product
 from typing import Any
 
 from attrigram import graphs
+from attrigram.core.chains import chain_probability, is_chain
 from attrigram.core.lowering import is_repeat
 from attrigram.diagnostics import Report
 from attrigram.model.constants import NoValue, evaluate
@@ -18,6 +19,8 @@ _MOST_CASES = 64
 
 def probability(grammar: Grammar, class_: Class, alternative: Alternative) -> float:
     statistics = class_.statistics
+    if is_chain(alternative.rule):
+        return chain_probability(statistics, alternative)
     if is_repeat(alternative.rule):
         q = found.value if (found := statistics.repeats.get(alternative.rule[:-1])) else 0.5
         return float(q if alternative.label == "more" else 1 - q)

@@ -14,6 +14,7 @@ from attrigram.emit.formulas import Formula, Formulas
 from attrigram.emit.layout import assigned, indent, quote
 from attrigram.emit.readers import Reader, checked
 from attrigram.model.grammar import SPAN, Alternative, Item
+from attrigram_templates.runtime.core.bounded_repeats import path_of_repeat
 
 _LONGEST_CHAIN = 24
 _PURPOSE = "Runs the table over one pattern, and calls the equations of each node as it ends."
@@ -30,7 +31,10 @@ class Actions(Reader):
         return self.live.of(symbol) + [SPAN] * self.spans
 
     def variable(self, owner: str, name: str, wish: str = "") -> str:
-        shown = owner.rstrip("?*+").rpartition(".")[2] if is_repeat(owner) else owner
+        shown = owner
+        if is_repeat(owner):
+            shown = path_of_repeat(owner).rpartition(".")[2]
+            owner = f"{path_of_repeat(owner)}+"  # the links of a chain share their variables
         if not shown.isidentifier():
             shown = owner
         found = self.names(f"{wish or shown} {name}", (owner, name))

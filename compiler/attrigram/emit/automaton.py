@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge
+from attrigram.core.chains import count_links
+from attrigram.core.counts import durations
+from attrigram.emit import rolling
 from attrigram.emit.context import Context
 from attrigram.emit.formulas import Formulas
-from attrigram.emit.layout import WIDTH, comment
+from attrigram.emit.layout import WIDTH, comment, literal
 
 _MARGIN = 7
 _PLACES = "`R.a:x` is the place after the item x of the alternative R.a, and `$` is the end of the pattern."
@@ -21,6 +24,9 @@ _MARKS = {
 
 def table_code(legend: Sequence[str], rows: Iterable[Sequence[str]], name: str = "table") -> list[str]:
     """The statement that makes `table`. No word in it holds a space, a quote or a backslash."""
+    rows = rolling.rolled(rows)
+    is_rolled = any(row[0].startswith("n=") for row in rows)
+    legend = [*legend, *[rolling.LEGEND] * is_rolled]
     lines = [*map(comment, legend), f'{name} = """']
     for first, *words in rows:
         line = f"    {first}"
@@ -30,7 +36,7 @@ def table_code(legend: Sequence[str], rows: Iterable[Sequence[str]], name: str =
                 line = "       "
             line += f" {word}"
         lines.append(line)
-    return [*lines, '"""']
+    return [*lines, '"""', *[f"{name} = runtime.unrolled({name})"] * is_rolled]
 
 
 def trellis_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
@@ -40,7 +46,11 @@ def trellis_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
     if any(part.family == "normal" for density in on_tokens for part in density.components):
         context.flags.add("HAS_NORMAL_TOKENS")
     context.has_conditions_on_columns = True
-    return [*paths_code(context, plan.tables), "return runtime.Trellis(grammar, table)"]
+    engine = "runtime.Trellis(grammar, table)"
+    if count_links(plan.grammar):
+        counted = durations(plan.grammar)
+        engine = f"runtime.DurationTrellis(grammar, table{f', counted={literal(counted)}' if counted else ''})"
+    return [*paths_code(context, plan.tables), f"return {engine}"]
 
 
 def paths_code(context: Context, edges: list[Edge]) -> list[str]:

@@ -7,6 +7,7 @@ from attrigram import graphs
 from attrigram.automata.dfa import Dfa
 from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge, Step
+from attrigram.core.chains import count_links, is_chain
 from attrigram.core.liveness import Liveness, root_reads
 from attrigram.core.lowering import is_loop
 from attrigram.emit.actions import Actions, dispatch
@@ -49,6 +50,8 @@ def _runs_on_columns(context: Context, dfa: Dfa, live: Liveness) -> bool:
     grammar = context.grammar
     needs_nodes = bool(live.equations or context.scored_rules)
     if context.python_functions or (needs_nodes and (dfa.recursion.written or _ends_twice(dfa.edges))):
+        return False
+    if needs_nodes and count_links(grammar):
         return False
     if needs_nodes and (_repeat_inherits_in_several_places(grammar, live) or _makes_lists(grammar, live)):
         return False
@@ -103,6 +106,7 @@ class _Inliner:
         self.below = cache(lambda symbol: set(graphs.reachable([symbol], self.grammar.children_of)))
         self.deferred = {step.name: None for edge in self.edges for step in edge.steps if step.kind == "defer"}
         self.code = cache(self._code)
+        self.by_code: dict[tuple[str, ...], Step] = {}
         self.deferred = {name: None for name in self.deferred if self.reduce(name)}
 
     def is_kept(self, alternative: Alternative, index: int) -> bool:
@@ -150,7 +154,7 @@ class _Inliner:
 
     def write(self) -> tuple[list[str], list[str]]:
         """Each edge's action, and the reader. An action is named after the last of its steps, or more if they clash."""
-        keys = [tuple(step for step in edge.steps if self.code(step)) for edge in self.edges]
+        keys = [tuple(self.first_alike(step) for step in edge.steps if self.code(step)) for edge in self.edges]
         names: dict[tuple[Step, ...], str] = {(): _NO_ACTION}
         todo, depth = [key for key in dict.fromkeys(keys) if key], 0
         while todo:
@@ -168,6 +172,12 @@ class _Inliner:
         body = [f"{'action' if cases else '_'}, state, weight = state[view]", "total += weight", *dispatch(cases)]
         before = ["stack: list[Any] = []"] * bool(self.deferred)
         return [names[key] for key in keys], self.actions.loop(before, body)
+
+    def first_alike(self, step: Step) -> Step:
+        """The links of a bounded repeat have the same code, so one action serves them all."""
+        if step.kind == "shift" or not is_chain(step.name.rpartition(".")[0] or "."):
+            return step
+        return self.by_code.setdefault(tuple(self.code(step)), step)
 
     def title(self, step: Step) -> str:
         if step.kind in ("give", "keep"):

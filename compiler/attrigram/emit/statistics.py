@@ -29,7 +29,7 @@ def classes_code(context: Context) -> list[str]:
 
     def printed(entries: _Entries) -> dict[str, list[str]]:
         if is_packed:
-            return {key: packing.packed(_plain(context, entry)) for key, entry in entries.items()}
+            return {key: packing.packed(_plain(context, entry, key)) for key, entry in entries.items()}
         return {key: _literal(context, key, entry) for key, entry in entries.items()}
 
     shared = printed(general)
@@ -80,6 +80,7 @@ def _entries(context: Context, statistics: Statistics, sites: set[str]) -> _Entr
     entries: _Entries = {"prior": statistics.prior} if statistics.prior else {}
     entries |= {f"rule {rule}": shares for rule, shares in statistics.shares.items() if rule in context.grammar.rules}
     entries |= {f"repeat {name}": q for name, q in statistics.repeats.items()}
+    entries |= {each.site.name: each.components for each in statistics.lengths.values()}
     for density in statistics.all_densities:
         if density.site.name in sites:
             entries[density.site.name] = density.components
@@ -97,13 +98,13 @@ def _literal(context: Context, key: str, entry: _Entry) -> list[str]:
     if isinstance(entry, Constant):
         return [context.constant(entry)]
     if isinstance(entry, list):
-        parts = [_component(context, component) for component in entry]
+        parts = [_component(context, component, _decide(context, key)) for component in entry]
         return block("[", [f"{part}," for part in parts], "]") if len(parts) > 1 else [f"[{parts[0]}]"]
     pairs = [f"{quote(k)}: {context.constant(v) if isinstance(v, Constant) else v}" for k, v in entry.items()]
     return block("{", [f"{pair}," for pair in pairs], "}") if key == "surprise()" else ["{" + ", ".join(pairs) + "}"]
 
 
-def _plain(context: Context, entry: _Entry) -> Any:
+def _plain(context: Context, entry: _Entry, key: str = "") -> Any:
     """As `_unpacked_classes` takes it."""
     if isinstance(entry, Constant):
         return entry.value
@@ -112,7 +113,7 @@ def _plain(context: Context, entry: _Entry) -> Any:
     return [
         [
             part.weight.value if part.weight else 1,
-            family_of(part, context.decide),
+            family_of(part, _decide(context, key)),
             {name: _parameter(context, value) for name, value in part.parameters.items()},
         ]
         for part in entry
@@ -126,6 +127,11 @@ def _parameter(context: Context, given: Constant) -> Any:
     if isinstance(given.value, dict) and not all(isinstance(key, str) for key in given.value):
         return list(given.value.items())
     return given.value
+
+
+def _decide(context: Context, key: str) -> str:
+    """A distribution over the count of a repeat gives probabilities, whatever the decision."""
+    return "bayes" if key.startswith("repeat ") else context.decide
 
 
 def family_of(component: Component, decide: str) -> str:
@@ -143,7 +149,7 @@ def family_of(component: Component, decide: str) -> str:
     )
 
 
-def _component(context: Context, component: Component) -> str:
-    family = family_of(component, context.decide)
+def _component(context: Context, component: Component, decide: str) -> str:
+    family = family_of(component, decide)
     parameters = ", ".join(f"{quote(name)}: {context.constant(value)}" for name, value in component.parameters.items())
     return f"({context.constant(component.weight) if component.weight else 1}, {quote(family)}, {{{parameters}}})"

@@ -3,6 +3,7 @@
 import textwrap
 from keyword import iskeyword
 
+from attrigram.core.chains import element_of, is_chain
 from attrigram.core.edits import matched
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
@@ -13,6 +14,7 @@ from attrigram.emit.layout import block, indent, literal, quote, tuple_of
 from attrigram.emit.measures import measures_code
 from attrigram.emit.rejections import rejections_code
 from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Item, Rule, Site
+from attrigram_templates.runtime.core.bounded_repeats import path_of_repeat
 
 _PYTHON_TYPES = {
     "number": "float",
@@ -44,6 +46,7 @@ def features(grammar: Grammar) -> set[str]:
     attributes = [attribute for rule in grammar.rules.values() for attribute in rule.attributes.values()]
     source = grammar.input.steps[0].name if grammar.input else None
     found = {
+        "HAS_BOUNDED_REPEATS": any(map(is_chain, grammar.rules)),
         "HAS_ERRORS": grammar.channels,
         "HAS_FRONT_ENDS": source,
         "HAS_IMAGES": source == "contour",
@@ -177,7 +180,9 @@ def _rules(context: Context, formulas: dict[str, list[str]]) -> list[str]:
 def _folded_kinds(context: Context, rule: Rule) -> dict[str, str | int]:
     unusual = {name: attribute.kind for name, attribute in rule.attributes.items() if attribute.kind != "number"}
     repeats = (each for name, each in context.grammar.rules.items() if unusual and is_repeat(name))
-    folds = [key for each in repeats if each.alternatives[1].items[-1].symbol == rule.name for key in each.attributes]
+    folds = [
+        key for each in repeats if element_of(context.grammar, each.name).symbol == rule.name for key in each.attributes
+    ]
     sources = {key: key[:-1].partition("(")[2].partition("|")[0] for key in folds}
     summed = {source for key, source in sources.items() if key.startswith("sum(")}
     summed |= {key[:-1].partition("|")[2] for key in folds}
@@ -199,8 +204,8 @@ def _item(context: Context, item: Item, is_read: bool) -> str:
     symbol = item.symbol
     operator = ""
     if is_repeat(symbol):
-        operator = symbol[-1]
-        symbol = context.grammar.rules[symbol].alternatives[1].items[-1].symbol
+        operator = symbol.removeprefix(path_of_repeat(symbol))
+        symbol = element_of(context.grammar, symbol).symbol
     is_bound = item.name != symbol and (is_named(item.name) or is_read)
     return f"{item.name}:{symbol}{operator}" if is_bound else symbol + operator
 

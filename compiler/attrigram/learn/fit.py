@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from attrigram.core.lowering import lower
 from attrigram.diagnostics import GrammarError, Report, Source, counted, listing
 from attrigram.emit.module import ModelCode
 from attrigram.files import UserError, source_of
+from attrigram.learn.bounds import choose_bounds
 from attrigram.learn.conditional import free_powers, refine
 from attrigram.learn.front_ends import choose_front_ends
 from attrigram.learn.guards.writing import with_renewed_guards
@@ -53,12 +55,14 @@ def fit_text(
         sources, records, lambda fixed, some: fit_text(fixed, some, **asked, refit=refit, engine=engine).text, progress
     )
     with np.errstate(all="ignore"):
-        problem = Problem(sources, records, refit, engine, progress)
+        problem_of = partial(Problem, records=records, refit=refit, engine=engine, progress=progress)
+        sources, on_bounds = choose_bounds(sources, problem_of, 1.0 if smoothing is None else smoothing, progress)
+        problem = problem_of(sources)
         written: dict[str, Any] = {k: v for grammar in reversed(problem.grammars) for k, v in grammar.options.items()}
         options = Options(**written | {name: value for name, value in asked.items() if value is not None}, refit=refit)
         fitted = _fit(problem, sources, options, progress)
     text = with_renewed_guards(fitted.text, records) if refit else fitted.text
-    return replace(fitted, text=text, notes=notes + fitted.notes)
+    return replace(fitted, text=text, notes=notes + on_bounds + fitted.notes)
 
 
 def _check(smoothing: Any, objective: Any, iterations: Any, starts: Any) -> None:

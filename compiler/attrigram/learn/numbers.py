@@ -10,6 +10,7 @@ from attrigram import graphs
 from attrigram.learn.corpus import Evidence, Slot, log
 from attrigram.learn.edits import Rates, fit_rates
 from attrigram.learn.laws import Law, find_rare, fit_laws
+from attrigram.learn.lengths import LengthLaw, fit_lengths, plain_uses, with_plain_counts
 from attrigram.learn.parameters import Parameter, Step
 from attrigram.learn.points import Array, Points
 from attrigram.learn.rarity import LoneValues
@@ -47,6 +48,7 @@ class Numbers:
         self.grammar, self.decide, self.refit = grammar, decide, refit
         self.names = [GENERAL if class_.span is grammar.span else class_.name for class_ in grammar.classes]
         self.choices = list(self._choices())
+        self.lengths = list(self._lengths())
         self.lone: LoneValues = {}
         self.laws: list[Law] = []
         statistics = [class_.statistics for class_ in grammar.classes]
@@ -90,7 +92,18 @@ class Numbers:
                 given = [
                     {slots[0]: q, slots[1]: Constant(1 - q.value, q.expr, q.span, q.node)} if q else {} for q in found
                 ]
-                yield from self._choice(f"repeat {name}", slots, given, rule.name in used, False)
+                has_choice = not item.bounds or item.bounds.least != item.bounds.most
+                for choice in self._choice(f"repeat {name}", slots, given, rule.name in used and has_choice, False):
+                    choice.classes = [k for k in choice.classes if name not in grammar.classes[k].statistics.lengths]
+                    yield from [choice] if choice.classes else []
+
+    def _lengths(self) -> Iterator[LengthLaw]:
+        grammar = self.grammar
+        bounds = {f"{a.name}.{item.name}": item.bounds for a in grammar.alternatives for item in a.items if item.bounds}
+        for name in bounds:
+            given = [class_.statistics.lengths.get(name) for class_ in grammar.classes]
+            for density, classes in self._sharing(given.__getitem__, lambda it: it and it.span):
+                yield from [LengthLaw(grammar, density, classes, self.refit, bounds[name])] if density else []
 
     def _choice(
         self, name: str, slots: list[str], given: list[dict[str, Constant]], is_used: bool, is_copied: bool
@@ -104,6 +117,9 @@ class Numbers:
                 yield Choice(name, Shares.open(slots), classes, table, None)
 
     def update(self, evidence: Sequence[Evidence], step: Step, chance: np.random.Generator | None = None) -> None:
+        evidence = list(map(with_plain_counts, evidence))
+        for lengths in _grouped(self.lengths, "site"):
+            fit_lengths(lengths, evidence, step)
         for choices in _grouped([each for each in self.choices if each.shares.parameter.is_free], "name"):
             counts = [choice.counts_in(evidence) for choice in choices]
             for choice, own in zip(choices, counts):
@@ -124,16 +140,19 @@ class Numbers:
     def penalty(self) -> float:
         """What smoothing adds to the log-likelihood to make the objective."""
         choices = added(choice.shares.penalty() for choice in self.choices)
-        return choices + added(law.penalty() for law in self.laws) + added(rates.penalty() for rates in self.rates)
+        laws = added(law.penalty() for law in [*self.laws, *self.lengths])
+        return choices + laws + added(rates.penalty() for rates in self.rates)
 
     def every_parameter(self) -> Iterator[Parameter]:
         yield from (choice.shares.parameter for choice in self.choices)
-        yield from (p for law in self.laws for mixture in law.mixtures for p in mixture.every_parameter())
+        laws = [*self.laws, *self.lengths]
+        yield from (p for law in laws for mixture in law.mixtures for p in mixture.every_parameter())
         yield from (parameter for rates in self.rates for parameter in rates.parameters.values())
 
     def of(self, k: int, with_powers: bool = False, forbidden: frozenset[str] = frozenset()) -> "ClassNumbers":
         """Powers weigh densities against each other in a decision; the densities are learned without them."""
-        return ClassNumbers(self.names[k], *self._of_class[k], with_powers, forbidden, self.decide != "bayes")
+        lengths = [law for law in self.lengths if k in law.classes]
+        return ClassNumbers(self.names[k], *self._of_class[k], lengths, with_powers, forbidden, self.decide != "bayes")
 
 
 def _grouped(each: list[Any], attribute: str) -> list[list[Any]]:
@@ -149,6 +168,7 @@ class ClassNumbers:
     choices: list[Choice]
     laws: dict[str, Law]
     rates: Rates
+    lengths: list[LengthLaw]
     with_powers: bool
     forbidden: frozenset[str]
     is_least_squares: bool
@@ -170,6 +190,12 @@ class ClassNumbers:
         logs = log(
             np.array([found[s] if s in found else isinstance(s, str) or self.name in s[1] for s in slots], float)
         )
+        counted = {slot: each for law in self.lengths for slot, each in zip(law.slots, law.count_logs().tolist())}
+        for i, slot in enumerate(slots):
+            if slot in counted:
+                logs[i] = counted[slot]
+            elif uses := plain_uses(slot):
+                logs[i] = added(times * float(log(found.get(plain, 1.0))) for plain, times in uses)
         if self.is_least_squares:
             # Alternatives weigh nothing, except just enough for a cycle to converge.
             logs[np.array([isinstance(slot, str) for slot in slots], bool) & (logs > -np.inf)] = -5 / _SHARP

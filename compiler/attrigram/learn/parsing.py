@@ -15,6 +15,7 @@ from attrigram.emit.module import ModelCode
 from attrigram.files import UserError
 from attrigram.learn.chart import ChartCorpus, binarised
 from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, Weights, edit_slots
+from attrigram.learn.durations import DurationCorpus
 from attrigram.learn.forests import SLOTS, Forest, ForestCorpus, Owner
 from attrigram.learn.points import Patterns
 from attrigram.learn.trellis import Topology, TrellisCorpus
@@ -52,7 +53,8 @@ class Parser:
         build, classes = model.parts[0]
         self._reading = model.grammars[0]  # its tables say how ids are spelled
         # The forest would drop what a density rules out; the trellis keeps the same cells, and expects densities.
-        kept = ["errors", *(self.grammar.sites if plan.engine == "trellis" else ())]
+        on_tokens = [name for name, site in self.grammar.sites.items() if site.owner not in self.grammar.rules]
+        kept = ["errors", *(on_tokens if plan.engine == "trellis" else ())]
         bare = {class_: {key: each[key] for key in kept if each.get(key)} for class_, each in classes.items()}
         self.classes = list(bare) if self.grammar.channels else list(bare)[:1]
         self.engine = build({key: bare[key] for key in self.classes})
@@ -87,6 +89,8 @@ class Parser:
 
     def corpus(self, rows: Integers, tick: Callable[[], None] = lambda: None) -> Corpus:
         """Of some examples. `tick` is called as each is parsed."""
+        if isinstance(self.engine, runtime.DurationTrellis):
+            return DurationCorpus(self.grammar, self.patterns.select(rows), self._cells, self.engine.durations)
         if self.plan.engine == "trellis":
             return TrellisCorpus(self.grammar, self.patterns.select(rows), self._cells)
         if self.plan.engine == "chart" and self._is_summed and not self.grammar.cyclic:

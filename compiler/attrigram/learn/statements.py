@@ -80,6 +80,14 @@ def law_texts(law: Law) -> list[str]:
     return texts
 
 
+def lengths_text(law: Law) -> str:
+    statement = law.density.statement
+    edits = _mixture_edits(law.general, statement[1])
+    if any(step.kind == "number" for step in statement[0].parts):
+        edits.append((statement[0].span, _spaced(law.site.name.removeprefix("repeat "))))
+    return statement.spelled(edits)
+
+
 def _condition_edit(statement: Syntax, condition: str) -> Edit:
     when, by = statement[2], statement[3]
     if not when.only:

@@ -11,7 +11,7 @@ from attrigram.emit.layout import quote
 from attrigram.learn.laws import Law
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.rounding import share
-from attrigram.learn.statements import Edit, baseline_text, choice_edits, choice_text, law_texts
+from attrigram.learn.statements import Edit, baseline_text, choice_edits, choice_text, law_texts, lengths_text
 from attrigram.learn.surprise import Baseline
 from attrigram.model.free import has_free
 from attrigram.syntax.reader import RESERVED
@@ -38,6 +38,8 @@ class Writer:
         for law in numbers.laws:
             for text in law_texts(law):
                 self._note(law.density.statement, text, law.classes, law in changed)
+        for lengths in numbers.lengths:
+            self._note(lengths.density.statement, lengths_text(lengths), lengths.classes, lengths.general.is_free)
         # Rates that leave next to nothing would add up to more than 1 if some were rounded up.
         is_tight = any(rates.free and rates.least_left() < 1e-3 for rates in numbers.rates)
         for rates in numbers.rates:

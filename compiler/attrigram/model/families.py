@@ -82,7 +82,9 @@ class Families:
             holder = copy
             if copy[0].kind == "index" and copy[0][0].text in self.shapes:
                 copy.parts[0] = self._resolve(statement[0], bound, must_exist=True)
-        elif copy.kind in ("shares", "free_shares", "repeat") or (copy.kind == "density" and len(copy[0].parts) > 1):
+        elif copy.kind in ("shares", "free_shares", "repeat", "lengths") or (
+            copy.kind == "density" and len(copy[0].parts) > 1
+        ):
             holder = copy[0]
         else:
             yield copy

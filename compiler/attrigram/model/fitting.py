@@ -63,7 +63,7 @@ def digest_of(statistics: Statistics) -> str:
         if share.value
     ]
     numbers += [(name, _rounded(chance)) for name, chance in statistics.repeats.items()]
-    for density in statistics.all_densities:
+    for density in [*statistics.all_densities, *statistics.lengths.values()]:
         for part in density.components:
             given = {"share": part.weight, "power": density.power, **part.parameters}
             numbers.append(

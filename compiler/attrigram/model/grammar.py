@@ -7,6 +7,7 @@ from typing import Any
 from attrigram.diagnostics import Span
 from attrigram.model.expressions import Expr, Type
 from attrigram.syntax.tree import Syntax
+from attrigram_templates.runtime.core.bounded_repeats import Bounds
 from attrigram_templates.runtime.core.steps import INSERTED as INSERTED
 from attrigram_templates.runtime.core.steps import is_guard
 
@@ -101,6 +102,10 @@ class Item:
     """If it is named by its content, the names that it answers to."""
     selectors: dict[str, str] = field(default_factory=dict)
     """For a fold that passes over some elements, their attribute that is 0 there."""
+    bounds: Bounds | None = None
+    """Of a repeat such as `x{2,4}`. Its `repeat` is `+`, or `*` if it can be empty."""
+    free_most: Span | None = None
+    """The `?` of `x{1,?}`."""
 
 
 @dataclass
@@ -202,6 +207,8 @@ class Statistics:
     """The scores of the training patterns, for `surprise`."""
     statements: dict[str, Syntax] = field(default_factory=dict)
     """Where `prior`, `rule S`, `repeat S.X.xs` and `surprise` are given."""
+    lengths: dict[str, Density] = field(default_factory=dict)
+    """The repeats that have a distribution over their number of elements, in place of q."""
 
     @property
     def all_densities(self) -> list[Density]:

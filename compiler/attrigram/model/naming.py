@@ -22,7 +22,7 @@ Spellings = tuple[str, ...]
 _LONGEST = 32
 _UNICODE = unicodedata.ucd_3_2_0  # the one table that every version of Python has
 _IN_WORDS = ("Lu", "Ll", "Lt", "Lo", "Mn", "Mc", "Nd")
-_REPEATS = {"?": "opt", "*": "star", "+": "plus"}
+_REPEATS = {"?": "opt", "*": "star", "+": "plus", "{}": "times"}
 _MARK_NAMES = (
     "space bang quote hash dollar percent amp apostrophe lparen rparen star plus comma minus dot slash colon semicolon "
     "less equals greater question at lbracket backslash rbracket caret underscore backtick lbrace bar rbrace tilde"

@@ -9,6 +9,7 @@ from attrigram.model.declarations import declare_attributes, duplicate, quoted_t
 from attrigram.model.free import read_shares
 from attrigram.model.grammar import Alternative, Grammar, Item, Rule
 from attrigram.model.naming import Spellings, alternative_spellings, item_spellings, unique_names
+from attrigram.model.repeats import with_bounds
 from attrigram.model.scope import Scope
 from attrigram.syntax.tree import Syntax
 
@@ -80,7 +81,8 @@ class RuleReader:
                 if len(node.parts) == 3 and bindings.setdefault(name, node) is not node:
                     raise duplicate(f"the binding `{name}`", node[0][0].span, bindings[name].span)
                 symbol = self._symbol(node[-2], f"{alternative.name}.{name}")
-                alternative.items.append(Item(name, symbol, node[-1].text, node.span, spellings=spellings))
+                item = Item(name, symbol, node[-1].text, node.span, spellings=spellings)
+                alternative.items.append(with_bounds(item, node[-1], self.scope))
 
     def _labels(self, nodes: list[Syntax]) -> list[tuple[str, Spellings]]:
         written: dict[str, Syntax] = {}

@@ -24,6 +24,7 @@ from attrigram.model.grammar import (
     Site,
     Statistics,
 )
+from attrigram.model.repeats import read_lengths
 from attrigram.model.scope import Scope
 from attrigram.model.semantics import read_attribute
 from attrigram.syntax.tree import Syntax
@@ -50,11 +51,12 @@ def overlay(general: Statistics, specific: Statistics, report: Report) -> Statis
     return Statistics(
         specific.prior or general.prior,
         general.shares | specific.shares,
-        general.repeats | specific.repeats,
+        {name: q for name, q in general.repeats.items() if name not in specific.lengths} | specific.repeats,
         kept + specific.densities,
         specific.channel or general.channel,
         specific.baseline or general.baseline,
         general.statements | specific.statements,
+        {name: each for name, each in general.lengths.items() if name not in specific.repeats} | specific.lengths,
     )
 
 
@@ -112,6 +114,10 @@ class StatisticsReader:
             name = self._repeat(statement[0])
             once(f"`repeat {name}`")
             found.repeats[name] = typecheck.number(with_stand_ins(statement[1], 0.5), self.scope, "a probability", 0, 1)
+        elif statement.kind == "lengths":
+            name = self._repeat(statement[0])
+            once(f"`repeat {name}`")
+            found.lengths[name] = read_lengths(statement, name, self._item(statement[0].parts)[1], self.scope)
         elif statement.kind == "surprise":
             once("`surprise`")
             found.baseline = read_baseline(statement, self.scope)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from attrigram.core.chains import is_chain
 from attrigram.core.lowering import shares_of
 from attrigram.core.termination import ending_probabilities
 from attrigram.sampling.chance import Miss
@@ -57,7 +58,7 @@ class Structures:
         """From the statistics, since the module's weights forget them under a least-squares decision."""
         labels = {name: name[len(rule) + 1 :] for name in self.source.grammar.rules[rule]}
         shares = shares_of(self.source.statistics, rule, labels.values())
-        total = math.fsum(shares.values())
+        total = 1 if is_chain(rule) else math.fsum(shares.values())  # what a guard cuts off is lost
         return {name: shares.get(label, 0) / total for name, label in labels.items()}
 
     def draw(self) -> Draw:

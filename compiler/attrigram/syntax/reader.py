@@ -36,7 +36,7 @@ _KEYWORDS |= {"for": "_FOR", "by": "_BY", "surprise": "_SURPRISE"}
 _KEYWORDS |= {"in": "IN", "inherited": "INHERITED", "optional": "OPTIONAL", "True": "BOOLEAN", "False": "BOOLEAN"}
 _RUN_ON = ("->", "|", "where", "{", "for")
 _BODIES = {"class_block": "in_class", "shared_block": "in_class", "errors_block": "in_errors"}
-_CLOSERS = {"LPAR": ")", "LSQB": "]", "_INDEX": "]", "LBRACE": "}", "_BLOCK": "}"}
+_CLOSERS = {"LPAR": ")", "LSQB": "]", "_INDEX": "]", "LBRACE": "}", "_BLOCK": "}", "_BOUNDS": "}"}
 _DESCRIPTIONS = {
     "NAME": "a name",
     "NUMBER": "a number",
@@ -150,6 +150,8 @@ class _Reader:
                 kind = "_END" if brackets else "$END"
             elif kind == "RBRACE" and inside and not brackets:
                 kind = "$END"
+            elif kind == "LBRACE" and "_BOUNDS" in choices and self.opens_bounds():
+                kind = "_BOUNDS"
             elif kind == "LBRACE" and "_BLOCK" in choices:
                 kind = "_BLOCK"
             elif kind == "LSQB" and "_INDEX" in choices and self.tokens[self.position - 1].end_pos == token.start_pos:
@@ -170,6 +172,13 @@ class _Reader:
                     raise _too_deep(self.span(token))
             elif kind in ("RPAR", "RSQB", "RBRACE"):
                 brackets.pop()
+
+    def opens_bounds(self) -> bool:
+        """No block begins like `x{3}`, `x{?}` or `x{N, 4}`. Where a name comes first, the brace must touch its item."""
+        before, brace, first, second = (self.tokens[self.position + i] for i in range(-1, 3))
+        if first.type != "NAME":
+            return first.type in ("NUMBER", "QUESTION", "FREE", "COMMA", "MINUS", "LPAR")
+        return before.end_pos == brace.start_pos and second not in ("=", ".") and second.type != "NAME"
 
     def word(self, token: Token, choices: dict[str, object]) -> str:
         """Most keywords are free as names, so `rule.math ~ ...` is a density on a terminal called `rule`."""
@@ -197,7 +206,7 @@ class _Reader:
             return Fault("syntax", "this regular expression is never closed", span, fix)
         if token == "`":
             return Fault("syntax", "this is no Python block", span, "put ```python and ``` on lines of their own")
-        accepted = accepted - {"_INDEX", "_FOR"}
+        accepted = accepted - {"_INDEX", "_FOR", "_BOUNDS"}
         if "COMPARISON" in accepted:
             accepted = {kind for kind in accepted - _OPERATORS if not kind.startswith("__")}
         elif "BOOLEAN" in accepted:
@@ -244,6 +253,8 @@ def _checked(node: Syntax, depth: int) -> Syntax:
     depth += node.kind in _LEVELS
     if depth > MAX_NESTING:
         raise _too_deep(node.span)
+    if node.kind in ("exactly", "between"):
+        node.text = "{}"  # as the operator of any other repeat
     if node.kind == "comparator" and node.span.text.startswith("not"):
         node.text = "not in"
     elif node.kind == "any":

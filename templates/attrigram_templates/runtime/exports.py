@@ -11,6 +11,7 @@ from .batch.columns import strictly as strictly
 from .batch.columns import unless_undefined as unless_undefined
 from .batch.columns import weigh_where as weigh_where
 from .batch.results import Batch as Batch
+from .core.bounded_repeats import unrolled as unrolled
 from .core.equations import Formula as Formula
 from .core.equations import equation_of as equation_of
 from .core.grammar import Classes as Classes
@@ -54,6 +55,7 @@ from .engines.inlined_loop import UNSET as UNSET
 from .engines.inlined_loop import Descent as Descent
 from .engines.inlined_loop import Outcome as Outcome
 from .engines.lr import Lr as Lr
+from .engines.trellis.durations import DurationTrellis as DurationTrellis
 from .engines.trellis.engine import Trellis as Trellis
 from .features.groups import NamedGroups as NamedGroups
 from .features.pipeline import Features as Features

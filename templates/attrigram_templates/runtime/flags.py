@@ -5,6 +5,7 @@ may only guard code that could not run there: it has no `else`, is never all of 
 """
 
 HAS_BEST_K = True  # `derivations best K`
+HAS_BOUNDED_REPEATS = True  # such as `x{2,4}`, or a repeat whose count a guard bounds
 HAS_ERRORS = True  # an `errors` block
 HAS_FEATURES = True  # `feature` statements, `input text`, regular expressions or times
 HAS_FRONT_ENDS = True  # an `input` statement

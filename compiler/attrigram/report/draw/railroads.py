@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from attrigram.core.chains import element_of, is_chain
 from attrigram.core.lowering import is_repeat
 from attrigram.data.results import shown
 from attrigram.model.grammar import Alternative, Grammar, Rule
 from attrigram.report.draw.pictures import Picture, Section, library
 from attrigram.report.loaded import Member, family_of
 from attrigram.report.text import shortened
+from attrigram_templates.runtime.core.bounded_repeats import Bounds
 
 _MOST_RULES, _MOST_ALTERNATIVES, _MOST_SYMBOLS, _LONGEST_CHAIN = 120, 24, 6, 5
 _WIDEST, _DEEPEST = 940, 30
@@ -109,8 +111,8 @@ class _Drawer:
 
     def _chain_key(self, symbol: str) -> str:
         """The members of a family are alike, repeated or not."""
-        rule = self.grammar.rules.get(symbol)
-        return family_of(rule.alternatives[-1].items[-1].symbol if rule and is_repeat(symbol) else symbol)
+        is_repeated = symbol in self.grammar.rules and is_repeat(symbol)
+        return family_of(element_of(self.grammar, symbol).symbol if is_repeated else symbol)
 
     def _wrapped(self, items: list[Any]) -> Any:
         rows: list[list[Any]] = [[]]
@@ -138,5 +140,11 @@ class _Drawer:
             return self.rail.Terminal(f"{shortened(' | '.join(first), 30)} | {len(rule.alternatives) - 2:,} more")
         if not is_repeat(symbol):
             return self._choice(rule, depth + 1)
-        element = self._item(rule.alternatives[-1].items[-1].symbol, depth + 1)
+        element = self._item(element_of(self.grammar, symbol).symbol, depth + 1)
+        if is_chain(symbol):
+            least, most, _ = Bounds.of(symbol)
+            times = f"{least} or more" if most is None else f"{least} to {most}" if least < most else str(most)
+            return (self.rail.OneOrMore if least else self.rail.ZeroOrMore)(
+                element, self.rail.Comment(f"{times} times")
+            )
         return {"?": self.rail.Optional, "*": self.rail.ZeroOrMore, "+": self.rail.OneOrMore}[symbol[-1]](element)

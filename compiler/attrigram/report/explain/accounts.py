@@ -8,10 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from attrigram.core.chains import is_chain
 from attrigram.data.results import shown
+from attrigram.diagnostics import counted
 from attrigram.model.grammar import INSERTED
 from attrigram.report.loaded import Member, applies, numbers_of, root_values, spelled
 from attrigram.report.normals import Normals
+from attrigram_templates.runtime.core.bounded_repeats import Bounds
 from attrigram_templates.runtime.core.derivations import Visit, factors_of
 from attrigram_templates.runtime.core.steps import FactorKind, rotation_step
 from attrigram_templates.runtime.core.trees import Node, edits_of, tree_of
@@ -69,6 +72,13 @@ def account_of(member: Member, pattern: Pattern, log_likelihood: float, visits: 
     return Account(member, pattern, member.log_prior + log_likelihood, factors, tree_of(grammar, visits), edits)
 
 
+def _count_note(rule: str, label: str) -> str:
+    """Empty for an alternative of a bounded repeat that has no weight."""
+    if label.startswith("#"):
+        return counted(int(label[1:]), "element") if Bounds.of(rule).most else ""
+    return {"again": "more", "enough": "stop"}.get(label, "")
+
+
 class _Reader:
     def __init__(self, member: Member, pattern: Pattern, visits: list[Visit]) -> None:
         self.member = member
@@ -92,6 +102,9 @@ class _Reader:
         if node is not None and kind == "alternative":
             rule = node.step.owner
             label = name.removeprefix(f"{rule}.")
+            if node.step.repeat and is_chain(rule):
+                note = _count_note(rule, label)
+                return Factor("repeat", node.step.repeat.item, log, note) if note else None
             if node.step.repeat:
                 return Factor("repeat", node.step.repeat.item, log, label, self._tokens(node))
             return Factor("rule", rule, log, label, self._tokens(node)) if log or self.grammar.rules[rule][1:] else None

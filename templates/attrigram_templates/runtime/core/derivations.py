@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..flags import HAS_ERRORS, HAS_INHERITED
@@ -57,9 +57,8 @@ def givens_of(grammar: Grammar, pattern: Pattern, key: str = "given {}", default
     return found
 
 
-def evaluate_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> list[Visit]:
-    """The nodes of a derivation, with the root last. An inserted token is in the span of the terminal after it."""
-    visits: list[Visit] = []
+def visits_of(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> Iterator[Visit]:
+    """A node for each step, with its attributes unless some are inherited."""
     stack: list[Visit] = []
     givens = givens_of(grammar, pattern)
     start = position = grammar.steps[steps[-1]].rotation
@@ -76,7 +75,7 @@ def evaluate_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> 
                 for target, equation in production.equations.items():
                     visit[target] = attempt(equation, visit)
         elif step.edit == "insert":
-            visits.append(Visit(step, (position, position + 1)))
+            yield Visit(step, (position, position + 1))
             position += 1
             continue
         elif step.kind == "terminal":
@@ -88,8 +87,13 @@ def evaluate_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> 
         else:
             continue
         stack.append(visit)
-        visits.append(visit)
-    (root,) = stack
+        yield visit
+
+
+def evaluate_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> list[Visit]:
+    """The nodes of a derivation, with the root last. An inserted token is in the span of the terminal after it."""
+    visits = list(visits_of(grammar, pattern, steps))
+    root = next(visit for visit in reversed(visits) if visit.step.edit != "insert")
     if visits[-1] is not root:
         visits = [*(visit for visit in visits if visit is not root), root]
     if HAS_INHERITED and grammar.tours:

@@ -47,7 +47,7 @@ def key_of(parameter: str, children: Mapping[str, str]) -> str:
         child = parameter[:end]
         if parameter[end] == "_" and child in children:
             rest = parameter[end + 1 :]
-            if rest == "span" or children[child][-1] in "?*+":
+            if rest == "span" or children[child][-1] in "?*+}":
                 fold, _, attribute = rest.partition("_")
                 return f"{child}.{fold}({attribute})"
             return f"{child}.{rest}"

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ..densities.families import Densities, Point, raised_to, with_gaps
 from ..densities.packed import NormalBank, suits_bank
-from ..flags import HAS_ERRORS, HAS_FEATURES, HAS_INHERITED, HAS_NORMAL_BANKS, HAS_REGEXES
+from ..flags import HAS_BOUNDED_REPEATS, HAS_ERRORS, HAS_FEATURES, HAS_INHERITED, HAS_NORMAL_BANKS, HAS_REGEXES
+from .bounded_repeats import chain_logs
 from .channel import Channels
 from .inherited import Tour, tour_of
 from .rules import Alternative, Production, productions_of
@@ -321,6 +322,9 @@ def shares_of(statistics: Statistics, rule: str, labels: Sequence[str]) -> Mappi
 
 def alternative_logs(statistics: Statistics, rule: str, labels: Sequence[str], least_squares: bool) -> list[float]:
     """The log probability of each of a rule's alternatives. Least squares asks only whether it is possible."""
+    if HAS_BOUNDED_REPEATS and rule[-1] == "}":
+        logs = chain_logs(statistics, rule, labels)
+        return [0.0 if least_squares and log > LOG_ZERO else log for log in logs]
     shares = shares_of(statistics, rule, labels)
     if least_squares:
         return [0.0 if shares.get(label, 0) else LOG_ZERO for label in labels]

@@ -10,7 +10,7 @@ from ..flags import HAS_ERRORS, HAS_REJECTS, HAS_TIMES
 from .decision import posteriors_of, winner_of
 from .derivations import evaluate_steps
 from .rejections import Verdict, is_rejected, verdicts_of
-from .trees import Node, edits_of, tree_of
+from .trees import Node, edits_of, tree_of_steps
 from .values import LOG_ZERO, Pattern, Reading, Value, reported
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Result(Generic[AttributesT]):
         if self.winner < 0:
             return None
         engine, pattern, _ = self.won
-        return tree_of(engine.grammar, evaluate_steps(engine.grammar, pattern, self._steps))
+        return tree_of_steps(engine.grammar, pattern, self._steps)
 
     @property
     def edits(self) -> list[dict[str, int | str | None]]:

@@ -12,7 +12,8 @@ from itertools import groupby
 from operator import add, itemgetter
 from typing import NamedTuple
 
-from ..flags import HAS_LISTS, HAS_SELECTIONS
+from ..flags import HAS_BOUNDED_REPEATS, HAS_LISTS, HAS_SELECTIONS
+from .bounded_repeats import Bounds, chain_of
 from .equations import Formula, PlainFunction, equations_of, origin_of
 from .lists import appended, as_list, concatenated
 from .steps import is_guard
@@ -47,10 +48,14 @@ def productions_of(
             productions[name] = production
             for child, place in production.children.items():
                 symbol = production.symbols[place]
-                if symbol[-1] in "?*+":
-                    element = symbol[:-1]
-                    repeat = f"{name}.{child}{symbol[-1]}"
+                if symbol[-1] in "?*+}":
+                    element = _without_operator(symbol)
+                    repeat = f"{name}.{child}{symbol.removeprefix(element)}"
                     production.symbols[place] = repeat
+                    if HAS_BOUNDED_REPEATS and symbol[-1] == "}":
+                        plain = _repeat(Bounds.of(repeat).operator, element, kinds.get(element, {}), production, child)
+                        repeats.update(chain_of(repeat, *plain.values()))
+                        continue
                     repeats.update(_repeat(repeat, element, kinds.get(element, {}), production, child))
         productions.update(repeats)
     return productions
@@ -70,9 +75,13 @@ def _written(rule: str, alternative: Alternative, attributes: Sequence[str]) -> 
     return production
 
 
+def _without_operator(item: str) -> str:
+    return item[: item.rindex("{")] if item[-1] == "}" else item.rstrip("?*+")
+
+
 def _production(rule: str, text: str) -> Production:
     items = [item.rpartition(":") for item in text.split()]
-    children = {binding or symbol.rstrip("?*+"): i for i, (binding, _, symbol) in enumerate(items)}
+    children = {binding or _without_operator(symbol): i for i, (binding, _, symbol) in enumerate(items)}
     return Production(rule, [symbol for _, _, symbol in items], children, {})
 
 

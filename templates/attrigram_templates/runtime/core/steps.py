@@ -10,6 +10,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from ..flags import HAS_BOUNDED_REPEATS
+from .bounded_repeats import is_link, path_of_repeat
+
 if TYPE_CHECKING:
     from .grammar import Grammar
 
@@ -20,7 +23,7 @@ _EDITS: dict[str, Edit] = {"": "", "substitute": "substitute", "delete": "delete
 
 
 class Repeat(NamedTuple):
-    """One of the two alternatives of a repeat: `S.a.xs*.more` is that which adds an element to the item `S.a.xs`."""
+    """An alternative of a repeat: `S.a.xs*.more` is that which adds an element to the item `S.a.xs`."""
 
     item: str
     is_more: bool
@@ -29,6 +32,8 @@ class Repeat(NamedTuple):
 
 def repeat_of(alternative: str) -> Repeat | None:
     rule, _, label = alternative.rpartition(".")
+    if HAS_BOUNDED_REPEATS and rule.endswith("}"):
+        return Repeat(path_of_repeat(rule), is_link(rule) and label != "stop", True)
     return Repeat(rule[:-1], label == "more", rule[-1] != "?") if rule.endswith(("?", "*", "+")) else None
 
 

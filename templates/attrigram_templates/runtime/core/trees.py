@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from operator import iadd
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from ..flags import HAS_TIMES
-from .derivations import Visit
+from .derivations import Visit, evaluate_steps, visits_of
 from .grammar import Grammar
 from .values import Pattern, reported
 
 _NodeRow = tuple[str, tuple[int, int], dict[str, Any], int]  # a node, with the number of its children
+_MANY_STEPS = 10_000
 _Tree = TypeVar("_Tree")
 
 
@@ -58,21 +58,42 @@ def _assemble(rows: list[_NodeRow], make: Callable[..., _Tree]) -> _Tree:
     return stack[0]
 
 
-def tree_of(grammar: Grammar, visits: list[Visit]) -> Node:
+def tree_of_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> Node:
+    """A long pattern makes millions of objects and no cycle, so looking for cycles would take half the time."""
+    pauses = len(steps) > _MANY_STEPS and gc.isenabled()
+    if pauses:
+        gc.disable()
+    try:
+        visits = evaluate_steps(grammar, pattern, steps) if grammar.tours else visits_of(grammar, pattern, steps)
+        return tree_of(grammar, visits, lets_go=True)
+    finally:
+        if pauses:
+            gc.enable()
+
+
+def tree_of(grammar: Grammar, visits: Iterable[Visit], lets_go: bool = False) -> Node:
+    """If it `lets_go`, each visit loses its children, so that only those on the stack take memory."""
     stack: list[list[Node]] = []  # what each node adds to its parent's children
     for visit in visits:
         step = visit.step
         if step.edit == "insert":
             continue
-        # In place, since the first child of a repeat holds all its earlier elements.
-        children = reduce(iadd, [stack.pop() for _ in visit.children][::-1]) if visit.children else []
+        first = len(stack) - len(visit.children)
+        if visit.children:
+            # In place, since the first child of a repeat holds all its earlier elements.
+            for later in stack[first + 1 :]:
+                stack[first] += later
+            del stack[first + 1 :]
+        else:
+            stack.append([])
+        if lets_go:
+            visit.children = ()
         if step.kind == "alternative" and "." in step.owner:  # a repeat or a group
-            stack.append(children)
             continue
         attributes = {name: reported(value) for name, value in visit.items() if name.isidentifier()}
         if HAS_TIMES and grammar.features:
             grammar.features.show_times(step.owner, attributes)
-        stack.append([Node(grammar.spellings.get(step.owner, step.owner), visit.span, attributes, children)])
+        stack[-1] = [Node(grammar.spellings.get(step.owner, step.owner), visit.span, attributes, stack[-1])]
     return stack[0][0]
 
 

@@ -71,6 +71,8 @@ def log_sum(terms: Sequence[float]) -> float:
 
 def reported(value: Value) -> Value | None:
     """A value as results report it."""
+    if type(value) is float:
+        return value if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [float(part) for part in value] if is_defined(value) else None
     if HAS_LISTS and hasattr(value, "tolist") and not isinstance(value, float):

@@ -65,14 +65,14 @@ class Ties:
     def choose(self, options: list[_Option], place: int) -> Choice:
         """The heaviest of the ways to leave a state before the token at `place`."""
         if len(options) == 1:
-            return Choice(options[0][0] + options[0][3].log, self._order(options[0], place)[0], options[0])
+            return Choice(options[0][0] + options[0][3].log, self.order(options[0], place)[0], options[0])
         totals = [log + following.log for log, _, _, following in options]
         top = max(totals)
         tied = [option for option, total in zip(options, totals) if total >= top - TIE]
-        (open_nodes, _), i = min([(self._order(option, place), i) for i, option in enumerate(tied)])
+        (open_nodes, _), i = min([(self.order(option, place), i) for i, option in enumerate(tied)])
         return Choice(top, open_nodes, tied[i])
 
-    def _order(self, option: _Option, before: int) -> tuple[_OpenNodes, _OpenNodes]:
+    def order(self, option: _Option, before: int) -> tuple[_OpenNodes, _OpenNodes]:
         """Ties go to the option whose open nodes end first, outermost first, and then to its own earlier choices."""
         _, step, marks, following = option
         nodes = list(following.open_nodes)

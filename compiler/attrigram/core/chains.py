@@ -1,0 +1,58 @@
+"""Rewrites the rule of a plain repeat as the chain of a bounded one, as in runtime/core/bounded_repeats.py."""
+
+import math
+from dataclasses import replace
+
+from attrigram.model.expressions import ref
+from attrigram.model.grammar import Alternative, Grammar, Item, Rule, Statistics
+from attrigram.model.repeats import lengths_at
+from attrigram_templates.runtime.core.bounded_repeats import Bounds, is_link, link_name, path_of_repeat
+
+
+def is_chain(rule: str) -> bool:
+    """Whether it is a bounded repeat, or one of its links."""
+    return rule[-1] == "}"
+
+
+def count_links(grammar: Grammar) -> int:
+    return sum(map(is_link, grammar.rules))
+
+
+def chain(loop: Rule, bounds: Bounds) -> list[Rule]:
+    """The repeat itself, and then its links from the last to the first."""
+    path = path_of_repeat(loop.name)
+    stop, more = loop.alternatives
+    previous, element = more.items
+    whole = replace(loop, name=f"{path}{bounds}", alternatives=[])
+    copies = {key: expr for key, expr in more.equations.items() if key.startswith("prev.")}
+    for key, attribute in loop.attributes.items():
+        if not attribute.inherited:
+            copies[key] = ref(f"prev.{key}", attribute.type, attribute.defined)
+    for count in bounds.counts:
+        items = [replace(previous, symbol=link_name(path, count))]
+        whole.alternatives.append(Alternative(whole.name, f"#{count}", items, loop.span, "", copies))
+    links: dict[str, Rule] = {}
+    for name, label, before in bounds.links(path):
+        link = links.setdefault(name, replace(loop, name=name, alternatives=[]))
+        alternative = replace(more, items=[replace(previous, symbol=before), element]) if before else stop
+        link.alternatives.append(replace(alternative, rule=name, label=label))
+    return [whole, *reversed(links.values())]
+
+
+def element_of(grammar: Grammar, repeat: str) -> Item:
+    """Of a repeat of any kind."""
+    rule = link_name(path_of_repeat(repeat), 1) if is_chain(repeat) else repeat
+    return grammar.rules[rule].alternatives[-1].items[-1]
+
+
+def chain_probability(statistics: Statistics, alternative: Alternative) -> float:
+    """With a distribution over the count, it is only right about whether it is above 0."""
+    path = path_of_repeat(alternative.rule)
+    q = float(statistics.repeats[path].value) if path in statistics.repeats else 0.5
+    if is_link(alternative.rule):
+        return {"again": q, "enough": 1 - q}.get(alternative.label, 1.0)
+    count = int(alternative.label[1:])
+    if path in statistics.lengths:
+        return math.exp(lengths_at(statistics.lengths[path], range(count, count + 1))[0])
+    mores, stops = Bounds.of(alternative.rule).choices(count)
+    return q**mores * (1 - q) ** stops

@@ -141,6 +141,12 @@ def test_names_that_a_parameter_cannot_spell(engine):
         assert result.log_likelihood["c"] == pytest.approx(math.log(0.5 / math.tau))
 
 
+@pytest.mark.parametrize("engine", ["dfa", "forest"])
+def test_a_binding_may_be_the_name_of_another_item(engine):
+    module = attrigram.loads("grammar g\nterminal a(v), b(v)\nrule S(u) -> b:a+ b { u = sum(b.v) }", engine=engine)
+    assert module.recognize("aab", v=[1, 2, 4]).tree.attributes == {"u": 3}
+
+
 @pytest.mark.parametrize(
     "rules, descends",
     [

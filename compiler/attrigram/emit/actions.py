@@ -24,7 +24,6 @@ class Actions(Reader):
     def __init__(self, context: Context, formulas: Formulas) -> None:
         super().__init__(context, formulas)
         self.spans = any(name == SPAN for _, name in self.live.attributes)
-        self.reads_symbol = False
         self.variables: set[str] = set()
 
     def attributes(self, symbol: str) -> list[str]:
@@ -43,7 +42,6 @@ class Actions(Reader):
 
     def current(self, name: str) -> str:
         """The loop's variable for an attribute of the token."""
-        self.reads_symbol |= name == "symbol"
         return "symbol" if name == "symbol" else self.names(f"token {name}", ("token", name))
 
     def shift(self, terminal: str) -> list[str]:
@@ -141,13 +139,13 @@ class Actions(Reader):
         """The reader, whose loop runs `body` for each view."""
         grammar = self.grammar
         root = {name: self.variable(grammar.start.name, name) for name in grammar.start.attributes}
-        variables = ["view", *["symbol"] * self.reads_symbol, *map(self.current, grammar.columns)]
-        sequences = ["views", *["symbols"] * self.reads_symbol, *(self.inputs[name] for name in grammar.columns)]
-        tokens = f"zip_longest({', '.join(sequences)})" if len(sequences) > 1 else "views"
-        lines = ["total = 0", *["position = 0"] * self.spans, *before]
-        lines += [f"for {', '.join(variables)} in {tokens}:", *indent(body)]
-        loaded = (node for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.Name))
+        loaded = (node for node in ast.walk(ast.parse("\n".join(body))) if isinstance(node, ast.Name))
         read = {node.id for node in loaded if isinstance(node.ctx, ast.Load)} | set(root.values())
+        sequences = {"view": "views", "symbol": "symbols"} | {self.current(n): self.inputs[n] for n in grammar.columns}
+        sequences = {variable: sequence for variable, sequence in sequences.items() if variable in read}
+        tokens = f"zip_longest({', '.join(sequences.values())})" if len(sequences) > 1 else "views"
+        lines = ["total = 0", *["position = 0"] * self.spans, *before]
+        lines += [f"for {', '.join(sequences)} in {tokens}:", *indent(body)]
         # Which path sets a variable before it is read is in the table, where a type checker does not look.
         declarations = assigned(sorted(read & self.variables), "runtime.UNSET")
         lines = [_without_targets(line, self.variables - read) for line in lines]

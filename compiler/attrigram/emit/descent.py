@@ -259,7 +259,8 @@ class _Alternative:
             after = []
             body.append(f"{count} += 1")
         for start, names in groupby(starts, starts.__getitem__):  # a vector is never changed in place
-            before += assigned(names, start)
+            is_list = start.startswith("runtime.as_list")
+            before += [f"{name}: Any = {start}" for name in names] if is_list else assigned(names, start)
         if rule.name.endswith("+"):
             after += [f"if not {count}:", *indent([NO_PARSE])]
         sums = [name for name, step in steps.items() if step.op == "+" and step.args[1].value in self.summed]

@@ -141,6 +141,7 @@ class _Straight:
                     code.guard(self.substitute(node, expr))
                 elif expr.calls_python:
                     self.value(node, target)
+                    self.uses[node, target] -= self.counting  # it runs, since it may raise, but nothing reads it here
             owner = alternative.rule if alternative else node.derivation.name
             self.weigh(node, [site for site in sites if site.owner == owner])
         values = [code.print(self.value(self.root, name)) for name in grammar.start.attributes]
@@ -205,7 +206,8 @@ class _Straight:
             is_small = self.uses[node, key] == 1 and sum(1 for _ in expr.walk()) <= _LARGEST_INLINED
             if expr.args and (self.counting or not is_small or can_raise(expr) or node is self.root):
                 name = self.names(f"{node.path} {key.removeprefix('let ')}".strip(), (node, key))
-                self.code.assign(name, expr)
+                name = name if self.counting or self.uses[node, key] else "_"
+                self.code.assign(name, expr, declares=name != "_")
                 expr = Expr("ref", expr.type, value=name, defined=expr.defined)
             self.values[node, key] = expr
         if self.counting and alternative.equations[key].op == "ref" and self.uses[node, key] > 1:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from attrigram.emit.context import Context
 from attrigram.emit.layout import indent, quote, tuple_of
 from attrigram.emit.printers import ColumnPrinter, ScalarPrinter, can_raise
-from attrigram.model.expressions import BOOL, Expr
+from attrigram.model.expressions import BOOL, NUMBER, Expr
 from attrigram.model.grammar import Attribute, Site
 
 
@@ -17,8 +17,10 @@ class Statements:
         self.print = (ColumnPrinter if columns else ScalarPrinter)(context.naming(name))
         self.lines: list[str] = []
 
-    def assign(self, name: str, expr: Expr) -> None:
-        line = f"{name} = {self.print(expr)}"
+    def assign(self, name: str, expr: Expr, declares: bool = False) -> None:
+        """One that `declares` its variable says so if it may hold an undefined value in place of another type."""
+        is_mixed = declares and not self.columns and can_raise(expr) and expr.type != NUMBER
+        line = f"{name}{': Any' * is_mixed} = {self.print(expr)}"
         if expr.op == "+" and not expr.type.is_vector and not self.columns and self.print(expr.args[0]) == name:
             line = f"{name} += {self.print(expr.args[1])}"
         if not self.columns and can_raise(expr):

@@ -81,7 +81,8 @@ def _without_operator(item: str) -> str:
 
 def _production(rule: str, text: str) -> Production:
     items = [item.rpartition(":") for item in text.split()]
-    children = {binding or _without_operator(symbol): i for i, (binding, _, symbol) in enumerate(items)}
+    children = {_without_operator(symbol): i for i, (binding, _, symbol) in enumerate(items) if not binding}
+    children.update({binding: i for i, (binding, _, _) in enumerate(items) if binding})  # which may be a symbol too
     return Production(rule, [symbol for _, _, symbol in items], children, {})
 
 

@@ -16,7 +16,7 @@ from ..core.values import LOG_ZERO, log_of
 from ..numerics.arrays import Booleans, Column, Floats, np
 
 Number = TypeVar("Number", float, Floats)  # of one node, or of a column of them
-Point: TypeAlias = "float | str | Column | tuple[float | str | Column, ...]"
+Point: TypeAlias = "float | str | Column | Sequence[float | str | Column]"
 Vector = float | Sequence[float]  # one number stands for a vector of one, or for each element
 Matrix = Sequence[Sequence[float]]
 Key = int | str | tuple[int | str, ...]
@@ -98,10 +98,11 @@ def _pair_mixture(components: Mixture, on_columns: Density) -> Density:
     terms = [(weight, *_pair_terms(**parameters)) for weight, _, parameters in components if weight]
     rows = [(peak + math.log(weight / whole), *rest) for weight, peak, *rest in terms]
 
-    def density(point: Point) -> float | Floats:
+    def density(point: Sequence[float | Floats]) -> float | Floats:
         x, y = point
         if type(x) is not float or type(y) is not float:
-            return on_columns(point)
+            logs: float | Floats = on_columns(point)
+            return logs
         total = LOG_ZERO
         for peak, mean_x, mean_y, scale_x, scale_y, slope in rows:
             u = (x - mean_x) * scale_x
@@ -278,7 +279,7 @@ def _by_value(function: Callable[..., float], x: Point) -> Floats:
     if isinstance(x, tuple):
         keys = list(zip(*(part.tolist() for part in np.broadcast_arrays(*(np.asarray(p, object) for p in x)))))
     else:
-        keys = np.atleast_1d(x).tolist()
+        keys = np.atleast_1d(np.asarray(x)).tolist()
     found = {key: function(key) for key in set(keys)}
     return np.fromiter(map(found.__getitem__, keys), float, len(keys))
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..core.derivations import evaluate_steps, factors_of
 from ..core.grammar import Grammar
 from ..core.records import read_symbols
-from ..core.values import LOG_ZERO, Pattern, Refusal, Symbol, Value
+from ..core.values import LOG_ZERO, Pattern, Refusal, Symbol
 from ..flags import HAS_REGEXES
 from .base import Engine, PlainScore, Score
 
@@ -24,7 +24,7 @@ _MASK = 2**_FIELD - 1
 _UNIT = 2.0**-60
 _IMPOSSIBLE = 2**106
 
-Outcome = tuple[int, float, Sequence[Value]]  # the packed logs, the sum of the numbers read, and the root's attributes
+Outcome = tuple[int, float, Sequence[Any]]  # the packed logs, the sum of the numbers read, and the root's attributes
 Reader = Callable[..., Outcome]
 
 

@@ -5,14 +5,13 @@ a later child could overwrite that before the parent reads it, the engine keeps 
 parent's item, or on a stack.
 """
 
-import ast
 from collections.abc import Callable
 
 from attrigram.core.lowering import is_repeat
 from attrigram.emit.context import Context
 from attrigram.emit.formulas import Formula, Formulas
 from attrigram.emit.layout import assigned, indent, quote
-from attrigram.emit.readers import Reader, checked
+from attrigram.emit.readers import Reader, checked, loaded_names
 from attrigram.model.grammar import SPAN, Alternative, Item
 from attrigram_templates.runtime.core.bounded_repeats import path_of_repeat
 
@@ -139,8 +138,7 @@ class Actions(Reader):
         """The reader, whose loop runs `body` for each view."""
         grammar = self.grammar
         root = {name: self.variable(grammar.start.name, name) for name in grammar.start.attributes}
-        loaded = (node for node in ast.walk(ast.parse("\n".join(body))) if isinstance(node, ast.Name))
-        read = {node.id for node in loaded if isinstance(node.ctx, ast.Load)} | set(root.values())
+        read = loaded_names(body) | set(root.values())
         sequences = {"view": "views", "symbol": "symbols"} | {self.current(n): self.inputs[n] for n in grammar.columns}
         sequences = {variable: sequence for variable, sequence in sequences.items() if variable in read}
         tokens = f"zip_longest({', '.join(sequences.values())})" if len(sequences) > 1 else "views"

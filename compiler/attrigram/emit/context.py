@@ -18,7 +18,7 @@ from attrigram.syntax.comments import Comments, Remarks
 BUILDER_NAMES = (
     *("grammar", "classes", "shared", "table", "automaton", "on", "read_tokens", "scores", "total", "checksum"),
     *("symbol", "symbols", "weight", "weights", "at", "applies", "action", "state", "states", "view", "views"),
-    *("position", "stack", "step", "strings", "cut", "below", "goal"),
+    *("values", "position", "stack", "step", "strings", "cut", "below", "goal"),
 )
 """The variables of the function that makes an engine, and of those inside it."""
 _EVERYWHERE = ("math", "json", "runtime", "Any", "Sequence", "SYMBOLS", "zip_longest")

@@ -1,10 +1,11 @@
 """What a recursive descent and a table's loop share. Each is a reader: it scores one pattern, in plain Python."""
 
+import ast
 from collections.abc import Callable
 
 from attrigram.emit.context import Context
 from attrigram.emit.formulas import Formula, Formulas
-from attrigram.emit.layout import indent, tuple_of
+from attrigram.emit.layout import indent, quote, tuple_of
 from attrigram.emit.statements import Statements, densities_of, missing, point, with_densities
 from attrigram.emit.tables import default_value
 from attrigram.model.expressions import Expr
@@ -117,12 +118,20 @@ class Reader:
             elif attribute.type.kind == "number" and not attribute.may_be_missing:
                 setup.append(f"checksum += {self.inputs[name]} - {self.inputs[name]}")
         setup += [f"{name}: list[Any] = []" for name in self.points.values()]
-        signature = ", ".join(["scores: list[float]", *parameters, *(f"{name}: Any" for name in self.inputs.values())])
+        lines = [*setup, *body, *ending]
+        loaded = loaded_names(lines) if self.inputs else set()
+        inputs = [f"{variable} = values[{quote(name)}]" for name, variable in self.inputs.items() if variable in loaded]
+        signature = ", ".join(["scores: list[float]", *parameters, "values: Any"])
         head = [f"# {purpose}", f"# {_LEGEND}", f"def {READER}({signature}) -> runtime.Outcome:"]
-        return with_densities([*head, *indent([*setup, *body, *ending]), ""])
+        return with_densities([*head, *indent([*inputs, *lines]), ""])
 
     def _given_inputs(self) -> dict[str, str]:
         return {name: self.inputs[name] for name in self.grammar.givens}
+
+
+def loaded_names(lines: list[str]) -> set[str]:
+    names = (node for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.Name))
+    return {node.id for node in names if isinstance(node.ctx, ast.Load)}
 
 
 def checked(text: str, attribute: Attribute) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import takewhile
 from operator import and_, eq, itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..batch.table import Table
 from ..core.grammar import Grammar
@@ -154,9 +154,11 @@ def _rows_that_spell(table: Table, rows: Integers, symbols: Sequence[Symbol]) ->
     return found
 
 
-def _windows(column: Column | Integers, size: int, starts: Integers) -> Column | Integers:
+def _windows(column: Column | Integers, size: int, starts: Integers) -> Column:
     """The values of each pattern, as a row. Taken as one item of bytes, a row is copied at once."""
     if column.dtype == object or column.ndim > 1:
-        return np.lib.stride_tricks.sliding_window_view(column, size, axis=0)[starts]
-    rows = np.ndarray(len(column) - size + 1, f"V{size * column.itemsize}", column, 0, column.strides)
-    return rows[starts].view(column.dtype).reshape(-1, size)
+        found = np.lib.stride_tricks.sliding_window_view(column, size, axis=0)[starts]
+    else:
+        rows = np.ndarray(len(column) - size + 1, f"V{size * column.itemsize}", column, 0, column.strides)
+        found = rows[starts].view(column.dtype).reshape(-1, size)
+    return cast("Column", found)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.derivations import evaluate_steps, factors_of
 from ..core.grammar import Grammar
@@ -28,10 +28,11 @@ Outcome = tuple[int, float, Sequence[Any]]  # the packed logs, the sum of the nu
 Reader = Callable[..., Outcome]
 
 
-class Descent(NamedTuple):
+class Descent:
     """A recursive descent. It takes the weights of its choices where a loop takes the first state of the table."""
 
-    read: Reader
+    def __init__(self, read: Reader) -> None:
+        self.read = read
 
 
 def packed_logs(logs: Iterable[float]) -> int:
@@ -74,7 +75,7 @@ def _choice_weights(grammar: Grammar) -> dict[str, int]:
 class InlinedLoop(Engine):
     """A reader raises LookupError where the pattern has no derivation, and TypeError for a value that a token lacks.
 
-    It takes the scores, to which it adds the densities; `start`; the views; the symbols; and each column and given.
+    It takes the scores, to which it adds the densities; `start`; the views, in a loop; the symbols; and the values.
     """
 
     inlines_attributes = True
@@ -90,11 +91,11 @@ class InlinedLoop(Engine):
         # The quick path checks only the values that the derivation reads, and a wildcard may overlap with others.
         overlaps = grammar.others and len(grammar.terminals) > 1 and (grammar.anything or len(grammar.others) > 1)
         is_doubtful = grammar.others and (grammar.front or (overlaps and grammar.columns))
-        self.has_quick_path = self.read is not None and grammar.has_plain_records and not is_doubtful
+        self.quick_reader = self.read if grammar.has_plain_records and not is_doubtful else None
 
     def views(self, symbols: Sequence[Symbol]) -> Iterable[Hashable]:
         """What the table is asked for at each token, and at the end."""
-        return [*self.keys(symbols), END_OF_PATTERN]
+        return [*(self.keys(symbols) if self.grammar.others else symbols), END_OF_PATTERN]
 
     def keys(self, symbols: Sequence[Symbol]) -> Sequence[Hashable]:
         if HAS_REGEXES and self.grammar.regexes:
@@ -115,20 +116,17 @@ class InlinedLoop(Engine):
                 found[terminal].append(key)
         return found | {"$": [END_OF_PATTERN]}
 
-    def _run(self, scores: list[float], symbols: Sequence[Symbol], inputs: Iterable[object]) -> Outcome:
-        read = self.read
-        assert read is not None
-        if self.descends:
-            return read(scores, self.start, [*symbols, *_PAST_THE_END], *inputs)
-        return read(scores, self.start, self.views(symbols), symbols, *inputs)
-
     def score(self, pattern: Pattern) -> Score:
-        if self.read is None:
+        read = self.read
+        if read is None:
             return self.score_derivation(pattern)
+        symbols, values = pattern
         scores = [0.0] * len(self.grammar.statistics)
-        inputs = [pattern.values[name] for name in self.inputs]
         try:
-            total, _, root = self._run(scores, pattern.symbols, inputs)
+            if self.descends:
+                total, _, root = read(scores, self.start, [*symbols, *_PAST_THE_END], values)
+            else:
+                total, _, root = read(scores, self.start, self.views(symbols), symbols, values)
         except LookupError:
             return [LOG_ZERO] * len(scores), None, True
         except (TypeError, ArithmeticError, RecursionError, Refusal):
@@ -137,7 +135,8 @@ class InlinedLoop(Engine):
         return scores, root, True
 
     def score_plain(self, symbols: Any, values: dict[str, Any]) -> PlainScore | None:
-        if not self.has_quick_path:
+        read = self.quick_reader
+        if read is None:
             return None
         grammar = self.grammar
         plain = {}
@@ -156,7 +155,10 @@ class InlinedLoop(Engine):
             if grammar.givens and not self._take_givens(values, plain):
                 return None
             scores = [0.0] * len(grammar.statistics)
-            total, checksum, root = self._run(scores, symbols, plain.values())
+            if self.descends:
+                total, checksum, root = read(scores, self.start, [*symbols, *_PAST_THE_END], plain)
+            else:
+                total, checksum, root = read(scores, self.start, self.views(symbols), symbols, plain)
         except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, RecursionError, Refusal):
             return None
         # The sum of the values that were read is a finite float only if each of them is a plain number.

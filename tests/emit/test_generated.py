@@ -58,7 +58,7 @@ def test_a_tree_needs_no_library():
     [("chromosome", "Finite"), ("traffic_fines", "Dfa"), ("pump_hmm", "Trellis"), ("rna", "Chart")],
 )
 def test_a_module_holds_one_engine(name, own):
-    module = attrigram.load(ROOT / "generated" / f"{name}.py")
+    module = attrigram.load(SOURCES[name])
     assert {"Finite", "Dfa", "Lr", "Trellis", "Chart", "Forest"} & vars(module).keys() == {own}
 
 
@@ -81,7 +81,7 @@ def test_modules_of_every_engine_pass_the_linter_and_the_type_checker(tmp_path):
 
 
 def test_each_part_of_a_full_module_says_what_it_is_for():
-    own, _, runtime = (ROOT / "generated" / "pump_hmm.py").read_text().partition("\n# === The runtime.")
+    own, _, runtime = attrigram.compile(SOURCES["pump_hmm"]).partition("\n# === The runtime.")
     assert "# --- The numbers of the grammar pump_hmm" in own and "# --- The rules of the grammar pump_hmm" in own
     assert runtime.count("\n# --- ") > 10
     assert "class Front" not in runtime and "class Channels" not in runtime

@@ -2,6 +2,7 @@
 
 from attrigram.comparing.document import Listing, Section, Table
 from attrigram.comparing.interface import changed_interface
+from attrigram.comparing.modules import is_same_code
 from attrigram.comparing.numbers import Change, Changes, changed_numbers, grouped
 from attrigram.comparing.sides import Side
 from attrigram.comparing.statements import changed_statements
@@ -30,7 +31,7 @@ def compare(old: Side, new: Side, strings: int, whole: bool) -> tuple[list[Secti
     if sections and strings:
         sections.append(strings_section(before, after, strings))
     notes: list[str | Listing | Table] = [Listing([f"--- {old.source.name}", f"+++ {new.source.name}"])]
-    is_changed = bool(sections) or lacks_numbers or (as_modules and old.module_text != new.module_text)
+    is_changed = bool(sections) or lacks_numbers or (as_modules and not is_same_code(old.module_text, new.module_text))
     if lacks_numbers:
         notes.append(
             "The grammar has still to be fitted, so its classes and numbers are not compared with the module's."

@@ -59,6 +59,11 @@ def outline_module(source: Source) -> list[Outline]:
         raise UserError(f"{source.name} is not a module as attrigram writes it: compare the grammars instead") from None
 
 
+def is_same_code(one: str, other: str) -> bool:
+    """Apart from comments and layout. Both have been outlined, so they are Python."""
+    return one == other or ast.dump(ast.parse(one)) == ast.dump(ast.parse(other))
+
+
 def _sibling(function: str, part: str) -> str:
     return f"{function.removesuffix('grammar')}{part}"
 

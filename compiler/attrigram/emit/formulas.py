@@ -118,9 +118,11 @@ class Functions:
         alias = ""
         wholes = [formula for formula in written if formula.sets == list(rule.synthesized)]
         if len(rule.synthesized) > _MOST_IN_A_SIGNATURE and len(wholes) > 1:
-            alias = self.context.top_level(f"{rule.name}Values", "type")
+            alias = self.context.top_level(rule.name + ("Values" if rule.spelling else " values"), "type")
             hints = ", ".join(_hint(each.type, each.defined) for each in rule.synthesized.values())
-            self.code.append([*above, f"{alias} = tuple[{hints}]  # {', '.join(rule.synthesized)}"])
+            self.code.append(
+                [*above, comment(f"rule {rule.name}({', '.join(rule.synthesized)})"), f"{alias} = tuple[{hints}]"]
+            )
             above = []
         for formula in formulas:
             alternative = formula.alternative

@@ -87,6 +87,7 @@ class InlinedLoop(Engine):
         self.descends = isinstance(reader, Descent)
         self.read = reader.read if isinstance(reader, Descent) else reader
         self.start = _choice_weights(grammar) if self.descends else first_state
+        self.has_keys = bool(grammar.others) or grammar.regexes is not None  # or else each symbol is its own
         self.inputs = [*grammar.columns, *grammar.givens]
         # The quick path checks only the values that the derivation reads, and a wildcard may overlap with others.
         overlaps = grammar.others and len(grammar.terminals) > 1 and (grammar.anything or len(grammar.others) > 1)
@@ -95,7 +96,7 @@ class InlinedLoop(Engine):
 
     def views(self, symbols: Sequence[Symbol]) -> Iterable[Hashable]:
         """What the table is asked for at each token, and at the end."""
-        return [*(self.keys(symbols) if self.grammar.others else symbols), END_OF_PATTERN]
+        return [*(self.keys(symbols) if self.has_keys else symbols), END_OF_PATTERN]
 
     def keys(self, symbols: Sequence[Symbol]) -> Sequence[Hashable]:
         if HAS_REGEXES and self.grammar.regexes:

@@ -258,7 +258,8 @@ class _Alternative:
             before = [f"{count} = 0"]
             after = []
             body.append(f"{count} += 1")
-        for start, names in groupby(starts, starts.__getitem__):  # a vector is never changed in place
+        for start, alike in groupby(starts, starts.__getitem__):  # a vector is never changed in place
+            names = list(alike)
             is_list = start.startswith("runtime.as_list")
             before += [f"{name}: Any = {start}" for name in names] if is_list else assigned(names, start)
         if rule.name.endswith("+"):

@@ -43,12 +43,13 @@ class _Fan:
         self.sizes = list(map(len, layers))
         self.targets = np.array([group[0][2] for group in groups], int)
         columns = np.reshape([arc for layer in layers for arc in layer], (-1, 4)).T
-        self.sources, self.rows = columns[:2].astype(int)
+        self.sources: Integers = columns[0].astype(int)
+        self.rows: Integers = columns[1].astype(int)
         self.logs = _on_grid(columns[3])[:, None]
 
     def best(self, values: Complexes, logs: Floats) -> Complexes:
         """The best way into each target."""
-        ways: Complexes = np.take(values, self.sources, axis=0)
+        ways: Complexes = values.take(self.sources, axis=0)
         ways.real += logs
         done = len(self.targets)
         for size in self.sizes[1:]:
@@ -90,7 +91,8 @@ class ScanViterbi:
 
     def emitted(self, index: Integers) -> Floats:
         """What some tokens weigh under each read, against the background."""
-        logs = self.reads.logs(self.table, index).reshape(-1, len(index)) - self.background[index]
+        logs = self.reads.logs(self.table, index).reshape(-1, len(index))
+        logs -= self.background[index]
         return np.fmax(_on_grid(logs), LOG_ZERO)
 
     def run(self, values: Complexes, firsts: Integers, steps: int) -> Complexes:

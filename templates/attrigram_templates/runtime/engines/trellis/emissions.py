@@ -121,12 +121,10 @@ class Reads:
         self._by_symbol = lru_cache(4)(self.emissions.by_symbol)
 
     def logs(self, table: Table, index: Integers) -> Floats:
-        """Classes by rows by tokens."""
+        """Classes by rows by tokens. An undefined density is NaN."""
         codes = table.codes[index]
         parts = [logs.take(codes, axis=2) for logs in self._by_symbol(tuple(table.vocabulary))]
         if self.emissions.has_densities:
             for part, densities in zip(parts, self.emissions.densities(table, index)):
                 part += densities
-        logs: Floats = np.concatenate(parts, axis=1) if parts[1:] else parts[0]
-        np.fmax(logs, LOG_ZERO, out=logs)
-        return logs
+        return np.concatenate(parts, axis=1) if parts[1:] else parts[0]

@@ -81,7 +81,8 @@ class BestArcs:
             index = np.arange(first, min(past, length))
             emitted = np.full((past - first, len(self.reads.rows) + 1), LOG_ZERO)
             if len(index):
-                emitted[: len(index), :-1] = self.reads.logs(table, (index + rotation) % length)[0].T
+                (tokens,) = self.reads.logs(table, (index + rotation) % length)
+                emitted[: len(index), :-1] = np.fmax(tokens.T, LOG_ZERO)
             emitted[len(index) :, -1] = 0.0
             values = np.empty((past - first + 1, self.size))
             values[-1] = best

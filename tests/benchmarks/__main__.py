@@ -14,6 +14,7 @@ JOBS = [
     "comprehensions",
     "hmm",
     "durations",
+    "profile",
     "fitting",
     "rna",
     "dense",

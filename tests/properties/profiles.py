@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tests.properties.random_rules import dense, finite, general, nested, regular
+from tests.properties.random_rules import dense, finite, general, nested, regular, skipping
 
 
 class Profile(NamedTuple):
@@ -33,6 +33,7 @@ PROFILES = {
     "regular-ambiguous": Profile(regular, "terminal-densities", SYNTAX + TOKENS + "any attributes reject", True),
     "regular-ties": Profile(regular, "ties attributes", SYNTAX + ACTIONS, True),
     "hidden-markov": Profile(regular, "all-any terminal-densities", TOKENS + "empty groups attributes", True, 5),
+    "silent-states": Profile(skipping, "", SYNTAX + TOKENS + "any attributes ties least-squares", True, 4),
     "nested": Profile(nested, "attributes root-densities", ACTIONS + NUMBERS + FACTORS + "empty inherited", False, 9),
     "dense": Profile(dense, "", TOKENS + "overlap all-any attributes ties", True, 4),
     "context-free": Profile(general, "", SYNTAX + TOKENS + "attributes", True),

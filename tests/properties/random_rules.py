@@ -43,6 +43,16 @@ def regular(rng, switches, rules, terminals):
             rng.shuffle(rule.alternatives)
 
 
+def skipping(rng, switches, rules, terminals):
+    """Like a profile: a rule can be passed over for a later one, and may go back to an earlier one with a token."""
+    for index, rule in enumerate(rules):
+        later = rules[index + 1 :]
+        bodies = [[rng.choice(terminals), rng.choice(rules)] for _ in range(rng.randint(1, 2))]
+        bodies += [later[:1], *([each] for each in later[1:] if rng.random() < 0.5)]
+        rule.alternatives = [Alternative([Item(symbol) for symbol in body]) for body in bodies]
+        rng.shuffle(rule.alternatives)
+
+
 def nested(rng, switches, rules, terminals):
     """Deterministic: an alternative is known by its first terminal, and what it nests ends at a closer."""
     *openers, closer, operator = terminals

@@ -26,4 +26,4 @@ def test_every_engine_and_the_fitted_grammar_agree_with_the_reference(number):
 def test_the_default_seeds_reach_every_engine():
     texts = [str(make_case(profile, seed).grammar) for profile in PROFILES for seed in range(DEFAULT_SEEDS)]
     engines = {engine for text in texts for engine in compilations(text)}
-    assert engines == {"finite", "dfa", "lr", "trellis", "chart", "forest"}
+    assert engines == {"finite", "dfa", "lr", "trellis", "silent", "chart", "forest"}

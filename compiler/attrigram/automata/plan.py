@@ -10,6 +10,7 @@ from attrigram.automata.dfa import build_dfa
 from attrigram.automata.finite import build_finite
 from attrigram.automata.lr import build_lr
 from attrigram.automata.regular import Edge
+from attrigram.automata.silent import build_silent, long_silent_chains, plainly_ambiguous
 from attrigram.automata.trellis import build_trellis
 from attrigram.automata.walks import walk_edges
 from attrigram.core.counts import cut_by_guards
@@ -21,6 +22,8 @@ class Engine:
     title: str
     build: Callable[[Analysis], tuple[Any, str, str]]
     """The tables, why the engine suits the grammar, and how its cost grows. It raises `Unsuited` otherwise."""
+    gives_way: Callable[[Analysis], str] = lambda analysis: ""
+    """A reason to go on to a later engine at once, if there is one. It does not count where this one is asked for."""
 
 
 @dataclass
@@ -48,9 +51,10 @@ def _forest(analysis: Analysis) -> tuple[list[Edge], str, str]:
 
 ENGINES = {
     "finite": Engine("the DFA, as straight-line code", build_finite),
-    "dfa": Engine("the table-driven DFA", build_dfa),
-    "lr": Engine("the LR parser", build_lr),
-    "trellis": Engine("the NumPy trellis", build_trellis),
+    "dfa": Engine("the table-driven DFA", build_dfa, plainly_ambiguous),
+    "lr": Engine("the LR parser", build_lr, plainly_ambiguous),
+    "trellis": Engine("the NumPy trellis", build_trellis, long_silent_chains),
+    "silent": Engine("the trellis with silent states", build_silent),
     "chart": Engine("the NumPy chart", build_chart),
     "forest": Engine("the general forest", _forest),
 }
@@ -73,6 +77,8 @@ def plans(grammar: Grammar, only: str | None = None) -> Iterator[Plan]:
         if only in (None, name):
             try:
                 own = _with_cuts(analysis, name) if name in ("trellis", "forest") else analysis
+                if not only and (reason := engine.gives_way(own)):
+                    raise Unsuited(reason)
                 yield Plan(own.grammar, name, *engine.build(own), dict(refusals))
             except Unsuited as refusal:
                 refusals[name] = str(refusal)

@@ -21,6 +21,8 @@ MAX_TRANSITIONS = 300_000
 MAX_STEPS, MAX_STEPS_PER_TRANSITION = 3_000_000, 2_000
 """Rules that begin or end between two tokens. Empty rules can make exponentially many."""
 START, END = "start", "$"
+SILENT = "-"
+"""The terminal of an edge that reads no token."""
 
 
 class Step(NamedTuple):
@@ -67,7 +69,7 @@ class Recursion:
         return [name for name in (*self.left, *sorted(self.right)) if not is_repeat(name)]
 
 
-def recursion(analysis: Analysis) -> Recursion:
+def recursion(analysis: Analysis, all_tail_calls: bool = False) -> Recursion:
     grammar, found = analysis.grammar, Recursion({}, set())
     if analysis.cycle:
         raise Unsuited(analysis.cycle)
@@ -87,10 +89,11 @@ def recursion(analysis: Analysis) -> Recursion:
             raise Unsuited(f"{analysis.shown(name)} is nested in itself, so the grammar is not regular")
         elif places:
             found.left |= dict.fromkeys(component, members)
+        callees = grammar.rules if all_tail_calls else found.right
         inner = [
             item.symbol
             for a in alternatives
-            for item in a.items[: -1 if a.items and a.items[-1].symbol in found.right else None]
+            for item in a.items[: -1 if a.items and a.items[-1].symbol in callees else None]
         ]
         size = sum(sizes.get(symbol, 0) for symbol in inner if symbol not in members)
         if is_chain(component[0]):
@@ -105,7 +108,13 @@ def recursion(analysis: Analysis) -> Recursion:
     return found
 
 
-def unfold(analysis: Analysis, recursion: Recursion, all_tail_calls: bool, most: int = MAX_TRANSITIONS) -> list[Edge]:
+def unfold(
+    analysis: Analysis,
+    recursion: Recursion,
+    all_tail_calls: bool,
+    most: int = MAX_TRANSITIONS,
+    keeps_silent: bool = False,
+) -> list[Edge]:
     """`all_tail_calls` defers every alternative that ends in a rule, which makes the fewest states."""
     unfolder = _Unfolder(analysis, recursion, all_tail_calls)
     start: _Stack = (_Frame("start"), _Frame("enter", analysis.grammar.start.name))
@@ -113,7 +122,7 @@ def unfold(analysis: Analysis, recursion: Recursion, all_tail_calls: bool, most:
     states = {start: None}
     queue, work = [start], 0
     for state in queue:
-        for terminal, target, steps in unfolder.edges(state):
+        for terminal, target, steps in unfolder.short_edges(state) if keeps_silent else unfolder.edges(state):
             found.append((state, terminal, target, steps))
             if target is not None and target not in states:
                 states[target] = None
@@ -209,6 +218,26 @@ class _Unfolder:
                 yield top.name, stack, steps
             else:
                 todo += reversed([(after, steps + more) for after, more in self.moves(stack)])
+
+    def short_edges(self, state: _Stack) -> Iterator[tuple[str, _Stack | None, tuple[Step, ...]]]:
+        """Each makes one choice, reads at most one token, and stops before the next choice."""
+        for stack, steps in self.moves(state) if self.is_choice(state[-1]) else [(state, ())]:
+            terminal = SILENT
+            while not self.is_choice(stack[-1]) and stack[-1].kind != "start":
+                if stack[-1].kind != "enter":
+                    stack, more = next(self.moves(stack))
+                elif terminal == SILENT:
+                    terminal = stack[-1].name
+                    stack, more = self.leave(stack[:-1])
+                    more = (Step("shift", terminal), *more)
+                else:
+                    break
+                steps += more
+            ends = terminal == SILENT and stack[-1].kind == "start"
+            yield (END, None, steps) if ends else (terminal, stack, steps)
+
+    def is_choice(self, top: _Frame) -> bool:
+        return top.kind == "loop" or (top.kind == "enter" and top.name in self.rules)
 
     def is_forced(self, top: _Frame) -> bool:
         """Whether the next move only finishes what has been read."""

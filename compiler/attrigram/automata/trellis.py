@@ -19,19 +19,25 @@ def require_ordered_ties(analysis: Analysis, loops: Recursion) -> None:
             raise Unsuited(f"it cannot order tied parses of the left-recursive `{written[0]}`: {fix}") from None
 
 
-def build_trellis(analysis: Analysis) -> tuple[list[Edge], str, str]:
+def local_recursion(analysis: Analysis) -> Recursion:
+    """Refuses a grammar that the forward algorithm cannot run."""
     grammar = analysis.grammar
     if grammar.best:
         raise Unsuited("it sums all derivations, not the best K")
     if not grammar.terminals:
         raise Unsuited("it has no terminals")
-    loops = recursion(analysis)
+    loops = recursion(analysis, all_tail_calls=True)
     if analysis.nonlocal_factor and durations(grammar) is None:
         raise Unsuited(analysis.nonlocal_factor)
     if len({channel.limit is None for channel in grammar.channels}) > 1:
         raise Unsuited("some classes have a `limit` of edits and others have none")
     require_ordered_ties(analysis, loops)
-    edges = unfold(analysis, loops, all_tail_calls=True)
+    return loops
+
+
+def build_trellis(analysis: Analysis) -> tuple[list[Edge], str, str]:
+    grammar = analysis.grammar
+    edges = unfold(analysis, local_recursion(analysis), all_tail_calls=True)
     states = len({edge.source for edge in edges})
     unlimited = any(channel.limit is None and channel.allows("delete") for channel in grammar.channels)
     if unlimited and states > MAX_STATES_WITH_DELETIONS:

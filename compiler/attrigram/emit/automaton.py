@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from attrigram.automata.plan import Plan
-from attrigram.automata.regular import Edge
+from attrigram.automata.regular import SILENT, Edge
 from attrigram.core.chains import count_links
 from attrigram.core.counts import durations
 from attrigram.emit import rolling
@@ -47,7 +47,10 @@ def trellis_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
         context.flags.add("HAS_NORMAL_TOKENS")
     context.has_conditions_on_columns = True
     engine = "runtime.Trellis(grammar, table)"
-    if count_links(plan.grammar):
+    if plan.engine == "silent":
+        context.flags.add("HAS_SILENT_STATES")
+        engine = "runtime.Silent(grammar, table)"
+    elif count_links(plan.grammar):
         counted = durations(plan.grammar)
         engine = f"runtime.DurationTrellis(grammar, table{f', counted={literal(counted)}' if counted else ''})"
     return [*paths_code(context, plan.tables), f"return {engine}"]
@@ -66,4 +69,5 @@ def edges_code(edges: list[Edge], kinds: Sequence[str], actions: Sequence[str] =
     used = {step.kind for edge in edges for step in edge.steps}.intersection(kinds)
     columns = "state, terminal, next state, " + "action in the code below or `-`, " * bool(actions)
     marks = "; ".join(text for kind, text in _MARKS.items() if kind in used)
-    return table_code([f"The automaton. A row is: {columns}steps. {_PLACES} Steps: {marks}."], rows)
+    silent = f" The terminal `{SILENT}` reads no token." * any(edge.terminal == SILENT for edge in edges)
+    return table_code([f"The automaton. A row is: {columns}steps.{silent} {_PLACES} Steps: {marks}."], rows)

@@ -17,6 +17,7 @@ ENGINE_CODE: dict[str, Callable[[Context, Plan, Formulas], list[str]]] = {
     "dfa": dfa_code,
     "lr": lr_code,
     "trellis": trellis_code,
+    "silent": trellis_code,
     "chart": chart_code,
     "forest": forest_code,
 }

@@ -16,7 +16,7 @@ def language_code(context: Context, plan: Plan) -> tuple[list[str], list[str]]:
     """The statement that makes `automaton` if the engine has none of its own, and further arguments of the grammar."""
     grammar = plan.grammar
     analysis = Analysis(grammar)
-    has_own = plan.engine in ("dfa", "trellis")
+    has_own = plan.engine in ("dfa", "trellis", "silent")
     edges = [] if has_own or grammar.cyclic else _automaton(analysis)
     is_regular = has_own or bool(edges)
     known = grammar.givens.keys() - grammar.measured.keys()

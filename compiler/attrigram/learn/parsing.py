@@ -18,6 +18,7 @@ from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, Weights, edit_sl
 from attrigram.learn.durations import DurationCorpus
 from attrigram.learn.forests import SLOTS, Forest, ForestCorpus, Owner
 from attrigram.learn.points import Patterns
+from attrigram.learn.silent import SilentCorpus, SilentStructure
 from attrigram.learn.trellis import Topology, TrellisCorpus
 from attrigram.model.grammar import ROOT, Grammar
 from attrigram.modules.loading import model_of_code
@@ -32,7 +33,7 @@ from attrigram_templates.runtime.engines.forest.outside import levels_of
 from attrigram_templates.runtime.engines.forest.viterbi import best_derivations
 from attrigram_templates.runtime.numerics.arrays import Floats, Integers
 
-_SUMMING_ENGINES = ("trellis", "chart", "forest")
+_SUMMING_ENGINES = ("trellis", "silent", "chart", "forest")
 """The others find one parse at most."""
 _MOST_CELLS = 50_000_000
 _MOST_EDGES = 30_000_000
@@ -54,7 +55,7 @@ class Parser:
         self._reading = model.grammars[0]  # its tables say how ids are spelled
         # The forest would drop what a density rules out; the trellis keeps the same cells, and expects densities.
         on_tokens = [name for name, site in self.grammar.sites.items() if site.owner not in self.grammar.rules]
-        kept = ["errors", *(on_tokens if plan.engine == "trellis" else ())]
+        kept = ["errors", *(on_tokens if plan.engine in ("trellis", "silent") else ())]
         bare = {class_: {key: each[key] for key in kept if each.get(key)} for class_, each in classes.items()}
         self.classes = list(bare) if self.grammar.channels else list(bare)[:1]
         self.engine = build({key: bare[key] for key in self.classes})
@@ -93,6 +94,8 @@ class Parser:
             return DurationCorpus(self.grammar, self.patterns.select(rows), self._cells, self.engine.durations)
         if self.plan.engine == "trellis":
             return TrellisCorpus(self.grammar, self.patterns.select(rows), self._cells)
+        if isinstance(self.engine, runtime.Silent):
+            return SilentCorpus(self.grammar, self.patterns.select(rows), SilentStructure.of(self.engine))
         if self.plan.engine == "chart" and self._is_summed and not self.grammar.cyclic:
             return ChartCorpus(
                 self.grammar, self.patterns.select(rows), self._form, lambda some: self._parsed(rows[some])
@@ -121,6 +124,8 @@ class Parser:
         held = 0
         if self.plan.engine == "trellis":
             held = size ** (1 + self.grammar.cyclic) * len(self._cells.terminals) * max(len(self._cells.limits), 1)
+        elif isinstance(self.engine, runtime.Silent):
+            held = size * len(self.engine.network.sources)
         elif self.plan.engine == "chart":
             held = self._form.cells(size, size)
         if held > _MOST_CELLS:

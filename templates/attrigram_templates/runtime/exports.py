@@ -55,6 +55,7 @@ from .engines.inlined_loop import UNSET as UNSET
 from .engines.inlined_loop import Descent as Descent
 from .engines.inlined_loop import Outcome as Outcome
 from .engines.lr import Lr as Lr
+from .engines.silent.engine import Silent as Silent
 from .engines.trellis.durations import DurationTrellis as DurationTrellis
 from .engines.trellis.engine import Trellis as Trellis
 from .features.groups import NamedGroups as NamedGroups

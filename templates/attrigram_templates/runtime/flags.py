@@ -23,6 +23,7 @@ HAS_REJECTS = True  # `reject` rules
 HAS_ROTATIONS = True  # `cyclic`
 HAS_SELECTIONS = True  # folds that pass over some elements
 HAS_SIGNALS = True  # a front end that reads a signal
+HAS_SILENT_STATES = True  # an automaton with edges that read no token
 HAS_STREAMS = True  # `stream` and `scan`, which `module lean` leaves out
 HAS_TEXT = True  # `input text`
 HAS_TIMES = True  # attributes of the type `time`

@@ -8,6 +8,8 @@ from ..core.steps import alternatives_in, mark_of
 from ..core.values import Refusal
 from .base import Engine
 
+SILENT = "-"  # the terminal of an edge that reads no token
+
 
 class Edge(NamedTuple):
     """The terminal and the target of an edge that ends the pattern are `$`."""
@@ -30,14 +32,18 @@ class Automaton(Engine):
         weights = [self.grammar.weights[name] for name in alternatives_in(steps)]
         return [sum(logs) for logs in zip([0.0] * len(self.grammar.statistics), *weights)]
 
+    def edges_from(self, states: set[str]) -> list[Edge]:
+        """Those that can read the next token, or end the pattern."""
+        return [edge for state in states for edge in self.leaving[state]]
+
     def failure(self, symbols: Sequence[Any]) -> Refusal:
         """Follows every path at once, to the token where the last one ends."""
-        edges, position = self.leaving["start"], 0
+        edges, position = self.edges_from({"start"}), 0
         for symbol in symbols:
             terminals = self.grammar.matching.get(symbol, self.grammar.others)
             if not (states := {edge.target for edge in edges if edge.terminal in terminals}):
                 break
-            edges, position = [edge for state in states for edge in self.leaving[state]], position + 1
+            edges, position = self.edges_from(states), position + 1
         expected = {edge.terminal for edge in edges}
         return self.stuck(symbols, position, expected - {"$"}, "$" in expected)
 

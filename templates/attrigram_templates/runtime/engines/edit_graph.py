@@ -8,8 +8,9 @@ from typing import NamedTuple
 from ..core.grammar import Grammar
 from ..core.steps import INSERTED, alternatives_in, edit_step
 from ..core.values import LOG_ZERO
-from ..flags import HAS_ERRORS
+from ..flags import HAS_ERRORS, HAS_SILENT_STATES
 from ..numerics.graphs import reachable
+from .automaton import SILENT
 
 START_NODE = 0
 END_NODE = 1
@@ -41,7 +42,11 @@ class EditGraph:
         self.cost = 0  # how many levels an edit moves a path
         plain = [Arc(self.states[a], self.states[b], log, terminal, marks) for (a, terminal, b, marks), log in usable]
         self.reading = plain
-        self.deleting: list[Arc] = []
+        self.deleting: list[Arc] = []  # those that read no token
+        if HAS_SILENT_STATES and SILENT in self.terminals:
+            self.terminals.remove(SILENT)
+            self.reading = [arc for arc in plain if arc.step != SILENT]
+            self.deleting = [arc for arc in plain if arc.step == SILENT]
         if HAS_ERRORS and grammar.allows_edits:
             self._add_edits(grammar, k, plain)
         self.size = self.levels * len(self.states)

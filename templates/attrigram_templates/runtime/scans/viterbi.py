@@ -15,10 +15,11 @@ from collections.abc import Sequence
 from ..batch.table import Table
 from ..core.values import LOG_ZERO
 from ..engines.trellis.emissions import Reads
-from ..flags import HAS_ERRORS
+from ..flags import HAS_ERRORS, HAS_SILENT_STATES
 from ..numerics.arrays import Complexes, Floats, Integers, np
 from ..streams.languages import Language
 from ..streams.prefix_automaton import PrefixAutomaton
+from .contraction import contraction_steps
 
 _GRAIN = 2.0**26
 _RUN_UP = 128  # tokens before a piece
@@ -84,6 +85,11 @@ class ScanViterbi:
             self.size += automaton.size
         self.reading = _Fan(reading)
         self.ending = _Fan(ending)
+        self.silent_steps: list[_Fan] = []
+        if HAS_SILENT_STATES and language.name == "silent":
+            steps = contraction_steps((source, target, float(_on_grid(log))) for source, _, target, log in skipping)
+            self.silent_steps = [_Fan([(source, 0, target, log) for source, target, log in step]) for step in steps]
+            skipping = []
         self.skipping = _Fan(skipping)
         self.entered = list(starts)
         self.entry = _on_grid(list(starts.values()))[:, None]
@@ -111,6 +117,9 @@ class ScanViterbi:
             values[self.reading.targets] = found
             if HAS_ERRORS and self.skipping.sizes:
                 self.skip(values)
+            if HAS_SILENT_STATES:
+                for fan in self.silent_steps:
+                    values[fan.targets] = np.maximum(values[fan.targets], fan.best(values, fan.logs))
             (ended,) = self.ending.best(values, self.ending.logs)
             began[step] = np.where(ended.real > 0, ended.imag, -1)
             values.real -= np.maximum(ended.real, 0)

@@ -77,7 +77,7 @@ class Ties:
         _, step, marks, following = option
         nodes = list(following.open_nodes)
         begun = []
-        place = before if step == "$" or self.steps[step].edit == "delete" else before + 1
+        place = before if "." not in marks or self.steps[step].edit == "delete" else before + 1
         for text in reversed(marks):
             kind, alternative, is_in_loop = mark_of(text)
             if kind == "token":

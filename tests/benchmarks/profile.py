@@ -91,4 +91,6 @@ def run(options):
     check_scores(hmm, proteins, batch.log_likelihood[:, 0], length)
     work = f"A profile of {hmm.M} columns on {len(records):,} proteins, `recognize_batch`"
     goal = f"at least {1 / SLOWEST}x"
-    yield Row(work, duration(ours), f"pyhmmer {duration(theirs)}", f"{theirs / ours:.1f}x", goal, ours <= SLOWEST * theirs)
+    yield Row(
+        work, duration(ours), f"pyhmmer {duration(theirs)}", f"{theirs / ours:.1f}x", goal, ours <= SLOWEST * theirs
+    )

@@ -90,7 +90,7 @@ def test_a_regular_grammar_keeps_a_state_of_bounded_size():
     module = attrigram.loads(text)
     stream, sizes = module.stream(), []
     for _ in range(200):
-        sizes.append(len(stream.push("a")._states[0]))
+        sizes.append(len(stream.push("a")._progress[0].states[0]))
     assert module.ENGINES == {"g": "forest"} and max(sizes) == max(sizes[:10])
 
 

@@ -61,7 +61,7 @@ def paths_code(context: Context, edges: list[Edge]) -> list[str]:
     return edges_code(edges, ("shift", "reduce", "defer", "[", "]", "(", ")"))
 
 
-def edges_code(edges: list[Edge], kinds: Sequence[str], actions: Sequence[str] = ()) -> list[str]:
+def edges_code(edges: list[Edge], kinds: Sequence[str], actions: Sequence[str] = (), name: str = "table") -> list[str]:
     """A row for each edge, with its steps of some kinds, and with its action if the edges have any."""
     rows = [[*edge[:3], *(str(step) for step in edge.steps if step.kind in kinds)] for edge in edges]
     for row, action in zip(rows, actions):
@@ -70,4 +70,4 @@ def edges_code(edges: list[Edge], kinds: Sequence[str], actions: Sequence[str] =
     columns = "state, terminal, next state, " + "action in the code below or `-`, " * bool(actions)
     marks = "; ".join(text for kind, text in _MARKS.items() if kind in used)
     silent = f" The terminal `{SILENT}` reads no token." * any(edge.terminal == SILENT for edge in edges)
-    return table_code([f"The automaton. A row is: {columns}steps.{silent} {_PLACES} Steps: {marks}."], rows)
+    return table_code([f"The automaton. A row is: {columns}steps.{silent} {_PLACES} Steps: {marks}."], rows, name)

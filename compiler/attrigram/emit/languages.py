@@ -3,13 +3,14 @@
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge, recursion, unfold
-from attrigram.emit.automaton import table_code
+from attrigram.emit.automaton import edges_code, table_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import literal
 from attrigram.model.grammar import ROOT
 
 MAX_EXTRA_TRANSITIONS = 2000
 """Of an automaton that only streams and scans use. Past it, they treat the grammar as context-free."""
+_AUTOMATON = "automaton=automaton,"
 
 
 def language_code(context: Context, plan: Plan) -> tuple[list[str], list[str]]:
@@ -31,11 +32,17 @@ def language_code(context: Context, plan: Plan) -> tuple[list[str], list[str]]:
         context.flags.add("HAS_VITERBI_SCANS")
         context.has_conditions_on_columns = True
         arguments.append("is_local=True,")
+    is_monitored = not has_local_factors and (plan.engine in ("dfa", "lr") or (plan.engine == "finite" and is_regular))
+    if is_monitored:
+        context.flags.update(["HAS_MONITORS", *["HAS_LR_MONITORS"] * (plan.engine == "lr")])
+        arguments.append("is_monitored=True,")
     if not edges:
         return [], arguments
+    if is_monitored and plan.engine == "finite":
+        return edges_code(edges, ("shift", "reduce", "defer", "[", "]"), name="automaton"), [*arguments, _AUTOMATON]
     rows = [[*e[:3], *(step.name for step in e.steps if step.kind in ("reduce", "defer"))] for e in edges]
     legend = "For streams and scans. A row is: state, terminal, next state, the alternatives that it takes."
-    return table_code([legend], rows, "automaton"), [*arguments, "automaton=automaton,"]
+    return table_code([legend], rows, "automaton"), [*arguments, _AUTOMATON]
 
 
 def _automaton(analysis: Analysis) -> list[Edge]:

@@ -82,6 +82,7 @@ class Grammar:
     `overlaps` are the sets of regular expressions that may match one symbol, for an engine that has to know.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
+    If it `is_monitored`, a stream applies the other factors as their nodes end.
     """
 
     def __init__(
@@ -115,6 +116,7 @@ class Grammar:
         automaton: str = "",
         on_givens: Sequence[str] = (),
         is_local: bool = False,
+        is_monitored: bool = False,
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
@@ -143,6 +145,7 @@ class Grammar:
         self.automaton = automaton
         self.on_givens = on_givens
         self.is_local = is_local
+        self.is_monitored = is_monitored
         self.has_errors = any(each.get("errors") is not None for each in self.statistics)
         self.allows_edits = False
         if HAS_ERRORS and self.has_errors:

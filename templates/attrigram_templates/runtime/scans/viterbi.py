@@ -87,7 +87,8 @@ class ScanViterbi:
         self.ending = _Fan(ending)
         self.silent_steps: list[_Fan] = []
         if HAS_SILENT_STATES and language.name == "silent":
-            steps = contraction_steps((source, target, float(_on_grid(log))) for source, _, target, log in skipping)
+            logs = _on_grid([log for *_, log in skipping]).tolist()
+            steps = contraction_steps((source, target, log) for (source, _, target, _), log in zip(skipping, logs))
             self.silent_steps = [_Fan([(source, 0, target, log) for source, target, log in step]) for step in steps]
             skipping = []
         self.skipping = _Fan(skipping)

@@ -13,11 +13,13 @@ from ..core.results import AttributesT
 from ..core.steps import INSERTED, edit_step
 from ..core.values import LOG_ZERO, WORKED_OUT, Pattern, Record, Symbol
 from ..engines.base import Engine
-from ..flags import HAS_ERRORS, HAS_FEATURES, HAS_MEASURES, HAS_NESTED_STREAMS, HAS_REGEXES
+from ..flags import HAS_ERRORS, HAS_FEATURES, HAS_MEASURES, HAS_MONITORS, HAS_NESTED_STREAMS, HAS_REGEXES
 from ..measures.equations import Measured
 from ..numerics.closures import Weights
+from .monitor import Monitor
 from .prefix_automaton import Follower, PrefixAutomaton
 from .prefix_earley import PrefixEarley
+from .progress import Progress
 
 if TYPE_CHECKING:
     from ..core.model import Model
@@ -51,6 +53,19 @@ class Language:
         if HAS_NESTED_STREAMS and not edges:
             return [PrefixEarley(self.grammar, k) for k in range(len(self.priors))]
         return [PrefixAutomaton(self.grammar, k, edges) for k in range(len(self.priors)) if edges]
+
+    if HAS_MONITORS:
+
+        @cached_property
+        def monitor(self) -> Monitor:
+            return Monitor(self)
+
+    def start(self, givens: Pattern) -> Progress:
+        """A stream before its first token."""
+        progress = Progress(self, [follower.first for follower in self.followers])
+        if HAS_MONITORS and self.grammar.is_monitored:
+            return self.monitor.start(progress, givens)
+        return progress
 
     def _by_symbol(self, symbol: Symbol) -> list[Weights[str]]:
         """For each class, the reads that can take a token, weighed by its symbol alone."""

@@ -46,10 +46,6 @@ class PrefixParser(Generic[_Prefix]):
         """Equal for two states that allow the same continuations."""
         return state
 
-    def weight(self, state: _Prefix) -> float:
-        """Of all the patterns that begin with what has been read."""
-        return self.semiring.summed(log + self.unseen[read] for read, log in self.ahead(state).items())
-
 
 Follower = PrefixParser[Any]  # whose states its callers only pass back to it
 
@@ -61,6 +57,7 @@ class PrefixAutomaton(PrefixParser[Weights[int]]):
         super().__init__(grammar, k)
         graph = EditGraph(grammar, edges, k)
         self.size = graph.size
+        self.nodes = graph.states
         reading = [arc for arc in graph.reading if arc.step in self.unseen]
         backward = [(arc.target, arc.source, arc.log + self.unseen[arc.step]) for arc in reading]
         backward += [(arc.target, arc.source, arc.log) for arc in graph.deleting]

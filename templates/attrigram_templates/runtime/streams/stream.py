@@ -11,6 +11,7 @@ from ..core.values import LOG_ZERO, Record, Symbol, Value
 from ..flags import HAS_FEATURES
 from ..numerics.closures import Weights
 from .languages import OTHER_SYMBOL, Language
+from .progress import Progress
 
 if TYPE_CHECKING:
     from ..core.model import Model
@@ -26,13 +27,14 @@ class Stream(Generic[AttributesT]):
         self._givens: dict[str, object] = {}
         self._tokens: list[_StreamToken] = []
         self._starts: list[float] = []
+        self._progress: list[Progress] = []  # for each grammar
+        is_followed = not any(language.is_cyclic for language in model.languages)
         for language in model.languages:
             pattern = language.read({**givens, "symbols": []})
             self._givens |= {name: pattern.values[name] for name in givens if name in language.grammar.givens}
             self._starts += language.at_start(language.grammar, pattern, language.on_givens)
-        self._followed = [] if any(language.is_cyclic for language in model.languages) else model.languages
-        self._followers = [follower for language in self._followed for follower in language.followers]
-        self._states = [follower.first for follower in self._followers]
+            if is_followed:
+                self._progress.append(language.start(pattern))
         if HAS_FEATURES:
             from ..features.streams import FeatureWindow
 
@@ -51,8 +53,7 @@ class Stream(Generic[AttributesT]):
                 tokens = [w.token(self._tokens, each, kept) if w else each for w, each in zip(self._windows, brought)]
         except ValueError as error:
             raise ValueError(str(error).replace("token 1:", f"token {len(self) + 1}:", 1)) from None
-        weights = [logs for language, token in zip(self._followed, tokens) for logs in language.by_token(token)]
-        self._states = [each.step(state, logs) for each, state, logs in zip(self._followers, self._states, weights)]
+        self._progress = [progress.after(token) for progress, token in zip(self._progress, tokens)]
         values = [
             (n, token.values[n][0]) for each, token in zip(languages, brought) for n in each.grammar.brought_columns
         ]
@@ -74,7 +75,7 @@ class Stream(Generic[AttributesT]):
 
     @property
     def posterior(self) -> dict[str, float] | None:
-        if not self._followed:
+        if not self._progress:
             return None
         return dict(zip(self._model.classes, posteriors_of(self._scores(), self._model.priors)))
 
@@ -87,25 +88,28 @@ class Stream(Generic[AttributesT]):
             for s in (*self._model.symbols, OTHER_SYMBOL)
             if any(reads.keys() & each.by_symbol(s)[k] for each, k, reads in ahead)
         )
-        return tuple(found) if self._followed else None
+        return tuple(found) if self._progress else None
 
     @property
     def can_end(self) -> bool | None:
-        return any("$" in reads for _, _, reads in self._ahead()) if self._followed else None
+        return any("$" in reads for _, _, reads in self._ahead()) if self._progress else None
 
     def _scores(self) -> list[float]:
-        return [start + each.weight(state) for start, each, state in zip(self._starts, self._followers, self._states)]
+        return [self._starts[i] + progress.score(k) for i, (progress, k) in enumerate(self._classes())]
+
+    def _classes(self) -> list[tuple[Progress, int]]:
+        return [(progress, k) for progress in self._progress for k in range(len(progress.states))]
 
     def _ahead(self) -> list[tuple[Language, int, Weights[str]]]:
         """The reads that can come next, in each class that can still win."""
-        classes = ((each, k, each.first + k) for each in self._followed for k in range(len(each.priors)))
-        possible = [(each, k, i) for each, k, i in classes if each.priors[k] + self._starts[i] > LOG_ZERO]
-        return [(each, k, self._followers[i].ahead(self._states[i])) for each, k, i in possible]
+        classes = zip(self._starts, self._classes())
+        possible = [(each, k) for start, (each, k) in classes if each.language.priors[k] + start > LOG_ZERO]
+        return [(each.language, k, each.ahead(k)) for each, k in possible]
 
     def copy(self) -> Stream[AttributesT]:
         other = Stream(self._model, self._givens)
         other._tokens = self._tokens.copy()
-        other._states = self._states
+        other._progress = self._progress
         return other
 
     def __len__(self) -> int:

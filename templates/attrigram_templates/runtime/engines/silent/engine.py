@@ -68,7 +68,9 @@ class Silent(Automaton):
         return self._classes[k]
 
     def edges_from(self, states: set[str]) -> list[Edge]:
-        reached = strong_components(states, lambda state: [e.target for e in self.leaving[state] if e.terminal == SILENT])
+        reached = strong_components(
+            states, lambda state: [e.target for e in self.leaving[state] if e.terminal == SILENT]
+        )
         return [edge for (state,) in reached for edge in self.leaving[state] if edge.terminal != SILENT]
 
     def score(self, pattern: Pattern) -> Score:

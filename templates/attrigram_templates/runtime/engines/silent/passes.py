@@ -7,7 +7,6 @@ is computed again in logs.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cache
 
 from ...core.values import LOG_ZERO
@@ -61,7 +60,9 @@ class SilentPasses:
         sweep = self.sweep(semiring, len(totals))
         size = sweep.substitution.size
         safe = sweep.least_safe(weights) if semiring is PROBABILITY and not floor else 0.0
-        for part in _parts(len(totals), max(_LANES_AT_ONCE, _VALUES_AT_ONCE // size)):
+        width = max(_LANES_AT_ONCE, _VALUES_AT_ONCE // size)
+        for first in range(0, len(totals), width):
+            part = slice(first, first + width)
             for frontier in sweep.frontiers(weights, lanes.chosen(part), floor):
                 if frontier.ending.start < frontier.active:
                     totals[part][frontier.ending] = sweep.totals(frontier)
@@ -115,10 +116,6 @@ def places_after_tokens(lanes: TokenRanges) -> Integers:
 
 def _agree(one: Floats, other: Floats) -> Booleans:
     return np.isfinite(one) & (abs(one - other) <= _BOUNDS_AGREE * np.maximum(abs(one) / 100, 1))
-
-
-def _parts(count: int, most: int) -> Iterator[slice]:
-    return (slice(first, first + most) for first in range(0, count, most))
 
 
 def _least_positive(values: Floats) -> Floats:

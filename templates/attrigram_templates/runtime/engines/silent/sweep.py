@@ -130,7 +130,10 @@ class SilentSweep:
         """Lanes by nodes: the log of the weight that leaves each. The sweep must keep all its nodes."""
         values = frontier.values[self._leaving_rows, : frontier.active]
         if self.semiring is PROBABILITY:
-            values = np.log(values, out=np.full_like(values, LOG_ZERO), where=values > 0) + frontier.scales[: frontier.active]
+            values = (
+                np.log(values, out=np.full_like(values, LOG_ZERO), where=values > 0)
+                + frontier.scales[: frontier.active]
+            )
         logs = np.full((frontier.active, self._node_count), LOG_ZERO)
         logs[:, self.substitution.nodes] = values.T
         return logs

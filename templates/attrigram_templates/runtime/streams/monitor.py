@@ -1,0 +1,232 @@
+"""Applies the guards and the densities on rules while a stream of a deterministic grammar goes on.
+
+A thread is a way to parse the tokens so far; there are several only while a choice waits for later tokens. A guard that
+fails, or a density of zero, rules out the threads in which its node has ended. Any other density has units, so it must
+not weigh one thread against another: it counts once its node has ended in all of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from operator import add
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..core.derivations import Visit, givens_of
+from ..core.grammar import Grammar
+from ..core.inherited import NotYet
+from ..core.values import LOG_ZERO, Pattern, Refusal, Value, attempt, is_true
+from ..engines.automaton import Automaton
+from ..engines.lr import Lr
+from ..flags import HAS_LR_MONITORS
+from ..numerics.closures import Weights
+from ..numerics.graphs import reachable
+from .lr_shifts import LrShifts
+from .progress import Progress
+from .shifts import AnyShiftParser, AutomatonShifts, Linked, Shift
+
+if TYPE_CHECKING:
+    from .languages import Language
+
+# By the threads in which some nodes have ended, the logs of their densities in each class.
+_Pending = dict[frozenset[int], list[float]]
+_EndedDensities = dict[tuple[str, int, int], list[float]]  # by site, first token, and a count among empty nodes
+
+
+class _EndedNode(Visit):
+    """What it lacks comes from a parent, or from the whole pattern, so whatever reads that waits for `result`."""
+
+    __slots__ = ()
+
+    def __missing__(self, key: str) -> object:
+        if key != "span()" and key.partition(".")[0] not in self.names:
+            raise NotYet
+        return super().__missing__(key)
+
+
+class _Thread(NamedTuple):
+    state: object  # the parser's
+    nodes: Linked[Visit]
+    classes: frozenset[int]  # those that nothing has ruled out
+
+
+class _Onward(NamedTuple):
+    """A thread up to its next token."""
+
+    parent: int
+    shift: Shift
+    nodes: Linked[Visit]
+    classes: frozenset[int]
+    densities: _EndedDensities
+
+
+class Monitor:
+    """What all streams of a grammar share."""
+
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self.grammar = grammar = language.grammar
+        self.root_sites = [name for name in grammar.sites_of.get("", ()) if name not in grammar.on_givens]
+        self.terminals = dict.fromkeys([*grammar.terminals, "$"])
+        self.parser = self._parser(_watched_alternatives(grammar, bool(self.root_sites)))
+
+    def _parser(self, watched: Collection[str]) -> AnyShiftParser:
+        engine = self.language.engine
+        if HAS_LR_MONITORS and self.language.name == "lr":
+            assert isinstance(engine, Lr)
+            return LrShifts(engine, watched)
+        rows = filter(None, map(str.split, self.grammar.automaton.split("\n")))
+        return AutomatonShifts(engine if isinstance(engine, Automaton) else Automaton(self.grammar, rows), watched)
+
+    def start(self, progress: Progress, givens: Pattern) -> Progress:
+        every_class = frozenset(range(len(progress.states)))
+        thread = _Thread(self.parser.first, None, every_class)
+        pending = {frozenset([0]): [0.0] * len(every_class)}
+        return _Monitored(_Evaluator(self, givens), progress, 0, [thread], pending)
+
+
+def _watched_alternatives(grammar: Grammar, scores_root: bool) -> set[str]:
+    """Those of the rules that have a guard or a density, and of all below them."""
+    productions = grammar.productions
+    scored = [each.rule for each in productions.values() if each.guards or each.rule in grammar.sites_of]
+    if scores_root:
+        scored.append(next(iter(grammar.rules)))
+
+    def below(rule: str) -> list[str]:
+        return [symbol for name in grammar.rules.get(rule, ()) for symbol in productions[name].symbols]
+
+    return {name for rule in reachable(scored, below) for name in grammar.rules.get(rule, ())}
+
+
+class _Evaluator:
+    """Ends nodes, with one stream's givens."""
+
+    def __init__(self, monitor: Monitor, givens: Pattern) -> None:
+        self.monitor = monitor
+        self.grammar = grammar = monitor.grammar
+        unknown = {key.format(name) for name in grammar.measured or () for key in ("{}", "given {}")}
+
+        def known(key: str, defaults: bool) -> dict[str, Value]:
+            found = givens_of(grammar, givens, key, defaults)
+            return {name: value for name, value in found.items() if name not in unknown}
+
+        self.givens = known("given {}", True)
+        self.root_givens = known("{}", True)
+        self.scored_givens = known("{}", False)
+
+    def onward(self, threads: Sequence[_Thread], terminals: Collection[str], place: int) -> list[_Onward]:
+        """Those in which some class is left."""
+        found = []
+        for parent, thread in enumerate(threads):
+            alike: dict[tuple[tuple[str, ...], bool], _Onward] = {}
+            for shift in self.monitor.parser.shifts(thread.state, terminals):
+                key = shift.reductions, shift.terminal == "$"
+                if key not in alike:
+                    alike[key] = self._reduced(parent, thread, shift, place)
+                if alike[key].classes:
+                    found.append(alike[key]._replace(shift=shift))
+        return found
+
+    def _reduced(self, parent: int, thread: _Thread, shift: Shift, place: int) -> _Onward:
+        nodes = thread.nodes
+        classes = thread.classes
+        densities: _EndedDensities = {}
+        for alternative in shift.reductions:
+            node, below = self._node(alternative, nodes, place)
+            nodes = node, below
+            if not all(is_true(node[guard]) for guard in node.step.guards if guard in node):
+                return _Onward(parent, shift, nodes, frozenset(), {})
+            self._weigh(densities, self.grammar.sites_of.get(node.step.owner, ()), node, node)
+        if shift.terminal == "$" and self.monitor.root_sites and nodes:
+            values = _EndedNode(nodes[0].step, nodes[0].span)
+            scored = _EndedNode(nodes[0].step, nodes[0].span)
+            values.update(nodes[0], **self.root_givens)
+            scored.update(nodes[0], **self.scored_givens)
+            self._weigh(densities, self.monitor.root_sites, values, scored)
+        for logs in densities.values():
+            classes = frozenset(k for k in classes if logs[k] > LOG_ZERO)
+        return _Onward(parent, shift, nodes, classes, densities)
+
+    def _node(self, alternative: str, nodes: Linked[Visit], place: int) -> tuple[Visit, Linked[Visit]]:
+        production = self.grammar.productions[alternative]
+        children: list[Visit] = []
+        while nodes and len(children) < len(production.symbols):
+            child, nodes = nodes
+            children.insert(0, child)
+        span = children[0].span[0] if children else place, place
+        node = _EndedNode(self.grammar.steps[alternative], span, children, production.children)
+        node.update(self.givens)
+        for target, equation in production.equations.items():
+            with suppress(NotYet, Refusal):
+                node[target] = attempt(equation, node)
+        node.children = ()
+        node.names = {}
+        return node, nodes
+
+    def _weigh(self, densities: _EndedDensities, sites: Iterable[str], values: Visit, scored: Visit) -> None:
+        for site in sites:
+            logs = [0.0] * len(self.grammar.statistics)
+            with suppress(NotYet, Refusal):
+                self.grammar.weigh(logs, site, values, scored)
+                key = site, values.span[0], 0
+                while key in densities:
+                    key = site, key[1], key[2] + 1
+                densities[key] = logs
+
+    def leaf(self, terminal: str, token: Pattern, place: int) -> Visit:
+        leaf = Visit(self.grammar.steps[terminal], (place, place + 1))
+        leaf.update(self.grammar.token(terminal, token, 0))
+        return leaf
+
+
+class _Monitored(Progress):
+    """`place` counts the tokens."""
+
+    def __init__(
+        self, evaluator: _Evaluator, plain: Progress, place: int, threads: list[_Thread], pending: _Pending
+    ) -> None:
+        super().__init__(plain.language, plain.states)
+        self.evaluator = evaluator
+        self.place = place
+        self.threads = threads
+        self.pending = pending
+
+    def after(self, token: Pattern) -> Progress:
+        grammar = self.language.grammar
+        onward = self.evaluator.onward(self.threads, grammar.matching.get(token.symbols[0], grammar.others), self.place)
+        threads = []
+        for each in onward:
+            leaf = self.evaluator.leaf(each.shift.terminal, token, self.place)
+            threads.append(_Thread(each.shift.state, (leaf, each.nodes), each.classes))
+        return _Monitored(self.evaluator, super().after(token), self.place + 1, threads, self._passed_on(onward))
+
+    def _passed_on(self, onward: Sequence[_Onward]) -> _Pending:
+        """The densities so far, by the ways on that have them."""
+        sharers: dict[object, list[int]] = {}
+        logs: dict[object, list[float]] = {}
+        for number, each in enumerate(onward):
+            inherited = [(parents, own) for parents, own in self.pending.items() if each.parent in parents]
+            for key, own in (*inherited, *each.densities.items()):
+                sharers.setdefault(key, []).append(number)
+                logs[key] = own
+        pending: _Pending = {}
+        for source, numbers in sharers.items():
+            earlier = pending.get(frozenset(numbers))
+            pending[frozenset(numbers)] = list(map(add, earlier, logs[source])) if earlier else logs[source]
+        return pending
+
+    @cached_property
+    def _aheads(self) -> list[Weights[str]]:
+        monitor = self.evaluator.monitor
+        onward = self.evaluator.onward(self.threads, monitor.terminals, self.place)
+        settled = self._passed_on(onward).get(frozenset(range(len(onward))), ())
+        aheads = []
+        for k, (follower, state) in enumerate(zip(self.language.followers, self.states)):
+            shifts = [each.shift for each in onward if k in each.classes]
+            logs = zip(shifts, monitor.parser.logs(shifts, follower, state, k))
+            aheads.append(follower.semiring.gathered((shift.terminal, log + settled[k]) for shift, log in logs))
+        return aheads
+
+    def ahead(self, k: int) -> Weights[str]:
+        return self._aheads[k]

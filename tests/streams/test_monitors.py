@@ -1,0 +1,87 @@
+"""On a deterministic grammar, a stream applies a guard or a rule's density as soon as its node ends."""
+
+import math
+import pickle
+
+import pytest
+from scipy.stats import norm
+
+import attrigram
+
+FOUR_EYES = """grammar approval
+terminal submit(user: id), approve(user: id), note, close
+rule Case -> Decision note* close
+rule Decision -> submit approve where submit.user != approve.user
+"""
+RUNS = """grammar runs
+terminal a, b, c
+rule S -> Run b [0.5] | Run c b [0.5]
+rule Run(size) -> xs:a+ { size = count(xs) } where size < 4
+class short { Run.size ~ normal(1, 1) }
+class long { Run.size ~ normal(3, 1) }
+"""
+
+
+def pushed(module, symbols):
+    stream = module.stream()
+    for symbol in symbols:
+        stream.push(symbol)
+    return stream
+
+
+@pytest.mark.parametrize("engine", ["dfa", "lr"])
+def test_a_node_that_nothing_can_extend_is_judged_at_once(engine):
+    begun = attrigram.loads(FOUR_EYES, engine=engine).stream().push("submit", user="ann")
+    broken = begun.copy().push("approve", user="ann")
+    assert (broken.log_likelihood, broken.next_symbols, broken.can_end) == ({"approval": None}, (), False)
+    assert not pickle.loads(pickle.dumps(broken.push("close"))).can_end
+    kept = begun.push("approve", user="bob")
+    assert kept.log_likelihood["approval"] == pytest.approx(0)
+    assert kept.next_symbols == ("note", "close")
+
+
+@pytest.mark.parametrize("engine", ["dfa", "lr"])
+def test_a_density_waits_for_the_token_that_ends_its_node_and_a_guard_cuts_off_the_ends(engine):
+    module = attrigram.loads(RUNS, engine=engine)
+    assert pushed(module, "aaa").posterior == pytest.approx({"short": 0.5, "long": 0.5})
+    expected = {name: math.log(0.5**4) + norm.logpdf(3, mean) for name, mean in [("short", 1), ("long", 3)]}
+    assert pushed(module, "aaac").log_likelihood == pytest.approx(expected)
+    too_long = pushed(module, "aaaa")
+    assert too_long.next_symbols == ("a",)
+    assert too_long.log_likelihood["long"] == pytest.approx(math.log(0.5**4))
+
+
+def test_a_density_does_not_weigh_one_open_choice_against_another():
+    module = attrigram.loads("""grammar late
+        terminal a, n, x, y
+        rule S -> One n* x | Two n* y
+        rule One(v) -> a { v = 1 }
+        rule Two(v) -> a { v = 2 }
+        shared { One.v ~ normal(1, 0.001); Two.v ~ normal(0, 1) }""")
+    assert pushed(module, "ann").log_likelihood["late"] == pytest.approx(math.log(0.25))
+    assert pushed(module, "anny").log_likelihood["late"] == pytest.approx(math.log(0.5**4) + norm.logpdf(2))
+
+
+def test_what_reads_an_inherited_attribute_waits_for_the_result():
+    module = attrigram.loads("""grammar later
+        terminal a, b
+        rule S -> A bs:b* { A.most = count(bs) }
+        rule A(inherited most) -> a where most > 0""")
+    assert pushed(module, "ab").log_likelihood["later"] == pytest.approx(math.log(0.5))
+    assert pushed(module, "a").result().status == "no_parse"
+
+
+@pytest.mark.parametrize("start", ["S -> Step*", "S -> Step S | ()"])
+def test_each_token_runs_its_rule_a_constant_number_of_times(start):
+    module = attrigram.loads(f"""grammar counted
+```python
+calls = []
+def seen(x):
+    calls.append(x)
+    return len(calls)
+```
+terminal a(x)
+rule {start}
+rule Step -> a where seen(a.x) <= 4 * a.x""")
+    stream = module.stream()
+    assert all(stream.push("a", x=x).can_end for x in range(1, 300))

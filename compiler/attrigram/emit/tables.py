@@ -15,6 +15,7 @@ from attrigram.emit.measures import measures_code
 from attrigram.emit.rejections import rejections_code
 from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Item, Rule, Site
 from attrigram_templates.runtime.core.bounded_repeats import path_of_repeat
+from attrigram.model.motifs import symbols_of
 
 _PYTHON_TYPES = {
     "number": "float",
@@ -38,6 +39,7 @@ def scored_symbols(grammar: Grammar) -> list[str]:
         symbols += [
             symbol for value in map(values.get, ("of", "run", "symbols")) if isinstance(value, list) for symbol in value
         ]
+    symbols += [symbol for name in grammar.motifs for symbol in symbols_of(grammar.measured[name])]
     return list(dict.fromkeys(symbols))
 
 

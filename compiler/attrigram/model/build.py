@@ -116,7 +116,7 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, r
     for name, given in grammar.givens.items():
         scope.names[name] = Expr("given", given.type, value=name, defined=given.defined)
     declare_features(grammar, statements["feature"], scope, report)
-    declare_measures(grammar, statements["measure"], scope, report)
+    declare_measures(grammar, statements["motif"], statements["measure"], scope, report)
     hidden_rules = check_semantics(grammar, rules.bodies, scope, report)
     _read_classes(grammar, statements, StatisticsReader(grammar, scope, decide, report))
     for each in hidden_rules:  # only now, since the paths in classes know nothing of them
@@ -180,7 +180,7 @@ def _declare(grammar: Grammar, statements: Statements, scope: Scope, report: Rep
 
 
 def _declared_in(broken: Syntax) -> list[Syntax]:
-    return broken.parts[1:2] if broken.span.text in ("rule", "let", "measure", "feature") else broken.parts
+    return broken.parts[1:2] if broken.span.text in ("rule", "let", "measure", "feature", "motif") else broken.parts
 
 
 def _read_classes(grammar: Grammar, statements: Statements, reader: StatisticsReader) -> None:

@@ -290,6 +290,8 @@ class Grammar:
     rules: dict[str, Rule] = field(default_factory=dict)
     givens: dict[str, Attribute] = field(default_factory=dict)
     """What comes once for a pattern: with the record, from the front end, or by a `measure`."""
+    motifs: dict[str, Span] = field(default_factory=dict)
+    """Where each is declared. Its arguments stand in `measured`."""
     measured: dict[str, Expr] = field(default_factory=dict)
     """The measures in order. A part of one that has to be worked out first goes by its text."""
     constants: dict[str, Constant] = field(default_factory=dict)

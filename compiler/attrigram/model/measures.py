@@ -9,16 +9,26 @@ from attrigram.model.declarations import MAX_VECTOR_SIZE, declared_attribute, du
 from attrigram.model.expressions import ID, NUMBER, TEXT, Expr, Type, vector
 from attrigram.model.grammar import Attribute, Grammar
 from attrigram.model.inputs import named_arguments, parameter_value
+from attrigram.model.motifs import motif_of
 from attrigram.model.scope import Scope
 from attrigram.model.steps import Parameter
-from attrigram.model.summaries import FOLDS, SUMMARIES
+from attrigram.model.summaries import FOLDS, READINGS, SUMMARIES
 from attrigram.syntax.tree import Syntax
 
 _IN_A_RULE = "compute it in a rule instead"
 
 
-def declare_measures(grammar: Grammar, statements: list[Syntax], scope: Scope, report: Report) -> None:
+def declare_measures(
+    grammar: Grammar, motifs: list[Syntax], statements: list[Syntax], scope: Scope, report: Report
+) -> None:
     inner = _MeasureScope(scope.names, scope.functions, scope.damaged, columns=grammar.columns, parts=grammar.measured)
+    for word, call in (statement.parts for statement in motifs):
+        with report:
+            _check_unused(grammar, word)
+            grammar.measured[word.text] = inner.motifs[word.text] = motif_of(call, inner)
+            grammar.motifs[word.text] = word.span
+            continue
+        scope.damaged.add(word.text)
     for (node,) in (statement.parts for statement in statements):
         name = node[1].text
         with report:
@@ -28,14 +38,18 @@ def declare_measures(grammar: Grammar, statements: list[Syntax], scope: Scope, r
         scope.damaged.add(name)
 
 
+def _check_unused(grammar: Grammar, name: Syntax) -> None:
+    declared = [grammar.givens, grammar.columns, *(rule.attributes for rule in grammar.rules.values())]
+    earlier = next((names[name.text] for names in declared if name.text in names), grammar.constants.get(name.text))
+    if span := earlier.span if earlier else grammar.motifs.get(name.text):
+        raise duplicate(f"`{name.text}`", name.span, span)
+
+
 def _measure(grammar: Grammar, node: Syntax, scope: "_MeasureScope") -> Attribute:
     modifier, name, size, kind, value = node.parts
     if modifier.text or not value.only:
         raise Fault("syntax", "a measure is a name and its value", node.span, "write `measure size = count()`")
-    declared = [grammar.givens, scope.columns, *(rule.attributes for rule in grammar.rules.values())]
-    earlier = next((names[name.text] for names in declared if name.text in names), grammar.constants.get(name.text))
-    if earlier:
-        raise duplicate(f"`{name.text}`", name.span, earlier.span)
+    _check_unused(grammar, name)
     bare = Syntax(node.kind, node.span, [modifier, name, size, kind, Syntax(value.kind, value.span)])
     attribute, before = declared_attribute(bare, "given", scope), len(scope.parts)
     expr = typecheck.check(value[0], scope)
@@ -56,8 +70,12 @@ class SummaryScope(Scope):
     """For an expression that reads the tokens' attributes through summaries."""
 
     columns: dict[str, Attribute] = field(default_factory=dict)
+    motifs: dict[str, Expr] = field(default_factory=dict)
 
     def name(self, node: Syntax) -> Expr:
+        if node.text in self.motifs:
+            fix = f"measure it, as in `misfit({node.text})` or `place({node.text})`"
+            raise Fault("wrong-type", f"`{node.text}` is a motif", node.span, fix)
         if node.text in self.columns and node.text not in self.names:
             fix = f"sum it up, as in `mean({node.text})` or `profile({node.text}, 8)`"
             raise Fault("wrong-type", f"`{node.text}` has a value for each token", node.span, fix)
@@ -65,7 +83,7 @@ class SummaryScope(Scope):
 
     def summary(self, call: Syntax) -> Expr:
         name, kind = call[0].text, SUMMARIES[call[0].text]
-        arguments = named_arguments(call, kind.parameters)
+        arguments = named_arguments(call, kind.parameters, ("at", "between"))
         values = {key: self.argument(key, kind.parameters[key], node) for key, node in arguments.items()}
         if kind.needs:
             values = {"names": self._needed(call[0], kind.needs)} | values
@@ -90,9 +108,23 @@ class SummaryScope(Scope):
         fix = f"declare a terminal such as `terminal point({spelled}) = any`"
         raise Fault("undefined-name", f"`{function.text}` reads the tokens' `{spelled}`", function.span, fix)
 
+    def motif(self, node: Syntax) -> str:
+        if node.kind == "name" and node.text in self.damaged:
+            super().name(node)
+        if node.kind != "name" or node.text not in self.motifs:
+            fix = suggest(node.text, self.motifs, "declare one with `motif NAME = ...`, and read it in a `measure`")
+            raise Fault("undefined-name", f"there is no motif `{node.one_line}` here", node.span, fix)
+        return node.text
+
     def argument(self, name: str, parameter: Parameter, node: Syntax) -> Any:
         if node.kind == "free":
             raise Fault("bad-free", "`fit` does not choose the numbers of a measure", node.span, "write its value")
+        if parameter.kind == "motif":
+            return [self.motif(node)]
+        if parameter.kind == "motifs":
+            if node.kind != "list" or len(node.parts) != 2:
+                raise Fault("bad-call", "`between` takes two motifs", node.span, "write `between=[first, second]`")
+            return [self.motif(part) for part in node.parts]
         if parameter.kind in ("attribute", "length"):
             takes_vectors = parameter.kind == "attribute"
             numbers = [k for k, a in self.columns.items() if a.type == NUMBER or (takes_vectors and a.type.is_vector)]
@@ -127,11 +159,36 @@ class _MeasureScope(SummaryScope):
         reads_tokens = bool(arguments) and arguments[0].kind == "name" and arguments[0].text in self.columns
         if name in SUMMARIES and (reads_tokens or name not in FOLDS):
             return self._part(call, self.summary(call))
+        if name in READINGS and self._reads_motif(call):
+            return self._part(call, self._reading(call))
         if name == "dot":
             return self._part(call, self._dot(call))
         if name in self.functions:
             raise Fault("bad-call", "a measure cannot call the grammar's Python", call[0].span, _IN_A_RULE)
         return None
+
+    def _reads_motif(self, call: Syntax) -> bool:
+        """Some of these names are also those of other functions."""
+        return call[0].text == "misfit" or any(
+            each.kind == "name" and each.text in self.motifs for each in call.parts[1:]
+        )
+
+    def _reading(self, call: Syntax) -> Expr:
+        reading, count = call[0].text, 1 + (call[0].text == "distance")
+        if len(call.parts) != 1 + count:
+            message = f"`{reading}` takes {'two motifs' if count > 1 else 'one motif'}"
+            raise Fault(
+                "bad-call", message, call.span, f"write `{reading}({'first, second' if count > 1 else 'NAME'})`"
+            )
+        names = [self.motif(node) for node in call.parts[1:]]
+        motif = self.motifs[names[0]]
+        if reading in ("level", "height") and motif.text == "run":
+            fix = f"sum up an attribute there, as in `mean(x, at={names[0]})`"
+            raise Fault("bad-call", f"a run of symbols has no {reading}", call.span, fix)
+        if reading == "matches" and motif.text == "shape" and "within" not in motif.value:
+            fix = f"give `{names[0]}` the greatest misfit of a match, as in `within=0.3`"
+            raise Fault("bad-call", "a shape never matches exactly", call.span, fix)
+        return Expr("reading", NUMBER, value=names, text=reading, defined=False)
 
     def _part(self, node: Syntax, expr: Expr) -> Expr:
         """Something that is worked out by itself, once, however often it is written."""

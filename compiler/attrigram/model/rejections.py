@@ -91,7 +91,7 @@ class _RejectionScope(SummaryScope):
 
     def _plain_summary(self, call: Syntax) -> Expr:
         summary = self.summary(call)
-        if extra := summary.value.keys() & {"part", "run"}:
+        if extra := summary.value.keys() & {"part", "run", "at", "between"}:
             raise Fault("bad-call", f"a `reject` rule cannot use `{min(extra)}=`", call.span, _NAME_A_MEASURE)
         return replace(summary, type=INTEGER) if summary.text == "count" else summary
 

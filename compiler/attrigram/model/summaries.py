@@ -23,16 +23,26 @@ def _whole(default: int | None, high: int, low: int = 1) -> Parameter:
 
 
 _ATTRIBUTE = {"name": Parameter("attribute", required=True)}
-_WHERE = {"of": Parameter("symbols"), "part": Parameter("part")}
-_FOLD = Summary(
-    "fold_of",
-    _ATTRIBUTE | _WHERE | {"default": Parameter("number", low=-1e300, high=1e300)},
-    lambda values, size: size,
-)
+_WHERE = {
+    "of": Parameter("symbols"),
+    "part": Parameter("part"),
+    "at": Parameter("motif"),
+    "between": Parameter("motifs"),
+}
+_FOLDED = _ATTRIBUTE | _WHERE | {"default": Parameter("number", low=-1e300, high=1e300)}
+_FOLD = Summary("fold_of", _FOLDED, lambda values, size: size)
+READINGS = ("misfit", "place", "start", "end", "matches", "level", "height", "distance")
+"""The functions of motifs."""
 FOLDS = ("sum", "mean", "std", "min", "max", "first", "last")
 
 SUMMARIES = dict.fromkeys(FOLDS, _FOLD) | {
     "count": Summary("count_of", _WHERE | {"run": Parameter("symbols")}, lambda values, size: 0),
+    "median": Summary("quantile_of", _FOLDED, lambda values, size: size),
+    "quantile": Summary(
+        "quantile_of", _FOLDED | {"share": Parameter("number", high=1, required=True)}, lambda values, size: size
+    ),
+    "trend": Summary("trend_of", _FOLDED, lambda values, size: size),
+    "roughness": Summary("roughness_of", _FOLDED, lambda values, size: size),
     "symbol_at": Summary("symbol_at", {"place": _whole(None, 10**9, -(10**9))}, lambda values, size: 0),
     "tally": Summary(
         "tally_of",

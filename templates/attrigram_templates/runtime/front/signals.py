@@ -67,7 +67,7 @@ class Signal(NamedTuple):
 
     def _wave(self, raw: Floats, whole: Integers, index: Integers, offsets: Integers) -> dict[str, Floats]:
         """One channel at the samples `index`. Smoothing and slopes stop at a gap as they do at an end."""
-        has_gaps = math.isnan(raw.sum())
+        has_gaps = math.isnan(np.add.reduce(raw))
         values = smoothed(raw, _cut_at_gaps(raw, whole) if has_gaps else whole, self.smooth)
         value = self._normalized(values, whole, has_gaps)[index]
         before, after = neighbours_of(_cut_at_gaps(value, offsets) if has_gaps else offsets)

@@ -10,7 +10,6 @@ import typer
 from attrigram import outputs
 from attrigram.cli.common import ModelFile, check_classes, compile_files, writing
 from attrigram.cli.data_options import Columns, Group, data_options
-from attrigram.data.records import data_files, numbered_records
 from attrigram.files import UserError
 
 _PAGES = (".html", ".htm")
@@ -37,6 +36,7 @@ def draw_command(
     group: Group = None,
 ) -> None:
     """Draw the rules, the automaton and the densities. This never runs the grammar's Python."""
+    from attrigram.data.records import data_files, numbered_records
     from attrigram.modules.loading import module_text
     from attrigram.report.draw import subject as subjects
     from attrigram.report.draw.drawing import draw

@@ -13,7 +13,6 @@ from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, load_model, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
-from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.diagnostics import listing
 from attrigram.files import UserError, read_sources
 from attrigram_templates.runtime.core.results import FAILURES
@@ -40,6 +39,7 @@ def eval_command(
     group: Group = None,
 ) -> None:
     """Measure accuracy and confusions on labelled records."""
+    from attrigram.data.records import STANDARD_INPUT, data_files
     from attrigram.report.evaluation import evaluate
     from attrigram.report.outcomes import outcomes
     from attrigram.report.text import evaluation_text

@@ -11,7 +11,6 @@ import typer
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, check_classes, chosen_records, load_model, writing
 from attrigram.cli.data_options import Columns, Group, data_options
-from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
 from attrigram.files import UserError
 from attrigram_templates.runtime.core.results import FAILURES
 
@@ -35,6 +34,7 @@ def explain_command(
     group: Group = None,
 ) -> None:
     """Show why a pattern got its class. It gives the tree, and each factor's share in the scores."""
+    from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
     from attrigram.data.results import write_jsonl
     from attrigram.report.explain.explanation import explain
     from attrigram.report.explain.page import explanation_page

@@ -12,7 +12,6 @@ from attrigram import outputs
 from attrigram.cli.common import DataFiles, Output, Scheduler, warn, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
-from attrigram.data.records import STANDARD_INPUT, data_files, read_records
 from attrigram.files import read_sources
 from attrigram_templates.runtime.core.results import FAILURES
 
@@ -41,6 +40,7 @@ def fit_command(
     group: Group = None,
 ) -> None:
     """Fill in a grammar's numbers from labelled records."""
+    from attrigram.data.records import STANDARD_INPUT, data_files, read_records
     from attrigram.learn.fit import fit_text
     from attrigram.scale.cluster import fitting_on
 

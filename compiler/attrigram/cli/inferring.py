@@ -9,7 +9,6 @@ from attrigram import outputs
 from attrigram.cli.common import DataFiles, Output, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
-from attrigram.data.records import STANDARD_INPUT, data_files, read_records
 from attrigram.inference.methods import BUDGET, MAX_LEVELS, Options, method_named
 
 
@@ -31,6 +30,8 @@ def infer_command(
     group: Group = None,
 ) -> None:
     """Write a fitted grammar from examples alone."""
+    from attrigram.data.records import STANDARD_INPUT, data_files, read_records
+
     reading = data_options(columns, group)
     try:
         infer = method_named(method)

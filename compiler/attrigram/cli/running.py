@@ -13,7 +13,6 @@ from attrigram import outputs
 from attrigram.cli.common import DataFiles, Format, ModelFile, Output, Scheduler, default_format, load_model, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
-from attrigram.data.records import STANDARD_INPUT, data_files
 from attrigram.files import UserError
 from attrigram_templates.runtime.core.results import FAILURES
 
@@ -42,19 +41,20 @@ def run_command(
     group: Group = None,
 ) -> None:
     """Classify patterns: one result for each record, in input order."""
-    reading = data_options(columns, group)
     if scheduler and jobs > 1:
         raise typer.BadParameter("a cluster has its own workers: give --jobs or --scheduler", param_hint="--jobs")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and --jobs has the other cores
     from attrigram.data.absent import naming_absent_fields
     from attrigram.data.blocks import blocks_of, bursts_of
     from attrigram.data.extent import Extent
+    from attrigram.data.records import STANDARD_INPUT, data_files
     from attrigram.data.results import Style
     from attrigram.modules.loading import text_of
     from attrigram.scale.classifying import Classifier
     from attrigram.scale.processes import in_processes
     from attrigram.scale.writing import write_blocks
 
+    reading = data_options(columns, group)
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
     # What the grammar's own Python prints must not end up among the results.
     with writing(output, outputs.RESULTS, [model, *paths]) as file, redirect_stdout(sys.stderr), ExitStack() as stack:

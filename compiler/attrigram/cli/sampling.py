@@ -11,7 +11,6 @@ import typer
 from attrigram import outputs
 from attrigram.cli.common import ModelFile, Output, load_model, refuse_table_name, writing
 from attrigram.cli.data_options import Columns, Group, data_options
-from attrigram.data.records import data_files, numbered_records
 from attrigram.files import UserError
 
 _MOST_PICTURES = 100
@@ -30,6 +29,7 @@ def sample_command(
     group: Group = None,
 ) -> None:
     """Generate labelled records, as JSON Lines. Those of an UpWrite go down to points, which -o FILE.png draws."""
+    from attrigram.data.records import data_files, numbered_records
     from attrigram.sampling.downwrite import DownWriter
     from attrigram.sampling.sampler import Sampler
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -32,7 +33,7 @@ class Assembler:
     drawing: str | None
     """What the columns `x` and `y` make: `strokes` or `points`."""
 
-    @property
+    @cached_property
     def places(self) -> dict[str, int]:
         return self.header.places
 

@@ -16,10 +16,16 @@ def groups_of(
 
     A first pass over the rows finds where each group ends. Without one, all are held to the end.
     """
-    is_last = _last_runs(value for value, _ in groupby(rows(), key)) if can_repeat else repeat(False)
+    last_runs = _last_runs(value for value, _ in groupby(rows(), key)) if can_repeat else None
+    if last_runs is not None and all(last_runs):
+        return (list(run) for _, run in groupby(rows(), key))
+    return _interleaved(groupby(rows(), key), repeat(False) if last_runs is None else map(bool, last_runs))
+
+
+def _interleaved(runs: Iterable[tuple[object, Iterable[_Row]]], is_last: Iterator[bool]) -> Iterator[list[_Row]]:
     held = OrderedDict[int | str, list[_Row]]()
     ended = set[int | str]()
-    for number, (value, run) in enumerate(groupby(rows(), key)):
+    for number, (value, run) in enumerate(runs):
         name = number if value is None else str(value)
         held.setdefault(name, []).extend(run)
         if value is None or next(is_last, True):
@@ -30,7 +36,7 @@ def groups_of(
     yield from held.values()
 
 
-def _last_runs(keys: Iterable[object]) -> Iterator[bool]:
+def _last_runs(keys: Iterable[object]) -> bytes:
     """For each run that has a key, whether no later one has the same."""
     import numpy as np
 
@@ -39,7 +45,7 @@ def _last_runs(keys: Iterable[object]) -> Iterator[bool]:
     hashes.sort()
     is_last = np.ones(len(hashes), bool)
     is_last[order[:-1][hashes[1:] == hashes[:-1]]] = False
-    return map(bool, is_last.tobytes())
+    return is_last.tobytes()
 
 
 def any_repeats(hashes: "array[int]") -> bool:

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from typing import Any, Protocol
 
 from attrigram.data.assembly import Assembler, Row
@@ -135,10 +135,9 @@ class Layout:
         if "id" not in self.places:
             return filter(None, [self._only_pattern()])
         groups = groups_of(self._rows, self.assembler.id_of)
-        first = list(islice(groups, 1))  # by now every row has been read once, and each repeated header is known
         if self.table.repeated_headers:
             self._check_ids_go_on()
-        return chain(first, groups)
+        return groups
 
     def _check_ids_go_on(self) -> None:
         """Tables that were joined may each count from 1. Only the last of several patterns may run past a header."""

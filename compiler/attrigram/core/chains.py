@@ -39,6 +39,22 @@ def chain(loop: Rule, bounds: Bounds) -> list[Rule]:
     return [whole, *reversed(links.values())]
 
 
+def as_loop(grammar: Grammar, repeat: str) -> Grammar:
+    """With the shape of `*` or `+` in place of a bounded repeat, and no equations there."""
+    path = path_of_repeat(repeat)
+    loop = Rule(f"{path}{Bounds.of(repeat).operator}", grammar.rules[repeat].span, "")
+    element = element_of(grammar, repeat)
+    shapes = {"stop": [element] if loop.name[-1] == "+" else [], "more": [replace(element, symbol=loop.name), element]}
+    loop.alternatives = [Alternative(loop.name, label, items, loop.span, "") for label, items in shapes.items()]
+    rules = {name: rule for name, rule in grammar.rules.items() if not is_chain(name) or path_of_repeat(name) != path}
+    user = rules[path.rsplit(".", 2)[0]]
+    alternatives = [
+        replace(each, items=[replace(item, symbol=loop.name) if item.symbol == repeat else item for item in each.items])
+        for each in user.alternatives
+    ]
+    return replace(grammar, rules=rules | {user.name: replace(user, alternatives=alternatives), loop.name: loop})
+
+
 def element_of(grammar: Grammar, repeat: str) -> Item:
     """Of a repeat of any kind."""
     rule = link_name(path_of_repeat(repeat), 1) if is_chain(repeat) else repeat

@@ -5,11 +5,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
+from attrigram.core.chains import as_loop, is_chain
+from attrigram_templates.runtime.core.bounded_repeats import Bounds, is_link, path_of_repeat
 from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.regular import END, START, recursion, unfold
 from attrigram.data.results import shown
+from attrigram.diagnostics import listing
 from attrigram.model.grammar import Grammar
 from attrigram.report.draw.pictures import PNG_ZOOM, Picture, Section, library
 from attrigram.report.draw.railroads import reads_one_token, terminal_label
@@ -17,6 +21,7 @@ from attrigram.report.loaded import Member, family_of
 
 _MOST_STATES, _MOST_ARROWS, _MOST_IN_FULL = 80, 160, 1500
 _LONGEST_CHAIN, _MOST_LABELS, _LONG_WORD = 9, 4, 14
+_MOST_COUNTS = 4
 _NEGLIGIBLE = 1e-5
 _MERGING_WORK = 2_000_000
 
@@ -34,8 +39,9 @@ class Graph:
 
 
 def automaton_section(grammar: Grammar, classes: Sequence[Member], is_full: bool) -> Section:
+    long = [] if is_full else [name for name in grammar.rules if _is_long_repeat(name)]
     try:
-        graph = automaton(grammar, classes, 0 if is_full else _NEGLIGIBLE)
+        graph = automaton(reduce(as_loop, long, grammar), classes, 0 if is_full else _NEGLIGIBLE)
     except Unsuited as reason:
         section = Section("Which rules use which", notes=[f"There is no finite automaton to draw: {reason}."])
         graph, are_rules = _uses(grammar), True
@@ -44,6 +50,9 @@ def automaton_section(grammar: Grammar, classes: Sequence[Member], is_full: bool
         section.notes.append(
             f"States: {len(graph.arrows):,}. Those with two rings accept. Guards, edits and rotations are not in it."
         )
+        if long:
+            bounds = listing(f"{path_of_repeat(name)}{Bounds.of(name)._replace(is_cut=False)}" for name in long)
+            section.notes.append(f"Long repeats are drawn as loops, without their bounds ({bounds}): see --full.")
         if graph.rare:
             section.notes.append(
                 f"Alternatives less likely than {_NEGLIGIBLE:g} are left out ({graph.rare:,}): see --full."
@@ -58,9 +67,13 @@ def automaton_section(grammar: Grammar, classes: Sequence[Member], is_full: bool
     return section
 
 
+def _is_long_repeat(rule: str) -> bool:
+    return is_chain(rule) and not is_link(rule) and Bounds.of(rule).counts[-1] > _MOST_COUNTS
+
+
 def automaton(grammar: Grammar, classes: Sequence[Member], negligible: float = 0) -> Graph:
     """Without the alternatives whose probability is at most `negligible` in all the classes."""
-    weights = {a.name: {each.grammar.weights[a.name][each.k] for each in classes} for a in grammar.alternatives}
+    weights = {a.name: {_log(each, a.name) for each in classes} for a in grammar.alternatives}
     highest = {name: math.exp(max(logs, default=0)) for name, logs in weights.items()}
     rules = {
         name: replace(rule, alternatives=[a for a in rule.alternatives if highest[a.name] > negligible])
@@ -97,6 +110,12 @@ def automaton(grammar: Grammar, classes: Sequence[Member], negligible: float = 0
     _end_in_place(graph)
     graph.rare = sum(0 < share <= negligible for share in highest.values())
     return graph
+
+
+def _log(member: Member, alternative: str) -> float:
+    """A loop that stands for a bounded repeat has no weights of its own."""
+    logs = member.grammar.weights.get(alternative)
+    return logs[member.k] if logs else 0.0
 
 
 def _is_stepwise(grammar: Grammar) -> bool:

@@ -70,7 +70,8 @@ def visits_of(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> Itera
             children = stack[first:]
             del stack[first:]
             visit = Visit(step, (children[0].span[0] if children else start, start), children, production.children)
-            visit.update(givens)
+            if production.equations or not step.repeat:
+                visit.update(givens)
             if not grammar.tours:
                 for target, equation in production.equations.items():
                     visit[target] = attempt(equation, visit)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
+from operator import iadd
 from typing import Any, TypeVar
 
 from ..flags import HAS_TIMES
@@ -78,14 +80,15 @@ def tree_of(grammar: Grammar, visits: Iterable[Visit], lets_go: bool = False) ->
         step = visit.step
         if step.edit == "insert":
             continue
-        first = len(stack) - len(visit.children)
-        if visit.children:
-            # In place, since the first child of a repeat holds all its earlier elements.
-            for later in stack[first + 1 :]:
-                stack[first] += later
-            del stack[first + 1 :]
-        else:
+        # In place, since the first child of a repeat holds all its earlier elements.
+        count = len(visit.children)
+        if count == 0:
             stack.append([])
+        elif count == 2:
+            last = stack.pop()
+            stack[-1] += last
+        elif count > 2:
+            stack[-count:] = [reduce(iadd, stack[-count:])]
         if lets_go:
             visit.children = ()
         if step.kind == "alternative" and "." in step.owner:  # a repeat or a group

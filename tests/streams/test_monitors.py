@@ -62,7 +62,26 @@ def test_a_density_does_not_weigh_one_open_choice_against_another():
     assert pushed(module, "anny").log_likelihood["late"] == pytest.approx(math.log(0.5**4) + norm.logpdf(2))
 
 
-def test_what_reads_an_inherited_attribute_waits_for_the_result():
+@pytest.mark.parametrize("engine", ["dfa", "lr"])
+def test_values_from_the_left_reach_the_guards_that_inherit_them(engine):
+    text = """grammar fines
+        terminal fine(amount), pay(amount), close
+        rule Case -> fine ps:Payment* close { ps.most = fine.amount }
+        rule Payment(inherited most) -> pay where pay.amount <= most"""
+    stream = attrigram.loads(text, engine=engine).stream().push("fine", amount=50).push("pay", amount=20)
+    assert stream.next_symbols == ("pay", "close")
+    assert stream.push("pay", amount=60).log_likelihood == {"fines": None}
+
+
+def test_a_comprehension_that_reads_an_earlier_token_decides_whether_it_can_end():
+    module = attrigram.loads("""grammar fines
+        terminal fine(amount), pay(amount)
+        rule Case -> fine ps:pay* where all(p.amount <= fine.amount for p in ps)""")
+    stream = module.stream().push("fine", amount=50)
+    assert [stream.push("pay", amount=amount).can_end for amount in (20, 60, 20)] == [True, False, False]
+
+
+def test_what_is_inherited_from_the_right_waits_for_the_result():
     module = attrigram.loads("""grammar later
         terminal a, b
         rule S -> A bs:b* { A.most = count(bs) }

@@ -35,7 +35,9 @@ class Step(NamedTuple):
     child: int = 0
 
     def __str__(self) -> str:
-        return {"shift": ".", "reduce": self.name, "defer": f"{self.name}>"}.get(self.kind, self.kind)
+        give = f"{{{self.name}:{self.child}"
+        signs = {"shift": ".", "reduce": self.name, "defer": f"{self.name}>", "give": give, "keep": "}"}
+        return signs.get(self.kind, self.kind)
 
 
 class Edge(NamedTuple):

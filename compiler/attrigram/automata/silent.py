@@ -12,6 +12,7 @@ from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.regular import SILENT, START, Edge, unfold
 from attrigram.automata.trellis import local_recursion
+from attrigram.core.chains import is_chain
 
 _MOST_GROWTH = 4
 _FEW_TRANSITIONS = 1000
@@ -62,7 +63,8 @@ def plainly_ambiguous(analysis: Analysis) -> str:
 def _with_many_skips(analysis: Analysis) -> list[Edge]:
     """The automaton, if many alternatives have no terminal of their own."""
     terminals = analysis.grammar.terminals
-    skips = [a for a in analysis.grammar.alternatives if not any(item.symbol in terminals for item in a.items)]
+    alternatives = (each for each in analysis.grammar.alternatives if not is_chain(each.rule))
+    skips = [each for each in alternatives if not any(item.symbol in terminals for item in each.items)]
     try:
         return build_silent(analysis)[0] if len(skips) > _FEW_SKIPS else []
     except Unsuited:

@@ -17,6 +17,7 @@ _MARKS = {
     "shift": "`.` reads the token",
     "reduce": "`R.a` ends a node",
     "defer": "`R.a>` defers that end from `[` until `]`",
+    "give": "`{R.a:2` gives the child after two others what it inherits, until `}`",
     "(": "`(` begins a node",
     ")": "`)` ends a loop",
 }

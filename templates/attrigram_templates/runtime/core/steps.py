@@ -99,14 +99,15 @@ class Steps(dict[str, Step]):
         return [("density", name) for name in self.grammar.sites_of.get(owner, ())]
 
 
-MarkKind = Literal["token", "reduce", "defer", "open", "close", "begin", "end"]
-_SIGNS: dict[str, MarkKind] = {".": "token", "[": "open", "]": "close", "(": "begin", ")": "end"}
+MarkKind = Literal["token", "reduce", "defer", "open", "close", "begin", "end", "give", "keep"]
+_SIGNS: dict[str, MarkKind] = {".": "token", "[": "open", "]": "close", "(": "begin", ")": "end", "}": "keep"}
 
 
 class Mark(NamedTuple):
     """What an automaton's edge does: `.` reads its token, `R.a` reduces an alternative, and `R.a>` defers one.
 
     `[` and `]` enclose deferred alternatives, which `]` reduces. `(` begins a node and `)` ends a loop.
+    For streams, `{R.a:2` gives the child after two others what it inherits, and `}` leaves that child.
     """
 
     kind: MarkKind
@@ -118,9 +119,17 @@ class Mark(NamedTuple):
 def mark_of(text: str) -> Mark:
     if text in _SIGNS:
         return Mark(_SIGNS[text])
+    if text[0] == "{":
+        return Mark("give")
     alternative = text.removesuffix(">")
     repeat = repeat_of(alternative)
     return Mark("reduce" if alternative == text else "defer", alternative, repeat is not None and repeat.is_loop)
+
+
+def heir_of(text: str) -> tuple[str, int]:
+    """The alternative and the place of the child that a mark gives to."""
+    alternative, _, place = text[1:].rpartition(":")
+    return alternative, int(place)
 
 
 def alternatives_in(marks: Iterable[str]) -> list[str]:

@@ -49,7 +49,7 @@ class Language:
     @cached_property
     def followers(self) -> Sequence[Follower]:
         rows = [(*row[:3], row[3:]) for row in map(str.split, self.grammar.automaton.split("\n")) if row]
-        edges = getattr(self.engine, "edges", rows)
+        edges = rows or getattr(self.engine, "edges", [])
         if HAS_NESTED_STREAMS and not edges:
             return [PrefixEarley(self.grammar, k) for k in range(len(self.priors))]
         return [PrefixAutomaton(self.grammar, k, edges) for k in range(len(self.priors)) if edges]

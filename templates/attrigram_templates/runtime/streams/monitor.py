@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..core.derivations import Visit, givens_of
 from ..core.grammar import Grammar
 from ..core.inherited import NotYet
+from ..core.steps import heir_of, mark_of
 from ..core.values import LOG_ZERO, Pattern, Refusal, Value, attempt, is_true
 from ..engines.automaton import Automaton
 from ..engines.lr import Lr
@@ -34,20 +35,32 @@ _Pending = dict[frozenset[int], list[float]]
 _EndedDensities = dict[tuple[str, int, int], list[float]]  # by site, first token, and a count among empty nodes
 
 
-class _EndedNode(Visit):
-    """What it lacks comes from a parent, or from the whole pattern, so whatever reads that waits for `result`."""
+_OPEN = -1, -1  # the span of a node that has not ended
+
+
+class _EarlyNode(Visit):
+    """What it lacks comes from later tokens, or is not passed down early, so whatever reads that waits for `result`."""
 
     __slots__ = ()
 
     def __missing__(self, key: str) -> object:
-        if key != "span()" and key.partition(".")[0] not in self.names:
+        is_known = self.span != _OPEN if key == "span()" else key.partition(".")[0] in self.names
+        if not is_known:
             raise NotYet
         return super().__missing__(key)
+
+
+class _Heir(NamedTuple):
+    """An open node, with what it inherits."""
+
+    rule: str
+    values: dict[str, Value]
 
 
 class _Thread(NamedTuple):
     state: object  # the parser's
     nodes: Linked[Visit]
+    inherited: Linked[_Heir]
     classes: frozenset[int]  # those that nothing has ruled out
 
 
@@ -57,6 +70,7 @@ class _Onward(NamedTuple):
     parent: int
     shift: Shift
     nodes: Linked[Visit]
+    inherited: Linked[_Heir]
     classes: frozenset[int]
     densities: _EndedDensities
 
@@ -69,28 +83,29 @@ class Monitor:
         self.grammar = grammar = language.grammar
         self.root_sites = [name for name in grammar.sites_of.get("", ()) if name not in grammar.on_givens]
         self.terminals = dict.fromkeys([*grammar.terminals, "$"])
-        self.parser = self._parser(_watched_alternatives(grammar, bool(self.root_sites)))
+        self.parser = self._parser(_watched_alternatives(grammar, bool(self.root_sites or grammar.tours)))
 
     def _parser(self, watched: Collection[str]) -> AnyShiftParser:
         engine = self.language.engine
-        if HAS_LR_MONITORS and self.language.name == "lr":
-            assert isinstance(engine, Lr)
+        rows = [row for row in map(str.split, self.grammar.automaton.split("\n")) if row]
+        if HAS_LR_MONITORS and isinstance(engine, Lr) and not rows:
             return LrShifts(engine, watched)
-        rows = filter(None, map(str.split, self.grammar.automaton.split("\n")))
-        return AutomatonShifts(engine if isinstance(engine, Automaton) else Automaton(self.grammar, rows), watched)
+        automaton = Automaton(self.grammar, rows) if rows else engine
+        assert isinstance(automaton, Automaton)
+        return AutomatonShifts(automaton, watched)
 
     def start(self, progress: Progress, givens: Pattern) -> Progress:
         every_class = frozenset(range(len(progress.states)))
-        thread = _Thread(self.parser.first, None, every_class)
+        thread = _Thread(self.parser.first, None, None, every_class)
         pending = {frozenset([0]): [0.0] * len(every_class)}
         return _Monitored(_Evaluator(self, givens), progress, 0, [thread], pending)
 
 
-def _watched_alternatives(grammar: Grammar, scores_root: bool) -> set[str]:
+def _watched_alternatives(grammar: Grammar, watches_root: bool) -> set[str]:
     """Those of the rules that have a guard or a density, and of all below them."""
     productions = grammar.productions
     scored = [each.rule for each in productions.values() if each.guards or each.rule in grammar.sites_of]
-    if scores_root:
+    if watches_root:
         scored.append(next(iter(grammar.rules)))
 
     def below(rule: str) -> list[str]:
@@ -121,7 +136,7 @@ class _Evaluator:
         for parent, thread in enumerate(threads):
             alike: dict[tuple[tuple[str, ...], bool], _Onward] = {}
             for shift in self.monitor.parser.shifts(thread.state, terminals):
-                key = shift.reductions, shift.terminal == "$"
+                key = shift.marks, shift.terminal == "$"
                 if key not in alike:
                     alike[key] = self._reduced(parent, thread, shift, place)
                 if alike[key].classes:
@@ -130,39 +145,60 @@ class _Evaluator:
 
     def _reduced(self, parent: int, thread: _Thread, shift: Shift, place: int) -> _Onward:
         nodes = thread.nodes
+        inherited = thread.inherited
         classes = thread.classes
         densities: _EndedDensities = {}
-        for alternative in shift.reductions:
-            node, below = self._node(alternative, nodes, place)
+        for mark in shift.marks:
+            kind, alternative, _ = mark_of(mark)
+            if kind == "give":
+                inherited = self._given(mark, nodes, inherited), inherited
+            if kind == "keep":
+                inherited = inherited and inherited[1]
+            if kind != "reduce":
+                continue
+            children, below = _topmost(nodes, len(self.grammar.productions[alternative].symbols))
+            span = children[0].span[0] if children else place, place
+            node = self._node(alternative, span, children, inherited)
             nodes = node, below
             if not all(is_true(node[guard]) for guard in node.step.guards if guard in node):
-                return _Onward(parent, shift, nodes, frozenset(), {})
+                return _Onward(parent, shift, nodes, inherited, frozenset(), {})
             self._weigh(densities, self.grammar.sites_of.get(node.step.owner, ()), node, node)
         if shift.terminal == "$" and self.monitor.root_sites and nodes:
-            values = _EndedNode(nodes[0].step, nodes[0].span)
-            scored = _EndedNode(nodes[0].step, nodes[0].span)
+            values = _EarlyNode(nodes[0].step, nodes[0].span)
+            scored = _EarlyNode(nodes[0].step, nodes[0].span)
             values.update(nodes[0], **self.root_givens)
             scored.update(nodes[0], **self.scored_givens)
             self._weigh(densities, self.monitor.root_sites, values, scored)
         for logs in densities.values():
             classes = frozenset(k for k in classes if logs[k] > LOG_ZERO)
-        return _Onward(parent, shift, nodes, classes, densities)
+        return _Onward(parent, shift, nodes, inherited, classes, densities)
 
-    def _node(self, alternative: str, nodes: Linked[Visit], place: int) -> tuple[Visit, Linked[Visit]]:
+    def _given(self, mark: str, nodes: Linked[Visit], inherited: Linked[_Heir]) -> _Heir:
+        """What a child inherits, as far as its parent's inherited values and its earlier siblings tell."""
+        alternative, place = heir_of(mark)
         production = self.grammar.productions[alternative]
-        children: list[Visit] = []
-        while nodes and len(children) < len(production.symbols):
-            child, nodes = nodes
-            children.insert(0, child)
-        span = children[0].span[0] if children else place, place
-        node = _EndedNode(self.grammar.steps[alternative], span, children, production.children)
+        parent = self._node(alternative, _OPEN, _topmost(nodes, place)[0], inherited)
+        keys = ((key.partition("."), value) for key, value in parent.items())
+        values = {name: value for (child, _, name), value in keys if name and production.children.get(child) == place}
+        return _Heir(production.symbols[place], values)
+
+    def _node(
+        self, alternative: str, span: tuple[int, int], children: list[Visit], inherited: Linked[_Heir]
+    ) -> Visit:
+        production = self.grammar.productions[alternative]
+        names = production.children
+        if span == _OPEN:
+            names = {name: place for name, place in names.items() if place < len(children)}
+        node = _EarlyNode(self.grammar.steps[alternative], span, children, names)
         node.update(self.givens)
+        if inherited and _heir_name(inherited[0].rule) == _heir_name(production.rule):
+            node.update(inherited[0].values)
         for target, equation in production.equations.items():
             with suppress(NotYet, Refusal):
                 node[target] = attempt(equation, node)
         node.children = ()
         node.names = {}
-        return node, nodes
+        return node
 
     def _weigh(self, densities: _EndedDensities, sites: Iterable[str], values: Visit, scored: Visit) -> None:
         for site in sites:
@@ -178,6 +214,20 @@ class _Evaluator:
         leaf = Visit(self.grammar.steps[terminal], (place, place + 1))
         leaf.update(self.grammar.token(terminal, token, 0))
         return leaf
+
+
+def _heir_name(rule: str) -> tuple[str, ...]:
+    """All the links of a bounded repeat inherit what it does."""
+    return rule.partition("{")[:2]
+
+
+def _topmost(nodes: Linked[Visit], count: int) -> tuple[list[Visit], Linked[Visit]]:
+    """So many nodes from the left, and the stack below them."""
+    taken: list[Visit] = []
+    while nodes and len(taken) < count:
+        node, nodes = nodes
+        taken.append(node)
+    return taken[::-1], nodes
 
 
 class _Monitored(Progress):
@@ -198,7 +248,7 @@ class _Monitored(Progress):
         threads = []
         for each in onward:
             leaf = self.evaluator.leaf(each.shift.terminal, token, self.place)
-            threads.append(_Thread(each.shift.state, (leaf, each.nodes), each.classes))
+            threads.append(_Thread(each.shift.state, (leaf, each.nodes), each.inherited, each.classes))
         return _Monitored(self.evaluator, super().after(token), self.place + 1, threads, self._passed_on(onward))
 
     def _passed_on(self, onward: Sequence[_Onward]) -> _Pending:

@@ -16,10 +16,10 @@ Linked: TypeAlias = "tuple[_Stacked, Linked[_Stacked]] | None"  # a stack that s
 
 
 class Shift(NamedTuple):
-    """A way to read the next token, or `$`: the alternatives that end before it, and the parser's state after it."""
+    """A way to read the next token, or `$`: what happens before it, and the parser's state after it."""
 
     terminal: str
-    reductions: tuple[str, ...]
+    marks: tuple[str, ...]  # the alternatives that end, and the marks around each child that inherits
     state: object
     edge: Edge | None = None
 
@@ -67,9 +67,10 @@ class AutomatonShifts(ShiftParser[_AutomatonState]):
 
     def _reduced(self, marks: list[str], deferred: Linked[str]) -> tuple[tuple[str, ...], Linked[str]]:
         reductions = []
-        for kind, alternative, _ in map(mark_of, marks):
-            if kind == "reduce" and alternative in self.watched:
-                reductions.append(alternative)
+        for text in marks:
+            kind, alternative, _ = mark_of(text)
+            if kind in ("give", "keep") or (kind == "reduce" and alternative in self.watched):
+                reductions.append(text)
             elif kind == "open" or (kind == "defer" and alternative in self.watched):
                 deferred = alternative, deferred
             while kind == "close" and deferred:

@@ -71,6 +71,7 @@ def test_a_model_is_short(name, most):
         ("chromosome", "class median", "reject when left > 9\nclass median", 12),
         ("pump_hmm", "rule AfterRough\n", "rule AfterRough\n  -> calm calm AfterCalm @rest\n", 30),
         ("pump_hmm", "normal(4, 1)", "gamma(4, 1)", 12),
+        ("traffic_fines", "  -> fine:", '  -> ruling { owed = 0; standing = "settled" }\n  -> fine:', 30),
         ("traffic_fines", "GRACE = 3 ", "GRACE = 4 ", 2),
         ("traffic_fines", "class referred", "reject when owed > 1000\nclass referred", 12),
         (

@@ -13,6 +13,8 @@ from attrigram.model.expressions import NUMBER, Expr, apply, const, ref
 from attrigram.model.grammar import COUNT, SPAN, Alternative, Grammar, Item, Rule
 
 _LONGEST_TUPLE = 3
+_MOST_READ_IN_LINE = 3
+"""Attributes of the start rule's children. With more, a second alternative would move too many lines."""
 _SPECIALS = {Special.NO_SYMBOL: "None", Special.END: "runtime.END_OF_PATTERN"}
 _PURPOSE = "Reads one pattern by recursive descent, and finds what the table would. `at` is the next token."
 
@@ -57,14 +59,15 @@ class _Descent(Reader):
         self.functions = {rule.name: self.names(f"read {rule.name}", ("read", rule.name)) for rule in self.rules}
         start = self.grammar.start
         is_inner = any(item.symbol == start.name for each in self.grammar.alternatives for item in each.items)
-        self.inlines_start = len(start.alternatives) == 1 and not is_inner
+        read = [name for item in start.alternatives[0].items for name in self.live.of(item.symbol)]
+        self.inlines_start = len(start.alternatives) == 1 and not is_inner and len(read) <= _MOST_READ_IN_LINE
         inner = [item for rule in self.rules[self.inlines_start :] for each in rule.alternatives for item in each.items]
         repeats = [item for item in inner if is_repeat(item.symbol)]
         self.tallies = {f"{item.symbol}.more": self.names(f"all {item.name}", item.symbol) for item in repeats}
         """For a repeat's `more`, the variable that counts its uses. That is quicker than to weigh each node."""
 
     def code(self) -> list[str]:
-        """A start rule that stands once, with one alternative, needs no function."""
+        """A short start rule that stands once, with one alternative, needs no function."""
         start = self.grammar.start
         functions = [line for rule in self.rules[self.inlines_start :] for line in ("", *self.function_of(rule))]
         if self.inlines_start:

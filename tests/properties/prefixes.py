@@ -13,7 +13,7 @@ from tests.properties import channel
 from tests.properties.description import Errors, Terminal
 from tests.properties.distributions import log
 from tests.properties.random_records import FOREIGN
-from tests.properties.weights import count_probability
+from tests.properties.weights import count_log
 
 ROUNDS = 3000
 
@@ -137,7 +137,7 @@ class Sum:
         if item.bounds and item.bounds[1]:
             counts = range(item.least, item.most + 1)
             ways = [
-                self.share(count_probability(item, n, q)) * reduce(self.times, [once] * n, self.one) for n in counts
+                self.share(math.exp(count_log(item, n, q))) * reduce(self.times, [once] * n, self.one) for n in counts
             ]
             return reduce(self.plus, ways)
         more, stop = self.share(q) * once, self.share(1 - q) * self.one

@@ -23,7 +23,9 @@ def check_stream(grammar, module, record, expected, sizes):
         if size in sizes and not grammar.cyclic:
             with suppress(Unsettled):
                 prefix = json.dumps([givens, tokens[:size]])
-                if not compiled.is_monitored:
+                if any("<=" in rule for rule in compiled.rules):
+                    _check_cut(grammar, stream, prefix)
+                elif not compiled.is_monitored:
                     _check_prefix(grammar, stream, prefix)
                 elif not (compiled.tours or grammar.measures):  # what reads those may wait for the result
                     _check_monitored(grammar, stream, prefix)
@@ -45,6 +47,13 @@ def _check_prefix(grammar, stream, prefix):
     check("can_end", any(ends for _, _, ends in alive), stream.can_end)
     following = {"<other>" if symbol == FOREIGN else symbol for _, symbols, _ in alive for symbol in symbols}
     check("next_symbols", following, set(stream.next_symbols) & {*grammar.alphabet, "<other>"})
+
+
+def _check_cut(grammar, stream, prefix):
+    """A guard's bound on a count holds from the start, so it can only take weight away."""
+    for model, (weight, _, _) in _weights(grammar, prefix).items():
+        log = stream.log_likelihood[model.name]
+        assert log is None or math.exp(log) <= weight * (1 + 1e-5), f"{model.name}: {log} is above that of {weight}"
 
 
 def _check_monitored(grammar, stream, prefix):

@@ -4,6 +4,8 @@ import math
 from functools import cache
 from typing import NamedTuple
 
+from scipy.special import logsumexp
+
 from tests.properties import channel
 from tests.properties.derivation import Derivation
 from tests.properties.distributions import distribution, log, log_density
@@ -18,12 +20,12 @@ class Weighed(NamedTuple):
     loops: float  # the further factor from going round `A -> A` any number of times at each A
 
 
-def count_probability(item, count, q):
+def count_log(item, count, q):
     """`q` may be the text of a distribution."""
     if isinstance(q, str):
-        masses = {n: math.exp(log_density(q, (n,), "bayes")) for n in range(item.least, item.most + 1)}
-        return masses[count] / sum(masses.values())
-    return q ** (count - item.least) * (1 - q if count < item.most else 1)
+        logs = {n: log_density(q, (n,), "bayes") for n in range(item.least, item.most + 1)}
+        return logs[count] - logsumexp(list(logs.values()))
+    return log(q ** (count - item.least) * (1 - q if count < item.most else 1))
 
 
 class ClassModel:
@@ -79,11 +81,11 @@ class ClassModel:
         return -math.log(1 - sum(self._probability(rule, choice) for choice in loops))
 
     def _choice(self, rule, choice, *counts):
-        weight = self._probability(rule, choice)
+        weight = log(self._probability(rule, choice))
         for item, count in zip(rule.alternatives[choice].items, counts):
             q = self.repeats.get(f"{self.paths[rule]}.{rule.key(choice)}.{item.name}", 0.5)
-            weight *= count_probability(item, count, q)
-        return log(weight if self.grammar.decide == "bayes" else weight > 0)
+            weight += count_log(item, count, q)
+        return weight if self.grammar.decide == "bayes" else log(weight > -math.inf)
 
     def _leaf(self, leaf):
         required = [each for each in leaf.symbol.attributes if each.required and leaf.step.edit == "keep"]

@@ -100,7 +100,7 @@ def recursion(analysis: Analysis, all_tail_calls: bool = False) -> Recursion:
         size = sum(sizes.get(symbol, 0) for symbol in inner if symbol not in members)
         if is_chain(component[0]):
             chains.setdefault(path_of_repeat(component[0]), []).append(component[0])
-            size = size if is_link(component[0]) else sizes[inner[-1]]
+            size = size if is_link(component[0]) else sizes[alternatives[-1].items[0].symbol]
         sizes |= dict.fromkeys(component, size)
         if size > MAX_TRANSITIONS:
             raise Unsuited(f"its automaton would have more than {MAX_TRANSITIONS:,} transitions")

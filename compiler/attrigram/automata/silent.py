@@ -13,10 +13,13 @@ from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.regular import SILENT, START, Edge, unfold
 from attrigram.automata.trellis import local_recursion
 from attrigram.core.chains import is_chain
+from attrigram.core.chains import count_links
 
 _MOST_GROWTH = 4
 _FEW_TRANSITIONS = 1000
 """The trellis is faster unless it has more edges than this, and `_MOST_GROWTH` times as many as with silent ones."""
+_EDGES_FOR_A_LINK = 5
+"""With fewer, the automaton is mostly bounded repeats, which the trellis reads a segment at a time."""
 _FEW_SKIPS = 12
 _MOST_PREFIXES = 20
 
@@ -37,6 +40,8 @@ def long_silent_chains(analysis: Analysis) -> str:
     edges = _with_many_skips(analysis)
     unfolded = _edges_without_silent(edges)
     if unfolded <= max(_FEW_TRANSITIONS, _MOST_GROWTH * len(edges)):
+        return ""
+    if _EDGES_FOR_A_LINK * count_links(analysis.grammar) > len(edges):
         return ""
     count = f"{unfolded:,}" if unfolded < 1e9 else "billions of"
     return f"its chains of rules that read no token would unfold into {count} transitions"

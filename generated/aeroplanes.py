@@ -7,7 +7,6 @@ Needs Python 3.11, numpy and scipy. Its runtime is the folder `runtime` beside i
 
 from __future__ import annotations
 
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TypedDict
 
 if __package__ and not TYPE_CHECKING:
@@ -623,40 +622,41 @@ def aeroplanes_grammar(classes: runtime.Classes) -> runtime.Engine:
             "whole": ("any", {"shape": None}),
         },
         columns={"shape": 17},
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Aeroplane": runtime.Rule(["shape"], {"whole": ("whole", {"shape": "whole.shape"})}),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Aeroplane.whole": ("whole", {"shape": "whole.shape"}),
         },
+        attributes={"Aeroplane": ["shape"]},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "shape": runtime.Site("", ["shape"]),
         },
+        is_monitored=True,
     )
-    # The automaton. A row is: state, terminal, next state, action in the code below or `-`, steps. `R.a:x` is the place
-    #   after the item x of the alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a`
-    #   ends a node.
+    # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
-        start whole end Aeroplane.whole . Aeroplane.whole
-        end $ $ -
+        start whole end . Aeroplane.whole
+        end $ $
     """
     on = grammar.densities
 
-    # Runs the table over one pattern, and calls the equations of each node as it ends.
+    # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(scores: list[float], state: Any, views: Any, symbols: Any, shape: Any) -> runtime.Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> runtime.Outcome:
+        shape = values["shape"]
         checksum = 0.0
-        Aeroplane_shape = whole_shape = runtime.UNSET
-        total = 0
-        for view, token_shape in zip_longest(views, shape):
-            action, state, weight = state[view]
-            total += weight
-            if action == "Aeroplane.whole":
-                whole_shape = token_shape
-                Aeroplane_shape = whole_shape
-            elif action == "-":
-                pass
-        runtime.weigh(scores, on["shape"], Aeroplane_shape)
-        return total, checksum, (Aeroplane_shape,)
+        at = 0
+        total = weights["start"]
 
-    return runtime.Dfa(grammar, table, read_tokens, columns=True, noted=["shape"])
+        if symbols[at] is runtime.END_OF_PATTERN:
+            raise LookupError
+        whole_shape = shape[at]
+        at += 1
+        if symbols[at] is not runtime.END_OF_PATTERN:
+            raise LookupError
+        runtime.weigh(scores, on["shape"], whole_shape)
+        return total, checksum, (whole_shape,)
+
+    return runtime.Dfa(grammar, table, runtime.Descent(read_tokens), columns=True, noted=["shape"])
 
 
 # === The model, made once at import, and the names that this module exports.

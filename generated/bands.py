@@ -65,7 +65,6 @@ WAVES: Any = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
 
 
 # --- The equations of the grammar bands. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # The whole is measured first, and tells each step where it lies in it.
 # rule Chromosome -> xs:Step+
 def Chromosome_Step_length(xs_last_end: float, xs_first_start: float) -> float:
@@ -201,14 +200,14 @@ def Step_step_moment_columns(let_place: Any, step_symbol: Any) -> Any:
 def Step_step_waves(let_place: float, step_symbol: str) -> Sequence[float]:
     try:
         waves: Sequence[float] = runtime.by_element(
-            lambda e0, e1: e0 / e1,
+            lambda a, b: a / b,
             runtime.by_element(
-                lambda e0, e1: e0 * e1,
+                lambda a, b: a * b,
                 RISE[step_symbol],
                 runtime.by_element(
-                    lambda e0: math.sin(e0),
+                    lambda a: math.sin(a),
                     runtime.by_element(
-                        lambda e0, e1: e0 * e1, runtime.by_element(lambda e0, e1: e0 * e1, math.pi, WAVES), let_place
+                        lambda a, b: a * b, runtime.by_element(lambda a, b: a * b, math.pi, WAVES), let_place
                     ),
                 ),
             ),
@@ -2806,6 +2805,14 @@ def bands_classes() -> runtime.Classes:
 
 # --- The rules of the grammar bands, and its engine.
 def bands_grammar(classes: runtime.Classes) -> runtime.Engine:
+    # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node; `{R.a:2` gives
+    # the child after two others what it inherits, until `}`.
+    automaton = """
+        start step xs+ {Chromosome.Step:0 {Chromosome.Step.xs+.stop:0 . Step.step } Chromosome.Step.xs+.stop
+        xs+ step xs+ {Chromosome.Step.xs+.more:1 . Step.step } Chromosome.Step.xs+.more
+        xs+ $ $ } Chromosome.Step
+    """
     grammar = runtime.Grammar(
         "bands",
         classes,
@@ -2813,50 +2820,46 @@ def bands_grammar(classes: runtime.Classes) -> runtime.Engine:
             "step": (["A", "B", "C", "D", "E", "a", "b", "c", "d", "e"], {"width": None, "from_centromere": None}),
         },
         columns={"width": "number", "from_centromere": "number"},
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Chromosome": runtime.Rule(
-                ["size", "short_arm", "steps", "contrast", "tilt", "profile"],
-                {
-                    "Step": (
-                        "xs:Step+",
-                        runtime.Formula(Chromosome_Step_length, sets=["let length"]),
-                        runtime.Formula(Chromosome_Step_xs_tip, sets=["xs.tip"]),
-                        runtime.Formula(Chromosome_Step_xs_length, sets=["xs.length"]),
-                        runtime.Formula(Chromosome_Step_size, sets=["size"], columns=Chromosome_Step_size_columns),
-                        runtime.Formula(
-                            Chromosome_Step_short_arm, sets=["short_arm"], columns=Chromosome_Step_short_arm_columns
-                        ),
-                        runtime.Formula(Chromosome_Step_steps, sets=["steps"]),
-                        runtime.Formula(Chromosome_Step_contrast, sets=["contrast"]),
-                        runtime.Formula(Chromosome_Step_tilt, sets=["tilt"]),
-                        runtime.Formula(Chromosome_Step_profile, sets=["profile"]),
-                    ),
-                },
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Chromosome.Step": (
+                "xs:Step+",
+                runtime.Formula(Chromosome_Step_length, sets=["let length"]),
+                runtime.Formula(Chromosome_Step_xs_tip, sets=["xs.tip"]),
+                runtime.Formula(Chromosome_Step_xs_length, sets=["xs.length"]),
+                runtime.Formula(Chromosome_Step_size, sets=["size"], columns=Chromosome_Step_size_columns),
+                runtime.Formula(
+                    Chromosome_Step_short_arm, sets=["short_arm"], columns=Chromosome_Step_short_arm_columns
+                ),
+                runtime.Formula(Chromosome_Step_steps, sets=["steps"]),
+                runtime.Formula(Chromosome_Step_contrast, sets=["contrast"]),
+                runtime.Formula(Chromosome_Step_tilt, sets=["tilt"]),
+                runtime.Formula(Chromosome_Step_profile, sets=["profile"]),
             ),
-            "Step": runtime.Rule(
-                ["start", "end", "height", "moment", "waves"],
-                {
-                    "step": (
-                        "step",
-                        runtime.Formula(Step_step_start, sets=["start"]),
-                        runtime.Formula(Step_step_place, sets=["let place"], columns=Step_step_place_columns),
-                        runtime.Formula(Step_step_end, sets=["end"]),
-                        runtime.Formula(Step_step_height, sets=["height"], columns=Step_step_height_columns),
-                        runtime.Formula(Step_step_moment, sets=["moment"], columns=Step_step_moment_columns),
-                        runtime.Formula(Step_step_waves, sets=["waves"], columns="node by node"),
-                    ),
-                },
-                kinds={"waves": 16},
+            "Step.step": (
+                "step",
+                runtime.Formula(Step_step_start, sets=["start"]),
+                runtime.Formula(Step_step_place, sets=["let place"], columns=Step_step_place_columns),
+                runtime.Formula(Step_step_end, sets=["end"]),
+                runtime.Formula(Step_step_height, sets=["height"], columns=Step_step_height_columns),
+                runtime.Formula(Step_step_moment, sets=["moment"], columns=Step_step_moment_columns),
+                runtime.Formula(Step_step_waves, sets=["waves"], columns="node by node"),
             ),
         },
+        attributes={
+            "Chromosome": ["size", "short_arm", "steps", "contrast", "tilt", "profile"],
+            "Step": ["start", "end", "height", "moment", "waves"],
+        },
+        kinds={"Step": {"waves": 16}},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(size, short_arm, steps, contrast, tilt, profile)": runtime.Site(
                 "", ["size", "short_arm", "steps", "contrast", "tilt", "profile"]
             ),
         },
+        is_monitored=True,
+        automaton=automaton,
     )
     # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
-    #   alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
         start step xs+ . Step.step Chromosome.Step.xs+.stop
         xs+ step xs+ . Step.step Chromosome.Step.xs+.more

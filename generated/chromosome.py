@@ -7,6 +7,7 @@ Needs Python 3.11, and numpy for batches only.
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 import re
@@ -14,11 +15,11 @@ import struct
 import sys
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, reduce
 from importlib import import_module
-from itertools import chain, compress, count, repeat, takewhile
+from itertools import chain, compress, count, groupby, repeat, takewhile
 from operator import add, and_, eq, iadd, itemgetter, mul
 from types import ModuleType
 from typing import (
@@ -50,12 +51,8 @@ class Attributes(TypedDict):
 
 
 # --- The equations of the grammar chromosome. `x_a` is `x.a`, and a value that is not finite is undefined.
-
-SValues = tuple[float, float, int]  # left, right, shape
-
-
 # rule S -> x:Q1 y:Q1 @both
-def S_both(x_length: float, y_length: float) -> SValues:
+def S_both(x_length: float, y_length: float) -> tuple[float, float, int]:
     left = x_length
     right = y_length
     shape = 1
@@ -63,7 +60,7 @@ def S_both(x_length: float, y_length: float) -> SValues:
 
 
 # rule S -> x:Q1 y:Q2 @first
-def S_first(x_length: float, y_length: float) -> SValues:
+def S_first(x_length: float, y_length: float) -> tuple[float, float, int]:
     left = x_length
     right = y_length
     shape = 2
@@ -71,7 +68,7 @@ def S_first(x_length: float, y_length: float) -> SValues:
 
 
 # rule S -> x:Q2 y:Q1 @second
-def S_second(x_length: float, y_length: float) -> SValues:
+def S_second(x_length: float, y_length: float) -> tuple[float, float, int]:
     left = x_length
     right = y_length
     shape = 3
@@ -137,18 +134,18 @@ def chromosome_grammar(classes: Classes) -> Engine:
             "b": (["b"], {"length": None}),
         },
         columns={"length": "number"},
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "S": Rule(
-                ["left", "right", "shape"],
-                {"both": ("x:Q1 y:Q1", S_both), "first": ("x:Q1 y:Q2", S_first), "second": ("x:Q2 y:Q1", S_second)},
-            ),
-            "Q1": Rule(["length"], {"d_R1": ("d R1", {"length": "R1.length"})}),
-            "Q2": Rule(["length"], {"d_R2": ("d R2", {"length": "R2.length"})}),
-            "R1": Rule(["length"], {"M1_c_M1": ("x:M1 c y:M1", R1_M1_c_M1)}),
-            "R2": Rule(["length"], {"M2_c_M2": ("M2 c M2", R2_M2_c_M2)}),
-            "M1": Rule(["length"], {"b_a_b": ("x:b a y:b", M1_b_a_b)}),
-            "M2": Rule([], {"a": "a"}),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "S.both": ("x:Q1 y:Q1", S_both),
+            "S.first": ("x:Q1 y:Q2", S_first),
+            "S.second": ("x:Q2 y:Q1", S_second),
+            "Q1.d_R1": ("d R1", {"length": "R1.length"}),
+            "Q2.d_R2": ("d R2", {"length": "R2.length"}),
+            "R1.M1_c_M1": ("x:M1 c y:M1", R1_M1_c_M1),
+            "R2.M2_c_M2": ("M2 c M2", R2_M2_c_M2),
+            "M1.b_a_b": ("x:b a y:b", M1_b_a_b),
+            "M2.a": "a",
         },
+        attributes={"S": ["left", "right", "shape"], "R1": ["length"], "R2": ["length"], "M1": ["length"]},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(left, right)": Site("", ["left", "right"]),
             "(left, right) when shape == 1": Site(
@@ -159,14 +156,13 @@ def chromosome_grammar(classes: Classes) -> Engine:
         },
     )
     on = grammar.densities
+    on_left_right_when_shape_1 = [*on["(left, right)"], *on["(left, right) when shape == 1"]]
 
-    # The language is finite, so the equations are written out for each string. An argument lists one attribute of
-    # the tokens that have it, in their order. Each function adds to the scores, and returns the root's attributes.
+    # The equations, written out for each string. An argument lists one attribute of the tokens that have it.
     def read_S_both(scores: list[Any], length: Any) -> Any:
         x_R1_length = ((length[0] + length[1]) / 2.0 + (length[2] + length[3]) / 2.0) / 2.0
         y_R1_length = ((length[4] + length[5]) / 2.0 + (length[6] + length[7]) / 2.0) / 2.0
-        weigh(scores, on["(left, right)"], (x_R1_length, y_R1_length))
-        weigh(scores, on["(left, right) when shape == 1"], (x_R1_length, y_R1_length))
+        weigh(scores, on_left_right_when_shape_1, (x_R1_length, y_R1_length))
         return x_R1_length, y_R1_length, 1
 
     def read_S_first(scores: list[Any], length: Any) -> Any:
@@ -196,6 +192,7 @@ def chromosome_grammar(classes: Classes) -> Engine:
 
 # --- Types of the parts that this model does without.
 
+Features: TypeAlias = Any
 Front: TypeAlias = Any
 Measures: TypeAlias = Any
 TokenSummary: TypeAlias = Any
@@ -205,7 +202,7 @@ TokenSummary: TypeAlias = Any
 
 Symbol = str | None  # None is a token that has only attributes
 Kind = str | int  # of an attribute: `number`, `id`, or the size of a vector
-Matched = list[str] | str | dict[str, list[str]]  # by a terminal: some symbols, `any`, `else`, or {"not": symbols}
+Matched = list[str] | str | dict[str, list[str]] | re.Pattern[str]  # some symbols, `any`, `else`, or {"not": symbols}
 Value = float | str | list[float]
 Record = Mapping[str, Any]  # as the caller gave it
 Reading = tuple[Sequence[Symbol], dict[str, Any]]  # a `Pattern` as a bare tuple, which is quicker to make
@@ -258,6 +255,8 @@ def log_of(x: float) -> float:
 
 def reported(value: Value) -> Value | None:
     """A value as results report it."""
+    if type(value) is float:
+        return value if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [float(part) for part in value] if is_defined(value) else None
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -441,13 +440,12 @@ def key_of(parameter: str, children: Mapping[str, str]) -> str:
         child = parameter[:end]
         if parameter[end] == "_" and child in children:
             rest = parameter[end + 1 :]
-            if rest == "span" or children[child][-1] in "?*+":
+            if rest == "span" or children[child][-1] in "?*+}":
                 fold, _, attribute = rest.partition("_")
                 return f"{child}.{fold}({attribute})"
             return f"{child}.{rest}"
-    if parameter.startswith(("given_", "let_")):
-        return parameter.replace("_", " ", 1)
-    return f"{parameter}()" if parameter in _CALLED else parameter
+    key = parameter.replace("_", " ", 1) if parameter.startswith(("given_", "let_")) else parameter
+    return f"{key}()" if key in _CALLED or key in ("given points", "given raw") else key
 
 
 def equations_of(formula: Formula, children: Mapping[str, str]) -> dict[str, Equation]:
@@ -496,19 +494,89 @@ def _part(key: str, place: int) -> Equation:
     return lambda values: values[key][place]
 
 
+# --- The steps of derivations and the marks of automata. Both are written as text, which only this file takes apart. A
+#     derivation is a list of steps in postfix order: a terminal for each token, and an alternative after its children.
+#     `errors` adds `inserted token`, `substitute T` and `delete T`; `cyclic` adds a last `rotate N`.
+
+INSERTED = "inserted token"
+Edit = Literal["", "insert", "substitute", "delete"]
+FactorKind = Literal["alternative", "guard", "density", "edit", "limit", "rotation"]
+_EDITS: dict[str, Edit] = {"": "", "substitute": "substitute", "delete": "delete"}
+
+
+class Repeat(NamedTuple):
+    """An alternative of a repeat: `S.a.xs*.more` is that which adds an element to the item `S.a.xs`."""
+
+    item: str
+    is_more: bool
+    is_loop: bool  # whether it can have many elements
+
+
+def repeat_of(alternative: str) -> Repeat | None:
+    rule, _, label = alternative.rpartition(".")
+    return Repeat(rule[:-1], label == "more", rule[-1] != "?") if rule.endswith(("?", "*", "+")) else None
+
+
+def is_guard(target: str) -> bool:
+    """Whether an equation's value is a condition, and not an attribute."""
+    return target.startswith("where ")
+
+
+class Step(NamedTuple):
+    """`owner` is the terminal, the alternative's rule, or INSERTED: whatever its densities belong to."""
+
+    text: str
+    kind: Literal["terminal", "alternative", "rotation"]
+    owner: str = ""
+    factors: tuple[tuple[FactorKind, str], ...] = ()  # that it adds to a derivation's weight, with their names
+    edit: Edit = ""
+    guards: tuple[str, ...] = ()
+    repeat: Repeat | None = None
+    rotation: int = 0
+
+    @property
+    def extends_loop(self) -> bool:
+        return self.repeat is not None and self.repeat.is_more and self.repeat.is_loop
+
+
+class Steps(dict[str, Step]):
+    """A grammar's steps by their text. Each is parsed when it is first met."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+
+    def __missing__(self, text: str) -> Step:
+        return self.setdefault(text, self._parse(text))
+
+    def _parse(self, text: str) -> Step:
+        factors: list[tuple[FactorKind, str]] = []
+        if production := self.grammar.productions.get(text):
+            guards = tuple(production.guards)
+            factors.append(("alternative", text))
+            factors += [("guard", guard) for guard in guards]
+            factors += self._densities(production.rule)
+            return Step(text, "alternative", production.rule, tuple(factors), guards=guards, repeat=repeat_of(text))
+        verb, _, name = text.rpartition(" ")
+        if verb == "rotate":
+            return Step(text, "rotation", rotation=int(name))
+        edit: Edit = "insert" if text == INSERTED else _EDITS[verb]
+        owner = INSERTED if edit == "insert" else name
+        if self.grammar.has_errors:
+            factors.append(("edit", text))
+        if edit != "delete":
+            factors += self._densities(owner)
+        return Step(text, "terminal", owner, tuple(factors), edit)
+
+    def _densities(self, owner: str) -> list[tuple[FactorKind, str]]:
+        return [("density", name) for name in self.grammar.sites_of.get(owner, ())]
+
+
 # --- A grammar's rules as productions, in which a repeat is a rule of its own. `xs:X*` in `S.a` becomes the rule
 #     `S.a.xs*`, with the alternatives `stop` (empty) and `more` (`prev:S.a.xs* next:X`). Its attributes are the folds
 #     that are read from it, such as `sum(v)`.
 
-class Rule(NamedTuple):
-    """`attributes` are the synthesized ones. An alternative is its items, alone or followed by its equations: formulas, or the keys that some values copy.
-
-    `kinds` has those of the attributes that a repeat folds, where they are not numbers.
-    """
-
-    attributes: Sequence[str]
-    alternatives: Mapping[str, str | tuple[str, *tuple[Formula | PlainFunction | dict[str, str], ...]]]
-    kinds: Mapping[str, Kind] = {}
+# Its items, alone or followed by its equations: formulas, or the keys that some values copy.
+Alternative = str | tuple[str, *tuple[Formula | PlainFunction | dict[str, str], ...]]
 
 
 class Production(NamedTuple):
@@ -519,42 +587,54 @@ class Production(NamedTuple):
 
     @property
     def guards(self) -> list[str]:
-        return [target for target in self.equations if target.startswith("where ")]
+        return list(filter(is_guard, self.equations))
 
 
-def productions_of(rules: Mapping[str, Rule], columns: Mapping[str, Kind]) -> dict[str, Production]:
-    """By `Rule.label`. The repeats of a rule follow it."""
+def productions_of(
+    alternatives: Mapping[str, Alternative],
+    attributes: Mapping[str, Sequence[str]],
+    kinds: Mapping[str, Mapping[str, Kind]],
+) -> dict[str, Production]:
+    """By `Rule.label`. The repeats of a rule follow it. A repeat asks for the `kinds` of its element's attributes."""
     productions = {}
-    for name, rule in rules.items():
+    for rule, names in groupby(alternatives, lambda name: name.rpartition(".")[0]):
         repeats = {}
-        for label, alternative in rule.alternatives.items():
-            items, *formulas = [alternative] if isinstance(alternative, str) else alternative
-            production = _production(name, str(items))
-            productions[f"{name}.{label}"] = production
-            symbols = {child: production.symbols[i] for child, i in production.children.items()}
-            for given in formulas:
-                assert not isinstance(given, str)
-                if isinstance(given, dict):
-                    production.equations.update({target: itemgetter(key) for target, key in given.items()})
-                    continue
-                formula = given if isinstance(given, Formula) else Formula(given)
-                production.equations.update(
-                    equations_of(formula._replace(sets=formula.sets or rule.attributes), symbols)
-                )
-            for child, symbol in symbols.items():
-                if symbol[-1] in "?*+":
-                    repeat = f"{name}.{label}.{child}{symbol[-1]}"
-                    element = symbol[:-1]
-                    kinds = rules[element].kinds if element in rules else columns
-                    production.symbols[production.children[child]] = repeat
-                    repeats.update(_repeat(repeat, element, kinds, production, child))
+        for name in names:
+            production = _written(rule, alternatives[name], attributes.get(rule, ()))
+            productions[name] = production
+            for child, place in production.children.items():
+                symbol = production.symbols[place]
+                if symbol[-1] in "?*+}":
+                    element = _without_operator(symbol)
+                    repeat = f"{name}.{child}{symbol.removeprefix(element)}"
+                    production.symbols[place] = repeat
+                    repeats.update(_repeat(repeat, element, kinds.get(element, {}), production, child))
         productions.update(repeats)
     return productions
 
 
+def _written(rule: str, alternative: Alternative, attributes: Sequence[str]) -> Production:
+    if isinstance(alternative, str):
+        return _production(rule, alternative)
+    production = _production(rule, alternative[0])
+    symbols = {child: production.symbols[place] for child, place in production.children.items()}
+    for given in alternative[1:]:
+        if isinstance(given, dict):
+            production.equations.update({target: itemgetter(key) for target, key in given.items()})
+        else:
+            formula = given if isinstance(given, Formula) else Formula(given)
+            production.equations.update(equations_of(formula._replace(sets=formula.sets or attributes), symbols))
+    return production
+
+
+def _without_operator(item: str) -> str:
+    return item[: item.rindex("{")] if item[-1] == "}" else item.rstrip("?*+")
+
+
 def _production(rule: str, text: str) -> Production:
     items = [item.rpartition(":") for item in text.split()]
-    children = {binding or symbol.rstrip("?*+"): i for i, (binding, _, symbol) in enumerate(items)}
+    children = {_without_operator(symbol): i for i, (binding, _, symbol) in enumerate(items) if not binding}
+    children.update({binding: i for i, (binding, _, _) in enumerate(items) if binding})  # which may be a symbol too
     return Production(rule, [symbol for _, _, symbol in items], children, {})
 
 
@@ -762,6 +842,8 @@ class SymbolSpellings:
     def __init__(self, named: Iterable[str], loose: Iterable[str]) -> None:
         self.vocabulary = Vocabulary(named, symbol_meaning, loose)
         self.named = frozenset(self.vocabulary.known)
+        # Whether ASCII text without a full stop is always its own spelling.
+        self.is_plain = not self.vocabulary.loose and all(symbol_meaning(each) == each for each in self.named)
         self.spell = lru_cache(_REMEMBERED, typed=True)(self._spell)
 
     def _spell(self, given: object) -> str | None:
@@ -868,7 +950,7 @@ class RecordKeys:
 #     values come as a sequence of these. An undefined value gives NaN or minus infinity: both mean zero.
 
 Number = TypeVar("Number", float, Floats)  # of one node, or of a column of them
-Point: TypeAlias = "float | str | Column | tuple[float | str | Column, ...]"
+Point: TypeAlias = "float | str | Column | Sequence[float | str | Column]"
 Vector = float | Sequence[float]  # one number stands for a vector of one, or for each element
 Matrix = Sequence[Sequence[float]]
 Key = int | str | tuple[int | str, ...]
@@ -886,9 +968,11 @@ Mixture = Sequence[tuple[float, str, dict[str, Any]]]  # of each component: weig
 
 
 def density_of(components: Mixture) -> Density:
-    if len(components) > 1:
-        return _mixture(components[: len(components) // 2], components[len(components) // 2 :])
-    return FAMILIES[components[0][1]](**components[0][2])
+    if len(components) == 1:
+        return FAMILIES[components[0][1]](**components[0][2])
+    mixture = _mixture(components[: len(components) // 2], components[len(components) // 2 :])
+    is_planar = all(family == "normal_pair" for _, family, _ in components)
+    return _pair_mixture(components, mixture) if is_planar else mixture
 
 
 def _mixture(one: Mixture, other: Mixture) -> Density:
@@ -935,13 +1019,41 @@ def _normal(mean: float, sd: float) -> Density:
     return density
 
 
-def _normal_pair(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> Density:
-    mean_x, mean_y = map(float, mean)
+def _pair_terms(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> tuple[float, ...]:
+    """The log of the peak, the means, the scales, and what the second value owes to the first."""
     rest = math.sqrt(1 - corr * corr)
     peak = -math.log(sd[0]) - math.log(sd[1] * rest) - LOG_TAU
-    scale_x = math.sqrt(0.5) / sd[0]
-    scale_y = math.sqrt(0.5) / (sd[1] * rest)
-    slope = corr / rest
+    return peak, *map(float, mean), math.sqrt(0.5) / sd[0], math.sqrt(0.5) / (sd[1] * rest), corr / rest
+
+
+def _pair_mixture(components: Mixture, on_columns: Density) -> Density:
+    """At one point, a loop over the components is quicker than a call for each."""
+    whole = math.fsum(weight for weight, _, _ in components)
+    terms = [(weight, *_pair_terms(**parameters)) for weight, _, parameters in components if weight]
+    rows = [(peak + math.log(weight / whole), *rest) for weight, peak, *rest in terms]
+
+    def density(point: Sequence[float | Floats]) -> float | Floats:
+        x, y = point
+        if type(x) is not float or type(y) is not float:
+            logs: float | Floats = on_columns(point)
+            return logs
+        total = LOG_ZERO
+        for peak, mean_x, mean_y, scale_x, scale_y, slope in rows:
+            u = (x - mean_x) * scale_x
+            v = (y - mean_y) * scale_y - slope * u
+            term = peak - u * u - v * v
+            gap = term - total
+            if gap > 37.0:
+                total = term
+            elif gap > -37.0:
+                total += math.log1p(math.exp(gap))
+        return total
+
+    return density
+
+
+def _normal_pair(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> Density:
+    peak, mean_x, mean_y, scale_x, scale_y, slope = _pair_terms(mean, sd, corr)
 
     def pair(point: Sequence[Number]) -> Number:
         x = (point[0] - mean_x) * scale_x
@@ -1101,7 +1213,7 @@ def _by_value(function: Callable[..., float], x: Point) -> Floats:
     if isinstance(x, tuple):
         keys = list(zip(*(part.tolist() for part in np.broadcast_arrays(*(np.asarray(p, object) for p in x)))))
     else:
-        keys = np.atleast_1d(x).tolist()
+        keys = np.atleast_1d(np.asarray(x)).tolist()
     found = {key: function(key) for key in set(keys)}
     return np.fromiter(map(found.__getitem__, keys), float, len(keys))
 
@@ -1181,6 +1293,78 @@ def _by_gaps(
     return logs
 
 
+# --- What is known of each symbol that was seen lately.
+
+_Fact = TypeVar("_Fact")
+_MOST_SYMBOLS = 2**16
+_MOST_CHARACTERS = 2**21
+
+
+class SymbolMemo(dict[Symbol, _Fact]):
+    """A symbol that it has costs no call of Python's. When it is full, it starts afresh."""
+
+    def __init__(self, find: Callable[[Symbol], _Fact]) -> None:
+        self.find = find
+        self.characters = 0
+
+    def __missing__(self, symbol: Symbol) -> _Fact:
+        fact = self.find(symbol)
+        if len(self) >= _MOST_SYMBOLS or self.characters >= _MOST_CHARACTERS:
+            self.clear()
+            self.characters = 0
+        self.characters += len(symbol or "")
+        self[symbol] = fact
+        return fact
+
+
+# --- Terminals that are regular expressions.
+
+NO_REGEX = ()  # the key of a symbol that no terminal names, and no expression matches
+
+
+class RegexMatching(dict[Symbol, list[str]]):
+    """The terminals that match each symbol. It holds the named symbols, and `get` also knows all others.
+
+    `besides` are the terminals that match whatever an expression does, such as those that are `any`.
+    `keys_of` has what a deterministic engine's table knows a symbol by: itself, or the expressions that match it.
+    """
+
+    def __init__(self, named: Mapping[Symbol, list[str]], matched: Mapping[str, Matched]) -> None:
+        self.expressions = {name: each for name, each in matched.items() if isinstance(each, re.Pattern)}
+        self.besides = [name for name, each in matched.items() if each == "any" or isinstance(each, dict)]
+        self.found = SymbolMemo(self._found)
+        self.keys_of: SymbolMemo[Hashable] = SymbolMemo(lambda symbol: symbol if symbol in self else self.found[symbol])
+        self._tests = [(name, each.fullmatch) for name, each in self.expressions.items()]
+        super().__init__({symbol: [*names, *self._found(symbol)] for symbol, names in named.items()})
+
+    def _found(self, symbol: Symbol) -> tuple[str, ...]:
+        return tuple([name for name, test in self._tests if test(symbol)]) if isinstance(symbol, str) else NO_REGEX
+
+    def get(self, symbol: Symbol, others: list[str] | None = None) -> list[str] | None:  # type: ignore[override]
+        if symbol in self:
+            return self[symbol]
+        found = self.found[symbol]
+        return [*found, *self.besides] if found else others
+
+    def classes(self, overlaps: Sequence[tuple[str, ...]], others: list[str]) -> list[tuple[Hashable, list[str]]]:
+        """Each key that a symbol may have by the expressions, with its terminals."""
+        return [
+            (NO_REGEX, others),
+            *((names, [*names, *self.besides]) for names in [*zip(self.expressions), *overlaps]),
+        ]
+
+    def class_name(self, symbol: Symbol) -> str:
+        """Such as `/number/`, for all the symbols that the same expressions match. Empty if none does."""
+        return "/".join(["", *self.found[symbol], ""]) if self.found[symbol] else ""
+
+    def terminals_of(self, key: str, others: list[str]) -> list[str]:
+        """Of a key of a scan's background: a symbol, a `class_name`, or `<other>`."""
+        names = key.split("/")[1:-1]
+        if key not in self and names and key == "/".join(["", *names, ""]) and self.expressions.keys() >= set(names):
+            return [*names, *self.besides]
+        return others if key == "<other>" else self.get(key) or others
+
+
 # --- A grammar's tables, with the logs and densities derived from its statistics.
 
 Statistics = dict[str, Any]  # of one class: `prior`, `rule R`, `repeat R`, `errors`, and each site's mixture
@@ -1220,10 +1404,13 @@ class Site(NamedTuple):
 class Grammar:
     """`symbols` are those of the whole model, if it has more than these terminals show. The first rule is the start.
 
+    `attributes` has those that a rule's functions return, and `kinds` those that repeats fold, if they are no numbers.
     `columns` has the kind of each attribute of tokens, and `givens` the kind and default of each value of the pattern.
     `spelling` is what the statement of that name says, and `id_constants` are ids in equations, such as `"7"`.
+    `overlaps` are the sets of regular expressions that may match one symbol, for an engine that has to know.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
+    If it `is_monitored`, a stream applies the other factors as their nodes end.
     """
 
     def __init__(
@@ -1233,11 +1420,15 @@ class Grammar:
         *,
         symbols: tuple[str, ...] = (),
         terminals: Mapping[str, tuple[Matched, dict[str, Value | None]]],
-        rules: Mapping[str, Rule],
+        rules: Mapping[str, Alternative],
+        attributes: Mapping[str, Sequence[str]] = {},
+        kinds: Mapping[str, Mapping[str, Kind]] = {},
         sites: Mapping[str, Site] = {},
         columns: Mapping[str, Kind] = {},
         givens: Mapping[str, tuple[Kind, Value | None]] = {},
         front: Front | None = None,
+        features: Features | None = None,
+        overlaps: Sequence[tuple[str, ...]] = (),
         measured: Measures | None = None,
         rejections: Mapping[str, Equation] = {},
         named_conditions: Mapping[str, str] = {},
@@ -1253,17 +1444,19 @@ class Grammar:
         automaton: str = "",
         on_givens: Sequence[str] = (),
         is_local: bool = False,
+        is_monitored: bool = False,
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
         self.terminals = {name: Terminal(*terminal) for name, terminal in terminals.items()}
-        named = (each.matched for each in self.terminals.values() if isinstance(each.matched, list))
+        named = (named_in(each.matched) for each in self.terminals.values())
         self.symbols = symbols or tuple(dict.fromkeys(symbol for each in named for symbol in each))
         self.sites = sites
-        self.attributes = next(iter(rules.values())).attributes
         self.columns = columns
         self.givens = givens
         self.front = front
+        self.features = features
+        self.overlaps = overlaps
         self.measured = measured
         self.rejections = rejections  # the condition of each rule, by its name or else its text
         self.named_conditions = named_conditions
@@ -1280,29 +1473,32 @@ class Grammar:
         self.automaton = automaton
         self.on_givens = on_givens
         self.is_local = is_local
+        self.is_monitored = is_monitored
         self.has_errors = any(each.get("errors") is not None for each in self.statistics)
         self.allows_edits = False
-        kinds = {*columns.values(), *(kind for kind, _ in givens.values())}
-        self.has_plain_records = kinds <= {"number"} and not (self.sums_up_tokens or calls_python)
-        self._index_rules(rules)
+        inputs = {*columns.values(), *(kind for kind, _ in givens.values())}
+        self.has_plain_records = inputs <= {"number"} and not (self.sums_up_tokens or calls_python or features)
+        self.productions = productions_of(rules, attributes, dict.fromkeys(terminals, columns) | dict(kinds))
+        self._index_rules()
+        self.attributes = attributes.get(next(iter(self.rules), ""), ())  # the root's
         self._index_terminals()
         self._bind_statistics()
         self._index_spellings(spelling, id_constants)
 
-    def _index_rules(self, rules: Mapping[str, Rule]) -> None:
-        self.productions = productions_of(rules, self.columns)
+    def _index_rules(self) -> None:
         self.rules: dict[str, list[str]] = {}
         for name, production in self.productions.items():
             self.rules.setdefault(production.rule, []).append(name)
         self.sites_of: dict[str, list[str]] = {}
         for name, site in self.sites.items():
             self.sites_of.setdefault(site.owner, []).append(name)
+        self.steps = Steps(self)
         self.tours: dict[str, Tour] = {}  # empty unless some attribute is inherited
 
     def _index_terminals(self) -> None:
         self.anything = [name for name, each in self.terminals.items() if each.matched == "any"]
         # The terminals that match a symbol that none names, and those that match each symbol that one does.
-        self.others = [name for name, each in self.terminals.items() if not isinstance(each.matched, list)]
+        self.others = [name for name, each in self.terminals.items() if isinstance(each.matched, str | dict)]
         named = dict.fromkeys(symbol for each in self.terminals.values() for symbol in named_in(each.matched))
         self.matching: dict[Symbol, list[str]] = {symbol: [] for symbol in named}
         for name, (matched, _) in self.terminals.items():
@@ -1311,11 +1507,12 @@ class Grammar:
         self.matching.setdefault(None, [])
         for names in self.matching.values():
             names += self.anything
+        self.regexes: RegexMatching | None = None
         # For each attribute: the symbols at which it is read, and those whose every terminal needs a value.
         self.read: dict[str, set[SymbolKey]] = {}
         self.required: dict[str, set[SymbolKey]] = {}
         matching: list[tuple[SymbolKey, list[str]]] = [*self.matching.items(), (ANY_OTHER, self.others)]
-        reads_all = self.sums_up_tokens or self.allows_edits
+        reads_all = self.sums_up_tokens or self.regexes is not None or self.allows_edits
         for column in self.columns:
             having = {name for name, each in self.terminals.items() if column in each.defaults}
             needy = {name for name in having if self.terminals[name].defaults[column] is None}
@@ -1338,15 +1535,19 @@ class Grammar:
         keys = ["id", "label", "symbols", *self.inputs]
         keys += [f"{name}{i + 1}" for name, size in self.columns.items() if isinstance(size, int) for i in range(size)]
         keys += ["token_points", *self.front.source.keys()] if self.front else []
+        keys += ["rate"] if "signal" in keys else []
         self.keys = RecordKeys(keys)  # a model of several grammars puts the keys of all in their place
 
     @cached_property
     def id_spellings(self) -> dict[str, IdSpellings]:
-        """For each `id` attribute. A rule may pass one on, to be scored under another name."""
+        return self.spellings_of_ids(self.inputs)
+
+    def spellings_of_ids(self, kinds: Mapping[str, Kind]) -> dict[str, IdSpellings]:
+        """For each `id` among some attributes. A rule may pass one on, to be scored under another name."""
         listed: dict[str, dict[int | str, None]] = {}
         for name, value in self._listed_ids():
             listed.setdefault(name, {})[value] = None
-        own = {name: list(listed.pop(name, ())) for name, kind in self.inputs.items() if kind == "id"}
+        own = {name: list(listed.pop(name, ())) for name, kind in kinds.items() if kind == "id"}
         listed.pop("symbol", None)
         others = [*self._id_constants, *(value for values in listed.values() for value in values)]
         return {name: IdSpellings(values, others, self.is_loose) for name, values in own.items()}
@@ -1370,6 +1571,11 @@ class Grammar:
             factor = sum(factors.get(symbol, 0.0) for symbol in production.symbols)
             self.weights[name] = tuple(log + factor for log in self.weights[name])
         self.densities = {name: self._densities(name, lenient=False) for name in self.sites}
+
+    @property
+    def brought_columns(self) -> Mapping[str, Kind]:
+        """What a record brings for each token. A kind here may also be `time`."""
+        return self.features.inputs if self.features else self.columns
 
     @property
     def traces_images(self) -> bool:
@@ -1448,102 +1654,146 @@ def weigh_if(scores: list[float], densities: Densities, point: Point, applies: o
             scores[k] = LOG_ZERO
 
 
-# --- The attributes and the weights of one derivation. A derivation is a list of steps in postfix order: a terminal for
-#     each token, and an alternative after its children. Error correction adds `inserted token`, `substitute T` and
-#     `delete T`; `cyclic` adds a last `rotate N`.
-
-Factor = tuple[tuple[Any, ...], Sequence[float]]  # its kind and what it is about, and its log in each class
-PHRASES = {
-    "alternative": "the probability of `{}`",
-    "guard": "the guard `{}` of `{}`",
-    "density": "the density on `{}`",
-    "token density": "the density on `{}` at token {}",
-    "edit": "the probability of the edit `{}`",
-    "limit": "the limit of edits",
-    "rotation": "the choice of a rotation",
-}
-
+# --- The attributes and the weight of one derivation.
 
 class Visit(dict[str, Any]):
-    """A node's attributes. It is the `v` that equations read: `v["x.length"]` looks at the child `x`."""
+    """A node's attributes. It is what equations read: the key `x.length` looks at the child `x`."""
 
     __slots__ = ("step", "span", "children", "names")
 
-    def __init__(self, step: str, span: tuple[int, int], children: Sequence[Visit] = (), names: Any = None) -> None:
-        self.step, self.span, self.children, self.names = step, span, children, names
+    def __init__(
+        self, step: Step, span: tuple[int, int], children: Sequence[Visit] = (), names: Mapping[str, int] = {}
+    ) -> None:
+        self.step = step
+        self.span = span
+        self.children = children
+        self.names = names
 
-    def __missing__(self, key: str) -> Any:
+    def __missing__(self, key: str) -> object:
         if key == "span()":
             return self.span
         name, _, attribute = key.partition(".")
         return self.children[self.names[name]][attribute]
 
+    def position(self, pattern: Pattern) -> int:
+        """Of the token that a terminal reads. A span goes past the end of a rotated pattern."""
+        return (self.span[1] - 1) % (len(pattern.symbols) or 1)
 
-def givens_of(grammar: Grammar, pattern: Pattern, key: str = "given {}", defaults: bool = True) -> dict[str, Any]:
+
+class Factor(NamedTuple):
+    """A derivation's weight is the product of its factors."""
+
+    kind: FactorKind
+    name: str  # of the alternative, the guard, the site or the step
+    node: Visit | None  # None if it is about the whole pattern
+    logs: Sequence[float]  # in each class
+
+
+def givens_of(grammar: Grammar, pattern: Pattern, key: str = "given {}", defaults: bool = True) -> dict[str, Value]:
     """Equations read `given NAME`, apart from any attribute of that name; the root's densities read `NAME`."""
-    values, givens = pattern[1], grammar.givens.items()
-    found = {key.format(n): filled(values[n], kind, value if defaults else None) for n, (kind, value) in givens}
-    return found | {f"given {name}": values.get(name, math.nan) for name in ("points()", "raw()")}
+    values = pattern.values
+    found = {f"given {name}": values.get(name, math.nan) for name in ("points()", "raw()")}
+    for name, (kind, default) in grammar.givens.items():
+        found[key.format(name)] = filled(values[name], kind, default if defaults else None)
+    return found
 
 
-def evaluate_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> list[Visit]:
-    """The nodes of a derivation, with the root last."""
-    visits, stack, start, position = list[Visit](), list[Visit](), 0, 0
+def visits_of(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> Iterator[Visit]:
+    """A node for each step, with its attributes unless some are inherited."""
+    stack: list[Visit] = []
     givens = givens_of(grammar, pattern)
-    for step in steps:
-        if production := grammar.productions.get(step):
-            children, stack[first:] = stack[(first := len(stack) - len(production.symbols)) :], []
+    start = position = grammar.steps[steps[-1]].rotation
+    for text in steps:
+        step = grammar.steps[text]
+        if step.kind == "alternative":
+            production = grammar.productions[text]
+            first = len(stack) - len(production.symbols)
+            children = stack[first:]
+            del stack[first:]
             visit = Visit(step, (children[0].span[0] if children else start, start), children, production.children)
-            visit.update(givens)
+            if production.equations or not step.repeat:
+                visit.update(givens)
             if not grammar.tours:
                 for target, equation in production.equations.items():
                     visit[target] = attempt(equation, visit)
+        elif step.edit == "insert":
+            yield Visit(step, (position, position + 1))
+            position += 1
+            continue
+        elif step.kind == "terminal":
+            index = None if step.edit == "delete" else position % len(pattern.symbols)
+            position += index is not None
+            visit = Visit(step, (start, position))
+            visit.update(grammar.token(step.owner, pattern, index))
+            start = position
         else:
-            index = None if step.startswith("delete ") else position % len(pattern[0])
-            visit = Visit(step, (start, start := (position := position + (index is not None))))
-            visit.update(grammar.token(step.rpartition(" ")[2], pattern, index))
+            continue
         stack.append(visit)
-        visits.append(visit)
+        yield visit
+
+
+def evaluate_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> list[Visit]:
+    """The nodes of a derivation, with the root last. An inserted token is in the span of the terminal after it."""
+    visits = list(visits_of(grammar, pattern, steps))
+    root = next(visit for visit in reversed(visits) if visit.step.edit != "insert")
+    if visits[-1] is not root:
+        visits = [*(visit for visit in visits if visit is not root), root]
     return visits
 
 
-def factors_of(grammar: Grammar, pattern: Pattern, visits: list[Visit]) -> Iterator[Factor]:
-    """Each factor of a derivation's weight. Their kinds are the keys of `PHRASES`."""
-    size = len(grammar.statistics)
+def factors_of(grammar: Grammar, pattern: Pattern, visits: Sequence[Visit]) -> list[Factor]:
+    factors = []
     for visit in visits:
-        if production := grammar.productions.get(visit.step):
-            yield ("alternative", visit.step), grammar.weights[visit.step]
-            for guard in (target for target in production.equations if target.startswith("where ")):
-                yield ("guard", guard, production.rule), [0.0 if is_true(visit[guard]) else LOG_ZERO] * size
-            if production.rule in grammar.sites_of:
-                yield from node_factors(grammar, production.rule, visit, visit)
-        if not production:
-            yield from token_factors(grammar, pattern, visit.step, visit.span[1] - 1)
-    yield from root_factors(grammar, pattern, visits[-1])
+        if visit.step.factors:
+            factors += _node_factors(grammar, pattern, visit)
+    if grammar.is_cyclic and not grammar.is_least_squares:
+        factors.append(Factor("rotation", "", None, [-math.log(len(pattern.symbols) or 1)] * len(grammar.statistics)))
+    return factors + root_factors(grammar, pattern, visits[-1])
 
 
-def node_factors(grammar: Grammar, owner: str, values: Any, scored: Any) -> Iterator[Factor]:
-    for name in grammar.sites_of.get(owner, ()):
-        logs = [0.0] * len(grammar.statistics)
-        grammar.weigh(logs, name, values, scored)
-        yield ("density", name), logs
+def _node_factors(grammar: Grammar, pattern: Pattern, node: Visit) -> list[Factor]:
+    step = node.step
+    values: Values = node
+    scored: Values = node
+    if step.kind == "terminal" and step.edit != "delete" and step.owner in grammar.sites_of:
+        values, scored = _token_values(grammar, pattern, node)
+    factors = []
+    for kind, name in step.factors:
+        logs: Sequence[float] = ()
+        if kind == "alternative":
+            logs = grammar.weights[name]
+        elif kind == "density":
+            logs = _density_logs(grammar, name, values, scored, step.edit == "substitute")
+        elif kind == "guard":
+            logs = [0.0 if is_true(node[name]) else LOG_ZERO] * len(grammar.statistics)
+        factors.append(Factor(kind, name, node, logs))
+    return factors
 
 
-def root_factors(grammar: Grammar, pattern: Pattern, root: Any) -> Iterator[Factor]:
-    values, scored = ({**root, **givens_of(grammar, pattern, "{}", defaults)} for defaults in (True, False))
-    return node_factors(grammar, "", values, scored)
-    return node_factors(grammar, "", root, root)
+def _token_values(grammar: Grammar, pattern: Pattern, node: Visit) -> tuple[dict[str, Value], dict[str, Value]]:
+    """What the conditions of a token's densities read, and what these score: no default, and no wrong symbol."""
+    position = node.position(pattern)
+    if node.step.edit == "insert":
+        token = {name: filled(pattern.values[name][position], kind, None) for name, kind in grammar.columns.items()}
+        return token, token
+    scored = grammar.token(node.step.owner, pattern, position, defaults=False)
+    if node.step.edit == "substitute":
+        scored["symbol"] = math.nan
+    return grammar.token(node.step.owner, pattern, position), scored
 
 
-def token_factors(grammar: Grammar, pattern: Pattern, step: str, position: int) -> Iterator[Factor]:
-    """The weights of the step that reads the token at `position`, or of a deletion after it."""
-    position %= len(pattern[0]) or 1
-    terminal = step
-    if terminal in grammar.sites_of:
-        values = scored = grammar.token(terminal, pattern, position)
-        scored = grammar.token(terminal, pattern, position, False)
-        for (_, name), weights in node_factors(grammar, terminal, values, scored):
-            yield ("token density", name, position + 1), weights
+def _density_logs(grammar: Grammar, site: str, values: Values, scored: Values, lenient: bool = False) -> list[float]:
+    logs = [0.0] * len(grammar.statistics)
+    grammar.weigh(logs, site, values, scored, lenient)
+    return logs
+
+
+def root_factors(grammar: Grammar, pattern: Pattern, root: Mapping[str, object]) -> list[Factor]:
+    if "" not in grammar.sites_of:
+        return []
+    values = {**root, **givens_of(grammar, pattern, "{}")}
+    scored = {**root, **givens_of(grammar, pattern, "{}", defaults=False)} if grammar.givens else values
+    return [Factor("density", n, None, _density_logs(grammar, n, values, scored)) for n in grammar.sites_of[""]]
 
 
 # --- The parts of pyarrow that a module uses. It has no types of its own, and a module never imports it by name.
@@ -1724,6 +1974,8 @@ class Table(NamedTuple):
     columns: dict[str, Column]
     givens: Mapping[str, Column] = {}
     roots: dict[str, Column] | None = None  # the root's attributes, if they are wanted and the engine finds them
+    brought: Table | None = None  # the same patterns before their features were worked out
+    faulty: Booleans | None = None  # those for which that went wrong
 
     def note(self, rows: Integers, attributes: Iterable[tuple[str, Value | Column]]) -> None:
         if self.roots is None:
@@ -1737,6 +1989,10 @@ class Table(NamedTuple):
             self.roots[name][..., rows] = column
 
     def record(self, i: int) -> dict[str, object]:
+        record = self.plain_record(i)
+        return record
+
+    def plain_record(self, i: int) -> dict[str, object]:
         tokens = slice(self.offsets[i], self.offsets[i + 1])
         record: dict[str, object] = {"symbols": [self.vocabulary[code] for code in self.codes[tokens].tolist()]}
         record |= {name: column[i] for name, column in self.givens.items()}
@@ -1786,11 +2042,21 @@ def _is_wrong(column: Column, required: Booleans | bool) -> Booleans:
 
 def from_lists(grammar: Grammar, strings: Sequence[object], records: Sequence[Record]) -> Table:
     """For records that need not have been checked: one that is not plain raises one of `NOT_PLAIN`."""
+    return plain_table(grammar, strings, records)
+
+
+def plain_table(grammar: Grammar, strings: Sequence[object], records: Sequence[Record]) -> Table:
+    """It takes every column from the records, and works out no features."""
     if len(grammar.anything) == len(grammar.terminals) and grammar.columns:
         first = next(iter(grammar.columns))
         strings = [[None] * len(r.get(first, 0)) if each is None else each for each, r in zip(strings, records)]
-    vocabulary, codes, sizes = _encoded_strings(grammar, strings)
-    is_read = {name: _tokens_of(grammar, keys, vocabulary, codes) for name, keys in grammar.read.items()}
+    return input_table(grammar, *_encoded_strings(grammar, strings), records)
+
+
+def input_table(
+    grammar: Grammar, vocabulary: list[Symbol], codes: Integers, sizes: list[int], records: Sequence[Record]
+) -> Table:
+    is_read = {name: _tokens_of(grammar, grammar.read[name], vocabulary, codes) for name in grammar.columns}
     columns = {name: _token_column(grammar, name, records, sizes, is_read[name]) for name in grammar.columns}
     givens = {
         name: input_column(grammar, name, kind, field_of_each(records, name))
@@ -1886,7 +2152,7 @@ def input_column(grammar: Grammar, name: str, kind: Kind, values: Sequence[objec
     if kind != "id":
         return column_of(values, kind)
     if name not in grammar.id_spellings:
-        return np.array([math.nan if value is None else value for value in values], object)
+        return np.fromiter([math.nan if value is None else value for value in values], object, len(values))
     cells = {value: _id_cell(grammar.id_spellings[name], name, value) for value in set(values)}
     return np.fromiter(map(cells.__getitem__, values), object, len(values))
 
@@ -1952,7 +2218,8 @@ def _copy(grammar: Grammar, given: Mapping[str, object], name: str, kind: Kind, 
     # As one array, the list `["a", math.nan]` would hold the text "nan".
     dtype = object if kind == "id" and isinstance(given.get(name), list | tuple) else None
     column = np.full(shape, math.nan) if given.get(name) is None else np.asarray(given[name], dtype)
-    if kind == "id" and column.ndim == 1 and (len(column) >= size):
+    is_listed = kind == "id" or (kind == "time" and column.dtype.kind in "OU")
+    if is_listed and column.ndim == 1 and (len(column) >= size):
         return input_column(grammar, name, kind, column.tolist())
     if column.dtype.kind not in "fiub" or not column.ndim or column[:size].shape != shape:
         raise ValueError(f"`{name}` must be an array of numbers, of shape {shape}")
@@ -2129,25 +2396,34 @@ class ArrowIds(Sequence[object]):
 
 # --- Parse trees in the author's own rules. Nothing here recurses, so a tree may be of any depth.
 
+_NodeRow = tuple[str, tuple[int, int], dict[str, Any], int]  # a node, with the number of its children
+_MANY_STEPS = 10_000
+_Tree = TypeVar("_Tree")
+
+
 class Node:
     """A rule or a terminal, over the tokens `span[0]` to `span[1] - 1`."""
 
     __slots__ = ("name", "span", "attributes", "children")
 
     def __init__(self, name: str, span: tuple[int, int], attributes: dict[str, Any], children: list[Node]) -> None:
-        self.name, self.span, self.attributes, self.children = name, span, attributes, children
+        self.name = name
+        self.span = span
+        self.attributes = attributes
+        self.children = children
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, parents first."""
         todo = [self]
         while todo:
-            yield (node := todo.pop())
+            node = todo.pop()
+            yield node
             todo += reversed(node.children)
 
-    def to_dict(self) -> Any:
+    def to_dict(self) -> dict[str, Any]:
         return _assemble(self._rows(), lambda name, span, *rest: dict(zip(self.__slots__, (name, list(span), *rest))))
 
-    def _rows(self) -> list[Any]:
+    def _rows(self) -> list[_NodeRow]:
         return [(node.name, node.span, node.attributes, len(node.children)) for node in self.walk()]
 
     def __eq__(self, other: object) -> bool:
@@ -2156,28 +2432,52 @@ class Node:
     def __repr__(self) -> str:
         return f"Node({self.name!r}, {self.span}, {self.attributes}, {len(self.children)} children)"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _assemble, (self._rows(), Node)
 
 
-def _assemble(rows: list[Any], make: Callable[..., Any]) -> Any:
-    stack: list[Any] = []
+def _assemble(rows: list[_NodeRow], make: Callable[..., _Tree]) -> _Tree:
+    stack: list[_Tree] = []
     for *fields, size in reversed(rows):
         stack.append(make(*fields, [stack.pop() for _ in range(size)]))
     return stack[0]
 
 
-def tree_of(grammar: Grammar, visits: list[Visit]) -> Node:
+def tree_of_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> Node:
+    """A long pattern makes millions of objects and no cycle, so looking for cycles would take half the time."""
+    pauses = len(steps) > _MANY_STEPS and gc.isenabled()
+    if pauses:
+        gc.disable()
+    try:
+        visits = evaluate_steps(grammar, pattern, steps) if grammar.tours else visits_of(grammar, pattern, steps)
+        return tree_of(grammar, visits, lets_go=True)
+    finally:
+        if pauses:
+            gc.enable()
+
+
+def tree_of(grammar: Grammar, visits: Iterable[Visit], lets_go: bool = False) -> Node:
+    """If it `lets_go`, each visit loses its children, so that only those on the stack take memory."""
     stack: list[list[Node]] = []  # what each node adds to its parent's children
     for visit in visits:
-        name = grammar.productions[visit.step].rule if visit.step in grammar.productions else visit.step
-        # In place, since the first child of a repeat holds all its earlier elements.
-        children = reduce(iadd, [stack.pop() for _ in visit.children][::-1] or [list[Node]()])
-        if "." in name and name in grammar.rules:
-            stack.append(children)
+        step = visit.step
+        if step.edit == "insert":
             continue
-        name = grammar.spellings.get(name, name)
-        stack.append([Node(name, visit.span, {k: reported(v) for k, v in visit.items() if k.isidentifier()}, children)])
+        # In place, since the first child of a repeat holds all its earlier elements.
+        count = len(visit.children)
+        if count == 0:
+            stack.append([])
+        elif count == 2:
+            last = stack.pop()
+            stack[-1] += last
+        elif count > 2:
+            stack[-count:] = [reduce(iadd, stack[-count:])]
+        if lets_go:
+            visit.children = ()
+        if step.kind == "alternative" and "." in step.owner:  # a repeat or a group
+            continue
+        attributes = {name: reported(value) for name, value in visit.items() if name.isidentifier()}
+        stack[-1] = [Node(grammar.spellings.get(step.owner, step.owner), visit.span, attributes, stack[-1])]
     return stack[0][0]
 
 
@@ -2244,8 +2544,9 @@ class Result(Generic[AttributesT]):
         """Those of the root, in the winning class's heaviest derivation. Empty without a winner."""
         if self.winner < 0:
             return cast(AttributesT, {})
-        names = self.model.engine_of(self.winner).grammar.attributes
-        return cast(AttributesT, dict(zip(names, map(reported, self.root))))
+        grammar = self.model.engine_of(self.winner).grammar
+        values = dict(zip(grammar.attributes, map(reported, self.root)))
+        return cast(AttributesT, values)
 
     @cached_property
     def tree(self) -> Node | None:
@@ -2253,7 +2554,7 @@ class Result(Generic[AttributesT]):
         if self.winner < 0:
             return None
         engine, pattern, _ = self.won
-        return tree_of(engine.grammar, evaluate_steps(engine.grammar, pattern, self._steps))
+        return tree_of_steps(engine.grammar, pattern, self._steps)
 
     @property
     def edits(self) -> list[dict[str, int | str | None]]:
@@ -2500,7 +2801,7 @@ def _table_of(grammar: Grammar, records: Sequence[Record], malformed: set[int]) 
             strings[i], values[i] = read_record(grammar, record)
         except NOT_PLAIN:
             malformed.add(i)
-    return from_lists(grammar, strings, values)
+    return plain_table(grammar, strings, values)
 
 
 # --- What every engine does. An engine finds derivations; attributes, densities and the decision are shared.
@@ -2543,13 +2844,14 @@ class Engine:
     def explain(self, pattern: Pattern, rest: str = "a prior or a density of zero") -> str:
         """Why no class derives a pattern. `rest` is the cause for a class that the derivation at hand does not show."""
         try:
-            found = factors_of(self.grammar, pattern, self.visit(pattern, None))
-            factors = [(PHRASES[kind].format(*about), logs) for (kind, *about), logs in found]
+            factors = factors_of(self.grammar, pattern, self.visit(pattern, None))
         except Refusal as refusal:
             return refusal.message
-        causes = {next((f[0] for f in factors if not f[1][k] > LOG_ZERO), rest): 0 for k in range(len(factors[-1][1]))}
-        causes = {re.sub(r"`(.*)[?*+]\.(more|stop)`$", r"`repeat \1`", cause): 0 for cause in causes}
-        return "it is ruled out by " + ", and by ".join(causes)
+        causes = []
+        for k in range(len(self.grammar.statistics)):
+            zeros = (_phrase(pattern, factor) for factor in factors if not factor.logs[k] > LOG_ZERO)
+            causes.append(next(zeros, rest))
+        return "it is ruled out by " + ", and by ".join(dict.fromkeys(causes))
 
     def refuse_changed(self) -> None:
         """Where a pattern may be edited or rotated, no one token is to blame."""
@@ -2566,6 +2868,8 @@ class Engine:
             matched = self.grammar.terminals[name].matched
             if isinstance(matched, dict):
                 words.add(f"any symbol but {', '.join(map(repr, matched['not']))}")
+            elif isinstance(matched, re.Pattern):
+                words.add(f"`{name}`")
             else:
                 words.update(map(repr, matched) if isinstance(matched, list) else [wildcards[matched]])
         expected = sorted(words)[:_MOST_EXPECTED]
@@ -2575,6 +2879,24 @@ class Engine:
             expected.append("the end")
         found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
         return Stuck(position, f"{found}, expected {' or '.join(expected)}")
+
+
+def _phrase(pattern: Pattern, factor: Factor) -> str:
+    kind, name, node, _ = factor
+    if node is None:
+        return {"limit": "the limit of edits", "rotation": "the choice of a rotation"}.get(
+            kind, f"the density on `{name}`"
+        )
+    step = node.step
+    if kind == "alternative":
+        return f"the probability of `repeat {step.repeat.item}`" if step.repeat else f"the probability of `{name}`"
+    if kind == "guard":
+        return f"the guard `{name}` of `{step.owner}`"
+    if kind == "edit":
+        return f"the probability of the edit `{name}`"
+    if step.kind == "terminal":
+        return f"the density on `{name}` at token {node.position(pattern) + 1}"
+    return f"the density on `{name}`"
 
 
 # --- A model: its grammars with their engines, and the functions that its module exports.
@@ -2631,7 +2953,8 @@ class Model(Generic[AttributesT]):
 
     def recognize(self, /, symbols: object = None, **values: Any) -> Result[AttributesT]:
         """Classifies one pattern. An attribute is a list with an entry for each token. ValueError if malformed."""
-        found = self._score_plain(symbols, values)
+        score_plain = self._score_plain  # Python is slow to call an attribute that is no method
+        found = score_plain(symbols, values)
         if found is not None:
             reading, scores, root = found
             return Result(self, (reading,), scores, root)
@@ -2826,8 +3149,6 @@ class Finite(Engine):
             if type(symbols) is not str:
                 symbols = tuple(symbols)
             pickers, size, logs, read = self.quick[symbols]
-            scores = logs.copy()
-            arguments: list[object] = [scores]
             for name, pick in pickers:
                 column = values[name] + []  # a copy, and of nothing but a list
                 picked = pick(column)
@@ -2835,8 +3156,9 @@ class Finite(Engine):
                 if len(column) != size or type(checksum) is not float or checksum - checksum:
                     return None
                 values[name] = column
-                arguments.append(picked)
-            root = read(*arguments)
+            scores = logs.copy()
+            # Python makes a plain call much faster than one with `*`.
+            root = read(scores, picked) if len(pickers) == 1 else read(scores, *_picked(pickers, values))
         except UNDEFINED_ERRORS:
             return None
         return (symbols, values), [LOG_ZERO] * len(logs) if root is None else scores, root
@@ -2911,6 +3233,10 @@ def _picker(places: list[int]) -> _Picker:
     return itemgetter(*places) if len(places) > 1 else itemgetter(slice(sum(places), sum(places) + len(places)))
 
 
+def _picked(pickers: list[tuple[str, _Picker]], values: Mapping[str, Sequence[Value]]) -> list[Sequence[Value]]:
+    return [pick(values[name]) for name, pick in pickers]
+
+
 def _rows_that_spell(table: Table, rows: Integers, symbols: Sequence[Symbol]) -> Integers:
     """Among some of the right length. Several codes go in one comparison."""
     codes = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype)
@@ -2923,9 +3249,11 @@ def _rows_that_spell(table: Table, rows: Integers, symbols: Sequence[Symbol]) ->
 def _windows(column: Column | Integers, size: int, starts: Integers) -> Column:
     """The values of each pattern, as a row. Taken as one item of bytes, a row is copied at once."""
     if column.dtype == object or column.ndim > 1:
-        return cast("Column", np.lib.stride_tricks.sliding_window_view(column, size, axis=0)[starts])
-    rows = np.ndarray(len(column) - size + 1, f"V{size * column.itemsize}", column, 0, column.strides)
-    return rows[starts].view(column.dtype).reshape(-1, size)
+        found = np.lib.stride_tricks.sliding_window_view(column, size, axis=0)[starts]
+    else:
+        rows = np.ndarray(len(column) - size + 1, f"V{size * column.itemsize}", column, 0, column.strides)
+        found = rows[starts].view(column.dtype).reshape(-1, size)
+    return cast("Column", found)
 
 
 # === The model, made once at import, and the names that this module exports.

@@ -54,48 +54,50 @@ def median_grammar(classes: runtime.Classes) -> runtime.Engine:
             "c": (["c"], {}),
             "d": (["d"], {}),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "S": runtime.Rule([], {"Half_Half": "Half Half"}),
-            "Half": runtime.Rule([], {"c_Outer": "c Outer"}),
-            "Outer": runtime.Rule([], {"b_Outer_b": "b Outer b", "a_Inner_a": "a Inner a"}),
-            "Inner": runtime.Rule([], {"b_Inner_b": "b Inner b", "d": "d"}),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "S.Half_Half": "Half Half",
+            "Half.c_Outer": "c Outer",
+            "Outer.b_Outer_b": "b Outer b",
+            "Outer.a_Inner_a": "a Inner a",
+            "Inner.b_Inner_b": "b Inner b",
+            "Inner.d": "d",
         },
     )
     # The LR table. A row is: state, `go`, symbol, next state; or state, `end`, alternative, what may follow it.
-    # `R.a:x` is the place after the item x of the alternative R.a, and `$` is the end of the pattern.
+    # `R:a,b` is the place after the items a and b of the rule R, and `$` is the end of the pattern.
     table = """
         start go S end
-        start go Half S.Half_Half:Half
-        start go c Half.c_Outer:c
+        start go Half S:Half
+        start go c Half:c
         end end $ $
-        S.Half_Half:Half go Half S.Half_Half:Half#2
-        S.Half_Half:Half go c Half.c_Outer:c
-        Half.c_Outer:c go Outer Half.c_Outer:Outer
-        Half.c_Outer:c go b Outer.b_Outer_b:b
-        Half.c_Outer:c go a Outer.a_Inner_a:a
-        S.Half_Half:Half#2 end S.Half_Half $
-        Half.c_Outer:Outer end Half.c_Outer c $
-        Outer.b_Outer_b:b go Outer Outer.b_Outer_b:Outer
-        Outer.b_Outer_b:b go b Outer.b_Outer_b:b
-        Outer.b_Outer_b:b go a Outer.a_Inner_a:a
-        Outer.a_Inner_a:a go Inner Outer.a_Inner_a:Inner
-        Outer.a_Inner_a:a go b Inner.b_Inner_b:b
-        Outer.a_Inner_a:a go d Inner.d:d
-        Outer.b_Outer_b:Outer go b Outer.b_Outer_b:b#2
-        Outer.a_Inner_a:Inner go a Outer.a_Inner_a:a#2
-        Inner.b_Inner_b:b go Inner Inner.b_Inner_b:Inner
-        Inner.b_Inner_b:b go b Inner.b_Inner_b:b
-        Inner.b_Inner_b:b go d Inner.d:d
-        Inner.d:d end Inner.d a b
-        Outer.b_Outer_b:b#2 end Outer.b_Outer_b b c $
-        Outer.a_Inner_a:a#2 end Outer.a_Inner_a b c $
-        Inner.b_Inner_b:Inner go b Inner.b_Inner_b:b#2
-        Inner.b_Inner_b:b#2 end Inner.b_Inner_b a b
+        S:Half go Half S:Half,Half
+        S:Half go c Half:c
+        Half:c go Outer Half:c,Outer
+        Half:c go b Outer:b
+        Half:c go a Outer:a
+        S:Half,Half end S.Half_Half $
+        Half:c,Outer end Half.c_Outer c $
+        Outer:b go Outer Outer:b,Outer
+        Outer:b go b Outer:b
+        Outer:b go a Outer:a
+        Outer:a go Inner Outer:a,Inner
+        Outer:a go b Inner:b
+        Outer:a go d Inner:d
+        Outer:b,Outer go b Outer:b,Outer,b
+        Outer:a,Inner go a Outer:a,Inner,a
+        Inner:b go Inner Inner:b,Inner
+        Inner:b go b Inner:b
+        Inner:b go d Inner:d
+        Inner:d end Inner.d a b
+        Outer:b,Outer,b end Outer.b_Outer_b b c $
+        Outer:a,Inner,a end Outer.a_Inner_a b c $
+        Inner:b,Inner go b Inner:b,Inner,b
+        Inner:b,Inner,b end Inner.b_Inner_b a b
     """
 
     # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any) -> runtime.Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> runtime.Outcome:
         checksum = 0.0
         at = 0
         total = weights["start"]
@@ -109,7 +111,8 @@ def median_grammar(classes: runtime.Classes) -> runtime.Engine:
 
         def read_Outer() -> None:
             nonlocal at, total
-            if symbols[at] == "b":
+            symbol = symbols[at]
+            if symbol == "b":
                 total += weights["Outer.b_Outer_b"]
                 at += 1
                 read_Outer()
@@ -117,18 +120,20 @@ def median_grammar(classes: runtime.Classes) -> runtime.Engine:
                     raise LookupError
                 at += 1
                 return
-            total += weights["Outer.a_Inner_a"]
-            if symbols[at] != "a":
-                raise LookupError
-            at += 1
-            read_Inner()
-            if symbols[at] != "a":
-                raise LookupError
-            at += 1
+            if symbol == "a":
+                total += weights["Outer.a_Inner_a"]
+                at += 1
+                read_Inner()
+                if symbols[at] != "a":
+                    raise LookupError
+                at += 1
+                return
+            raise LookupError
 
         def read_Inner() -> None:
             nonlocal at, total
-            if symbols[at] == "d":
+            symbol = symbols[at]
+            if symbol == "d":
                 total += weights["Inner.d"]
                 at += 1
                 return
@@ -171,79 +176,84 @@ def submedian_grammar(classes: runtime.Classes) -> runtime.Engine:
             "c": (["c"], {}),
             "d": (["d"], {}),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "S": runtime.Rule([], {"Half_Half": "Half Half"}),
-            "Half": runtime.Rule([], {"c_OuterLongFirst": "c OuterLongFirst", "c_OuterLongLast": "c OuterLongLast"}),
-            "OuterLongFirst": runtime.Rule([], {"b_OuterLongFirst": "b OuterLongFirst", "b_OuterEven": "b OuterEven"}),
-            "OuterLongLast": runtime.Rule([], {"OuterLongLast_b": "OuterLongLast b", "OuterEven_b": "OuterEven b"}),
-            "OuterEven": runtime.Rule([], {"b_OuterEven_b": "b OuterEven b", "b_Tips_b": "b Tips b"}),
-            "Tips": runtime.Rule(
-                [], {"a_InnerLongFirst_a": "a InnerLongFirst a", "a_InnerLongLast_a": "a InnerLongLast a"}
-            ),
-            "InnerLongFirst": runtime.Rule([], {"b_InnerLongFirst": "b InnerLongFirst", "b_InnerEven": "b InnerEven"}),
-            "InnerLongLast": runtime.Rule([], {"InnerLongLast_b": "InnerLongLast b", "InnerEven_b": "InnerEven b"}),
-            "InnerEven": runtime.Rule([], {"b_InnerEven_b": "b InnerEven b", "b_d_b": "b d b"}),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "S.Half_Half": "Half Half",
+            "Half.c_OuterLongFirst": "c OuterLongFirst",
+            "Half.c_OuterLongLast": "c OuterLongLast",
+            "OuterLongFirst.b_OuterLongFirst": "b OuterLongFirst",
+            "OuterLongFirst.b_OuterEven": "b OuterEven",
+            "OuterLongLast.OuterLongLast_b": "OuterLongLast b",
+            "OuterLongLast.OuterEven_b": "OuterEven b",
+            "OuterEven.b_OuterEven_b": "b OuterEven b",
+            "OuterEven.b_Tips_b": "b Tips b",
+            "Tips.a_InnerLongFirst_a": "a InnerLongFirst a",
+            "Tips.a_InnerLongLast_a": "a InnerLongLast a",
+            "InnerLongFirst.b_InnerLongFirst": "b InnerLongFirst",
+            "InnerLongFirst.b_InnerEven": "b InnerEven",
+            "InnerLongLast.InnerLongLast_b": "InnerLongLast b",
+            "InnerLongLast.InnerEven_b": "InnerEven b",
+            "InnerEven.b_InnerEven_b": "b InnerEven b",
+            "InnerEven.b_d_b": "b d b",
         },
     )
     # The LR table. A row is: state, `go`, symbol, next state; or state, `end`, alternative, what may follow it.
-    # `R.a:x` is the place after the item x of the alternative R.a, and `$` is the end of the pattern.
+    # `R:a,b` is the place after the items a and b of the rule R, and `$` is the end of the pattern.
     table = """
         start go S end
-        start go Half S.Half_Half:Half
-        start go c Half.c_OuterLongFirst:c|Half.c_OuterLongLast:c
+        start go Half S:Half
+        start go c Half:c
         end end $ $
-        S.Half_Half:Half go Half S.Half_Half:Half#2
-        S.Half_Half:Half go c Half.c_OuterLongFirst:c|Half.c_OuterLongLast:c
-        Half.c_OuterLongFirst:c|Half.c_OuterLongLast:c go OuterLongFirst Half.c_OuterLongFirst:OuterLongFirst
-        Half.c_OuterLongFirst:c|Half.c_OuterLongLast:c go OuterLongLast Half.c_OuterLongLast:OuterLongLast|7bb83880
-        Half.c_OuterLongFirst:c|Half.c_OuterLongLast:c go b OuterLongFirst.b_OuterLongFirst:b|9bf502ec
-        Half.c_OuterLongFirst:c|Half.c_OuterLongLast:c go OuterEven OuterLongLast.OuterEven_b:OuterEven
-        S.Half_Half:Half#2 end S.Half_Half $
-        Half.c_OuterLongFirst:OuterLongFirst end Half.c_OuterLongFirst c $
-        Half.c_OuterLongLast:OuterLongLast|7bb83880 go b OuterLongLast.OuterLongLast_b:b
-        Half.c_OuterLongLast:OuterLongLast|7bb83880 end Half.c_OuterLongLast c $
-        OuterLongFirst.b_OuterLongFirst:b|9bf502ec go OuterLongFirst OuterLongFirst.b_OuterLongFirst:OuterLongFirst
-        OuterLongFirst.b_OuterLongFirst:b|9bf502ec go OuterEven OuterLongFirst.b_OuterEven:OuterEven|840181ca
-        OuterLongFirst.b_OuterLongFirst:b|9bf502ec go Tips OuterEven.b_Tips_b:Tips
-        OuterLongFirst.b_OuterLongFirst:b|9bf502ec go b OuterLongFirst.b_OuterLongFirst:b|9bf502ec
-        OuterLongFirst.b_OuterLongFirst:b|9bf502ec go a Tips.a_InnerLongFirst_a:a|Tips.a_InnerLongLast_a:a
-        OuterLongLast.OuterEven_b:OuterEven go b OuterLongLast.OuterEven_b:b
-        OuterLongLast.OuterLongLast_b:b end OuterLongLast.OuterLongLast_b b c $
-        OuterLongFirst.b_OuterLongFirst:OuterLongFirst end OuterLongFirst.b_OuterLongFirst c $
-        OuterLongFirst.b_OuterEven:OuterEven|840181ca go b OuterEven.b_OuterEven_b:b#2
-        OuterLongFirst.b_OuterEven:OuterEven|840181ca end OuterLongFirst.b_OuterEven c $
-        OuterEven.b_Tips_b:Tips go b OuterEven.b_Tips_b:b#2
-        Tips.a_InnerLongFirst_a:a|Tips.a_InnerLongLast_a:a go InnerLongFirst Tips.a_InnerLongFirst_a:InnerLongFirst
-        Tips.a_InnerLongFirst_a:a|Tips.a_InnerLongLast_a:a go InnerLongLast \
-            Tips.a_InnerLongLast_a:InnerLongLast|212aa2ea
-        Tips.a_InnerLongFirst_a:a|Tips.a_InnerLongLast_a:a go b InnerLongFirst.b_InnerLongFirst:b|ba961eba
-        Tips.a_InnerLongFirst_a:a|Tips.a_InnerLongLast_a:a go InnerEven InnerLongLast.InnerEven_b:InnerEven
-        OuterLongLast.OuterEven_b:b end OuterLongLast.OuterEven_b b c $
-        OuterEven.b_OuterEven_b:b#2 end OuterEven.b_OuterEven_b b c $
-        OuterEven.b_Tips_b:b#2 end OuterEven.b_Tips_b b c $
-        Tips.a_InnerLongFirst_a:InnerLongFirst go a Tips.a_InnerLongFirst_a:a#2
-        Tips.a_InnerLongLast_a:InnerLongLast|212aa2ea go a Tips.a_InnerLongLast_a:a#2
-        Tips.a_InnerLongLast_a:InnerLongLast|212aa2ea go b InnerLongLast.InnerLongLast_b:b
-        InnerLongFirst.b_InnerLongFirst:b|ba961eba go InnerLongFirst InnerLongFirst.b_InnerLongFirst:InnerLongFirst
-        InnerLongFirst.b_InnerLongFirst:b|ba961eba go InnerEven InnerLongFirst.b_InnerEven:InnerEven|7e42cfe0
-        InnerLongFirst.b_InnerLongFirst:b|ba961eba go d InnerEven.b_d_b:d
-        InnerLongFirst.b_InnerLongFirst:b|ba961eba go b InnerLongFirst.b_InnerLongFirst:b|ba961eba
-        InnerLongLast.InnerEven_b:InnerEven go b InnerLongLast.InnerEven_b:b
-        Tips.a_InnerLongFirst_a:a#2 end Tips.a_InnerLongFirst_a b
-        Tips.a_InnerLongLast_a:a#2 end Tips.a_InnerLongLast_a b
-        InnerLongLast.InnerLongLast_b:b end InnerLongLast.InnerLongLast_b a b
-        InnerLongFirst.b_InnerLongFirst:InnerLongFirst end InnerLongFirst.b_InnerLongFirst a
-        InnerLongFirst.b_InnerEven:InnerEven|7e42cfe0 go b InnerEven.b_InnerEven_b:b#2
-        InnerLongFirst.b_InnerEven:InnerEven|7e42cfe0 end InnerLongFirst.b_InnerEven a
-        InnerEven.b_d_b:d go b InnerEven.b_d_b:b#2
-        InnerLongLast.InnerEven_b:b end InnerLongLast.InnerEven_b a b
-        InnerEven.b_InnerEven_b:b#2 end InnerEven.b_InnerEven_b a b
-        InnerEven.b_d_b:b#2 end InnerEven.b_d_b a b
+        S:Half go Half S:Half,Half
+        S:Half go c Half:c
+        Half:c go OuterLongFirst Half:c,OuterLongFirst
+        Half:c go OuterLongLast Half:c,OuterLongLast|OuterLongLast:OuterLongLast
+        Half:c go b OuterLongFirst:b|OuterEven:b
+        Half:c go OuterEven OuterLongLast:OuterEven
+        S:Half,Half end S.Half_Half $
+        Half:c,OuterLongFirst end Half.c_OuterLongFirst c $
+        Half:c,OuterLongLast|OuterLongLast:OuterLongLast go b OuterLongLast:OuterLongLast,b
+        Half:c,OuterLongLast|OuterLongLast:OuterLongLast end Half.c_OuterLongLast c $
+        OuterLongFirst:b|OuterEven:b go OuterLongFirst OuterLongFirst:b,OuterLongFirst
+        OuterLongFirst:b|OuterEven:b go OuterEven OuterLongFirst:b,OuterEven|OuterEven:b,OuterEven
+        OuterLongFirst:b|OuterEven:b go Tips OuterEven:b,Tips
+        OuterLongFirst:b|OuterEven:b go b OuterLongFirst:b|OuterEven:b
+        OuterLongFirst:b|OuterEven:b go a Tips:a
+        OuterLongLast:OuterEven go b OuterLongLast:OuterEven,b
+        OuterLongLast:OuterLongLast,b end OuterLongLast.OuterLongLast_b b c $
+        OuterLongFirst:b,OuterLongFirst end OuterLongFirst.b_OuterLongFirst c $
+        OuterLongFirst:b,OuterEven|OuterEven:b,OuterEven go b OuterEven:b,OuterEven,b
+        OuterLongFirst:b,OuterEven|OuterEven:b,OuterEven end OuterLongFirst.b_OuterEven c $
+        OuterEven:b,Tips go b OuterEven:b,Tips,b
+        Tips:a go InnerLongFirst Tips:a,InnerLongFirst
+        Tips:a go InnerLongLast Tips:a,InnerLongLast|InnerLongLast:InnerLongLast
+        Tips:a go b InnerLongFirst:b|InnerEven:b
+        Tips:a go InnerEven InnerLongLast:InnerEven
+        OuterLongLast:OuterEven,b end OuterLongLast.OuterEven_b b c $
+        OuterEven:b,OuterEven,b end OuterEven.b_OuterEven_b b c $
+        OuterEven:b,Tips,b end OuterEven.b_Tips_b b c $
+        Tips:a,InnerLongFirst go a Tips:a,InnerLongFirst,a
+        Tips:a,InnerLongLast|InnerLongLast:InnerLongLast go a Tips:a,InnerLongLast,a
+        Tips:a,InnerLongLast|InnerLongLast:InnerLongLast go b InnerLongLast:InnerLongLast,b
+        InnerLongFirst:b|InnerEven:b go InnerLongFirst InnerLongFirst:b,InnerLongFirst
+        InnerLongFirst:b|InnerEven:b go InnerEven InnerLongFirst:b,InnerEven|InnerEven:b,InnerEven
+        InnerLongFirst:b|InnerEven:b go d InnerEven:b,d
+        InnerLongFirst:b|InnerEven:b go b InnerLongFirst:b|InnerEven:b
+        InnerLongLast:InnerEven go b InnerLongLast:InnerEven,b
+        Tips:a,InnerLongFirst,a end Tips.a_InnerLongFirst_a b
+        Tips:a,InnerLongLast,a end Tips.a_InnerLongLast_a b
+        InnerLongLast:InnerLongLast,b end InnerLongLast.InnerLongLast_b a b
+        InnerLongFirst:b,InnerLongFirst end InnerLongFirst.b_InnerLongFirst a
+        InnerLongFirst:b,InnerEven|InnerEven:b,InnerEven go b InnerEven:b,InnerEven,b
+        InnerLongFirst:b,InnerEven|InnerEven:b,InnerEven end InnerLongFirst.b_InnerEven a
+        InnerEven:b,d go b InnerEven:b,d,b
+        InnerLongLast:InnerEven,b end InnerLongLast.InnerEven_b a b
+        InnerEven:b,InnerEven,b end InnerEven.b_InnerEven_b a b
+        InnerEven:b,d,b end InnerEven.b_d_b a b
     """
 
     # Runs the table over one pattern, and calls the equations of each node as it ends.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(scores: list[float], state: Any, views: Any, symbols: Any) -> runtime.Outcome:
+    def read_tokens(scores: list[float], state: Any, views: Any, symbols: Any, values: Any) -> runtime.Outcome:
         checksum = 0.0
         total = 0
         below = state
@@ -287,15 +297,17 @@ def acrocentric_grammar(classes: runtime.Classes) -> runtime.Engine:
             "c": (["c"], {}),
             "d": (["d"], {}),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "S": runtime.Rule([], {"Half_Half": "Half Half"}),
-            "Half": runtime.Rule([], {"c_b_Tips": "c b+ Tips", "c_Tips_b": "c Tips b+"}),
-            "Tips": runtime.Rule([], {"a_b_d_a": "a b+ d a", "a_d_b_a": "a d b+ a"}),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "S.Half_Half": "Half Half",
+            "Half.c_b_Tips": "c b+ Tips",
+            "Half.c_Tips_b": "c Tips b+",
+            "Tips.a_b_d_a": "a b+ d a",
+            "Tips.a_d_b_a": "a d b+ a",
         },
         is_local=True,
     )
     # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
-    #   alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
         start c Half.c_b_Tips:c/S.Half_Half:Half .
         start c Half.c_Tips_b:c/S.Half_Half:Half .
@@ -373,13 +385,14 @@ def acrocentric_grammar(classes: runtime.Classes) -> runtime.Engine:
 
     # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any) -> runtime.Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> runtime.Outcome:
         checksum = 0.0
         at = all_b = all_b_ = all_b__ = all_b___ = 0
         total = weights["start"]
 
         def read_Half() -> None:
             nonlocal all_b, all_b_, at, total
+            symbol = symbols[at]
             if symbols[at + 1] == "b":
                 total += weights["Half.c_b_Tips"]
                 if symbols[at] != "c":
@@ -394,21 +407,23 @@ def acrocentric_grammar(classes: runtime.Classes) -> runtime.Engine:
                 all_b += b_count
                 read_Tips()
                 return
-            total += weights["Half.c_Tips_b"]
-            if symbols[at] != "c":
-                raise LookupError
-            at += 1
-            read_Tips()
-            b_first_ = at
-            while symbols[at] == "b":
+            if symbol == "c":
+                total += weights["Half.c_Tips_b"]
                 at += 1
-            b_count_ = at - b_first_
-            if not b_count_:
-                raise LookupError
-            all_b_ += b_count_
+                read_Tips()
+                b_first_ = at
+                while symbols[at] == "b":
+                    at += 1
+                b_count_ = at - b_first_
+                if not b_count_:
+                    raise LookupError
+                all_b_ += b_count_
+                return
+            raise LookupError
 
         def read_Tips() -> None:
             nonlocal all_b__, all_b___, at, total
+            symbol = symbols[at]
             if symbols[at + 1] == "b":
                 total += weights["Tips.a_b_d_a"]
                 if symbols[at] != "a":
@@ -425,20 +440,23 @@ def acrocentric_grammar(classes: runtime.Classes) -> runtime.Engine:
                     raise LookupError
                 at += 2
                 return
-            total += weights["Tips.a_d_b_a"]
-            if symbols[at] != "a" or symbols[at + 1] != "d":
-                raise LookupError
-            at += 2
-            b_first_ = at
-            while symbols[at] == "b":
+            if symbol == "a":
+                total += weights["Tips.a_d_b_a"]
+                if symbols[at + 1] != "d":
+                    raise LookupError
+                at += 2
+                b_first_ = at
+                while symbols[at] == "b":
+                    at += 1
+                b_count_ = at - b_first_
+                if not b_count_:
+                    raise LookupError
+                all_b___ += b_count_
+                if symbols[at] != "a":
+                    raise LookupError
                 at += 1
-            b_count_ = at - b_first_
-            if not b_count_:
-                raise LookupError
-            all_b___ += b_count_
-            if symbols[at] != "a":
-                raise LookupError
-            at += 1
+                return
+            raise LookupError
 
         read_Half()
         read_Half()

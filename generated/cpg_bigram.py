@@ -58,62 +58,37 @@ def cpg_bigram_grammar(classes: runtime.Classes) -> runtime.Engine:
             "'G'": (["G"], {}),
             "'T'": (["T"], {}),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Start": runtime.Rule(
-                [],
-                {
-                    "A_AfterA": "'A' AfterA",
-                    "C_AfterC": "'C' AfterC",
-                    "G_AfterG": "'G' AfterG",
-                    "T_AfterT": "'T' AfterT",
-                },
-            ),
-            "AfterA": runtime.Rule(
-                [],
-                {
-                    "a": "'A' AfterA",
-                    "c": "'C' AfterC",
-                    "g": "'G' AfterG",
-                    "t": "'T' AfterT",
-                    "stop": "",
-                },
-            ),
-            "AfterC": runtime.Rule(
-                [],
-                {
-                    "a": "'A' AfterA",
-                    "c": "'C' AfterC",
-                    "g": "'G' AfterG",
-                    "t": "'T' AfterT",
-                    "stop": "",
-                },
-            ),
-            "AfterG": runtime.Rule(
-                [],
-                {
-                    "a": "'A' AfterA",
-                    "c": "'C' AfterC",
-                    "g": "'G' AfterG",
-                    "t": "'T' AfterT",
-                    "stop": "",
-                },
-            ),
-            "AfterT": runtime.Rule(
-                [],
-                {
-                    "a": "'A' AfterA",
-                    "c": "'C' AfterC",
-                    "g": "'G' AfterG",
-                    "t": "'T' AfterT",
-                    "stop": "",
-                },
-            ),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Start.A_AfterA": "'A' AfterA",
+            "Start.C_AfterC": "'C' AfterC",
+            "Start.G_AfterG": "'G' AfterG",
+            "Start.T_AfterT": "'T' AfterT",
+            "AfterA.a": "'A' AfterA",
+            "AfterA.c": "'C' AfterC",
+            "AfterA.g": "'G' AfterG",
+            "AfterA.t": "'T' AfterT",
+            "AfterA.stop": "",
+            "AfterC.a": "'A' AfterA",
+            "AfterC.c": "'C' AfterC",
+            "AfterC.g": "'G' AfterG",
+            "AfterC.t": "'T' AfterT",
+            "AfterC.stop": "",
+            "AfterG.a": "'A' AfterA",
+            "AfterG.c": "'C' AfterC",
+            "AfterG.g": "'G' AfterG",
+            "AfterG.t": "'T' AfterT",
+            "AfterG.stop": "",
+            "AfterT.a": "'A' AfterA",
+            "AfterT.c": "'C' AfterC",
+            "AfterT.g": "'G' AfterG",
+            "AfterT.t": "'T' AfterT",
+            "AfterT.stop": "",
         },
         is_local=True,
     )
     # The automaton. A row is: state, terminal, next state, action in the code below or `-`, steps. `R.a:x` is the place
-    #   after the item x of the alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a`
-    #   ends a node; `R.a>` defers that end from `[` until `]`.
+    # after the item x of the alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends
+    # a node; `R.a>` defers that end from `[` until `]`.
     table = """
         start 'A' AfterA - . [ Start.A_AfterA>
         start 'C' AfterC - . [ Start.C_AfterC>
@@ -143,7 +118,7 @@ def cpg_bigram_grammar(classes: runtime.Classes) -> runtime.Engine:
 
     # Runs the table over one pattern, and calls the equations of each node as it ends.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(scores: list[float], state: Any, views: Any, symbols: Any) -> runtime.Outcome:
+    def read_tokens(scores: list[float], state: Any, views: Any, symbols: Any, values: Any) -> runtime.Outcome:
         checksum = 0.0
         total = 0
         for view in views:

@@ -66,7 +66,6 @@ PYTHON = ecg_python()
 
 
 # --- The equations of the grammar ecg. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # An S beat comes early. A V beat comes early too, and is followed by a pause.
 # rule Beat -> Atria Ventricles rest?
 def Beat_Atria_Ventricles_rest_lateness(given_rr_before: float, given_rr_mean: float) -> float:
@@ -102,7 +101,7 @@ def Atria_P(given_points: Any, given_raw: Any, P_span: Sequence[int]) -> float:
         p_level: float = runtime.as_number(
             runtime.call_python(
                 PYTHON, "level", runtime.or_raise(runtime.or_raise(given_points)[P_span]), runtime.or_raise(given_raw)
-            ),
+            )
         )
     except runtime.UNDEFINED_ERRORS:
         p_level = math.nan
@@ -116,7 +115,7 @@ def Ventricles_QRS_ST_T_briskness(given_points: Any, span: Sequence[int]) -> flo
         briskness: float = math.log(
             runtime.as_number(
                 runtime.call_python(PYTHON, "mobility", runtime.or_raise(runtime.or_raise(given_points)[span]))
-            ),
+            )
         )
     except runtime.UNDEFINED_ERRORS:
         briskness = math.nan
@@ -141,7 +140,7 @@ def Ventricles_QRS_ST_T_st_swing(given_points: Any, ST_span: Sequence[int]) -> f
             runtime.as_number(
                 runtime.call_python(PYTHON, "spread", runtime.or_raise(runtime.or_raise(given_points)[ST_span]))
             )
-            + 0.01,
+            + 0.01
         )
     except runtime.UNDEFINED_ERRORS:
         st_swing = math.nan
@@ -155,7 +154,7 @@ def Ventricles_QRS_ST_T_t_swing(given_points: Any, T_span: Sequence[int]) -> flo
             runtime.as_number(
                 runtime.call_python(PYTHON, "spread", runtime.or_raise(runtime.or_raise(given_points)[T_span]))
             )
-            + 0.01,
+            + 0.01
         )
     except runtime.UNDEFINED_ERRORS:
         t_swing = math.nan
@@ -172,9 +171,42 @@ def ecg_classes() -> runtime.Classes:
             **shared,
             "prior": 0.5547,
             "(lateness, pause, period)": [
-                (0.03137, "normal_vector", {"mean": [0.1861, 0.0663, -0.0197], "cov": [[0.02708, 0.00416, -0.00741], [0.00416, 0.03559, -0.00802], [-0.00741, -0.00802, 0.03628]]}),
-                (0.8026, "normal_vector", {"mean": [-0.00323, -0.00376, -0.2178], "cov": [[0.002386, 0.000854, -0.000455], [0.000854, 0.002713, -0.00022], [-0.000455, -0.00022, 0.03918]]}),
-                (0.166, "normal_vector", {"mean": [0.0931, -0.1673, -0.3506], "cov": [[0.05648, -0.00668, 0.00456], [-0.00668, 0.09584, -0.02939], [0.00456, -0.02939, 0.04954]]}),
+                (
+                    0.03137,
+                    "normal_vector",
+                    {
+                        "mean": [0.1861, 0.0663, -0.0197],
+                        "cov": [
+                            [0.02708, 0.00416, -0.00741],
+                            [0.00416, 0.03559, -0.00802],
+                            [-0.00741, -0.00802, 0.03628],
+                        ],
+                    },
+                ),
+                (
+                    0.8026,
+                    "normal_vector",
+                    {
+                        "mean": [-0.00323, -0.00376, -0.2178],
+                        "cov": [
+                            [0.002386, 0.000854, -0.000455],
+                            [0.000854, 0.002713, -0.00022],
+                            [-0.000455, -0.00022, 0.03918],
+                        ],
+                    },
+                ),
+                (
+                    0.166,
+                    "normal_vector",
+                    {
+                        "mean": [0.0931, -0.1673, -0.3506],
+                        "cov": [
+                            [0.05648, -0.00668, 0.00456],
+                            [-0.00668, 0.09584, -0.02939],
+                            [0.00456, -0.02939, 0.04954],
+                        ],
+                    },
+                ),
             ],
             "p_level": [(1, "normal", {"mean": 0.01229, "sd": 0.07513})],
             "(briskness, qrs_skew, st_swing, t_swing)": [
@@ -190,16 +222,49 @@ def ecg_classes() -> runtime.Classes:
                             [0.0016, 0.0076, 0.1362, 0.2346],
                         ],
                     },
-                ),
+                )
             ],
         },
         "S": {
             **shared,
             "prior": 0.1587,
             "(lateness, pause, period)": [
-                (0.2223, "normal_vector", {"mean": [-0.569, 0.2363, -0.1074], "cov": [[0.05413, 0.0149, -0.02684], [0.0149, 0.03043, -0.01109], [-0.02684, -0.01109, 0.04202]]}),
-                (0.1513, "normal_vector", {"mean": [-0.3961, -0.5327, -0.2946], "cov": [[0.03818, 0.02372, -0.02355], [0.02372, 0.05594, -0.03806], [-0.02355, -0.03806, 0.05356]]}),
-                (0.6264, "normal_vector", {"mean": [-0.1296, 0.0764, -0.4793], "cov": [[0.02024, -0.00673, -0.01949], [-0.00673, 0.01241, 0.00872], [-0.01949, 0.00872, 0.07994]]}),
+                (
+                    0.2223,
+                    "normal_vector",
+                    {
+                        "mean": [-0.569, 0.2363, -0.1074],
+                        "cov": [
+                            [0.05413, 0.0149, -0.02684],
+                            [0.0149, 0.03043, -0.01109],
+                            [-0.02684, -0.01109, 0.04202],
+                        ],
+                    },
+                ),
+                (
+                    0.1513,
+                    "normal_vector",
+                    {
+                        "mean": [-0.3961, -0.5327, -0.2946],
+                        "cov": [
+                            [0.03818, 0.02372, -0.02355],
+                            [0.02372, 0.05594, -0.03806],
+                            [-0.02355, -0.03806, 0.05356],
+                        ],
+                    },
+                ),
+                (
+                    0.6264,
+                    "normal_vector",
+                    {
+                        "mean": [-0.1296, 0.0764, -0.4793],
+                        "cov": [
+                            [0.02024, -0.00673, -0.01949],
+                            [-0.00673, 0.01241, 0.00872],
+                            [-0.01949, 0.00872, 0.07994],
+                        ],
+                    },
+                ),
             ],
             "p_level": [(1, "normal", {"mean": 0.044, "sd": 0.06401})],
             "(briskness, qrs_skew, st_swing, t_swing)": [
@@ -215,16 +280,45 @@ def ecg_classes() -> runtime.Classes:
                             [-0.0294, -0.1081, 0.1445, 0.1229],
                         ],
                     },
-                ),
+                )
             ],
         },
         "V": {
             **shared,
             "prior": 0.2865,
             "(lateness, pause, period)": [
-                (0.04311, "normal_vector", {"mean": [-0.4781, -0.6284, 0.3628], "cov": [[0.3932, 0.2445, -0.2475], [0.2445, 0.3393, -0.3361], [-0.2475, -0.3361, 0.438]]}),
-                (0.7266, "normal_vector", {"mean": [-0.318, 0.2684, -0.221], "cov": [[0.0326, -0.01923, -0.00015], [-0.01923, 0.02254, -0.00835], [-0.00015, -0.00835, 0.05585]]}),
-                (0.2303, "normal_vector", {"mean": [-0.2624, -0.1373, -0.5255], "cov": [[0.0476, 0.02813, -0.01013], [0.02813, 0.1109, -0.02098], [-0.01013, -0.02098, 0.03818]]}),
+                (
+                    0.04311,
+                    "normal_vector",
+                    {
+                        "mean": [-0.4781, -0.6284, 0.3628],
+                        "cov": [[0.3932, 0.2445, -0.2475], [0.2445, 0.3393, -0.3361], [-0.2475, -0.3361, 0.438]],
+                    },
+                ),
+                (
+                    0.7266,
+                    "normal_vector",
+                    {
+                        "mean": [-0.318, 0.2684, -0.221],
+                        "cov": [
+                            [0.0326, -0.01923, -0.00015],
+                            [-0.01923, 0.02254, -0.00835],
+                            [-0.00015, -0.00835, 0.05585],
+                        ],
+                    },
+                ),
+                (
+                    0.2303,
+                    "normal_vector",
+                    {
+                        "mean": [-0.2624, -0.1373, -0.5255],
+                        "cov": [
+                            [0.0476, 0.02813, -0.01013],
+                            [0.02813, 0.1109, -0.02098],
+                            [-0.01013, -0.02098, 0.03818],
+                        ],
+                    },
+                ),
             ],
             "p_level": [(1, "normal", {"mean": 0.089, "sd": 0.2074})],
             "(briskness, qrs_skew, st_swing, t_swing)": [
@@ -240,7 +334,7 @@ def ecg_classes() -> runtime.Classes:
                             [-0.0133, -0.0554, 0.1555, 0.3572],
                         ],
                     },
-                ),
+                )
             ],
         },
     }
@@ -261,6 +355,9 @@ def ecg_grammar(classes: runtime.Classes) -> runtime.Engine:
     grammar = runtime.Grammar(
         "ecg",
         classes,
+        # The parts are cut where they usually lie. States that search for them learn the training patients' hearts, and
+        # a few
+        # measures of each part carry over better to new ones.
         front=runtime.Front(
             source=runtime.Signal(rate=180),
             stages=(
@@ -277,51 +374,38 @@ def ecg_grammar(classes: runtime.Classes) -> runtime.Engine:
         },
         givens={  # values of the whole pattern: (kind, default)
             # Seconds since the last beat, until the next one, and on average. One that is left out counts as a regular
-            #   beat's.
+            # beat's.
             "rr_before": ("number", 0.8),
             "rr_after": ("number", 0.8),
             "rr_mean": ("number", 0.8),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Beat": runtime.Rule(
-                ["lateness", "pause", "period", "p_level", "briskness", "qrs_skew", "st_swing", "t_swing"],
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Beat.Atria_Ventricles_rest": (
+                "Atria Ventricles rest?",
+                runtime.Formula(Beat_Atria_Ventricles_rest_lateness, sets=["lateness"]),
+                runtime.Formula(Beat_Atria_Ventricles_rest_pause, sets=["pause"]),
+                runtime.Formula(Beat_Atria_Ventricles_rest_period, sets=["period"]),
                 {
-                    "Atria_Ventricles_rest": (
-                        "Atria Ventricles rest?",
-                        runtime.Formula(Beat_Atria_Ventricles_rest_lateness, sets=["lateness"]),
-                        runtime.Formula(Beat_Atria_Ventricles_rest_pause, sets=["pause"]),
-                        runtime.Formula(Beat_Atria_Ventricles_rest_period, sets=["period"]),
-                        {"p_level": "Atria.p_level"},
-                        {"briskness": "Ventricles.briskness"},
-                        {"qrs_skew": "Ventricles.qrs_skew"},
-                        {"st_swing": "Ventricles.st_swing"},
-                        {"t_swing": "Ventricles.t_swing"},
-                    ),
+                    "p_level": "Atria.p_level",
+                    "briskness": "Ventricles.briskness",
+                    "qrs_skew": "Ventricles.qrs_skew",
+                    "st_swing": "Ventricles.st_swing",
+                    "t_swing": "Ventricles.t_swing",
                 },
             ),
-            "Atria": runtime.Rule(
-                ["p_level"], {"P": ("P", runtime.Formula(Atria_P, reads=["given points()", "given raw()", "P.span()"]))}
+            "Atria.P": ("P", Atria_P),
+            "Ventricles.QRS_ST_T": (
+                "QRS ST T",
+                runtime.Formula(Ventricles_QRS_ST_T_briskness, sets=["briskness"]),
+                runtime.Formula(Ventricles_QRS_ST_T_qrs_skew, sets=["qrs_skew"]),
+                runtime.Formula(Ventricles_QRS_ST_T_st_swing, sets=["st_swing"]),
+                runtime.Formula(Ventricles_QRS_ST_T_t_swing, sets=["t_swing"]),
             ),
-            "Ventricles": runtime.Rule(
-                ["briskness", "qrs_skew", "st_swing", "t_swing"],
-                {
-                    "QRS_ST_T": (
-                        "QRS ST T",
-                        runtime.Formula(
-                            Ventricles_QRS_ST_T_briskness, sets=["briskness"], reads=["given points()", "span()"]
-                        ),
-                        runtime.Formula(
-                            Ventricles_QRS_ST_T_qrs_skew, sets=["qrs_skew"], reads=["given points()", "QRS.span()"]
-                        ),
-                        runtime.Formula(
-                            Ventricles_QRS_ST_T_st_swing, sets=["st_swing"], reads=["given points()", "ST.span()"]
-                        ),
-                        runtime.Formula(
-                            Ventricles_QRS_ST_T_t_swing, sets=["t_swing"], reads=["given points()", "T.span()"]
-                        ),
-                    ),
-                },
-            ),
+        },
+        attributes={
+            "Beat": ["lateness", "pause", "period", "p_level", "briskness", "qrs_skew", "st_swing", "t_swing"],
+            "Atria": ["p_level"],
+            "Ventricles": ["briskness", "qrs_skew", "st_swing", "t_swing"],
         },
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(lateness, pause, period)": runtime.Site("", ["lateness", "pause", "period"]),
@@ -360,9 +444,6 @@ def ecg_grammar(classes: runtime.Classes) -> runtime.Engine:
 
 
 # --- Further comments in the grammar ecg.
-# On `input signal(rate=180) -> runs(time, cuts=[0.175, 0.32, 0.42, 0.595], ...`:
-# The parts are cut where they usually lie. States that search for them learn the training patients' hearts, and a few
-# measures of each part carry over better to new ones.
 # On `fit smoothing=10`:
 # One patient's beats are much alike, so the examples are worth less than their number, and need more smoothing.
 

@@ -226,19 +226,14 @@ def fasteners_grammar(classes: runtime.Classes) -> runtime.Engine:
             "minor": ("number", None),
             "hole_area": ("number", None),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
             # An outline starts at its most concave point. Each class has its own shares and lengths of the kinds of
-            #   edge.
-            "Outline": runtime.Rule([], {"Edge": "Edge+"}),
-            "Edge": runtime.Rule(
-                [],
-                {
-                    "plain": "flat+",
-                    "thread": "groove+ crest+",
-                    "corner": "crest+",
-                    "neck": "groove+",
-                },
-            ),
+            # edge.
+            "Outline.Edge": "Edge+",
+            "Edge.plain": "flat+",
+            "Edge.thread": "groove+ crest+",
+            "Edge.corner": "crest+",
+            "Edge.neck": "groove+",
         },
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "flat.curvature": runtime.Site("flat", ["curvature"]),
@@ -253,8 +248,8 @@ def fasteners_grammar(classes: runtime.Classes) -> runtime.Engine:
         is_local=True,
     )
     # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
-    #   alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node; `R.a>` defers
-    #   that end from `[` until `]`; `(` begins a node; `)` ends a loop.
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node; `R.a>` defers
+    # that end from `[` until `]`; `(` begins a node; `)` ends a loop.
     table = """
         start flat flat+ ( [ Outline.Edge> ( ( [ Outline.Edge.Edge+.stop> ( Edge.plain> ( . Edge.plain.flat+.stop
         start groove Edge.thread.groove+ ( [ Outline.Edge> ( ( [ Outline.Edge.Edge+.stop> ( ( . \

@@ -41,7 +41,6 @@ class Attributes(TypedDict):
 
 
 # --- The equations of the grammar hdfs. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # Several machines log at once, so the order says little. The balance of what was begun and ended says much.
 # rule Block -> es:Event+
 def Block_Event(
@@ -133,7 +132,7 @@ def hdfs_classes() -> runtime.Classes:
                         },
                         "other": 6.354e-8,
                     },
-                ),
+                )
             ],
             "surprise()": {
                 "base": -4.4152,
@@ -164,40 +163,49 @@ def hdfs_grammar(classes: runtime.Classes) -> runtime.Engine:
             # a removal: ask, do
             "event": (["22", "5", "9", "11", "26", "25", "18", "16", "6", "2", "3", "4", "23", "21"], {}),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Block": runtime.Rule(
-                ["blocks", "written", "open", "unanswered", "copies", "copying", "kept", "doomed", "reading", "early"],
-                {"Event": ("es:Event+", Block_Event)},
-            ),
-            "Event": runtime.Rule(
-                [
-                    "blocks",
-                    "written",
-                    "open",
-                    "unanswered",
-                    "copies",
-                    "copying",
-                    "kept",
-                    "doomed",
-                    "reads",
-                    "fails",
-                    "written_at",
-                    "used_at",
-                ],
-                {"event": ("event", runtime.Formula(Event_event, columns=Event_event_columns))},
-                kinds={
-                    "blocks": "id",
-                    "written": "id",
-                    "open": "id",
-                    "unanswered": "id",
-                    "copies": "id",
-                    "copying": "id",
-                    "kept": "id",
-                    "doomed": "id",
-                    "reads": "id",
-                    "fails": "id",
-                },
-            ),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Block.Event": ("es:Event+", Block_Event),
+            "Event.event": ("event", runtime.Formula(Event_event, columns=Event_event_columns)),
+        },
+        attributes={
+            "Block": [
+                "blocks",
+                "written",
+                "open",
+                "unanswered",
+                "copies",
+                "copying",
+                "kept",
+                "doomed",
+                "reading",
+                "early",
+            ],
+            "Event": [
+                "blocks",
+                "written",
+                "open",
+                "unanswered",
+                "copies",
+                "copying",
+                "kept",
+                "doomed",
+                "reads",
+                "fails",
+                "written_at",
+                "used_at",
+            ],
+        },
+        kinds={
+            "Event": {
+                "blocks": "id",
+                "written": "id",
+                "open": "id",
+                "unanswered": "id",
+                "copies": "id",
+                "copying": "id",
+                "kept": "id",
+                "doomed": "id",
+            }
         },
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(blocks, written, open, unanswered, copies, copying, kept, doomed, reading, early)": runtime.Site(
@@ -210,9 +218,10 @@ def hdfs_grammar(classes: runtime.Classes) -> runtime.Engine:
             "surprise > 0.9999": runtime.equation_of(lambda surprise: surprise > 0.9999),
         },
         long_symbols=True,
+        is_monitored=True,
     )
     # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
-    #   alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
         start event es+ . Event.event Block.Event.es+.stop
         es+ event es+ . Event.event Block.Event.es+.more
@@ -222,58 +231,77 @@ def hdfs_grammar(classes: runtime.Classes) -> runtime.Engine:
 
     # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any) -> runtime.Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> runtime.Outcome:
         checksum = 0.0
-        at = 0
+        at = all_es = 0
         total = weights["start"]
+
+        def read_Block() -> Any:
+            nonlocal all_es
+            es_count = 0
+            es_max_fails = es_max_reads = es_max_written_at = -math.inf
+            es_min_used_at = math.inf
+            es_sum_blocks = es_sum_copies = es_sum_copying = es_sum_doomed = es_sum_kept = 0
+            es_sum_open = es_sum_unanswered = es_sum_written = 0
+            while symbols[at] is not runtime.END_OF_PATTERN:
+                (
+                    es_blocks,
+                    es_written,
+                    es_open,
+                    es_unanswered,
+                    es_copies,
+                    es_copying,
+                    es_kept,
+                    es_doomed,
+                    reads,
+                    fails,
+                    written_at,
+                    used_at,
+                ) = read_Event()
+                es_max_fails = fails if fails > es_max_fails else es_max_fails
+                es_max_reads = reads if reads > es_max_reads else es_max_reads
+                es_max_written_at = written_at if written_at > es_max_written_at else es_max_written_at
+                es_min_used_at = used_at if used_at < es_min_used_at else es_min_used_at
+                es_sum_blocks += es_blocks
+                es_sum_copies += es_copies
+                es_sum_copying += es_copying
+                es_sum_doomed += es_doomed
+                es_sum_kept += es_kept
+                es_sum_open += es_open
+                es_sum_unanswered += es_unanswered
+                es_sum_written += es_written
+                es_count += 1
+            if not es_count:
+                raise LookupError
+            all_es += es_count
+            return Block_Event(
+                es_sum_blocks,
+                es_sum_written,
+                es_sum_open,
+                es_sum_unanswered,
+                es_sum_copies,
+                es_sum_copying,
+                es_sum_kept,
+                es_sum_doomed,
+                es_max_reads,
+                es_max_fails,
+                es_min_used_at,
+                es_max_written_at,
+            )
 
         def read_Event() -> Any:
             nonlocal at
             start = at
-            if symbols[at] not in ("11", "16", "18", "2", "21", "22", "23", "25", "26", "3", "4", "5", "6", "9"):
+            if symbols[at] not in {"22", "5", "9", "11", "26", "25", "18", "16", "6", "2", "3", "4", "23", "21"}:
                 raise LookupError
             event_symbol = symbols[at]
             at += 1
             return Event_event((start, at), event_symbol)
 
-        es_count = 0
-        es_max_fails = es_max_reads = es_max_written_at = -math.inf
-        es_min_used_at = math.inf
-        es_sum_blocks = es_sum_copies = es_sum_copying = es_sum_doomed = es_sum_kept = es_sum_open = es_sum_unanswered = es_sum_written = 0
-        while symbols[at] is not runtime.END_OF_PATTERN:
-            es_blocks, es_written, es_open, es_unanswered, es_copies, es_copying, es_kept, es_doomed, reads, fails, written_at, used_at = read_Event()
-            es_max_fails = fails if fails > es_max_fails else es_max_fails
-            es_max_reads = reads if reads > es_max_reads else es_max_reads
-            es_max_written_at = written_at if written_at > es_max_written_at else es_max_written_at
-            es_min_used_at = used_at if used_at < es_min_used_at else es_min_used_at
-            es_sum_blocks += es_blocks
-            es_sum_copies += es_copies
-            es_sum_copying += es_copying
-            es_sum_doomed += es_doomed
-            es_sum_kept += es_kept
-            es_sum_open += es_open
-            es_sum_unanswered += es_unanswered
-            es_sum_written += es_written
-            es_count += 1
-        if not es_count:
-            raise LookupError
-        total += es_count * weights["Block.Event.es+.more"]
-        blocks, written, open_, unanswered, copies, copying, kept, doomed, reading, early = Block_Event(
-            es_sum_blocks,
-            es_sum_written,
-            es_sum_open,
-            es_sum_unanswered,
-            es_sum_copies,
-            es_sum_copying,
-            es_sum_kept,
-            es_sum_doomed,
-            es_max_reads,
-            es_max_fails,
-            es_min_used_at,
-            es_max_written_at,
-        )
+        blocks, written, open_, unanswered, copies, copying, kept, doomed, reading, early = read_Block()
         if symbols[at] is not runtime.END_OF_PATTERN:
             raise LookupError
+        total += all_es * weights["Block.Event.es+.more"]
         runtime.weigh(
             scores,
             on["(blocks, written, open, unanswered, copies, copying, kept, doomed, reading, early)"],

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TypedDict
 
 if __package__ and not TYPE_CHECKING:
@@ -34,7 +33,6 @@ class Attributes(TypedDict):
 
 
 # --- The equations of the grammar motions. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # rule Clip -> legs:Leg+
 def Clip_Leg(
     legs_first_velocity: Sequence[float],
@@ -49,14 +47,14 @@ def Clip_Leg(
     except runtime.UNDEFINED_ERRORS:
         speed = math.nan
     try:
-        along: float = sum(runtime.by_element(lambda e0, e1: e0 * e1, before, after)) / runtime.or_raise(speed ** 2)
+        along: float = sum(runtime.by_element(lambda a, b: a * b, before, after)) / runtime.or_raise(speed ** 2)
     except runtime.UNDEFINED_ERRORS:
         along = math.nan
     try:
         across: float = (
             abs(
                 runtime.or_raise(before)[0] * runtime.or_raise(after)[1]
-                - runtime.or_raise(before)[1] * runtime.or_raise(after)[0],
+                - runtime.or_raise(before)[1] * runtime.or_raise(after)[0]
             )
             / runtime.or_raise(speed ** 2)
         )
@@ -84,7 +82,7 @@ def Clip_Leg_columns(
         runtime.np.divide,
         abs(
             runtime.unless_undefined(before[0], *before) * runtime.unless_undefined(after[1], *after)
-            - runtime.unless_undefined(before[1], *before) * runtime.unless_undefined(after[0], *after),
+            - runtime.unless_undefined(before[1], *before) * runtime.unless_undefined(after[0], *after)
         ),
         runtime.np.float_power(speed, 2),
     )
@@ -96,7 +94,7 @@ def Clip_Leg_columns(
 def Leg_leg(leg_axis: Sequence[float], leg_centre: Sequence[float]) -> tuple[Sequence[float], float]:
     try:
         velocity: Sequence[float] = runtime.by_element(
-            lambda e0, e1: e0 / e1, [leg_axis[0], leg_axis[1]], max(leg_axis[2], 0.1)
+            lambda a, b: a / b, [leg_axis[0], leg_axis[1]], max(leg_axis[2], 0.1)
         )
     except runtime.UNDEFINED_ERRORS:
         velocity = [math.nan] * 2
@@ -158,70 +156,72 @@ def motions_grammar(classes: runtime.Classes) -> runtime.Engine:
         ),
         terminals={  # (the symbols that it matches, each attribute's default or None if it is required)
             # The legs come in order of time. The last coordinate of an axis is time, so the others over it are a
-            #   velocity.
+            # velocity.
             "leg": ("any", {"axis": None, "centre": None}),
         },
         columns={"axis": 3, "centre": 3},
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Clip": runtime.Rule(
-                ["along", "across", "delay"],
-                {"Leg": ("legs:Leg+", runtime.Formula(Clip_Leg, columns=Clip_Leg_columns))},
-            ),
-            "Leg": runtime.Rule(
-                ["velocity", "time"],
-                {"leg": ("leg", runtime.Formula(Leg_leg, columns="node by node"))},
-                kinds={"velocity": 2},
-            ),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Clip.Leg": ("legs:Leg+", runtime.Formula(Clip_Leg, columns=Clip_Leg_columns)),
+            "Leg.leg": ("leg", runtime.Formula(Leg_leg, columns="node by node")),
         },
+        attributes={"Clip": ["along", "across", "delay"], "Leg": ["velocity", "time"]},
+        kinds={"Leg": {"velocity": 2}},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(along, across, delay)": runtime.Site("", ["along", "across", "delay"]),
         },
+        is_monitored=True,
     )
-    # The automaton. A row is: state, terminal, next state, action in the code below or `-`, steps. `R.a:x` is the place
-    #   after the item x of the alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a`
-    #   ends a node.
+    # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
-        start leg legs+ Clip.Leg.legs+.stop . Leg.leg Clip.Leg.legs+.stop
-        legs+ leg legs+ Clip.Leg.legs+.more . Leg.leg Clip.Leg.legs+.more
-        legs+ $ $ Clip.Leg Clip.Leg
+        start leg legs+ . Leg.leg Clip.Leg.legs+.stop
+        legs+ leg legs+ . Leg.leg Clip.Leg.legs+.more
+        legs+ $ $ Clip.Leg
     """
     on = grammar.densities
 
-    # Runs the table over one pattern, and calls the equations of each node as it ends.
+    # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(
-        scores: list[float], state: Any, views: Any, symbols: Any, axis: Any, centre: Any
-    ) -> runtime.Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> runtime.Outcome:
+        axis = values["axis"]
+        centre = values["centre"]
         checksum = 0.0
-        Clip_across = Clip_along = Clip_delay = Leg_time = Leg_velocity = leg_axis = runtime.UNSET
-        leg_centre = legs_first_time = legs_first_velocity = legs_last_time = runtime.UNSET
-        legs_last_velocity = runtime.UNSET
-        total = 0
-        for view, token_axis, token_centre in zip_longest(views, axis, centre):
-            action, state, weight = state[view]
-            total += weight
-            if action == "Clip.Leg.legs+.more":
-                leg_axis = token_axis
-                leg_centre = token_centre
-                Leg_velocity, Leg_time = Leg_leg(leg_axis, leg_centre)
-                legs_last_time = Leg_time
-                legs_last_velocity = Leg_velocity
-            elif action == "Clip.Leg.legs+.stop":
-                leg_axis = token_axis
-                leg_centre = token_centre
-                Leg_velocity, Leg_time = Leg_leg(leg_axis, leg_centre)
-                legs_first_time = Leg_time
-                legs_first_velocity = Leg_velocity
-                legs_last_time = Leg_time
-                legs_last_velocity = Leg_velocity
-            elif action == "Clip.Leg":
-                Clip_along, Clip_across, Clip_delay = Clip_Leg(
-                    legs_first_velocity, legs_last_velocity, legs_last_time, legs_first_time
-                )
-        runtime.weigh(scores, on["(along, across, delay)"], (Clip_along, Clip_across, Clip_delay))
-        return total, checksum, (Clip_along, Clip_across, Clip_delay)
+        at = all_legs = 0
+        total = weights["start"]
 
-    return runtime.Dfa(grammar, table, read_tokens, columns=True, noted=["along", "across", "delay"])
+        def read_Clip() -> Any:
+            nonlocal all_legs
+            legs_count = 0
+            legs_first_time = legs_first_velocity = legs_last_time = legs_last_velocity = runtime.UNSET
+            while symbols[at] is not runtime.END_OF_PATTERN:
+                velocity, time = read_Leg()
+                legs_first_time = time if legs_count == 0 else legs_first_time
+                legs_first_velocity = velocity if legs_count == 0 else legs_first_velocity
+                legs_last_time = time
+                legs_last_velocity = velocity
+                legs_count += 1
+            if not legs_count:
+                raise LookupError
+            all_legs += legs_count
+            return Clip_Leg(legs_first_velocity, legs_last_velocity, legs_last_time, legs_first_time)
+
+        def read_Leg() -> Any:
+            nonlocal at
+            if symbols[at] is runtime.END_OF_PATTERN:
+                raise LookupError
+            leg_axis = axis[at]
+            leg_centre = centre[at]
+            at += 1
+            return Leg_leg(leg_axis, leg_centre)
+
+        along, across, delay = read_Clip()
+        if symbols[at] is not runtime.END_OF_PATTERN:
+            raise LookupError
+        total += all_legs * weights["Clip.Leg.legs+.more"]
+        runtime.weigh(scores, on["(along, across, delay)"], (along, across, delay))
+        return total, checksum, (along, across, delay)
+
+    return runtime.Dfa(grammar, table, runtime.Descent(read_tokens), columns=True, noted=["along", "across", "delay"])
 
 
 # === The model, made once at import, and the names that this module exports.

@@ -8073,6 +8073,7 @@ def pendigits_grammar(classes: runtime.Classes) -> runtime.Engine:
     grammar = runtime.Grammar(
         "pendigits",
         classes,
+        # Slant, and half of the difference between width and height, belong to the writer and are taken out.
         front=runtime.Front(
             source=runtime.Strokes(samples=32, stretch=0.5, upright=1),
             stages=(),
@@ -8153,35 +8154,24 @@ def pendigits_grammar(classes: runtime.Classes) -> runtime.Engine:
             "s[5,11]": ("any", {"pos": None, "dir": None}),
         },
         columns={"pos": 2, "dir": 2},
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Digit": runtime.Rule(
-                [],
-                {
-                    "s_0": (
-                        "s[0,0]+ s[0,1]+ s[0,2]+ s[0,3]+ s[0,4]+ s[0,5]+ s[0,6]+ s[0,7]+ s[0,8]+ s[0,9]+ s[0,10]+"
-                        + " s[0,11]+"
-                    ),
-                    "s_1": (
-                        "s[1,0]+ s[1,1]+ s[1,2]+ s[1,3]+ s[1,4]+ s[1,5]+ s[1,6]+ s[1,7]+ s[1,8]+ s[1,9]+ s[1,10]+"
-                        + " s[1,11]+"
-                    ),
-                    "s_2": (
-                        "s[2,0]+ s[2,1]+ s[2,2]+ s[2,3]+ s[2,4]+ s[2,5]+ s[2,6]+ s[2,7]+ s[2,8]+ s[2,9]+ s[2,10]+"
-                        + " s[2,11]+"
-                    ),
-                    "s_3": (
-                        "s[3,0]+ s[3,1]+ s[3,2]+ s[3,3]+ s[3,4]+ s[3,5]+ s[3,6]+ s[3,7]+ s[3,8]+ s[3,9]+ s[3,10]+"
-                        + " s[3,11]+"
-                    ),
-                    "s_4": (
-                        "s[4,0]+ s[4,1]+ s[4,2]+ s[4,3]+ s[4,4]+ s[4,5]+ s[4,6]+ s[4,7]+ s[4,8]+ s[4,9]+ s[4,10]+"
-                        + " s[4,11]+"
-                    ),
-                    "s_5": (
-                        "s[5,0]+ s[5,1]+ s[5,2]+ s[5,3]+ s[5,4]+ s[5,5]+ s[5,6]+ s[5,7]+ s[5,8]+ s[5,9]+ s[5,10]+"
-                        + " s[5,11]+"
-                    ),
-                },
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Digit.s_0": (
+                "s[0,0]+ s[0,1]+ s[0,2]+ s[0,3]+ s[0,4]+ s[0,5]+ s[0,6]+ s[0,7]+ s[0,8]+ s[0,9]+ s[0,10]+" + " s[0,11]+"
+            ),
+            "Digit.s_1": (
+                "s[1,0]+ s[1,1]+ s[1,2]+ s[1,3]+ s[1,4]+ s[1,5]+ s[1,6]+ s[1,7]+ s[1,8]+ s[1,9]+ s[1,10]+" + " s[1,11]+"
+            ),
+            "Digit.s_2": (
+                "s[2,0]+ s[2,1]+ s[2,2]+ s[2,3]+ s[2,4]+ s[2,5]+ s[2,6]+ s[2,7]+ s[2,8]+ s[2,9]+ s[2,10]+" + " s[2,11]+"
+            ),
+            "Digit.s_3": (
+                "s[3,0]+ s[3,1]+ s[3,2]+ s[3,3]+ s[3,4]+ s[3,5]+ s[3,6]+ s[3,7]+ s[3,8]+ s[3,9]+ s[3,10]+" + " s[3,11]+"
+            ),
+            "Digit.s_4": (
+                "s[4,0]+ s[4,1]+ s[4,2]+ s[4,3]+ s[4,4]+ s[4,5]+ s[4,6]+ s[4,7]+ s[4,8]+ s[4,9]+ s[4,10]+" + " s[4,11]+"
+            ),
+            "Digit.s_5": (
+                "s[5,0]+ s[5,1]+ s[5,2]+ s[5,3]+ s[5,4]+ s[5,5]+ s[5,6]+ s[5,7]+ s[5,8]+ s[5,9]+ s[5,10]+" + " s[5,11]+"
             ),
         },
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
@@ -8262,8 +8252,8 @@ def pendigits_grammar(classes: runtime.Classes) -> runtime.Engine:
         is_local=True,
     )
     # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
-    #   alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node; `R.a>` defers
-    #   that end from `[` until `]`; `(` begins a node; `)` ends a loop.
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node; `R.a>` defers
+    # that end from `[` until `]`; `(` begins a node; `)` ends a loop.
     table = """
         start s[0,0] s[0,0]+ ( ( . Digit.s_0.s[0,0]+.stop
         start s[1,0] s[1,0]+ ( ( . Digit.s_1.s[1,0]+.stop
@@ -8420,8 +8410,6 @@ def pendigits_grammar(classes: runtime.Classes) -> runtime.Engine:
 
 
 # --- Further comments in the grammar pendigits.
-# On `input strokes(samples=32, stretch=0.5, upright=1)`:
-# Slant, and half of the difference between width and height, belong to the writer and are taken out.
 # On `class 0`:
 # Neighbouring points say much the same, so 32 of them are far from 32 pieces of evidence. The power allows for that.
 

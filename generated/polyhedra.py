@@ -8,7 +8,6 @@ Needs Python 3.11, numpy and scipy. Its runtime is the folder `runtime` beside i
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TypedDict
 
 if __package__ and not TYPE_CHECKING:
@@ -34,7 +33,6 @@ class Attributes(TypedDict):
 
 
 # --- The equations of the grammar polyhedra. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # The parts of the whole are its faces. `outline` says how much of a triangle, a square, a pentagon and a hexagon there
 # is in the ink.
 # rule Solid -> x:whole
@@ -128,7 +126,7 @@ def polyhedra_classes() -> runtime.Classes:
                             ],
                         ],
                     },
-                ),
+                )
             ],
         },
         "pyramid": {
@@ -201,7 +199,7 @@ def polyhedra_classes() -> runtime.Classes:
                             ],
                         ],
                     },
-                ),
+                )
             ],
         },
         "tetrahedron": {
@@ -274,7 +272,7 @@ def polyhedra_classes() -> runtime.Classes:
                             ],
                         ],
                     },
-                ),
+                )
             ],
         },
     }
@@ -317,12 +315,10 @@ def polyhedra_grammar(classes: runtime.Classes) -> runtime.Engine:
             "segment_alignment_3": ("number", None),
             "segment_alignment_4": ("number", None),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Solid": runtime.Rule(
-                ["faces", "outline", "edges", "directions"],
-                {"whole": ("x:whole", runtime.Formula(Solid_whole, columns="node by node"))},
-            ),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Solid.whole": ("x:whole", runtime.Formula(Solid_whole, columns="node by node")),
         },
+        attributes={"Solid": ["faces", "outline", "edges", "directions"]},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(faces, outline, edges, directions)": runtime.Site("", ["faces", "outline", "edges", "directions"]),
         },
@@ -333,32 +329,27 @@ def polyhedra_grammar(classes: runtime.Classes) -> runtime.Engine:
                 columns=lambda distance: runtime.compare_columns(distance, ">", 8.5),
             ),
         },
+        is_monitored=True,
     )
-    # The automaton. A row is: state, terminal, next state, action in the code below or `-`, steps. `R.a:x` is the place
-    #   after the item x of the alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a`
-    #   ends a node.
+    # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
-        start whole end Solid.whole . Solid.whole
-        end $ $ -
+        start whole end . Solid.whole
+        end $ $
     """
     on = grammar.densities
 
-    # Runs the table over one pattern, and calls the equations of each node as it ends.
+    # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(
-        scores: list[float],
-        state: Any,
-        views: Any,
-        symbols: Any,
-        parts: Any,
-        shape: Any,
-        segment_length: Any,
-        segment_length_sd: Any,
-        segment_horizontal: Any,
-        segment_alignment_2: Any,
-        segment_alignment_3: Any,
-        segment_alignment_4: Any,
-    ) -> runtime.Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> runtime.Outcome:
+        parts = values["parts"]
+        shape = values["shape"]
+        segment_length = values["segment_length"]
+        segment_length_sd = values["segment_length_sd"]
+        segment_horizontal = values["segment_horizontal"]
+        segment_alignment_2 = values["segment_alignment_2"]
+        segment_alignment_3 = values["segment_alignment_3"]
+        segment_alignment_4 = values["segment_alignment_4"]
         checksum = 0.0
         given_segment_length = segment_length + 0.0
         given_segment_length_sd = segment_length_sd + 0.0
@@ -366,36 +357,33 @@ def polyhedra_grammar(classes: runtime.Classes) -> runtime.Engine:
         given_segment_alignment_2 = segment_alignment_2 + 0.0
         given_segment_alignment_3 = segment_alignment_3 + 0.0
         given_segment_alignment_4 = segment_alignment_4 + 0.0
-        Solid_directions = Solid_edges = Solid_faces = Solid_outline = whole_parts = runtime.UNSET
-        whole_shape = runtime.UNSET
-        total = 0
-        for view, token_parts, token_shape in zip_longest(views, parts, shape):
-            action, state, weight = state[view]
-            total += weight
-            if action == "Solid.whole":
-                whole_parts = token_parts + 0.0
-                checksum += token_parts
-                whole_shape = token_shape
-                Solid_faces, Solid_outline, Solid_edges, Solid_directions = Solid_whole(
-                    given_segment_length,
-                    given_segment_length_sd,
-                    given_segment_horizontal,
-                    given_segment_alignment_2,
-                    given_segment_alignment_3,
-                    given_segment_alignment_4,
-                    whole_parts,
-                    whole_shape,
-                )
-            elif action == "-":
-                pass
-        runtime.weigh(
-            scores,
-            on["(faces, outline, edges, directions)"],
-            (Solid_faces, *Solid_outline, *Solid_edges, *Solid_directions),
-        )
-        return total, checksum, (Solid_faces, Solid_outline, Solid_edges, Solid_directions)
+        at = 0
+        total = weights["start"]
 
-    return runtime.Dfa(grammar, table, read_tokens, columns=True, noted=["faces", "outline", "edges", "directions"])
+        if symbols[at] is runtime.END_OF_PATTERN:
+            raise LookupError
+        x_parts = parts[at] + 0.0
+        x_shape = shape[at]
+        checksum += x_parts
+        at += 1
+        faces, outline, edges, directions = Solid_whole(
+            given_segment_length,
+            given_segment_length_sd,
+            given_segment_horizontal,
+            given_segment_alignment_2,
+            given_segment_alignment_3,
+            given_segment_alignment_4,
+            x_parts,
+            x_shape,
+        )
+        if symbols[at] is not runtime.END_OF_PATTERN:
+            raise LookupError
+        runtime.weigh(scores, on["(faces, outline, edges, directions)"], (faces, *outline, *edges, *directions))
+        return total, checksum, (faces, outline, edges, directions)
+
+    return runtime.Dfa(
+        grammar, table, runtime.Descent(read_tokens), columns=True, noted=["faces", "outline", "edges", "directions"]
+    )
 
 
 # === The model, made once at import, and the names that this module exports.

@@ -65,12 +65,17 @@ def pump_hmm_grammar(classes: runtime.Classes) -> runtime.Engine:
             "rough": ("any", {"vibration": None}),
         },
         columns={"vibration": "number"},
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
             # The initial distribution.
-            "Start": runtime.Rule([], {"calm_AfterCalm": "calm AfterCalm", "rough_AfterRough": "rough AfterRough"}),
+            "Start.calm_AfterCalm": "calm AfterCalm",
+            "Start.rough_AfterRough": "rough AfterRough",
             # One rule for each row of the transition matrix.
-            "AfterCalm": runtime.Rule([], {"stay": "calm AfterCalm", "switch": "rough AfterRough", "stop": ""}),
-            "AfterRough": runtime.Rule([], {"stay": "rough AfterRough", "switch": "calm AfterCalm", "stop": ""}),
+            "AfterCalm.stay": "calm AfterCalm",
+            "AfterCalm.switch": "rough AfterRough",
+            "AfterCalm.stop": "",
+            "AfterRough.stay": "rough AfterRough",
+            "AfterRough.switch": "calm AfterCalm",
+            "AfterRough.stop": "",
         },
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "calm.vibration": runtime.Site("calm", ["vibration"]),
@@ -79,8 +84,8 @@ def pump_hmm_grammar(classes: runtime.Classes) -> runtime.Engine:
         is_local=True,
     )
     # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
-    #   alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node; `R.a>` defers
-    #   that end from `[` until `]`; `(` begins a node.
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node; `R.a>` defers
+    # that end from `[` until `]`; `(` begins a node.
     table = """
         start calm AfterCalm ( . [ Start.calm_AfterCalm>
         start rough AfterRough ( . [ Start.rough_AfterRough>

@@ -73,38 +73,29 @@ def rna_grammar(classes: runtime.Classes) -> runtime.Engine:
             "g": (["g"], {}),
             "u": (["u"], {}),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
             # A strand is a row of elements.
-            "S": runtime.Rule([], {"L_S": "L S", "L": "L"}),
+            "S.L_S": "L S",
+            "S.L": "L",
             # An element is an unpaired base, or the pair that opens a stem.
-            "L": runtime.Rule(
-                [],
-                {
-                    "a": "a",
-                    "c": "c",
-                    "g": "g",
-                    "u": "u",
-                    "g_F_c": "g F c",
-                    "c_F_g": "c F g",
-                    "a_F_u": "a F u",
-                    "u_F_a": "u F a",
-                    "g_F_u": "g F u",
-                    "u_F_g": "u F g",
-                },
-            ),
+            "L.a": "a",
+            "L.c": "c",
+            "L.g": "g",
+            "L.u": "u",
+            "L.g_F_c": "g F c",
+            "L.c_F_g": "c F g",
+            "L.a_F_u": "a F u",
+            "L.u_F_a": "u F a",
+            "L.g_F_u": "g F u",
+            "L.u_F_g": "u F g",
             # Inside a pair the stem goes on, or ends in a loop of at least two elements.
-            "F": runtime.Rule(
-                [],
-                {
-                    "g_F_c": "g F c",
-                    "c_F_g": "c F g",
-                    "a_F_u": "a F u",
-                    "u_F_a": "u F a",
-                    "g_F_u": "g F u",
-                    "u_F_g": "u F g",
-                    "L_S": "L S",
-                },
-            ),
+            "F.g_F_c": "g F c",
+            "F.c_F_g": "c F g",
+            "F.a_F_u": "a F u",
+            "F.u_F_a": "u F a",
+            "F.g_F_u": "g F u",
+            "F.u_F_g": "u F g",
+            "F.L_S": "L S",
         },
     )
     return runtime.Chart(grammar)

@@ -7,7 +7,6 @@ Needs Python 3.11, numpy and scipy. Its runtime is the folder `runtime` beside i
 
 from __future__ import annotations
 
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TypedDict
 
 if __package__ and not TYPE_CHECKING:
@@ -1478,8 +1477,8 @@ def sketches_grammar(classes: runtime.Classes) -> runtime.Engine:
             "ball_count": ("number", None),
             "ball_horizontal": ("number", None),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Sketch": runtime.Rule([], {"dab": "dab+"}),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Sketch.dab": "dab+",
         },
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(ball_count, ball_horizontal)": runtime.Site("", ["ball_count", "ball_horizontal"]),
@@ -1489,48 +1488,46 @@ def sketches_grammar(classes: runtime.Classes) -> runtime.Engine:
         on_givens=["(ball_count, ball_horizontal)"],
         is_local=True,
     )
-    # The automaton. A row is: state, terminal, next state, action in the code below or `-`, steps. `R.a:x` is the place
-    #   after the item x of the alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a`
-    #   ends a node.
+    # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
-        start dab dab+ dab . Sketch.dab.dab+.stop
-        dab+ dab dab+ dab . Sketch.dab.dab+.more
-        dab+ $ $ - Sketch.dab
+        start dab dab+ . Sketch.dab.dab+.stop
+        dab+ dab dab+ . Sketch.dab.dab+.more
+        dab+ $ $ Sketch.dab
     """
     on = grammar.densities
 
-    # Runs the table over one pattern, and calls the equations of each node as it ends.
+    # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(
-        scores: list[float],
-        state: Any,
-        views: Any,
-        symbols: Any,
-        centre: Any,
-        dir_: Any,
-        ball_count: Any,
-        ball_horizontal: Any,
-    ) -> runtime.Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> runtime.Outcome:
+        centre = values["centre"]
+        dir_ = values["dir"]
+        ball_count = values["ball_count"]
+        ball_horizontal = values["ball_horizontal"]
         checksum = 0.0
         given_ball_count = ball_count + 0.0
         given_ball_horizontal = ball_horizontal + 0.0
         all_dab_centre_dir: list[Any] = []
-        dab_centre = dab_dir = runtime.UNSET
-        total = 0
-        for view, token_centre, token_dir in zip_longest(views, centre, dir_):
-            action, state, weight = state[view]
-            total += weight
-            if action == "dab":
-                dab_centre = token_centre
-                dab_dir = token_dir
-                all_dab_centre_dir.append((*dab_centre, *dab_dir))
-            elif action == "-":
-                pass
+        at = 0
+        total = weights["start"]
+
+        dab_first = at
+        while symbols[at] is not runtime.END_OF_PATTERN:
+            dab_centre = centre[at]
+            dab_dir = dir_[at]
+            all_dab_centre_dir.append((*dab_centre, *dab_dir))
+            at += 1
+        dab_count = at - dab_first
+        if not dab_count:
+            raise LookupError
+        total += dab_count * weights["Sketch.dab.dab+.more"]
+        if symbols[at] is not runtime.END_OF_PATTERN:
+            raise LookupError
         runtime.weigh_all(scores, on["dab.(centre, dir)"], all_dab_centre_dir)
         runtime.weigh(scores, on["(ball_count, ball_horizontal)"], (given_ball_count, given_ball_horizontal))
         return total, checksum, ()
 
-    return runtime.Dfa(grammar, table, read_tokens, columns=True)
+    return runtime.Dfa(grammar, table, runtime.Descent(read_tokens), columns=True)
 
 
 # === The model, made once at import, and the names that this module exports.

@@ -8,7 +8,6 @@ Needs Python 3.11, numpy and scipy. Its runtime is the folder `runtime` beside i
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TypedDict
 
 if __package__ and not TYPE_CHECKING:
@@ -36,7 +35,6 @@ class Attributes(TypedDict):
 
 
 # --- The equations of the grammar solids. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # rule Solid -> whole
 def Solid_whole(
     given_ball_count: float,
@@ -654,46 +652,39 @@ def solids_grammar(classes: runtime.Classes) -> runtime.Engine:
             "segment_alignment_2": ("number", None),
             "segment_alignment_3": ("number", None),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Solid": runtime.Rule(
-                ["dir", "shape", "balls", "edges", "directions"],
-                {"whole": ("whole", runtime.Formula(Solid_whole, columns="node by node"))},
-            ),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Solid.whole": ("whole", runtime.Formula(Solid_whole, columns="node by node")),
         },
+        attributes={"Solid": ["dir", "shape", "balls", "edges", "directions"]},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(dir, shape, balls, edges, directions)": runtime.Site(
                 "", ["dir", "shape", "balls", "edges", "directions"]
             ),
         },
+        is_monitored=True,
     )
-    # The automaton. A row is: state, terminal, next state, action in the code below or `-`, steps. `R.a:x` is the place
-    #   after the item x of the alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a`
-    #   ends a node.
+    # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
-        start whole end Solid.whole . Solid.whole
-        end $ $ -
+        start whole end . Solid.whole
+        end $ $
     """
     on = grammar.densities
 
-    # Runs the table over one pattern, and calls the equations of each node as it ends.
+    # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(
-        scores: list[float],
-        state: Any,
-        views: Any,
-        symbols: Any,
-        dir_: Any,
-        shape: Any,
-        ball_count: Any,
-        ball_horizontal: Any,
-        ball_alignment_2: Any,
-        segment_count: Any,
-        segment_length: Any,
-        segment_length_sd: Any,
-        segment_horizontal: Any,
-        segment_alignment_2: Any,
-        segment_alignment_3: Any,
-    ) -> runtime.Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> runtime.Outcome:
+        dir_ = values["dir"]
+        shape = values["shape"]
+        ball_count = values["ball_count"]
+        ball_horizontal = values["ball_horizontal"]
+        ball_alignment_2 = values["ball_alignment_2"]
+        segment_count = values["segment_count"]
+        segment_length = values["segment_length"]
+        segment_length_sd = values["segment_length_sd"]
+        segment_horizontal = values["segment_horizontal"]
+        segment_alignment_2 = values["segment_alignment_2"]
+        segment_alignment_3 = values["segment_alignment_3"]
         checksum = 0.0
         given_ball_count = ball_count + 0.0
         given_ball_horizontal = ball_horizontal + 0.0
@@ -704,39 +695,40 @@ def solids_grammar(classes: runtime.Classes) -> runtime.Engine:
         given_segment_horizontal = segment_horizontal + 0.0
         given_segment_alignment_2 = segment_alignment_2 + 0.0
         given_segment_alignment_3 = segment_alignment_3 + 0.0
-        Solid_balls = Solid_dir = Solid_directions = Solid_edges = Solid_shape = whole_dir = runtime.UNSET
-        whole_shape = runtime.UNSET
-        total = 0
-        for view, token_dir, token_shape in zip_longest(views, dir_, shape):
-            action, state, weight = state[view]
-            total += weight
-            if action == "Solid.whole":
-                whole_dir = token_dir
-                whole_shape = token_shape
-                Solid_dir, Solid_shape, Solid_balls, Solid_edges, Solid_directions = Solid_whole(
-                    given_ball_count,
-                    given_ball_horizontal,
-                    given_ball_alignment_2,
-                    given_segment_count,
-                    given_segment_length,
-                    given_segment_length_sd,
-                    given_segment_horizontal,
-                    given_segment_alignment_2,
-                    given_segment_alignment_3,
-                    whole_dir,
-                    whole_shape,
-                )
-            elif action == "-":
-                pass
-        runtime.weigh(
-            scores,
-            on["(dir, shape, balls, edges, directions)"],
-            (*Solid_dir, *Solid_shape, *Solid_balls, *Solid_edges, *Solid_directions),
+        at = 0
+        total = weights["start"]
+
+        if symbols[at] is runtime.END_OF_PATTERN:
+            raise LookupError
+        whole_dir = dir_[at]
+        whole_shape = shape[at]
+        at += 1
+        dir__, shape_, balls, edges, directions = Solid_whole(
+            given_ball_count,
+            given_ball_horizontal,
+            given_ball_alignment_2,
+            given_segment_count,
+            given_segment_length,
+            given_segment_length_sd,
+            given_segment_horizontal,
+            given_segment_alignment_2,
+            given_segment_alignment_3,
+            whole_dir,
+            whole_shape,
         )
-        return total, checksum, (Solid_dir, Solid_shape, Solid_balls, Solid_edges, Solid_directions)
+        if symbols[at] is not runtime.END_OF_PATTERN:
+            raise LookupError
+        runtime.weigh(
+            scores, on["(dir, shape, balls, edges, directions)"], (*dir__, *shape_, *balls, *edges, *directions)
+        )
+        return total, checksum, (dir__, shape_, balls, edges, directions)
 
     return runtime.Dfa(
-        grammar, table, read_tokens, columns=True, noted=["dir", "shape", "balls", "edges", "directions"]
+        grammar,
+        table,
+        runtime.Descent(read_tokens),
+        columns=True,
+        noted=["dir", "shape", "balls", "edges", "directions"],
     )
 
 

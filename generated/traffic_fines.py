@@ -7,6 +7,7 @@ Needs Python 3.11, and numpy for batches and scans.
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 import re
@@ -19,7 +20,7 @@ from contextlib import suppress
 from copy import copy
 from functools import cache, cached_property, lru_cache, partial, reduce
 from importlib import import_module
-from itertools import accumulate, chain, compress, count, repeat
+from itertools import accumulate, chain, compress, count, groupby, repeat
 from numbers import Integral, Real
 from operator import add, getitem, iadd, itemgetter, mul
 from types import ModuleType
@@ -58,7 +59,6 @@ GRACE = 3  # days after the penalty in which a payment still closes the case
 
 
 # --- The equations of the grammar traffic_fines. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # After the fine is created, events may come in any order.
 # rule Case -> fine:create_fine events:Event* @log
 def Case_log(
@@ -86,7 +86,8 @@ def Case_log(
 
 
 # One line of the ledger.
-EventValues = tuple[float, float, float, float, float]  # charge, raised_to, raised_on, paid_on, appeals
+# rule Event(charge, raised_to, raised_on, paid_on, appeals)
+EventValues = tuple[float, float, float, float, float]
 
 
 # rule Event -> e:send_fine
@@ -154,7 +155,7 @@ def traffic_fines_classes() -> Classes:
                     1,
                     "categorical",
                     {"table": {"settled": 0.9256, "on_appeal": 0.0385, "just_late": 0.0317, "owing": 0.0042}},
-                ),
+                )
             ],
         },
         "referred": {
@@ -165,7 +166,7 @@ def traffic_fines_classes() -> Classes:
                     1,
                     "categorical",
                     {"table": {"settled": 0.0006, "on_appeal": 0.0006, "just_late": 0.0006, "owing": 0.9982}},
-                ),
+                )
             ],
         },
     }
@@ -187,30 +188,24 @@ def traffic_fines_grammar(classes: Classes) -> Engine:
             "ruling": (["receive_result_appeal_from_prefecture", "notify_result_appeal_to_offender"], {}),
         },
         columns={"amount": "number", "day": "number"},
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Case": Rule(
-                ["owed", "standing"],
-                {"log": ("fine:create_fine events:Event*", Formula(Case_log, columns="node by node"))},
-            ),
-            "Event": Rule(
-                ["charge", "raised_to", "raised_on", "paid_on", "appeals"],
-                {
-                    "send_fine": ("e:send_fine", Event_send_fine),
-                    "payment": ("e:payment", Event_payment),
-                    "add_penalty": ("e:add_penalty", Event_add_penalty),
-                    "notice": ("notice", Event_notice),
-                    "appeal": ("appeal", Event_appeal),
-                    "ruling": ("ruling", Event_ruling),
-                },
-            ),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Case.log": ("fine:create_fine events:Event*", Formula(Case_log, columns="node by node")),
+            "Event.send_fine": ("e:send_fine", Event_send_fine),
+            "Event.payment": ("e:payment", Event_payment),
+            "Event.add_penalty": ("e:add_penalty", Event_add_penalty),
+            "Event.notice": ("notice", Event_notice),
+            "Event.appeal": ("appeal", Event_appeal),
+            "Event.ruling": ("ruling", Event_ruling),
         },
+        attributes={"Case": ["owed", "standing"], "Event": ["charge", "raised_to", "raised_on", "paid_on", "appeals"]},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "standing": Site("", ["standing"]),
         },
         long_symbols=True,
+        is_monitored=True,
     )
     # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
-    #   alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
         start create_fine Case.log:fine .
         Case.log:fine send_fine events* Case.log.events*.stop . Event.send_fine Case.log.events*.more
@@ -232,12 +227,42 @@ def traffic_fines_grammar(classes: Classes) -> Engine:
 
     # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(
-        scores: list[float], weights: dict[str, int], symbols: Any, amount: Any, day: Any
-    ) -> Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> Outcome:
+        amount = values["amount"]
+        day = values["day"]
         checksum = 0.0
-        at = 0
+        at = all_events = 0
         total = weights["start"]
+
+        def read_Case() -> Any:
+            nonlocal all_events, at, checksum
+            if symbols[at] != "create_fine":
+                raise LookupError
+            fine_amount = amount[at] + 0.0
+            checksum += fine_amount
+            at += 1
+            events_count = 0
+            events_last_appeals = UNSET
+            events_max_paid_on = events_max_raised_on = events_max_raised_to = -math.inf
+            events_sum_charge = 0.0
+            while symbols[at] is not END_OF_PATTERN:
+                charge, raised_to, raised_on, paid_on, appeals = read_Event()
+                events_last_appeals = appeals
+                events_max_paid_on = paid_on if paid_on > events_max_paid_on else events_max_paid_on
+                events_max_raised_on = raised_on if raised_on > events_max_raised_on else events_max_raised_on
+                events_max_raised_to = raised_to if raised_to > events_max_raised_to else events_max_raised_to
+                events_sum_charge += charge
+                events_count += 1
+            all_events += events_count
+            return Case_log(
+                fine_amount,
+                events_count,
+                events_max_raised_on,
+                events_max_paid_on,
+                events_max_raised_to,
+                events_sum_charge,
+                events_last_appeals,
+            )
 
         def read_Event() -> Any:
             nonlocal at, checksum, total
@@ -266,45 +291,20 @@ def traffic_fines_grammar(classes: Classes) -> Engine:
                 total += weights["Event.notice"]
                 at += 1
                 return Event_notice()
-            if symbol in ("appeal_to_judge", "insert_date_appeal_to_prefecture", "send_appeal_to_prefecture"):
+            if symbol in ("insert_date_appeal_to_prefecture", "send_appeal_to_prefecture", "appeal_to_judge"):
                 total += weights["Event.appeal"]
                 at += 1
                 return Event_appeal()
-            total += weights["Event.ruling"]
-            if symbols[at] not in ("notify_result_appeal_to_offender", "receive_result_appeal_from_prefecture"):
-                raise LookupError
-            at += 1
-            return Event_ruling()
-
-        if symbols[at] != "create_fine":
+            if symbol in ("receive_result_appeal_from_prefecture", "notify_result_appeal_to_offender"):
+                total += weights["Event.ruling"]
+                at += 1
+                return Event_ruling()
             raise LookupError
-        fine_amount = amount[at] + 0.0
-        checksum += fine_amount
-        at += 1
-        events_count = 0
-        events_last_appeals = UNSET
-        events_max_paid_on = events_max_raised_on = events_max_raised_to = -math.inf
-        events_sum_charge = 0.0
-        while symbols[at] is not END_OF_PATTERN:
-            charge, raised_to, raised_on, paid_on, appeals = read_Event()
-            events_last_appeals = appeals
-            events_max_paid_on = paid_on if paid_on > events_max_paid_on else events_max_paid_on
-            events_max_raised_on = raised_on if raised_on > events_max_raised_on else events_max_raised_on
-            events_max_raised_to = raised_to if raised_to > events_max_raised_to else events_max_raised_to
-            events_sum_charge += charge
-            events_count += 1
-        total += events_count * weights["Case.log.events*.more"]
-        owed, standing = Case_log(
-            fine_amount,
-            events_count,
-            events_max_raised_on,
-            events_max_paid_on,
-            events_max_raised_to,
-            events_sum_charge,
-            events_last_appeals,
-        )
+
+        owed, standing = read_Case()
         if symbols[at] is not END_OF_PATTERN:
             raise LookupError
+        total += all_events * weights["Case.log.events*.more"]
         weigh(scores, on["standing"], standing)
         return total, checksum, (owed, standing)
 
@@ -318,6 +318,7 @@ def traffic_fines_grammar(classes: Classes) -> Engine:
 
 # --- Types of the parts that this model does without.
 
+Features: TypeAlias = Any
 Front: TypeAlias = Any
 Measures: TypeAlias = Any
 TokenSummary: TypeAlias = Any
@@ -327,7 +328,7 @@ TokenSummary: TypeAlias = Any
 
 Symbol = str | None  # None is a token that has only attributes
 Kind = str | int  # of an attribute: `number`, `id`, or the size of a vector
-Matched = list[str] | str | dict[str, list[str]]  # by a terminal: some symbols, `any`, `else`, or {"not": symbols}
+Matched = list[str] | str | dict[str, list[str]] | re.Pattern[str]  # some symbols, `any`, `else`, or {"not": symbols}
 Value = float | str | list[float]
 Record = Mapping[str, Any]  # as the caller gave it
 Reading = tuple[Sequence[Symbol], dict[str, Any]]  # a `Pattern` as a bare tuple, which is quicker to make
@@ -381,6 +382,8 @@ def log_of(x: float) -> float:
 
 def reported(value: Value) -> Value | None:
     """A value as results report it."""
+    if type(value) is float:
+        return value if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [float(part) for part in value] if is_defined(value) else None
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -531,6 +534,10 @@ def posterior_columns(scores: Floats, priors: Priors) -> Floats:
 Tour = list[tuple[int | None, str, str]]
 
 
+class NotYet(Exception):
+    """An equation reads an attribute that another node has still to set."""
+
+
 # --- Turns a model's plain functions into equations, each of which finds one value from a mapping of others. A
 #     parameter's name says what it reads: `x_length` is the key `x.length` of the child x, and `xs_sum_length` the fold
 #     `xs.sum(length)` of a repeat. `given_age` and `let_gap` are `given age` and `let gap`; other names are the node's
@@ -571,13 +578,12 @@ def key_of(parameter: str, children: Mapping[str, str]) -> str:
         child = parameter[:end]
         if parameter[end] == "_" and child in children:
             rest = parameter[end + 1 :]
-            if rest == "span" or children[child][-1] in "?*+":
+            if rest == "span" or children[child][-1] in "?*+}":
                 fold, _, attribute = rest.partition("_")
                 return f"{child}.{fold}({attribute})"
             return f"{child}.{rest}"
-    if parameter.startswith(("given_", "let_")):
-        return parameter.replace("_", " ", 1)
-    return f"{parameter}()" if parameter in _CALLED else parameter
+    key = parameter.replace("_", " ", 1) if parameter.startswith(("given_", "let_")) else parameter
+    return f"{key}()" if key in _CALLED or key in ("given points", "given raw") else key
 
 
 def equations_of(formula: Formula, children: Mapping[str, str]) -> dict[str, Equation]:
@@ -619,19 +625,126 @@ def _part(key: str, place: int) -> Equation:
     return lambda values: values[key][place]
 
 
+# --- The steps of derivations and the marks of automata. Both are written as text, which only this file takes apart. A
+#     derivation is a list of steps in postfix order: a terminal for each token, and an alternative after its children.
+#     `errors` adds `inserted token`, `substitute T` and `delete T`; `cyclic` adds a last `rotate N`.
+
+INSERTED = "inserted token"
+Edit = Literal["", "insert", "substitute", "delete"]
+FactorKind = Literal["alternative", "guard", "density", "edit", "limit", "rotation"]
+_EDITS: dict[str, Edit] = {"": "", "substitute": "substitute", "delete": "delete"}
+
+
+class Repeat(NamedTuple):
+    """An alternative of a repeat: `S.a.xs*.more` is that which adds an element to the item `S.a.xs`."""
+
+    item: str
+    is_more: bool
+    is_loop: bool  # whether it can have many elements
+
+
+def repeat_of(alternative: str) -> Repeat | None:
+    rule, _, label = alternative.rpartition(".")
+    return Repeat(rule[:-1], label == "more", rule[-1] != "?") if rule.endswith(("?", "*", "+")) else None
+
+
+def is_guard(target: str) -> bool:
+    """Whether an equation's value is a condition, and not an attribute."""
+    return target.startswith("where ")
+
+
+class Step(NamedTuple):
+    """`owner` is the terminal, the alternative's rule, or INSERTED: whatever its densities belong to."""
+
+    text: str
+    kind: Literal["terminal", "alternative", "rotation"]
+    owner: str = ""
+    factors: tuple[tuple[FactorKind, str], ...] = ()  # that it adds to a derivation's weight, with their names
+    edit: Edit = ""
+    guards: tuple[str, ...] = ()
+    repeat: Repeat | None = None
+    rotation: int = 0
+
+    @property
+    def extends_loop(self) -> bool:
+        return self.repeat is not None and self.repeat.is_more and self.repeat.is_loop
+
+
+class Steps(dict[str, Step]):
+    """A grammar's steps by their text. Each is parsed when it is first met."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+
+    def __missing__(self, text: str) -> Step:
+        return self.setdefault(text, self._parse(text))
+
+    def _parse(self, text: str) -> Step:
+        factors: list[tuple[FactorKind, str]] = []
+        if production := self.grammar.productions.get(text):
+            guards = tuple(production.guards)
+            factors.append(("alternative", text))
+            factors += [("guard", guard) for guard in guards]
+            factors += self._densities(production.rule)
+            return Step(text, "alternative", production.rule, tuple(factors), guards=guards, repeat=repeat_of(text))
+        verb, _, name = text.rpartition(" ")
+        if verb == "rotate":
+            return Step(text, "rotation", rotation=int(name))
+        edit: Edit = "insert" if text == INSERTED else _EDITS[verb]
+        owner = INSERTED if edit == "insert" else name
+        if self.grammar.has_errors:
+            factors.append(("edit", text))
+        if edit != "delete":
+            factors += self._densities(owner)
+        return Step(text, "terminal", owner, tuple(factors), edit)
+
+    def _densities(self, owner: str) -> list[tuple[FactorKind, str]]:
+        return [("density", name) for name in self.grammar.sites_of.get(owner, ())]
+
+
+MarkKind = Literal["token", "reduce", "defer", "open", "close", "begin", "end", "give", "keep"]
+_SIGNS: dict[str, MarkKind] = {".": "token", "[": "open", "]": "close", "(": "begin", ")": "end", "}": "keep"}
+
+
+class Mark(NamedTuple):
+    """What an automaton's edge does: `.` reads its token, `R.a` reduces an alternative, and `R.a>` defers one.
+
+    `[` and `]` enclose deferred alternatives, which `]` reduces. `(` begins a node and `)` ends a loop.
+    For streams, `{R.a:2` gives the child after two others what it inherits, and `}` leaves that child.
+    """
+
+    kind: MarkKind
+    alternative: str = ""
+    is_in_loop: bool = False
+
+
+@cache
+def mark_of(text: str) -> Mark:
+    if text in _SIGNS:
+        return Mark(_SIGNS[text])
+    if text[0] == "{":
+        return Mark("give")
+    alternative = text.removesuffix(">")
+    repeat = repeat_of(alternative)
+    return Mark("reduce" if alternative == text else "defer", alternative, repeat is not None and repeat.is_loop)
+
+
+def heir_of(text: str) -> tuple[str, int]:
+    """The alternative and the place of the child that a mark gives to."""
+    alternative, _, place = text[1:].rpartition(":")
+    return alternative, int(place)
+
+
+def alternatives_in(marks: Iterable[str]) -> list[str]:
+    return [mark.alternative for mark in map(mark_of, marks) if mark.alternative]
+
+
 # --- A grammar's rules as productions, in which a repeat is a rule of its own. `xs:X*` in `S.a` becomes the rule
 #     `S.a.xs*`, with the alternatives `stop` (empty) and `more` (`prev:S.a.xs* next:X`). Its attributes are the folds
 #     that are read from it, such as `sum(v)`.
 
-class Rule(NamedTuple):
-    """`attributes` are the synthesized ones. An alternative is its items, alone or followed by its equations: formulas, or the keys that some values copy.
-
-    `kinds` has those of the attributes that a repeat folds, where they are not numbers.
-    """
-
-    attributes: Sequence[str]
-    alternatives: Mapping[str, str | tuple[str, *tuple[Formula | PlainFunction | dict[str, str], ...]]]
-    kinds: Mapping[str, Kind] = {}
+# Its items, alone or followed by its equations: formulas, or the keys that some values copy.
+Alternative = str | tuple[str, *tuple[Formula | PlainFunction | dict[str, str], ...]]
 
 
 class Production(NamedTuple):
@@ -642,42 +755,54 @@ class Production(NamedTuple):
 
     @property
     def guards(self) -> list[str]:
-        return [target for target in self.equations if target.startswith("where ")]
+        return list(filter(is_guard, self.equations))
 
 
-def productions_of(rules: Mapping[str, Rule], columns: Mapping[str, Kind]) -> dict[str, Production]:
-    """By `Rule.label`. The repeats of a rule follow it."""
+def productions_of(
+    alternatives: Mapping[str, Alternative],
+    attributes: Mapping[str, Sequence[str]],
+    kinds: Mapping[str, Mapping[str, Kind]],
+) -> dict[str, Production]:
+    """By `Rule.label`. The repeats of a rule follow it. A repeat asks for the `kinds` of its element's attributes."""
     productions = {}
-    for name, rule in rules.items():
+    for rule, names in groupby(alternatives, lambda name: name.rpartition(".")[0]):
         repeats = {}
-        for label, alternative in rule.alternatives.items():
-            items, *formulas = [alternative] if isinstance(alternative, str) else alternative
-            production = _production(name, str(items))
-            productions[f"{name}.{label}"] = production
-            symbols = {child: production.symbols[i] for child, i in production.children.items()}
-            for given in formulas:
-                assert not isinstance(given, str)
-                if isinstance(given, dict):
-                    production.equations.update({target: itemgetter(key) for target, key in given.items()})
-                    continue
-                formula = given if isinstance(given, Formula) else Formula(given)
-                production.equations.update(
-                    equations_of(formula._replace(sets=formula.sets or rule.attributes), symbols)
-                )
-            for child, symbol in symbols.items():
-                if symbol[-1] in "?*+":
-                    repeat = f"{name}.{label}.{child}{symbol[-1]}"
-                    element = symbol[:-1]
-                    kinds = rules[element].kinds if element in rules else columns
-                    production.symbols[production.children[child]] = repeat
-                    repeats.update(_repeat(repeat, element, kinds, production, child))
+        for name in names:
+            production = _written(rule, alternatives[name], attributes.get(rule, ()))
+            productions[name] = production
+            for child, place in production.children.items():
+                symbol = production.symbols[place]
+                if symbol[-1] in "?*+}":
+                    element = _without_operator(symbol)
+                    repeat = f"{name}.{child}{symbol.removeprefix(element)}"
+                    production.symbols[place] = repeat
+                    repeats.update(_repeat(repeat, element, kinds.get(element, {}), production, child))
         productions.update(repeats)
     return productions
 
 
+def _written(rule: str, alternative: Alternative, attributes: Sequence[str]) -> Production:
+    if isinstance(alternative, str):
+        return _production(rule, alternative)
+    production = _production(rule, alternative[0])
+    symbols = {child: production.symbols[place] for child, place in production.children.items()}
+    for given in alternative[1:]:
+        if isinstance(given, dict):
+            production.equations.update({target: itemgetter(key) for target, key in given.items()})
+        else:
+            formula = given if isinstance(given, Formula) else Formula(given)
+            production.equations.update(equations_of(formula._replace(sets=formula.sets or attributes), symbols))
+    return production
+
+
+def _without_operator(item: str) -> str:
+    return item[: item.rindex("{")] if item[-1] == "}" else item.rstrip("?*+")
+
+
 def _production(rule: str, text: str) -> Production:
     items = [item.rpartition(":") for item in text.split()]
-    children = {binding or symbol.rstrip("?*+"): i for i, (binding, _, symbol) in enumerate(items)}
+    children = {_without_operator(symbol): i for i, (binding, _, symbol) in enumerate(items) if not binding}
+    children.update({binding: i for i, (binding, _, _) in enumerate(items) if binding})  # which may be a symbol too
     return Production(rule, [symbol for _, _, symbol in items], children, {})
 
 
@@ -885,6 +1010,8 @@ class SymbolSpellings:
     def __init__(self, named: Iterable[str], loose: Iterable[str]) -> None:
         self.vocabulary = Vocabulary(named, symbol_meaning, loose)
         self.named = frozenset(self.vocabulary.known)
+        # Whether ASCII text without a full stop is always its own spelling.
+        self.is_plain = not self.vocabulary.loose and all(symbol_meaning(each) == each for each in self.named)
         self.spell = lru_cache(_REMEMBERED, typed=True)(self._spell)
 
     def _spell(self, given: object) -> str | None:
@@ -991,7 +1118,7 @@ class RecordKeys:
 #     values come as a sequence of these. An undefined value gives NaN or minus infinity: both mean zero.
 
 Number = TypeVar("Number", float, Floats)  # of one node, or of a column of them
-Point: TypeAlias = "float | str | Column | tuple[float | str | Column, ...]"
+Point: TypeAlias = "float | str | Column | Sequence[float | str | Column]"
 Vector = float | Sequence[float]  # one number stands for a vector of one, or for each element
 Matrix = Sequence[Sequence[float]]
 Key = int | str | tuple[int | str, ...]
@@ -1009,9 +1136,11 @@ Mixture = Sequence[tuple[float, str, dict[str, Any]]]  # of each component: weig
 
 
 def density_of(components: Mixture) -> Density:
-    if len(components) > 1:
-        return _mixture(components[: len(components) // 2], components[len(components) // 2 :])
-    return FAMILIES[components[0][1]](**components[0][2])
+    if len(components) == 1:
+        return FAMILIES[components[0][1]](**components[0][2])
+    mixture = _mixture(components[: len(components) // 2], components[len(components) // 2 :])
+    is_planar = all(family == "normal_pair" for _, family, _ in components)
+    return _pair_mixture(components, mixture) if is_planar else mixture
 
 
 def _mixture(one: Mixture, other: Mixture) -> Density:
@@ -1058,13 +1187,41 @@ def _normal(mean: float, sd: float) -> Density:
     return density
 
 
-def _normal_pair(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> Density:
-    mean_x, mean_y = map(float, mean)
+def _pair_terms(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> tuple[float, ...]:
+    """The log of the peak, the means, the scales, and what the second value owes to the first."""
     rest = math.sqrt(1 - corr * corr)
     peak = -math.log(sd[0]) - math.log(sd[1] * rest) - LOG_TAU
-    scale_x = math.sqrt(0.5) / sd[0]
-    scale_y = math.sqrt(0.5) / (sd[1] * rest)
-    slope = corr / rest
+    return peak, *map(float, mean), math.sqrt(0.5) / sd[0], math.sqrt(0.5) / (sd[1] * rest), corr / rest
+
+
+def _pair_mixture(components: Mixture, on_columns: Density) -> Density:
+    """At one point, a loop over the components is quicker than a call for each."""
+    whole = math.fsum(weight for weight, _, _ in components)
+    terms = [(weight, *_pair_terms(**parameters)) for weight, _, parameters in components if weight]
+    rows = [(peak + math.log(weight / whole), *rest) for weight, peak, *rest in terms]
+
+    def density(point: Sequence[float | Floats]) -> float | Floats:
+        x, y = point
+        if type(x) is not float or type(y) is not float:
+            logs: float | Floats = on_columns(point)
+            return logs
+        total = LOG_ZERO
+        for peak, mean_x, mean_y, scale_x, scale_y, slope in rows:
+            u = (x - mean_x) * scale_x
+            v = (y - mean_y) * scale_y - slope * u
+            term = peak - u * u - v * v
+            gap = term - total
+            if gap > 37.0:
+                total = term
+            elif gap > -37.0:
+                total += math.log1p(math.exp(gap))
+        return total
+
+    return density
+
+
+def _normal_pair(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> Density:
+    peak, mean_x, mean_y, scale_x, scale_y, slope = _pair_terms(mean, sd, corr)
 
     def pair(point: Sequence[Number]) -> Number:
         x = (point[0] - mean_x) * scale_x
@@ -1224,7 +1381,7 @@ def _by_value(function: Callable[..., float], x: Point) -> Floats:
     if isinstance(x, tuple):
         keys = list(zip(*(part.tolist() for part in np.broadcast_arrays(*(np.asarray(p, object) for p in x)))))
     else:
-        keys = np.atleast_1d(x).tolist()
+        keys = np.atleast_1d(np.asarray(x)).tolist()
     found = {key: function(key) for key in set(keys)}
     return np.fromiter(map(found.__getitem__, keys), float, len(keys))
 
@@ -1304,6 +1461,78 @@ def _by_gaps(
     return logs
 
 
+# --- What is known of each symbol that was seen lately.
+
+_Fact = TypeVar("_Fact")
+_MOST_SYMBOLS = 2**16
+_MOST_CHARACTERS = 2**21
+
+
+class SymbolMemo(dict[Symbol, _Fact]):
+    """A symbol that it has costs no call of Python's. When it is full, it starts afresh."""
+
+    def __init__(self, find: Callable[[Symbol], _Fact]) -> None:
+        self.find = find
+        self.characters = 0
+
+    def __missing__(self, symbol: Symbol) -> _Fact:
+        fact = self.find(symbol)
+        if len(self) >= _MOST_SYMBOLS or self.characters >= _MOST_CHARACTERS:
+            self.clear()
+            self.characters = 0
+        self.characters += len(symbol or "")
+        self[symbol] = fact
+        return fact
+
+
+# --- Terminals that are regular expressions.
+
+NO_REGEX = ()  # the key of a symbol that no terminal names, and no expression matches
+
+
+class RegexMatching(dict[Symbol, list[str]]):
+    """The terminals that match each symbol. It holds the named symbols, and `get` also knows all others.
+
+    `besides` are the terminals that match whatever an expression does, such as those that are `any`.
+    `keys_of` has what a deterministic engine's table knows a symbol by: itself, or the expressions that match it.
+    """
+
+    def __init__(self, named: Mapping[Symbol, list[str]], matched: Mapping[str, Matched]) -> None:
+        self.expressions = {name: each for name, each in matched.items() if isinstance(each, re.Pattern)}
+        self.besides = [name for name, each in matched.items() if each == "any" or isinstance(each, dict)]
+        self.found = SymbolMemo(self._found)
+        self.keys_of: SymbolMemo[Hashable] = SymbolMemo(lambda symbol: symbol if symbol in self else self.found[symbol])
+        self._tests = [(name, each.fullmatch) for name, each in self.expressions.items()]
+        super().__init__({symbol: [*names, *self._found(symbol)] for symbol, names in named.items()})
+
+    def _found(self, symbol: Symbol) -> tuple[str, ...]:
+        return tuple([name for name, test in self._tests if test(symbol)]) if isinstance(symbol, str) else NO_REGEX
+
+    def get(self, symbol: Symbol, others: list[str] | None = None) -> list[str] | None:  # type: ignore[override]
+        if symbol in self:
+            return self[symbol]
+        found = self.found[symbol]
+        return [*found, *self.besides] if found else others
+
+    def classes(self, overlaps: Sequence[tuple[str, ...]], others: list[str]) -> list[tuple[Hashable, list[str]]]:
+        """Each key that a symbol may have by the expressions, with its terminals."""
+        return [
+            (NO_REGEX, others),
+            *((names, [*names, *self.besides]) for names in [*zip(self.expressions), *overlaps]),
+        ]
+
+    def class_name(self, symbol: Symbol) -> str:
+        """Such as `/number/`, for all the symbols that the same expressions match. Empty if none does."""
+        return "/".join(["", *self.found[symbol], ""]) if self.found[symbol] else ""
+
+    def terminals_of(self, key: str, others: list[str]) -> list[str]:
+        """Of a key of a scan's background: a symbol, a `class_name`, or `<other>`."""
+        names = key.split("/")[1:-1]
+        if key not in self and names and key == "/".join(["", *names, ""]) and self.expressions.keys() >= set(names):
+            return [*names, *self.besides]
+        return others if key == "<other>" else self.get(key) or others
+
+
 # --- A grammar's tables, with the logs and densities derived from its statistics.
 
 Statistics = dict[str, Any]  # of one class: `prior`, `rule R`, `repeat R`, `errors`, and each site's mixture
@@ -1343,10 +1572,13 @@ class Site(NamedTuple):
 class Grammar:
     """`symbols` are those of the whole model, if it has more than these terminals show. The first rule is the start.
 
+    `attributes` has those that a rule's functions return, and `kinds` those that repeats fold, if they are no numbers.
     `columns` has the kind of each attribute of tokens, and `givens` the kind and default of each value of the pattern.
     `spelling` is what the statement of that name says, and `id_constants` are ids in equations, such as `"7"`.
+    `overlaps` are the sets of regular expressions that may match one symbol, for an engine that has to know.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
+    If it `is_monitored`, a stream applies the other factors as their nodes end.
     """
 
     def __init__(
@@ -1356,11 +1588,15 @@ class Grammar:
         *,
         symbols: tuple[str, ...] = (),
         terminals: Mapping[str, tuple[Matched, dict[str, Value | None]]],
-        rules: Mapping[str, Rule],
+        rules: Mapping[str, Alternative],
+        attributes: Mapping[str, Sequence[str]] = {},
+        kinds: Mapping[str, Mapping[str, Kind]] = {},
         sites: Mapping[str, Site] = {},
         columns: Mapping[str, Kind] = {},
         givens: Mapping[str, tuple[Kind, Value | None]] = {},
         front: Front | None = None,
+        features: Features | None = None,
+        overlaps: Sequence[tuple[str, ...]] = (),
         measured: Measures | None = None,
         rejections: Mapping[str, Equation] = {},
         named_conditions: Mapping[str, str] = {},
@@ -1376,17 +1612,19 @@ class Grammar:
         automaton: str = "",
         on_givens: Sequence[str] = (),
         is_local: bool = False,
+        is_monitored: bool = False,
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
         self.terminals = {name: Terminal(*terminal) for name, terminal in terminals.items()}
-        named = (each.matched for each in self.terminals.values() if isinstance(each.matched, list))
+        named = (named_in(each.matched) for each in self.terminals.values())
         self.symbols = symbols or tuple(dict.fromkeys(symbol for each in named for symbol in each))
         self.sites = sites
-        self.attributes = next(iter(rules.values())).attributes
         self.columns = columns
         self.givens = givens
         self.front = front
+        self.features = features
+        self.overlaps = overlaps
         self.measured = measured
         self.rejections = rejections  # the condition of each rule, by its name or else its text
         self.named_conditions = named_conditions
@@ -1403,29 +1641,32 @@ class Grammar:
         self.automaton = automaton
         self.on_givens = on_givens
         self.is_local = is_local
+        self.is_monitored = is_monitored
         self.has_errors = any(each.get("errors") is not None for each in self.statistics)
         self.allows_edits = False
-        kinds = {*columns.values(), *(kind for kind, _ in givens.values())}
-        self.has_plain_records = kinds <= {"number"} and not (self.sums_up_tokens or calls_python)
-        self._index_rules(rules)
+        inputs = {*columns.values(), *(kind for kind, _ in givens.values())}
+        self.has_plain_records = inputs <= {"number"} and not (self.sums_up_tokens or calls_python or features)
+        self.productions = productions_of(rules, attributes, dict.fromkeys(terminals, columns) | dict(kinds))
+        self._index_rules()
+        self.attributes = attributes.get(next(iter(self.rules), ""), ())  # the root's
         self._index_terminals()
         self._bind_statistics()
         self._index_spellings(spelling, id_constants)
 
-    def _index_rules(self, rules: Mapping[str, Rule]) -> None:
-        self.productions = productions_of(rules, self.columns)
+    def _index_rules(self) -> None:
         self.rules: dict[str, list[str]] = {}
         for name, production in self.productions.items():
             self.rules.setdefault(production.rule, []).append(name)
         self.sites_of: dict[str, list[str]] = {}
         for name, site in self.sites.items():
             self.sites_of.setdefault(site.owner, []).append(name)
+        self.steps = Steps(self)
         self.tours: dict[str, Tour] = {}  # empty unless some attribute is inherited
 
     def _index_terminals(self) -> None:
         self.anything = [name for name, each in self.terminals.items() if each.matched == "any"]
         # The terminals that match a symbol that none names, and those that match each symbol that one does.
-        self.others = [name for name, each in self.terminals.items() if not isinstance(each.matched, list)]
+        self.others = [name for name, each in self.terminals.items() if isinstance(each.matched, str | dict)]
         named = dict.fromkeys(symbol for each in self.terminals.values() for symbol in named_in(each.matched))
         self.matching: dict[Symbol, list[str]] = {symbol: [] for symbol in named}
         for name, (matched, _) in self.terminals.items():
@@ -1434,11 +1675,12 @@ class Grammar:
         self.matching.setdefault(None, [])
         for names in self.matching.values():
             names += self.anything
+        self.regexes: RegexMatching | None = None
         # For each attribute: the symbols at which it is read, and those whose every terminal needs a value.
         self.read: dict[str, set[SymbolKey]] = {}
         self.required: dict[str, set[SymbolKey]] = {}
         matching: list[tuple[SymbolKey, list[str]]] = [*self.matching.items(), (ANY_OTHER, self.others)]
-        reads_all = self.sums_up_tokens or self.allows_edits
+        reads_all = self.sums_up_tokens or self.regexes is not None or self.allows_edits
         for column in self.columns:
             having = {name for name, each in self.terminals.items() if column in each.defaults}
             needy = {name for name in having if self.terminals[name].defaults[column] is None}
@@ -1461,15 +1703,19 @@ class Grammar:
         keys = ["id", "label", "symbols", *self.inputs]
         keys += [f"{name}{i + 1}" for name, size in self.columns.items() if isinstance(size, int) for i in range(size)]
         keys += ["token_points", *self.front.source.keys()] if self.front else []
+        keys += ["rate"] if "signal" in keys else []
         self.keys = RecordKeys(keys)  # a model of several grammars puts the keys of all in their place
 
     @cached_property
     def id_spellings(self) -> dict[str, IdSpellings]:
-        """For each `id` attribute. A rule may pass one on, to be scored under another name."""
+        return self.spellings_of_ids(self.inputs)
+
+    def spellings_of_ids(self, kinds: Mapping[str, Kind]) -> dict[str, IdSpellings]:
+        """For each `id` among some attributes. A rule may pass one on, to be scored under another name."""
         listed: dict[str, dict[int | str, None]] = {}
         for name, value in self._listed_ids():
             listed.setdefault(name, {})[value] = None
-        own = {name: list(listed.pop(name, ())) for name, kind in self.inputs.items() if kind == "id"}
+        own = {name: list(listed.pop(name, ())) for name, kind in kinds.items() if kind == "id"}
         listed.pop("symbol", None)
         others = [*self._id_constants, *(value for values in listed.values() for value in values)]
         return {name: IdSpellings(values, others, self.is_loose) for name, values in own.items()}
@@ -1493,6 +1739,11 @@ class Grammar:
             factor = sum(factors.get(symbol, 0.0) for symbol in production.symbols)
             self.weights[name] = tuple(log + factor for log in self.weights[name])
         self.densities = {name: self._densities(name, lenient=False) for name in self.sites}
+
+    @property
+    def brought_columns(self) -> Mapping[str, Kind]:
+        """What a record brings for each token. A kind here may also be `time`."""
+        return self.features.inputs if self.features else self.columns
 
     @property
     def traces_images(self) -> bool:
@@ -1571,106 +1822,159 @@ def weigh_if(scores: list[float], densities: Densities, point: Point, applies: o
             scores[k] = LOG_ZERO
 
 
-# --- The attributes and the weights of one derivation. A derivation is a list of steps in postfix order: a terminal for
-#     each token, and an alternative after its children. Error correction adds `inserted token`, `substitute T` and
-#     `delete T`; `cyclic` adds a last `rotate N`.
-
-Factor = tuple[tuple[Any, ...], Sequence[float]]  # its kind and what it is about, and its log in each class
-PHRASES = {
-    "alternative": "the probability of `{}`",
-    "guard": "the guard `{}` of `{}`",
-    "density": "the density on `{}`",
-    "token density": "the density on `{}` at token {}",
-    "edit": "the probability of the edit `{}`",
-    "limit": "the limit of edits",
-    "rotation": "the choice of a rotation",
-}
-
+# --- The attributes and the weight of one derivation.
 
 class Visit(dict[str, Any]):
-    """A node's attributes. It is the `v` that equations read: `v["x.length"]` looks at the child `x`."""
+    """A node's attributes. It is what equations read: the key `x.length` looks at the child `x`."""
 
     __slots__ = ("step", "span", "children", "names")
 
-    def __init__(self, step: str, span: tuple[int, int], children: Sequence[Visit] = (), names: Any = None) -> None:
-        self.step, self.span, self.children, self.names = step, span, children, names
+    def __init__(
+        self, step: Step, span: tuple[int, int], children: Sequence[Visit] = (), names: Mapping[str, int] = {}
+    ) -> None:
+        self.step = step
+        self.span = span
+        self.children = children
+        self.names = names
 
-    def __missing__(self, key: str) -> Any:
+    def __missing__(self, key: str) -> object:
         if key == "span()":
             return self.span
         name, _, attribute = key.partition(".")
         return self.children[self.names[name]][attribute]
 
+    def position(self, pattern: Pattern) -> int:
+        """Of the token that a terminal reads. A span goes past the end of a rotated pattern."""
+        return (self.span[1] - 1) % (len(pattern.symbols) or 1)
 
-def givens_of(grammar: Grammar, pattern: Pattern, key: str = "given {}", defaults: bool = True) -> dict[str, Any]:
+
+class Factor(NamedTuple):
+    """A derivation's weight is the product of its factors."""
+
+    kind: FactorKind
+    name: str  # of the alternative, the guard, the site or the step
+    node: Visit | None  # None if it is about the whole pattern
+    logs: Sequence[float]  # in each class
+
+
+def givens_of(grammar: Grammar, pattern: Pattern, key: str = "given {}", defaults: bool = True) -> dict[str, Value]:
     """Equations read `given NAME`, apart from any attribute of that name; the root's densities read `NAME`."""
-    values, givens = pattern[1], grammar.givens.items()
-    found = {key.format(n): filled(values[n], kind, value if defaults else None) for n, (kind, value) in givens}
-    return found | {f"given {name}": values.get(name, math.nan) for name in ("points()", "raw()")}
+    values = pattern.values
+    found = {f"given {name}": values.get(name, math.nan) for name in ("points()", "raw()")}
+    for name, (kind, default) in grammar.givens.items():
+        found[key.format(name)] = filled(values[name], kind, default if defaults else None)
+    return found
 
 
-def evaluate_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> list[Visit]:
-    """The nodes of a derivation, with the root last."""
-    visits, stack, start, position = list[Visit](), list[Visit](), 0, 0
+def visits_of(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> Iterator[Visit]:
+    """A node for each step, with its attributes unless some are inherited."""
+    stack: list[Visit] = []
     givens = givens_of(grammar, pattern)
-    for step in steps:
-        if production := grammar.productions.get(step):
-            children, stack[first:] = stack[(first := len(stack) - len(production.symbols)) :], []
+    start = position = grammar.steps[steps[-1]].rotation
+    for text in steps:
+        step = grammar.steps[text]
+        if step.kind == "alternative":
+            production = grammar.productions[text]
+            first = len(stack) - len(production.symbols)
+            children = stack[first:]
+            del stack[first:]
             visit = Visit(step, (children[0].span[0] if children else start, start), children, production.children)
-            visit.update(givens)
+            if production.equations or not step.repeat:
+                visit.update(givens)
             if not grammar.tours:
                 for target, equation in production.equations.items():
                     visit[target] = attempt(equation, visit)
+        elif step.edit == "insert":
+            yield Visit(step, (position, position + 1))
+            position += 1
+            continue
+        elif step.kind == "terminal":
+            index = None if step.edit == "delete" else position % len(pattern.symbols)
+            position += index is not None
+            visit = Visit(step, (start, position))
+            visit.update(grammar.token(step.owner, pattern, index))
+            start = position
         else:
-            index = None if step.startswith("delete ") else position % len(pattern[0])
-            visit = Visit(step, (start, start := (position := position + (index is not None))))
-            visit.update(grammar.token(step.rpartition(" ")[2], pattern, index))
+            continue
         stack.append(visit)
-        visits.append(visit)
+        yield visit
+
+
+def evaluate_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> list[Visit]:
+    """The nodes of a derivation, with the root last. An inserted token is in the span of the terminal after it."""
+    visits = list(visits_of(grammar, pattern, steps))
+    root = next(visit for visit in reversed(visits) if visit.step.edit != "insert")
+    if visits[-1] is not root:
+        visits = [*(visit for visit in visits if visit is not root), root]
     return visits
 
 
-def factors_of(grammar: Grammar, pattern: Pattern, visits: list[Visit]) -> Iterator[Factor]:
-    """Each factor of a derivation's weight. Their kinds are the keys of `PHRASES`."""
-    size = len(grammar.statistics)
+def factors_of(grammar: Grammar, pattern: Pattern, visits: Sequence[Visit]) -> list[Factor]:
+    factors = []
     for visit in visits:
-        if production := grammar.productions.get(visit.step):
-            yield ("alternative", visit.step), grammar.weights[visit.step]
-            for guard in (target for target in production.equations if target.startswith("where ")):
-                yield ("guard", guard, production.rule), [0.0 if is_true(visit[guard]) else LOG_ZERO] * size
-            if production.rule in grammar.sites_of:
-                yield from node_factors(grammar, production.rule, visit, visit)
-        if not production:
-            yield from token_factors(grammar, pattern, visit.step, visit.span[1] - 1)
-    yield from root_factors(grammar, pattern, visits[-1])
+        if visit.step.factors:
+            factors += _node_factors(grammar, pattern, visit)
+    if grammar.is_cyclic and not grammar.is_least_squares:
+        factors.append(Factor("rotation", "", None, [-math.log(len(pattern.symbols) or 1)] * len(grammar.statistics)))
+    return factors + root_factors(grammar, pattern, visits[-1])
 
 
-def node_factors(grammar: Grammar, owner: str, values: Any, scored: Any) -> Iterator[Factor]:
-    for name in grammar.sites_of.get(owner, ()):
-        logs = [0.0] * len(grammar.statistics)
-        grammar.weigh(logs, name, values, scored)
-        yield ("density", name), logs
+def _node_factors(grammar: Grammar, pattern: Pattern, node: Visit) -> list[Factor]:
+    step = node.step
+    values: Values = node
+    scored: Values = node
+    if step.kind == "terminal" and step.edit != "delete" and step.owner in grammar.sites_of:
+        values, scored = _token_values(grammar, pattern, node)
+    factors = []
+    for kind, name in step.factors:
+        logs: Sequence[float] = ()
+        if kind == "alternative":
+            logs = grammar.weights[name]
+        elif kind == "density":
+            logs = _density_logs(grammar, name, values, scored, step.edit == "substitute")
+        elif kind == "guard":
+            logs = [0.0 if is_true(node[name]) else LOG_ZERO] * len(grammar.statistics)
+        factors.append(Factor(kind, name, node, logs))
+    return factors
 
 
-def root_factors(grammar: Grammar, pattern: Pattern, root: Any) -> Iterator[Factor]:
-    values, scored = ({**root, **givens_of(grammar, pattern, "{}", defaults)} for defaults in (True, False))
-    return node_factors(grammar, "", values, scored)
-    return node_factors(grammar, "", root, root)
+def _token_values(grammar: Grammar, pattern: Pattern, node: Visit) -> tuple[dict[str, Value], dict[str, Value]]:
+    """What the conditions of a token's densities read, and what these score: no default, and no wrong symbol."""
+    position = node.position(pattern)
+    if node.step.edit == "insert":
+        token = {name: filled(pattern.values[name][position], kind, None) for name, kind in grammar.columns.items()}
+        return token, token
+    scored = grammar.token(node.step.owner, pattern, position, defaults=False)
+    if node.step.edit == "substitute":
+        scored["symbol"] = math.nan
+    return grammar.token(node.step.owner, pattern, position), scored
 
 
-def token_factors(grammar: Grammar, pattern: Pattern, step: str, position: int) -> Iterator[Factor]:
-    """The weights of the step that reads the token at `position`, or of a deletion after it."""
-    position %= len(pattern[0]) or 1
-    terminal = step
-    if terminal in grammar.sites_of:
-        values = scored = grammar.token(terminal, pattern, position)
-        scored = grammar.token(terminal, pattern, position, False)
-        for (_, name), weights in node_factors(grammar, terminal, values, scored):
-            yield ("token density", name, position + 1), weights
+def _density_logs(grammar: Grammar, site: str, values: Values, scored: Values, lenient: bool = False) -> list[float]:
+    logs = [0.0] * len(grammar.statistics)
+    grammar.weigh(logs, site, values, scored, lenient)
+    return logs
 
 
-def total_logs(grammar: Grammar, factors: Any) -> list[float]:
-    scores = map(sum, zip([0.0] * len(grammar.statistics), *[logs for _, logs in factors]))
+def root_factors(grammar: Grammar, pattern: Pattern, root: Mapping[str, object]) -> list[Factor]:
+    if "" not in grammar.sites_of:
+        return []
+    values = {**root, **givens_of(grammar, pattern, "{}")}
+    scored = {**root, **givens_of(grammar, pattern, "{}", defaults=False)} if grammar.givens else values
+    return [Factor("density", n, None, _density_logs(grammar, n, values, scored)) for n in grammar.sites_of[""]]
+
+
+def read_logs(grammar: Grammar, pattern: Pattern, text: str, position: int) -> list[float]:
+    """The weight of the step that reads the token at `position`, or of a deletion after it."""
+    step = grammar.steps[text]
+    if not step.factors:
+        return [0.0] * len(grammar.statistics)
+    return total_logs(grammar, _node_factors(grammar, pattern, Visit(step, (position, position + 1))))
+
+
+def total_logs(grammar: Grammar, factors: Iterable[Factor], start: Sequence[float] = ()) -> list[float]:
+    """The product of some factors, and of `start`, in each class. What is undefined weighs nothing."""
+    scores = map(sum, zip(start or [0.0] * len(grammar.statistics), *[factor.logs for factor in factors]))
     return [score if score > LOG_ZERO else LOG_ZERO for score in scores]
 
 
@@ -1859,6 +2163,8 @@ class Table(NamedTuple):
     columns: dict[str, Column]
     givens: Mapping[str, Column] = {}
     roots: dict[str, Column] | None = None  # the root's attributes, if they are wanted and the engine finds them
+    brought: Table | None = None  # the same patterns before their features were worked out
+    faulty: Booleans | None = None  # those for which that went wrong
 
     def note(self, rows: Integers, attributes: Iterable[tuple[str, Value | Column]]) -> None:
         if self.roots is None:
@@ -1872,6 +2178,10 @@ class Table(NamedTuple):
             self.roots[name][..., rows] = column
 
     def record(self, i: int) -> dict[str, object]:
+        record = self.plain_record(i)
+        return record
+
+    def plain_record(self, i: int) -> dict[str, object]:
         tokens = slice(self.offsets[i], self.offsets[i + 1])
         record: dict[str, object] = {"symbols": [self.vocabulary[code] for code in self.codes[tokens].tolist()]}
         record |= {name: column[i] for name, column in self.givens.items()}
@@ -1920,16 +2230,26 @@ def _is_wrong(column: Column, required: Booleans | bool) -> Booleans:
 
 
 def tabulate(grammar: Grammar, patterns: Sequence[Pattern]) -> Table:
-    return from_lists(grammar, [symbols for symbols, _ in patterns], [values for _, values in patterns])
+    return plain_table(grammar, [symbols for symbols, _ in patterns], [values for _, values in patterns])
 
 
 def from_lists(grammar: Grammar, strings: Sequence[object], records: Sequence[Record]) -> Table:
     """For records that need not have been checked: one that is not plain raises one of `NOT_PLAIN`."""
+    return plain_table(grammar, strings, records)
+
+
+def plain_table(grammar: Grammar, strings: Sequence[object], records: Sequence[Record]) -> Table:
+    """It takes every column from the records, and works out no features."""
     if len(grammar.anything) == len(grammar.terminals) and grammar.columns:
         first = next(iter(grammar.columns))
         strings = [[None] * len(r.get(first, 0)) if each is None else each for each, r in zip(strings, records)]
-    vocabulary, codes, sizes = _encoded_strings(grammar, strings)
-    is_read = {name: _tokens_of(grammar, keys, vocabulary, codes) for name, keys in grammar.read.items()}
+    return input_table(grammar, *_encoded_strings(grammar, strings), records)
+
+
+def input_table(
+    grammar: Grammar, vocabulary: list[Symbol], codes: Integers, sizes: list[int], records: Sequence[Record]
+) -> Table:
+    is_read = {name: _tokens_of(grammar, grammar.read[name], vocabulary, codes) for name in grammar.columns}
     columns = {name: _token_column(grammar, name, records, sizes, is_read[name]) for name in grammar.columns}
     givens = {
         name: input_column(grammar, name, kind, field_of_each(records, name))
@@ -2025,7 +2345,7 @@ def input_column(grammar: Grammar, name: str, kind: Kind, values: Sequence[objec
     if kind != "id":
         return column_of(values, kind)
     if name not in grammar.id_spellings:
-        return np.array([math.nan if value is None else value for value in values], object)
+        return np.fromiter([math.nan if value is None else value for value in values], object, len(values))
     cells = {value: _id_cell(grammar.id_spellings[name], name, value) for value in set(values)}
     return np.fromiter(map(cells.__getitem__, values), object, len(values))
 
@@ -2091,7 +2411,8 @@ def _copy(grammar: Grammar, given: Mapping[str, object], name: str, kind: Kind, 
     # As one array, the list `["a", math.nan]` would hold the text "nan".
     dtype = object if kind == "id" and isinstance(given.get(name), list | tuple) else None
     column = np.full(shape, math.nan) if given.get(name) is None else np.asarray(given[name], dtype)
-    if kind == "id" and column.ndim == 1 and (len(column) >= size):
+    is_listed = kind == "id" or (kind == "time" and column.dtype.kind in "OU")
+    if is_listed and column.ndim == 1 and (len(column) >= size):
         return input_column(grammar, name, kind, column.tolist())
     if column.dtype.kind not in "fiub" or not column.ndim or column[:size].shape != shape:
         raise ValueError(f"`{name}` must be an array of numbers, of shape {shape}")
@@ -2268,25 +2589,34 @@ class ArrowIds(Sequence[object]):
 
 # --- Parse trees in the author's own rules. Nothing here recurses, so a tree may be of any depth.
 
+_NodeRow = tuple[str, tuple[int, int], dict[str, Any], int]  # a node, with the number of its children
+_MANY_STEPS = 10_000
+_Tree = TypeVar("_Tree")
+
+
 class Node:
     """A rule or a terminal, over the tokens `span[0]` to `span[1] - 1`."""
 
     __slots__ = ("name", "span", "attributes", "children")
 
     def __init__(self, name: str, span: tuple[int, int], attributes: dict[str, Any], children: list[Node]) -> None:
-        self.name, self.span, self.attributes, self.children = name, span, attributes, children
+        self.name = name
+        self.span = span
+        self.attributes = attributes
+        self.children = children
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, parents first."""
         todo = [self]
         while todo:
-            yield (node := todo.pop())
+            node = todo.pop()
+            yield node
             todo += reversed(node.children)
 
-    def to_dict(self) -> Any:
+    def to_dict(self) -> dict[str, Any]:
         return _assemble(self._rows(), lambda name, span, *rest: dict(zip(self.__slots__, (name, list(span), *rest))))
 
-    def _rows(self) -> list[Any]:
+    def _rows(self) -> list[_NodeRow]:
         return [(node.name, node.span, node.attributes, len(node.children)) for node in self.walk()]
 
     def __eq__(self, other: object) -> bool:
@@ -2295,28 +2625,52 @@ class Node:
     def __repr__(self) -> str:
         return f"Node({self.name!r}, {self.span}, {self.attributes}, {len(self.children)} children)"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _assemble, (self._rows(), Node)
 
 
-def _assemble(rows: list[Any], make: Callable[..., Any]) -> Any:
-    stack: list[Any] = []
+def _assemble(rows: list[_NodeRow], make: Callable[..., _Tree]) -> _Tree:
+    stack: list[_Tree] = []
     for *fields, size in reversed(rows):
         stack.append(make(*fields, [stack.pop() for _ in range(size)]))
     return stack[0]
 
 
-def tree_of(grammar: Grammar, visits: list[Visit]) -> Node:
+def tree_of_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> Node:
+    """A long pattern makes millions of objects and no cycle, so looking for cycles would take half the time."""
+    pauses = len(steps) > _MANY_STEPS and gc.isenabled()
+    if pauses:
+        gc.disable()
+    try:
+        visits = evaluate_steps(grammar, pattern, steps) if grammar.tours else visits_of(grammar, pattern, steps)
+        return tree_of(grammar, visits, lets_go=True)
+    finally:
+        if pauses:
+            gc.enable()
+
+
+def tree_of(grammar: Grammar, visits: Iterable[Visit], lets_go: bool = False) -> Node:
+    """If it `lets_go`, each visit loses its children, so that only those on the stack take memory."""
     stack: list[list[Node]] = []  # what each node adds to its parent's children
     for visit in visits:
-        name = grammar.productions[visit.step].rule if visit.step in grammar.productions else visit.step
-        # In place, since the first child of a repeat holds all its earlier elements.
-        children = reduce(iadd, [stack.pop() for _ in visit.children][::-1] or [list[Node]()])
-        if "." in name and name in grammar.rules:
-            stack.append(children)
+        step = visit.step
+        if step.edit == "insert":
             continue
-        name = grammar.spellings.get(name, name)
-        stack.append([Node(name, visit.span, {k: reported(v) for k, v in visit.items() if k.isidentifier()}, children)])
+        # In place, since the first child of a repeat holds all its earlier elements.
+        count = len(visit.children)
+        if count == 0:
+            stack.append([])
+        elif count == 2:
+            last = stack.pop()
+            stack[-1] += last
+        elif count > 2:
+            stack[-count:] = [reduce(iadd, stack[-count:])]
+        if lets_go:
+            visit.children = ()
+        if step.kind == "alternative" and "." in step.owner:  # a repeat or a group
+            continue
+        attributes = {name: reported(value) for name, value in visit.items() if name.isidentifier()}
+        stack[-1] = [Node(grammar.spellings.get(step.owner, step.owner), visit.span, attributes, stack[-1])]
     return stack[0][0]
 
 
@@ -2383,8 +2737,9 @@ class Result(Generic[AttributesT]):
         """Those of the root, in the winning class's heaviest derivation. Empty without a winner."""
         if self.winner < 0:
             return cast(AttributesT, {})
-        names = self.model.engine_of(self.winner).grammar.attributes
-        return cast(AttributesT, dict(zip(names, map(reported, self.root))))
+        grammar = self.model.engine_of(self.winner).grammar
+        values = dict(zip(grammar.attributes, map(reported, self.root)))
+        return cast(AttributesT, values)
 
     @cached_property
     def tree(self) -> Node | None:
@@ -2392,7 +2747,7 @@ class Result(Generic[AttributesT]):
         if self.winner < 0:
             return None
         engine, pattern, _ = self.won
-        return tree_of(engine.grammar, evaluate_steps(engine.grammar, pattern, self._steps))
+        return tree_of_steps(engine.grammar, pattern, self._steps)
 
     @property
     def edits(self) -> list[dict[str, int | str | None]]:
@@ -2639,7 +2994,7 @@ def _table_of(grammar: Grammar, records: Sequence[Record], malformed: set[int]) 
             strings[i], values[i] = read_record(grammar, record)
         except NOT_PLAIN:
             malformed.add(i)
-    return from_lists(grammar, strings, values)
+    return plain_table(grammar, strings, values)
 
 
 # --- What every engine does. An engine finds derivations; attributes, densities and the decision are shared.
@@ -2682,13 +3037,14 @@ class Engine:
     def explain(self, pattern: Pattern, rest: str = "a prior or a density of zero") -> str:
         """Why no class derives a pattern. `rest` is the cause for a class that the derivation at hand does not show."""
         try:
-            found = factors_of(self.grammar, pattern, self.visit(pattern, None))
-            factors = [(PHRASES[kind].format(*about), logs) for (kind, *about), logs in found]
+            factors = factors_of(self.grammar, pattern, self.visit(pattern, None))
         except Refusal as refusal:
             return refusal.message
-        causes = {next((f[0] for f in factors if not f[1][k] > LOG_ZERO), rest): 0 for k in range(len(factors[-1][1]))}
-        causes = {re.sub(r"`(.*)[?*+]\.(more|stop)`$", r"`repeat \1`", cause): 0 for cause in causes}
-        return "it is ruled out by " + ", and by ".join(causes)
+        causes = []
+        for k in range(len(self.grammar.statistics)):
+            zeros = (_phrase(pattern, factor) for factor in factors if not factor.logs[k] > LOG_ZERO)
+            causes.append(next(zeros, rest))
+        return "it is ruled out by " + ", and by ".join(dict.fromkeys(causes))
 
     def refuse_changed(self) -> None:
         """Where a pattern may be edited or rotated, no one token is to blame."""
@@ -2705,6 +3061,8 @@ class Engine:
             matched = self.grammar.terminals[name].matched
             if isinstance(matched, dict):
                 words.add(f"any symbol but {', '.join(map(repr, matched['not']))}")
+            elif isinstance(matched, re.Pattern):
+                words.add(f"`{name}`")
             else:
                 words.update(map(repr, matched) if isinstance(matched, list) else [wildcards[matched]])
         expected = sorted(words)[:_MOST_EXPECTED]
@@ -2714,6 +3072,24 @@ class Engine:
             expected.append("the end")
         found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
         return Stuck(position, f"{found}, expected {' or '.join(expected)}")
+
+
+def _phrase(pattern: Pattern, factor: Factor) -> str:
+    kind, name, node, _ = factor
+    if node is None:
+        return {"limit": "the limit of edits", "rotation": "the choice of a rotation"}.get(
+            kind, f"the density on `{name}`"
+        )
+    step = node.step
+    if kind == "alternative":
+        return f"the probability of `repeat {step.repeat.item}`" if step.repeat else f"the probability of `{name}`"
+    if kind == "guard":
+        return f"the guard `{name}` of `{step.owner}`"
+    if kind == "edit":
+        return f"the probability of the edit `{name}`"
+    if step.kind == "terminal":
+        return f"the density on `{name}` at token {node.position(pattern) + 1}"
+    return f"the density on `{name}`"
 
 
 # --- The normal density on arrays, for many points and many covariances at once.
@@ -2726,16 +3102,33 @@ def normal_peaks(sds: Floats, decide: str = "bayes") -> Floats:
     return peaks if decide == "nlse" else peaks - LOG_TAU / 2
 
 
-# --- Sums over all the paths of a weighted graph, in logs and in plain Python.
+# --- Reachability and strongly connected components, for the engines and the compiler's analyses.
 
-Weights = dict[Any, float]  # a key that is absent has weight zero
+Vertex = TypeVar("Vertex", bound=Hashable)
 
 
-class Sums:
-    """The semiring in which the weights of paths add up."""
+def reachable(roots: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]) -> dict[Vertex, Vertex | None]:
+    """Every node that the roots reach, breadth first, with the node that it was first reached from."""
+    found: dict[Vertex, Vertex | None] = dict.fromkeys(roots)
+    queue = list(found)
+    for node in queue:
+        for successor in successors(node):
+            if successor not in found:
+                found[successor] = node
+                queue.append(successor)
+    return found
+
+
+# --- Sums over all the paths of a graph, and over all the trees of a grammar, in logs and in plain Python.
+
+Weights = dict[Vertex, float]  # a key that is absent has weight zero
+
+
+class PlainSemiring:
+    """The log semiring, in which the weights of paths add up."""
 
     @staticmethod
-    def credit(weights: Weights, key: Hashable, log: float) -> None:
+    def credit(weights: Weights[Vertex], key: Vertex, log: float) -> None:
         if log > LOG_ZERO:
             old = weights.get(key)
             weights[key] = log if old is None else (old if old > log else log) + math.log1p(math.exp(-abs(old - log)))
@@ -2745,21 +3138,22 @@ class Sums:
         """The weight of any number of turns around a loop."""
         return -math.log(-math.expm1(min(loop, -1e-16)))
 
-    def gathered(self, terms: Iterable[tuple[Hashable, float]]) -> Weights:
-        weights: Weights = {}
+    def gathered(self, terms: Iterable[tuple[Vertex, float]]) -> Weights[Vertex]:
+        weights: Weights[Vertex] = {}
+        credit = self.credit
         for key, log in terms:
-            self.credit(weights, key, log)
+            credit(weights, key, log)
         return weights
 
     def summed(self, logs: Iterable[float]) -> float:
         return self.gathered((0, log) for log in logs).get(0, LOG_ZERO)
 
 
-class Maxima(Sums):
-    """The semiring of least squares, in which only the best path counts."""
+class _PlainViterbiSemiring(PlainSemiring):
+    """Only the best path counts, as under least squares."""
 
     @staticmethod
-    def credit(weights: Weights, key: Hashable, log: float) -> None:
+    def credit(weights: Weights[Vertex], key: Vertex, log: float) -> None:
         if log > weights.get(key, LOG_ZERO):
             weights[key] = log
 
@@ -2768,29 +3162,41 @@ class Maxima(Sums):
         return 0.0
 
 
-class Closure:
+PLAIN_LOG = PlainSemiring()
+PLAIN_VITERBI = _PlainViterbiSemiring()
+
+
+class Closure(Generic[Vertex]):
     """Spreads weights along any number of arcs, each (source, target, log). It is Gaussian elimination, factored."""
 
-    def __init__(self, semiring: Sums, arcs: Iterable[tuple[Any, Any, float]]) -> None:
+    def __init__(self, semiring: PlainSemiring, arcs: Iterable[tuple[Vertex, Vertex, float]]) -> None:
         self.credit = credit = semiring.credit
-        leaving, entering = defaultdict[Any, Weights](dict), defaultdict[Any, Weights](dict)
-        self.pivots: list[tuple[Any, float, Weights, Weights]] = []
-        for (source, target), log in semiring.gathered(((source, target), log) for source, target, log in arcs).items():
-            leaving[source][target] = entering[target][source] = log
+        self.pivots: list[tuple[Vertex, float, Weights[Vertex], Weights[Vertex]]] = []
+        leaving: defaultdict[Vertex, Weights[Vertex]] = defaultdict(dict)
+        entering: defaultdict[Vertex, Weights[Vertex]] = defaultdict(dict)
+        for source, target, log in arcs:
+            if log > LOG_ZERO:
+                credit(leaving[source], target, log)
+                entering[target][source] = leaving[source][target]
         for node in sorted({**leaving, **entering}, key=lambda node: len(leaving[node]) * len(entering[node])):
-            after, before = leaving[node], entering[node]
-            loops = semiring.star(min(before.pop(node, LOG_ZERO), after.pop(node, LOG_ZERO)))
+            after = leaving[node]
+            before = entering[node]
+            loops = 0.0
+            if node in after:
+                loops = semiring.star(after.pop(node))
+                del before[node]
             for target in after:
                 del entering[target][node]
             for source, first in before.items():
-                del leaving[source][node]
+                onward = leaving[source]
+                del onward[node]
                 for target, second in after.items():
-                    credit(leaving[source], target, first + loops + second)
-                    entering[target][source] = leaving[source][target]
+                    credit(onward, target, first + loops + second)
+                    entering[target][source] = onward[target]
             self.pivots.append((node, loops, after, before))
-        self.fed = [pivot for pivot in reversed(self.pivots) if pivot[3]]
+        self.fed = [(node, loops, before) for node, loops, _, before in reversed(self.pivots) if before]
 
-    def __call__(self, weights: Weights) -> Weights:
+    def __call__(self, weights: Weights[Vertex]) -> Weights[Vertex]:
         """Changes its argument."""
         credit = self.credit
         for node, loops, after, _ in self.pivots:
@@ -2798,81 +3204,547 @@ class Closure:
                 weights[node] += loops
                 for target, log in after.items():
                     credit(weights, target, weights[node] + log)
-        for node, loops, _, before in self.fed:
+        for node, loops, before in self.fed:
             for source, log in before.items():
                 if source in weights:
                     credit(weights, node, weights[source] + log + loops)
         return weights
 
 
-# --- Follows the prefixes of one class, a token at a time. A read is a way to take a token: a terminal, `substitute T`,
-#     `inserted token`, or `$` for the end. A follower has a `first` state, and `step(state, logs)` for a token's weight
-#     under each read. `ahead(state)` gives each read that can come next, with the weight of the whole patterns that go
-#     on with it, less its own weight. States never change.
+# --- What the DFA and the trellis share: a table of edges, each with the steps of the derivation that it adds.
 
-class Follower:
-    first: Any
-    step: Any
-    ahead: Any
-    merged: Any
+class Edge(NamedTuple):
+    """The terminal and the target of an edge that ends the pattern are `$`."""
+
+    source: str
+    terminal: str
+    target: str
+    steps: list[str]
+
+
+class Automaton(Engine):
+    def __init__(self, grammar: Grammar, rows: Iterable[list[str]]) -> None:
+        self.grammar, self.edges = grammar, [Edge(row[0], row[1], row[2], row[3:]) for row in rows]
+        self.leaving: dict[str, list[Edge]] = {}
+        for edge in self.edges:
+            self.leaving.setdefault(edge.source, []).append(edge)
+
+    def logs(self, steps: Iterable[str]) -> list[float]:
+        """The log probability of some steps in each class."""
+        weights = [self.grammar.weights[name] for name in alternatives_in(steps)]
+        return [sum(logs) for logs in zip([0.0] * len(self.grammar.statistics), *weights)]
+
+    def edges_from(self, states: set[str]) -> list[Edge]:
+        """Those that can read the next token, or end the pattern."""
+        return [edge for state in states for edge in self.leaving[state]]
+
+    def failure(self, symbols: Sequence[Any]) -> Refusal:
+        """Follows every path at once, to the token where the last one ends."""
+        edges, position = self.edges_from({"start"}), 0
+        for symbol in symbols:
+            terminals = self.grammar.matching.get(symbol, self.grammar.others)
+            if not (states := {edge.target for edge in edges if edge.terminal in terminals}):
+                break
+            edges, position = self.edges_from(states), position + 1
+        expected = {edge.terminal for edge in edges}
+        return self.stuck(symbols, position, expected - {"$"}, "$" in expected)
+
+
+def postfix(path: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
+    """A derivation from the edges of a path, each as what its `.` stands for and its steps."""
+    steps: list[str] = []
+    deferred: list[str] = []
+    for read, marks in path:
+        for text in marks:
+            kind, alternative, _ = mark_of(text)
+            if kind == "token":
+                steps.append(read)
+            elif kind == "reduce":
+                steps.append(alternative)
+            elif kind in ("defer", "open"):
+                deferred.append(alternative)
+            elif kind == "close":
+                steps += iter(deferred.pop, "")
+    return steps
+
+
+# --- How far a stream has come in one grammar.
+
+class Progress:
+    """It never changes, so copies of a stream share it. `states` has one for each class's follower."""
+
+    def __init__(self, language: Language, states: list[object]) -> None:
+        self.language = language
+        self.states = states
+
+    def after(self, token: Pattern) -> Progress:
+        steps = zip(self.language.followers, self.states, self.language.by_token(token))
+        return Progress(self.language, [follower.step(state, logs) for follower, state, logs in steps])
+
+    def ahead(self, k: int) -> Weights[str]:
+        """Each read that can come next in a class, with the weight of the whole patterns that go on with it."""
+        return self.language.followers[k].ahead(self.states[k])
+
+    def score(self, k: int) -> float:
+        """Of all the patterns that begin with what has been read."""
+        follower = self.language.followers[k]
+        return follower.semiring.summed(log + follower.unseen[read] for read, log in self.ahead(k).items())
+
+
+# --- A regular grammar's automaton composed with the edits of `errors`, for one class.
+
+START_NODE = 0
+END_NODE = 1
+EdgeRow = tuple[str, str, str, Sequence[str]]  # source, terminal, target and marks
+
+
+class Arc(NamedTuple):
+    """`step` is a terminal, an edit, or `$` for the end. `log` leaves out the weight of a token that it reads."""
+
+    source: int
+    target: int
+    log: float
+    step: str
+    marks: Sequence[str]
+
+
+class EditGraph:
+    """A node is a state with a count of edits so far, which only a `limit` needs. For k = None, all weighs 1.
+
+    Among the arcs that leave a node, the order is that in which ties are broken.
+    """
+
+    def __init__(self, grammar: Grammar, edges: Sequence[EdgeRow], k: int | None) -> None:
+        usable = _usable_edges(grammar, edges, k)
+        names = ["start", "$", *(state for edge, _ in usable for state in (edge[0], edge[2]))]
+        self.states = {name: i for i, name in enumerate(dict.fromkeys(names))}
+        self.terminals = list(dict.fromkeys(edge[1] for edge, _ in usable if edge[1] != "$"))
+        self.levels = 1
+        self.cost = 0  # how many levels an edit moves a path
+        plain = [Arc(self.states[a], self.states[b], log, terminal, marks) for (a, terminal, b, marks), log in usable]
+        self.reading = plain
+        self.deleting: list[Arc] = []  # those that read no token
+        self.size = self.levels * len(self.states)
+
+
+def _usable_edges(grammar: Grammar, edges: Sequence[EdgeRow], k: int | None) -> list[tuple[EdgeRow, float]]:
+    """Those that the class can come to and take, with their logs."""
+    leaving: dict[str, list[tuple[EdgeRow, float]]] = {}
+    for edge in reversed(edges):
+        log = 0.0 if k is None else sum([grammar.weights[name][k] for name in alternatives_in(edge[3])])
+        if log > LOG_ZERO:
+            leaving.setdefault(edge[0], []).append((edge, log))
+    reached = reachable(["start"], lambda state: [edge[2] for edge, _ in leaving.get(state, ())])
+    return [each for state, own in leaving.items() if state in reached for each in own]
+
+
+def by_source(arcs: Iterable[Arc]) -> dict[int, list[Arc]]:
+    leaving: dict[int, list[Arc]] = {}
+    for arc in arcs:
+        leaving.setdefault(arc.source, []).append(arc)
+    return leaving
+
+
+# --- Prefix probabilities of one class, a token at a time; for a regular grammar, by the forward algorithm. A read is a
+#     way to take a token: a terminal, `substitute T`, `inserted token`, or `$` for the end.
+
+_Prefix = TypeVar("_Prefix")  # the state after some tokens, which never changes
+
+
+class PrefixParser(Generic[_Prefix]):
+    first: _Prefix
 
     def __init__(self, grammar: Grammar, k: int) -> None:
-        self.semiring = Maxima() if grammar.is_least_squares else Sums()
-        # `unseen` is each read's weight for a token that is still to come: the sum over all that the token could be.
-        self.unseen: Weights = dict.fromkeys([*grammar.terminals, "$"], 0.0)
-        self.levels = range(1)  # the counts of edits that are told apart
-        self.has_errors = grammar.has_errors
-        self.deletions: Weights = {}
+        self.semiring = PLAIN_VITERBI if grammar.is_least_squares else PLAIN_LOG
+        # Each read's weight for a token that is still to come: the sum over all that the token could be.
+        self.unseen = dict.fromkeys([*grammar.terminals, "$"], 0.0)
 
-    def ways(self, terminal: str) -> Iterator[tuple[str | None, int, float]]:
-        """What a terminal can become: a read or None for nothing, the edits that this counts for, and a log."""
-        if terminal in self.unseen:
-            yield terminal, 0, 0.0
+    def step(self, state: _Prefix, logs: Weights[str]) -> _Prefix:
+        """`logs` has a token's weight under each read."""
+        raise NotImplementedError
 
-    def weight(self, state: Any) -> float:
-        """Of all the patterns that begin with what has been read."""
-        return self.semiring.summed(log + self.unseen[read] for read, log in self.ahead(state).items())
+    def ahead(self, state: _Prefix) -> Weights[str]:
+        """Each read that can come next, with the weight of the whole patterns that go on with it, less its own."""
+        raise NotImplementedError
+
+    def merged(self, state: _Prefix) -> Hashable:
+        """Equal for two states that allow the same continuations."""
+        return state
 
 
-class PrefixAutomaton(Follower):
-    """For a regular grammar. A node is a state of its automaton with a count of edits; node 0 is the start."""
+Follower = PrefixParser[Any]  # whose states its callers only pass back to it
 
-    def __init__(self, grammar: Grammar, k: int, edges: Iterable[tuple[str, str, str, list[str]]]) -> None:
+
+class PrefixAutomaton(PrefixParser[Weights[int]]):
+    """It keeps the arcs of an `EditGraph` from which the class can finish."""
+
+    def __init__(self, grammar: Grammar, k: int, edges: Sequence[EdgeRow]) -> None:
         super().__init__(grammar, k)
-        nodes: dict[Hashable, int] = {("start", 0): 0, "$": 1}
-        arcs: list[tuple[int, Any, int, float]] = []
-        for source, terminal, target, steps in edges:
-            log = sum(grammar.weights[name][k] for step in steps if (name := step.rstrip(">")) in grammar.weights)
-            for read, cost, more in self.ways(terminal) if log > LOG_ZERO else ():
-                for level in self.levels[cost:]:
-                    ends = (source, level - cost), "$" if read == "$" else (target, level)
-                    one, other = (nodes.setdefault(end, len(nodes)) for end in ends)
-                    arcs.append((one, read, other, log + more))
-        # The weight of all the ways to finish from each node.
-        self.rest = Closure(self.semiring, ((b, a, log + self.unseen.get(read, 0.0)) for a, read, b, log in arcs))(
-            {1: 0.0}
-        )
-        self.arcs, self.size = [arc for arc in arcs if arc[2] in self.rest], len(nodes)
-        self.leaving: list[list[tuple[str, int, float]]] = [[] for _ in nodes]
-        for node, read, after, log in self.arcs:
-            self.leaving[node] += [(read, after, log)] if read else []
-        self.first = {0: 0.0}
+        graph = EditGraph(grammar, edges, k)
+        self.size = graph.size
+        self.nodes = graph.states
+        reading = [arc for arc in graph.reading if arc.step in self.unseen]
+        backward = [(arc.target, arc.source, arc.log + self.unseen[arc.step]) for arc in reading]
+        backward += [(arc.target, arc.source, arc.log) for arc in graph.deleting]
+        self.rest = Closure(self.semiring, backward)({END_NODE: 0.0})  # the weight of all the ways to finish
+        self.reading = [arc for arc in reading if arc.target in self.rest]
+        self.deleting = [arc for arc in graph.deleting if arc.target in self.rest]
+        leaving = by_source(self.reading)
+        self.leaving = [[(arc.step, arc.target, arc.log) for arc in leaving.get(node, ())] for node in range(self.size)]
+        self.skip = Closure(self.semiring, [(arc.source, arc.target, arc.log) for arc in self.deleting])
+        self.first = self.skip({START_NODE: 0.0})
 
-    def step(self, state: Weights, logs: Weights) -> Weights:
-        following: Weights = {}
+    def step(self, state: Weights[int], logs: Weights[str]) -> Weights[int]:
+        following: Weights[int] = {}
         for node, weight in state.items():
             for read, after, log in self.leaving[node]:
                 if read in logs:
                     self.semiring.credit(following, after, weight + log + logs[read])
-        return following
+        return self.skip(following) if self.deleting else following
 
-    def ahead(self, state: Weights) -> Weights:
+    def ahead(self, state: Weights[int]) -> Weights[str]:
         arcs = ((weight, arc) for node, weight in state.items() for arc in self.leaving[node])
         return self.semiring.gathered((read, weight + log + self.rest[after]) for weight, (read, after, log) in arcs)
 
-    def merged(self, state: Weights) -> Hashable:
-        """Equal for two states that allow the same continuations."""
+    def merged(self, state: Weights[int]) -> Hashable:
         return frozenset(state)
+
+
+# --- The parsers of the deterministic engines, a token at a time and with states that never change.
+
+_Stacked = TypeVar("_Stacked")
+_Parsed = TypeVar("_Parsed")
+Linked: TypeAlias = "tuple[_Stacked, Linked[_Stacked]] | None"  # a stack that shares what is below its top
+
+
+class Shift(NamedTuple):
+    """A way to read the next token, or `$`: what happens before it, and the parser's state after it."""
+
+    terminal: str
+    marks: tuple[str, ...]  # the alternatives that end, and the marks around each child that inherits
+    state: object
+    edge: Edge | None = None
+
+
+class ShiftParser(Generic[_Parsed]):
+    """Its shifts list only the alternatives that are `watched`."""
+
+    first: _Parsed
+
+    def shifts(self, state: _Parsed, terminals: Collection[str]) -> Iterator[Shift]:
+        raise NotImplementedError
+
+    def logs(self, shifts: Sequence[Shift], follower: Follower, state: object, k: int) -> list[float]:
+        """The weight in a class of the whole patterns that go on with each shift, by the local factors alone."""
+        ahead = follower.ahead(state)
+        return [ahead.get(shift.terminal, LOG_ZERO) for shift in shifts]
+
+
+AnyShiftParser = ShiftParser[Any]  # whose states its callers only pass back to it
+
+
+class _AutomatonState(NamedTuple):
+    name: str
+    deferred: Linked[str]  # alternatives, with "" for each `[`
+    marks: Sequence[str]  # of the last edge, after its token
+
+
+class AutomatonShifts(ShiftParser[_AutomatonState]):
+    """Where only later tokens settle a choice, one terminal has several shifts."""
+
+    first = _AutomatonState("start", None, ())
+
+    def __init__(self, automaton: Automaton, watched: Collection[str]) -> None:
+        self.automaton = automaton
+        self.watched = watched
+        self.edge_logs = {id(edge): automaton.logs(edge.steps) for edge in automaton.edges}
+
+    def shifts(self, state: _AutomatonState, terminals: Collection[str]) -> Iterator[Shift]:
+        for edge in self.automaton.leaving.get(state.name, ()):
+            if edge.terminal in terminals:
+                cut = len(edge.steps) if edge.terminal == "$" else edge.steps.index(".")
+                reductions, deferred = self._reduced([*state.marks, *edge.steps[:cut]], state.deferred)
+                after = _AutomatonState(edge.target, deferred, edge.steps[cut + 1 :])
+                yield Shift(edge.terminal, reductions, after, edge)
+
+    def _reduced(self, marks: list[str], deferred: Linked[str]) -> tuple[tuple[str, ...], Linked[str]]:
+        reductions = []
+        for text in marks:
+            kind, alternative, _ = mark_of(text)
+            if kind in ("give", "keep") or (kind == "reduce" and alternative in self.watched):
+                reductions.append(text)
+            elif kind == "open" or (kind == "defer" and alternative in self.watched):
+                deferred = alternative, deferred
+            while kind == "close" and deferred:
+                alternative, deferred = deferred
+                if not alternative:
+                    break
+                reductions.append(alternative)
+        return tuple(reductions), deferred
+
+    def logs(self, shifts: Sequence[Shift], follower: Follower, state: object, k: int) -> list[float]:
+        """The grammar is unambiguous, so a state's weight is that of the one path that leads to it."""
+        assert isinstance(follower, PrefixAutomaton)
+        assert isinstance(state, dict)
+        logs = []
+        for edge in (shift.edge for shift in shifts if shift.edge):
+            before = state.get(follower.nodes.get(edge.source), LOG_ZERO)
+            after = follower.rest.get(follower.nodes.get(edge.target, -1), LOG_ZERO)
+            logs.append(before + self.edge_logs[id(edge)][k] + after)
+        return logs
+
+
+# --- Applies the guards and the densities on rules while a stream of a deterministic grammar goes on. A thread is a way
+#     to parse the tokens so far; there are several only while a choice waits for later tokens. A guard that fails, or a
+#     density of zero, rules out the threads in which its node has ended. Any other density has units, so it must not
+#     weigh one thread against another: it counts once its node has ended in all of them.
+
+# By the threads in which some nodes have ended, the logs of their densities in each class.
+_Pending = dict[frozenset[int], list[float]]
+_EndedDensities = dict[tuple[str, int, int], list[float]]  # by site, first token, and a count among empty nodes
+_OPEN = -1, -1  # the span of a node that has not ended
+
+
+class _EarlyNode(Visit):
+    """What it lacks comes from later tokens, or is not passed down early, so whatever reads that waits for `result`."""
+
+    __slots__ = ()
+
+    def __missing__(self, key: str) -> object:
+        is_known = self.span != _OPEN if key == "span()" else key.partition(".")[0] in self.names
+        if not is_known:
+            raise NotYet
+        return super().__missing__(key)
+
+
+class _Heir(NamedTuple):
+    """An open node, with what it inherits."""
+
+    rule: str
+    values: dict[str, Value]
+
+
+class _Thread(NamedTuple):
+    state: object  # the parser's
+    nodes: Linked[Visit]
+    inherited: Linked[_Heir]
+    classes: frozenset[int]  # those that nothing has ruled out
+
+
+class _Onward(NamedTuple):
+    """A thread up to its next token."""
+
+    parent: int
+    shift: Shift
+    nodes: Linked[Visit]
+    inherited: Linked[_Heir]
+    classes: frozenset[int]
+    densities: _EndedDensities
+
+
+class Monitor:
+    """What all streams of a grammar share."""
+
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self.grammar = grammar = language.grammar
+        self.root_sites = [name for name in grammar.sites_of.get("", ()) if name not in grammar.on_givens]
+        self.terminals = dict.fromkeys([*grammar.terminals, "$"])
+        self.parser = self._parser(_watched_alternatives(grammar, bool(self.root_sites or grammar.tours)))
+
+    def _parser(self, watched: Collection[str]) -> AnyShiftParser:
+        engine = self.language.engine
+        rows = [row for row in map(str.split, self.grammar.automaton.split("\n")) if row]
+        automaton = Automaton(self.grammar, rows) if rows else engine
+        assert isinstance(automaton, Automaton)
+        return AutomatonShifts(automaton, watched)
+
+    def start(self, progress: Progress, givens: Pattern) -> Progress:
+        every_class = frozenset(range(len(progress.states)))
+        thread = _Thread(self.parser.first, None, None, every_class)
+        pending = {frozenset([0]): [0.0] * len(every_class)}
+        return _Monitored(_Evaluator(self, givens), progress, 0, [thread], pending)
+
+
+def _watched_alternatives(grammar: Grammar, watches_root: bool) -> set[str]:
+    """Those of the rules that have a guard or a density, and of all below them."""
+    productions = grammar.productions
+    scored = [each.rule for each in productions.values() if each.guards or each.rule in grammar.sites_of]
+    if watches_root:
+        scored.append(next(iter(grammar.rules)))
+
+    def below(rule: str) -> list[str]:
+        return [symbol for name in grammar.rules.get(rule, ()) for symbol in productions[name].symbols]
+
+    return {name for rule in reachable(scored, below) for name in grammar.rules.get(rule, ())}
+
+
+class _Evaluator:
+    """Ends nodes, with one stream's givens."""
+
+    def __init__(self, monitor: Monitor, givens: Pattern) -> None:
+        self.monitor = monitor
+        self.grammar = grammar = monitor.grammar
+        unknown = {key.format(name) for name in grammar.measured or () for key in ("{}", "given {}")}
+
+        def known(key: str, defaults: bool) -> dict[str, Value]:
+            found = givens_of(grammar, givens, key, defaults)
+            return {name: value for name, value in found.items() if name not in unknown}
+
+        self.givens = known("given {}", True)
+        self.root_givens = known("{}", True)
+        self.scored_givens = known("{}", False)
+
+    def onward(self, threads: Sequence[_Thread], terminals: Collection[str], place: int) -> list[_Onward]:
+        """Those in which some class is left."""
+        found = []
+        for parent, thread in enumerate(threads):
+            alike: dict[tuple[tuple[str, ...], bool], _Onward] = {}
+            for shift in self.monitor.parser.shifts(thread.state, terminals):
+                key = shift.marks, shift.terminal == "$"
+                if key not in alike:
+                    alike[key] = self._reduced(parent, thread, shift, place)
+                if alike[key].classes:
+                    found.append(alike[key]._replace(shift=shift))
+        return found
+
+    def _reduced(self, parent: int, thread: _Thread, shift: Shift, place: int) -> _Onward:
+        nodes = thread.nodes
+        inherited = thread.inherited
+        classes = thread.classes
+        densities: _EndedDensities = {}
+        for mark in shift.marks:
+            kind, alternative, _ = mark_of(mark)
+            if kind == "give":
+                inherited = self._given(mark, nodes, inherited), inherited
+            if kind == "keep":
+                inherited = inherited and inherited[1]
+            if kind != "reduce":
+                continue
+            children, below = _topmost(nodes, len(self.grammar.productions[alternative].symbols))
+            span = children[0].span[0] if children else place, place
+            node = self._node(alternative, span, children, inherited)
+            nodes = node, below
+            if not all(is_true(node[guard]) for guard in node.step.guards if guard in node):
+                return _Onward(parent, shift, nodes, inherited, frozenset(), {})
+            self._weigh(densities, self.grammar.sites_of.get(node.step.owner, ()), node, node)
+        if shift.terminal == "$" and self.monitor.root_sites and nodes:
+            values = _EarlyNode(nodes[0].step, nodes[0].span)
+            scored = _EarlyNode(nodes[0].step, nodes[0].span)
+            values.update(nodes[0], **self.root_givens)
+            scored.update(nodes[0], **self.scored_givens)
+            self._weigh(densities, self.monitor.root_sites, values, scored)
+        for logs in densities.values():
+            classes = frozenset(k for k in classes if logs[k] > LOG_ZERO)
+        return _Onward(parent, shift, nodes, inherited, classes, densities)
+
+    def _given(self, mark: str, nodes: Linked[Visit], inherited: Linked[_Heir]) -> _Heir:
+        """What a child inherits, as far as its parent's inherited values and its earlier siblings tell."""
+        alternative, place = heir_of(mark)
+        production = self.grammar.productions[alternative]
+        parent = self._node(alternative, _OPEN, _topmost(nodes, place)[0], inherited)
+        keys = ((key.partition("."), value) for key, value in parent.items())
+        values = {name: value for (child, _, name), value in keys if name and production.children.get(child) == place}
+        return _Heir(production.symbols[place], values)
+
+    def _node(
+        self, alternative: str, span: tuple[int, int], children: list[Visit], inherited: Linked[_Heir]
+    ) -> Visit:
+        production = self.grammar.productions[alternative]
+        names = production.children
+        if span == _OPEN:
+            names = {name: place for name, place in names.items() if place < len(children)}
+        node = _EarlyNode(self.grammar.steps[alternative], span, children, names)
+        node.update(self.givens)
+        if inherited and _heir_name(inherited[0].rule) == _heir_name(production.rule):
+            node.update(inherited[0].values)
+        for target, equation in production.equations.items():
+            with suppress(NotYet, Refusal):
+                node[target] = attempt(equation, node)
+        node.children = ()
+        node.names = {}
+        return node
+
+    def _weigh(self, densities: _EndedDensities, sites: Iterable[str], values: Visit, scored: Visit) -> None:
+        for site in sites:
+            logs = [0.0] * len(self.grammar.statistics)
+            with suppress(NotYet, Refusal):
+                self.grammar.weigh(logs, site, values, scored)
+                key = site, values.span[0], 0
+                while key in densities:
+                    key = site, key[1], key[2] + 1
+                densities[key] = logs
+
+    def leaf(self, terminal: str, token: Pattern, place: int) -> Visit:
+        leaf = Visit(self.grammar.steps[terminal], (place, place + 1))
+        leaf.update(self.grammar.token(terminal, token, 0))
+        return leaf
+
+
+def _heir_name(rule: str) -> tuple[str, ...]:
+    """All the links of a bounded repeat inherit what it does."""
+    return rule.partition("{")[:2]
+
+
+def _topmost(nodes: Linked[Visit], count: int) -> tuple[list[Visit], Linked[Visit]]:
+    """So many nodes from the left, and the stack below them."""
+    taken: list[Visit] = []
+    while nodes and len(taken) < count:
+        node, nodes = nodes
+        taken.append(node)
+    return taken[::-1], nodes
+
+
+class _Monitored(Progress):
+    """`place` counts the tokens."""
+
+    def __init__(
+        self, evaluator: _Evaluator, plain: Progress, place: int, threads: list[_Thread], pending: _Pending
+    ) -> None:
+        super().__init__(plain.language, plain.states)
+        self.evaluator = evaluator
+        self.place = place
+        self.threads = threads
+        self.pending = pending
+
+    def after(self, token: Pattern) -> Progress:
+        grammar = self.language.grammar
+        onward = self.evaluator.onward(self.threads, grammar.matching.get(token.symbols[0], grammar.others), self.place)
+        threads = []
+        for each in onward:
+            leaf = self.evaluator.leaf(each.shift.terminal, token, self.place)
+            threads.append(_Thread(each.shift.state, (leaf, each.nodes), each.inherited, each.classes))
+        return _Monitored(self.evaluator, super().after(token), self.place + 1, threads, self._passed_on(onward))
+
+    def _passed_on(self, onward: Sequence[_Onward]) -> _Pending:
+        """The densities so far, by the ways on that have them."""
+        sharers: dict[object, list[int]] = {}
+        logs: dict[object, list[float]] = {}
+        for number, each in enumerate(onward):
+            inherited = [(parents, own) for parents, own in self.pending.items() if each.parent in parents]
+            for key, own in (*inherited, *each.densities.items()):
+                sharers.setdefault(key, []).append(number)
+                logs[key] = own
+        pending: _Pending = {}
+        for source, numbers in sharers.items():
+            earlier = pending.get(frozenset(numbers))
+            pending[frozenset(numbers)] = list(map(add, earlier, logs[source])) if earlier else logs[source]
+        return pending
+
+    @cached_property
+    def _aheads(self) -> list[Weights[str]]:
+        monitor = self.evaluator.monitor
+        onward = self.evaluator.onward(self.threads, monitor.terminals, self.place)
+        settled = self._passed_on(onward).get(frozenset(range(len(onward))), ())
+        aheads = []
+        for k, (follower, state) in enumerate(zip(self.language.followers, self.states)):
+            shifts = [each.shift for each in onward if k in each.classes]
+            logs = zip(shifts, monitor.parser.logs(shifts, follower, state, k))
+            aheads.append(follower.semiring.gathered((shift.terminal, log + settled[k]) for shift, log in logs))
+        return aheads
+
+    def ahead(self, k: int) -> Weights[str]:
+        return self._aheads[k]
 
 
 # --- What streams and scans know about one grammar of the module. Its tables are made on first use.
@@ -2881,7 +3753,7 @@ OTHER_SYMBOL = "<other>"  # stands for every symbol that no grammar names
 
 
 class Language:
-    """`first` is the index in CLASSES of its first class."""
+    """`first` is the index of its first class in the model."""
 
     def __init__(self, model: Model[AttributesT], index: int) -> None:
         self.part = model.parts[index]
@@ -2902,30 +3774,42 @@ class Language:
     @cached_property
     def followers(self) -> Sequence[Follower]:
         rows = [(*row[:3], row[3:]) for row in map(str.split, self.grammar.automaton.split("\n")) if row]
-        edges = getattr(self.engine, "edges", rows)
-        found: list[Follower] = [PrefixAutomaton(self.grammar, k, edges) for k in range(len(self.priors)) if edges]
-        return found
+        edges = rows or getattr(self.engine, "edges", [])
+        return [PrefixAutomaton(self.grammar, k, edges) for k in range(len(self.priors)) if edges]
 
-    def _by_symbol(self, symbol: Any) -> list[Weights]:
+    @cached_property
+    def monitor(self) -> Monitor:
+        return Monitor(self)
+
+    def start(self, givens: Pattern) -> Progress:
+        """A stream before its first token."""
+        progress = Progress(self, [follower.first for follower in self.followers])
+        if self.grammar.is_monitored:
+            return self.monitor.start(progress, givens)
+        return progress
+
+    def _by_symbol(self, symbol: Symbol) -> list[Weights[str]]:
         """For each class, the reads that can take a token, weighed by its symbol alone."""
-        grammar, size = self.grammar, len(self.priors)
+        grammar = self.grammar
+        size = len(self.priors)
         reads = {name: [0.0] * size for name in grammar.matching.get(symbol, grammar.others)}
         for name, site in grammar.sites.items():
             if site.owner in reads and site.attributes == ["symbol"] and not site.when:
                 grammar.weigh(reads[site.owner], name, {}, {"symbol": float("nan") if symbol is None else symbol})
         return [{read: logs[k] for read, logs in reads.items() if logs[k] > LOG_ZERO} for k in range(size)]
 
-    def by_token(self, token: Pattern) -> list[Weights]:
+    def by_token(self, token: Pattern) -> list[Weights[str]]:
         """The same with all the densities, for a pattern of one token."""
-        found = self.by_symbol(token[0][0] if token[0][0] in self.named else OTHER_SYMBOL)
+        (symbol,) = token.symbols
+        found = self.by_symbol(symbol if symbol in self.named else OTHER_SYMBOL)
         if self.grammar.columns and (self.grammar.has_errors or self.grammar.sites_of.keys() & self.grammar.terminals):
             reads = {read for logs in found for read in logs}
-            full = {read: total_logs(self.grammar, token_factors(self.grammar, token, read, 0)) for read in reads}
+            full = {read: read_logs(self.grammar, token, read, 0) for read in reads}
             return [{read: full[read][k] for read in logs} for k, logs in enumerate(found)]
         return found
 
-    def read(self, record: dict[str, Any]) -> Pattern:
-        """Checks a part of a pattern, of which no measures are taken."""
+    def read(self, record: Record) -> Pattern:
+        """Checks a part of a pattern, of which no measures are taken, and whose features are not yet worked out."""
         return read_record(self.grammar, record)
 
     def at_start(self, grammar: Grammar, pattern: Pattern, sites: Sequence[str]) -> list[float]:
@@ -2959,14 +3843,24 @@ class _ScoredColumn(NamedTuple):
 def estimated_background(grammar: Grammar, table: Table) -> Background:
     counts = Counter[str]()
     for symbol, seen in zip(table.vocabulary, np.bincount(table.codes).tolist()):
-        counts[symbol if symbol in grammar.symbols else OTHER_SYMBOL] += seen
+        counts[symbol if symbol in grammar.symbols else unnamed_key(grammar, symbol)] += seen
+    classes = sorted(counts.keys() - {*grammar.symbols, OTHER_SYMBOL})
     tokens = {
         name: _token_law(grammar, name, sites, table.columns[name][where])
         for name, sites, where in _scored_columns(grammar, table)
     }
     derived = (name for name, site in grammar.sites.items() if not site.owner or site.owner in grammar.rules)
     flat = {name: _flat_log(grammar, name) for name in derived if grammar.densities[name]}
-    return {"symbols": _smoothed_shares(counts, [*grammar.symbols, OTHER_SYMBOL]), "tokens": tokens, "flat": flat}
+    return {
+        "symbols": _smoothed_shares(counts, [*grammar.symbols, *classes, OTHER_SYMBOL]),
+        "tokens": tokens,
+        "flat": flat,
+    }
+
+
+def unnamed_key(grammar: Grammar, symbol: Symbol) -> str:
+    """The symbols that the same regular expressions match have one share, and so have all others."""
+    return OTHER_SYMBOL
 
 
 def with_stated(found: Background, stated: object) -> Background:
@@ -2985,7 +3879,8 @@ def with_stated(found: Background, stated: object) -> Background:
 def background_logs(grammar: Grammar, table: Table, background: Background) -> Floats:
     """The log weight of each token."""
     shares = background["symbols"]
-    by_symbol = [shares[symbol if symbol in shares else OTHER_SYMBOL] for symbol in table.vocabulary]
+    keys = (symbol if symbol in shares else unnamed_key(grammar, symbol) for symbol in table.vocabulary)
+    by_symbol = [shares.get(key, shares[OTHER_SYMBOL]) for key in keys]
     logs: Floats = np.log(by_symbol).take(table.codes)
     for name, sites, where in _scored_columns(grammar, table):
         own = _law_logs(grammar, background["tokens"][name], table.columns[name][where])
@@ -3232,7 +4127,11 @@ def _matched_shares(grammar: Grammar, terminal: str, shares: Mapping[str, float]
     matched = grammar.terminals[terminal].matched
     if isinstance(matched, list):
         return [shares.get(symbol, shares[OTHER_SYMBOL]) for symbol in matched]
-    return [share for symbol, share in shares.items() if terminal in grammar.matching.get(symbol, grammar.others)]
+    if matched == "any":
+        return list(shares.values())
+    named = [symbol for symbol, names in grammar.matching.items() if symbol is not None and terminal in names]
+    unnamed = [share for symbol, share in shares.items() if symbol not in grammar.matching]
+    return [shares.get(symbol, shares[OTHER_SYMBOL]) for symbol in named] + unnamed
 
 
 def _total_share(grammar: Grammar, terminal: str, shares: Mapping[str, float]) -> float:
@@ -3267,11 +4166,14 @@ class _SymbolOdds:
 
     def __init__(self, grammar: Grammar, shares: Mapping[str, float]) -> None:
         self.logs = {symbol: math.log(share) for symbol, share in shares.items()}
+        self.grammar = grammar
         self.least = min(self.logs.values())
         self.totals = {name: math.log(_total_share(grammar, name, shares)) for name in grammar.terminals}
 
     def log_share(self, symbol: object) -> float:
-        return self.logs[symbol if isinstance(symbol, str) and symbol in self.logs else OTHER_SYMBOL]
+        if not isinstance(symbol, str):
+            return self.logs[OTHER_SYMBOL]
+        return self.logs.get(symbol if symbol in self.logs else unnamed_key(self.grammar, symbol), self.least)
 
     def engine(self, language: Language) -> Engine:
         # Where a terminal may be deleted or replaced, its factor belongs to the channel.
@@ -3337,6 +4239,7 @@ class Search:
             table = None
         if table is None or table.doubtful(self.grammar)[0]:
             table = tabulate(self.grammar, [read_record(self.grammar, self.record)])
+        table = table._replace(brought=None, faulty=None)  # a span keeps the features that it has in the sequence
         self.givens = self.language.read(table._replace(offsets=np.zeros(2, np.intp)).record(0))
         return table, np.arange(len(table.codes) + 1)
 
@@ -3537,37 +4440,44 @@ def _heaviest_apart(found: Floats, threshold: float) -> Floats:
 
 # --- A pattern that comes one token at a time.
 
+_StreamToken = tuple[Symbol, dict[str, Value]]
+
+
 class Stream(Generic[AttributesT]):
     """The tokens so far. In a module with a `cyclic` grammar, the scores and what may come next are None."""
 
-    def __init__(self, model: Model[AttributesT], givens: dict[str, Any], tokens: Any = ()) -> None:
+    def __init__(self, model: Model[AttributesT], givens: Record, tokens: Iterable[_StreamToken] = ()) -> None:
         self._model = model
-        self._givens, self._tokens, self._starts = dict[str, Any](), list[Any](), list[float]()
-        for language in self._model.languages:
-            pattern = language.read(givens | {"symbols": []})
-            self._givens |= {n: pattern[1][n] for n in givens if n in language.grammar.givens}
+        self._givens: dict[str, object] = {}
+        self._tokens: list[_StreamToken] = []
+        self._starts: list[float] = []
+        self._progress: list[Progress] = []  # for each grammar
+        is_followed = not any(language.is_cyclic for language in model.languages)
+        for language in model.languages:
+            pattern = language.read({**givens, "symbols": []})
+            self._givens |= {name: pattern.values[name] for name in givens if name in language.grammar.givens}
             self._starts += language.at_start(language.grammar, pattern, language.on_givens)
-        self._followed = [] if any(language.is_cyclic for language in self._model.languages) else self._model.languages
-        self._followers = [follower for language in self._followed for follower in language.followers]
-        self._states = [follower.first for follower in self._followers]
+            if is_followed:
+                self._progress.append(language.start(pattern))
         for symbol, values in tokens:
             self.push(symbol, **values)
 
-    def push(self, /, symbol: Any = None, **attributes: Any) -> Stream[AttributesT]:
+    def push(self, /, symbol: object = None, **attributes: object) -> Stream[AttributesT]:
         """Adds a token. A malformed one raises ValueError, and leaves the stream as it was."""
+        languages = self._model.languages
         record = {name: [value] for name, value in attributes.items()} | self._givens | {"symbols": [symbol]}
+        kept: dict[str, Value] = {}
         try:
-            tokens = [language.read(record) for language in self._model.languages]
+            tokens = brought = [language.read(record) for language in languages]
         except ValueError as error:
             raise ValueError(str(error).replace("token 1:", f"token {len(self) + 1}:", 1)) from None
-        weights = [logs for language, token in zip(self._followed, tokens) for logs in language.by_token(token)]
-        self._states = [each.step(state, logs) for each, state, logs in zip(self._followers, self._states, weights)]
-        values = (
-            (name, token[1][name][0])
-            for each, token in zip(self._model.languages, tokens)
-            for name in each.grammar.columns
+        self._progress = [progress.after(token) for progress, token in zip(self._progress, tokens)]
+        values = [
+            (n, token.values[n][0]) for each, token in zip(languages, brought) for n in each.grammar.brought_columns
+        ]
+        self._tokens.append(
+            (brought[0].symbols[0], {name: value for name, value in values if value is not None} | kept)
         )
-        self._tokens.append((tokens[0][0][0], {name: value for name, value in values if value is not None}))
         return self
 
     def result(self) -> Result[AttributesT]:
@@ -3583,7 +4493,7 @@ class Stream(Generic[AttributesT]):
 
     @property
     def posterior(self) -> dict[str, float] | None:
-        if not self._followed:
+        if not self._progress:
             return None
         return dict(zip(self._model.classes, posteriors_of(self._scores(), self._model.priors)))
 
@@ -3596,30 +4506,34 @@ class Stream(Generic[AttributesT]):
             for s in (*self._model.symbols, OTHER_SYMBOL)
             if any(reads.keys() & each.by_symbol(s)[k] for each, k, reads in ahead)
         )
-        return tuple(found) if self._followed else None
+        return tuple(found) if self._progress else None
 
     @property
     def can_end(self) -> bool | None:
-        return any("$" in reads for _, _, reads in self._ahead()) if self._followed else None
+        return any("$" in reads for _, _, reads in self._ahead()) if self._progress else None
 
     def _scores(self) -> list[float]:
-        return [start + each.weight(state) for start, each, state in zip(self._starts, self._followers, self._states)]
+        return [self._starts[i] + progress.score(k) for i, (progress, k) in enumerate(self._classes())]
 
-    def _ahead(self) -> list[tuple[Language, int, Weights]]:
+    def _classes(self) -> list[tuple[Progress, int]]:
+        return [(progress, k) for progress in self._progress for k in range(len(progress.states))]
+
+    def _ahead(self) -> list[tuple[Language, int, Weights[str]]]:
         """The reads that can come next, in each class that can still win."""
-        classes = ((each, k, each.first + k) for each in self._followed for k in range(len(each.priors)))
-        possible = [(each, k, i) for each, k, i in classes if each.priors[k] + self._starts[i] > LOG_ZERO]
-        return [(each, k, self._followers[i].ahead(self._states[i])) for each, k, i in possible]
+        classes = zip(self._starts, self._classes())
+        possible = [(each, k) for start, (each, k) in classes if each.language.priors[k] + start > LOG_ZERO]
+        return [(each.language, k, each.ahead(k)) for each, k in possible]
 
     def copy(self) -> Stream[AttributesT]:
         other = Stream(self._model, self._givens)
-        other._tokens, other._states = self._tokens.copy(), self._states
+        other._tokens = self._tokens.copy()
+        other._progress = self._progress
         return other
 
     def __len__(self) -> int:
         return len(self._tokens)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Stream, (self._model, self._givens, self._tokens)
 
 
@@ -3677,7 +4591,8 @@ class Model(Generic[AttributesT]):
 
     def recognize(self, /, symbols: object = None, **values: Any) -> Result[AttributesT]:
         """Classifies one pattern. An attribute is a list with an entry for each token. ValueError if malformed."""
-        found = self._score_plain(symbols, values)
+        score_plain = self._score_plain  # Python is slow to call an attribute that is no method
+        found = score_plain(symbols, values)
         if found is not None:
             reading, scores, root = found
             return Result(self, (reading,), scores, root)
@@ -3975,57 +4890,6 @@ def given_columns(
     return found
 
 
-# --- What the DFA and the trellis share: a table of edges, each with the steps of the derivation that it adds.
-
-class Edge(NamedTuple):
-    """The terminal and the target of an edge that ends the pattern are `$`."""
-
-    source: str
-    terminal: str
-    target: str
-    steps: list[str]
-
-
-class Automaton(Engine):
-    def __init__(self, grammar: Grammar, rows: Iterable[list[str]]) -> None:
-        self.grammar, self.edges = grammar, [Edge(row[0], row[1], row[2], row[3:]) for row in rows]
-        self.leaving: dict[str, list[Edge]] = {}
-        for edge in self.edges:
-            self.leaving.setdefault(edge.source, []).append(edge)
-
-    def logs(self, steps: Iterable[str]) -> list[float]:
-        """The log probability of some steps in each class."""
-        weights, nothing = self.grammar.weights, [0.0] * len(self.grammar.statistics)
-        return [sum(logs) for logs in zip(nothing, *(weights.get(step.rstrip(">"), nothing) for step in steps))]
-
-    def failure(self, symbols: Sequence[Any]) -> Refusal:
-        """Follows every path at once, to the token where the last one ends."""
-        edges, position = self.leaving["start"], 0
-        for symbol in symbols:
-            terminals = self.grammar.matching.get(symbol, self.grammar.others)
-            if not (states := {edge.target for edge in edges if edge.terminal in terminals}):
-                break
-            edges, position = [edge for state in states for edge in self.leaving[state]], position + 1
-        expected = {edge.terminal for edge in edges}
-        return self.stuck(symbols, position, expected - {"$"}, "$" in expected)
-
-
-def postfix(path: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
-    """A derivation from the edges of a path, each as what its `.` stands for and its steps."""
-    steps: list[str] = []
-    deferred: list[str] = []
-    for read, marks in path:
-        for step in marks:
-            if step == "[" or step[-1] == ">":
-                deferred.append(step[:-1])
-                continue
-            while step == "]" and (name := deferred.pop()):
-                steps.append(name)
-            if step not in "()]":
-                steps.append(read if step == "." else step)
-    return steps
-
-
 # --- Attributes in a block of the DFA, for all the nodes in one place of the grammar at once. A boundary is the cell of
 #     the token after it. Nodes are known by the boundaries where they end, and are found from the root down and from
 #     the right: a child ends where its next sibling starts.
@@ -4305,173 +5169,6 @@ class _Runs(dict[str, "Column"]):
         return found
 
 
-# --- What the DFA and the LR parser share: they run a model's own code over one pattern, in plain Python.
-
-UNSET: Any = None  # a variable of a model's loop that the table will have set before it is read
-END_OF_PATTERN = object()
-UNNAMED = object()
-MOST_LOOKAHEAD = 3  # tokens
-_PAST_THE_END = (END_OF_PATTERN,) * MOST_LOOKAHEAD
-# One integer has a field for each class, so that one addition weighs a step in all of them, without rounding.
-_FIELD = 144  # bits
-_MASK = 2**_FIELD - 1
-_UNIT = 2.0**-60
-_IMPOSSIBLE = 2**106
-Outcome = tuple[int, float, Sequence[Value]]  # the packed logs, the sum of the numbers read, and the root's attributes
-Reader = Callable[..., Outcome]
-
-
-class Descent(NamedTuple):
-    """A recursive descent. It takes the weights of its choices where a loop takes the first state of the table."""
-
-    read: Reader
-
-
-def packed_logs(logs: Iterable[float]) -> int:
-    return sum((round(-log / _UNIT) if log > LOG_ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
-
-
-def _add_packed(scores: list[float], total: int) -> None:
-    for k in range(len(scores)):
-        field = total & _MASK
-        total >>= _FIELD
-        scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else LOG_ZERO
-
-
-def _choice_weights(grammar: Grammar) -> dict[str, int]:
-    """The packed logs of each alternative and all that it forces: rules with one alternative, and a repeat's `stop`.
-
-    `start` has what the start symbol forces. A descent counts every element of `X+` as a `more`, also the first.
-    """
-
-    def forced(symbol: str) -> int:
-        names = grammar.rules.get(symbol, ())
-        if names and symbol[-1] in "?*+":
-            first = weight(f"{symbol}.more") if symbol[-1] == "+" else 0
-            return weight(f"{symbol}.stop") - first
-        return weight(names[0]) if len(names) == 1 else 0
-
-    def weight(name: str) -> int:
-        if name not in weights:
-            production = grammar.productions[name]
-            logs = packed_logs(grammar.weights[name])
-            if production.rule[-1] == "?" and name.endswith(".more"):
-                logs -= weight(f"{production.rule}.stop")
-            weights[name] = logs + sum(forced(symbol) for symbol in production.symbols if symbol != production.rule)
-        return weights[name]
-
-    weights: dict[str, int] = {}
-    return {"start": forced(next(iter(grammar.rules)))} | {name: weight(name) for name in grammar.productions}
-
-
-class InlinedLoop(Engine):
-    """A reader raises LookupError where the pattern has no derivation, and TypeError for a value that a token lacks.
-
-    It takes the scores, to which it adds the densities; `start`; the views; the symbols; and each column and given.
-    """
-
-    inlines_attributes = True
-    read: Reader | None
-    start: object
-
-    def use(self, reader: Reader | Descent | None, first_state: object) -> None:
-        grammar = self.grammar
-        self.descends = isinstance(reader, Descent)
-        self.read = reader.read if isinstance(reader, Descent) else reader
-        self.start = _choice_weights(grammar) if self.descends else first_state
-        self.inputs = [*grammar.columns, *grammar.givens]
-        self.has_quick_path = self.read is not None and grammar.has_plain_records and not grammar.others
-
-    def views(self, symbols: Sequence[Symbol]) -> Iterable[Hashable]:
-        """What the table is asked for at each token, and at the end."""
-        return [*self.keys(symbols), END_OF_PATTERN]
-
-    def keys(self, symbols: Sequence[Symbol]) -> Sequence[Hashable]:
-        if not self.grammar.others:
-            return symbols
-        named = self.grammar.matching
-        return [symbol if symbol in named else UNNAMED for symbol in symbols]
-
-    def matched(self) -> dict[str, list[Hashable]]:
-        """The keys that each terminal matches."""
-        found: dict[str, list[Hashable]] = {name: [] for name in self.grammar.terminals}
-        for key, terminals in [*self.grammar.matching.items(), (UNNAMED, self.grammar.others)]:
-            for terminal in terminals:
-                found[terminal].append(key)
-        return found | {"$": [END_OF_PATTERN]}
-
-    def _run(self, scores: list[float], symbols: Sequence[Symbol], inputs: Iterable[object]) -> Outcome:
-        assert self.read is not None
-        if self.descends:
-            return self.read(scores, self.start, [*symbols, *_PAST_THE_END], *inputs)
-        return self.read(scores, self.start, self.views(symbols), symbols, *inputs)
-
-    def score(self, pattern: Pattern) -> Score:
-        if self.read is None:
-            return self.score_derivation(pattern)
-        scores = [0.0] * len(self.grammar.statistics)
-        inputs = [pattern.values[name] for name in self.inputs]
-        try:
-            total, _, root = self._run(scores, pattern.symbols, inputs)
-        except LookupError:
-            return [LOG_ZERO] * len(scores), None, True
-        except (TypeError, ArithmeticError, RecursionError, Refusal):
-            return self.score_derivation(pattern)
-        _add_packed(scores, total)
-        return scores, root, True
-
-    def score_plain(self, symbols: Any, values: dict[str, Any]) -> PlainScore | None:
-        if not self.has_quick_path:
-            return None
-        grammar = self.grammar
-        plain = {}
-        try:
-            if type(symbols) is not str:
-                symbols = tuple(symbols)
-            elif grammar.has_long_symbols:
-                symbols = symbols.split()
-            for name in grammar.columns:
-                column = values[name].copy()
-                if type(column) is not list or len(column) != len(symbols):
-                    return None
-                plain[name] = column
-            if grammar.givens and not self._take_givens(values, plain):
-                return None
-            scores = [0.0] * len(grammar.statistics)
-            total, checksum, root = self._run(scores, symbols, plain.values())
-        except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, RecursionError, Refusal):
-            return None
-        # The sum of the values that were read is a finite float only if each of them is a plain number.
-        if type(checksum) is not float or checksum - checksum:
-            return None
-        _add_packed(scores, total)
-        return (symbols, plain), scores, root
-
-    def _take_givens(self, values: dict[str, Any], plain: dict[str, Any]) -> bool:
-        """Whether each is a plain number, or is missing under every spelling."""
-        grammar = self.grammar
-        for name in grammar.givens:
-            given = values.get(name)
-            if given is None:
-                if len(values) > len(grammar.columns) and grammar.keys.any_respelled(values):
-                    return False
-            elif type(given) not in (int, float) or given - given:
-                return False
-            plain[name] = given
-        return True
-
-    def score_derivation(self, pattern: Pattern) -> Score:
-        """Parses first, and evaluates the derivation then."""
-        try:
-            steps = self.derive(pattern, None)
-        except Refusal:
-            return [LOG_ZERO] * len(self.grammar.statistics), None, True
-        visits = evaluate_steps(self.grammar, pattern, steps)
-        factors = [logs for _, logs in factors_of(self.grammar, pattern, visits)]
-        scores = [max(LOG_ZERO, math.fsum(logs)) for logs in zip(*factors)]  # as exact as the packed logs
-        return scores, [visits[-1][name] for name in self.grammar.attributes], True
-
-
 # --- The DFA for many patterns: they step in lockstep, in blocks of a like length. A block is a matrix of cells with a
 #     row for each pattern: one cell for each token, one for the end, and padding.
 
@@ -4517,7 +5214,7 @@ class Lockstep:
         dfa = self.dfa
         none = len(dfa.every_view)
         width = max(len(vocabulary) + 1, self.edges.shape[1])
-        keys = [symbol if symbol in dfa.grammar.matching else UNNAMED for symbol in vocabulary]
+        keys = dfa.keys(vocabulary)
         views = np.full((2 if dfa.is_local else none + 1, width), none)
         for row, before in zip(views[:-1], dfa.before):
             row[: len(keys)] = [self.numbers.get(id(before.get(key)), none) for key in keys]
@@ -4593,6 +5290,190 @@ class Lockstep:
         weigh_columns(grammar, scores, "", values, scored, size)
         block.release()
         return scores
+
+
+# --- What the DFA and the LR parser share: they run a model's own code over one pattern, in plain Python.
+
+UNSET: Any = None  # a variable of a model's loop that the table will have set before it is read
+END_OF_PATTERN = object()
+UNNAMED = object()
+MOST_LOOKAHEAD = 3  # tokens
+_PAST_THE_END = (END_OF_PATTERN,) * MOST_LOOKAHEAD
+# One integer has a field for each class, so that one addition weighs a step in all of them, without rounding.
+_FIELD = 144  # bits
+_MASK = 2**_FIELD - 1
+_UNIT = 2.0**-60
+_IMPOSSIBLE = 2**106
+Outcome = tuple[int, float, Sequence[Any]]  # the packed logs, the sum of the numbers read, and the root's attributes
+Reader = Callable[..., Outcome]
+
+
+class Descent:
+    """A recursive descent. It takes the weights of its choices where a loop takes the first state of the table."""
+
+    def __init__(self, read: Reader) -> None:
+        self.read = read
+
+
+def packed_logs(logs: Iterable[float]) -> int:
+    return sum((round(-log / _UNIT) if log > LOG_ZERO else _IMPOSSIBLE) << _FIELD * k for k, log in enumerate(logs))
+
+
+def _add_packed(scores: list[float], total: int) -> None:
+    for k in range(len(scores)):
+        field = total & _MASK
+        total >>= _FIELD
+        scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else LOG_ZERO
+
+
+def _choice_weights(grammar: Grammar) -> dict[str, int]:
+    """The packed logs of each alternative and all that it forces: rules with one alternative, and a repeat's `stop`.
+
+    `start` has what the start symbol forces. A descent counts every element of `X+` as a `more`, also the first.
+    """
+
+    def forced(symbol: str) -> int:
+        names = grammar.rules.get(symbol, ())
+        if names and symbol[-1] in "?*+":
+            first = weight(f"{symbol}.more") if symbol[-1] == "+" else 0
+            return weight(f"{symbol}.stop") - first
+        return weight(names[0]) if len(names) == 1 else 0
+
+    def weight(name: str) -> int:
+        if name not in weights:
+            production = grammar.productions[name]
+            logs = packed_logs(grammar.weights[name])
+            if production.rule[-1] == "?" and name.endswith(".more"):
+                logs -= weight(f"{production.rule}.stop")
+            weights[name] = logs + sum(forced(symbol) for symbol in production.symbols if symbol != production.rule)
+        return weights[name]
+
+    weights: dict[str, int] = {}
+    return {"start": forced(next(iter(grammar.rules)))} | {name: weight(name) for name in grammar.productions}
+
+
+class InlinedLoop(Engine):
+    """A reader raises LookupError where the pattern has no derivation, and TypeError for a value that a token lacks.
+
+    It takes the scores, to which it adds the densities; `start`; the views, in a loop; the symbols; and the values.
+    """
+
+    inlines_attributes = True
+    read: Reader | None
+    start: object
+
+    def use(self, reader: Reader | Descent | None, first_state: object) -> None:
+        grammar = self.grammar
+        self.descends = isinstance(reader, Descent)
+        self.read = reader.read if isinstance(reader, Descent) else reader
+        self.start = _choice_weights(grammar) if self.descends else first_state
+        self.has_keys = bool(grammar.others) or grammar.regexes is not None  # or else each symbol is its own
+        self.inputs = [*grammar.columns, *grammar.givens]
+        # The quick path checks only the values that the derivation reads, and a wildcard may overlap with others.
+        overlaps = grammar.others and len(grammar.terminals) > 1 and (grammar.anything or len(grammar.others) > 1)
+        is_doubtful = grammar.others and (grammar.front or (overlaps and grammar.columns))
+        self.quick_reader = self.read if grammar.has_plain_records and not is_doubtful else None
+
+    def views(self, symbols: Sequence[Symbol]) -> Iterable[Hashable]:
+        """What the table is asked for at each token, and at the end."""
+        return [*(self.keys(symbols) if self.has_keys else symbols), END_OF_PATTERN]
+
+    def keys(self, symbols: Sequence[Symbol]) -> Sequence[Hashable]:
+        if not self.grammar.others:
+            return symbols
+        named = self.grammar.matching
+        return [symbol if symbol in named else UNNAMED for symbol in symbols]
+
+    def matched(self) -> dict[str, list[Hashable]]:
+        """The keys that each terminal matches."""
+        found: dict[str, list[Hashable]] = {name: [] for name in self.grammar.terminals}
+        unnamed: list[tuple[Hashable, list[str]]] = [(UNNAMED, self.grammar.others)]
+        for key, terminals in [*self.grammar.matching.items(), *unnamed]:
+            for terminal in terminals:
+                found[terminal].append(key)
+        return found | {"$": [END_OF_PATTERN]}
+
+    def score(self, pattern: Pattern) -> Score:
+        read = self.read
+        if read is None:
+            return self.score_derivation(pattern)
+        symbols, values = pattern
+        scores = [0.0] * len(self.grammar.statistics)
+        try:
+            if self.descends:
+                total, _, root = read(scores, self.start, [*symbols, *_PAST_THE_END], values)
+            else:
+                total, _, root = read(scores, self.start, self.views(symbols), symbols, values)
+        except LookupError:
+            return [LOG_ZERO] * len(scores), None, True
+        except (TypeError, ArithmeticError, RecursionError, Refusal):
+            return self.score_derivation(pattern)
+        _add_packed(scores, total)
+        return scores, root, True
+
+    def score_plain(self, symbols: Any, values: dict[str, Any]) -> PlainScore | None:
+        read = self.quick_reader
+        if read is None:
+            return None
+        grammar = self.grammar
+        plain = {}
+        try:
+            if grammar.others:
+                symbols = self._any_symbols(symbols, values)
+            elif type(symbols) is not str:
+                symbols = tuple(symbols)
+            elif grammar.has_long_symbols:
+                symbols = symbols.split()
+            for name in grammar.columns:
+                column = values[name].copy()
+                if type(column) is not list or len(column) != len(symbols):
+                    return None
+                plain[name] = column
+            if grammar.givens and not self._take_givens(values, plain):
+                return None
+            scores = [0.0] * len(grammar.statistics)
+            if self.descends:
+                total, checksum, root = read(scores, self.start, [*symbols, *_PAST_THE_END], plain)
+            else:
+                total, checksum, root = read(scores, self.start, self.views(symbols), symbols, plain)
+        except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, RecursionError, Refusal):
+            return None
+        # The sum of the values that were read is a finite float only if each of them is a plain number.
+        if type(checksum) is not float or checksum - checksum:
+            return None
+        _add_packed(scores, total)
+        return (symbols, plain), scores, root
+
+    def _any_symbols(self, symbols: object, values: dict[str, Any]) -> Sequence[Symbol]:
+        """For a grammar with wildcards. Tokens may have no symbols, where nothing else in the call could be them."""
+        grammar = self.grammar
+        if symbols is None and len(grammar.anything) == len(grammar.terminals) and values.keys() <= set(self.inputs):
+            return [None] * len(values[self.inputs[0]])
+        return read_symbols(grammar, symbols)
+
+    def _take_givens(self, values: dict[str, Any], plain: dict[str, Any]) -> bool:
+        """Whether each is a plain number, or is missing under every spelling."""
+        grammar = self.grammar
+        for name in grammar.givens:
+            given = values.get(name)
+            if given is None:
+                if len(values) > len(grammar.columns) and grammar.keys.any_respelled(values):
+                    return False
+            elif type(given) not in (int, float) or given - given:
+                return False
+            plain[name] = given
+        return True
+
+    def score_derivation(self, pattern: Pattern) -> Score:
+        """Parses first, and evaluates the derivation then."""
+        try:
+            steps = self.derive(pattern, None)
+        except Refusal:
+            return [LOG_ZERO] * len(self.grammar.statistics), None, True
+        visits = evaluate_steps(self.grammar, pattern, steps)
+        factors = [factor.logs for factor in factors_of(self.grammar, pattern, visits)]
+        scores = [max(LOG_ZERO, math.fsum(logs)) for logs in zip(*factors)]  # as exact as the packed logs
+        return scores, [visits[-1][name] for name in self.grammar.attributes], True
 
 
 # --- The table-driven DFA. A view is what is known at a token: its symbol and, where one token does not settle a
@@ -4700,7 +5581,7 @@ class Dfa(Automaton, InlinedLoop):
     def views(self, symbols: Sequence[Symbol]) -> Iterable[Hashable]:
         if self.looks_ahead:
             return map(id, self._views(symbols))
-        return [*self.keys(symbols), END_OF_PATTERN]
+        return [*(self.keys(symbols) if self.has_keys else symbols), END_OF_PATTERN]
 
     def _views(self, symbols: Sequence[Symbol]) -> list[_View]:
         if not self.is_local:

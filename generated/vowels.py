@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TypedDict
 
 if __package__ and not TYPE_CHECKING:
@@ -34,14 +33,13 @@ class Attributes(TypedDict):
 
 
 # --- The equations of the grammar vowels. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # rule Utterance -> xs:frame+
 def Utterance_frame(
     xs_first_c: Sequence[float], xs_sum_c: Sequence[float], xs_count: int, xs_last_c: Sequence[float]
 ) -> tuple[Sequence[float], Sequence[float], Sequence[float]]:
     onset = xs_first_c
     try:
-        average: Sequence[float] = runtime.by_element(lambda e0, e1: e0 / e1, xs_sum_c, xs_count)
+        average: Sequence[float] = runtime.by_element(lambda a, b: a / b, xs_sum_c, xs_count)
     except runtime.UNDEFINED_ERRORS:
         average = [math.nan] * 12
     ending = xs_last_c
@@ -4017,60 +4015,61 @@ def vowels_grammar(classes: runtime.Classes) -> runtime.Engine:
             "frame": ("any", {"c": None}),
         },
         columns={"c": 12},
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Utterance": runtime.Rule(
-                ["onset", "average", "ending"],
-                {"frame": ("xs:frame+", runtime.Formula(Utterance_frame, columns=Utterance_frame_columns))},
-            ),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Utterance.frame": ("xs:frame+", runtime.Formula(Utterance_frame, columns=Utterance_frame_columns)),
         },
+        attributes={"Utterance": ["onset", "average", "ending"]},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(onset, average, ending)": runtime.Site("", ["onset", "average", "ending"]),
             "frame.c": runtime.Site("frame", ["c"]),
         },
+        is_monitored=True,
     )
-    # The automaton. A row is: state, terminal, next state, action in the code below or `-`, steps. `R.a:x` is the place
-    #   after the item x of the alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a`
-    #   ends a node.
+    # The automaton. A row is: state, terminal, next state, steps. `R.a:x` is the place after the item x of the
+    # alternative R.a, and `$` is the end of the pattern. Steps: `.` reads the token; `R.a` ends a node.
     table = """
-        start frame xs+ Utterance.frame.xs+.stop . Utterance.frame.xs+.stop
-        xs+ frame xs+ Utterance.frame.xs+.more . Utterance.frame.xs+.more
-        xs+ $ $ Utterance.frame Utterance.frame
+        start frame xs+ . Utterance.frame.xs+.stop
+        xs+ frame xs+ . Utterance.frame.xs+.more
+        xs+ $ $ Utterance.frame
     """
     on = grammar.densities
 
-    # Runs the table over one pattern, and calls the equations of each node as it ends.
+    # Reads one pattern by recursive descent, and finds what the table would. `at` is the next token.
     # `total` packs the log probabilities of all classes; `checksum` is finite if each number that was read is.
-    def read_tokens(scores: list[float], state: Any, views: Any, symbols: Any, c: Any) -> runtime.Outcome:
+    def read_tokens(scores: list[float], weights: dict[str, int], symbols: Any, values: Any) -> runtime.Outcome:
+        c = values["c"]
         checksum = 0.0
         all_frame_c: list[Any] = []
-        Utterance_average = Utterance_ending = Utterance_onset = frame_c = xs_count = runtime.UNSET
-        xs_first_c = xs_last_c = xs_sum_c = runtime.UNSET
-        total = 0
-        for view, token_c in zip_longest(views, c):
-            action, state, weight = state[view]
-            total += weight
-            if action == "Utterance.frame.xs+.more":
-                frame_c = token_c
-                all_frame_c.append(frame_c)
-                xs_last_c = frame_c
-                xs_sum_c = runtime.by_element(lambda e0, e1: e0 + e1, xs_sum_c, frame_c)
-                xs_count += 1
-            elif action == "Utterance.frame.xs+.stop":
-                frame_c = token_c
-                all_frame_c.append(frame_c)
-                xs_first_c = frame_c
-                xs_last_c = frame_c
-                xs_sum_c = frame_c
-                xs_count = 1
-            elif action == "Utterance.frame":
-                Utterance_onset, Utterance_average, Utterance_ending = Utterance_frame(
-                    xs_first_c, xs_sum_c, xs_count, xs_last_c
-                )
-        runtime.weigh_all(scores, on["frame.c"], all_frame_c)
-        runtime.weigh(scores, on["(onset, average, ending)"], (*Utterance_onset, *Utterance_average, *Utterance_ending))
-        return total, checksum, (Utterance_onset, Utterance_average, Utterance_ending)
+        at = all_xs = 0
+        total = weights["start"]
 
-    return runtime.Dfa(grammar, table, read_tokens, columns=True, noted=["onset", "average", "ending"])
+        def read_Utterance() -> Any:
+            nonlocal all_xs, at
+            xs_count = 0
+            xs_first_c = xs_last_c = runtime.UNSET
+            xs_sum_c = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+            while symbols[at] is not runtime.END_OF_PATTERN:
+                xs_c = c[at]
+                all_frame_c.append(xs_c)
+                xs_first_c = xs_c if xs_count == 0 else xs_first_c
+                xs_last_c = xs_c
+                xs_sum_c = runtime.by_element(lambda a, b: a + b, xs_sum_c, xs_c)
+                at += 1
+                xs_count += 1
+            if not xs_count:
+                raise LookupError
+            all_xs += xs_count
+            return Utterance_frame(xs_first_c, xs_sum_c, xs_count, xs_last_c)
+
+        onset, average, ending = read_Utterance()
+        if symbols[at] is not runtime.END_OF_PATTERN:
+            raise LookupError
+        total += all_xs * weights["Utterance.frame.xs+.more"]
+        runtime.weigh_all(scores, on["frame.c"], all_frame_c)
+        runtime.weigh(scores, on["(onset, average, ending)"], (*onset, *average, *ending))
+        return total, checksum, (onset, average, ending)
+
+    return runtime.Dfa(grammar, table, runtime.Descent(read_tokens), columns=True, noted=["onset", "average", "ending"])
 
 
 # --- Further comments in the grammar vowels.

@@ -64,7 +64,6 @@ PYTHON = i_wrench_python()
 
 
 # --- The equations of the grammar i_wrench. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # Twice a c a d e a e d.
 # rule Wrench -> x:Head edge y:Head edge
 def Wrench_Head_edge_Head_edge(
@@ -79,7 +78,7 @@ def Wrench_Head_edge_Head_edge(
     except runtime.UNDEFINED_ERRORS:
         large_jaw = math.nan
     try:
-        length: float = math.hypot(*runtime.by_element(lambda e0, e1: e0 - e1, x_bottom, y_bottom))
+        length: float = math.hypot(*runtime.by_element(lambda a, b: a - b, x_bottom, y_bottom))
     except runtime.UNDEFINED_ERRORS:
         length = math.nan
     return small_jaw, large_jaw, length
@@ -155,6 +154,8 @@ def i_wrench_grammar(classes: runtime.Classes) -> runtime.Engine:
     grammar = runtime.Grammar(
         "i_wrench",
         classes,
+        # a is concave, c straight, d convex and e very convex. Curvature is relative to the outline's length, so
+        # small and large wrenches give the same string. The paper's b is left out: a neck bends as much as a jaw does.
         front=runtime.Front(
             source=runtime.Contour(samples=300, smooth=2.5, relative=True),
             stages=(
@@ -168,31 +169,13 @@ def i_wrench_grammar(classes: runtime.Classes) -> runtime.Engine:
             "cheek": (["d"], {}),
             "tip": (["e"], {}),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Wrench": runtime.Rule(
-                ["small_jaw", "large_jaw", "length"],
-                {"Head_edge_Head_edge": ("x:Head edge y:Head edge", Wrench_Head_edge_Head_edge)},
-            ),
-            "Head": runtime.Rule(
-                ["gap", "bottom"],
-                {
-                    "Neck_cheek_Jaw_cheek_Neck": (
-                        "Neck cheek Jaw cheek Neck",
-                        {"gap": "Jaw.gap", "bottom": "Jaw.bottom"},
-                    ),
-                },
-            ),
-            "Neck": runtime.Rule([], {"hollow": "hollow"}),
-            "Jaw": runtime.Rule(
-                ["gap", "bottom"],
-                {
-                    "tip_hollow_tip": (
-                        "tip inside:hollow tip",
-                        runtime.Formula(Jaw_tip_hollow_tip, reads=["given points()", "span()", "inside.span()"]),
-                    ),
-                },
-            ),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Wrench.Head_edge_Head_edge": ("x:Head edge y:Head edge", Wrench_Head_edge_Head_edge),
+            "Head.Neck_cheek_Jaw_cheek_Neck": ("Neck cheek Jaw cheek Neck", {"gap": "Jaw.gap", "bottom": "Jaw.bottom"}),
+            "Neck.hollow": "hollow",
+            "Jaw.tip_hollow_tip": ("tip inside:hollow tip", Jaw_tip_hollow_tip),
         },
+        attributes={"Wrench": ["small_jaw", "large_jaw", "length"], "Jaw": ["gap", "bottom"]},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(small_jaw, large_jaw, length)": runtime.Site("", ["small_jaw", "large_jaw", "length"], gaps=[False] * 3),
         },
@@ -201,12 +184,6 @@ def i_wrench_grammar(classes: runtime.Classes) -> runtime.Engine:
         calls_python=True,
     )
     return runtime.Forest(grammar, best=1)
-
-
-# --- Further comments in the grammar i_wrench.
-# On `input contour(samples=300, smooth=2.5, relative=True)`:
-# a is concave, c straight, d convex and e very convex. Curvature is relative to the outline's length, so
-# small and large wrenches give the same string. The paper's b is left out: a neck bends as much as a jaw does.
 
 
 # --- The Python blocks of the grammar l_wrench, as its author wrote them.
@@ -235,7 +212,6 @@ l_wrench_PYTHON = l_wrench_python()
 
 
 # --- The equations of the grammar l_wrench. `x_a` is `x.a`, and a value that is not finite is undefined.
-
 # The paper's a c e c e c e c. An arm runs from where the two centre lines cross to its tip.
 # rule Wrench -> inside x:Arm outside:bulge y:Arm
 def Wrench_inside_Arm_bulge_Arm(x_line: Sequence[float], y_line: Sequence[float]) -> tuple[float, float]:
@@ -334,23 +310,11 @@ def l_wrench_grammar(classes: runtime.Classes) -> runtime.Engine:
             "edge": (["c"], {}),
             "bulge": (["d", "e"], {}),
         },
-        rules={  # Rule(attributes, {alternative: (items, its equations or what it copies)})
-            "Wrench": runtime.Rule(
-                ["short_arm", "long_arm"],
-                {"inside_Arm_bulge_Arm": ("inside x:Arm outside:bulge y:Arm", Wrench_inside_Arm_bulge_Arm)},
-            ),
-            "Arm": runtime.Rule(
-                ["line"],
-                {
-                    "edge_bulge_edge": (
-                        "out:edge end:bulge back:edge",
-                        runtime.Formula(
-                            Arm_edge_bulge_edge, reads=["given points()", "out.span()", "end.span()", "back.span()"]
-                        ),
-                    ),
-                },
-            ),
+        rules={  # Rule.alternative: (its items, its equations or what it copies)
+            "Wrench.inside_Arm_bulge_Arm": ("inside x:Arm outside:bulge y:Arm", Wrench_inside_Arm_bulge_Arm),
+            "Arm.edge_bulge_edge": ("out:edge end:bulge back:edge", Arm_edge_bulge_edge),
         },
+        attributes={"Wrench": ["short_arm", "long_arm"], "Arm": ["line"]},
         sites={  # what densities score: (the symbol, or "" for the root; attributes; condition)
             "(short_arm, long_arm)": runtime.Site("", ["short_arm", "long_arm"], gaps=[False, False]),
         },

@@ -14,9 +14,10 @@ from types import ModuleType
 from ..core.grammar import Grammar
 from ..core.spellings import RecordKeys
 from ..core.values import Kind, Symbol
+from ..flags import HAS_FEATURES, HAS_TIMES
 from ..numerics.arrays import Booleans, Column, Integers, np
 from .arrow_types import ArrowArray, ArrowTable, ArrowType
-from .table import Table, input_column, respelled_codes
+from .table import Table, field_of_each, from_lists, input_column, respelled_codes, seconds_since_1970
 
 
 def _compute() -> ModuleType:
@@ -35,6 +36,13 @@ def with_known_columns(keys: RecordKeys, table: ArrowTable) -> ArrowTable:
 
 def from_arrow(grammar: Grammar, named: Sequence[str], given: ArrowTable) -> tuple[Table, Booleans]:
     """The table, and which rows are odd. `named` is SYMBOLS."""
+    if HAS_FEATURES and grammar.features:
+        from ..features.tables import with_features
+
+        if grammar.features.text:
+            return _from_texts(grammar, given), np.zeros(len(given), bool)
+        brought, odd = from_arrow(grammar.features.source, named, given)
+        return with_features(grammar.features, brought), odd
 
     def column(name: str) -> ArrowArray | None:
         if name not in given.schema.names:
@@ -73,6 +81,12 @@ def from_arrow(grammar: Grammar, named: Sequence[str], given: ArrowTable) -> tup
         givens[name], wrong = _arrow_values(grammar, name, column(name), len(sizes), kind)
         odd |= wrong
     return Table(vocabulary, codes, offsets, columns, givens), odd
+
+
+def _from_texts(grammar: Grammar, given: ArrowTable) -> Table:
+    """Python's `re` has to see each text anyway."""
+    records = given.to_pylist()
+    return from_lists(grammar, field_of_each(records, "symbols"), records)
 
 
 def _arrow_sizes(lists: ArrowArray | None) -> Integers:
@@ -168,6 +182,10 @@ def _arrow_values(
             "encode"
         )
         return input_column(grammar, name, kind, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()], wrong
+    if HAS_TIMES and kind == "time" and _is_arrow(given.type, "timestamp", "date"):
+        return seconds_since_1970(given.to_numpy(zero_copy_only=False)), wrong
+    if HAS_TIMES and kind == "time" and _is_arrow(given.type, "string"):
+        return input_column(grammar, name, kind, given.to_pylist()), wrong
     if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal", "bool"):
         raise TypeError
     return np.asarray(given.cast("double", safe=False).to_numpy(zero_copy_only=False), float), wrong

@@ -18,7 +18,7 @@ from ..core.values import LOG_ZERO, Record, Refusal
 from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_REJECTS
 from ..front.tables import raw_tables
 from ..numerics.arrays import Booleans, Floats, Integers, np
-from .table import NOT_PLAIN, Table, field_of_each, from_arrays, from_lists
+from .table import NOT_PLAIN, Table, field_of_each, from_arrays, from_lists, plain_table
 
 if TYPE_CHECKING:
     from ..core.model import Model
@@ -221,4 +221,4 @@ def _table_of(grammar: Grammar, records: Sequence[Record], malformed: set[int]) 
             strings[i], values[i] = read_record(grammar, record)
         except NOT_PLAIN:
             malformed.add(i)
-    return from_lists(grammar, strings, values)
+    return plain_table(grammar, strings, values)

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, cast
 from ..core.grammar import ANY_OTHER, Grammar, SymbolKey
 from ..core.records import read_symbols, vector_list
 from ..core.spellings import IdSpellings, native_value
-from ..core.values import Kind, Pattern, Record, Symbol, Value
-from ..flags import HAS_MEASURES
+from ..core.values import WORKED_OUT, Kind, Pattern, Record, Symbol, Value
+from ..flags import HAS_FEATURES, HAS_MEASURES, HAS_TIMES
 from ..numerics.arrays import Booleans, Column, Integers, among, np
 from ..numerics.offsets import offsets_of
 
@@ -31,6 +31,8 @@ class Table(NamedTuple):
     columns: dict[str, Column]
     givens: Mapping[str, Column] = {}
     roots: dict[str, Column] | None = None  # the root's attributes, if they are wanted and the engine finds them
+    brought: Table | None = None  # the same patterns before their features were worked out
+    faulty: Booleans | None = None  # those for which that went wrong
 
     def note(self, rows: Integers, attributes: Iterable[tuple[str, Value | Column]]) -> None:
         if self.roots is None:
@@ -44,6 +46,14 @@ class Table(NamedTuple):
             self.roots[name][..., rows] = column
 
     def record(self, i: int) -> dict[str, object]:
+        if HAS_FEATURES and self.brought:
+            return self.brought.plain_record(i)
+        record = self.plain_record(i)
+        if HAS_FEATURES:
+            record[WORKED_OUT] = True
+        return record
+
+    def plain_record(self, i: int) -> dict[str, object]:
         tokens = slice(self.offsets[i], self.offsets[i + 1])
         record: dict[str, object] = {"symbols": [self.vocabulary[code] for code in self.codes[tokens].tolist()]}
         record |= {name: column[i] for name, column in self.givens.items()}
@@ -53,6 +63,8 @@ class Table(NamedTuple):
 
     def doubtful(self, grammar: Grammar) -> Booleans:
         """Which patterns `read_record` has to look at."""
+        if HAS_FEATURES and grammar.features:
+            return np.zeros(len(self.offsets) - 1, bool) if self.faulty is None else self.faulty.copy()
         odd = [i for i, s in enumerate(self.vocabulary) if not isinstance(s, str) and not grammar.matching.get(s)]
         wrong = [np.flatnonzero(among(self.codes, odd)) if odd else np.zeros(0, int)]
         for name, column in self.columns.items():
@@ -94,16 +106,30 @@ def _is_wrong(column: Column, required: Booleans | bool) -> Booleans:
 
 
 def tabulate(grammar: Grammar, patterns: Sequence[Pattern]) -> Table:
-    return from_lists(grammar, [symbols for symbols, _ in patterns], [values for _, values in patterns])
+    return plain_table(grammar, [symbols for symbols, _ in patterns], [values for _, values in patterns])
 
 
 def from_lists(grammar: Grammar, strings: Sequence[object], records: Sequence[Record]) -> Table:
     """For records that need not have been checked: one that is not plain raises one of `NOT_PLAIN`."""
+    if HAS_FEATURES and grammar.features:
+        from ..features.tables import brought_table, with_features
+
+        return with_features(grammar.features, brought_table(grammar.features, strings, records))
+    return plain_table(grammar, strings, records)
+
+
+def plain_table(grammar: Grammar, strings: Sequence[object], records: Sequence[Record]) -> Table:
+    """It takes every column from the records, and works out no features."""
     if len(grammar.anything) == len(grammar.terminals) and grammar.columns:
         first = next(iter(grammar.columns))
         strings = [[None] * len(r.get(first, 0)) if each is None else each for each, r in zip(strings, records)]
-    vocabulary, codes, sizes = _encoded_strings(grammar, strings)
-    is_read = {name: _tokens_of(grammar, keys, vocabulary, codes) for name, keys in grammar.read.items()}
+    return input_table(grammar, *_encoded_strings(grammar, strings), records)
+
+
+def input_table(
+    grammar: Grammar, vocabulary: list[Symbol], codes: Integers, sizes: list[int], records: Sequence[Record]
+) -> Table:
+    is_read = {name: _tokens_of(grammar, grammar.read[name], vocabulary, codes) for name in grammar.columns}
     columns = {name: _token_column(grammar, name, records, sizes, is_read[name]) for name in grammar.columns}
     givens = {
         name: input_column(grammar, name, kind, field_of_each(records, name))
@@ -196,10 +222,14 @@ def _floats(lists: Iterable[Iterable[object]], nan: float = math.nan) -> Column:
 
 def input_column(grammar: Grammar, name: str, kind: Kind, values: Sequence[object]) -> Column:
     """Ids are spelled as the grammar has them, unless a measure made them."""
+    if HAS_TIMES and kind == "time" and not set(map(type, values)) <= {float, int, type(None)}:
+        from ..features.times import seconds_of
+
+        values = list(map(seconds_of, values))
     if kind != "id":
         return column_of(values, kind)
     if name not in grammar.id_spellings:
-        return np.array([math.nan if value is None else value for value in values], object)
+        return np.fromiter([math.nan if value is None else value for value in values], object, len(values))
     cells = {value: _id_cell(grammar.id_spellings[name], name, value) for value in set(values)}
     return np.fromiter(map(cells.__getitem__, values), object, len(values))
 
@@ -229,6 +259,11 @@ def column_of(values: Sequence[object], kind: Kind) -> Column:
 
 def from_arrays(grammar: Grammar, codes: object, offsets: object, given: Mapping[str, object]) -> Table:
     """Copies the caller's arrays, since results read them later."""
+    if HAS_FEATURES and grammar.features:
+        from ..features.tables import with_features, without_unnamed
+
+        brought = from_arrays(grammar.features.source, codes, offsets, given)
+        return with_features(grammar.features, without_unnamed(grammar.features, brought))
     given = grammar.keys.respelled(given)
     bounds = np.asarray(offsets)
     if bounds.ndim != 1 or bounds.dtype.kind not in "iu" or bounds[0] < 0 or (bounds[1:] < bounds[:-1]).any():
@@ -260,6 +295,11 @@ def _checked_codes(grammar: Grammar, codes: Integers, first: int, size: int) -> 
     return vocabulary, codes.astype(np.min_scalar_type(len(vocabulary)))
 
 
+def seconds_since_1970(stamps: object) -> Column:
+    """Of an array of `datetime64`, whatever its unit."""
+    return np.asarray(np.subtract(np.asarray(stamps), np.datetime64(0, "s")) / np.timedelta64(1, "s"), float)
+
+
 def _copy(grammar: Grammar, given: Mapping[str, object], name: str, kind: Kind, size: int) -> Column:
     shape = (size, kind) if isinstance(kind, int) else (size,)
     if isinstance(kind, int) and given.get(name) is None and (f"{name}1" in given):
@@ -267,7 +307,10 @@ def _copy(grammar: Grammar, given: Mapping[str, object], name: str, kind: Kind, 
     # As one array, the list `["a", math.nan]` would hold the text "nan".
     dtype = object if kind == "id" and isinstance(given.get(name), list | tuple) else None
     column = np.full(shape, math.nan) if given.get(name) is None else np.asarray(given[name], dtype)
-    if kind == "id" and column.ndim == 1 and (len(column) >= size):
+    if HAS_TIMES and kind == "time" and column.dtype.kind == "M":
+        column = seconds_since_1970(column)
+    is_listed = kind == "id" or (kind == "time" and column.dtype.kind in "OU")
+    if is_listed and column.ndim == 1 and (len(column) >= size):
         return input_column(grammar, name, kind, column.tolist())
     if column.dtype.kind not in "fiub" or not column.ndim or column[:size].shape != shape:
         raise ValueError(f"`{name}` must be an array of numbers, of shape {shape}")

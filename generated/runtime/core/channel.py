@@ -1,12 +1,10 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
 """The noisy channel of an `errors` block."""
 
+import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from .values import Matched, log_of, named_in
-
-INSERTED = "inserted token"
+from .values import Matched, Symbol, log_of, named_in
 
 
 class EditRates:
@@ -21,13 +19,13 @@ class EditRates:
         self.close = 1 - sum(map(self.insert, self.alphabet or [None]))
         self.keep = {name: 1 - self.delete(name) - self._substituted(name) for name in terminals}
 
-    def insert(self, symbol: Any) -> float:
+    def insert(self, symbol: Symbol) -> float:
         return self.rates.get(f"insert {symbol}", self.rates.get("insert", 0) / max(len(self.alphabet), 1))
 
     def delete(self, terminal: str) -> float:
         return self.rates.get(f"delete {terminal}", self.rates.get("delete", 0))
 
-    def substitute(self, terminal: str, symbol: Any) -> float:
+    def substitute(self, terminal: str, symbol: Symbol) -> float:
         """For a symbol that the terminal does not match."""
         if not (choices := self._choices(terminal)):
             return 0
@@ -36,12 +34,15 @@ class EditRates:
 
     def _choices(self, terminal: str) -> int:
         matched = self.matched[terminal]
+        if isinstance(matched, re.Pattern):
+            return sum(not matched.fullmatch(symbol or "") for symbol in self.alphabet)
         if isinstance(matched, dict):
             return len(matched["not"])
         return 0 if matched == "any" else len(self.alphabet) - (0 if matched == "else" else len(matched))
 
     def _substituted(self, terminal: str) -> float:
-        share, prefix = self.substitute(terminal, None), f"substitute {terminal} as "
+        share = self.substitute(terminal, None)
+        prefix = f"substitute {terminal} as "
         overrides = [rate for key, rate in self.rates.items() if key.startswith(prefix)]
         return share * (self._choices(terminal) - len(overrides)) + sum(overrides)
 
@@ -58,7 +59,7 @@ class Channels:
         # Edits are counted up to here. Where some class has no limit, this also stands for any larger count.
         self.most = max(limits, default=0) if self.is_bounded else max(limits, default=-1) + 1
 
-    def logs(self, edit: str, terminal: str, symbol: Any) -> list[float]:
+    def logs(self, edit: str, terminal: str, symbol: Symbol) -> list[float]:
         """For `insert`, or for what happens to a terminal together with the closing of the gap before it."""
         if edit == "insert":
             return [log_of(channel.insert(symbol)) for channel in self.each]

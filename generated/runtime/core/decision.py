@@ -15,6 +15,11 @@ TIE = 1e-9  # logs that differ by less are equal, and the earlier class or deriv
 Priors = Sequence[tuple[int, float]]  # each class's index and log prior; a loop over pairs is quicker than `enumerate`
 
 
+def tie_margin(log: float) -> float:
+    """`TIE`, and what rounding can add to a long sum that comes to this log."""
+    return TIE + 1e-14 * abs(log)
+
+
 def log_priors(weights: Sequence[float]) -> Priors:
     total = math.fsum(weights) or 1
     return [(k, log_of(weight / total)) for k, weight in enumerate(weights)]

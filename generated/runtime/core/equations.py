@@ -48,13 +48,12 @@ def key_of(parameter: str, children: Mapping[str, str]) -> str:
         child = parameter[:end]
         if parameter[end] == "_" and child in children:
             rest = parameter[end + 1 :]
-            if rest == "span" or children[child][-1] in "?*+":
+            if rest == "span" or children[child][-1] in "?*+}":
                 fold, _, attribute = rest.partition("_")
                 return f"{child}.{fold}({attribute})"
             return f"{child}.{rest}"
-    if parameter.startswith(("given_", "let_")):
-        return parameter.replace("_", " ", 1)
-    return f"{parameter}()" if parameter in _CALLED else parameter
+    key = parameter.replace("_", " ", 1) if parameter.startswith(("given_", "let_")) else parameter
+    return f"{key}()" if key in _CALLED or key in ("given points", "given raw") else key
 
 
 def equations_of(formula: Formula, children: Mapping[str, str]) -> dict[str, Equation]:

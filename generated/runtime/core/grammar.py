@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ..densities.families import Densities, Point, raised_to, with_gaps
 from ..densities.packed import NormalBank, suits_bank
-from ..flags import HAS_ERRORS, HAS_INHERITED, HAS_NORMAL_BANKS
+from ..flags import HAS_BOUNDED_REPEATS, HAS_ERRORS, HAS_FEATURES, HAS_INHERITED, HAS_NORMAL_BANKS, HAS_REGEXES
+from .bounded_repeats import chain_logs
 from .channel import Channels
 from .inherited import Tour, tour_of
-from .rules import Production, Rule, productions_of
+from .rules import Alternative, Production, productions_of
 from .spellings import IdSpellings, RecordKeys, SymbolSpellings, is_word
+from .steps import Steps
 from .values import (
     LOG_ZERO,
     Equation,
@@ -32,6 +34,8 @@ from .values import (
 )
 
 if TYPE_CHECKING:
+    from ..features.pipeline import Features
+    from ..features.regexes import RegexMatching
     from ..front.pipeline import Front
     from ..measures.equations import Measures
     from ..measures.token_summaries import TokenSummary
@@ -73,10 +77,13 @@ class Site(NamedTuple):
 class Grammar:
     """`symbols` are those of the whole model, if it has more than these terminals show. The first rule is the start.
 
+    `attributes` has those that a rule's functions return, and `kinds` those that repeats fold, if they are no numbers.
     `columns` has the kind of each attribute of tokens, and `givens` the kind and default of each value of the pattern.
     `spelling` is what the statement of that name says, and `id_constants` are ids in equations, such as `"7"`.
+    `overlaps` are the sets of regular expressions that may match one symbol, for an engine that has to know.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
+    If it `is_monitored`, a stream applies the other factors as their nodes end.
     """
 
     def __init__(
@@ -86,11 +93,15 @@ class Grammar:
         *,
         symbols: tuple[str, ...] = (),
         terminals: Mapping[str, tuple[Matched, dict[str, Value | None]]],
-        rules: Mapping[str, Rule],
+        rules: Mapping[str, Alternative],
+        attributes: Mapping[str, Sequence[str]] = {},
+        kinds: Mapping[str, Mapping[str, Kind]] = {},
         sites: Mapping[str, Site] = {},
         columns: Mapping[str, Kind] = {},
         givens: Mapping[str, tuple[Kind, Value | None]] = {},
         front: Front | None = None,
+        features: Features | None = None,
+        overlaps: Sequence[tuple[str, ...]] = (),
         measured: Measures | None = None,
         rejections: Mapping[str, Equation] = {},
         named_conditions: Mapping[str, str] = {},
@@ -106,17 +117,19 @@ class Grammar:
         automaton: str = "",
         on_givens: Sequence[str] = (),
         is_local: bool = False,
+        is_monitored: bool = False,
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
         self.terminals = {name: Terminal(*terminal) for name, terminal in terminals.items()}
-        named = (each.matched for each in self.terminals.values() if isinstance(each.matched, list))
+        named = (named_in(each.matched) for each in self.terminals.values())
         self.symbols = symbols or tuple(dict.fromkeys(symbol for each in named for symbol in each))
         self.sites = sites
-        self.attributes = next(iter(rules.values())).attributes
         self.columns = columns
         self.givens = givens
         self.front = front
+        self.features = features
+        self.overlaps = overlaps
         self.measured = measured
         self.rejections = rejections  # the condition of each rule, by its name or else its text
         self.named_conditions = named_conditions
@@ -133,25 +146,30 @@ class Grammar:
         self.automaton = automaton
         self.on_givens = on_givens
         self.is_local = is_local
+        self.is_monitored = is_monitored
         self.has_errors = any(each.get("errors") is not None for each in self.statistics)
         self.allows_edits = False
         if HAS_ERRORS and self.has_errors:
             self.allows_edits = bool(self.channels.allowed)
-        kinds = {*columns.values(), *(kind for kind, _ in givens.values())}
-        self.has_plain_records = kinds <= {"number"} and not (self.sums_up_tokens or calls_python)
-        self._index_rules(rules)
+        inputs = {*columns.values(), *(kind for kind, _ in givens.values())}
+        self.has_plain_records = inputs <= {"number"} and not (self.sums_up_tokens or calls_python or features)
+        self.productions = productions_of(rules, attributes, dict.fromkeys(terminals, columns) | dict(kinds))
+        self._index_rules()
+        self.attributes = attributes.get(next(iter(self.rules), ""), ())  # the root's
         self._index_terminals()
         self._bind_statistics()
         self._index_spellings(spelling, id_constants)
+        if HAS_FEATURES and features:
+            features.bind(self)
 
-    def _index_rules(self, rules: Mapping[str, Rule]) -> None:
-        self.productions = productions_of(rules, self.columns)
+    def _index_rules(self) -> None:
         self.rules: dict[str, list[str]] = {}
         for name, production in self.productions.items():
             self.rules.setdefault(production.rule, []).append(name)
         self.sites_of: dict[str, list[str]] = {}
         for name, site in self.sites.items():
             self.sites_of.setdefault(site.owner, []).append(name)
+        self.steps = Steps(self)
         self.tours: dict[str, Tour] = {}  # empty unless some attribute is inherited
         if HAS_INHERITED and any(map(_sets_a_child, self.productions.values())):
             self.tours = {name: tour_of(production) for name, production in self.productions.items()}
@@ -159,7 +177,7 @@ class Grammar:
     def _index_terminals(self) -> None:
         self.anything = [name for name, each in self.terminals.items() if each.matched == "any"]
         # The terminals that match a symbol that none names, and those that match each symbol that one does.
-        self.others = [name for name, each in self.terminals.items() if not isinstance(each.matched, list)]
+        self.others = [name for name, each in self.terminals.items() if isinstance(each.matched, str | dict)]
         named = dict.fromkeys(symbol for each in self.terminals.values() for symbol in named_in(each.matched))
         self.matching: dict[Symbol, list[str]] = {symbol: [] for symbol in named}
         for name, (matched, _) in self.terminals.items():
@@ -168,11 +186,17 @@ class Grammar:
         self.matching.setdefault(None, [])
         for names in self.matching.values():
             names += self.anything
+        self.regexes: RegexMatching | None = None
+        if HAS_REGEXES and any(hasattr(each.matched, "fullmatch") for each in self.terminals.values()):
+            from ..features.regexes import RegexMatching
+
+            self.regexes = RegexMatching(self.matching, {name: each.matched for name, each in self.terminals.items()})
+            self.matching = self.regexes
         # For each attribute: the symbols at which it is read, and those whose every terminal needs a value.
         self.read: dict[str, set[SymbolKey]] = {}
         self.required: dict[str, set[SymbolKey]] = {}
         matching: list[tuple[SymbolKey, list[str]]] = [*self.matching.items(), (ANY_OTHER, self.others)]
-        reads_all = self.sums_up_tokens or self.allows_edits
+        reads_all = self.sums_up_tokens or self.regexes is not None or self.allows_edits
         for column in self.columns:
             having = {name for name, each in self.terminals.items() if column in each.defaults}
             needy = {name for name in having if self.terminals[name].defaults[column] is None}
@@ -195,15 +219,19 @@ class Grammar:
         keys = ["id", "label", "symbols", *self.inputs]
         keys += [f"{name}{i + 1}" for name, size in self.columns.items() if isinstance(size, int) for i in range(size)]
         keys += ["token_points", *self.front.source.keys()] if self.front else []
+        keys += ["rate"] if "signal" in keys else []
         self.keys = RecordKeys(keys)  # a model of several grammars puts the keys of all in their place
 
     @cached_property
     def id_spellings(self) -> dict[str, IdSpellings]:
-        """For each `id` attribute. A rule may pass one on, to be scored under another name."""
+        return self.spellings_of_ids(self.inputs)
+
+    def spellings_of_ids(self, kinds: Mapping[str, Kind]) -> dict[str, IdSpellings]:
+        """For each `id` among some attributes. A rule may pass one on, to be scored under another name."""
         listed: dict[str, dict[int | str, None]] = {}
         for name, value in self._listed_ids():
             listed.setdefault(name, {})[value] = None
-        own = {name: list(listed.pop(name, ())) for name, kind in self.inputs.items() if kind == "id"}
+        own = {name: list(listed.pop(name, ())) for name, kind in kinds.items() if kind == "id"}
         listed.pop("symbol", None)
         others = [*self._id_constants, *(value for values in listed.values() for value in values)]
         return {name: IdSpellings(values, others, self.is_loose) for name, values in own.items()}
@@ -238,6 +266,11 @@ class Grammar:
         def lenient(self) -> dict[str, Densities]:
             """The densities for a substituted token, which may lack any value."""
             return {name: self._densities(name, lenient=True) for name in self.sites}
+
+    @property
+    def brought_columns(self) -> Mapping[str, Kind]:
+        """What a record brings for each token. A kind here may also be `time`."""
+        return self.features.inputs if self.features else self.columns
 
     @property
     def traces_images(self) -> bool:
@@ -293,6 +326,9 @@ def shares_of(statistics: Statistics, rule: str, labels: Sequence[str]) -> Mappi
 
 def alternative_logs(statistics: Statistics, rule: str, labels: Sequence[str], least_squares: bool) -> list[float]:
     """The log probability of each of a rule's alternatives. Least squares asks only whether it is possible."""
+    if HAS_BOUNDED_REPEATS and rule[-1] == "}":
+        logs = chain_logs(statistics, rule, labels)
+        return [0.0 if least_squares and log > LOG_ZERO else log for log in logs]
     shares = shares_of(statistics, rule, labels)
     if least_squares:
         return [0.0 if shares.get(label, 0) else LOG_ZERO for label in labels]

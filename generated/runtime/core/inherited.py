@@ -1,9 +1,16 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
 """The attributes of a derivation in which some are inherited."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from .values import attempt
+
+if TYPE_CHECKING:
+    from .derivations import Visit
+    from .grammar import Grammar
+    from .rules import Production
 
 Tour = list[tuple[int | None, str, str]]
 
@@ -12,7 +19,7 @@ class NotYet(Exception):
     """An equation reads an attribute that another node has still to set."""
 
 
-def tour_of(production: Any) -> Tour:
+def tour_of(production: Production) -> Tour:
     """For each equation: the child that it sets, if any, the key, and its target. A child's turn has no target.
 
     That turn comes as soon as the child has all that it inherits.
@@ -27,22 +34,22 @@ def tour_of(production: Any) -> Tour:
     return tour
 
 
-def settle(grammar: Any, visits: list[Any]) -> None:
+def settle(grammar: Grammar, visits: list[Visit]) -> None:
     """One tour of the tree sets nearly all. A node with an equation that had to wait is looked at again."""
-    tours, productions, waiting = grammar.tours, grammar.productions, []
-    root = next(visit for visit in reversed(visits) if visit.step in tours)
-    path = [(root, iter(tours[root.step]))]
+    tours = grammar.tours
+    waiting = []
+    path = [(visits[-1], iter(tours[visits[-1].step.text]))]
     while path:
         visit, stops = path[-1]
         for child, key, target in stops:
             node = visit if child is None else visit.children[child]
             if target:
                 try:
-                    node[key] = attempt(productions[visit.step].equations[target], visit)
+                    node[key] = attempt(grammar.productions[visit.step.text].equations[target], visit)
                 except NotYet:
                     waiting.append(visit)
-            elif node.step in tours:
-                path.append((node, iter(tours[node.step])))
+            elif node.step.kind == "alternative":
+                path.append((node, iter(tours[node.step.text])))
                 break
         else:
             path.pop()
@@ -50,18 +57,19 @@ def settle(grammar: Any, visits: list[Any]) -> None:
         _settle_rest(grammar, {id(child): visit for visit in visits for child in visit.children}, waiting[::-1])
 
 
-def _settle_rest(grammar: Any, parents: dict[int, Any], todo: list[Any]) -> None:
+def _settle_rest(grammar: Grammar, parents: dict[int, Visit], todo: list[Visit]) -> None:
     """Runs each equation once its inputs are there. A node that gets a new input is woken."""
     while todo:
         visit = todo.pop()
         woken = {}
-        for child, key, target in grammar.tours[visit.step]:
+        for child, key, target in grammar.tours[visit.step.text]:
             node = visit if child is None else visit.children[child]
             if target and key not in node:
                 try:
-                    node[key] = attempt(grammar.productions[visit.step].equations[target], visit)
+                    node[key] = attempt(grammar.productions[visit.step.text].equations[target], visit)
                 except NotYet:
                     continue
-                if (neighbour := parents.get(id(visit)) if node is visit else node) is not None:
+                neighbour = parents.get(id(visit)) if node is visit else node
+                if neighbour is not None:
                     woken[id(neighbour)] = neighbour
         todo += woken.values()

@@ -95,7 +95,7 @@ def appended(values: AttributeList, value: object) -> AttributeList:
     return values.extended((), [_frozen(value)])
 
 
-def joined(first: object, second: object) -> AttributeList:
+def concatenated(first: object, second: object) -> AttributeList:
     """The longer list is the one that goes on."""
     head = as_list(first)
     if isinstance(second, list) and not second:

@@ -79,7 +79,8 @@ class Model(Generic[AttributesT]):
 
     def recognize(self, /, symbols: object = None, **values: Any) -> Result[AttributesT]:
         """Classifies one pattern. An attribute is a list with an entry for each token. ValueError if malformed."""
-        found = self._score_plain(symbols, values)
+        score_plain = self._score_plain  # Python is slow to call an attribute that is no method
+        found = score_plain(symbols, values)
         if found is not None:
             reading, scores, root = found
             return Result(self, (reading,), scores, root)

@@ -6,13 +6,15 @@ import sys
 from collections.abc import Sequence
 from typing import cast
 
-from ..flags import HAS_FRONT_ENDS, HAS_MEASURES
+from ..flags import HAS_FEATURES, HAS_FRONT_ENDS, HAS_MEASURES, HAS_TIMES
 from .grammar import ANY_OTHER, Grammar
 from .spellings import number_in
 from .values import Kind, Pattern, Record, Symbol, Value
 
 
 def read_record(grammar: Grammar, record: Record) -> Pattern:
+    if HAS_FEATURES and grammar.features:
+        return grammar.features.read(grammar, record)
     if not grammar.keys.names.issuperset(record):
         record = grammar.keys.respelled(record)
     if HAS_FRONT_ENDS and grammar.front:
@@ -70,6 +72,11 @@ def read_symbols(grammar: Grammar, given: object) -> Sequence[Symbol]:
 
 def _column(grammar: Grammar, name: str, given: object, symbols: Sequence[Symbol]) -> list[object]:
     kind = grammar.columns[name]
+    if HAS_TIMES and kind == "time" and given is not None:
+        from ..features.times import all_seconds, plain_times
+
+        given = all_seconds(name, _list(plain_times(given), name))
+        kind = "number"
     column: list[object] = [None] * len(symbols) if given is None else _list(given, name)
     if len(column) != len(symbols):
         raise ValueError(f"`{name}` has {len(column)} values for {len(symbols)} tokens")
@@ -90,6 +97,10 @@ def _column(grammar: Grammar, name: str, given: object, symbols: Sequence[Symbol
 
 def _value(grammar: Grammar, name: str, kind: Kind, given: object, place: str) -> Value | None:
     """None for a value that is missing: null, NaN or empty."""
+    if HAS_TIMES and kind == "time":
+        from ..features.times import named_seconds
+
+        return named_seconds(place, given)
     given = given.tolist() if hasattr(given, "tolist") else given
     if (given != given) is not False or given in (None, "", [], (), {}):
         return None

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
-from ..flags import HAS_ERRORS, HAS_REJECTS
+from ..flags import HAS_ERRORS, HAS_REJECTS, HAS_TIMES
 from .decision import posteriors_of, winner_of
 from .derivations import evaluate_steps
 from .rejections import Verdict, is_rejected, verdicts_of
-from .trees import Node, edits_of, tree_of
+from .trees import Node, edits_of, tree_of_steps
 from .values import LOG_ZERO, Pattern, Reading, Value, reported
 
 if TYPE_CHECKING:
@@ -82,8 +82,11 @@ class Result(Generic[AttributesT]):
         """Those of the root, in the winning class's heaviest derivation. Empty without a winner."""
         if self.winner < 0:
             return cast(AttributesT, {})
-        names = self.model.engine_of(self.winner).grammar.attributes
-        return cast(AttributesT, dict(zip(names, map(reported, self.root))))
+        grammar = self.model.engine_of(self.winner).grammar
+        values = dict(zip(grammar.attributes, map(reported, self.root)))
+        if HAS_TIMES and grammar.features:
+            grammar.features.show_times(next(iter(grammar.rules)), values)
+        return cast(AttributesT, values)
 
     @cached_property
     def tree(self) -> Node | None:
@@ -91,7 +94,7 @@ class Result(Generic[AttributesT]):
         if self.winner < 0:
             return None
         engine, pattern, _ = self.won
-        return tree_of(engine.grammar, evaluate_steps(engine.grammar, pattern, self._steps))
+        return tree_of_steps(engine.grammar, pattern, self._steps)
 
     @property
     def edits(self) -> list[dict[str, int | str | None]]:

@@ -9,24 +9,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby
 from operator import add, itemgetter
 from typing import NamedTuple
 
-from ..flags import HAS_LISTS, HAS_SELECTIONS
+from ..flags import HAS_BOUNDED_REPEATS, HAS_LISTS, HAS_SELECTIONS
+from .bounded_repeats import Bounds, chain_of
 from .equations import Formula, PlainFunction, equations_of, origin_of
-from .lists import appended, as_list, joined
+from .lists import appended, as_list, concatenated
+from .steps import is_guard
 from .values import Equation, Kind, Values, by_element, or_raise, vector_rule
 
-
-class Rule(NamedTuple):
-    """`attributes` are the synthesized ones. An alternative is its items, alone or followed by its equations: formulas, or the keys that some values copy.
-
-    `kinds` has those of the attributes that a repeat folds, where they are not numbers.
-    """
-
-    attributes: Sequence[str]
-    alternatives: Mapping[str, str | tuple[str, *tuple[Formula | PlainFunction | dict[str, str], ...]]]
-    kinds: Mapping[str, Kind] = {}
+# Its items, alone or followed by its equations: formulas, or the keys that some values copy.
+Alternative = str | tuple[str, *tuple[Formula | PlainFunction | dict[str, str], ...]]
 
 
 class Production(NamedTuple):
@@ -37,42 +32,58 @@ class Production(NamedTuple):
 
     @property
     def guards(self) -> list[str]:
-        return [target for target in self.equations if target.startswith("where ")]
+        return list(filter(is_guard, self.equations))
 
 
-def productions_of(rules: Mapping[str, Rule], columns: Mapping[str, Kind]) -> dict[str, Production]:
-    """By `Rule.label`. The repeats of a rule follow it."""
+def productions_of(
+    alternatives: Mapping[str, Alternative],
+    attributes: Mapping[str, Sequence[str]],
+    kinds: Mapping[str, Mapping[str, Kind]],
+) -> dict[str, Production]:
+    """By `Rule.label`. The repeats of a rule follow it. A repeat asks for the `kinds` of its element's attributes."""
     productions = {}
-    for name, rule in rules.items():
+    for rule, names in groupby(alternatives, lambda name: name.rpartition(".")[0]):
         repeats = {}
-        for label, alternative in rule.alternatives.items():
-            items, *formulas = [alternative] if isinstance(alternative, str) else alternative
-            production = _production(name, str(items))
-            productions[f"{name}.{label}"] = production
-            symbols = {child: production.symbols[i] for child, i in production.children.items()}
-            for given in formulas:
-                assert not isinstance(given, str)
-                if isinstance(given, dict):
-                    production.equations.update({target: itemgetter(key) for target, key in given.items()})
-                    continue
-                formula = given if isinstance(given, Formula) else Formula(given)
-                production.equations.update(
-                    equations_of(formula._replace(sets=formula.sets or rule.attributes), symbols)
-                )
-            for child, symbol in symbols.items():
-                if symbol[-1] in "?*+":
-                    repeat = f"{name}.{label}.{child}{symbol[-1]}"
-                    element = symbol[:-1]
-                    kinds = rules[element].kinds if element in rules else columns
-                    production.symbols[production.children[child]] = repeat
-                    repeats.update(_repeat(repeat, element, kinds, production, child))
+        for name in names:
+            production = _written(rule, alternatives[name], attributes.get(rule, ()))
+            productions[name] = production
+            for child, place in production.children.items():
+                symbol = production.symbols[place]
+                if symbol[-1] in "?*+}":
+                    element = _without_operator(symbol)
+                    repeat = f"{name}.{child}{symbol.removeprefix(element)}"
+                    production.symbols[place] = repeat
+                    if HAS_BOUNDED_REPEATS and symbol[-1] == "}":
+                        plain = _repeat(Bounds.of(repeat).operator, element, kinds.get(element, {}), production, child)
+                        repeats.update(chain_of(repeat, *plain.values()))
+                        continue
+                    repeats.update(_repeat(repeat, element, kinds.get(element, {}), production, child))
         productions.update(repeats)
     return productions
 
 
+def _written(rule: str, alternative: Alternative, attributes: Sequence[str]) -> Production:
+    if isinstance(alternative, str):
+        return _production(rule, alternative)
+    production = _production(rule, alternative[0])
+    symbols = {child: production.symbols[place] for child, place in production.children.items()}
+    for given in alternative[1:]:
+        if isinstance(given, dict):
+            production.equations.update({target: itemgetter(key) for target, key in given.items()})
+        else:
+            formula = given if isinstance(given, Formula) else Formula(given)
+            production.equations.update(equations_of(formula._replace(sets=formula.sets or attributes), symbols))
+    return production
+
+
+def _without_operator(item: str) -> str:
+    return item[: item.rindex("{")] if item[-1] == "}" else item.rstrip("?*+")
+
+
 def _production(rule: str, text: str) -> Production:
     items = [item.rpartition(":") for item in text.split()]
-    children = {binding or symbol.rstrip("?*+"): i for i, (binding, _, symbol) in enumerate(items)}
+    children = {_without_operator(symbol): i for i, (binding, _, symbol) in enumerate(items) if not binding}
+    children.update({binding: i for i, (binding, _, _) in enumerate(items) if binding})  # which may be a symbol too
     return Production(rule, [symbol for _, _, symbol in items], children, {})
 
 
@@ -176,7 +187,7 @@ def _listing(fold: str, attribute: str, children: int) -> Equation:
     if not children:
         return lambda values: as_list([])
     if fold == "join":
-        return lambda values: joined(values[so_far] if children == 2 else [], values[new])
+        return lambda values: concatenated(values[so_far] if children == 2 else [], values[new])
     return lambda values: appended(or_raise(values[so_far]) if children == 2 else as_list([]), or_raise(values[new]))
 
 

@@ -3,16 +3,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from operator import iadd
-from typing import Any
+from typing import Any, TypeVar
 
-from ..flags import HAS_ERRORS
-from .channel import INSERTED
-from .derivations import Visit
+from ..flags import HAS_TIMES
+from .derivations import Visit, evaluate_steps, visits_of
 from .grammar import Grammar
 from .values import Pattern, reported
+
+_NodeRow = tuple[str, tuple[int, int], dict[str, Any], int]  # a node, with the number of its children
+_MANY_STEPS = 10_000
+_Tree = TypeVar("_Tree")
 
 
 class Node:
@@ -21,19 +25,23 @@ class Node:
     __slots__ = ("name", "span", "attributes", "children")
 
     def __init__(self, name: str, span: tuple[int, int], attributes: dict[str, Any], children: list[Node]) -> None:
-        self.name, self.span, self.attributes, self.children = name, span, attributes, children
+        self.name = name
+        self.span = span
+        self.attributes = attributes
+        self.children = children
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, parents first."""
         todo = [self]
         while todo:
-            yield (node := todo.pop())
+            node = todo.pop()
+            yield node
             todo += reversed(node.children)
 
-    def to_dict(self) -> Any:
+    def to_dict(self) -> dict[str, Any]:
         return _assemble(self._rows(), lambda name, span, *rest: dict(zip(self.__slots__, (name, list(span), *rest))))
 
-    def _rows(self) -> list[Any]:
+    def _rows(self) -> list[_NodeRow]:
         return [(node.name, node.span, node.attributes, len(node.children)) for node in self.walk()]
 
     def __eq__(self, other: object) -> bool:
@@ -42,43 +50,68 @@ class Node:
     def __repr__(self) -> str:
         return f"Node({self.name!r}, {self.span}, {self.attributes}, {len(self.children)} children)"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _assemble, (self._rows(), Node)
 
 
-def _assemble(rows: list[Any], make: Callable[..., Any]) -> Any:
-    stack: list[Any] = []
+def _assemble(rows: list[_NodeRow], make: Callable[..., _Tree]) -> _Tree:
+    stack: list[_Tree] = []
     for *fields, size in reversed(rows):
         stack.append(make(*fields, [stack.pop() for _ in range(size)]))
     return stack[0]
 
 
-def tree_of(grammar: Grammar, visits: list[Visit]) -> Node:
+def tree_of_steps(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> Node:
+    """A long pattern makes millions of objects and no cycle, so looking for cycles would take half the time."""
+    pauses = len(steps) > _MANY_STEPS and gc.isenabled()
+    if pauses:
+        gc.disable()
+    try:
+        visits = evaluate_steps(grammar, pattern, steps) if grammar.tours else visits_of(grammar, pattern, steps)
+        return tree_of(grammar, visits, lets_go=True)
+    finally:
+        if pauses:
+            gc.enable()
+
+
+def tree_of(grammar: Grammar, visits: Iterable[Visit], lets_go: bool = False) -> Node:
+    """If it `lets_go`, each visit loses its children, so that only those on the stack take memory."""
     stack: list[list[Node]] = []  # what each node adds to its parent's children
     for visit in visits:
-        name = grammar.productions[visit.step].rule if visit.step in grammar.productions else visit.step
-        if HAS_ERRORS and grammar.has_errors:
-            if name == INSERTED:
-                continue
-            name = name.rpartition(" ")[2]
-        # In place, since the first child of a repeat holds all its earlier elements.
-        children = reduce(iadd, [stack.pop() for _ in visit.children][::-1] or [list[Node]()])
-        if "." in name and name in grammar.rules:
-            stack.append(children)
+        step = visit.step
+        if step.edit == "insert":
             continue
-        name = grammar.spellings.get(name, name)
-        stack.append([Node(name, visit.span, {k: reported(v) for k, v in visit.items() if k.isidentifier()}, children)])
+        # In place, since the first child of a repeat holds all its earlier elements.
+        count = len(visit.children)
+        if count == 0:
+            stack.append([])
+        elif count == 2:
+            last = stack.pop()
+            stack[-1] += last
+        elif count > 2:
+            stack[-count:] = [reduce(iadd, stack[-count:])]
+        if lets_go:
+            visit.children = ()
+        if step.kind == "alternative" and "." in step.owner:  # a repeat or a group
+            continue
+        attributes = {name: reported(value) for name, value in visit.items() if name.isidentifier()}
+        if HAS_TIMES and grammar.features:
+            grammar.features.show_times(step.owner, attributes)
+        stack[-1] = [Node(grammar.spellings.get(step.owner, step.owner), visit.span, attributes, stack[-1])]
     return stack[0][0]
 
 
 def edits_of(grammar: Grammar, pattern: Pattern, steps: Sequence[str]) -> list[dict[str, Any]]:
-    edits, done = [], int(steps[-1].split()[1]) if steps[-1].startswith("rotate ") else 0
-    for step in (step for step in steps if step not in grammar.productions):
-        edit, _, terminal = ("insert", "", "") if step == INSERTED else step.rpartition(" ")
-        position, done = done, done + (edit != "delete")
-        if edit and edit != "rotate":
-            position -= len(pattern[0]) * (position > len(pattern[0]) - (edit != "delete"))
-            terminal = grammar.spellings.get(terminal, terminal)
-            found = None if edit == "delete" else pattern[0][position]
-            edits.append({"edit": edit, "position": position, "found": found, "expected": terminal or None})
+    edits = []
+    size = len(pattern.symbols)
+    done = grammar.steps[steps[-1]].rotation
+    for text in steps:
+        step = grammar.steps[text]
+        reads = step.kind == "terminal" and step.edit != "delete"
+        if step.edit:
+            position = done - size if done + reads > size else done
+            found = pattern.symbols[position] if reads else None
+            expected = None if step.edit == "insert" else grammar.spellings.get(step.owner, step.owner)
+            edits.append({"edit": step.edit, "position": position, "found": found, "expected": expected})
+        done += reads
     return edits

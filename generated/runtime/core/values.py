@@ -2,6 +2,7 @@
 """Attribute values. One that is undefined is a float that is not finite."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
@@ -10,11 +11,12 @@ from ..flags import HAS_LISTS
 Array = Any  # a NumPy array
 Symbol = str | None  # None is a token that has only attributes
 Kind = str | int  # of an attribute: `number`, `id`, or the size of a vector
-Matched = list[str] | str | dict[str, list[str]]  # by a terminal: some symbols, `any`, `else`, or {"not": symbols}
+Matched = list[str] | str | dict[str, list[str]] | re.Pattern[str]  # some symbols, `any`, `else`, or {"not": symbols}
 Value = float | str | list[float]
 Record = Mapping[str, Any]  # as the caller gave it
 Reading = tuple[Sequence[Symbol], dict[str, Any]]  # a `Pattern` as a bare tuple, which is quicker to make
 _Value = TypeVar("_Value")
+WORKED_OUT = "features()"  # a key of a record whose features were worked out already
 LOG_ZERO = -math.inf  # the log of probability zero
 UNDEFINED_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError)
 NEITHER: Any = math.nan  # a condition that is undefined
@@ -70,6 +72,8 @@ def log_sum(terms: Sequence[float]) -> float:
 
 def reported(value: Value) -> Value | None:
     """A value as results report it."""
+    if type(value) is float:
+        return value if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [float(part) for part in value] if is_defined(value) else None
     if HAS_LISTS and hasattr(value, "tolist") and not isinstance(value, float):

@@ -17,7 +17,7 @@ from ..core.values import LOG_ZERO, log_of
 from ..numerics.arrays import Booleans, Column, Floats, np
 
 Number = TypeVar("Number", float, Floats)  # of one node, or of a column of them
-Point: TypeAlias = "float | str | Column | tuple[float | str | Column, ...]"
+Point: TypeAlias = "float | str | Column | Sequence[float | str | Column]"
 Vector = float | Sequence[float]  # one number stands for a vector of one, or for each element
 Matrix = Sequence[Sequence[float]]
 Key = int | str | tuple[int | str, ...]
@@ -35,9 +35,11 @@ Mixture = Sequence[tuple[float, str, dict[str, Any]]]  # of each component: weig
 
 
 def density_of(components: Mixture) -> Density:
-    if len(components) > 1:
-        return _mixture(components[: len(components) // 2], components[len(components) // 2 :])
-    return FAMILIES[components[0][1]](**components[0][2])
+    if len(components) == 1:
+        return FAMILIES[components[0][1]](**components[0][2])
+    mixture = _mixture(components[: len(components) // 2], components[len(components) // 2 :])
+    is_planar = all(family == "normal_pair" for _, family, _ in components)
+    return _pair_mixture(components, mixture) if is_planar else mixture
 
 
 def _mixture(one: Mixture, other: Mixture) -> Density:
@@ -84,13 +86,41 @@ def _normal(mean: float, sd: float) -> Density:
     return density
 
 
-def _normal_pair(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> Density:
-    mean_x, mean_y = map(float, mean)
+def _pair_terms(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> tuple[float, ...]:
+    """The log of the peak, the means, the scales, and what the second value owes to the first."""
     rest = math.sqrt(1 - corr * corr)
     peak = -math.log(sd[0]) - math.log(sd[1] * rest) - LOG_TAU
-    scale_x = math.sqrt(0.5) / sd[0]
-    scale_y = math.sqrt(0.5) / (sd[1] * rest)
-    slope = corr / rest
+    return peak, *map(float, mean), math.sqrt(0.5) / sd[0], math.sqrt(0.5) / (sd[1] * rest), corr / rest
+
+
+def _pair_mixture(components: Mixture, on_columns: Density) -> Density:
+    """At one point, a loop over the components is quicker than a call for each."""
+    whole = math.fsum(weight for weight, _, _ in components)
+    terms = [(weight, *_pair_terms(**parameters)) for weight, _, parameters in components if weight]
+    rows = [(peak + math.log(weight / whole), *rest) for weight, peak, *rest in terms]
+
+    def density(point: Sequence[float | Floats]) -> float | Floats:
+        x, y = point
+        if type(x) is not float or type(y) is not float:
+            logs: float | Floats = on_columns(point)
+            return logs
+        total = LOG_ZERO
+        for peak, mean_x, mean_y, scale_x, scale_y, slope in rows:
+            u = (x - mean_x) * scale_x
+            v = (y - mean_y) * scale_y - slope * u
+            term = peak - u * u - v * v
+            gap = term - total
+            if gap > 37.0:
+                total = term
+            elif gap > -37.0:
+                total += math.log1p(math.exp(gap))
+        return total
+
+    return density
+
+
+def _normal_pair(mean: Sequence[float], sd: Sequence[float], corr: float = 0) -> Density:
+    peak, mean_x, mean_y, scale_x, scale_y, slope = _pair_terms(mean, sd, corr)
 
     def pair(point: Sequence[Number]) -> Number:
         x = (point[0] - mean_x) * scale_x
@@ -250,7 +280,7 @@ def _by_value(function: Callable[..., float], x: Point) -> Floats:
     if isinstance(x, tuple):
         keys = list(zip(*(part.tolist() for part in np.broadcast_arrays(*(np.asarray(p, object) for p in x)))))
     else:
-        keys = np.atleast_1d(x).tolist()
+        keys = np.atleast_1d(np.asarray(x)).tolist()
     found = {key: function(key) for key in set(keys)}
     return np.fromiter(map(found.__getitem__, keys), float, len(keys))
 

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..core.grammar import Grammar
+from ..core.steps import alternatives_in, mark_of
 from ..core.values import Refusal
 from .base import Engine
+
+SILENT = "-"  # the terminal of an edge that reads no token
 
 
 class Edge(NamedTuple):
@@ -27,17 +30,21 @@ class Automaton(Engine):
 
     def logs(self, steps: Iterable[str]) -> list[float]:
         """The log probability of some steps in each class."""
-        weights, nothing = self.grammar.weights, [0.0] * len(self.grammar.statistics)
-        return [sum(logs) for logs in zip(nothing, *(weights.get(step.rstrip(">"), nothing) for step in steps))]
+        weights = [self.grammar.weights[name] for name in alternatives_in(steps)]
+        return [sum(logs) for logs in zip([0.0] * len(self.grammar.statistics), *weights)]
+
+    def edges_from(self, states: set[str]) -> list[Edge]:
+        """Those that can read the next token, or end the pattern."""
+        return [edge for state in states for edge in self.leaving[state]]
 
     def failure(self, symbols: Sequence[Any]) -> Refusal:
         """Follows every path at once, to the token where the last one ends."""
-        edges, position = self.leaving["start"], 0
+        edges, position = self.edges_from({"start"}), 0
         for symbol in symbols:
             terminals = self.grammar.matching.get(symbol, self.grammar.others)
             if not (states := {edge.target for edge in edges if edge.terminal in terminals}):
                 break
-            edges, position = [edge for state in states for edge in self.leaving[state]], position + 1
+            edges, position = self.edges_from(states), position + 1
         expected = {edge.terminal for edge in edges}
         return self.stuck(symbols, position, expected - {"$"}, "$" in expected)
 
@@ -47,12 +54,14 @@ def postfix(path: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
     steps: list[str] = []
     deferred: list[str] = []
     for read, marks in path:
-        for step in marks:
-            if step == "[" or step[-1] == ">":
-                deferred.append(step[:-1])
-                continue
-            while step == "]" and (name := deferred.pop()):
-                steps.append(name)
-            if step not in "()]":
-                steps.append(read if step == "." else step)
+        for text in marks:
+            kind, alternative, _ = mark_of(text)
+            if kind == "token":
+                steps.append(read)
+            elif kind == "reduce":
+                steps.append(alternative)
+            elif kind in ("defer", "open"):
+                deferred.append(alternative)
+            elif kind == "close":
+                steps += iter(deferred.pop, "")
     return steps

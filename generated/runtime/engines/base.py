@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..batch.table import Table
-from ..core.derivations import PHRASES, Visit, evaluate_steps, factors_of
+from ..core.derivations import Factor, Visit, evaluate_steps, factors_of
 from ..core.grammar import Grammar
 from ..core.values import LOG_ZERO, Pattern, Reading, Refusal, Stuck, Symbol, Value
 from ..numerics.arrays import Booleans, Floats, np
@@ -51,13 +51,14 @@ class Engine:
     def explain(self, pattern: Pattern, rest: str = "a prior or a density of zero") -> str:
         """Why no class derives a pattern. `rest` is the cause for a class that the derivation at hand does not show."""
         try:
-            found = factors_of(self.grammar, pattern, self.visit(pattern, None))
-            factors = [(PHRASES[kind].format(*about), logs) for (kind, *about), logs in found]
+            factors = factors_of(self.grammar, pattern, self.visit(pattern, None))
         except Refusal as refusal:
             return refusal.message
-        causes = {next((f[0] for f in factors if not f[1][k] > LOG_ZERO), rest): 0 for k in range(len(factors[-1][1]))}
-        causes = {re.sub(r"`(.*)[?*+]\.(more|stop)`$", r"`repeat \1`", cause): 0 for cause in causes}
-        return "it is ruled out by " + ", and by ".join(causes)
+        causes = []
+        for k in range(len(self.grammar.statistics)):
+            zeros = (_phrase(pattern, factor) for factor in factors if not factor.logs[k] > LOG_ZERO)
+            causes.append(next(zeros, rest))
+        return "it is ruled out by " + ", and by ".join(dict.fromkeys(causes))
 
     def refuse_changed(self) -> None:
         """Where a pattern may be edited or rotated, no one token is to blame."""
@@ -74,6 +75,8 @@ class Engine:
             matched = self.grammar.terminals[name].matched
             if isinstance(matched, dict):
                 words.add(f"any symbol but {', '.join(map(repr, matched['not']))}")
+            elif isinstance(matched, re.Pattern):
+                words.add(f"`{name}`")
             else:
                 words.update(map(repr, matched) if isinstance(matched, list) else [wildcards[matched]])
         expected = sorted(words)[:_MOST_EXPECTED]
@@ -83,3 +86,21 @@ class Engine:
             expected.append("the end")
         found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
         return Stuck(position, f"{found}, expected {' or '.join(expected)}")
+
+
+def _phrase(pattern: Pattern, factor: Factor) -> str:
+    kind, name, node, _ = factor
+    if node is None:
+        return {"limit": "the limit of edits", "rotation": "the choice of a rotation"}.get(
+            kind, f"the density on `{name}`"
+        )
+    step = node.step
+    if kind == "alternative":
+        return f"the probability of `repeat {step.repeat.item}`" if step.repeat else f"the probability of `{name}`"
+    if kind == "guard":
+        return f"the guard `{name}` of `{step.owner}`"
+    if kind == "edit":
+        return f"the probability of the edit `{name}`"
+    if step.kind == "terminal":
+        return f"the density on `{name}` at token {node.position(pattern) + 1}"
+    return f"the density on `{name}`"

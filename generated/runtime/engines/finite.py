@@ -58,8 +58,6 @@ class Finite(Engine):
             if type(symbols) is not str:
                 symbols = tuple(symbols)
             pickers, size, logs, read = self.quick[symbols]
-            scores = logs.copy()
-            arguments: list[object] = [scores]
             for name, pick in pickers:
                 column = values[name] + []  # a copy, and of nothing but a list
                 picked = pick(column)
@@ -67,8 +65,9 @@ class Finite(Engine):
                 if len(column) != size or type(checksum) is not float or checksum - checksum:
                     return None
                 values[name] = column
-                arguments.append(picked)
-            root = read(*arguments)
+            scores = logs.copy()
+            # Python makes a plain call much faster than one with `*`.
+            root = read(scores, picked) if len(pickers) == 1 else read(scores, *_picked(pickers, values))
         except UNDEFINED_ERRORS:
             return None
         return (symbols, values), [LOG_ZERO] * len(logs) if root is None else scores, root
@@ -143,6 +142,10 @@ def _picker(places: list[int]) -> _Picker:
     return itemgetter(*places) if len(places) > 1 else itemgetter(slice(sum(places), sum(places) + len(places)))
 
 
+def _picked(pickers: list[tuple[str, _Picker]], values: Mapping[str, Sequence[Value]]) -> list[Sequence[Value]]:
+    return [pick(values[name]) for name, pick in pickers]
+
+
 def _rows_that_spell(table: Table, rows: Integers, symbols: Sequence[Symbol]) -> Integers:
     """Among some of the right length. Several codes go in one comparison."""
     codes = np.array([table.vocabulary.index(symbol) for symbol in symbols], table.codes.dtype)
@@ -155,6 +158,8 @@ def _rows_that_spell(table: Table, rows: Integers, symbols: Sequence[Symbol]) ->
 def _windows(column: Column | Integers, size: int, starts: Integers) -> Column:
     """The values of each pattern, as a row. Taken as one item of bytes, a row is copied at once."""
     if column.dtype == object or column.ndim > 1:
-        return cast("Column", np.lib.stride_tricks.sliding_window_view(column, size, axis=0)[starts])
-    rows = np.ndarray(len(column) - size + 1, f"V{size * column.itemsize}", column, 0, column.strides)
-    return rows[starts].view(column.dtype).reshape(-1, size)
+        found = np.lib.stride_tricks.sliding_window_view(column, size, axis=0)[starts]
+    else:
+        rows = np.ndarray(len(column) - size + 1, f"V{size * column.itemsize}", column, 0, column.strides)
+        found = rows[starts].view(column.dtype).reshape(-1, size)
+    return cast("Column", found)

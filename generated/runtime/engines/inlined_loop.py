@@ -5,11 +5,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.derivations import evaluate_steps, factors_of
 from ..core.grammar import Grammar
-from ..core.values import LOG_ZERO, Pattern, Refusal, Symbol, Value
+from ..core.records import read_symbols
+from ..core.values import LOG_ZERO, Pattern, Refusal, Symbol
+from ..flags import HAS_REGEXES
 from .base import Engine, PlainScore, Score
 
 UNSET: Any = None  # a variable of a model's loop that the table will have set before it is read
@@ -23,14 +25,15 @@ _MASK = 2**_FIELD - 1
 _UNIT = 2.0**-60
 _IMPOSSIBLE = 2**106
 
-Outcome = tuple[int, float, Sequence[Value]]  # the packed logs, the sum of the numbers read, and the root's attributes
+Outcome = tuple[int, float, Sequence[Any]]  # the packed logs, the sum of the numbers read, and the root's attributes
 Reader = Callable[..., Outcome]
 
 
-class Descent(NamedTuple):
+class Descent:
     """A recursive descent. It takes the weights of its choices where a loop takes the first state of the table."""
 
-    read: Reader
+    def __init__(self, read: Reader) -> None:
+        self.read = read
 
 
 def packed_logs(logs: Iterable[float]) -> int:
@@ -73,7 +76,7 @@ def _choice_weights(grammar: Grammar) -> dict[str, int]:
 class InlinedLoop(Engine):
     """A reader raises LookupError where the pattern has no derivation, and TypeError for a value that a token lacks.
 
-    It takes the scores, to which it adds the densities; `start`; the views; the symbols; and each column and given.
+    It takes the scores, to which it adds the densities; `start`; the views, in a loop; the symbols; and the values.
     """
 
     inlines_attributes = True
@@ -85,14 +88,20 @@ class InlinedLoop(Engine):
         self.descends = isinstance(reader, Descent)
         self.read = reader.read if isinstance(reader, Descent) else reader
         self.start = _choice_weights(grammar) if self.descends else first_state
+        self.has_keys = bool(grammar.others) or grammar.regexes is not None  # or else each symbol is its own
         self.inputs = [*grammar.columns, *grammar.givens]
-        self.has_quick_path = self.read is not None and grammar.has_plain_records and not grammar.others
+        # The quick path checks only the values that the derivation reads, and a wildcard may overlap with others.
+        overlaps = grammar.others and len(grammar.terminals) > 1 and (grammar.anything or len(grammar.others) > 1)
+        is_doubtful = grammar.others and (grammar.front or (overlaps and grammar.columns))
+        self.quick_reader = self.read if grammar.has_plain_records and not is_doubtful else None
 
     def views(self, symbols: Sequence[Symbol]) -> Iterable[Hashable]:
         """What the table is asked for at each token, and at the end."""
-        return [*self.keys(symbols), END_OF_PATTERN]
+        return [*(self.keys(symbols) if self.has_keys else symbols), END_OF_PATTERN]
 
     def keys(self, symbols: Sequence[Symbol]) -> Sequence[Hashable]:
+        if HAS_REGEXES and self.grammar.regexes:
+            return list(map(self.grammar.regexes.keys_of.__getitem__, symbols))
         if not self.grammar.others:
             return symbols
         named = self.grammar.matching
@@ -101,24 +110,25 @@ class InlinedLoop(Engine):
     def matched(self) -> dict[str, list[Hashable]]:
         """The keys that each terminal matches."""
         found: dict[str, list[Hashable]] = {name: [] for name in self.grammar.terminals}
-        for key, terminals in [*self.grammar.matching.items(), (UNNAMED, self.grammar.others)]:
+        unnamed: list[tuple[Hashable, list[str]]] = [(UNNAMED, self.grammar.others)]
+        if HAS_REGEXES and self.grammar.regexes:
+            unnamed = self.grammar.regexes.classes(self.grammar.overlaps, self.grammar.others)
+        for key, terminals in [*self.grammar.matching.items(), *unnamed]:
             for terminal in terminals:
                 found[terminal].append(key)
         return found | {"$": [END_OF_PATTERN]}
 
-    def _run(self, scores: list[float], symbols: Sequence[Symbol], inputs: Iterable[object]) -> Outcome:
-        assert self.read is not None
-        if self.descends:
-            return self.read(scores, self.start, [*symbols, *_PAST_THE_END], *inputs)
-        return self.read(scores, self.start, self.views(symbols), symbols, *inputs)
-
     def score(self, pattern: Pattern) -> Score:
-        if self.read is None:
+        read = self.read
+        if read is None:
             return self.score_derivation(pattern)
+        symbols, values = pattern
         scores = [0.0] * len(self.grammar.statistics)
-        inputs = [pattern.values[name] for name in self.inputs]
         try:
-            total, _, root = self._run(scores, pattern.symbols, inputs)
+            if self.descends:
+                total, _, root = read(scores, self.start, [*symbols, *_PAST_THE_END], values)
+            else:
+                total, _, root = read(scores, self.start, self.views(symbols), symbols, values)
         except LookupError:
             return [LOG_ZERO] * len(scores), None, True
         except (TypeError, ArithmeticError, RecursionError, Refusal):
@@ -127,12 +137,15 @@ class InlinedLoop(Engine):
         return scores, root, True
 
     def score_plain(self, symbols: Any, values: dict[str, Any]) -> PlainScore | None:
-        if not self.has_quick_path:
+        read = self.quick_reader
+        if read is None:
             return None
         grammar = self.grammar
         plain = {}
         try:
-            if type(symbols) is not str:
+            if grammar.others:
+                symbols = self._any_symbols(symbols, values)
+            elif type(symbols) is not str:
                 symbols = tuple(symbols)
             elif grammar.has_long_symbols:
                 symbols = symbols.split()
@@ -144,7 +157,10 @@ class InlinedLoop(Engine):
             if grammar.givens and not self._take_givens(values, plain):
                 return None
             scores = [0.0] * len(grammar.statistics)
-            total, checksum, root = self._run(scores, symbols, plain.values())
+            if self.descends:
+                total, checksum, root = read(scores, self.start, [*symbols, *_PAST_THE_END], plain)
+            else:
+                total, checksum, root = read(scores, self.start, self.views(symbols), symbols, plain)
         except (LookupError, TypeError, ArithmeticError, AttributeError, ValueError, RecursionError, Refusal):
             return None
         # The sum of the values that were read is a finite float only if each of them is a plain number.
@@ -152,6 +168,13 @@ class InlinedLoop(Engine):
             return None
         _add_packed(scores, total)
         return (symbols, plain), scores, root
+
+    def _any_symbols(self, symbols: object, values: dict[str, Any]) -> Sequence[Symbol]:
+        """For a grammar with wildcards. Tokens may have no symbols, where nothing else in the call could be them."""
+        grammar = self.grammar
+        if symbols is None and len(grammar.anything) == len(grammar.terminals) and values.keys() <= set(self.inputs):
+            return [None] * len(values[self.inputs[0]])
+        return read_symbols(grammar, symbols)
 
     def _take_givens(self, values: dict[str, Any], plain: dict[str, Any]) -> bool:
         """Whether each is a plain number, or is missing under every spelling."""
@@ -173,6 +196,6 @@ class InlinedLoop(Engine):
         except Refusal:
             return [LOG_ZERO] * len(self.grammar.statistics), None, True
         visits = evaluate_steps(self.grammar, pattern, steps)
-        factors = [logs for _, logs in factors_of(self.grammar, pattern, visits)]
+        factors = [factor.logs for factor in factors_of(self.grammar, pattern, visits)]
         scores = [max(LOG_ZERO, math.fsum(logs)) for logs in zip(*factors)]  # as exact as the packed logs
         return scores, [visits[-1][name] for name in self.grammar.attributes], True

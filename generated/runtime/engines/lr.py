@@ -13,7 +13,7 @@ from ..core.values import Pattern
 from .inlined_loop import Descent, InlinedLoop, Reader, packed_logs
 
 # An entry is (terminal, None, next state, 0) or (alternative, children less one, its rule's key, weight).
-_LrState = dict[Hashable, Any]
+LrState = dict[Hashable, Any]
 
 
 class Lr(InlinedLoop):
@@ -22,7 +22,7 @@ class Lr(InlinedLoop):
     def __init__(self, grammar: Grammar, table: str, reader: Reader | Descent | None = None) -> None:
         self.grammar = grammar
         rows = [row for row in map(str.split, table.split("\n")) if row]
-        states: dict[str, _LrState] = {row[0]: {} for row in rows}
+        states: dict[str, LrState] = {row[0]: {} for row in rows}
         keys = {rule: object() for rule in grammar.rules}
         matched = self.matched()
         for state, kind, name, *rest in rows:
@@ -53,7 +53,7 @@ class Lr(InlinedLoop):
         return steps[:-1]
 
 
-def _shift(states: list[_LrState], view: Hashable, steps: list[str]) -> bool:
+def _shift(states: list[LrState], view: Hashable, steps: list[str]) -> bool:
     """Reduces as far as a token asks, and reads it."""
     while view in states[-1]:
         action, cut, goal, _ = states[-1][view]

@@ -28,6 +28,10 @@ class Level(NamedTuple):
     members: Integers | None = None
     bounds: Integers | None = None
 
+    def symbols(self) -> list[str]:
+        """Of all its tokens, if they have any."""
+        return [] if self.codes is None else [self.names[code] for code in self.codes.tolist()]
+
     def grouped(self, tokens: Integers, bounds: Integers, **fields: Any) -> Level:
         """The next level, whose token t is made of `tokens[bounds[t]:bounds[t + 1]]` of this one."""
         if self.members is not None and self.bounds is not None:

@@ -6,13 +6,15 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Container, Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ..core.spellings import RecordKeys
 from ..core.values import Record
+from ..flags import HAS_SIGNALS
 from ..numerics.arrays import Floats, np
 from ..numerics.offsets import offsets_of
-from .levels import Level, read_numbers
+from .levels import Level, check_finite, read_numbers
+from .signals import Signal
 
 _IMAGE_KEY = RecordKeys(["image"])
 MADE_TOKENS = "tokens()"  # where a record keeps what each front end made of it, for other grammars that have the same
@@ -25,8 +27,8 @@ class TokenSource(Protocol):
     def read(self, key: str, given: object, wanted: Container[str], /) -> tuple[object, object]:
         """One input, checked: as `level` takes it, and as `raw()` gives it."""
 
-    def level(self, parts: Sequence[object], wanted: Container[str], /) -> Level:
-        """The tokens of many inputs."""
+    def level(self, parts: list[Any], wanted: Container[str], /) -> Level:
+        """The tokens of many inputs, each as this source's `read` gave it."""
 
 
 class TokenStage(Protocol):
@@ -56,7 +58,16 @@ class Front(NamedTuple):
             return None
         raise ValueError(f"`{'` or `'.join(keys)}` is missing")
 
-    def levels(self, parts: Sequence[object]) -> list[Level]:
+    def read(self, key: str, record: Record) -> tuple[object, object]:
+        """A record's raw input, as its source reads it."""
+        if HAS_SIGNALS and isinstance(self.source, Signal):
+            self.source.check_rate(record.get("rate"), self.wanted)
+        part, raw = self.source.read(key, record[key], self.wanted)
+        if HAS_SIGNALS and key == "signal" and not all(hasattr(stage, "cuts") for stage in self.stages):
+            check_finite(np.asarray(part), "`signal`", "number")  # of the stages, only `runs` can pass a gap
+        return part, raw
+
+    def levels(self, parts: list[object]) -> list[Level]:
         levels = [self.source.level(parts, self.wanted)]
         for stage in self.stages:
             levels.append(stage.level(levels[-1], self.wanted))
@@ -72,12 +83,12 @@ class Front(NamedTuple):
         made = record.get(MADE_TOKENS)
         made = made if isinstance(made, dict) else {}
         if self not in made:
-            part, raw = self.source.read(key, record[key], self.wanted)
+            part, raw = self.read(key, record)
             level = self.levels([part])[-1]
             size = int(level.offsets[1])
             found: dict[str, object] = {name: column for name, column in level.columns.items() if name in self.wanted}
             found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
-            found["symbols"] = [level.names[code] for code in level.codes.tolist()] if level.names else [None] * size
+            found["symbols"] = level.symbols() or [None] * size
             found |= {"points()": _Points(level), "raw()": math.nan if raw is None else raw}
             made[self] = found
         return {**record, **dict.fromkeys(columns), **made[self]}
@@ -87,9 +98,9 @@ class _Points:
     """`points(x)` indexes this with a span, which on a closed curve may run past the last token."""
 
     def __init__(self, level: Level) -> None:
-        self.points: Floats = level.points
+        self.points: Floats = np.zeros(0) if level.points is None else level.points
         self.bounds: Sequence[int] = range(int(level.offsets[1]) + 1)
-        if level.members is not None and level.points is not None:
+        if level.members is not None and level.bounds is not None and level.points is not None:
             self.points = level.points.take(level.members, axis=0)
             self.bounds = level.bounds.tolist()
 

@@ -3,12 +3,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Container
 from typing import NamedTuple
 
 from ..numerics.arrays import Floats, Integers, np
 from ..numerics.offsets import joined_ranges, offsets_of
 from .levels import Level
+
+GAP_SYMBOL = "?"  # of a run whose value is missing
 
 
 class Runs(NamedTuple):
@@ -22,6 +25,10 @@ class Runs(NamedTuple):
         offsets = below.offsets
         names = tuple(dict.fromkeys(self.names))  # bands may share a name
         codes = np.array([names.index(name) for name in self.names]).take(np.array(self.cuts).searchsorted(values))
+        has_gaps = math.isnan(np.add.reduce(values))
+        if has_gaps:
+            names = tuple(dict.fromkeys([*names, GAP_SYMBOL]))
+            codes[np.isnan(values)] = names.index(GAP_SYMBOL)
         starts, codes, owners = self._divide(codes, offsets, below.is_closed)
         firsts = owners.searchsorted(np.arange(len(offsets)))
         sizes = offsets[1:] - offsets[:-1]
@@ -39,7 +46,8 @@ class Runs(NamedTuple):
         if below.is_closed:
             origins = offsets[:-1].repeat(sizes)
             tokens = (tokens - origins) % sizes.repeat(sizes) + origins
-        columns = _run_attributes(below, values[tokens], tokens, bounds, wanted)
+        values = _with_means_in_gaps(values[tokens], bounds) if has_gaps else values[tokens]
+        columns = _run_attributes(below, values, tokens, bounds, wanted)
         return below.grouped(tokens, bounds, offsets=firsts, columns=columns, names=names, codes=codes)
 
     def _divide(self, codes: Integers, offsets: Integers, is_closed: bool) -> tuple[Integers, Integers, Integers]:
@@ -95,6 +103,14 @@ def _least_rotations(codes: Integers, offsets: list[int]) -> Integers:
     return np.array(order)
 
 
+def _with_means_in_gaps(values: Floats, bounds: Integers) -> Floats:
+    """A short gap inside a run counts as the run's mean."""
+    is_lost = np.isnan(values)
+    counts = np.add.reduceat(~is_lost, bounds[:-1])
+    means = np.add.reduceat(np.nan_to_num(values), bounds[:-1]) / np.where(counts, counts, math.nan)
+    return np.where(is_lost, means.repeat(np.diff(bounds)), values)
+
+
 def _run_attributes(
     below: Level, values: Floats, tokens: Integers, bounds: Integers, wanted: Container[str]
 ) -> dict[str, Floats]:
@@ -112,7 +128,8 @@ def _run_attributes(
         columns["start"] = below.columns["pos"][tokens[starts]]
         columns["end"] = below.columns["pos"][tokens[bounds[1:] - 1]]
     if "peak" in wanted or "extreme" in wanted:
-        peaks = (abs(values) == np.maximum.reduceat(abs(values), starts).repeat(np.diff(bounds))).nonzero()[0]
+        heights = np.fmax(abs(values), 0)  # a run that is all gap has no value
+        peaks = (heights == np.maximum.reduceat(heights, starts).repeat(np.diff(bounds))).nonzero()[0]
         peaks = peaks[peaks.searchsorted(starts)]
         columns["extreme"] = values[peaks]
         if "peak" in wanted:

@@ -10,6 +10,7 @@ from typing import cast
 from ..batch.table import NOT_PLAIN, Table, input_column
 from ..core.grammar import Grammar
 from ..core.values import Kind, Record, Refusal
+from ..flags import HAS_FEATURES
 from ..numerics.arrays import Column, np
 from ..numerics.offsets import offsets_of
 from .levels import Level
@@ -45,8 +46,8 @@ def _parts(front: Front, grammar: Grammar, records: Sequence[object]) -> list[ob
     parts: list[object] = []
     for record in records:
         try:
-            key = front.key(record, grammar.columns) if isinstance(record, Mapping) else None
-            parts.append(key and front.source.read(key, cast("Record", record)[key], front.wanted)[0])
+            key = front.key(record, grammar.brought_columns) if isinstance(record, Mapping) else None
+            parts.append(key and front.read(key, cast("Record", record))[0])
         except (ValueError, Refusal):
             parts.append(None)
     return parts
@@ -54,12 +55,16 @@ def _parts(front: Front, grammar: Grammar, records: Sequence[object]) -> list[ob
 
 def level_table(grammar: Grammar, level: Level, records: Sequence[object], rows: list[int]) -> Table:
     """The level holds the records `rows`. The others get no tokens."""
+    if HAS_FEATURES and grammar.features:
+        from ..features.tables import with_features
+
+        return with_features(grammar.features, level_table(grammar.features.source, level, records, rows))
     sizes = np.zeros(len(records), np.intp)
     size = int(level.offsets[-1])
     sizes[rows] = np.diff(level.offsets)
     vocabulary = list(dict.fromkeys([*grammar.symbols, *(level.names or [None])]))
     codes = np.full(size, len(vocabulary) - 1)
-    if level.names:
+    if level.codes is not None and level.names:
         codes = np.take([vocabulary.index(name) for name in level.names], level.codes)
     columns = {
         name: level.columns[name] if name in level.columns else _gaps(size, kind)

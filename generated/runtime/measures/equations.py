@@ -15,6 +15,7 @@ from ..core.grammar import Grammar
 from ..core.values import Equation, Kind, Pattern, Record, Refusal, Value, Values, attempt
 from ..numerics.arrays import Column, Floats, np
 from .folds import KeepingTable
+from .motifs import Motif, Sighting
 
 
 class Measured(dict[str, Column]):
@@ -25,15 +26,28 @@ class _OnColumns(partial[Column]):
     """An equation that takes columns even for one pattern. The others are faster in plain Python."""
 
 
+class _Search(partial[Sighting]):
+    """A motif's equation, whose value only other equations on columns read."""
+
+
 class Measures(dict[str, Equation]):
-    """In order. A key that is not a given's name is a part of a later measure."""
+    """In order. A key that is not a given's name is a motif, or a part of a later measure."""
+
+    def sightings(self, table: Table) -> dict[str, Sighting]:
+        """Where each motif is in each pattern."""
+        values = {"tokens()": KeepingTable(*table)}
+        with np.errstate(all="ignore"):
+            return {name: equation(values) for name, equation in self.items() if isinstance(equation, _Search)}
 
     def table(self, grammar: Grammar, table: Table) -> Table:
         size = len(table.offsets) - 1
         givens = Measured(table.givens)
         values = {"tokens()": table, **given_columns(grammar, table, slice(None))}
+        values |= {f"motif {name}": sighting for name, sighting in self.sightings(table).items()}
         with np.errstate(all="ignore"):
             for name, equation in self.items():
+                if type(equation) is _Search:
+                    continue
                 column = on_columns(_unrefused(equation), values, size)
                 values[f"given {name}"] = column
                 if name in grammar.givens:
@@ -54,6 +68,9 @@ class Measures(dict[str, Equation]):
             for name, equation in self.items():
                 key = f"given {name}"
                 kind = grammar.givens[name][0] if name in grammar.givens else "number"
+                if type(equation) is _Search:
+                    columns[f"motif {name}"] = equation(columns)
+                    continue
                 if type(equation) is _OnColumns:
                     columns[key] = equation(columns)
                     value = columns[key].T.tolist()[0]
@@ -102,6 +119,16 @@ def _as_one_given(value: Value, kind: Kind) -> Value:
 
 def summary_of(function: Callable[..., Column], **arguments: object) -> Equation:
     return _OnColumns(lambda values: function(values["tokens()"], **arguments))
+
+
+def search_for(motif: Motif) -> Equation:
+    return cast(Equation, _Search(lambda values: motif.find(values["tokens()"])))
+
+
+def at_motifs(function: Callable[..., Column], motifs: Sequence[str], **arguments: object) -> Equation:
+    """A summary that also takes the sightings of some motifs."""
+    keys = [f"motif {name}" for name in motifs]
+    return _OnColumns(lambda values: function(values["tokens()"], [values[key] for key in keys], **arguments))
 
 
 def dot_product(rows: Sequence[float] | Sequence[Sequence[float]], names: Sequence[str]) -> Equation:

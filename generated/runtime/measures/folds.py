@@ -24,7 +24,7 @@ class KeepingTable(Table):
         return {}
 
 
-def _kept(
+def kept_for_table(
     function: Callable[Concatenate[Table, _Arguments], _Kept],
 ) -> Callable[Concatenate[Table, _Arguments], _Kept]:
     """Works a value out once for a table that has a place to keep it."""
@@ -39,7 +39,7 @@ def _kept(
     return kept
 
 
-@_kept
+@kept_for_table
 def _among(table: Table, symbols: Sequence[str]) -> Integers:
     """For each token, the place of its symbol among some, or -1."""
     places: dict[object, int] = {symbol: i for i, symbol in enumerate(symbols)}
@@ -47,7 +47,7 @@ def _among(table: Table, symbols: Sequence[str]) -> Integers:
     return np.asarray(by_code.take(table.codes))
 
 
-@_kept
+@kept_for_table
 def chosen_tokens(table: Table, of: Sequence[str] | None, part: Sequence[float] | None) -> Booleans:
     """Which tokens have one of some symbols, and their middle in a part of the pattern."""
     chosen = np.ones(len(table.codes), bool) if of is None else _among(table, of) >= 0
@@ -83,7 +83,7 @@ def count_of(
     return count_in_patterns(table, chosen)
 
 
-@_kept
+@kept_for_table
 def _tokens_left(table: Table) -> Integers:
     ends: Integers = table.offsets[1:].repeat(np.diff(table.offsets))
     return ends - np.arange(len(table.codes))
@@ -98,8 +98,26 @@ class _ChosenValues(NamedTuple):
     sizes: Integers
 
 
-@_kept
+def _slice_of(table: Table, name: str, part: Sequence[float] | None) -> _ChosenValues | None:
+    """The quick way, where all patterns have one length and lack no value."""
+    sizes = np.diff(table.offsets)
+    if not len(sizes) or (sizes != sizes[0]).any():
+        return None
+    first, past = ((np.arange(sizes[0]) + 0.5) / sizes[0]).searchsorted(part or (0, 1))
+    if first == past:
+        return None
+    column = table.columns[name]
+    values = column.reshape(len(sizes), -1, *column.shape[1:])[:, first:past].reshape(-1, *column.shape[1:])
+    if math.isnan(values.sum()):
+        return None
+    rows = np.arange(len(sizes))
+    return _ChosenValues(values.T, rows, rows * (past - first), np.full(len(rows), past - first))
+
+
+@kept_for_table
 def _values_of(table: Table, name: str, of: Sequence[str] | None, part: Sequence[float] | None) -> _ChosenValues:
+    if of is None and (sliced := _slice_of(table, name, part)):
+        return sliced
     column = table.columns[name]
     bounds = table.offsets
     index = np.flatnonzero(chosen_tokens(table, of, part) & tokens_having(table, name))
@@ -136,12 +154,65 @@ def fold_of(
     default: float = math.nan,
 ) -> Floats:
     chosen = _values_of(table, name, of, part)
-    found = _folded_by_pattern(fold, chosen)
+    return _for_all(table, chosen, _folded_by_pattern(fold, chosen), 0.0 if fold == "sum" else default)
+
+
+def _for_all(table: Table, chosen: _ChosenValues, found: Floats, default: float) -> Floats:
     if len(chosen.rows) == len(table.offsets) - 1:
         return found
-    result = np.full((*found.shape[:-1], len(table.offsets) - 1), 0.0 if fold == "sum" else default, float)
+    result = np.full((*found.shape[:-1], len(table.offsets) - 1), default, float)
     result[..., chosen.rows] = found
     return result
+
+
+def quantile_of(
+    table: Table,
+    name: str,
+    share: float = 0.5,
+    of: Sequence[str] | None = None,
+    part: Sequence[float] | None = None,
+    default: float = math.nan,
+) -> Floats:
+    """Between two values it runs straight, as NumPy's does."""
+    values, _, starts, sizes = chosen = _values_of(table, name, of, part)
+    if len(sizes) and (sizes == sizes[0]).all():
+        ordered = np.sort(values.reshape(*values.shape[:-1], len(sizes), -1)).reshape(values.shape)
+    else:
+        rows = np.broadcast_to(np.arange(len(sizes)).repeat(sizes), values.shape)
+        ordered = np.take_along_axis(values, np.lexsort((values, rows)), -1)
+    rank = share * (sizes - 1)
+    lower = rank.astype(np.intp)
+    below = ordered[..., starts + lower]
+    above = ordered[..., starts + np.minimum(lower + 1, sizes - 1)]
+    return _for_all(table, chosen, below + (rank - lower) * (above - below), default)
+
+
+def trend_of(
+    table: Table,
+    name: str,
+    of: Sequence[str] | None = None,
+    part: Sequence[float] | None = None,
+    default: float = math.nan,
+) -> Floats:
+    """The slope of the line of least squares, from one chosen token to the next. One token has 0."""
+    values, _, starts, sizes = chosen = _values_of(table, name, of, part)
+    steps = np.arange(values.shape[-1]) - (starts + (sizes - 1) / 2).repeat(sizes)
+    squares = np.maximum(sizes * (sizes**2.0 - 1) / 12, 0.5)
+    return _for_all(table, chosen, np.add.reduceat(values * steps, starts, axis=-1) / squares, default)
+
+
+def roughness_of(
+    table: Table,
+    name: str,
+    of: Sequence[str] | None = None,
+    part: Sequence[float] | None = None,
+    default: float = math.nan,
+) -> Floats:
+    """The mean size of the change from one chosen token to the next. One token has 0."""
+    values, _, starts, sizes = chosen = _values_of(table, name, of, part)
+    changes = abs(values - np.roll(values, 1, axis=-1))
+    changes[..., starts] = 0
+    return _for_all(table, chosen, np.add.reduceat(changes, starts, axis=-1) / np.maximum(sizes - 1, 1), default)
 
 
 def symbol_at(table: Table, place: int) -> Column:

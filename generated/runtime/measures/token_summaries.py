@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from ..core.values import Pattern, Symbol, Value
+from ..flags import HAS_REGEXES
 from ..numerics.arrays import Floats, np
 from .folds import chosen_tokens, count_in_patterns, fold_of, tokens_having
 
@@ -98,6 +99,8 @@ class UnknownCount(NamedTuple):
     def _unknown_among(self, grammar: Grammar, symbols: set[Symbol]) -> set[Symbol]:
         """A token without a symbol has none that is known."""
         unmatched = symbols.difference(grammar.matching) | symbols & {None}
+        if HAS_REGEXES and grammar.regexes:
+            unmatched = {symbol for symbol in unmatched if not grammar.regexes.found[symbol]}
         return unmatched.difference(self.known)
 
     def of_pattern(self, grammar: Grammar, pattern: Pattern) -> int:

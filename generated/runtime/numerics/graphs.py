@@ -1,17 +1,29 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
-"""Strongly connected components, for the forest's cycles and the compiler's analyses."""
+"""Reachability and strongly connected components, for the engines and the compiler's analyses."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-_T = TypeVar("_T", bound=Hashable)
+Vertex = TypeVar("Vertex", bound=Hashable)
 
 
-def strong_components(roots: Iterable[_T], successors: Callable[[_T], Iterable[_T]]) -> list[list[_T]]:
+def reachable(roots: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]) -> dict[Vertex, Vertex | None]:
+    """Every node that the roots reach, breadth first, with the node that it was first reached from."""
+    found: dict[Vertex, Vertex | None] = dict.fromkeys(roots)
+    queue = list(found)
+    for node in queue:
+        for successor in successors(node):
+            if successor not in found:
+                found[successor] = node
+                queue.append(successor)
+    return found
+
+
+def strong_components(roots: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]) -> list[list[Vertex]]:
     """The strongly connected components that the roots reach, each after those that it points to."""
-    found: list[list[_T]] = []
-    depths: dict[_T, int] = {}  # -1 once a node is in a component
-    open_nodes: list[_T] = []
+    found: list[list[Vertex]] = []
+    depths: dict[Vertex, int] = {}  # -1 once a node is in a component
+    open_nodes: list[Vertex] = []
     bounds: list[int] = []
     walk = [(-1, iter(roots))]
     while walk:

@@ -32,6 +32,9 @@ class Semiring:
         times: np.ufunc = getattr(np, self._times)
         return times
 
+    def zeros(self, *shape: int) -> Floats:
+        return np.full(shape, self.zero, self.dtype)
+
     def of(self, logs: Floats) -> Floats:
         return logs
 

@@ -11,9 +11,10 @@ from typing import NamedTuple, TypeAlias, TypedDict, TypeVar, cast
 
 from ..batch.table import Table
 from ..core.grammar import Grammar
-from ..core.values import Kind
+from ..core.values import Kind, Symbol
 from ..densities.families import LOG_TAU
 from ..densities.normal_columns import normal_peaks
+from ..flags import HAS_REGEXES
 from ..numerics.arrays import Booleans, Column, Floats, np
 from ..streams.languages import OTHER_SYMBOL
 
@@ -38,14 +39,26 @@ class _ScoredColumn(NamedTuple):
 def estimated_background(grammar: Grammar, table: Table) -> Background:
     counts = Counter[str]()
     for symbol, seen in zip(table.vocabulary, np.bincount(table.codes).tolist()):
-        counts[symbol if symbol in grammar.symbols else OTHER_SYMBOL] += seen
+        counts[symbol if symbol in grammar.symbols else unnamed_key(grammar, symbol)] += seen
+    classes = sorted(counts.keys() - {*grammar.symbols, OTHER_SYMBOL})
     tokens = {
         name: _token_law(grammar, name, sites, table.columns[name][where])
         for name, sites, where in _scored_columns(grammar, table)
     }
     derived = (name for name, site in grammar.sites.items() if not site.owner or site.owner in grammar.rules)
     flat = {name: _flat_log(grammar, name) for name in derived if grammar.densities[name]}
-    return {"symbols": _smoothed_shares(counts, [*grammar.symbols, OTHER_SYMBOL]), "tokens": tokens, "flat": flat}
+    return {
+        "symbols": _smoothed_shares(counts, [*grammar.symbols, *classes, OTHER_SYMBOL]),
+        "tokens": tokens,
+        "flat": flat,
+    }
+
+
+def unnamed_key(grammar: Grammar, symbol: Symbol) -> str:
+    """The symbols that the same regular expressions match have one share, and so have all others."""
+    if HAS_REGEXES and grammar.regexes:
+        return grammar.regexes.class_name(symbol) or OTHER_SYMBOL
+    return OTHER_SYMBOL
 
 
 def with_stated(found: Background, stated: object) -> Background:
@@ -64,7 +77,8 @@ def with_stated(found: Background, stated: object) -> Background:
 def background_logs(grammar: Grammar, table: Table, background: Background) -> Floats:
     """The log weight of each token."""
     shares = background["symbols"]
-    by_symbol = [shares[symbol if symbol in shares else OTHER_SYMBOL] for symbol in table.vocabulary]
+    keys = (symbol if symbol in shares else unnamed_key(grammar, symbol) for symbol in table.vocabulary)
+    by_symbol = [shares.get(key, shares[OTHER_SYMBOL]) for key in keys]
     logs: Floats = np.log(by_symbol).take(table.codes)
     for name, sites, where in _scored_columns(grammar, table):
         own = _law_logs(grammar, background["tokens"][name], table.columns[name][where])

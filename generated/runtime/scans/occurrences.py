@@ -104,7 +104,7 @@ def scan_record(model: Model[Any], record: Record, options: ScanOptions) -> Occu
 
 def _search(language: Language, record: Record, options: ScanOptions) -> Search:
     if HAS_FRONT_ENDS and language.grammar.front:
-        key = language.grammar.front.key(record, language.grammar.columns)
+        key = language.grammar.front.key(record, language.grammar.brought_columns)
         if HAS_SIGNALS and key == "signal":
             return SignalSearch(language, record, options)
         if key:

@@ -19,10 +19,10 @@ from ..core.grammar import Grammar
 from ..core.values import Symbol
 from ..densities.families import Density, Point
 from ..engines.base import Engine
-from ..flags import HAS_ERRORS
+from ..flags import HAS_ERRORS, HAS_REGEXES
 from ..numerics.arrays import Floats, np
 from ..streams.languages import OTHER_SYMBOL, Language
-from .background import Background, power_of
+from .background import Background, power_of, unnamed_key
 
 _Pairs = tuple[tuple[str, float], ...]
 
@@ -58,9 +58,17 @@ def _symbol_sites(grammar: Grammar, terminal: str) -> list[str]:
 
 def _matched_shares(grammar: Grammar, terminal: str, shares: Mapping[str, float]) -> list[float]:
     matched = grammar.terminals[terminal].matched
+    if HAS_REGEXES and grammar.regexes and not isinstance(matched, list):
+        regexes = grammar.regexes
+        found = [share for key, share in shares.items() if terminal in regexes.terminals_of(key, grammar.others)]
+        return found or [min(shares.values())]
     if isinstance(matched, list):
         return [shares.get(symbol, shares[OTHER_SYMBOL]) for symbol in matched]
-    return [share for symbol, share in shares.items() if terminal in grammar.matching.get(symbol, grammar.others)]
+    if matched == "any":
+        return list(shares.values())
+    named = [symbol for symbol, names in grammar.matching.items() if symbol is not None and terminal in names]
+    unnamed = [share for symbol, share in shares.items() if symbol not in grammar.matching]
+    return [shares.get(symbol, shares[OTHER_SYMBOL]) for symbol in named] + unnamed
 
 
 def _total_share(grammar: Grammar, terminal: str, shares: Mapping[str, float]) -> float:
@@ -95,11 +103,14 @@ class _SymbolOdds:
 
     def __init__(self, grammar: Grammar, shares: Mapping[str, float]) -> None:
         self.logs = {symbol: math.log(share) for symbol, share in shares.items()}
+        self.grammar = grammar
         self.least = min(self.logs.values())
         self.totals = {name: math.log(_total_share(grammar, name, shares)) for name in grammar.terminals}
 
     def log_share(self, symbol: object) -> float:
-        return self.logs[symbol if isinstance(symbol, str) and symbol in self.logs else OTHER_SYMBOL]
+        if not isinstance(symbol, str):
+            return self.logs[OTHER_SYMBOL]
+        return self.logs.get(symbol if symbol in self.logs else unnamed_key(self.grammar, symbol), self.least)
 
     def engine(self, language: Language) -> Engine:
         # Where a terminal may be deleted or replaced, its factor belongs to the channel.

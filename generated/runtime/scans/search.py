@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ..batch.table import NOT_PLAIN, Table, from_lists, tabulate
 from ..core.records import read_record
 from ..core.values import LOG_ZERO, Pattern, Record, Refusal
-from ..flags import HAS_MEASURES, HAS_VITERBI_SCANS
+from ..features.text import SOURCE_TEXT
+from ..flags import HAS_MEASURES, HAS_TEXT, HAS_VITERBI_SCANS
 from ..numerics.arrays import Floats, Integers, np
 from ..numerics.offsets import joined_ranges, offsets_of
 from ..streams.languages import Language
@@ -53,6 +54,7 @@ class Search:
             table = None
         if table is None or table.doubtful(self.grammar)[0]:
             table = tabulate(self.grammar, [read_record(self.grammar, self.record)])
+        table = table._replace(brought=None, faulty=None)  # a span keeps the features that it has in the sequence
         self.givens = self.language.read(table._replace(offsets=np.zeros(2, np.intp)).record(0))
         return table, np.arange(len(table.codes) + 1)
 
@@ -70,6 +72,11 @@ class Search:
         columns = {name: column[index] for name, column in table.columns.items()}
         table = table._replace(codes=table.codes[index], offsets=offsets_of(ends - starts), columns=columns)
         table = table._replace(givens={name: one.repeat(len(starts), axis=0) for name, one in table.givens.items()})
+        if HAS_TEXT and SOURCE_TEXT in self.grammar.givens:
+            from ..features.tables import texts_of_spans
+
+            texts = texts_of_spans(self.table.givens[SOURCE_TEXT][0], starts, ends)
+            table = table._replace(givens={**table.givens, SOURCE_TEXT: texts})
         return table, []
 
     def spans(self) -> Integers:

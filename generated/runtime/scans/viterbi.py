@@ -11,43 +11,49 @@ began. NumPy orders complex numbers by their real parts first, so one `maximum` 
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
-from ..batch.columns import token_logs
 from ..batch.table import Table
-from ..core.channel import INSERTED
-from ..core.values import LOG_ZERO, Array
-from ..engines.trellis.emissions import Emissions
-from ..flags import HAS_ERRORS
-from ..numerics.arrays import np
+from ..core.values import LOG_ZERO
+from ..engines.trellis.emissions import Reads
+from ..flags import HAS_ERRORS, HAS_SILENT_STATES
+from ..numerics.arrays import Complexes, Floats, Integers, np
 from ..streams.languages import Language
+from ..streams.prefix_automaton import PrefixAutomaton
+from .contraction import contraction_steps
 
 _GRAIN = 2.0**26
 _RUN_UP = 128  # tokens before a piece
 _LOCKSTEP_VALUES = 24_000  # in one array of a step, so that it stays in the processor's cache
+_ScanArc = tuple[int, int, int, float]  # source, row of emissions, target and log
 
 
-def _on_grid(logs: Any) -> Array:
-    return np.rint(np.multiply(logs, _GRAIN)) / _GRAIN
+def _on_grid(logs: Floats | Sequence[float]) -> Floats:
+    rounded: Floats = np.rint(np.multiply(logs, _GRAIN)) / _GRAIN
+    return rounded
 
 
 class _Fan:
-    """Arcs (source, row of emissions, target, log), in layers: layer r has the r-th arc into each target."""
+    """Arcs in layers: layer r has the r-th arc into each target."""
 
-    def __init__(self, arcs: list[tuple[int, int, int, float]]) -> None:
-        into: dict[int, list[Any]] = {}
+    def __init__(self, arcs: list[_ScanArc]) -> None:
+        into: dict[int, list[_ScanArc]] = {}
         for arc in arcs:
             into.setdefault(arc[2], []).append(arc)
         groups = sorted(into.values(), key=len, reverse=True)
         layers = [[group[r] for group in groups if len(group) > r] for r in range(len(groups[0]) if groups else 0)]
-        self.sizes, self.targets = list(map(len, layers)), np.array([group[0][2] for group in groups], int)
+        self.sizes = list(map(len, layers))
+        self.targets = np.array([group[0][2] for group in groups], int)
         columns = np.reshape([arc for layer in layers for arc in layer], (-1, 4)).T
-        (self.sources, self.rows), self.logs = columns[:2].astype(int), _on_grid(columns[3])[:, None]
+        self.sources: Integers = columns[0].astype(int)
+        self.rows: Integers = columns[1].astype(int)
+        self.logs = _on_grid(columns[3])[:, None]
 
-    def best(self, values: Array, logs: Array) -> Array:
+    def best(self, values: Complexes, logs: Floats) -> Complexes:
         """The best way into each target."""
-        ways, done = values.take(self.sources, axis=0), len(self.targets)
+        ways: Complexes = values.take(self.sources, axis=0)
         ways.real += logs
+        done = len(self.targets)
         for size in self.sizes[1:]:
             np.maximum(ways[:size], ways[done : done + size], out=ways[:size])
             done += size
@@ -57,44 +63,50 @@ class _Fan:
 class ScanViterbi:
     """`entry` has the log for starting each class, and `background` the log of each token."""
 
-    def __init__(self, language: Language, table: Table, background: Array, entry: list[float]) -> None:
-        self.grammar, self.table, self.background = language.grammar, table, background
-        names, classes = list(self.grammar.terminals), len(entry)
-        self.emissions = Emissions(self.grammar, [names] * classes)
-        self.by_symbol = [self.emissions.by_symbol(table.vocabulary)]
-        reads = [(k, name) for k in range(classes) for name in names]
-        if HAS_ERRORS and self.grammar.has_errors:
-            inserted = np.transpose([self.grammar.channels.logs("insert", "", symbol) for symbol in table.vocabulary])
-            self.by_symbol += [self.emissions.by_symbol(table.vocabulary, "substitute"), inserted[:, None]]
-            reads += [(k, f"substitute {name}") for k, name in reads] + [(k, INSERTED) for k in range(classes)]
-        rows, first, starts = {read: row for row, read in enumerate(reads)}, 1, dict[int, float]()
-        arcs: dict[Any, list[Any]] = {"": [], "$": [], None: []}
-        machines: Any = language.followers
-        for k, machine in enumerate(machines):  # node 0 is where every class ends
-            starts |= {first + node: entry[k] + log for node, log in machine.first.items()}
-            for source, read, target, log in machine.arcs:
-                end = (0, log + machine.unseen["$"]) if read == "$" else (first + target, log)
-                arcs.get(read, arcs[""]).append((first + source, rows.get((k, read), 0), *end))
-            first += machine.size
-        self.reading, self.ending, self.skipping = map(_Fan, arcs.values())
-        self.size, self.entered, self.entry = first, list(starts), _on_grid(list(starts.values()))[:, None]
+    def __init__(self, language: Language, table: Table, background: Floats, entry: list[float]) -> None:
+        self.table = table
+        self.background = background
+        self.reads = Reads(language.grammar, list(language.grammar.terminals))
+        self.size = 0
+        starts: dict[int, float] = {}
+        reading: list[_ScanArc] = []
+        ending: list[_ScanArc] = []
+        skipping: list[_ScanArc] = []
+        for k, automaton in enumerate(language.followers):
+            assert isinstance(automaton, PrefixAutomaton)
+            first = self.size
+            starts |= {first + node: entry[k] + log for node, log in automaton.first.items()}
+            for source, target, log, step, _ in automaton.reading:
+                if step == "$":
+                    ending.append((first + source, 0, 0, log + automaton.unseen["$"]))
+                else:
+                    row = k * len(self.reads.rows) + self.reads.rows[step]
+                    reading.append((first + source, row, first + target, log))
+            skipping += [(first + arc.source, 0, first + arc.target, arc.log) for arc in automaton.deleting]
+            self.size += automaton.size
+        self.reading = _Fan(reading)
+        self.ending = _Fan(ending)
+        self.silent_steps: list[_Fan] = []
+        if HAS_SILENT_STATES and language.name == "silent":
+            logs = _on_grid([log for *_, log in skipping]).tolist()
+            steps = contraction_steps((source, target, log) for (source, _, target, _), log in zip(skipping, logs))
+            self.silent_steps = [_Fan([(source, 0, target, log) for source, target, log in step]) for step in steps]
+            skipping = []
+        self.skipping = _Fan(skipping)
+        self.entered = list(starts)
+        self.entry = _on_grid(list(starts.values()))[:, None]
         self.began = np.full(len(table.codes), -1)  # for each token, the start of an occurrence that ends with it
 
-    def emitted(self, index: Array) -> Array:
+    def emitted(self, index: Integers) -> Floats:
         """What some tokens weigh under each read, against the background."""
-        parts = [logs.take(self.table.codes[index], axis=2) for logs in self.by_symbol]
-        if self.emissions.has_densities:
-            parts[0] += self.emissions.densities(self.table, index)
-        if HAS_ERRORS and self.grammar.has_errors and self.emissions.has_densities:
-            parts[1] += self.emissions.densities(self.table, index, substituted=True)
-            sites = self.grammar.sites_of.get(INSERTED, ())
-            parts[2] += token_logs(self.grammar, self.table, INSERTED, index, sites)[:, None]
-        logs = np.concatenate([part.reshape(-1, len(index)) for part in parts]) - self.background[index]
+        logs = self.reads.logs(self.table, index).reshape(-1, len(index))
+        logs -= self.background[index]
         return np.fmax(_on_grid(logs), LOG_ZERO)
 
-    def run(self, values: Array, firsts: Array, steps: int) -> Array:
+    def run(self, values: Complexes, firsts: Integers, steps: int) -> Complexes:
         """Takes nodes by pieces over some tokens. A piece that passes the end reads the last token again."""
-        last, block = len(self.began) - 1, _LOCKSTEP_VALUES // (len(self.reading.rows) * len(firsts)) + 1
+        last = len(self.began) - 1
+        block = _LOCKSTEP_VALUES // (len(self.reading.rows) * len(firsts)) + 1
         began = np.empty((steps, len(firsts)), int)
         for step in range(steps):
             if step % block == 0:
@@ -105,8 +117,11 @@ class ScanViterbi:
             found = self.reading.best(values, logs[:, step % block])
             values.fill(LOG_ZERO)
             values[self.reading.targets] = found
-            if HAS_ERRORS and self.grammar.has_errors:
+            if HAS_ERRORS and self.skipping.sizes:
                 self.skip(values)
+            if HAS_SILENT_STATES:
+                for fan in self.silent_steps:
+                    values[fan.targets] = np.maximum(values[fan.targets], fan.best(values, fan.logs))
             (ended,) = self.ending.best(values, self.ending.logs)
             began[step] = np.where(ended.real > 0, ended.imag, -1)
             values.real -= np.maximum(ended.real, 0)
@@ -116,23 +131,37 @@ class ScanViterbi:
 
     if HAS_ERRORS:
 
-        def skip(self, values: Array) -> None:
+        def skip(self, values: Complexes) -> None:
             """Any number of deletions."""
             fan = self.skipping
-            while ((found := fan.best(values, fan.logs)).real > (old := values[fan.targets]).real).any():
-                values[fan.targets] = np.where(found.real > old.real, found, old)
+            while True:
+                old = values[fan.targets]
+                found = fan.best(values, fan.logs)
+                is_better = found.real > old.real
+                if not is_better.any():
+                    return
+                values[fan.targets] = np.where(is_better, found, old)
 
     def settle(self, size: int) -> None:
-        """Fills in `began`. In a piece, -2 - n first stands for the start that node n brought into it."""
+        """Fills in `began`.
+
+        A piece does not know where the paths that enter it began, so it notes -2 - n for the one that entered at
+        node n. The last loop looks these up in the piece before.
+        """
         pieces = max(min(size // (4 * _RUN_UP), _LOCKSTEP_VALUES // len(self.reading.rows)), 1)
-        firsts = np.arange(0, size, steps := -(-size // pieces))
-        before, marks = np.full((self.size, len(firsts)), LOG_ZERO), -1j * np.arange(2, self.size + 2)[:, None]
+        steps = -(-size // pieces)
+        firsts = np.arange(0, size, steps)
+        before = np.full((self.size, len(firsts)), LOG_ZERO)
+        marks = -1j * np.arange(2, self.size + 2)[:, None]
         if len(firsts) > 1:
             before[:, 1:] = self.run(before[:, 1:] + marks, firsts[1:] - _RUN_UP, _RUN_UP).real
-        after, todo, passes = before + marks, np.arange(len(firsts)), 0
+        after = before + marks
+        todo = np.arange(len(firsts))
+        passes = 0
         while len(todo):
             after[:, todo] = self.run(before[:, todo] + marks, firsts[todo], steps)
-            todo, passes = np.flatnonzero((before[:, 1:] != after.real[:, :-1]).any(axis=0)) + 1, passes + 1
+            todo = np.flatnonzero((before[:, 1:] != after.real[:, :-1]).any(axis=0)) + 1
+            passes += 1
             if passes > 2:  # it forgets slowly, so a piece waits for the one before it
                 todo = todo[np.diff(todo, prepend=-1) > 1]
             before[:, todo] = after.real[:, todo - 1]
@@ -142,11 +171,13 @@ class ScanViterbi:
                 starts[starts < -1] = brought[-2 - starts[starts < -1]]
             brought = taken
 
-    def spans(self) -> Array:
-        size, spans = len(self.began), list[tuple[int, int]]()
+    def spans(self) -> Integers:
+        size = len(self.began)
+        spans: list[tuple[int, int]] = []
         if size and len(self.ending.rows) and len(self.reading.rows):
             self.settle(size)
         latest = np.maximum.accumulate(np.where(self.began >= 0, np.arange(size), -1))
         while size and (end := latest[size - 1] + 1):
-            spans.append((size := self.began[end - 1], end))
+            size = self.began[end - 1]
+            spans.append((size, end))
         return np.array(spans[::-1], int).reshape(-1, 2).T

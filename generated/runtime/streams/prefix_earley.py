@@ -1,23 +1,19 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
 """Prefix probabilities of a context-free grammar, by Earley's algorithm with weights (Stolcke 1995).
 
-Every rule is made binary: (parent, first, second, log), where None is the empty string. A symbol is a read, or a
-name with the exact count of edits below it.
+Every rule is made binary. A symbol is None for the empty string, a read, or a name with the count of edits below it.
 """
 
-import math
-from collections.abc import Hashable
-from typing import Any
+from __future__ import annotations
 
-from ..core.channel import INSERTED
+from collections.abc import Hashable, Sequence
+
 from ..core.grammar import Grammar
+from ..core.steps import INSERTED, edit_step
 from ..core.values import LOG_ZERO
 from ..flags import HAS_ERRORS
-from ..numerics.closures import Closure, Sums, Weights
-from ..numerics.graphs import strong_components
-from .prefix_automaton import Follower
-
-_Binary = tuple[Any, Any, Any, float]
+from ..numerics.closures import BinaryRule, Closure, Weights, least_weights
+from .prefix_automaton import PrefixParser
 
 
 class _Place:
@@ -26,55 +22,72 @@ class _Place:
     `waiting[second][parent, origin]` is the weight of a rule whose first symbol reaches from `origin` to here.
     """
 
-    def __init__(self, position: int, outer: Weights) -> None:
-        self.position, self.outer, self.waiting = position, outer, dict[Any, Weights]()
+    def __init__(self, position: int, outer: Weights[Hashable]) -> None:
+        self.position = position
+        self.outer = outer
+        self.waiting: dict[Hashable, Weights[tuple[Hashable, _Place]]] = {}
 
 
-class PrefixEarley(Follower):
+class PrefixEarley(PrefixParser[_Place]):
     def __init__(self, grammar: Grammar, k: int) -> None:
         super().__init__(grammar, k)
+        limit = (grammar.statistics[k].get("errors") or {}).get("limit")
+        self.levels = range(int(limit or 0) + 1)  # the counts of edits that are told apart
         rules = self._binary_rules(grammar, k)
-        total = _least_weights(self.semiring, rules, {None: 0.0, **self.unseen})
+        rules += [((name, 0), name, None, 0.0) for name in [*grammar.terminals, "$"]]
+        if HAS_ERRORS and grammar.allows_edits:
+            rules += self._edit_rules(grammar, k, cost=int(limit is not None))
+        leaves: Weights[Hashable] = {None: 0.0}
+        null = least_weights(self.semiring, rules, leaves)
+        leaves.update(self.unseen.items())
+        total = least_weights(self.semiring, rules, leaves)
         rules = [rule for rule in rules if rule[1] in total and rule[2] in total]
-        null = _least_weights(self.semiring, rules, {None: 0.0})
         after_nothing = [(a, c, log + null[b]) for a, b, c, log in rules if b in null and c]
-        self.predict = Closure(
-            self.semiring, [*after_nothing, *((a, b, log + total[c]) for a, b, c, log in rules if b)]
-        )
         before_nothing = [(a, b, log + null[c]) for a, b, c, log in rules if c in null and b]
-        self.complete = Closure(
-            self.semiring, [(child, parent, log) for parent, child, log in after_nothing + before_nothing]
-        )
-        self.begun: dict[Any, list[tuple[Any, Any, float]]] = {}
+        left_corners = [(a, b, log + total[c]) for a, b, c, log in rules if b]
+        self.predict = Closure(self.semiring, after_nothing + left_corners)
+        self.complete = Closure(self.semiring, [(child, a, log) for a, child, log in after_nothing + before_nothing])
+        self.begun: dict[Hashable, list[tuple[Hashable, Hashable, float]]] = {}
         for parent, first, second, log in rules:
-            self.begun.setdefault(first, []).extend([(parent, second, log)] if second else [])
+            if second:
+                self.begun.setdefault(first, []).append((parent, second, log))
         self.first = _Place(0, self.predict({("", level): 0.0 for level in self.levels}))
 
-    def _binary_rules(self, grammar: Grammar, k: int) -> list[_Binary]:
-        bodies = [("", [next(iter(grammar.rules)), "$"], 0.0)]
-        bodies += [(p.rule, p.symbols, grammar.weights[name][k]) for name, p in grammar.productions.items()]
-        rules, shared, levels = list[_Binary](), set[Hashable](), self.levels
+    def _binary_rules(self, grammar: Grammar, k: int) -> list[BinaryRule[Hashable]]:
+        bodies: list[tuple[Hashable, Sequence[str], float]] = [("", [next(iter(grammar.rules)), "$"], 0.0)]
+        bodies += [(each.rule, each.symbols, grammar.weights[name][k]) for name, each in grammar.productions.items()]
+        rules: list[BinaryRule[Hashable]] = []
+        shared: set[Hashable] = set()
         for parent, symbols, log in (body for body in bodies if body[2] > LOG_ZERO):
-            if len(symbols) < 2:
-                rules += [((parent, e), (symbols[0], e), None, log) for e in levels for _ in symbols]
-                rules += [] if symbols else [((parent, 0), None, None, log)]
-                continue
-            *head, last = symbols
-            first: Any = tuple(head) if len(head) > 1 else head[0]
-            rules += [((parent, e), (first, e - i), (last, i), log) for e in levels for i in range(e + 1)]
-            if len(head) > 1 and first not in shared:  # alternatives that begin alike share that beginning
-                shared.add(first)
-                bodies.append((first, head, 0.0))
-        for name in [*grammar.terminals, "$"]:
-            rules += [((name, cost), read, None, log) for read, cost, log in self.ways(name) if cost in levels]
-            if HAS_ERRORS and INSERTED in self.unseen:
-                rules += [((name, e), INSERTED, (name, e - self.cost), 0.0) for e in levels[self.cost :]]
+            if not symbols:
+                rules.append(((parent, 0), None, None, log))
+            elif len(symbols) == 1:
+                rules += [((parent, e), (symbols[0], e), None, log) for e in self.levels]
+            else:
+                *head, last = symbols
+                first = tuple(head) if len(head) > 1 else head[0]
+                rules += [((parent, e), (first, e - i), (last, i), log) for e in self.levels for i in range(e + 1)]
+                if len(head) > 1 and first not in shared:  # alternatives that begin alike share that beginning
+                    shared.add(first)
+                    bodies.append((first, head, 0.0))
         return rules
 
-    def step(self, state: _Place, logs: Weights) -> _Place:
+    if HAS_ERRORS:
+
+        def _edit_rules(self, grammar: Grammar, k: int, cost: int) -> list[BinaryRule[Hashable]]:
+            """A terminal may be another token or nothing, and may come after inserted tokens, as may the end."""
+            rules: list[BinaryRule[Hashable]] = []
+            for name in grammar.terminals if cost in self.levels else ():
+                rules.append(((name, cost), edit_step("substitute", name), None, 0.0))
+                rules.append(((name, cost), None, None, grammar.channels.logs("delete", name, None)[k]))
+            for name in [*grammar.terminals, "$"]:
+                rules += [((name, e), INSERTED, (name, e - cost), 0.0) for e in self.levels[cost:]]
+            return [rule for rule in rules if rule[3] > LOG_ZERO]
+
+    def step(self, state: _Place, logs: Weights[str]) -> _Place:
         credit = self.semiring.credit
         here = _Place(state.position + 1, {})
-        finished = {state: {read: log for read, log in logs.items() if read in state.outer}}
+        finished: dict[_Place, Weights[Hashable]] = {state: {read: logs[read] for read in logs if read in state.outer}}
         while finished:
             origin = max(finished, key=lambda place: place.position)
             for symbol, inner in self.complete(finished.pop(origin)).items():
@@ -87,39 +100,5 @@ class PrefixEarley(Follower):
         self.predict(here.outer)
         return here
 
-    def ahead(self, state: _Place) -> Weights:
-        return {read: log for read, log in state.outer.items() if read in self.unseen}
-
-    def merged(self, state: _Place) -> Hashable:
-        return state
-
-
-def _least_weights(semiring: Sums, rules: list[_Binary], known: Weights) -> Weights:
-    """The weight of all that each symbol derives, given the leaves', by Newton's method for each recursion in turn.
-
-    What a step leaves over is the product of its own changes, so nothing is subtracted, and logs will do.
-    """
-    found, own = dict(known), dict[Any, list[_Binary]]()
-    for rule in rules:
-        own.setdefault(rule[0], []).append(rule)
-    for symbols in strong_components(own, lambda a: [child for rule in own[a] for child in rule[1:3] if child in own]):
-        inner, change, steps = [rule for symbol in symbols for rule in own[symbol]], found, 0
-        pairs = [(b, a, c, log) for a, x, y, log in inner for b, c in ((x, y), (y, x)) if b in own and b not in found]
-        growth = math.inf
-        while growth > 1e-7:
-            left = semiring.gathered(
-                (a, log + change[b] + change[c]) for a, b, c, log in inner if b in change and c in change
-            )
-            change = (
-                Closure(semiring, [(b, a, log + found[c]) for b, a, c, log in pairs if c in found])(left)
-                if left
-                else {}
-            )
-            before = {symbol: found.get(symbol, LOG_ZERO) for symbol in change}
-            for symbol, log in change.items():
-                semiring.credit(found, symbol, log)
-            growth, steps = max((found[symbol] - log for symbol, log in before.items()), default=0), steps + 1
-        # It is slow only where derivations barely end. They then weigh 1, and an outer recursion needs every digit.
-        if steps > 20:
-            found |= {symbol: 0.0 for symbol in symbols if abs(found.get(symbol, 1)) < 3e-7}
-    return found
+    def ahead(self, state: _Place) -> Weights[str]:
+        return {read: log for read, log in state.outer.items() if isinstance(read, str)}

@@ -3,49 +3,64 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Generic
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Generic
 
 from ..core.decision import posteriors_of
 from ..core.results import AttributesT, Result
-from ..core.values import LOG_ZERO
+from ..core.values import LOG_ZERO, Record, Symbol, Value
+from ..flags import HAS_FEATURES
 from ..numerics.closures import Weights
 from .languages import OTHER_SYMBOL, Language
+from .progress import Progress
 
 if TYPE_CHECKING:
     from ..core.model import Model
+
+_StreamToken = tuple[Symbol, dict[str, Value]]
 
 
 class Stream(Generic[AttributesT]):
     """The tokens so far. In a module with a `cyclic` grammar, the scores and what may come next are None."""
 
-    def __init__(self, model: Model[AttributesT], givens: dict[str, Any], tokens: Any = ()) -> None:
+    def __init__(self, model: Model[AttributesT], givens: Record, tokens: Iterable[_StreamToken] = ()) -> None:
         self._model = model
-        self._givens, self._tokens, self._starts = dict[str, Any](), list[Any](), list[float]()
-        for language in self._model.languages:
-            pattern = language.read(givens | {"symbols": []})
-            self._givens |= {n: pattern[1][n] for n in givens if n in language.grammar.givens}
+        self._givens: dict[str, object] = {}
+        self._tokens: list[_StreamToken] = []
+        self._starts: list[float] = []
+        self._progress: list[Progress] = []  # for each grammar
+        is_followed = not any(language.is_cyclic for language in model.languages)
+        for language in model.languages:
+            pattern = language.read({**givens, "symbols": []})
+            self._givens |= {name: pattern.values[name] for name in givens if name in language.grammar.givens}
             self._starts += language.at_start(language.grammar, pattern, language.on_givens)
-        self._followed = [] if any(language.is_cyclic for language in self._model.languages) else self._model.languages
-        self._followers = [follower for language in self._followed for follower in language.followers]
-        self._states = [follower.first for follower in self._followers]
+            if is_followed:
+                self._progress.append(language.start(pattern))
+        if HAS_FEATURES:
+            from ..features.streams import FeatureWindow
+
+            self._windows = [FeatureWindow(each.features) if each.features else None for each in model.grammars]
         for symbol, values in tokens:
             self.push(symbol, **values)
 
-    def push(self, /, symbol: Any = None, **attributes: Any) -> Stream[AttributesT]:
+    def push(self, /, symbol: object = None, **attributes: object) -> Stream[AttributesT]:
         """Adds a token. A malformed one raises ValueError, and leaves the stream as it was."""
+        languages = self._model.languages
         record = {name: [value] for name, value in attributes.items()} | self._givens | {"symbols": [symbol]}
+        kept: dict[str, Value] = {}
         try:
-            tokens = [language.read(record) for language in self._model.languages]
+            tokens = brought = [language.read(record) for language in languages]
+            if HAS_FEATURES and any(self._windows):
+                tokens = [w.token(self._tokens, each, kept) if w else each for w, each in zip(self._windows, brought)]
         except ValueError as error:
             raise ValueError(str(error).replace("token 1:", f"token {len(self) + 1}:", 1)) from None
-        weights = [logs for language, token in zip(self._followed, tokens) for logs in language.by_token(token)]
-        self._states = [each.step(state, logs) for each, state, logs in zip(self._followers, self._states, weights)]
-        values = (
-            (name, token[1][name][0])
-            for each, token in zip(self._model.languages, tokens)
-            for name in each.grammar.columns
+        self._progress = [progress.after(token) for progress, token in zip(self._progress, tokens)]
+        values = [
+            (n, token.values[n][0]) for each, token in zip(languages, brought) for n in each.grammar.brought_columns
+        ]
+        self._tokens.append(
+            (brought[0].symbols[0], {name: value for name, value in values if value is not None} | kept)
         )
-        self._tokens.append((tokens[0][0][0], {name: value for name, value in values if value is not None}))
         return self
 
     def result(self) -> Result[AttributesT]:
@@ -61,7 +76,7 @@ class Stream(Generic[AttributesT]):
 
     @property
     def posterior(self) -> dict[str, float] | None:
-        if not self._followed:
+        if not self._progress:
             return None
         return dict(zip(self._model.classes, posteriors_of(self._scores(), self._model.priors)))
 
@@ -74,28 +89,32 @@ class Stream(Generic[AttributesT]):
             for s in (*self._model.symbols, OTHER_SYMBOL)
             if any(reads.keys() & each.by_symbol(s)[k] for each, k, reads in ahead)
         )
-        return tuple(found) if self._followed else None
+        return tuple(found) if self._progress else None
 
     @property
     def can_end(self) -> bool | None:
-        return any("$" in reads for _, _, reads in self._ahead()) if self._followed else None
+        return any("$" in reads for _, _, reads in self._ahead()) if self._progress else None
 
     def _scores(self) -> list[float]:
-        return [start + each.weight(state) for start, each, state in zip(self._starts, self._followers, self._states)]
+        return [self._starts[i] + progress.score(k) for i, (progress, k) in enumerate(self._classes())]
 
-    def _ahead(self) -> list[tuple[Language, int, Weights]]:
+    def _classes(self) -> list[tuple[Progress, int]]:
+        return [(progress, k) for progress in self._progress for k in range(len(progress.states))]
+
+    def _ahead(self) -> list[tuple[Language, int, Weights[str]]]:
         """The reads that can come next, in each class that can still win."""
-        classes = ((each, k, each.first + k) for each in self._followed for k in range(len(each.priors)))
-        possible = [(each, k, i) for each, k, i in classes if each.priors[k] + self._starts[i] > LOG_ZERO]
-        return [(each, k, self._followers[i].ahead(self._states[i])) for each, k, i in possible]
+        classes = zip(self._starts, self._classes())
+        possible = [(each, k) for start, (each, k) in classes if each.language.priors[k] + start > LOG_ZERO]
+        return [(each.language, k, each.ahead(k)) for each, k in possible]
 
     def copy(self) -> Stream[AttributesT]:
         other = Stream(self._model, self._givens)
-        other._tokens, other._states = self._tokens.copy(), self._states
+        other._tokens = self._tokens.copy()
+        other._progress = self._progress
         return other
 
     def __len__(self) -> int:
         return len(self._tokens)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Stream, (self._model, self._givens, self._tokens)

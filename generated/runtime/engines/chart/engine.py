@@ -7,14 +7,14 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import TypeVar
 
 from ...batch.columns import given_logs, token_logs
 from ...batch.table import Table, tabulate
 from ...core.grammar import Grammar
-from ...core.values import LOG_ZERO, Array, Pattern, Refusal
+from ...core.values import LOG_ZERO, Pattern, Refusal
 from ...flags import HAS_ROTATIONS
-from ...numerics.arrays import np
+from ...numerics.arrays import Booleans, Floats, Integers, np
 from ...numerics.semirings import COUNTING, LOG, VITERBI, Endless, Semiring
 from ..base import Engine, Score
 from .inside import PlainWeights, Spans, scaled_roots
@@ -26,6 +26,7 @@ _CHART_WORK_LIMIT = 1_000_000_000  # steps for one pattern in one class
 _CHART_COUNT_LIMIT = 50_000_000  # the same, with Python's integers
 _CHART_CELL_LIMIT = 60_000_000  # numbers of 8 bytes
 _CHART_BLOCK = 2_000_000  # numbers for the patterns that share a chart
+_Lengths = TypeVar("_Lengths", int, "Integers")
 
 
 class Chart(Engine):
@@ -34,27 +35,27 @@ class Chart(Engine):
     fewest_for_columns = 1
 
     def __init__(self, grammar: Grammar) -> None:
-        self.grammar, self.classes = grammar, range(len(grammar.statistics))
+        self.grammar = grammar
+        self.classes = range(len(grammar.statistics))
         alternatives = [(name, each.rule, each.symbols) for name, each in grammar.productions.items()]
         self.form = Binarised(alternatives, grammar.terminals)
         self.logs = np.array([grammar.weights.get(name, [0.0] * len(self.classes)) for name in self.form.names]).T
         self.weights = cache(self._weights)
-        if not grammar.is_least_squares:
-            self.plain = [PlainWeights(self.weights(LOG, k)) for k in self.classes]
+        self.plain = [] if grammar.is_least_squares else [PlainWeights(self.weights(LOG, k)) for k in self.classes]
         self.longest = self._longest(_CHART_WORK_LIMIT)
 
-    def _weights(self, ring: Semiring, k: int | None) -> ChartWeights:
+    def _weights(self, semiring: Semiring, k: int | None) -> ChartWeights:
         """Those of class k, or for None a weight of 1 for every production."""
-        return ChartWeights(self.form, ring, np.zeros(len(self.form.names)) if k is None else self.logs[k])
+        return ChartWeights(self.form, semiring, np.zeros(len(self.form.names)) if k is None else self.logs[k])
 
-    def _positions(self, length: Any) -> Any:
+    def _positions(self, length: _Lengths) -> _Lengths:
         """How many tokens the chart holds. Rotations are the spans of a pattern that is written twice."""
         if HAS_ROTATIONS and self.grammar.is_cyclic:
             return 2 * length - (length > 0)
         return length
 
     def _cells(self, length: int) -> int:
-        positions: int = self._positions(length)
+        positions = self._positions(length)
         return self.form.cells(positions, length) + positions * len(self.classes) * len(self.form.terminals)
 
     def _longest(self, limit: int) -> int:
@@ -70,13 +71,13 @@ class Chart(Engine):
         )
 
     def score(self, pattern: Pattern) -> Score:
-        if len(pattern[0]) > self.longest:
-            raise Refusal("too_large", self._excess("the exact sum", len(pattern[0]), _CHART_WORK_LIMIT))
+        if len(pattern.symbols) > self.longest:
+            raise Refusal("too_large", self._excess("the exact sum", len(pattern.symbols), _CHART_WORK_LIMIT))
         with np.errstate(all="ignore"):
             scores = self.score_columns(tabulate(self.grammar, [pattern]), np.zeros(1, bool))
         return np.fmax(scores[:, 0], LOG_ZERO).tolist(), None, True
 
-    def score_columns(self, table: Any, unsure: Array) -> Array:
+    def score_columns(self, table: Table, unsure: Booleans) -> Floats:
         lengths = np.diff(table.offsets)
         unsure |= lengths > self.longest
         scores = np.zeros((len(self.classes), len(lengths)))
@@ -86,19 +87,22 @@ class Chart(Engine):
         scores += given_logs(self.grammar, table)
         return scores
 
-    def _blocks(self, rows: Array, lengths: Array) -> Iterator[Array]:
+    def _blocks(self, rows: Integers, lengths: Integers) -> Iterator[Integers]:
         """Patterns of about the same length. Small charts take more padding, since calls cost them more than sums."""
         rows = rows[np.argsort(-lengths[rows], kind="stable")]
         while len(rows):
-            cells, longest = self._cells(int(lengths[rows[0]])), lengths[rows[0]]
+            longest = int(lengths[rows[0]])
+            cells = self._cells(longest)
             block = rows[: _CHART_BLOCK // cells + 1]
             size = max(np.count_nonzero(lengths[block] >= 0.8 * longest), _CHART_BLOCK // 16 // cells)
             yield rows[:size]
             rows = rows[size:]
 
-    def _tokens(self, table: Table, rows: Array, scored: bool = True) -> Array:
+    def _tokens(self, table: Table, rows: Integers, scored: bool = True) -> Floats:
         """The log weights of tokens: classes by terminals by positions by lanes."""
-        grammar, terminals, starts = self.grammar, self.form.terminals, table.offsets[rows]
+        grammar = self.grammar
+        terminals = self.form.terminals
+        starts = table.offsets[rows]
         lengths = table.offsets[rows + 1] - starts
         position, lane = np.nonzero(np.arange(self._positions(lengths.max()))[:, None] < self._positions(lengths))
         index = starts[lane] + position % lengths[lane]
@@ -119,41 +123,41 @@ class Chart(Engine):
                     own[:, position[hits], lane[hits]] = found
         return logs
 
-    def _sums(self, k: int, logs: Array, lengths: Array) -> Array:
+    def _sums(self, k: int, logs: Floats, lengths: Integers) -> Floats:
         if self.grammar.is_least_squares:
-            return Spans(self.weights(VITERBI, k), logs, int(lengths.max())).roots(lengths).max(axis=1)
-        else:  # noqa: RET505
-            roots, doubtful = np.zeros((len(lengths), logs.shape[1] + 1)), np.ones(len(lengths), bool)
-            if self.plain[k].fits:
-                roots, doubtful = scaled_roots(self.plain[k], logs, lengths)
-            if doubtful.any():
-                spans = Spans(self.weights(LOG, k), logs[:, :, doubtful], int(lengths[doubtful].max()))
-                roots[doubtful] = spans.roots(lengths[doubtful])
-            if HAS_ROTATIONS and self.grammar.is_cyclic:
-                rotations = np.maximum(lengths, 1)
-                roots[np.arange(roots.shape[1]) >= rotations[:, None]] = LOG_ZERO
-                return np.logaddexp.reduce(roots, axis=1) - np.log(rotations)
-            return roots[:, 0]
+            return VITERBI.total(Spans(self.weights(VITERBI, k), logs, int(lengths.max())).roots(lengths).T)
+        roots = np.zeros((len(lengths), logs.shape[1] + 1))
+        doubtful = np.ones(len(lengths), bool)
+        if self.plain[k].fits:
+            roots, doubtful = scaled_roots(self.plain[k], logs, lengths)
+        if doubtful.any():
+            spans = Spans(self.weights(LOG, k), logs[:, :, doubtful], int(lengths[doubtful].max()))
+            roots[doubtful] = spans.roots(lengths[doubtful])
+        if HAS_ROTATIONS and self.grammar.is_cyclic:
+            rotations = np.maximum(lengths, 1)
+            roots[np.arange(roots.shape[1]) >= rotations[:, None]] = LOG_ZERO
+            roots[:, 0] = np.logaddexp.reduce(roots, axis=1) - np.log(rotations)
+        return roots[:, 0]
 
-    def _lane(self, pattern: Pattern, k: int | None) -> Array:
+    def _lane(self, pattern: Pattern, k: int | None) -> Floats:
         """One pattern's token weights in class k, or for None only which terminals match."""
         with np.errstate(all="ignore"):
-            return self._tokens(tabulate(self.grammar, [pattern]), np.zeros(1, int), k is not None)[k or 0]
+            logs: Floats = self._tokens(tabulate(self.grammar, [pattern]), np.zeros(1, int), k is not None)[k or 0]
+        return logs
 
     def _trace(self, pattern: Pattern, k: int | None) -> Trace:
-        return Trace(self.weights(VITERBI, k), self._lane(pattern, k), len(pattern[0]))
+        return Trace(self.weights(VITERBI, k), self._lane(pattern, k), len(pattern.symbols))
 
     def derive(self, pattern: Pattern, k: int | None) -> Sequence[str]:
         trace = self._trace(pattern, k)
         if not trace.parses:
-            if HAS_ROTATIONS:
-                self.refuse_changed()
-            raise self.stuck(pattern[0], *trace.obstacle())
+            self.refuse_changed()
+            raise self.stuck(pattern.symbols, *trace.obstacle())
         weighted = (self._trace(pattern, each) for each in (self.classes if k is None else ()))
         return next((each for each in weighted if each.parses), trace).steps()
 
     def count(self, pattern: Pattern, k: int) -> float:
-        length = len(pattern[0])
+        length = len(pattern.symbols)
         if self.form.work(self._positions(length), length) > _CHART_COUNT_LIMIT:
             raise OverflowError(self._excess("the count of derivations", length, _CHART_COUNT_LIMIT))
         spans = Spans(self.weights(COUNTING, k), COUNTING.of(self._lane(pattern, k)), length)

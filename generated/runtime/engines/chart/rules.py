@@ -6,8 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...core.values import Array
-from ...numerics.arrays import np
+from ...numerics.arrays import Integers, np
 
 START_SYMBOL = 1  # the start symbol's index
 
@@ -18,9 +17,9 @@ class Shape(NamedTuple):
     before: int  # how many terminals stand before the children: 0 or 1
     after: int
     children: int
-    bodies: Array  # distinct and sorted, as the four rows `before`, `first`, `second` and `after`
-    productions: Array
-    body_of: Array  # for each of `productions`
+    bodies: Integers  # distinct and sorted, as the four rows `before`, `first`, `second` and `after`
+    productions: Integers
+    body_of: Integers  # for each of `productions`
 
 
 class Binarised:
@@ -49,9 +48,9 @@ class Binarised:
                     todo.append(("", self.symbols.setdefault(part, len(self.symbols)), part))
             rows.append((head, before, self.symbols[parts[0]], self.symbols[parts[1]], after))
         self.names = [name for name, _, _ in todo]
-        self.table: Array = np.array(rows).T
+        self.table: Integers = np.array(rows).T
         self.head, self.before, self.first, self.second, self.after = self.table
-        self.bare: Array = np.flatnonzero(self.before + self.after == 0)  # these read no token themselves
+        self.bare: Integers = np.flatnonzero(self.before + self.after == 0)  # these read no token themselves
         kinds: dict[tuple[int, int, int], list[int]] = {}
         for i, (_, before, first, second, after) in enumerate(rows):
             if before or after or second:

@@ -5,8 +5,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...core.values import LOG_ZERO, Array
-from ...numerics.arrays import np
+from ...core.decision import tie_margin
+from ...core.steps import repeat_of, rotation_step
+from ...core.values import LOG_ZERO
+from ...numerics.arrays import Floats, np
 from .inside import Spans
 from .rules import START_SYMBOL
 from .weights import ChartWeights
@@ -15,20 +17,25 @@ _Constituent = tuple[int, int, int]  # a symbol, its first token and one past it
 
 
 class Trace:
-    def __init__(self, weights: ChartWeights, tokens: Array, length: int) -> None:
+    def __init__(self, weights: ChartWeights, tokens: Floats, length: int) -> None:
         """`tokens` has one lane."""
         spans = Spans(weights, tokens, length)
-        self.form, self.logs, self.chart, self.by_end = weights.form, weights.logs, spans.chart, spans.by_end
-        self.tokens, self.terminals, self.length = tokens[:, :, 0], list(self.form.terminals), length
+        self.form = weights.form
+        self.logs = weights.logs
+        self.chart = spans.chart
+        self.by_end = spans.by_end
+        self.tokens = tokens[:, :, 0]
+        self.terminals = list(self.form.terminals)
+        self.length = length
         self.roots = self.chart[length, START_SYMBOL]
         self.parses = bool(self.roots.max() > LOG_ZERO)
-        self.margin = 1e-9 + 1e-14 * abs(self.roots.max())  # derivations this close tie
+        self.margin = tie_margin(self.roots.max())
         self.chains = weights.chains.dense > LOG_ZERO
 
     def steps(self) -> list[str]:
         """Among ties: the earlier rotation, the earlier alternative, then the shorter children from the left."""
         rotation = int(np.argmax(self.roots >= self.roots.max() - self.margin))
-        steps = [f"rotate {rotation}"] * bool(rotation)
+        steps = [rotation_step(rotation)] if rotation else []
         todo: list[tuple[str | _Constituent, set[_Constituent]]] = [
             ((START_SYMBOL, rotation, rotation + self.length), set())
         ]
@@ -44,19 +51,22 @@ class Trace:
 
     def _ways(self, node: _Constituent) -> Iterator[list[str | _Constituent]]:
         """The children and steps, in postfix order, of each heaviest way to make a node. The preferred come first."""
-        form, (symbol, start, end) = self.form, node
-        width, productions = end - start, np.flatnonzero(form.head == symbol)
-        if form.names[productions[-1]].endswith(("*.more", "+.more")):
+        form = self.form
+        symbol, start, end = node
+        width = end - start
+        productions = np.flatnonzero(form.head == symbol)
+        repeat = repeat_of(form.names[productions[-1]])
+        if repeat and repeat.is_more and repeat.is_loop:
             yield from self._elements(int(productions[-1]), node)
         _, before, first, second, after = form.table[:, productions]
         # Productions by splits. One with terminals has no choice of split, and takes the first column.
         logs = (self.chart[: width + 1, first, start] + self.by_end[width::-1, second, end]).T
-        inner, framed = width - (before > 0) - (after > 0), before + after > 0
+        inner = width - (before > 0) - (after > 0)
+        framed = before + after > 0
         logs[framed] = LOG_ZERO
         if width:
-            around = np.where(before, self.tokens[before, start], 0.0) + np.where(
-                after, self.tokens[after, end - 1], 0.0
-            )
+            around = np.where(before, self.tokens[before, start], 0.0)
+            around += np.where(after, self.tokens[after, end - 1], 0.0)
             np.copyto(logs[:, 0], around + self.chart[inner, first, start + (before > 0)], where=framed & (inner >= 0))
         ties = logs + self.logs[productions, None] >= self.chart[width, symbol, start] - self.margin
         for found in np.flatnonzero(ties):
@@ -69,7 +79,8 @@ class Trace:
 
     def _elements(self, more: int, node: _Constituent) -> Iterator[list[str | _Constituent]]:
         """A repeat's elements, if several, the shorter first. Taken from either end, they weigh the same."""
-        (repeat, start, end), element = node, int(self.form.second[more])
+        repeat, start, end = node
+        element = int(self.form.second[more])
         parts: list[str | _Constituent] = []
         while element and start < end:
             logs = self.chart[1 : end - start, element, start] + self.by_end[end - start - 1 : 0 : -1, repeat, end]
@@ -87,7 +98,8 @@ class Trace:
             return {p for p in parts if not isinstance(p, str) and p[1:] == node[1:] and self.chains[p[0], node[0]]}
 
         needs: dict[_Constituent, list[set[_Constituent]]] = {}
-        todo, ended = looping(way) - above, set[_Constituent]()
+        todo = looping(way) - above
+        ended: set[_Constituent] = set()
         while todo:
             child = todo.pop()
             needs[child] = [looping(parts) for parts in self._ways(child)]
@@ -105,8 +117,10 @@ class Trace:
             spanned = self.by_end[position::-1, :, position] > LOG_ZERO
             passed = (begun[:position] & spanned[:position, first]).any(axis=0)  # their first child may end here
             wanted = np.zeros(len(self.form.symbols), bool)
-            wanted[START_SYMBOL], known = position == 0, -1
-            while known < (known := int(wanted.sum())):
+            wanted[START_SYMBOL] = position == 0
+            known = -1
+            while known < wanted.sum():
+                known = int(wanted.sum())
                 begun[position] |= wanted[head] & (before == 0)
                 passed |= begun[position] & spanned[position, first]
                 wanted[first[begun[position]]] = wanted[second[passed]] = True

@@ -15,7 +15,6 @@ from ...batch.table import Table
 from ...core.values import LOG_ZERO, Symbol
 from ...flags import HAS_NODE_COLUMNS
 from ...numerics.arrays import Booleans, Column, Floats, Integers, among, np
-from ..inlined_loop import UNNAMED
 from .node_columns import Block
 
 if TYPE_CHECKING:
@@ -64,7 +63,7 @@ class Lockstep:
         dfa = self.dfa
         none = len(dfa.every_view)
         width = max(len(vocabulary) + 1, self.edges.shape[1])
-        keys = [symbol if symbol in dfa.grammar.matching else UNNAMED for symbol in vocabulary]
+        keys = dfa.keys(vocabulary)
         views = np.full((2 if dfa.is_local else none + 1, width), none)
         for row, before in zip(views[:-1], dfa.before):
             row[: len(keys)] = [self.numbers.get(id(before.get(key)), none) for key in keys]

@@ -124,7 +124,7 @@ class Dfa(Automaton, InlinedLoop):
     def views(self, symbols: Sequence[Symbol]) -> Iterable[Hashable]:
         if self.looks_ahead:
             return map(id, self._views(symbols))
-        return [*self.keys(symbols), END_OF_PATTERN]
+        return [*(self.keys(symbols) if self.has_keys else symbols), END_OF_PATTERN]
 
     def _views(self, symbols: Sequence[Symbol]) -> list[_View]:
         if not self.is_local:

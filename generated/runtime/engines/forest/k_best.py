@@ -3,15 +3,16 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...core.channel import EditRates
-from ...core.derivations import evaluate_steps, factors_of, root_factors, total_logs
-from ...core.values import LOG_ZERO, Pattern, log_of, log_sum
+from ...core.decision import TIE
+from ...core.derivations import Visit, evaluate_steps, factors_of, root_factors, total_logs
+from ...core.values import LOG_ZERO, Pattern, Symbol, log_of, log_sum
 from ...flags import HAS_ERRORS
 from ..base import Score
-from .earley import Earley
-from .inside import best_derivations, topological_order
+from .earley import Earley, EarleyParse
+from .viterbi import best_derivations
 
 _REMEMBERED_STRINGS = 1024
 _REMEMBERED_STEPS = 500  # tokens times K, which bounds the memory that one string takes
@@ -25,14 +26,12 @@ class _Parses(NamedTuple):
 
 class Ranking:
     def __init__(self, parser: Earley, best: int) -> None:
-        self.parser, self.grammar, self.best = parser, parser.grammar, best
-        grammar = self.grammar
+        self.parser = parser
+        self.grammar = grammar = parser.grammar
+        self.best = best
         # Unless tokens are scored, the parses depend on the symbols alone, and classes may have the same ones.
         self.reads_tokens = any(owner and owner not in grammar.rules for owner in grammar.sites_of)
-        self.scores_rules = any(
-            production.rule in grammar.sites_of or any(target.startswith("where ") for target in production.equations)
-            for production in grammar.productions.values()
-        )
+        self.scores_rules = any(len(grammar.steps[name].factors) > 1 for name in grammar.productions)
         weights = [
             (k if self.reads_tokens else each.get("errors"), [logs[k] for logs in grammar.weights.values()])
             for k, each in enumerate(grammar.statistics)
@@ -40,13 +39,13 @@ class Ranking:
         self.twins = [weights.index(each) for each in weights]
         self.remembered = lru_cache(_REMEMBERED_STRINGS)(self._of_symbols)
 
-    def score(self, pattern: Pattern, best_only: bool) -> Score:
+    def score(self, pattern: Pattern) -> Score:
         parses = self._parses(pattern)
         weighed, roots = self._weigh(pattern, parses)
-        scores = [
-            logs[0] if len(logs) == 1 else max(logs, default=LOG_ZERO) if best_only else log_sum(logs)
-            for logs in weighed
-        ]
+        if self.grammar.is_least_squares:
+            scores = [max(logs, default=LOG_ZERO) for logs in weighed]
+        else:
+            scores = [logs[0] if len(logs) == 1 else log_sum(logs) for logs in weighed]
         values = None
         if len(roots) == 1:  # then it is the winner's, whichever class wins
             values = [roots[0][name] for name in self.grammar.attributes]
@@ -55,32 +54,34 @@ class Ranking:
     def heaviest(self, pattern: Pattern, k: int) -> Sequence[str]:
         parses = self._parses(pattern)
         logs = self._weigh(pattern, parses)[0][k]
-        return next(steps for log, (_, steps) in zip(logs, parses.ranked[k]) if log >= max(logs) - 1e-9)
+        return next(steps for log, (_, steps) in zip(logs, parses.ranked[k]) if log >= max(logs) - TIE)
 
     def count(self, pattern: Pattern, k: int) -> int | None:
         """The parses that guards and densities leave a weight, or None if K has cut some off."""
         parses = self._parses(pattern)
         return sum(log > LOG_ZERO for log in self._weigh(pattern, parses)[0][k]) if parses.is_complete else None
 
-    def _weigh(self, pattern: Pattern, parses: _Parses) -> tuple[list[list[float]], list[Any]]:
+    def _weigh(self, pattern: Pattern, parses: _Parses) -> tuple[list[list[float]], list[Visit]]:
         """The whole weight of each parse, and the roots. A parse that several classes have is evaluated once."""
-        grammar, roots, totals = self.grammar, [], {}
-        for steps in {steps: 0 for twin in set(self.twins) for _, steps in parses.ranked[twin]}:
-            roots.append((visits := evaluate_steps(grammar, pattern, steps))[-1])
-            # Where only the root is left to score, the weight that ranked a parse need not be found again.
-            rest = (
-                factors_of(grammar, pattern, visits) if self.scores_rules else root_factors(grammar, pattern, roots[-1])
-            )
-            totals[steps] = total_logs(grammar, rest)
+        grammar = self.grammar
+        roots = []
+        totals = {}
+        for steps in dict.fromkeys(steps for twin in set(self.twins) for _, steps in parses.ranked[twin]):
+            visits = evaluate_steps(grammar, pattern, steps)
+            roots.append(visits[-1])
+            if self.scores_rules:
+                totals[steps] = total_logs(grammar, factors_of(grammar, pattern, visits))
+            else:  # the weight that ranked the parse need not be found again
+                totals[steps] = total_logs(grammar, root_factors(grammar, pattern, visits[-1]))
         ranked = enumerate(parses.ranked)
         return [[totals[steps][k] + log * (not self.scores_rules) for log, steps in each] for k, each in ranked], roots
 
     def _parses(self, pattern: Pattern) -> _Parses:
-        if self.reads_tokens or len(pattern[0]) * self.best > _REMEMBERED_STEPS:
+        if self.reads_tokens or len(pattern.symbols) * self.best > _REMEMBERED_STEPS:
             return self._rank(pattern)
-        return self.remembered(tuple(pattern[0]))
+        return self.remembered(tuple(pattern.symbols))
 
-    def _of_symbols(self, symbols: tuple[Any, ...]) -> _Parses:
+    def _of_symbols(self, symbols: tuple[Symbol, ...]) -> _Parses:
         return self._rank(Pattern(symbols, dict.fromkeys(self.grammar.columns, [None] * len(symbols))))
 
     def _rank(self, pattern: Pattern) -> _Parses:
@@ -97,8 +98,8 @@ class Ranking:
         return self._search(pattern, None)
 
     def _search(self, pattern: Pattern, most: int | None) -> _Parses:
-        graph = self.parser.parse(pattern, edit_limit=most)[0]
-        order = topological_order(graph.edges, graph.top)
+        graph = EarleyParse(self.parser, pattern, edit_limit=most).graph
+        order = graph.order()
         found = {k: best_derivations(graph, k, self.best + 1, order) for k in set(self.twins)}
         ranked = {k: [(each.log, tuple(each.steps())) for each in found[k][: self.best]] for k in found}
         return _Parses([ranked[k] for k in self.twins], all(len(each) <= self.best for each in found.values()))

@@ -6,7 +6,6 @@ A trellis pads every class to the largest. A group wastes little on that, and it
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any
 
 from ...core.grammar import Grammar
 from ...densities.families import Densities
@@ -28,13 +27,14 @@ def groups_of(sizes: Sequence[int]) -> list[list[int]]:
 
 def with_classes(whole: Grammar, classes: Sequence[int]) -> Grammar:
     """A grammar that weighs tokens and edits for some of the classes only."""
-    grammar, places = copy(whole), {k: place for place, k in enumerate(classes)}
+    places = {k: place for place, k in enumerate(classes)}
+    grammar = copy(whole)
     grammar.statistics = [whole.statistics[k] for k in classes]
 
     def kept(densities: Densities) -> Densities:
         return [(places[k], density) for k, density in densities if k in places]
 
-    def narrowed(name: str, densities: Densities) -> Any:
+    def narrowed(name: str, densities: Densities) -> Densities:
         if not any(each.get(name) for each in grammar.statistics):
             return []
         if HAS_NORMAL_BANKS and type(densities) is NormalBank:

@@ -1,95 +1,80 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
-"""The forward pass of the trellis over blocks of lanes, with its guard against underflow."""
+"""The forward algorithm over a block of lanes, with its guard against underflow.
+
+A lane is a pattern, or one rotation of it. `lanes` has the rows: first token, length, and if cyclic the rotation.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from copy import copy
-from functools import cached_property
-from typing import Any, Self
 
-from ...batch.columns import token_logs
 from ...batch.table import Table
-from ...core.channel import INSERTED
-from ...core.values import LOG_ZERO, Array
-from ...flags import HAS_ERRORS, HAS_ROTATIONS
-from ...numerics.arrays import np
+from ...core.values import LOG_ZERO, Symbol
+from ...flags import HAS_ERRORS
+from ...numerics.arrays import Floats, Integers, np
 from ...numerics.semirings import LOG, PROBABILITY, VITERBI, Semiring
-from .forward_single import SINGLE_ENTRIES, Single
-from .operators import LEAST_TRUSTED, LOWEST_SCALED_LOG, rescale
+from .layout import Layout
+from .operators import LEAST_TRUSTED, LOWEST_SCALED_LOG, Operator, rescale
 
 SWEEP_BLOCK = 32_000  # values in one array of a step: small enough for the processor's cache
+DEEPEST_FALL = -400.0  # the log that a trusted value can be multiplied by, and stay above the smallest float
 _MOST_LIFT = 300.0
 
 
 class Sweep:
-    """Runs blocks of lanes in one number system. With a `limit`, there is a level of cells for each count of edits."""
+    """The forward pass in one semiring, for one vocabulary. It takes logs where probabilities would not do."""
 
-    table: Table
-
-    def __init__(self, trellis: Any, numbers: Semiring, vocabulary: Sequence[Any]) -> None:
-        self.trellis, self.emissions, self.levels = trellis, trellis.emissions, 1
-        symbols = [self.emissions.by_symbol(vocabulary)]  # kept; then substituted and inserted
-        least, is_chain, self.lift = trellis.advance.least, trellis.advance.depth <= 2 and trellis.shape[1] > 4, 0.0
-        self.has_errors = trellis.grammar.has_errors
-        if HAS_ERRORS and self.has_errors:
-            channels = trellis.grammar.channels
-            self.is_bounded, self.levels = int(channels.is_bounded), 1 + channels.most
-            inserted = np.transpose([channels.logs("insert", "", symbol) for symbol in vocabulary])
-            symbols += [self.emissions.by_symbol(vocabulary, "substitute"), inserted[:, None]]
-            symbols[1][:, 0] = LOG_ZERO
-            self.substitutes = bool((symbols[1] > LOG_ZERO).any())
-            symbols[1] = symbols[1] if self.substitutes else symbols[1][:, :1]
-            self.endings = np.array([channels.ending(edits) for edits in range(self.levels)])[..., None]
-            self.closure = None
-            if not self.is_bounded and "delete" in channels.allowed:
-                self.closure = trellis.closure(VITERBI if numbers is VITERBI else LOG)
-                if numbers is PROBABILITY and self.emissions.has_densities and "insert" in channels.allowed:
-                    # Every cell is then a few edits from the best one, so they stay together even in a chain.
-                    is_chain, self.lift = False, min(-self.closure.least, _MOST_LIFT)
-                least += self.closure.least + self.lift
-            least += channels.most * (trellis.advance.least + _least(trellis.deletions))
-        self.is_plain = len(symbols) == 1 and not symbols[0].any()
-        symbols[0][:, 0] = LOG_ZERO
-        least += min(map(_least, symbols)) + LOWEST_SCALED_LOG * self.emissions.has_densities
-        # So many steps cannot take a trusted value below the smallest float.
-        self.period = 1 if self.emissions.has_densities else int(min(400 / (1e-9 - least), 32))
+    def __init__(self, layout: Layout, semiring: Semiring, vocabulary: Sequence[Symbol]) -> None:
+        self.layout = layout
+        self.levels = layout.levels
+        self.has_errors = layout.grammar.has_errors
+        self.has_densities = layout.emissions.has_densities
+        self.substitutes = layout.emissions.substitutes
+        self.log_semiring = VITERBI if semiring is VITERBI else LOG
+        symbols = layout.emissions.by_symbol(vocabulary)
+        self.is_plain = not self.has_errors and not symbols[0].any()
+        for logs in symbols[:2]:
+            logs[:, 0] = LOG_ZERO
+        if self.has_errors and not self.substitutes:
+            symbols[1] = symbols[1][:, :1]
+        # The least log by which one token can multiply a weight.
+        self.least = self.levels * layout.advance.least + (self.levels - 1) * _least(layout.deletions)
+        self.least += min(map(_least, symbols)) + LOWEST_SCALED_LOG * self.has_densities
         # In a chain of states, densities soon spread the cells too far to scale, and logs cost little more.
-        is_chain &= self.emissions.has_densities
-        self.numbers = LOG if numbers is PROBABILITY and (least < -400 or is_chain) else numbers
-        self.symbols = [self.numbers.of(logs) for logs in symbols]
-        if HAS_ERRORS and self.has_errors:
-            self.deletions = self.numbers.of(trellis.deletions)
-        is_small = trellis.shape[0] * (self.levels * trellis.shape[1]) ** 2 * len(symbols) <= SINGLE_ENTRIES
-        self.single = Single(self) if is_small and self.numbers is PROBABILITY and least - self.lift >= -400 else None
+        is_chain = self.has_densities and layout.advance.depth <= 2 and layout.shape[1] > 4
+        self.lift = 0.0  # the log of the largest scaled density, which leaves room below for long runs of deletions
+        self.closure: Operator | None = None
+        if HAS_ERRORS and self.has_errors and not layout.cost and "delete" in layout.grammar.channels.allowed:
+            self.closure = layout.closure(self.log_semiring)
+            self.least += self.closure.least
+            if semiring is PROBABILITY and self.has_densities and "insert" in layout.grammar.channels.allowed:
+                is_chain = False  # every cell is then a few edits from the best one, so they stay together
+                self.lift = min(-self.closure.least, _MOST_LIFT)
+        fall = self.least + self.lift
+        self.period = 1 if self.has_densities else int(min(DEEPEST_FALL / min(fall, -1), 32))  # between rescalings
+        self.semiring = self.log_semiring if fall < DEEPEST_FALL or is_chain else semiring
+        self.symbols = [self.semiring.of(logs) for logs in symbols]
+        self.deletions = self.semiring.of(layout.deletions)
 
-    def on(self, table: Table) -> Self:
-        """A copy that reads a table with the same vocabulary."""
-        sweep = copy(self)
-        sweep.table = table
-        return sweep
-
-    if HAS_ERRORS:
-
-        @cached_property
-        def used_codes(self) -> Array:
-            return np.bincount(self.table.codes) > 0
-
-    def run(self, lanes: Array) -> Array:
+    def run(self, table: Table, lanes: Integers) -> Floats:
         """The lanes' scores, longest lane first; NaN where scaled values came too close to underflow.
 
         `cells` has the weight that enters each cell next, by level, class, cell and lane.
         """
-        numbers, lengths = self.numbers, lanes[1].tolist()
-        scores, scale = np.zeros((2, self.trellis.shape[0], len(lengths)))
-        cells, bar = self.start(len(lengths)), np.full_like(scores, LOG_ZERO)
+        is_scaled = self.semiring is PROBABILITY
+        lengths = lanes[1].tolist()
+        active = len(lengths)
+        scores = np.zeros((self.layout.shape[0], active))
+        scale = np.zeros_like(scores)
+        bar = np.full_like(scores, LOG_ZERO)
+        cells = self.start(active)
         read, spare = np.empty_like(cells), np.empty_like(cells)
-        active, stream = len(lengths), self._weights(lanes)
+        stream = self._weights(table, lanes)
         for time in range(lengths[0] + 1):
-            if numbers is PROBABILITY and time % self.period == 0 and (time or self.period == 1):
+            if is_scaled and time % self.period == 0 and (time or self.period == 1):
                 trusted = LEAST_TRUSTED * math.exp(self.lift if time else 0)
-                rescale(cells, scale, None if self.emissions.has_densities else bar[:, : scale.shape[1]], trusted)
+                rescale(cells, scale, None if self.has_densities else bar[:, : scale.shape[1]], trusted)
                 if time % 8 == 0 and np.isnan(scale[:, :active]).any(axis=0).mean() > 0.5:
                     scores[:, :active] = np.nan
                     break
@@ -98,96 +83,106 @@ class Sweep:
                 active -= 1
             if active < done:
                 ends = cells[:, :, 0, active:done]
-                ends = np.log(ends) if numbers is PROBABILITY else np.fmax(ends, LOG_ZERO)
-                if HAS_ERRORS and self.has_errors:
-                    ends += self.endings
-                total = np.maximum if numbers is VITERBI else np.logaddexp
-                scores[:, active:done] = total.reduce(ends) + scale[:, active:done]
+                scores[:, active:done] = self.ending(np.log(ends) if is_scaled else np.fmax(ends, LOG_ZERO))
+                scores[:, active:done] += scale[:, active:done]
             if active:
                 shift, weights = next(stream)
-                if (width := weights[0].shape[-1]) < scale.shape[-1]:
-                    cells, scale = cells[..., :width].copy(), scale[:, :width]
+                width = weights[0].shape[-1]
+                if width < scale.shape[-1]:
+                    cells = cells[..., :width].copy()
+                    scale = scale[:, :width]
                     read, spare = np.empty_like(cells), np.empty_like(cells)
                 if shift is not None:
                     scale += shift
                 cells, spare = self.read(cells, weights, read, spare), cells
         return np.where(scores < bar, np.nan, scores)
 
-    def start(self, lanes: int) -> Array:
-        read = np.full((self.levels, *self.trellis.shape, lanes), LOG_ZERO)
+    def start(self, lanes: int) -> Floats:
+        read = np.full((self.levels, *self.layout.shape, lanes), LOG_ZERO)
         read[0, :, 0] = 0
-        return self._advance(self.numbers.of(read), np.empty_like(read))
+        return self._advance(self.semiring.of(read), np.empty_like(read))
 
-    def read(self, cells: Array, weights: list[Array], read: Array, out: Array) -> Array:
+    def ending(self, logs: Floats) -> Floats:
+        """Scores, from the logs of cell 0 by level, class and lane."""
+        scores: Floats = self.log_semiring.plus.reduce(logs + self.layout.endings) if self.has_errors else logs[0]
+        return scores
+
+    def read(self, cells: Floats, weights: Sequence[Floats], read: Floats, out: Floats) -> Floats:
         """Reads a token. `read` and `out` are scratch space, since new arrays would leave the cache."""
-        times = self.numbers.times
+        times = self.semiring.times
         times(cells, weights[0], out=read)
         if HAS_ERRORS and self.has_errors:
-            earlier = cells[: self.levels - self.is_bounded]
+            cost = self.layout.cost
+            earlier = cells[: self.levels - cost]
             if self.substitutes:
-                self.numbers.add_into(read[self.is_bounded :], times(earlier, weights[1], out=out[self.is_bounded :]))
+                self.semiring.add_into(read[cost:], times(earlier, weights[1], out=out[cost:]))
             return self._advance(read, out, times(earlier, weights[2], out=earlier))
         return self._advance(read, out)
 
-    def _advance(self, read: Array, out: Array, inserted: Any = None) -> Array:
+    def _advance(self, read: Floats, out: Floats, inserted: Floats | None = None) -> Floats:
         """From the cells that have read a token to those that come next, with any deletions on the way."""
-        numbers = self.numbers
+        semiring = self.semiring
         for level in range(self.levels):
             if HAS_ERRORS and level:
-                numbers.add_into(read[level], numbers.times(out[level - 1], self.deletions, out=out[level]))
-            self.trellis.advance(numbers, read[level], out[level])
-            if HAS_ERRORS and inserted is not None and level >= self.is_bounded:
-                numbers.add_into(out[level], inserted[level - self.is_bounded])
-            if HAS_ERRORS and self.has_errors and self.closure:
-                out[level] = self.closure(numbers, out[level])
+                semiring.add_into(read[level], semiring.times(out[level - 1], self.deletions, out=out[level]))
+            self.layout.advance(semiring, read[level], out[level])
+            if HAS_ERRORS and inserted is not None and level >= self.layout.cost:
+                semiring.add_into(out[level], inserted[level - self.layout.cost])
+            if HAS_ERRORS and self.closure:
+                out[level] = self.closure(semiring, out[level])
         return out
 
-    def _weights(self, lanes: Array) -> Iterator[tuple[Any, list[Array]]]:
-        """For each step: the log of what the weights are divided by, and the weights. Finished lanes are dropped."""
-        time, cells = 0, self.trellis.shape[0] * self.trellis.shape[1]
+    def _weights(self, table: Table, lanes: Integers) -> Iterator[tuple[Floats | None, list[Floats]]]:
+        """What `emitted` gives, for each step. Finished lanes are dropped."""
+        time = 0
         while True:
-            if (width := int((lanes[1] > time).sum())) * 8 < lanes.shape[1] * 7 or not lanes[1, -1]:
-                lanes = lanes[:, :width]
+            unfinished = int((lanes[1] > time).sum())
+            if unfinished * 8 < lanes.shape[1] * 7 or not lanes[1, -1]:
+                lanes = lanes[:, :unfinished]
             width = lanes.shape[1]
-            count = min(max(SWEEP_BLOCK // (cells * width), 1), lanes[1, 0] - time)
+            count = min(max(SWEEP_BLOCK // (math.prod(self.layout.shape) * width), 1), lanes[1, 0] - time)
             places = np.arange(time, time + count)[:, None]
-            if HAS_ROTATIONS and len(lanes) > 2:
+            if len(lanes) > 2:
                 places = places + lanes[2]
-            index, time = (lanes[0] + places % lanes[1]).ravel(), time + count
-            shift, weights = self.emitted(index, self.lift)
-            for step in (slice(i, i + width) for i in range(0, len(index), width)):
+            shift, weights = self.emitted(table, (lanes[0] + places % lanes[1]).ravel(), self.lift)
+            for first in range(0, count * width, width):
+                step = slice(first, first + width)
                 yield None if shift is None else shift[:, step], [each[..., step] for each in weights]
+            time += count
 
-    def emitted(self, index: Array, lift: float = 0) -> tuple[Any, list[Array]]:
-        """The largest scaled density is e to `lift`, which leaves room below for long runs of deletions."""
-        numbers, emissions, shift = self.numbers, self.emissions, None
-        if not emissions.has_densities:
-            codes = self.table.codes[index]
+    def emitted(self, table: Table, index: Integers, lift: float = 0) -> tuple[Floats | None, list[Floats]]:
+        """The log of what the weights of some tokens are divided by, and those weights."""
+        if not self.has_densities:
+            codes = table.codes[index]
             return None, [each.take(codes, axis=2) for each in self.symbols]
-        weights = [emissions.densities(self.table, index)]
-        if HAS_ERRORS and self.has_errors:
-            grammar = self.trellis.grammar
-            if self.substitutes:
-                weights.append(emissions.densities(self.table, index, substituted=True))
-            else:
-                weights.append(np.full((len(weights[0]), 1, len(index)), LOG_ZERO))
-            weights.append(
-                token_logs(grammar, self.table, INSERTED, index, grammar.sites_of.get(INSERTED, ()))[:, None]
-            )
-        if numbers is PROBABILITY:
-            shift = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300) - lift
-            for logs in weights:
-                possible = None if logs.min() > LOG_ZERO else logs > LOG_ZERO
-                logs -= shift[:, None]
-                np.exp(np.maximum(logs, LOWEST_SCALED_LOG + lift, out=logs), out=logs)
-                if possible is not None:
-                    logs *= possible
+        weights = self.layout.emissions.densities(table, index)
+        shift = _scale(weights, lift) if self.semiring is PROBABILITY else None
         if self.is_plain:
-            weights[0][:, 0] = 0 if numbers is PROBABILITY else LOG_ZERO
-            return shift, weights
-        codes = self.table.codes[index]
-        return shift, [numbers.times(a, b.take(codes, axis=2), out=a) for a, b in zip(weights, self.symbols)]
+            weights[0][:, 0] = self.semiring.zero
+        else:
+            codes = table.codes[index]
+            for densities, symbols in zip(weights, self.symbols):
+                self.semiring.times(densities, symbols.take(codes, axis=2), out=densities)
+        return shift, weights
+
+    def linear_map(self, weights: Sequence[Floats]) -> Floats:
+        """Reading a token, as a map of the cells of all levels: level, class, target and source."""
+        classes, width = self.layout.shape
+        unit = np.eye(self.levels * width).reshape(self.levels, 1, width, -1).repeat(classes, axis=1)
+        return self.read(unit, weights, unit.copy(), unit.copy())
 
 
-def _least(logs: Array) -> float:
+def _scale(weights: list[Floats], lift: float) -> Floats:
+    """Turns logs into probabilities in place, with e to `lift` as each token's largest. Gives the divisor's log."""
+    shift: Floats = np.fmax(np.max([logs.max(axis=1) for logs in weights], axis=0), -1e300) - lift
+    for logs in weights:
+        possible = None if logs.min() > LOG_ZERO else logs > LOG_ZERO
+        logs -= shift[:, None]
+        np.exp(np.maximum(logs, LOWEST_SCALED_LOG + lift, out=logs), out=logs)
+        if possible is not None:
+            logs *= possible
+    return shift
+
+
+def _least(logs: Floats) -> float:
     return float(logs.min(initial=0, where=logs > LOG_ZERO))

@@ -1,180 +1,142 @@
 # Part of the runtime that attrigram writes; compiling again replaces this file. Ship it on any terms.
-"""One class's best path through a trellis, and the number of its paths. Both are found from the right."""
+"""Viterbi's algorithm in plain Python: one class's best path, and the number of its paths, both from the right."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
 
 from ...batch.table import tabulate
-from ...core.channel import INSERTED
+from ...core.decision import TIE
+from ...core.grammar import Grammar
+from ...core.steps import INSERTED, edit_step
 from ...core.values import LOG_ZERO, Pattern
 from ...flags import HAS_ERRORS
 from ...numerics.arrays import np
-from ...numerics.semirings import LOG
-from ..automaton import Edge, postfix
-from .ties import FINISHED, Option, Ties, unlinked
-from .viterbi_marks import Routes
+from ..edit_graph import END_NODE, START_NODE, EdgeRow, EditGraph, by_source
+from .class_groups import with_classes
+from .emissions import Reads
+from .ties import FINISHED, Choice, PathSteps, Ties
+from .viterbi_marks import BestArcs
 
 _LEXICON = 1000  # states; with more, trying only those that a symbol allows beats weighing every arc
-_Combine = Callable[[list[Option], int, int], Any]
+_VITERBI_TOKENS = 256  # that are weighed at once
+_Rest = TypeVar("_Rest")  # what is known of the ways to finish from a node
 
 
-class Ways:
-    """The edges that one class can take. `sources` has the states before each state, by the terminal between them."""
+class _Tally(NamedTuple, Generic[_Rest]):
+    """How to sum up paths. `grown` takes the old and the new sum, and whether growth has gone on for too long."""
 
-    def __init__(self, trellis: Any, k: int | None) -> None:
-        self.ties = Ties(trellis.grammar)
-        self.leaving: dict[str, list[tuple[Edge, float]]] = {}
-        self.sources: dict[str, dict[str, list[str]]] = {}
-        self.routes: Routes | None = None
-        for edge in reversed(trellis.edges):
-            if (log := 0.0 if k is None else trellis.logs(edge.steps)[k]) > LOG_ZERO:
-                self.leaving.setdefault(edge.source, []).append((edge, log))
-                self.sources.setdefault(edge.target, {}).setdefault(edge.terminal, []).append(edge.source)
+    last: _Rest
+    combine: Callable[[list[tuple[float, str, Sequence[str], _Rest]], int], _Rest]
+    grown: Callable[[_Rest, _Rest, bool], _Rest]
 
 
-class Paths:
+def _heavier(old: Choice, new: Choice, is_endless: bool) -> Choice:
+    return new if new.log > old.log + TIE else old
+
+
+def _add_counts(options: list[tuple[float, str, Sequence[str], float]], place: int) -> float:
+    counts = [following for _, _, _, following in options]
+    return math.inf if math.inf in counts else sum(counts)
+
+
+def _larger_count(old: float, new: float, is_endless: bool) -> float:
+    return old if new <= old else math.inf if is_endless else new
+
+
+class Viterbi:
     """For k = None, every edge and edit that the grammar allows weighs 1."""
 
-    def __init__(self, trellis: Any, pattern: Pattern, k: int | None) -> None:
-        self.trellis, self.grammar, self.pattern, self.k = trellis, trellis.grammar, pattern, k
-        if k not in trellis.ways:
-            trellis.ways[k] = Ways(trellis, k)
-        ways: Ways = trellis.ways[k]
-        self.ties, self.leaving, self.sources = ways.ties, ways.leaving, ways.sources
-        self.levels, self.cost = 1, 0
-        if HAS_ERRORS and self.grammar.has_errors:
-            channels = self.grammar.channels
-            limit = None if k is None else channels.each[k].limit
-            self.cost = int(channels.is_bounded)
-            self.levels = 1 + int(channels.most if limit is None else limit)
-            self.deleted = {
-                name: channels.logs("delete", name, None)[k]
-                if k is not None
-                else 0.0
-                if "delete" in channels.allowed
-                else LOG_ZERO
-                for name in self.grammar.terminals
-            }
+    def __init__(self, grammar: Grammar, edges: Sequence[EdgeRow], k: int | None) -> None:
+        self.grammar = grammar
+        self.ties = Ties(grammar)
+        self.graph = EditGraph(grammar, edges, k)
+        self.reads = None if k is None else Reads(with_classes(grammar, [k]), self.graph.terminals)
+        is_lexicon = len(self.graph.states) > _LEXICON and not (grammar.others or grammar.regexes or grammar.has_errors)
+        self.best_arcs = BestArcs(self.graph, self.reads) if self.reads and not is_lexicon else None
+        self.reading = by_source(self.graph.reading)
+        self.deleting = by_source(self.graph.deleting)
 
-    def _tokens(self, rotation: int) -> Iterator[list[dict[str, float]]]:
-        """From the last token to the first: each terminal's log weight if it is kept; then substituted; inserted."""
-        symbols, grammar = self.pattern[0], self.grammar
-        order = (np.arange(len(symbols))[::-1] + rotation) % max(len(symbols), 1)
-        if self.k is None:
-            for position in order.tolist():
-                found = [dict.fromkeys(grammar.matching.get(symbols[position], grammar.others), 0.0)]
-                if HAS_ERRORS and self.grammar.has_errors:
-                    found.append(
-                        dict.fromkeys(
-                            grammar.terminals.keys() - found[0] if "substitute" in grammar.channels.allowed else (), 0.0
-                        )
-                    )
-                    found.append({INSERTED: 0.0} if "insert" in grammar.channels.allowed else {})
-                yield found
-            return
-        sweep = self.trellis.sweep(LOG, tabulate(grammar, [self.pattern]))
-        names = [self.trellis.terminals[self.k][1:]]
-        if HAS_ERRORS and self.grammar.has_errors:
-            names += [names[0], [INSERTED]]
-        for start in range(0, len(order), 256):
+    @cached_property
+    def entering(self) -> list[dict[str, list[int]]]:
+        """For each node, the nodes before it by the step between them."""
+        entering: list[dict[str, list[int]]] = [{} for _ in range(self.graph.size)]
+        for arc in self.graph.reading:
+            entering[arc.target].setdefault(arc.step, []).append(arc.source)
+        return entering
+
+    def best(self, pattern: Pattern, rotation: int) -> PathSteps:
+        """Empty if there is no path."""
+        if self.best_arcs and self.best_arcs.suits(len(pattern.symbols)):
             with np.errstate(all="ignore"):
-                weights = [
-                    each[self.k, -len(row) :].T.tolist()
-                    for each, row in zip(sweep.emitted(order[start : start + 256])[1], names)
+                if path := self.best_arcs.path(tabulate(self.grammar, [pattern]), rotation, self.ties):
+                    return path
+        choice = self._run(pattern, rotation, _Tally(FINISHED, self.ties.choose, _heavier))
+        return choice.path() if choice else []
+
+    def count(self, pattern: Pattern, rotation: int) -> float:
+        return self._run(pattern, rotation, _Tally(1, _add_counts, _larger_count)) or 0
+
+    def _tokens(self, pattern: Pattern, rotation: int) -> Iterator[dict[str, float]]:
+        """From the end of the pattern to its first token: the log weight of each step that can read it."""
+        yield {"$": 0.0}
+        grammar = self.grammar
+        size = len(pattern.symbols)
+        order = (np.arange(size)[::-1] + rotation) % max(size, 1)
+        if self.reads is None:
+            for position in order.tolist():
+                steps = grammar.matching.get(pattern.symbols[position], grammar.others)
+                if HAS_ERRORS and grammar.allows_edits:
+                    wrong = [edit_step("substitute", name) for name in self.graph.terminals if name not in steps]
+                    steps = [*steps, *wrong, INSERTED]
+                yield dict.fromkeys(steps, 0.0)
+            return
+        table = tabulate(grammar, [pattern])
+        steps = list(self.reads.rows)
+        for start in range(0, size, _VITERBI_TOKENS):
+            with np.errstate(all="ignore"):
+                tokens = self.reads.logs(table, order[start : start + _VITERBI_TOKENS])[0].T
+            for logs in tokens.tolist():
+                yield {step: log for step, log in zip(steps, logs) if log > LOG_ZERO}
+
+    def _run(self, pattern: Pattern, rotation: int, tally: _Tally[_Rest]) -> _Rest | None:
+        """At each place it tries only the nodes from which the token leads to one that can finish."""
+        after = {END_NODE: tally.last}
+        for place, logs in zip(range(len(pattern.symbols), -1, -1), self._tokens(pattern, rotation)):
+            entries = [own for node in after for step, own in self.entering[node].items() if step in logs]
+            options = {
+                node: [
+                    (log + logs[step], step, marks, after[target])
+                    for _, target, log, step, marks in self.reading[node]
+                    if target in after and step in logs
                 ]
-            for logs in zip(*weights):
-                yield [dict(zip(row, each)) for row, each in zip(names, logs)]
-
-    def _run(self, rotation: int, combine: _Combine, last: Any) -> Any:
-        """Combines the options of each state at each place. `after[e][state]` is for e edits still allowed."""
-        size, tokens = len(self.pattern[0]), self._tokens(rotation)
-        after: list[dict[str, Any]] = []
-        for place in range(size, -1, -1):
-            here: list[dict[str, Any]] = []
-            logs = next(tokens) if place < size else [{"$": 0.0}, {}, {}]
-            for level in range(self.levels):
-                following, options = after[level] if after else {"$": last}, dict[str, list[Option]]()
-                for state in self._states(following, logs[0]):
-                    options[state] = [
-                        (log + logs[0][edge.terminal], edge.terminal, edge.steps, following[edge.target])
-                        for edge, log in self.leaving[state]
-                        if edge.target in following and logs[0].get(edge.terminal, LOG_ZERO) > LOG_ZERO
-                    ]
-                    if HAS_ERRORS and self.grammar.has_errors and after and level >= self.cost:
-                        options[state] += self._edits(state, logs, after[level - self.cost])
-                here.append({state: combine(found, place, place + 1) for state, found in options.items() if found})
-                if HAS_ERRORS and self.grammar.has_errors and level >= self.cost:
-                    self._delete(options, here, level, lambda found: combine(found, place, place + 1))  # noqa: B023
-            after = here
-        return after[-1].get("start")
-
-    def _states(self, following: dict[str, Any], logs: dict[str, float]) -> Iterable[str]:
-        """Those from which a token can lead to one that follows. In a large lexicon they are few."""
-        if HAS_ERRORS and self.grammar.has_errors:
-            return self.leaving
-        entries = (each for target in following for each in self.sources.get(target, {}).items())
-        return {state for terminal, states in entries if logs.get(terminal, LOG_ZERO) > LOG_ZERO for state in states}
+                for node in set[int]().union(*entries)
+            }
+            after = {node: tally.combine(own, place) for node, own in options.items()}
+            if HAS_ERRORS and self.deleting:
+                self._delete(options, after, place, tally)
+        return after.get(START_NODE)
 
     if HAS_ERRORS:
 
-        def _edits(self, state: str, logs: list[dict[str, float]], following: dict[str, Any]) -> list[Option]:
-            found: list[Option] = [
-                (log + logs[1][edge.terminal], f"substitute {edge.terminal}", edge.steps, following[edge.target])
-                for edge, log in self.leaving[state]
-                if edge.target in following and logs[1].get(edge.terminal, LOG_ZERO) > LOG_ZERO
-            ]
-            if state in following and logs[2].get(INSERTED, LOG_ZERO) > LOG_ZERO:
-                found.append((logs[2][INSERTED], INSERTED, ".", following[state]))
-            return found
-
         def _delete(
-            self, options: dict[str, list[Option]], here: list[dict[str, Any]], level: int, combine: Any
+            self,
+            options: dict[int, list[tuple[float, str, Sequence[str], _Rest]]],
+            here: dict[int, _Rest],
+            place: int,
+            tally: _Tally[_Rest],
         ) -> None:
             """Without a limit, deletions stay on one level: repeat until nothing grows, or growth must be endless."""
-            following = here[level - self.cost]
-            for turn in range(1 if self.cost else 2 * len(self.leaving) + 2):
+            for turn in range(1 if self.graph.cost else 2 * self.graph.size + 2):
                 grew = False
-                for state, edges in self.leaving.items():
-                    found = [
-                        (
-                            log + self.deleted[edge.terminal],
-                            f"delete {edge.terminal}",
-                            edge.steps,
-                            following[edge.target],
-                        )
-                        for edge, log in edges
-                        if edge.target in following and self.deleted[edge.terminal] > LOG_ZERO
-                    ]
-                    if found:
-                        old, new = here[level].get(state), combine(options[state] + found)
-                        if old is None or new[0] > old[0] + (isinstance(old[0], float) and 1e-9):
-                            is_endless = turn > len(self.leaving) and isinstance(new[0], int)
-                            here[level][state], grew = (math.inf,) if is_endless else new, True
+                for node, arcs in self.deleting.items():
+                    if found := [(log, step, marks, here[to]) for _, to, log, step, marks in arcs if to in here]:
+                        old = here.get(node)
+                        new = tally.combine(options.get(node, []) + found, place)
+                        here[node] = new if old is None else tally.grown(old, new, turn > self.graph.size)
+                        grew |= here[node] is not old
                 if not grew:
                     break
-
-    def count(self, rotation: int) -> float:
-        def add(options: list[Option], *_: int) -> tuple[float]:
-            counts = [following[0] for _, _, _, following in options]
-            return (math.inf if math.inf in counts else sum(counts),)
-
-        found: tuple[float] = self._run(rotation, add, (1,)) or (0,)
-        return found[0]
-
-    def best(self, rotation: int) -> list[str]:
-        return postfix(self._routed(rotation) or unlinked(self._run(rotation, self.ties.choose, FINISHED)))
-
-    def _routed(self, rotation: int) -> Any:
-        is_sparse, ways = len(self.leaving) > _LEXICON and not self.grammar.others, self.trellis.ways[self.k]
-        if HAS_ERRORS and self.grammar.has_errors:
-            is_sparse = False
-        if self.k is None or is_sparse:
-            return None
-        if ways.routes is None:
-            ways.routes = Routes(self.trellis.of_classes([self.k]), self.leaving, self.levels, self.cost)
-        if not ways.routes.suits(len(self.pattern[0])):
-            return None
-        return ways.routes.best(tabulate(self.grammar, [self.pattern]), rotation, self.ties)

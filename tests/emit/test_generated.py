@@ -7,27 +7,17 @@ import sys
 import pytest
 
 import attrigram
-from attrigram.diagnostics import Report
-from attrigram.files import read_sources
-from attrigram.model.build import build_model
 from tests.properties.cases import make_case
 from tests.properties.profiles import PROFILES
-from tests.regenerate import GENERATED, RUNTIME, shares
+from tests.regenerate import GENERATED, RUNTIME, SOURCES, is_fitted, shares
 from tests.terminal import CHROMOSOME_DATA, ROOT, run, write
 
-SOURCES = {
-    path.name.partition(".")[0]: path for path in sorted((ROOT / "grammars").glob("*.asg"), key=lambda p: len(p.name))
-}
 MODULE = ROOT / "generated" / "chromosome.py"
-
-
-def is_fitted(path):
-    return not any(grammar.unfitted for grammar in build_model(read_sources([path]), Report()).grammars)
 
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_each_example_has_a_current_module(name):
-    if ".fitted." not in SOURCES[name].name and not is_fitted(SOURCES[name]):
+    if not is_fitted(SOURCES[name]):
         assert not (ROOT / "generated" / f"{name}.py").exists()
         pytest.skip("it still has `?`, and no fitted form is shipped")
     done = run(

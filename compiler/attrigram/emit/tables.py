@@ -14,8 +14,8 @@ from attrigram.emit.layout import block, indent, literal, quote, tuple_of
 from attrigram.emit.measures import measures_code
 from attrigram.emit.rejections import rejections_code
 from attrigram.model.grammar import INSERTED, Alternative, Attribute, Grammar, Item, Rule, Site
-from attrigram_templates.runtime.core.bounded_repeats import path_of_repeat
 from attrigram.model.motifs import symbols_of
+from attrigram_templates.runtime.core.bounded_repeats import path_of_repeat
 
 _PYTHON_TYPES = {
     "number": "float",
@@ -55,6 +55,7 @@ def features(grammar: Grammar) -> set[str]:
         "HAS_INHERITED": any(attribute.inherited for attribute in attributes),
         "HAS_LISTS": any(attribute.type.varies for attribute in attributes),
         "HAS_MEASURES": grammar.measured,
+        "HAS_PARTS": grammar.parts,
         "HAS_REJECTS": grammar.rejections,
         "HAS_ROTATIONS": grammar.cyclic,
         "HAS_SELECTIONS": any("|" in attribute.name for attribute in attributes),
@@ -120,7 +121,12 @@ def grammar_code(context: Context, formulas: dict[str, list[str]], further: list
     lines += ["calls_python=True,"] if context.python_functions else []
     lines += ["needs_numpy=True,"] if context.needs_numpy and "HAS_NORMAL_BANKS" in context.flags else []
     lines += further
-    return block("grammar = runtime.Grammar(", lines, ")")
+    return [*block("grammar = runtime.Grammar(", lines, ")"), *_parts(grammar)]
+
+
+def _parts(grammar: Grammar) -> list[str]:
+    rows = [f"{quote(name)}: {quote(label)}," for name, label in grammar.parts.items()]
+    return block("grammar.parts = {  # the label of each rule or terminal that is a result", rows, "}") if rows else []
 
 
 def _input(context: Context) -> list[str]:

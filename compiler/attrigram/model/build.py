@@ -22,6 +22,7 @@ from attrigram.model.fitting import read_options, stale_baseline
 from attrigram.model.grammar import Class, Grammar, Model
 from attrigram.model.inputs import check_input, declare_input, share_inputs
 from attrigram.model.measures import declare_measures
+from attrigram.model.parts import declare_parts
 from attrigram.model.python_blocks import declare_python
 from attrigram.model.regex_terminals import complete_regexes
 from attrigram.model.rejections import declare_rejections
@@ -108,6 +109,7 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, r
         if not statements["broken"] and not scope.damaged:
             report.error("empty-grammar", f"`{grammar.name}` has no rule", grammar.span, "add `rule S -> ...`")
         return
+    declare_parts(grammar, statements["parts"], scope, report)
     blocks = statements["class_block"] + statements["shared_block"]
     settings = [setting for block in blocks for setting in block[-1].parts] + statements["errors_block"]
     complete_negations(grammar, scope, report)
@@ -166,6 +168,7 @@ def _declare(grammar: Grammar, statements: Statements, scope: Scope, report: Rep
     terminals = [node for statement in statements["terminals"] for node in statement.parts]
     families.declare(terminals + statements["rule"])
     statements["rule"] = families.definitions(statements["rule"])
+    statements["parts"] = families.members([symbol for each in statements["parts"] for symbol in each.parts])
     for kind in "class_block", "shared_block", "errors_block":
         statements[kind] = [families.block(block) for block in statements[kind]]
     for node in families.definitions(terminals):

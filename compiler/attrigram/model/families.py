@@ -62,6 +62,21 @@ class Families:
                 copy[2].parts.append(replace(head[0], kind="string"))
             yield copy
 
+    def members(self, symbols: list[Syntax]) -> list[Syntax]:
+        """Names of rules or terminals, in which a family stands for its members."""
+        found: list[Syntax] = []
+        for symbol in symbols:
+            with self.report:
+                if symbol.kind == "member":
+                    found.append(self._resolve(symbol, {}, must_exist=True))
+                elif symbol.text in self.shapes:
+                    self.scope.expansion.spend(COPIES, math.prod(self.shapes[symbol.text]), symbol.span)
+                    indexes = product(*map(range, self.shapes[symbol.text]))
+                    found += [_member(symbol, symbol.text, each) for each in indexes]
+                else:
+                    found.append(symbol)
+        return found
+
     def block(self, block: Syntax) -> Syntax:
         """A class, `shared` or `errors` block. A statement about a whole family becomes one for each member."""
         body: list[Syntax] = []

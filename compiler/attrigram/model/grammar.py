@@ -308,6 +308,8 @@ class Grammar:
     """The text of those that have a name."""
     rejection_summaries: dict[str, Expr] = field(default_factory=dict)
     """What they ask of all the tokens, by its text."""
+    parts: dict[str, str] = field(default_factory=dict)
+    """The label of each rule and terminal that is a result."""
     cyclic: bool = False
     spelling: str = ""
     """`loose`, `exact`, or empty where the grammar does not say."""

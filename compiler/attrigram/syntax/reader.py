@@ -28,7 +28,7 @@ _OWN_STATEMENT = re.compile(
 RESERVED = frozenset([*keyword.kwlist, "where", "when", "by", "any", "inherited", "optional"])
 
 _STATEMENTS = ["grammar", "module", "input", "terminal", "rule", "given", "measure", "let", "decide", "reject"]
-_STATEMENTS += ["feature", "motif"]
+_STATEMENTS += ["feature", "motif", "parts"]
 _STATEMENTS += ["derivations", "cyclic", "spelling", "fit", "class", "shared", "errors"]
 _CLAUSES = ("when", "where", "prior", "repeat", "insert", "delete", "substitute", "limit", "power", "as", "any")
 _KEYWORDS = {word: f"_{word.upper()}" for word in (*_STATEMENTS, *_CLAUSES, "if", "else", "or", "and", "not")}

@@ -321,6 +321,7 @@ def traffic_fines_grammar(classes: Classes) -> Engine:
 Features: TypeAlias = Any
 Front: TypeAlias = Any
 Measures: TypeAlias = Any
+RegexMatching: TypeAlias = Any
 TokenSummary: TypeAlias = Any
 
 
@@ -493,11 +494,13 @@ def winner_of(scores: Sequence[float], priors: Priors) -> int:
 
 def posteriors_of(scores: Sequence[float], priors: Priors) -> list[float]:
     """All 0 if no class has any weight."""
-    joints = [scores[k] + prior if scores[k] > LOG_ZERO else LOG_ZERO for k, prior in priors]
-    best = max(joints)
+    best = LOG_ZERO
+    for k, prior in priors:
+        if scores[k] + prior > best:
+            best = scores[k] + prior
     if best == LOG_ZERO:
-        return [0.0] * len(joints)
-    weights = [math.exp(joint - best) for joint in joints]
+        return [0.0] * len(priors)
+    weights = [math.exp(scores[k] + prior - best) if scores[k] > LOG_ZERO else 0.0 for k, prior in priors]
     total = math.fsum(weights)
     return [weight / total for weight in weights]
 
@@ -1461,78 +1464,6 @@ def _by_gaps(
     return logs
 
 
-# --- What is known of each symbol that was seen lately.
-
-_Fact = TypeVar("_Fact")
-_MOST_SYMBOLS = 2**16
-_MOST_CHARACTERS = 2**21
-
-
-class SymbolMemo(dict[Symbol, _Fact]):
-    """A symbol that it has costs no call of Python's. When it is full, it starts afresh."""
-
-    def __init__(self, find: Callable[[Symbol], _Fact]) -> None:
-        self.find = find
-        self.characters = 0
-
-    def __missing__(self, symbol: Symbol) -> _Fact:
-        fact = self.find(symbol)
-        if len(self) >= _MOST_SYMBOLS or self.characters >= _MOST_CHARACTERS:
-            self.clear()
-            self.characters = 0
-        self.characters += len(symbol or "")
-        self[symbol] = fact
-        return fact
-
-
-# --- Terminals that are regular expressions.
-
-NO_REGEX = ()  # the key of a symbol that no terminal names, and no expression matches
-
-
-class RegexMatching(dict[Symbol, list[str]]):
-    """The terminals that match each symbol. It holds the named symbols, and `get` also knows all others.
-
-    `besides` are the terminals that match whatever an expression does, such as those that are `any`.
-    `keys_of` has what a deterministic engine's table knows a symbol by: itself, or the expressions that match it.
-    """
-
-    def __init__(self, named: Mapping[Symbol, list[str]], matched: Mapping[str, Matched]) -> None:
-        self.expressions = {name: each for name, each in matched.items() if isinstance(each, re.Pattern)}
-        self.besides = [name for name, each in matched.items() if each == "any" or isinstance(each, dict)]
-        self.found = SymbolMemo(self._found)
-        self.keys_of: SymbolMemo[Hashable] = SymbolMemo(lambda symbol: symbol if symbol in self else self.found[symbol])
-        self._tests = [(name, each.fullmatch) for name, each in self.expressions.items()]
-        super().__init__({symbol: [*names, *self._found(symbol)] for symbol, names in named.items()})
-
-    def _found(self, symbol: Symbol) -> tuple[str, ...]:
-        return tuple([name for name, test in self._tests if test(symbol)]) if isinstance(symbol, str) else NO_REGEX
-
-    def get(self, symbol: Symbol, others: list[str] | None = None) -> list[str] | None:  # type: ignore[override]
-        if symbol in self:
-            return self[symbol]
-        found = self.found[symbol]
-        return [*found, *self.besides] if found else others
-
-    def classes(self, overlaps: Sequence[tuple[str, ...]], others: list[str]) -> list[tuple[Hashable, list[str]]]:
-        """Each key that a symbol may have by the expressions, with its terminals."""
-        return [
-            (NO_REGEX, others),
-            *((names, [*names, *self.besides]) for names in [*zip(self.expressions), *overlaps]),
-        ]
-
-    def class_name(self, symbol: Symbol) -> str:
-        """Such as `/number/`, for all the symbols that the same expressions match. Empty if none does."""
-        return "/".join(["", *self.found[symbol], ""]) if self.found[symbol] else ""
-
-    def terminals_of(self, key: str, others: list[str]) -> list[str]:
-        """Of a key of a scan's background: a symbol, a `class_name`, or `<other>`."""
-        names = key.split("/")[1:-1]
-        if key not in self and names and key == "/".join(["", *names, ""]) and self.expressions.keys() >= set(names):
-            return [*names, *self.besides]
-        return others if key == "<other>" else self.get(key) or others
-
-
 # --- A grammar's tables, with the logs and densities derived from its statistics.
 
 Statistics = dict[str, Any]  # of one class: `prior`, `rule R`, `repeat R`, `errors`, and each site's mixture
@@ -1978,51 +1909,6 @@ def total_logs(grammar: Grammar, factors: Iterable[Factor], start: Sequence[floa
     return [score if score > LOG_ZERO else LOG_ZERO for score in scores]
 
 
-# --- The parts of pyarrow that a module uses. It has no types of its own, and a module never imports it by name.
-
-class ArrowType(Protocol):
-    value_type: ArrowType
-
-
-class ArrowScalar(Protocol):
-    def as_py(self) -> object: ...
-
-
-class ArrowArray(Protocol):
-    type: ArrowType
-    null_count: int
-    offset: int
-    dictionary: ArrowArray
-    indices: ArrowArray
-
-    def __len__(self) -> int: ...
-    def __getitem__(self, i: int) -> ArrowScalar: ...
-    def buffers(self) -> list[bytes]: ...
-    def cast(self, type_: str, /, safe: bool = True) -> ArrowArray: ...
-    def dictionary_encode(self, nulls: str, /) -> ArrowArray: ...
-    def fill_null(self, value: object, /) -> ArrowArray: ...
-    def flatten(self) -> ArrowArray: ...
-    def is_null(self) -> ArrowArray: ...
-    def take(self, indices: Integers, /) -> ArrowArray: ...
-    def to_pylist(self) -> list[str | None]: ...
-    def to_numpy(self, zero_copy_only: bool = True) -> Integers: ...
-
-
-class ArrowSchema(Protocol):
-    names: list[str]
-
-
-class ArrowTable(Protocol):
-    schema: ArrowSchema
-    columns: list[ArrowArray]
-
-    def __len__(self) -> int: ...
-    def __getitem__(self, name: str) -> ArrowArray: ...
-    def from_arrays(self, columns: Sequence[ArrowArray], names: Sequence[str], /) -> ArrowTable: ...
-    def take(self, indices: Integers, /) -> ArrowTable: ...
-    def to_pylist(self) -> list[dict[str, object]]: ...
-
-
 # --- Checks one record. A malformed one raises ValueError.
 
 def read_record(grammar: Grammar, record: Record) -> Pattern:
@@ -2417,174 +2303,6 @@ def _copy(grammar: Grammar, given: Mapping[str, object], name: str, kind: Kind, 
     if column.dtype.kind not in "fiub" or not column.ndim or column[:size].shape != shape:
         raise ValueError(f"`{name}` must be an array of numbers, of shape {shape}")
     return column.astype(float)
-
-
-# --- An Arrow table of list columns as a `Table`, with no loop over its rows. A column of another type raises one of
-#     `NOT_PLAIN`. A row that does not fit is *odd*, and must be answered by itself.
-
-def _compute() -> ModuleType:
-    """Whoever has an Arrow table has pyarrow, so it is not among a module's needs."""
-    return import_module("pyarrow.compute")
-
-
-def with_known_columns(keys: RecordKeys, table: ArrowTable) -> ArrowTable:
-    """Raises ValueError if two columns stand for one key."""
-    titles = table.schema.names
-    names = [keys.name_of(title) or title for title in titles]
-    if len(set(names)) < len(names):
-        raise ValueError
-    return table if names == titles else table.from_arrays(table.columns, names)
-
-
-def from_arrow(grammar: Grammar, named: Sequence[str], given: ArrowTable) -> tuple[Table, Booleans]:
-    """The table, and which rows are odd. `named` is SYMBOLS."""
-
-    def column(name: str) -> ArrowArray | None:
-        if name not in given.schema.names:
-            return None
-        found = given[name]
-        found = found.combine_chunks() if hasattr(found, "combine_chunks") else found
-        return None if found.null_count == len(found) else found
-
-    lists = {name: [column(name)] for name in grammar.columns}
-    for name, size in grammar.columns.items():
-        if isinstance(size, int) and column(f"{name}1") is not None:
-            lists[name] = [column(f"{name}{i + 1}") for i in range(size)]
-            if size == 1 or column(name) is not None or any(part is None for part in lists[name]):
-                raise TypeError
-    if (symbols := column("symbols")) is None and len(grammar.anything) == len(grammar.terminals):
-        sizes = _arrow_sizes(next((parts[0] for parts in lists.values() if parts[0] is not None), None))
-        vocabulary: list[Symbol] = [*named, None]
-        odd = sizes < 0
-        sizes = np.maximum(sizes, 0)
-        codes = np.full(sizes.sum(), len(named), np.min_scalar_type(len(vocabulary)))
-    elif symbols is None:
-        raise TypeError
-    else:
-        vocabulary, codes, sizes, odd = _arrow_symbols(grammar, named, symbols)
-    offsets, columns = np.concatenate([[0], np.cumsum(sizes)]), {}
-    for name, parts in lists.items():
-        read = [
-            _arrow_lists(grammar, name, part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts
-        ]
-        columns[name] = np.column_stack([values for values, _ in read]) if parts[1:] else read[0][0]
-        odd |= np.any([wrong for _, wrong in read], axis=0)
-        if parts[1:]:
-            odd |= np.any([_arrow_sizes(part) < 0 for part in parts], axis=0)
-    givens = {}
-    for name, (kind, _) in grammar.givens.items():
-        givens[name], wrong = _arrow_values(grammar, name, column(name), len(sizes), kind)
-        odd |= wrong
-    return Table(vocabulary, codes, offsets, columns, givens), odd
-
-
-def _arrow_sizes(lists: ArrowArray | None) -> Integers:
-    """-1 for null."""
-    sizes: Integers = _compute().list_value_length(lists).fill_null(-1).to_numpy()
-    return sizes
-
-
-def _arrow_symbols(
-    grammar: Grammar, named: Sequence[str], given: ArrowArray
-) -> tuple[list[Symbol], Integers, Integers, Booleans]:
-    """The vocabulary, the codes, each pattern's length, and the odd rows."""
-    odd = np.array(given.is_null().to_numpy(zero_copy_only=False), bool)
-    compute = _compute()
-    given = given.dictionary_decode() if hasattr(given, "dictionary_decode") else given
-    if grammar.has_long_symbols and _is_arrow(given.type, "string"):
-        text = compute.utf8_trim_whitespace(given.cast("large_string"))
-        given = compute.utf8_split_whitespace(compute.if_else(compute.equal(text, ""), None, text))
-    if _is_arrow(given.type, "string"):
-        texts = given.cast("large_string").fill_null("")  # a null's slot may hold bytes
-        characters, indexes, sizes, is_split_oddly = _arrow_characters(texts)
-        found: Sequence[Symbol] = characters
-        odd |= is_split_oddly
-        may_recompose = list(map(grammar.symbol_spellings.may_recompose, characters))
-        if any(may_recompose):
-            odd[np.repeat(np.arange(len(sizes)), sizes)[np.take(may_recompose, indexes)]] = True
-    elif _is_arrow(given.type.value_type, "string", "int", "uint", "null"):
-        encoded = given.flatten().cast("large_string").dictionary_encode("encode")
-        found, indexes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-        sizes = np.maximum(_arrow_sizes(given), 0)
-    else:
-        raise TypeError
-    code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys([*named, *found]))}
-    vocabulary, codes = respelled_codes(grammar, list(code_of), np.array([code_of[symbol] for symbol in found], int))
-    return vocabulary, codes.take(indexes), sizes, odd
-
-
-def _is_arrow(type_: ArrowType, *kinds: str) -> bool:
-    return str(type_).removeprefix("dictionary<values=").removeprefix("large_").startswith(kinds)
-
-
-def _arrow_characters(texts: ArrowArray) -> tuple[list[str], Integers, Integers, Booleans]:
-    """White space is dropped. A text that it would split into longer words is odd."""
-    bounds = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset : texts.offset + len(texts) + 1]
-    points: Integers = np.frombuffer(texts.buffers()[2] or b"", "u1")[bounds[0] : bounds[-1]]
-    sizes, odd = np.diff(bounds), np.zeros(len(texts), bool)
-    if points.max(initial=0) < 128:
-        low = int(points.min(initial=127))
-        found, indexes = list(map(chr, range(low, int(points.max(initial=0)) + 1))), points - np.uint8(low)
-    else:
-        points = np.frombuffer(points.tobytes().decode().encode("utf-32-le"), "<u4")
-        unique, indexes = np.unique(points, return_inverse=True)
-        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).to_numpy()
-    if any(spaces := [character.isspace() for character in found]):
-        is_space, rows = np.take(spaces, indexes), np.repeat(np.arange(len(sizes)), sizes)
-        kept = np.bincount(rows[~is_space], minlength=len(sizes))
-        odd[rows[1:][~is_space[1:] & ~is_space[:-1] & (rows[1:] == rows[:-1])]] = True
-        return found, indexes[~is_space], kept, odd & (kept < sizes)
-    return found, indexes, sizes, odd
-
-
-def _arrow_lists(
-    grammar: Grammar, name: str, lists: ArrowArray | None, sizes: Integers, kind: Kind
-) -> tuple[Column, Booleans]:
-    """The values of lists that should have these sizes, end to end, and which lists are wrong. Null has no values."""
-    if lists is None:
-        return _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
-    fits = (lengths := _arrow_sizes(lists)) == sizes
-    wrong, flat = ~fits & (lengths >= 0), (lists if fits.all() else lists.take(np.flatnonzero(fits))).flatten()
-    values, is_wrong = _arrow_values(grammar, name, flat, len(flat), kind)
-    if is_wrong.any():
-        wrong[np.repeat(np.flatnonzero(fits), sizes[fits])[is_wrong]] = True
-    if fits.all():
-        return values, wrong
-    spread = _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0]
-    spread[np.repeat(fits, sizes)] = values
-    return spread, wrong
-
-
-def _arrow_values(
-    grammar: Grammar, name: str, given: ArrowArray | None, size: int, kind: Kind
-) -> tuple[Column, Booleans]:
-    wrong = np.zeros(size, bool)
-    if given is None or _is_arrow(given.type, "null"):
-        return np.full(
-            (size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float
-        ), wrong
-    if isinstance(kind, int):
-        values, wrong = _arrow_lists(grammar, name, given, np.full(size, kind), "number")
-        return values.reshape(size, kind), wrong
-    if kind == "id":
-        encoded = (given.dictionary_decode() if hasattr(given, "dictionary_decode") else given).dictionary_encode(
-            "encode"
-        )
-        return input_column(grammar, name, kind, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()], wrong
-    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal", "bool"):
-        raise TypeError
-    return np.asarray(given.cast("double", safe=False).to_numpy(zero_copy_only=False), float), wrong
-
-
-class ArrowIds(Sequence[object]):
-    def __init__(self, table: ArrowTable) -> None:
-        self.size, self.ids = len(table), table["id"] if "id" in table.schema.names else None
-
-    def __len__(self) -> int:
-        return self.size
-
-    def __getitem__(self, i: int) -> object:  # type: ignore[override]
-        return None if self.ids is None else self.ids[i].as_py()
 
 
 # --- Parse trees in the author's own rules. Nothing here recurses, so a tree may be of any depth.
@@ -3647,9 +3365,7 @@ class _Evaluator:
         values = {name: value for (child, _, name), value in keys if name and production.children.get(child) == place}
         return _Heir(production.symbols[place], values)
 
-    def _node(
-        self, alternative: str, span: tuple[int, int], children: list[Visit], inherited: Linked[_Heir]
-    ) -> Visit:
+    def _node(self, alternative: str, span: tuple[int, int], children: list[Visit], inherited: Linked[_Heir]) -> Visit:
         production = self.grammar.productions[alternative]
         names = production.children
         if span == _OPEN:
@@ -4674,7 +4390,7 @@ class Model(Generic[AttributesT]):
             own, root, is_exact = engine.score(pattern)
             scores += own
             exact &= is_exact
-            if len(patterns) == 1 or any(score > LOG_ZERO for score in own):
+            if len(patterns) == 1 or own.count(LOG_ZERO) < len(own):
                 roots.append(root)
         # The attributes that came with the scores are the winner's if no other grammar can win.
         result = Result(self, patterns, scores, roots[0] if len(roots) == 1 else None)
@@ -4693,6 +4409,8 @@ class Model(Generic[AttributesT]):
             except ValueError as error:
                 patterns.append(None)
                 errors[grammar] = error
+        if not errors:
+            return patterns
         sizes = {len(pattern.symbols) for pattern in patterns if pattern}
         text = self.keys.get(record, "symbols")
         for grammar, fault in errors.items():
@@ -4771,6 +4489,225 @@ def main(model: Model[AttributesT]) -> int:
     except OSError as error:
         raise SystemExit(None if isinstance(error, BrokenPipeError) else f"error: {error}") from None
     return int(has_failed)
+
+
+# --- The parts of pyarrow that a module uses. It has no types of its own, and a module never imports it by name.
+
+class ArrowType(Protocol):
+    value_type: ArrowType
+
+
+class ArrowScalar(Protocol):
+    def as_py(self) -> object: ...
+
+
+class ArrowArray(Protocol):
+    type: ArrowType
+    null_count: int
+    offset: int
+    dictionary: ArrowArray
+    indices: ArrowArray
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, i: int) -> ArrowScalar: ...
+    def buffers(self) -> list[bytes]: ...
+    def cast(self, type_: str, /, safe: bool = True) -> ArrowArray: ...
+    def dictionary_encode(self, nulls: str, /) -> ArrowArray: ...
+    def fill_null(self, value: object, /) -> ArrowArray: ...
+    def flatten(self) -> ArrowArray: ...
+    def is_null(self) -> ArrowArray: ...
+    def take(self, indices: Integers, /) -> ArrowArray: ...
+    def to_pylist(self) -> list[str | None]: ...
+    def to_numpy(self, zero_copy_only: bool = True) -> Integers: ...
+
+
+class ArrowSchema(Protocol):
+    names: list[str]
+
+
+class ArrowTable(Protocol):
+    schema: ArrowSchema
+    columns: list[ArrowArray]
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, name: str) -> ArrowArray: ...
+    def from_arrays(self, columns: Sequence[ArrowArray], names: Sequence[str], /) -> ArrowTable: ...
+    def take(self, indices: Integers, /) -> ArrowTable: ...
+    def to_pylist(self) -> list[dict[str, object]]: ...
+
+
+# --- An Arrow table of list columns as a `Table`, with no loop over its rows. A column of another type raises one of
+#     `NOT_PLAIN`. A row that does not fit is *odd*, and must be answered by itself.
+
+def _compute() -> ModuleType:
+    """Whoever has an Arrow table has pyarrow, so it is not among a module's needs."""
+    return import_module("pyarrow.compute")
+
+
+def with_known_columns(keys: RecordKeys, table: ArrowTable) -> ArrowTable:
+    """Raises ValueError if two columns stand for one key."""
+    titles = table.schema.names
+    names = [keys.name_of(title) or title for title in titles]
+    if len(set(names)) < len(names):
+        raise ValueError
+    return table if names == titles else table.from_arrays(table.columns, names)
+
+
+def from_arrow(grammar: Grammar, named: Sequence[str], given: ArrowTable) -> tuple[Table, Booleans]:
+    """The table, and which rows are odd. `named` is SYMBOLS."""
+
+    def column(name: str) -> ArrowArray | None:
+        if name not in given.schema.names:
+            return None
+        found = given[name]
+        found = found.combine_chunks() if hasattr(found, "combine_chunks") else found
+        return None if found.null_count == len(found) else found
+
+    lists = {name: [column(name)] for name in grammar.columns}
+    for name, size in grammar.columns.items():
+        if isinstance(size, int) and column(f"{name}1") is not None:
+            lists[name] = [column(f"{name}{i + 1}") for i in range(size)]
+            if size == 1 or column(name) is not None or any(part is None for part in lists[name]):
+                raise TypeError
+    if (symbols := column("symbols")) is None and len(grammar.anything) == len(grammar.terminals):
+        sizes = _arrow_sizes(next((parts[0] for parts in lists.values() if parts[0] is not None), None))
+        vocabulary: list[Symbol] = [*named, None]
+        odd = sizes < 0
+        sizes = np.maximum(sizes, 0)
+        codes = np.full(sizes.sum(), len(named), np.min_scalar_type(len(vocabulary)))
+    elif symbols is None:
+        raise TypeError
+    else:
+        vocabulary, codes, sizes, odd = _arrow_symbols(grammar, named, symbols)
+    offsets, columns = np.concatenate([[0], np.cumsum(sizes)]), {}
+    for name, parts in lists.items():
+        read = [
+            _arrow_lists(grammar, name, part, sizes, "number" if parts[1:] else grammar.columns[name]) for part in parts
+        ]
+        columns[name] = np.column_stack([values for values, _ in read]) if parts[1:] else read[0][0]
+        odd |= np.any([wrong for _, wrong in read], axis=0)
+        if parts[1:]:
+            odd |= np.any([_arrow_sizes(part) < 0 for part in parts], axis=0)
+    givens = {}
+    for name, (kind, _) in grammar.givens.items():
+        givens[name], wrong = _arrow_values(grammar, name, column(name), len(sizes), kind)
+        odd |= wrong
+    return Table(vocabulary, codes, offsets, columns, givens), odd
+
+
+def _arrow_sizes(lists: ArrowArray | None) -> Integers:
+    """-1 for null."""
+    sizes: Integers = _compute().list_value_length(lists).fill_null(-1).to_numpy()
+    return sizes
+
+
+def _arrow_symbols(
+    grammar: Grammar, named: Sequence[str], given: ArrowArray
+) -> tuple[list[Symbol], Integers, Integers, Booleans]:
+    """The vocabulary, the codes, each pattern's length, and the odd rows."""
+    odd = np.array(given.is_null().to_numpy(zero_copy_only=False), bool)
+    compute = _compute()
+    given = given.dictionary_decode() if hasattr(given, "dictionary_decode") else given
+    if grammar.has_long_symbols and _is_arrow(given.type, "string"):
+        text = compute.utf8_trim_whitespace(given.cast("large_string"))
+        given = compute.utf8_split_whitespace(compute.if_else(compute.equal(text, ""), None, text))
+    if _is_arrow(given.type, "string"):
+        texts = given.cast("large_string").fill_null("")  # a null's slot may hold bytes
+        characters, indexes, sizes, is_split_oddly = _arrow_characters(texts)
+        found: Sequence[Symbol] = characters
+        odd |= is_split_oddly
+        may_recompose = list(map(grammar.symbol_spellings.may_recompose, characters))
+        if any(may_recompose):
+            odd[np.repeat(np.arange(len(sizes)), sizes)[np.take(may_recompose, indexes)]] = True
+    elif _is_arrow(given.type.value_type, "string", "int", "uint", "null"):
+        encoded = given.flatten().cast("large_string").dictionary_encode("encode")
+        found, indexes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        sizes = np.maximum(_arrow_sizes(given), 0)
+    else:
+        raise TypeError
+    code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys([*named, *found]))}
+    vocabulary, codes = respelled_codes(grammar, list(code_of), np.array([code_of[symbol] for symbol in found], int))
+    return vocabulary, codes.take(indexes), sizes, odd
+
+
+def _is_arrow(type_: ArrowType, *kinds: str) -> bool:
+    return str(type_).removeprefix("dictionary<values=").removeprefix("large_").startswith(kinds)
+
+
+def _arrow_characters(texts: ArrowArray) -> tuple[list[str], Integers, Integers, Booleans]:
+    """White space is dropped. A text that it would split into longer words is odd."""
+    bounds = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset : texts.offset + len(texts) + 1]
+    points: Integers = np.frombuffer(texts.buffers()[2] or b"", "u1")[bounds[0] : bounds[-1]]
+    sizes, odd = np.diff(bounds), np.zeros(len(texts), bool)
+    if points.max(initial=0) < 128:
+        low = int(points.min(initial=127))
+        found, indexes = list(map(chr, range(low, int(points.max(initial=0)) + 1))), points - np.uint8(low)
+    else:
+        points = np.frombuffer(points.tobytes().decode().encode("utf-32-le"), "<u4")
+        unique, indexes = np.unique(points, return_inverse=True)
+        found, sizes = list(map(chr, unique.tolist())), _compute().utf8_length(texts).to_numpy()
+    if any(spaces := [character.isspace() for character in found]):
+        is_space, rows = np.take(spaces, indexes), np.repeat(np.arange(len(sizes)), sizes)
+        kept = np.bincount(rows[~is_space], minlength=len(sizes))
+        odd[rows[1:][~is_space[1:] & ~is_space[:-1] & (rows[1:] == rows[:-1])]] = True
+        return found, indexes[~is_space], kept, odd & (kept < sizes)
+    return found, indexes, sizes, odd
+
+
+def _arrow_lists(
+    grammar: Grammar, name: str, lists: ArrowArray | None, sizes: Integers, kind: Kind
+) -> tuple[Column, Booleans]:
+    """The values of lists that should have these sizes, end to end, and which lists are wrong. Null has no values."""
+    if lists is None:
+        return _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0], np.zeros(len(sizes), bool)
+    fits = (lengths := _arrow_sizes(lists)) == sizes
+    wrong, flat = ~fits & (lengths >= 0), (lists if fits.all() else lists.take(np.flatnonzero(fits))).flatten()
+    values, is_wrong = _arrow_values(grammar, name, flat, len(flat), kind)
+    if is_wrong.any():
+        wrong[np.repeat(np.flatnonzero(fits), sizes[fits])[is_wrong]] = True
+    if fits.all():
+        return values, wrong
+    spread = _arrow_values(grammar, name, None, int(sizes.sum()), kind)[0]
+    spread[np.repeat(fits, sizes)] = values
+    return spread, wrong
+
+
+def _arrow_values(
+    grammar: Grammar, name: str, given: ArrowArray | None, size: int, kind: Kind
+) -> tuple[Column, Booleans]:
+    wrong = np.zeros(size, bool)
+    if given is None or _is_arrow(given.type, "null"):
+        return np.full(
+            (size, kind) if isinstance(kind, int) else size, math.nan, object if kind == "id" else float
+        ), wrong
+    if isinstance(kind, int):
+        values, wrong = _arrow_lists(grammar, name, given, np.full(size, kind), "number")
+        return values.reshape(size, kind), wrong
+    if kind == "id":
+        encoded = (given.dictionary_decode() if hasattr(given, "dictionary_decode") else given).dictionary_encode(
+            "encode"
+        )
+        return input_column(grammar, name, kind, encoded.dictionary.to_pylist())[encoded.indices.to_numpy()], wrong
+    if not _is_arrow(given.type, "double", "float", "int", "uint", "decimal", "bool"):
+        raise TypeError
+    return np.asarray(given.cast("double", safe=False).to_numpy(zero_copy_only=False), float), wrong
+
+
+class ArrowIds(Sequence[object]):
+    def __init__(self, table: ArrowTable) -> None:
+        self.size, self.ids = len(table), table["id"] if "id" in table.schema.names else None
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, i: int) -> object:  # type: ignore[override]
+        return None if self.ids is None else self.ids[i].as_py()
+
+
+def needs_front(grammar: Grammar, keys: Iterable[str]) -> bool:
+    """Whether records with these keys may hold more than tokens."""
+    front = grammar.front
+    return bool(front and (front.reads_points_or_raw or not {"token_points", *front.source.keys()}.isdisjoint(keys)))
 
 
 # --- Expressions and densities on NumPy columns. The last axis runs over nodes, so a vector is elements by nodes.

@@ -109,6 +109,7 @@ from .measures.waves import profile_of as profile_of
 from .measures.waves import spectrum_of as spectrum_of
 from .measures.waves import texture_of as texture_of
 from .numerics.arrays import np as np
+from .parts.spans import Span as Span
 from .scans.occurrences import Occurrence as Occurrence
 from .scans.occurrences import Occurrences as Occurrences
 from .streams.stream import Stream as Stream

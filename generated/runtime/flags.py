@@ -20,6 +20,7 @@ HAS_NESTED_STREAMS = True  # a stream that needs an Earley parser
 HAS_NODE_COLUMNS = True  # batches of a DFA that read attributes of rules
 HAS_NORMAL_BANKS = True  # so many normals on one site that all classes are best scored at once
 HAS_NORMAL_TOKENS = True  # a trellis with normal densities on its terminals
+HAS_PARTS = True  # a `parts` statement
 HAS_REFINEMENT = True  # a forest with guards, or with densities on rules
 HAS_REGEXES = True  # terminals that are regular expressions
 HAS_REJECTS = True  # `reject` rules

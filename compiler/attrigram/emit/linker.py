@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from attrigram import graphs
 from attrigram.emit.layout import WIDTH, block, heading
-from attrigram.emit.runtime_source import EXPORTS, Definition, Import, file_order, read_file
+from attrigram.emit.runtime_source import EXPORTS, Definition, Import, file_order, imported_file, read_file
 
 PREFIX = "runtime"
 """A model reads the runtime's names as `runtime.Grammar`."""
@@ -61,7 +61,10 @@ def link(names: Iterable[str], flags: set[str]) -> Linked:
         file = read_file(path)
         if name in file.borrowed:
             return [(file.borrowed[name], name)]
-        return [(path, used) for used in sorted(definition(place).uses)] if is_defined(place) else []
+        if not is_defined(place):
+            return []
+        late = [(imported_file(path, module), used) for module, used in definition(place).late]
+        return late + [(path, used) for used in sorted(definition(place).uses)]
 
     reached = graphs.reachable([(EXPORTS, name) for name in sorted(names)], needs)
     kept = set(filter(is_defined, reached))

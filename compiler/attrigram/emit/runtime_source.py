@@ -8,7 +8,7 @@ from functools import cache
 from importlib import resources
 from importlib.resources.abc import Traversable
 from posixpath import normpath
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from attrigram import graphs
 
@@ -16,7 +16,7 @@ EXPORTS = "exports.py"
 _FLAGS = "flags.py"
 _FLAG = re.compile(r"\bHAS_[A-Z_]+")
 _TOP_LEVEL_NAME = re.compile(r"^(?:def |class )?(\w+)(?:\(|:| =)", re.MULTILINE)
-_LATE_IMPORT = re.compile(r"^ +(from \.\S+ import .*)\n\n?", re.MULTILINE)
+_LATE_IMPORT = re.compile(r"^ +from (\.\S+) import (.*)\n\n?", re.MULTILINE)
 """By which a function loads an optional part of the runtime. A standalone module has that part already."""
 _IMPORTED_NAMES = re.compile(r"^(?:from \w[\w.]* )?import (.*)", re.MULTILINE)
 
@@ -32,6 +32,8 @@ class Definition:
     uses: frozenset[str]
     has_body: bool
     """Whether blank lines set it apart."""
+    late: tuple[tuple[str, str], ...] = ()
+    """The relative module and the name of each import inside it."""
 
 
 @dataclass
@@ -100,10 +102,7 @@ def read_file(path: str) -> File:
             first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1
             while lines[first - 1].startswith("#"):
                 first -= 1
-            text = "\n".join(lines[first : node.end_lineno])
-            for late in _LATE_IMPORT.findall(text):
-                _note_import(file, path, cast(ast.ImportFrom, ast.parse(late).body[0]))
-            file.texts[name] = _LATE_IMPORT.sub("", text)
+            file.texts[name] = "\n".join(lines[first : node.end_lineno])
     return file
 
 
@@ -112,8 +111,13 @@ def _note_import(file: File, path: str, node: ast.ImportFrom) -> None:
     module = node.module or ""
     if not node.level:
         file.imports |= {name: Import(module, name) for name in names}
-    elif (home := normpath(f"{path}/{'../' * node.level}{module.replace('.', '/')}.py")) != _FLAGS:
+    elif (home := imported_file(path, "." * node.level + module)) != _FLAGS:
         file.borrowed |= dict.fromkeys(names, home)
+
+
+def imported_file(path: str, relative: str) -> str:
+    module = relative.lstrip(".")
+    return normpath(f"{path}/{'../' * (len(relative) - len(module))}{module.replace('.', '/')}.py")
 
 
 def _defined_name(node: ast.stmt) -> str | None:
@@ -130,11 +134,13 @@ def _defined_name(node: ast.stmt) -> str | None:
 @cache
 def _specialised(text: str, flags: frozenset[str]) -> Definition:
     text = _without_dead_branches(text, flags) if _FLAG.search(text) else text
+    late = tuple((module, name) for module, names in _LATE_IMPORT.findall(text) for name in names.split(", "))
+    text = _LATE_IMPORT.sub("", text)
     node = ast.parse(text).body[0]
     uses = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
     if isinstance(node, ast.AnnAssign):  # an alias may be in quotes
         uses.update(re.findall(r"\w+", ast.unparse(node)))
-    return Definition(text, frozenset(uses), not isinstance(node, ast.Assign | ast.AnnAssign))
+    return Definition(text, frozenset(uses), not isinstance(node, ast.Assign | ast.AnnAssign), late)
 
 
 def _ifs(node: ast.AST) -> Iterator[ast.If]:

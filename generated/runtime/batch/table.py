@@ -15,7 +15,7 @@ from ..core.grammar import ANY_OTHER, Grammar, SymbolKey
 from ..core.records import read_symbols, vector_list
 from ..core.spellings import IdSpellings, native_value
 from ..core.values import WORKED_OUT, Kind, Pattern, Record, Symbol, Value
-from ..flags import HAS_FEATURES, HAS_MEASURES, HAS_TIMES
+from ..flags import HAS_FEATURES, HAS_MEASURES, HAS_PARTS, HAS_TIMES
 from ..numerics.arrays import Booleans, Column, Integers, among, np
 from ..numerics.offsets import offsets_of
 
@@ -73,6 +73,8 @@ class Table(NamedTuple):
         rows = np.zeros(len(self.offsets) - 1, bool)
         rows[np.searchsorted(self.offsets, np.concatenate(wrong), "right") - 1] = True
         for name, column in self.givens.items():
+            if HAS_PARTS and name not in grammar.givens:  # where the tokens stand in the input
+                continue
             rows |= _is_wrong(column, grammar.givens[name][1] is None)
         return rows
 

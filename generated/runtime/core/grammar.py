@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ..densities.families import Densities, Point, raised_to, with_gaps
 from ..densities.packed import NormalBank, suits_bank
-from ..flags import HAS_BOUNDED_REPEATS, HAS_ERRORS, HAS_FEATURES, HAS_INHERITED, HAS_NORMAL_BANKS, HAS_REGEXES
+from ..flags import (
+    HAS_BOUNDED_REPEATS,
+    HAS_ERRORS,
+    HAS_FEATURES,
+    HAS_INHERITED,
+    HAS_NORMAL_BANKS,
+    HAS_PARTS,
+    HAS_REGEXES,
+)
 from .bounded_repeats import chain_logs
 from .channel import Channels
 from .inherited import Tour, tour_of
@@ -85,6 +93,9 @@ class Grammar:
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
     If it `is_monitored`, a stream applies the other factors as their nodes end.
     """
+
+    if HAS_PARTS:
+        parts: Mapping[str, str] = {}  # the label of each rule and terminal that is a result
 
     def __init__(
         self,

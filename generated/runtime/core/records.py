@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import cast
 
-from ..flags import HAS_FEATURES, HAS_FRONT_ENDS, HAS_MEASURES, HAS_TIMES
+from ..flags import HAS_FEATURES, HAS_FRONT_ENDS, HAS_MEASURES, HAS_PARTS, HAS_TIMES
+from ..parts.units import SAMPLES, SampleBounds
 from .grammar import ANY_OTHER, Grammar
 from .spellings import number_in
 from .values import Kind, Pattern, Record, Symbol, Value
@@ -34,6 +35,8 @@ def read_record(grammar: Grammar, record: Record) -> Pattern:
             raise ValueError(f"`{name}` is missing")
     if HAS_MEASURES and grammar.measured:
         values |= grammar.measured.of(grammar, Pattern(symbols, values), record)
+    if HAS_PARTS and isinstance(record.get(SAMPLES), SampleBounds):
+        values[SAMPLES] = record[SAMPLES]
     if grammar.front and grammar.front.reads_points_or_raw:
         values["points()"] = record.get("points()", math.nan)
         values["raw()"] = record.get("raw()", math.nan)

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
-from ..flags import HAS_ERRORS, HAS_REJECTS, HAS_TIMES
+from ..flags import HAS_ERRORS, HAS_PARTS, HAS_REJECTS, HAS_TIMES
+from ..parts.spans import Parse, Span
 from .decision import posteriors_of, winner_of
 from .derivations import evaluate_steps
 from .rejections import Verdict, is_rejected, verdicts_of
@@ -95,6 +96,21 @@ class Result(Generic[AttributesT]):
             return None
         engine, pattern, _ = self.won
         return tree_of_steps(engine.grammar, pattern, self._steps)
+
+    if HAS_PARTS:
+
+        @cached_property
+        def spans(self) -> list[Span]:
+            """The parts of the winning class's heaviest derivation: parents first, and from left to right."""
+            return Parse(*self.won).spans if self.winner >= 0 and self.won.engine.grammar.parts else []
+
+        @property
+        def fields(self) -> dict[str, list[str | None]]:
+            """The texts of the spans, by label."""
+            fields: dict[str, list[str | None]] = {}
+            for span in self.spans:
+                fields.setdefault(span.label, []).append(span.text)
+            return fields
 
     @property
     def edits(self) -> list[dict[str, int | str | None]]:

@@ -11,7 +11,8 @@ from ..core.derivations import evaluate_steps, factors_of
 from ..core.grammar import Grammar
 from ..core.records import read_symbols
 from ..core.values import LOG_ZERO, Pattern, Refusal, Symbol
-from ..flags import HAS_REGEXES
+from ..flags import HAS_PARTS, HAS_REGEXES
+from ..parts.units import SAMPLES
 from .base import Engine, PlainScore, Score
 
 UNSET: Any = None  # a variable of a model's loop that the table will have set before it is read
@@ -139,6 +140,8 @@ class InlinedLoop(Engine):
     def score_plain(self, symbols: Any, values: dict[str, Any]) -> PlainScore | None:
         read = self.quick_reader
         if read is None:
+            return None
+        if HAS_PARTS and SAMPLES in values:  # which the pattern has to keep
             return None
         grammar = self.grammar
         plain = {}

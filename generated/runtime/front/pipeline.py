@@ -5,14 +5,15 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Container, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Container, Iterable, Sequence, Sized
+from typing import Any, NamedTuple, Protocol, cast
 
 from ..core.spellings import RecordKeys
 from ..core.values import Record
-from ..flags import HAS_SIGNALS
+from ..flags import HAS_PARTS, HAS_SIGNALS
 from ..numerics.arrays import Floats, np
 from ..numerics.offsets import offsets_of
+from ..parts.units import SAMPLES, SampleBounds, sample_bounds
 from .levels import Level, check_finite, read_numbers
 from .signals import Signal
 
@@ -73,6 +74,14 @@ class Front(NamedTuple):
             levels.append(stage.level(levels[-1], self.wanted))
         return levels
 
+    if HAS_PARTS:
+
+        def samples(self, parts: list[object], level: Level) -> Sequence[SampleBounds | None]:
+            """Where the tokens of the last level stand in each input, if that is a signal."""
+            if HAS_SIGNALS and isinstance(self.source, Signal):
+                return sample_bounds(self.source, cast("list[Sized]", parts), level)
+            return [None] * len(parts)
+
     def tokens(self, record: Record, columns: Iterable[str]) -> Record:
         """The record, with tokens in place of its raw input."""
         key = self.key(record, columns)
@@ -90,6 +99,8 @@ class Front(NamedTuple):
             found |= {name: column[0] for name, column in level.givens.items() if name in self.wanted}
             found["symbols"] = level.symbols() or [None] * size
             found |= {"points()": _Points(level), "raw()": math.nan if raw is None else raw}
+            if HAS_PARTS:
+                found[SAMPLES] = self.samples([part], level)[0]
             made[self] = found
         return {**record, **dict.fromkeys(columns), **made[self]}
 

@@ -10,9 +10,10 @@ from typing import cast
 from ..batch.table import NOT_PLAIN, Table, input_column
 from ..core.grammar import Grammar
 from ..core.values import Kind, Record, Refusal
-from ..flags import HAS_FEATURES
+from ..flags import HAS_FEATURES, HAS_PARTS
 from ..numerics.arrays import Column, np
 from ..numerics.offsets import offsets_of
+from ..parts.units import SAMPLES
 from .levels import Level
 from .pipeline import Front
 
@@ -36,9 +37,20 @@ def raw_tables(grammars: Sequence[Grammar], records: Sequence[object]) -> tuple[
         return [], others
     levels = {front: front.levels([each[i] for i in rows])[-1] for front, each in parts.items()}
     try:
+        if HAS_PARTS and any(grammar.parts for grammar in grammars):
+            samples = {front: front.samples([each[i] for i in rows], levels[front]) for front, each in parts.items()}
+            tables = [level_table(grammar, levels[front], records, rows) for grammar, front in fronts.items()]
+            return [_with_samples(table, rows, samples[front]) for table, front in zip(tables, fronts.values())], others
         return [level_table(grammar, levels[front], records, rows) for grammar, front in fronts.items()], others
     except NOT_PLAIN:  # some record's own given is malformed
         return [], list(range(len(records)))
+
+
+def _with_samples(table: Table, rows: list[int], samples: Sequence[object]) -> Table:
+    column = np.full(len(table.offsets) - 1, None, object)
+    column[rows] = samples
+    brought = table.brought and _with_samples(table.brought, rows, samples)
+    return table._replace(givens={**table.givens, SAMPLES: column}, brought=brought)
 
 
 def _parts(front: Front, grammar: Grammar, records: Sequence[object]) -> list[object]:

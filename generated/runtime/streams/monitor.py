@@ -183,9 +183,7 @@ class _Evaluator:
         values = {name: value for (child, _, name), value in keys if name and production.children.get(child) == place}
         return _Heir(production.symbols[place], values)
 
-    def _node(
-        self, alternative: str, span: tuple[int, int], children: list[Visit], inherited: Linked[_Heir]
-    ) -> Visit:
+    def _node(self, alternative: str, span: tuple[int, int], children: list[Visit], inherited: Linked[_Heir]) -> Visit:
         production = self.grammar.productions[alternative]
         names = production.children
         if span == _OPEN:

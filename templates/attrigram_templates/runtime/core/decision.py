@@ -38,11 +38,13 @@ def winner_of(scores: Sequence[float], priors: Priors) -> int:
 
 def posteriors_of(scores: Sequence[float], priors: Priors) -> list[float]:
     """All 0 if no class has any weight."""
-    joints = [scores[k] + prior if scores[k] > LOG_ZERO else LOG_ZERO for k, prior in priors]
-    best = max(joints)
+    best = LOG_ZERO
+    for k, prior in priors:
+        if scores[k] + prior > best:
+            best = scores[k] + prior
     if best == LOG_ZERO:
-        return [0.0] * len(joints)
-    weights = [math.exp(joint - best) for joint in joints]
+        return [0.0] * len(priors)
+    weights = [math.exp(scores[k] + prior - best) if scores[k] > LOG_ZERO else 0.0 for k, prior in priors]
     total = math.fsum(weights)
     return [weight / total for weight in weights]
 

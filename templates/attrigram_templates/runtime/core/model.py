@@ -177,7 +177,7 @@ class Model(Generic[AttributesT]):
             own, root, is_exact = engine.score(pattern)
             scores += own
             exact &= is_exact
-            if len(patterns) == 1 or any(score > LOG_ZERO for score in own):
+            if len(patterns) == 1 or own.count(LOG_ZERO) < len(own):
                 roots.append(root)
         # The attributes that came with the scores are the winner's if no other grammar can win.
         result = Result(self, patterns, scores, roots[0] if len(roots) == 1 else None)
@@ -198,6 +198,8 @@ class Model(Generic[AttributesT]):
             except ValueError as error:
                 patterns.append(None)
                 errors[grammar] = error
+        if not errors:
+            return patterns
         sizes = {len(pattern.symbols) for pattern in patterns if pattern}
         text = self.keys.get(record, "symbols")
         for grammar, fault in errors.items():

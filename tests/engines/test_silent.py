@@ -7,6 +7,14 @@ import numpy as np
 import pytest
 
 import attrigram
+from attrigram.modules.loading import model_of_grammar
+from attrigram_templates.runtime.batch.table import tabulate
+from attrigram_templates.runtime.core.records import read_record
+from attrigram_templates.runtime.engines.silent import passes
+from attrigram_templates.runtime.engines.silent.sweep import TokenRanges
+from tests.properties.cases import make_case
+from tests.properties.engines import check_batch
+from tests.properties.test_engines import seeds
 
 
 def profile(columns, delete=0.3, miss=0.1):
@@ -62,6 +70,32 @@ def test_trees_counts_streams_and_scans_are_those_of_the_trellis():
     one, other = (module.scan(noise, threshold=-1) for module in (silent, plain))
     assert len(one) > 3
     assert one.scores == pytest.approx(other.scores)
+
+
+@pytest.mark.parametrize("seed", seeds())
+@pytest.mark.parametrize("kind", ["silent-states", "regular-ties"])
+def test_random_grammars_in_the_smallest_blocks(kind, seed, monkeypatch):
+    monkeypatch.setattr(passes, "_PRODUCT_BLOCK", 1)
+    monkeypatch.setattr(passes, "_LOG_BLOCK", 1)
+    case = make_case(kind, seed)
+    if "silent" in attrigram.engines(str(case.grammar)):
+        batch = model_of_grammar(str(case.grammar), engine="silent").recognize_batch(case.records * 2)
+        check_batch(case.grammar, batch, list(zip(case.records, case.expected)))
+
+
+@pytest.mark.parametrize("delete", [0.3, 1e-40])
+def test_the_arcs_that_read_each_token_have_a_posterior_of_one(delete):
+    text, consensus = profile(30, delete)
+    engine = model_of_grammar(text, engine="silent").engines[0]
+    strings = [consensus * 2, consensus, "ac"]
+    table = tabulate(engine.grammar, [read_record(engine.grammar, {"symbols": list(string)}) for string in strings])
+    lanes = TokenRanges(table.offsets[:-1], np.diff(table.offsets))
+    own = engine._class(0)
+    with np.errstate(all="ignore"):
+        weights = own.weights(table)
+        posteriors = own.passes.arc_posteriors(weights, lanes, own.passes.scores(weights, lanes))
+    reading = engine.network.reads[engine.network.sources] >= 0
+    assert posteriors[passes.places_after_tokens(lanes)][:, reading].sum(axis=1) == pytest.approx(1)
 
 
 def test_the_model_grows_in_proportion_to_the_columns():

@@ -81,6 +81,7 @@ def plans(grammar: Grammar, only: str | None = None) -> Iterator[Plan]:
                     raise Unsuited(reason)
                 yield Plan(own.grammar, name, *engine.build(own), dict(refusals))
             except Unsuited as refusal:
-                refusals[name] = str(refusal)
+                if name != "silent" or str(refusal) != refusals.get("trellis"):  # which says it already
+                    refusals[name] = str(refusal)
     if only in refusals:
         raise Unsuited(refusals[only])

@@ -6,21 +6,21 @@ the delete states of a profile, those are n squared. Here each choice is a state
 
 from collections import Counter
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.regular import SILENT, START, Edge, unfold
 from attrigram.automata.trellis import local_recursion
-from attrigram.core.chains import is_chain
 from attrigram.core.chains import count_links
+from attrigram.core.lowering import is_repeat
 
 _MOST_GROWTH = 4
 _FEW_TRANSITIONS = 1000
 """The trellis is faster unless it has more edges than this, and `_MOST_GROWTH` times as many as with silent ones."""
 _EDGES_FOR_A_LINK = 5
 """With fewer, the automaton is mostly bounded repeats, which the trellis reads a segment at a time."""
-_FEW_SKIPS = 12
+_FEW_SKIPS = 6
 _MOST_PREFIXES = 20
 
 
@@ -66,12 +66,13 @@ def plainly_ambiguous(analysis: Analysis) -> str:
 
 @lru_cache(1)
 def _with_many_skips(analysis: Analysis) -> list[Edge]:
-    """The automaton, if many alternatives have no terminal of their own."""
-    terminals = analysis.grammar.terminals
-    alternatives = (each for each in analysis.grammar.alternatives if not is_chain(each.rule))
-    skips = [each for each in alternatives if not any(item.symbol in terminals for item in each.items)]
+    """The automaton, if many rules are entered other than straight after a terminal."""
+    grammar = analysis.grammar
+    bodies = (each.items for each in grammar.alternatives if not is_repeat(each.rule))
+    pairs = (pair for items in bodies for pair in pairwise([grammar.start.name, *(item.symbol for item in items)]))
+    skips = sum(before in grammar.rules and symbol in grammar.rules for before, symbol in pairs)
     try:
-        return build_silent(analysis)[0] if len(skips) > _FEW_SKIPS else []
+        return build_silent(analysis)[0] if skips > _FEW_SKIPS else []
     except Unsuited:
         return []
 

@@ -9,7 +9,8 @@ from functools import reduce
 
 from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
-from attrigram.automata.regular import END, START, recursion, unfold
+from attrigram.automata.regular import END, SILENT, START, recursion, unfold
+from attrigram.automata.silent import long_silent_chains
 from attrigram.core.chains import as_loop, is_chain
 from attrigram.data.results import shown
 from attrigram.diagnostics import listing
@@ -22,6 +23,7 @@ from attrigram_templates.runtime.core.bounded_repeats import Bounds, is_link, pa
 _MOST_STATES, _MOST_ARROWS, _MOST_IN_FULL = 80, 160, 1500
 _LONGEST_CHAIN, _MOST_LABELS, _LONG_WORD = 9, 4, 14
 _MOST_COUNTS = 4
+_NO_TOKEN = {END: "", SILENT: "ε"}
 _NEGLIGIBLE = 1e-5
 _MERGING_WORK = 2_000_000
 
@@ -86,8 +88,9 @@ def automaton(grammar: Grammar, classes: Sequence[Member], negligible: float = 0
         and not classes[0].is_least_squares
     )
     moves: dict[str, list[tuple[str, str]]] = {START: [], END: []}
-    for edge in unfold(analysis, recursion(analysis), all_tail_calls=True):
-        label = "" if edge.terminal == END else terminal_label(grammar, edge.terminal)
+    loops = recursion(analysis, all_tail_calls=True)
+    for edge in unfold(analysis, loops, all_tail_calls=True, keeps_silent=bool(long_silent_chains(analysis))):
+        label = _NO_TOKEN[edge.terminal] if edge.terminal in _NO_TOKEN else terminal_label(grammar, edge.terminal)
         log = (
             sum(min(weights[step.name]) for step in edge.steps if step.kind in ("defer", "reduce")) if has_shares else 0
         )

@@ -78,7 +78,7 @@ class SilentCorpus(Corpus):
                 posteriors = passes.arc_posteriors(tokens, lanes, scores[rows])
                 posteriors *= np.repeat(roots[rows], lanes.lengths + 1)[:, None]
                 counts += posteriors.sum(axis=0)
-                reads[:, joined_ranges(*lanes)] = self.readers @ posteriors[places_after_tokens(lanes)].T
+                reads[:, joined_ranges(*lanes)] = np.asarray(self.readers @ posteriors[places_after_tokens(lanes)].T)
         return Passes(totals, uses.T @ counts, [roots, *reads])
 
     def _densities(self, node_logs: list[Floats], tokens: Integers) -> Floats:

@@ -87,7 +87,7 @@ def test_recursions_that_barely_end_inside_each_other():
 
 def test_a_regular_grammar_keeps_a_state_of_bounded_size():
     text = 'grammar g; rule S(n) -> xs:"a"+ "a"+ { n = count(xs) } where n < 3\nerrors { insert 0.1; limit 2 }'
-    module = attrigram.loads(text)
+    module = attrigram.loads(text, engine="forest")
     stream, sizes = module.stream(), []
     for _ in range(200):
         sizes.append(len(stream.push("a")._progress[0].states[0]))

@@ -46,7 +46,7 @@ def test_the_automaton_accepts_the_grammars_strings(rules):
         for symbol in string:
             arrows = [arrow for state in states for arrow in graph.arrows[state].items()]
             states = {target for target, labels in arrows if any(label[0] == symbol for label in labels)}
-        assert bool(states & graph.accepting) == (subject.module.recognize(string).status == "accepted"), string
+        assert bool(states & graph.accepting) == (subject.model.recognize(string).status == "accepted"), string
 
 
 def test_the_authors_states_keep_their_names_and_probabilities():
@@ -67,7 +67,7 @@ def test_the_regions_are_the_modules_decisions():
         "right when shape == 3",
     ]
     points = np.random.default_rng(0).uniform(0, 5, (400, 2))
-    decided = [subject.module.recognize("dbabcbab" * 2, length=[x] * 8 + [y] * 8).label for x, y in points.tolist()]
+    decided = [subject.model.recognize("dbabcbab" * 2, length=[x] * 8 + [y] * 8).label for x, y in points.tolist()]
     assert [found[0].laws[k].member.name for k in regions(found[0], np.eye(2), points).argmax(axis=0)] == decided
 
 
@@ -98,7 +98,7 @@ def test_the_grammars_python_is_never_run(tmp_path):
     for model in grammar, tmp_path / "g.py":
         ran = run("draw", model, "-", "-o", tmp_path / "a.html", "--part", "densities", stdin=jsonl(record))
         assert ran.status == 0 and "never runs a grammar's Python" in ran.err
-    module = subject_of(text)[0].module
+    module = subject_of(text)[0].model
     points = observe(module, [record], (), 10, has_python=True).points
     assert points["g", "plain"] == [(None, [1.5])] and np.isnan(points["g", "doubled"][0][1])
     assert not (tmp_path / "ran").exists()

@@ -2820,6 +2820,63 @@ def normal_peaks(sds: Floats, decide: str = "bayes") -> Floats:
     return peaks if decide == "nlse" else peaks - LOG_TAU / 2
 
 
+# --- What the DFA and the trellis share: a table of edges, each with the steps of the derivation that it adds.
+
+class Edge(NamedTuple):
+    """The terminal and the target of an edge that ends the pattern are `$`."""
+
+    source: str
+    terminal: str
+    target: str
+    steps: list[str]
+
+
+class Automaton(Engine):
+    def __init__(self, grammar: Grammar, rows: Iterable[list[str]]) -> None:
+        self.grammar, self.edges = grammar, [Edge(row[0], row[1], row[2], row[3:]) for row in rows]
+        self.leaving: dict[str, list[Edge]] = {}
+        for edge in self.edges:
+            self.leaving.setdefault(edge.source, []).append(edge)
+
+    def logs(self, steps: Iterable[str]) -> list[float]:
+        """The log probability of some steps in each class."""
+        weights = [self.grammar.weights[name] for name in alternatives_in(steps)]
+        return [sum(logs) for logs in zip([0.0] * len(self.grammar.statistics), *weights)]
+
+    def edges_from(self, states: set[str]) -> list[Edge]:
+        """Those that can read the next token, or end the pattern."""
+        return [edge for state in states for edge in self.leaving[state]]
+
+    def failure(self, symbols: Sequence[Any]) -> Refusal:
+        """Follows every path at once, to the token where the last one ends."""
+        edges, position = self.edges_from({"start"}), 0
+        for symbol in symbols:
+            terminals = self.grammar.matching.get(symbol, self.grammar.others)
+            if not (states := {edge.target for edge in edges if edge.terminal in terminals}):
+                break
+            edges, position = self.edges_from(states), position + 1
+        expected = {edge.terminal for edge in edges}
+        return self.stuck(symbols, position, expected - {"$"}, "$" in expected)
+
+
+def postfix(path: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
+    """A derivation from the edges of a path, each as what its `.` stands for and its steps."""
+    steps: list[str] = []
+    deferred: list[str] = []
+    for read, marks in path:
+        for text in marks:
+            kind, alternative, _ = mark_of(text)
+            if kind == "token":
+                steps.append(read)
+            elif kind == "reduce":
+                steps.append(alternative)
+            elif kind in ("defer", "open"):
+                deferred.append(alternative)
+            elif kind == "close":
+                steps += iter(deferred.pop, "")
+    return steps
+
+
 # --- Reachability and strongly connected components, for the engines and the compiler's analyses.
 
 Vertex = TypeVar("Vertex", bound=Hashable)
@@ -2835,6 +2892,60 @@ def reachable(roots: Iterable[Vertex], successors: Callable[[Vertex], Iterable[V
                 found[successor] = node
                 queue.append(successor)
     return found
+
+
+# --- A regular grammar's automaton composed with the edits of `errors`, for one class.
+
+START_NODE = 0
+END_NODE = 1
+EdgeRow = tuple[str, str, str, Sequence[str]]  # source, terminal, target and marks
+
+
+class Arc(NamedTuple):
+    """`step` is a terminal, an edit, or `$` for the end. `log` leaves out the weight of a token that it reads."""
+
+    source: int
+    target: int
+    log: float
+    step: str
+    marks: Sequence[str]
+
+
+class EditGraph:
+    """A node is a state with a count of edits so far, which only a `limit` needs. For k = None, all weighs 1.
+
+    Among the arcs that leave a node, the order is that in which ties are broken.
+    """
+
+    def __init__(self, grammar: Grammar, edges: Sequence[EdgeRow], k: int | None) -> None:
+        usable = _usable_edges(grammar, edges, k)
+        names = ["start", "$", *(state for edge, _ in usable for state in (edge[0], edge[2]))]
+        self.states = {name: i for i, name in enumerate(dict.fromkeys(names))}
+        self.terminals = list(dict.fromkeys(edge[1] for edge, _ in usable if edge[1] != "$"))
+        self.levels = 1
+        self.cost = 0  # how many levels an edit moves a path
+        plain = [Arc(self.states[a], self.states[b], log, terminal, marks) for (a, terminal, b, marks), log in usable]
+        self.reading = plain
+        self.deleting: list[Arc] = []  # those that read no token
+        self.size = self.levels * len(self.states)
+
+
+def _usable_edges(grammar: Grammar, edges: Sequence[EdgeRow], k: int | None) -> list[tuple[EdgeRow, float]]:
+    """Those that the class can come to and take, with their logs."""
+    leaving: dict[str, list[tuple[EdgeRow, float]]] = {}
+    for edge in reversed(edges):
+        log = 0.0 if k is None else sum([grammar.weights[name][k] for name in alternatives_in(edge[3])])
+        if log > LOG_ZERO:
+            leaving.setdefault(edge[0], []).append((edge, log))
+    reached = reachable(["start"], lambda state: [edge[2] for edge, _ in leaving.get(state, ())])
+    return [each for state, own in leaving.items() if state in reached for each in own]
+
+
+def by_source(arcs: Iterable[Arc]) -> dict[int, list[Arc]]:
+    leaving: dict[int, list[Arc]] = {}
+    for arc in arcs:
+        leaving.setdefault(arc.source, []).append(arc)
+    return leaving
 
 
 # --- Sums over all the paths of a graph, and over all the trees of a grammar, in logs and in plain Python.
@@ -2929,75 +3040,21 @@ class Closure(Generic[Vertex]):
         return weights
 
 
-# --- What the DFA and the trellis share: a table of edges, each with the steps of the derivation that it adds.
-
-class Edge(NamedTuple):
-    """The terminal and the target of an edge that ends the pattern are `$`."""
-
-    source: str
-    terminal: str
-    target: str
-    steps: list[str]
-
-
-class Automaton(Engine):
-    def __init__(self, grammar: Grammar, rows: Iterable[list[str]]) -> None:
-        self.grammar, self.edges = grammar, [Edge(row[0], row[1], row[2], row[3:]) for row in rows]
-        self.leaving: dict[str, list[Edge]] = {}
-        for edge in self.edges:
-            self.leaving.setdefault(edge.source, []).append(edge)
-
-    def logs(self, steps: Iterable[str]) -> list[float]:
-        """The log probability of some steps in each class."""
-        weights = [self.grammar.weights[name] for name in alternatives_in(steps)]
-        return [sum(logs) for logs in zip([0.0] * len(self.grammar.statistics), *weights)]
-
-    def edges_from(self, states: set[str]) -> list[Edge]:
-        """Those that can read the next token, or end the pattern."""
-        return [edge for state in states for edge in self.leaving[state]]
-
-    def failure(self, symbols: Sequence[Any]) -> Refusal:
-        """Follows every path at once, to the token where the last one ends."""
-        edges, position = self.edges_from({"start"}), 0
-        for symbol in symbols:
-            terminals = self.grammar.matching.get(symbol, self.grammar.others)
-            if not (states := {edge.target for edge in edges if edge.terminal in terminals}):
-                break
-            edges, position = self.edges_from(states), position + 1
-        expected = {edge.terminal for edge in edges}
-        return self.stuck(symbols, position, expected - {"$"}, "$" in expected)
-
-
-def postfix(path: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
-    """A derivation from the edges of a path, each as what its `.` stands for and its steps."""
-    steps: list[str] = []
-    deferred: list[str] = []
-    for read, marks in path:
-        for text in marks:
-            kind, alternative, _ = mark_of(text)
-            if kind == "token":
-                steps.append(read)
-            elif kind == "reduce":
-                steps.append(alternative)
-            elif kind in ("defer", "open"):
-                deferred.append(alternative)
-            elif kind == "close":
-                steps += iter(deferred.pop, "")
-    return steps
-
-
 # --- How far a stream has come in one grammar.
 
 class Progress:
     """It never changes, so copies of a stream share it. `states` has one for each class's follower."""
+
+    __slots__ = ("language", "states")
 
     def __init__(self, language: Language, states: list[object]) -> None:
         self.language = language
         self.states = states
 
     def after(self, token: Pattern) -> Progress:
-        steps = zip(self.language.followers, self.states, self.language.by_token(token))
-        return Progress(self.language, [follower.step(state, logs) for follower, state, logs in steps])
+        language = self.language
+        steps = zip(language.followers, self.states, language.by_token(token))
+        return Progress(language, [follower.step(state, logs) for follower, state, logs in steps])
 
     def ahead(self, k: int) -> Weights[str]:
         """Each read that can come next in a class, with the weight of the whole patterns that go on with it."""
@@ -3007,60 +3064,6 @@ class Progress:
         """Of all the patterns that begin with what has been read."""
         follower = self.language.followers[k]
         return follower.semiring.summed(log + follower.unseen[read] for read, log in self.ahead(k).items())
-
-
-# --- A regular grammar's automaton composed with the edits of `errors`, for one class.
-
-START_NODE = 0
-END_NODE = 1
-EdgeRow = tuple[str, str, str, Sequence[str]]  # source, terminal, target and marks
-
-
-class Arc(NamedTuple):
-    """`step` is a terminal, an edit, or `$` for the end. `log` leaves out the weight of a token that it reads."""
-
-    source: int
-    target: int
-    log: float
-    step: str
-    marks: Sequence[str]
-
-
-class EditGraph:
-    """A node is a state with a count of edits so far, which only a `limit` needs. For k = None, all weighs 1.
-
-    Among the arcs that leave a node, the order is that in which ties are broken.
-    """
-
-    def __init__(self, grammar: Grammar, edges: Sequence[EdgeRow], k: int | None) -> None:
-        usable = _usable_edges(grammar, edges, k)
-        names = ["start", "$", *(state for edge, _ in usable for state in (edge[0], edge[2]))]
-        self.states = {name: i for i, name in enumerate(dict.fromkeys(names))}
-        self.terminals = list(dict.fromkeys(edge[1] for edge, _ in usable if edge[1] != "$"))
-        self.levels = 1
-        self.cost = 0  # how many levels an edit moves a path
-        plain = [Arc(self.states[a], self.states[b], log, terminal, marks) for (a, terminal, b, marks), log in usable]
-        self.reading = plain
-        self.deleting: list[Arc] = []  # those that read no token
-        self.size = self.levels * len(self.states)
-
-
-def _usable_edges(grammar: Grammar, edges: Sequence[EdgeRow], k: int | None) -> list[tuple[EdgeRow, float]]:
-    """Those that the class can come to and take, with their logs."""
-    leaving: dict[str, list[tuple[EdgeRow, float]]] = {}
-    for edge in reversed(edges):
-        log = 0.0 if k is None else sum([grammar.weights[name][k] for name in alternatives_in(edge[3])])
-        if log > LOG_ZERO:
-            leaving.setdefault(edge[0], []).append((edge, log))
-    reached = reachable(["start"], lambda state: [edge[2] for edge, _ in leaving.get(state, ())])
-    return [each for state, own in leaving.items() if state in reached for each in own]
-
-
-def by_source(arcs: Iterable[Arc]) -> dict[int, list[Arc]]:
-    leaving: dict[int, list[Arc]] = {}
-    for arc in arcs:
-        leaving.setdefault(arc.source, []).append(arc)
-    return leaving
 
 
 # --- Prefix probabilities of one class, a token at a time; for a regular grammar, by the forward algorithm. A read is a
@@ -3320,10 +3323,12 @@ class _Evaluator:
             alike: dict[tuple[tuple[str, ...], bool], _Onward] = {}
             for shift in self.monitor.parser.shifts(thread.state, terminals):
                 key = shift.marks, shift.terminal == "$"
-                if key not in alike:
+                if key in alike:
+                    alike[key] = alike[key]._replace(shift=shift)
+                else:
                     alike[key] = self._reduced(parent, thread, shift, place)
                 if alike[key].classes:
-                    found.append(alike[key]._replace(shift=shift))
+                    found.append(alike[key])
         return found
 
     def _reduced(self, parent: int, thread: _Thread, shift: Shift, place: int) -> _Onward:
@@ -3434,6 +3439,8 @@ class _Monitored(Progress):
 
     def _passed_on(self, onward: Sequence[_Onward]) -> _Pending:
         """The densities so far, by the ways on that have them."""
+        if len(onward) == len(self.threads) == 1 and not onward[0].densities:
+            return self.pending
         sharers: dict[object, list[int]] = {}
         logs: dict[object, list[float]] = {}
         for number, each in enumerate(onward):
@@ -3489,8 +3496,8 @@ class Language:
 
     @cached_property
     def followers(self) -> Sequence[Follower]:
-        rows = [(*row[:3], row[3:]) for row in map(str.split, self.grammar.automaton.split("\n")) if row]
-        edges = rows or getattr(self.engine, "edges", [])
+        rows = [(row[0], row[1], row[2], row[3:]) for row in map(str.split, self.grammar.automaton.split("\n")) if row]
+        edges: Sequence[EdgeRow] = rows or getattr(self.engine, "edges", [])
         return [PrefixAutomaton(self.grammar, k, edges) for k in range(len(self.priors)) if edges]
 
     @cached_property
@@ -4181,19 +4188,20 @@ class Stream(Generic[AttributesT]):
     def push(self, /, symbol: object = None, **attributes: object) -> Stream[AttributesT]:
         """Adds a token. A malformed one raises ValueError, and leaves the stream as it was."""
         languages = self._model.languages
-        record = {name: [value] for name, value in attributes.items()} | self._givens | {"symbols": [symbol]}
+        record = {**self._givens, "symbols": [symbol]}
+        for name, value in attributes.items():
+            record.setdefault(name, [value])
         kept: dict[str, Value] = {}
         try:
             tokens = brought = [language.read(record) for language in languages]
         except ValueError as error:
             raise ValueError(str(error).replace("token 1:", f"token {len(self) + 1}:", 1)) from None
         self._progress = [progress.after(token) for progress, token in zip(self._progress, tokens)]
-        values = [
-            (n, token.values[n][0]) for each, token in zip(languages, brought) for n in each.grammar.brought_columns
-        ]
-        self._tokens.append(
-            (brought[0].symbols[0], {name: value for name, value in values if value is not None} | kept)
-        )
+        for language, token in zip(languages, brought):
+            for name in language.grammar.brought_columns:
+                if token.values[name][0] is not None:
+                    kept[name] = token.values[name][0]
+        self._tokens.append((brought[0].symbols[0], kept))
         return self
 
     def result(self) -> Result[AttributesT]:

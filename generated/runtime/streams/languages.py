@@ -14,6 +14,7 @@ from ..core.results import AttributesT
 from ..core.steps import INSERTED, edit_step
 from ..core.values import LOG_ZERO, WORKED_OUT, Pattern, Record, Symbol
 from ..engines.base import Engine
+from ..engines.edit_graph import EdgeRow
 from ..flags import HAS_ERRORS, HAS_FEATURES, HAS_MEASURES, HAS_MONITORS, HAS_NESTED_STREAMS, HAS_REGEXES
 from ..measures.equations import Measured
 from ..numerics.closures import Weights
@@ -49,8 +50,8 @@ class Language:
 
     @cached_property
     def followers(self) -> Sequence[Follower]:
-        rows = [(*row[:3], row[3:]) for row in map(str.split, self.grammar.automaton.split("\n")) if row]
-        edges = rows or getattr(self.engine, "edges", [])
+        rows = [(row[0], row[1], row[2], row[3:]) for row in map(str.split, self.grammar.automaton.split("\n")) if row]
+        edges: Sequence[EdgeRow] = rows or getattr(self.engine, "edges", [])
         if HAS_NESTED_STREAMS and not edges:
             return [PrefixEarley(self.grammar, k) for k in range(len(self.priors))]
         return [PrefixAutomaton(self.grammar, k, edges) for k in range(len(self.priors)) if edges]

@@ -138,10 +138,12 @@ class _Evaluator:
             alike: dict[tuple[tuple[str, ...], bool], _Onward] = {}
             for shift in self.monitor.parser.shifts(thread.state, terminals):
                 key = shift.marks, shift.terminal == "$"
-                if key not in alike:
+                if key in alike:
+                    alike[key] = alike[key]._replace(shift=shift)
+                else:
                     alike[key] = self._reduced(parent, thread, shift, place)
                 if alike[key].classes:
-                    found.append(alike[key]._replace(shift=shift))
+                    found.append(alike[key])
         return found
 
     def _reduced(self, parent: int, thread: _Thread, shift: Shift, place: int) -> _Onward:
@@ -252,6 +254,8 @@ class _Monitored(Progress):
 
     def _passed_on(self, onward: Sequence[_Onward]) -> _Pending:
         """The densities so far, by the ways on that have them."""
+        if len(onward) == len(self.threads) == 1 and not onward[0].densities:
+            return self.pending
         sharers: dict[object, list[int]] = {}
         logs: dict[object, list[float]] = {}
         for number, each in enumerate(onward):

@@ -15,13 +15,16 @@ if TYPE_CHECKING:
 class Progress:
     """It never changes, so copies of a stream share it. `states` has one for each class's follower."""
 
+    __slots__ = ("language", "states")
+
     def __init__(self, language: Language, states: list[object]) -> None:
         self.language = language
         self.states = states
 
     def after(self, token: Pattern) -> Progress:
-        steps = zip(self.language.followers, self.states, self.language.by_token(token))
-        return Progress(self.language, [follower.step(state, logs) for follower, state, logs in steps])
+        language = self.language
+        steps = zip(language.followers, self.states, language.by_token(token))
+        return Progress(language, [follower.step(state, logs) for follower, state, logs in steps])
 
     def ahead(self, k: int) -> Weights[str]:
         """Each read that can come next in a class, with the weight of the whole patterns that go on with it."""

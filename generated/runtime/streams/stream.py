@@ -46,7 +46,9 @@ class Stream(Generic[AttributesT]):
     def push(self, /, symbol: object = None, **attributes: object) -> Stream[AttributesT]:
         """Adds a token. A malformed one raises ValueError, and leaves the stream as it was."""
         languages = self._model.languages
-        record = {name: [value] for name, value in attributes.items()} | self._givens | {"symbols": [symbol]}
+        record = {**self._givens, "symbols": [symbol]}
+        for name, value in attributes.items():
+            record.setdefault(name, [value])
         kept: dict[str, Value] = {}
         try:
             tokens = brought = [language.read(record) for language in languages]
@@ -55,12 +57,11 @@ class Stream(Generic[AttributesT]):
         except ValueError as error:
             raise ValueError(str(error).replace("token 1:", f"token {len(self) + 1}:", 1)) from None
         self._progress = [progress.after(token) for progress, token in zip(self._progress, tokens)]
-        values = [
-            (n, token.values[n][0]) for each, token in zip(languages, brought) for n in each.grammar.brought_columns
-        ]
-        self._tokens.append(
-            (brought[0].symbols[0], {name: value for name, value in values if value is not None} | kept)
-        )
+        for language, token in zip(languages, brought):
+            for name in language.grammar.brought_columns:
+                if token.values[name][0] is not None:
+                    kept[name] = token.values[name][0]
+        self._tokens.append((brought[0].symbols[0], kept))
         return self
 
     def result(self) -> Result[AttributesT]:

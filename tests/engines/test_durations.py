@@ -1,6 +1,7 @@
 """Bounded repeats, distributions over their counts, and the segments of the trellis."""
 
 import math
+import os
 import random
 import re
 
@@ -14,6 +15,8 @@ from attrigram.learn.fit import fit_text
 from attrigram.pipeline import compile_sources
 from attrigram_templates.runtime.batch.table import tabulate
 from attrigram_templates.runtime.numerics.semirings import LOG
+from tests.properties.cases import make_case
+from tests.properties.engines import check_recognize, compilations, execute
 
 KINDS = """grammar kinds
 terminal low(x) = any, high(x) = any
@@ -119,7 +122,7 @@ def test_backward_agrees_with_forward():
     engine, pattern, _ = result.won
     token_logs = engine.token_logs(0, tabulate(engine.grammar, [pattern]), 0)
     *_, last = engine.segments(0)[0].backward(LOG, token_logs, 300)
-    assert last.scale + last.hubs[0, 0] == pytest.approx(result.scores[0], rel=1e-12)
+    assert last.scale + last.values[0, 0] == pytest.approx(result.scores[0], rel=1e-12)
 
 
 def test_a_guard_on_a_count_keeps_the_scores_and_bounds_the_forest():
@@ -155,3 +158,13 @@ def test_fit_counts_durations_on_the_trellis_as_the_forest_does():
     records = [{"x": signal(25, seed)} for seed in range(3)]
     ours, theirs = (fit_text(sources, records, iterations=4, engine=engine) for engine in ("trellis", "forest"))
     assert ours.text == theirs.text and "?" not in ours.text
+
+
+@pytest.mark.parametrize("profile", ["bounded-ties", "semi-markov"])
+def test_segments_agree_with_the_reference_on_short_patterns(profile):
+    for seed in range(int(os.environ.get("ATTRIGRAM_SEEDS", 2))):
+        case = make_case(profile, seed)
+        if not case.grammar.cyclic and (compilation := compilations(str(case.grammar)).get("trellis")):
+            module = execute(compilation.text)
+            module.MODEL.engines[0]._suits_segments = lambda lengths, classes: True
+            check_recognize(case.grammar, module, list(zip(case.records, case.expected)))

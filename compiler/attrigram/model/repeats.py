@@ -15,7 +15,8 @@ from attrigram.syntax.tree import Syntax
 from attrigram_templates.runtime.core.bounded_repeats import Bounds, length_logs
 
 MAX_BOUND = 10_000
-_ALL_BOUNDS = Limit(100_000, "the bounds of the repeats add up to more than {}", "lower them, or use `*` or `+`")
+MAX_ALL_BOUNDS = 100_000
+_ALL_BOUNDS = Limit(MAX_ALL_BOUNDS, "the bounds of the repeats add up to more than {}", "lower them, or use `*` or `+`")
 
 
 def with_bounds(item: Item, node: Syntax, scope: Scope) -> Item:

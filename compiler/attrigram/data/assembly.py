@@ -69,7 +69,9 @@ class Assembler:
         if name in self.header.parts:
             parts = zip(*(self.cells.numbers(columns[place]) for place in self.header.parts[name]))
             return [list(each) if each.count(None) < len(each) else None for each in parts]
-        if kind in ("number", "time"):
+        if kind == "time":
+            return list(map(self.cells.time, columns[self.places[name]]))
+        if kind == "number":
             return self.cells.numbers(columns[self.places[name]])
         return list(map(self.cells.identifier if kind == "id" else self.cells.listed, columns[self.places[name]]))
 

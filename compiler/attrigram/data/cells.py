@@ -7,6 +7,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from attrigram.data.dates import unmistakable
+from attrigram_templates.runtime.features.times import ANY_DATE_ORDER
+
+_STAMP = re.compile(r"\d[-/:]\d|^\s*(?:19|20)\d{6}\s*$")
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"}
 _SIGNS = str.maketrans("\u2212\uff0d\uff0e", "--.")
 """The minus sign, and the full-width forms."""
@@ -44,6 +48,7 @@ class Cells:
 
     def __init__(self, mark: str = ".", symbols: Iterable[str] = ()) -> None:
         self.mark, self.named = mark, set(symbols)
+        self.date_orders = ANY_DATE_ORDER
 
     def number(self, cell: Any) -> Any:
         if not isinstance(cell, str):
@@ -93,10 +98,16 @@ class Cells:
                         return found if found or self.named else text
         return cell.strip()
 
+    def time(self, cell: object) -> object:
+        """Seconds are a number, but `20240325` is a date."""
+        if isinstance(cell, str) and _STAMP.search(cell):
+            return unmistakable(cell.strip(), self.date_orders)
+        return self.number(cell)
+
     def times(self, cell: Any) -> Any:
         """A list of them. A time stamp may have a space in it."""
         if isinstance(cell, str) and not cell.lstrip().startswith(("[", "(")) and _DATE_AND_TIME.search(cell):
-            return [self.number(part.strip()) for part in re.split("[;|,]", cell)]
+            return [self.time(part) for part in re.split("[;|,]", cell)]
         return self.listed(cell)
 
     def listed(self, cell: Any, is_id: bool = False) -> Any:

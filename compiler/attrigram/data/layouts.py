@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from attrigram.data.assembly import Assembler, Row
 from attrigram.data.cells import Cells, TypedCells, is_list
 from attrigram.data.column_kinds import contents_of, is_constant_by_id, is_text_in_a_class, unless_unclear
+from attrigram.data.dates import dated_places, refuse_unclear_dates, table_date_orders
 from attrigram.data.decimals import decimal_mark
 from attrigram.data.fields import Fields, Kind
 from attrigram.data.grouping import groups_of
@@ -63,10 +64,26 @@ class Layout:
         if not fields.is_known:
             self.sample = [row for _, _, row in self._rows() if len(row) == len(table.titles)]
             self._guess_fields()
+        self._settle_dates()
         self.assembler = Assembler(self.fields, self.header, self.cells, self.has_tokens, self.drawing)
 
     def _rows(self) -> Iterable[Row]:
         return self.table.rows() if self._held is None else self._held
+
+    def _settle_dates(self) -> None:
+        """Without a grammar, a column of such dates for each token is taken for times."""
+        fields = self.fields
+        kinds = fields.tokens | fields.givens if fields.is_known else fields.tokens
+        wanted = "time" if fields.is_known else "id"
+        names = {self.places[name]: name for name, kind in kinds.items() if kind == wanted and name in self.places}
+        dated = {place: names[place] for place in dated_places(self.sample, names)}
+        if not self.has_tokens:
+            dated = {place: name for place, name in dated.items() if name in fields.givens}
+        self.cells.date_orders = table_date_orders(self._rows, list(dated))
+        if fields.is_known:
+            refuse_unclear_dates(self._rows(), dated, self.cells.date_orders)
+        else:
+            fields.tokens |= dict.fromkeys(dated.values(), "time")
 
     def _drawing(self) -> str | None:
         """What the columns `x` and `y` make."""

@@ -7,7 +7,7 @@ from attrigram.emit.context import Context
 from attrigram.emit.layout import block, comment, heading, indent, literal, quote, raw_string
 from attrigram.emit.printers import ColumnPrinter, NotColumnar, ScalarPrinter
 from attrigram.model.expressions import INTEGER, NUMBER, Expr, Type
-from attrigram.model.grammar import ROOT, Attribute, Feature, Grammar
+from attrigram.model.grammar import ACROSS_TOKENS, ROOT, Attribute, Feature, Grammar
 
 _HEADING = "The features of the grammar {}. One that raises, or is not finite, is undefined."
 
@@ -57,10 +57,10 @@ class FeatureCode:
 
     def _entry(self, key: str, step: Feature) -> list[str]:
         remarks = self.context.remarks(step.span) if step.span else []
-        if step.expr.op in ("neighbour", "window"):
+        if step.expr.op in ACROSS_TOKENS:
             options = "".join(f", {name}={literal(value)}" for name, value in step.expr.value.items())
             title = [comment(step.text)] if step.span else []
-            return [*remarks, *title, f"runtime.{step.expr.op.title()}({quote(key)}{options}),"]
+            return [*remarks, *title, f"runtime.{ACROSS_TOKENS[step.expr.op]}({quote(key)}{options}),"]
         reads = {_key(part): part for part in step.expr.walk() if part.op in ("ref", "given")}
         names = self.context.local_names()
         variables = {read: names(read.rstrip("'"), read) for read in reads}

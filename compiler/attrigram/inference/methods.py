@@ -69,10 +69,13 @@ METHODS: dict[str, Method] = {"search": _guarded(_search), "chunks": _guarded(_c
 def method_named(name: str) -> Method:
     if name not in METHODS:
         raise ValueError(f"there is no method {name!r}; use `search`, `chunks` or `states`")
-    return partial(_with_one_spelling, METHODS[name])
+    return partial(_prepared, METHODS[name])
 
 
-def _with_one_spelling(method: Method, records: Sequence[object], options: Options, progress: "Progress") -> "Inferred":
+def _prepared(method: Method, records: Sequence[object], options: Options, progress: "Progress") -> "Inferred":
+    from attrigram.inference.preparing import preparation_for
     from attrigram.learn.twins import with_one_key_spelling, with_one_label_spelling
 
-    return method(with_one_label_spelling(with_one_key_spelling(records)), options, progress)
+    records = with_one_label_spelling(with_one_key_spelling(records))
+    preparation = preparation_for(records)
+    return preparation.finished(method(preparation.records(records), options, progress))

@@ -101,6 +101,8 @@ class _FeatureScope(Scope):
             raise duplicate(f"`{name.text}`", name.span, earlier.span)
         attribute = declared_attribute(replace(node, parts=[*node.parts[:-1], replace(value, parts=[])]), "given", self)
         expr = typecheck.check(value[0], self)
+        if attribute.is_time and expr.op == "ref" and expr.value in grammar.features.inputs.keys() - grammar.columns:
+            grammar.features.inputs[expr.value].is_time = True
         declared = grammar.columns.get(name.text)
         if not (size.only or kind.only):
             is_id = declared is not None and declared.type == ID and expr.type in (INTEGER, BOOL)
@@ -185,6 +187,8 @@ class _FeatureScope(Scope):
             raise Fault("bad-call", "a feature cannot call the grammar's Python", node[0].span, _IN_A_RULE)
         if name in ("before", "after"):
             return self._neighbour(node)
+        if name == "first":
+            return self._first(node)
         return self._window(node) if name in _WINDOWS else None
 
     def _column(self, expr: Expr, node: Syntax) -> str:
@@ -215,6 +219,15 @@ class _FeatureScope(Scope):
         expr = Expr("neighbour", type_ if stored == ID else stored, reads, values)
         found = self._step(expr, node.one_line, Attribute("", stored, node.span))
         return apply("floor", INTEGER, found) if type_ == INTEGER else found
+
+    def _first(self, node: Syntax) -> Expr:
+        argument = named_arguments(node, {"x": _OPERAND})["x"]
+        operand = typecheck.check(argument, self)
+        stored = _storage(operand.type)
+        source = self._stored_as(operand, stored, argument)
+        expr = Expr("first", operand.type if stored == ID else stored, (ref(source, stored, False),), {"source": source})
+        found = self._step(expr, node.one_line, Attribute("", stored, node.span))
+        return apply("floor", INTEGER, found) if operand.type == INTEGER else found
 
     def _stored_as(self, expr: Expr, type_: Type, node: Syntax) -> str:
         """The key of a column of this type."""

@@ -17,6 +17,8 @@ ROOT = ""
 SPAN = "span()"
 """An attribute of every node, which the engines supply."""
 COUNT = "count()"
+ACROSS_TOKENS = {"neighbour": "Neighbour", "window": "Window", "first": "FirstToken"}
+"""The operations of features that read other tokens, each with its class in the runtime."""
 
 
 @dataclass(frozen=True)
@@ -272,7 +274,7 @@ class Features:
     """The time that the tokens are sorted by."""
 
     def is_lexical(self, expr: Expr) -> bool:
-        if any(part.op in ("given", "neighbour", "window") for part in expr.walk()):
+        if any(part.op in ("given", *ACROSS_TOKENS) for part in expr.walk()):
             return False
         return all(key == "symbol" or key in self.groups or key in self.lexical for key in expr.reads)
 

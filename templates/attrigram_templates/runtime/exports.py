@@ -62,6 +62,7 @@ from .features.groups import NamedGroups as NamedGroups
 from .features.pipeline import Features as Features
 from .features.regexes import regex_of as regex_of
 from .features.steps import Feature as Feature
+from .features.steps import FirstToken as FirstToken
 from .features.steps import Neighbour as Neighbour
 from .features.text import Splitter as Splitter
 from .features.text import text_under as text_under

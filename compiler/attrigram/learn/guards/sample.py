@@ -31,7 +31,7 @@ class Sample:
     def __init__(self, grammar: Grammar, records: Sequence[object]) -> None:
         self.grammar = grammar
         self.source = grammar.input.steps[0].name if grammar.input else ""
-        self.givens = {name: given for name, given in grammar.givens.items() if name not in grammar.measured}
+        self.givens = grammar.brought_givens
         self.symbols = scored_symbols(replace(grammar, rejection_summaries={}))
         """Those that the grammar names, apart from its guards."""
         reader = model_of_grammar(self._probe(), engine="trellis").grammars[0]
@@ -52,9 +52,11 @@ class Sample:
         """A grammar that reads what this one reads, and computes nothing."""
         grammar = self.grammar
         front = grammar.input.text if grammar.input else ""
+        readers = [front, *(step.text for step in grammar.features.steps.values())]
         lines = ["grammar probe", "module lean"]
         for statement in grammar.statements:
-            if statement.kind in ("input", "spelling_rule") or (statement.kind == "let" and statement[0].text in front):
+            is_read = statement.kind == "let" and any(statement[0].text in text for text in readers)
+            if is_read or statement.kind in ("input", "spelling_rule", "feature"):
                 lines.append(statement.one_line)
         lines += [f"given {_declared(given)}" for given in self.givens.values()]
         if self.source == "strokes" and "stroke_count" not in grammar.givens:
@@ -63,6 +65,7 @@ class Sample:
         lines.append(f"terminal token({attributes}) = any")
         if self.symbols and not front:
             lines.append(f"terminal named = {' | '.join(map(quote, self.symbols))}")
+        lines += [f"terminal regex_{i} = /{regex.pattern}/" for i, regex in enumerate(grammar.regexes.values())]
         return "\n".join([*lines, "rule Pattern -> token*"])
 
     @cached_property
@@ -85,8 +88,7 @@ class Sample:
 
 
 def _declared(attribute: Attribute) -> str:
-    size = f"[{attribute.type.size}]" if attribute.type.size else ""
-    return f"optional {attribute.name}{size}" + ": id" * attribute.type.is_discrete
+    return f"optional {attribute.declaration}"
 
 
 def _spread(records: Sequence[object], most: int) -> Iterator[tuple[Record, bool]]:

@@ -132,3 +132,17 @@ class Neighbour(FeatureStep):
             else:
                 column[ends] = math.nan if self.default is None else self.default
         return column
+
+
+class FirstToken(FeatureStep):
+    """The column `source` at the pattern's first token."""
+
+    def __init__(self, name: str, source: str) -> None:
+        self.name = name
+        self.reads = [source]
+
+    def of_pattern(self, columns: Mapping[str, TokenValues], size: int) -> TokenValues:
+        return columns[self.reads[0]][:1] * size
+
+    def of_table(self, columns: Mapping[str, Column], offsets: Integers) -> Column:
+        return columns[self.reads[0]].take(offsets[:-1].repeat(np.diff(offsets)), axis=0)

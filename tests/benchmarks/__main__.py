@@ -12,6 +12,8 @@ JOBS = [
     "regular",
     "nested",
     "comprehensions",
+    "text",
+    "features",
     "hmm",
     "durations",
     "profile",

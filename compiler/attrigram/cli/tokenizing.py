@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,9 +16,13 @@ from attrigram.data.spellings import text_at
 from attrigram.diagnostics import GrammarError, Report, listing
 from attrigram.files import UserError, read_sources
 
+if TYPE_CHECKING:
+    from attrigram_templates.runtime.features.pipeline import Features
+
 _PICTURES = (".png", ".svg")
 _ROWS, _MOST_ROWS = 8, 100
 _RECORDS_FOR_CUTS = 200
+_ON_TOKENS = ("input", "feature", "terminals", "givens", "let", "broken")
 
 
 def tokens_command(
@@ -35,8 +39,9 @@ def tokens_command(
     columns: Columns = None,
     group: Group = None,
 ) -> None:
-    """Show what a front end makes of some inputs. The grammar need not be fitted, or have rules yet."""
+    """Show what a front end and the features make of some inputs. The grammar need not be fitted, or have rules yet."""
     from attrigram.data import tokens
+    from attrigram.data.featured_tokens import featured_record
     from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
     from attrigram.report.token_pictures import Row, draw_tokens
 
@@ -50,7 +55,11 @@ def tokens_command(
     reader = load_model(model) if model.suffix == ".py" else read_sources([model])
     records: Iterator[tuple[str, str, Any]] = numbered_records(data_files(paths, reader, reading))
     first = list(islice(records, _RECORDS_FOR_CUTS))
-    front, failures = _front(model, grammar, [record for _, _, record in first]), 0
+    features, has_front = _features(model, grammar)
+    if is_picture and features and not has_front:
+        raise typer.BadParameter("only a front end other than `text` has a picture", param_hint="--output")
+    front = _front(model, grammar, [record for _, _, record in first]) if has_front or not features else None
+    failures = 0
     chosen = chosen_records(chain(first, records), ids)
     with writing(output, outputs.PICTURE if is_picture else outputs.TOKENS, [model, *paths]) as file:
         rows = []
@@ -58,8 +67,12 @@ def tokens_command(
             label = text_at(record, "label")
             row = Row(id_ if label is None else f"{id_}, labelled {label}", "")
             try:
-                row.reading = tokens.read(front, record)
-                made = {} if is_picture else tokens.token_record(front, record, row.reading)
+                made = record
+                if front:
+                    row.reading = tokens.read(front, record)
+                    made = {} if is_picture else tokens.token_record(front, record, row.reading)
+                if features and not is_picture:
+                    made = featured_record(features, made)
             except tokens.Unreadable as error:
                 row.reading, failures = f"{place}: {error.args[1]}", failures + 1
                 made = {"status": error.args[0], "message": row.reading}
@@ -68,13 +81,35 @@ def tokens_command(
                 rows.append(row)
             else:
                 file.write(json.dumps({"id": id_} | made | {"id": id_}) + "\n")
-        if output and is_picture:
+        if output and is_picture and front:
             canvas = draw_tokens(front, rows[:_MOST_ROWS])
             file.buffer.write(canvas.png() if output.suffix.lower() == ".png" else canvas.svg())
             if not limit and not ids and next(chosen, None):
                 print(f"note: these are the first {_ROWS} records; choose others with --id or --limit", file=sys.stderr)
     if failures:
         raise typer.Exit(1)
+
+
+def _features(model: Path, name: str | None) -> tuple["Features | None", bool]:
+    """Those of the chosen grammar, or of the first that makes tokens, and whether it has a front end besides."""
+    from attrigram.data.featured_tokens import features_of
+    from attrigram.model.build import build_model
+
+    if model.suffix == ".py":
+        loaded = (each for each in load_model(model).grammars if name in (None, each.name))
+        return next(
+            ((each.features, bool(each.front)) for each in loaded if each.features or each.front), (None, False)
+        )
+    report = Report()
+    for each in build_model(read_sources([model]), report).grammars:
+        if name in (None, each.name) and (each.input or each.has_features):
+            own = [statement.span for statement in each.statements if statement.kind in _ON_TOKENS]
+            errors = [d for d in report.diagnostics if d.severity == "error"]
+            faults = [d for d in errors if any(span.start <= d.span.start < span.end for span in own)]
+            if faults and each.has_features:
+                raise GrammarError(faults)
+            return features_of(each), each.input is not None
+    return None, False
 
 
 def _front(model: Path, name: str | None, records: list[Any]) -> Any:

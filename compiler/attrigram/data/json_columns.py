@@ -44,6 +44,8 @@ def _types(kind: Kind, depth: int) -> tuple[Any, Any]:
         return list[python] | None, arrow and pa.list_(arrow)
     if kind == "raw":
         return msgspec.Raw, None
+    if kind == "time":
+        return str | float | None, None
     python = float if kind == "number" else str | list[str | int | None] if kind == "symbols" else str | int
     return python | None, pa.float64() if kind == "number" else pa.string() if kind == "text" else None
 

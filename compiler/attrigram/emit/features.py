@@ -43,13 +43,13 @@ class FeatureCode:
         lines += [f"inputs={_kinds(made.inputs)},"] if made.inputs else []
         entries = {key: self._entry(key, step) for key, step in made.steps.items()}
         lexical = [key for key in made.steps if key in made.lexical]
-        of_symbol = [entries.pop(key) for key in lexical]
-        if made.groups:
-            place = lexical.index(made.symbol) + 1 if made.symbol in lexical else 0
-            of_symbol.insert(place, [f"runtime.NamedGroups({_kinds(made.groups)}),"])
+        place = len(lexical) if not made.groups else lexical.index(made.symbol) + 1 if made.symbol in lexical else 0
+        lines += _listed("of_symbol", [entries.pop(key) for key in lexical[:place]])
+        lines += [f"groups=runtime.NamedGroups({_kinds(made.groups)}),"] if made.groups else []
+        lines += _listed("of_groups", [entries.pop(key) for key in lexical[place:]])
         needed = graphs.reachable([made.order], lambda key: made.steps[key].expr.reads if key in made.steps else ())
         first = [entries.pop(key) for key in list(entries) if key in needed]
-        lines += _listed("of_symbol", of_symbol) + _listed("first", first)
+        lines += _listed("first", first)
         lines += [f"order={quote(made.order)},"] if made.order else []
         lines += _listed("steps", list(entries.values()))
         lines += [f"symbol={quote(made.symbol)},"] if made.symbol != "symbol" else []

@@ -8,7 +8,7 @@ from attrigram.data.spellings import class_finder
 from attrigram.learn.examples import label_of
 from attrigram_templates.runtime.core.spellings import RecordKeys, key_likeness, label_meaning, symbol_meaning
 
-_RESERVED_KEYS = ("id", "label", "symbols", "token_points", *RAW_KEYS)
+_RESERVED_KEYS = ("id", "label", "symbols", "token_points", "text", *RAW_KEYS)
 
 
 def with_one_label_spelling(records: Sequence[object], classes: Iterable[str] = ()) -> Sequence[object]:

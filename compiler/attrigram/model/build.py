@@ -108,16 +108,14 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, r
     if not grammar.rules:
         if not statements["broken"] and not scope.damaged:
             report.error("empty-grammar", f"`{grammar.name}` has no rule", grammar.span, "add `rule S -> ...`")
+        _declare_features(grammar, statements, scope, report)  # which `tokens` can show already
         return
     declare_parts(grammar, statements["parts"], scope, report)
     blocks = statements["class_block"] + statements["shared_block"]
     settings = [setting for block in blocks for setting in block[-1].parts] + statements["errors_block"]
     complete_negations(grammar, scope, report)
-    complete_regexes(grammar, report)
+    _declare_features(grammar, statements, scope, report)
     settle_token_attributes(grammar, any(setting.kind == "errors_block" for setting in settings), report)
-    for name, given in grammar.givens.items():
-        scope.names[name] = Expr("given", given.type, value=name, defined=given.defined)
-    declare_features(grammar, statements["feature"], scope, report)
     declare_measures(grammar, statements["motif"], statements["measure"], scope, report)
     hidden_rules = check_semantics(grammar, rules.bodies, scope, report)
     _read_classes(grammar, statements, StatisticsReader(grammar, scope, decide, report))
@@ -141,6 +139,13 @@ def _fill(grammar: Grammar, statements: Statements, decide: str, scope: Scope, r
     with report:
         grammar.options = read_options(statements["fit"], scope)
     grammar.unfitted = _unfitted(grammar, statements["reject"])
+
+
+def _declare_features(grammar: Grammar, statements: Statements, scope: Scope, report: Report) -> None:
+    complete_regexes(grammar, report)
+    for name, given in grammar.givens.items():
+        scope.names[name] = Expr("given", given.type, value=name, defined=given.defined)
+    declare_features(grammar, statements["feature"], scope, report)
 
 
 def _unfitted(grammar: Grammar, rejections: list[Syntax]) -> tuple[str, Span] | None:

@@ -121,7 +121,8 @@ class _FeatureScope(Scope):
         made = self.grammar.features
 
         def split(part: Expr) -> Expr:
-            if part.args and part.type in (BOOL, NUMBER) and part.reads and made.is_lexical(part):
+            reads_text = any(each.op == "ref" and each.type in (TEXT, ID) for each in part.walk())
+            if reads_text and part.type in (BOOL, NUMBER) and made.is_lexical(part):
                 return replace(
                     self._step(part, f"{owner.name} part {len(made.steps) - known + 1}", owner), type=part.type
                 )
@@ -225,7 +226,9 @@ class _FeatureScope(Scope):
         operand = typecheck.check(argument, self)
         stored = _storage(operand.type)
         source = self._stored_as(operand, stored, argument)
-        expr = Expr("first", operand.type if stored == ID else stored, (ref(source, stored, False),), {"source": source})
+        expr = Expr(
+            "first", operand.type if stored == ID else stored, (ref(source, stored, False),), {"source": source}
+        )
         found = self._step(expr, node.one_line, Attribute("", stored, node.span))
         return apply("floor", INTEGER, found) if operand.type == INTEGER else found
 

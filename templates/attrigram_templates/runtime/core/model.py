@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from ..batch.results import Batch, batch_of, batch_of_arrays, batch_of_rows
 from ..engines.base import Engine
-from ..flags import HAS_FRONT_ENDS, HAS_IMAGES, HAS_STREAMS
+from ..flags import HAS_FRONT_ENDS, HAS_IMAGES, HAS_STREAMS, HAS_TEXT
 from ..front.pipeline import MADE_TOKENS
 from ..scans.occurrences import Occurrences, scan_record
 from ..scans.search import ScanOptions
@@ -54,6 +54,10 @@ class Model(Generic[AttributesT]):
         self.further_keys = self._further_keys()
         self.fewest_for_columns = self._fewest_for_columns()
         self._score_plain = self.engines[0].score_plain if len(parts) == 1 else lambda symbols, values: None
+        if HAS_TEXT and len(parts) == 1 and self.grammars[0].features:
+            from ..features.quick import text_scorer
+
+            self._score_plain = text_scorer(self.engines[0]) or self._score_plain
 
     def _further_keys(self) -> list[str]:
         """Of `Result.to_dict`, where they can say something."""

@@ -36,7 +36,7 @@ class Splitter:
         return _words_with_marks() if self.split == "words" and not text.isascii() else self._finder
 
     def tokens(self, text: str) -> list[str]:
-        finder = self.finder(text)
+        finder = self._finder if text.isascii() else self.finder(text)
         tokens = [match[0] for match in finder.finditer(text)] if finder.groups else finder.findall(text)
         return tokens if self.split or all(tokens) else list(filter(None, tokens))
 

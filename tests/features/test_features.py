@@ -75,6 +75,7 @@ def test_a_missing_input_is_named():
         ('"b1" in symbol', "", [1, 0, 0]),
         ('after(shape(symbol), default="end")', ": id", ["d.d", "x", "end"]),
         ("before(len(symbol), n=2, default=0) + 1", ": id", [1, 1, 5]),
+        ("x - first(x)", "", [0, None, 2]),
         ("after(x, 5)", "", [None] * 3),
         ("before([x, 2 * x], default=[0, 0])", "[2]", [[0, 0], [1, 2], None]),
     ],
@@ -103,6 +104,14 @@ def test_windows_and_neighbours_stay_inside_their_pattern():
         shared { up.a ~ normal(0, 1) }""")
     rng = np.random.default_rng(1)
     assert_batch_agrees(module, [{"x": rng.normal(size=size).tolist()} for size in (0, 1, 2, 5, 30, 0, 400)])
+
+
+def test_a_wide_window_and_many_blocks():
+    module = module_of("feature f = smooth(x, 50)\nterminal t(f) = any\nrule S -> t+\nshared { t.f ~ normal(0, 1) }")
+    x = np.random.default_rng(3).normal(size=(150, 500))
+    smooth = gaussian_filter1d(x, 50, mode="constant") / gaussian_filter1d(np.ones(500), 50, mode="constant")
+    batch = module.recognize_arrays(None, np.arange(151) * 500, x=x.ravel())
+    assert np.allclose(batch.tables[0].columns["f"], smooth.ravel())
 
 
 def test_features_read_a_front_end_and_measures_read_features():

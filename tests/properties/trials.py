@@ -7,6 +7,7 @@ from collections import Counter
 from functools import partial
 
 from tests.properties.cases import make_case
+from tests.properties.disguises import check_disguised
 from tests.properties.engines import check_engine, compilations
 from tests.properties.features import features_of
 from tests.properties.pairs import check_pair
@@ -16,6 +17,7 @@ from tests.properties.round_trip import WAYS, check_round_trip
 
 # The shares of the grammars that say `module lean`, have a stream's running scores checked, and get a second grammar.
 LEAN_SHARE, PREFIX_SHARE, PAIRED_SHARE = 0.1, 0.2, 0.1
+DISGUISED_SHARE = 0.25
 
 
 class Trial:
@@ -46,6 +48,9 @@ class Trial:
         engine, way = rng.choice(list(by_engine)), rng.choice(list(WAYS))
         self.check = partial(check_round_trip, engine=engine, way=way, smoothing=rng.choice([0, 1, 1]))
         self.counts["fitted"] = {"engine": engine, "way": way, "records": self.check(self.case)}
+        if random.Random(f"disguise {self.number}").random() < DISGUISED_SHARE:
+            self.check = partial(check_disguised, seed=self.number)
+            self.counts["disguised"] = self.check(self.case)
         if rng.random() < PAIRED_SHARE and grammar.decide == "bayes":
             while (partner := make_case(rng.choice(list(PROFILES)), self.seed)).grammar.decide != "bayes":
                 pass

@@ -146,7 +146,7 @@ class Features:
 
     def spelled(self, symbol: Value | None) -> Symbol:
         spellings = self.grammar.symbol_spellings
-        if type(symbol) is str and symbol.isascii() and "." not in symbol and spellings.is_plain:
+        if type(symbol) is str and symbol.isascii() and spellings.is_plain:
             return symbol
         return spellings.spell(symbol) if isinstance(symbol, str) else None
 

@@ -30,7 +30,7 @@ class Window(FeatureStep):
     def of_pattern(self, columns: Mapping[str, TokenValues], size: int) -> TokenValues:
         values = column_from(columns[self.reads[0]], "number")
         with np.errstate(all="ignore"):
-            return token_values(self._of_block(values, np.array([size]))) if size else []
+            return token_values(self._of_group(values, np.array([size]))) if size else []
 
     def of_table(self, columns: Mapping[str, Column], offsets: Integers) -> Column:
         """Short patterns go apart from long ones, since all in a block are padded alike."""
@@ -48,15 +48,19 @@ class Window(FeatureStep):
 
     def _of_group(self, values: Floats, lengths: Integers) -> Floats:
         offsets = offsets_of(lengths)
-        cuts = np.unique([*offsets.searchsorted(np.arange(0, len(values), _WINDOW_BLOCK)), len(lengths)])
+        count = _WINDOW_BLOCK * len(lengths) // len(values) + 1
         found = np.empty(len(values))
-        for first, past in zip(cuts, cuts[1:]):
-            tokens = slice(offsets[first], offsets[past])
-            found[tokens] = self._of_block(values[tokens], lengths[first:past])
+        sums = None
+        for first in range(0, len(lengths), count):
+            own = lengths[first : first + count]
+            if sums is None or not np.array_equal(own, sums.lengths):
+                sums = _WindowSums(own, self.sd, min(self.ahead, int(own.max())))
+            tokens = slice(offsets[first], offsets[first + len(own)])
+            found[tokens] = self._of_block(values[tokens], sums)
         return found
 
-    def _of_block(self, values: Floats, lengths: Integers) -> Floats:
-        sums = _WindowSums(lengths, self.sd, min(self.ahead, int(lengths.max())))
+    def _of_block(self, values: Floats, sums: _WindowSums) -> Floats:
+        lengths = sums.lengths
         is_known = abs(values) < _LARGEST_IN_A_WINDOW
         has_gaps = not is_known.all()
         starts = offsets_of(lengths)[:-1]
@@ -69,7 +73,8 @@ class Window(FeatureStep):
         level = levels.repeat(lengths)
         rises = np.where(is_known, values - level, 0) if has_gaps else values - level
         padded = sums.padded(rises)
-        weight, *moments = sums.of_weights(3 if self.statistic == "slope" else 1, is_known if has_gaps else None)
+        powers = 3 if self.statistic == "slope" else 1
+        weight, *moments = sums.of_present(powers, is_known) if has_gaps else sums.of_ones(powers)
         mean = sums.total(padded) / weight
         if self.statistic == "smooth":
             found = mean + level
@@ -89,6 +94,7 @@ class _WindowSums:
         self.lengths = lengths
         self.sd = sd
         self.radius = radius
+        self._ones: list[Floats] = []
         sizes = np.full(2 * len(lengths), radius)
         sizes[::2] = lengths
         self.is_token = (np.arange(len(sizes)) % 2 == 0).repeat(sizes)
@@ -112,17 +118,19 @@ class _WindowSums:
             sums += rows[1:] @ far
         return sums.ravel()[: len(self.is_token)][self.is_token]
 
-    def of_weights(self, powers: int, is_known: Booleans | None) -> list[Floats]:
-        """The totals of ones. Without gaps, they are the same in patterns of one length."""
-        distinct, kinds = np.unique(self.lengths, return_inverse=True)
-        if is_known is not None or len(distinct) == len(kinds):
-            present = self.padded(1 if is_known is None else is_known)
-            return [self.total(present, power) for power in range(powers)]
-        totals = _WindowSums(distinct, self.sd, self.radius).of_weights(powers, None)
-        if len(distinct) == 1:
-            return [np.tile(each, len(kinds)) for each in totals]
-        tokens = joined_ranges(offsets_of(distinct)[kinds], self.lengths)
-        return [each[tokens] for each in totals]
+    def of_present(self, powers: int, is_known: Booleans | float) -> list[Floats]:
+        present = self.padded(is_known)
+        return [self.total(present, power) for power in range(powers)]
+
+    def of_ones(self, powers: int) -> list[Floats]:
+        """These totals are the same in patterns of one length."""
+        if not self._ones and len(self.lengths) == 1:
+            self._ones = self.of_present(powers, 1)
+        if not self._ones:
+            distinct, kinds = np.unique(self.lengths, return_inverse=True)
+            tokens = joined_ranges(offsets_of(distinct)[kinds], self.lengths)
+            self._ones = [each[tokens] for each in _WindowSums(distinct, self.sd, self.radius).of_present(powers, 1)]
+        return self._ones
 
 
 def _window_weights(sd: float, radius: int, power: int) -> Floats:

@@ -11,6 +11,16 @@ from attrigram.portable import added
 from attrigram_templates.runtime.features.text_functions import as_text, matches_whole, number_of, shape_of
 from attrigram_templates.runtime.features.times import time_in
 
+MAX_TEXT = 10_000_000
+
+
+def _concatenated(head: str, tail: str) -> str:
+    """Each `let` could double a text."""
+    if len(head) + len(tail) > MAX_TEXT:
+        raise OverflowError
+    return head + tail
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -29,7 +39,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": added,
     "norm": lambda values: math.hypot(*values),
     "index": operator.getitem,
-    "concatenate": operator.add,
+    "concatenate": _concatenated,
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,

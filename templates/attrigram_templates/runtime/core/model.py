@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from ..batch.results import Batch, batch_of, batch_of_arrays, batch_of_rows
-from ..engines.base import Engine
+from ..engines.base import Engine, PlainScore
 from ..flags import HAS_FRONT_ENDS, HAS_IMAGES, HAS_STREAMS, HAS_TEXT
 from ..front.pipeline import MADE_TOKENS
 from ..scans.occurrences import Occurrences, scan_record
@@ -53,6 +53,7 @@ class Model(Generic[AttributesT]):
         self.may_withhold = any(grammar.calls_python or grammar.rejections for grammar in self.grammars)
         self.further_keys = self._further_keys()
         self.fewest_for_columns = self._fewest_for_columns()
+        self._score_plain: Callable[[object, dict[str, object]], PlainScore | None]
         self._score_plain = self.engines[0].score_plain if len(parts) == 1 else lambda symbols, values: None
         if HAS_TEXT and len(parts) == 1 and self.grammars[0].features:
             from ..features.quick import text_scorer

@@ -116,7 +116,8 @@ class _WindowSums:
             near, far = _window_bands(self.sd, self.radius, power)
             sums = rows[:-1] @ near
             sums += rows[1:] @ far
-        return sums.ravel()[: len(self.is_token)][self.is_token]
+        sums = sums.ravel()[: len(self.is_token)]
+        return sums[self.is_token]
 
     def of_present(self, powers: int, is_known: Booleans | float) -> list[Floats]:
         present = self.padded(is_known)
@@ -135,7 +136,8 @@ class _WindowSums:
 
 def _window_weights(sd: float, radius: int, power: int) -> Floats:
     steps = np.arange(-radius, radius + 1.0)
-    return np.exp(-0.5 * (steps / sd) ** 2) * steps**power
+    weights: Floats = np.exp(-0.5 * (steps / sd) ** 2) * steps**power
+    return weights
 
 
 @lru_cache(64)

@@ -74,8 +74,13 @@ def method_named(name: str) -> Method:
 
 def _prepared(method: Method, records: Sequence[object], options: Options, progress: "Progress") -> "Inferred":
     from attrigram.inference.preparing import preparation_for
+    from attrigram.inference.tagging.choosing import asks_for_parts
     from attrigram.learn.twins import with_one_key_spelling, with_one_label_spelling
 
     records = with_one_label_spelling(with_one_key_spelling(records))
+    if method is METHODS["search"] and options.levels == 1 and asks_for_parts(records):
+        from attrigram.inference.tagging.method import infer_parts
+
+        return infer_parts(records, options.budget / BUDGET, options.seed, progress)
     preparation = preparation_for(records)
     return preparation.finished(method(preparation.records(records), options, progress))

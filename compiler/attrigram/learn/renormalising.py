@@ -18,6 +18,8 @@ _NEWTON_STEPS = 200
 _HALVINGS = 60
 _TOLERANCE = 1e-9
 _LARGEST_TOLL = 1e6
+_NEARLY_ONE = 1 + 1e-14
+"""SuperLU prints to the terminal when a matrix is exactly singular."""
 
 
 class Weighted(NamedTuple):
@@ -103,7 +105,7 @@ class _System:
             places = self.owners[self.parents], self.children
             offspring = sparse.csc_array((shares[self.parents], places), (size, size))
             try:
-                solve = splu(sparse.csc_array(sparse.eye_array(size) - offspring)).solve
+                solve = splu(sparse.csc_array(_NEARLY_ONE * sparse.eye_array(size) - offspring)).solve
             except RuntimeError:
                 return None
             nodes = solve(np.ones(size))  # the mean size of a derivation, if it is finite

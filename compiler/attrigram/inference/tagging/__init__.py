@@ -1,0 +1,1 @@
+"""`infer` on annotated records: a grammar that extracts their parts."""

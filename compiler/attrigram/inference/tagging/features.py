@@ -1,0 +1,172 @@
+"""The `feature` statements for each kind of input."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from attrigram.inference.naming import unused
+from attrigram.inference.tagging.corpus import Floats, Ids, Marked
+from attrigram.inference.tagging.source import Attribute, Source
+from attrigram.learn.rounding import enclosed, number
+from attrigram.model.features import MAX_DISTANCE
+
+_FEW_VALUES = 100
+"""An id with no more is a kind of token, such as a part of speech, and its pairs and triples are seen often enough."""
+_MOST_NUMBERS = 72
+_SCALES = 5
+
+
+@dataclass
+class Features:
+    taken: set[str]
+    statements: list[str] = field(default_factory=list)
+    scored: list[Attribute] = field(default_factory=list)
+
+    def define(self, stem: str, expression: str) -> str:
+        """A step towards other features."""
+        name = unused(stem, self.taken)
+        self.statements.append(f"feature {name} = {expression}")
+        return name
+
+    def add_id(self, stem: str, expression: str) -> str:
+        name = unused(stem, self.taken)
+        self.scored.append(Attribute(name, is_id=True))
+        self.statements.append(f"feature {self.scored[-1]} = {expression}")
+        return name
+
+    def add_numbers(self, stem: str, expressions: Sequence[str]) -> None:
+        self.scored.append(Attribute(unused(stem, self.taken), size=len(expressions) * (len(expressions) > 1)))
+        value = enclosed("[", expressions, "]", 0) if len(expressions) > 1 else expressions[0]
+        self.statements.append(f"feature {self.scored[-1]} = {value}")
+
+    def add_neighbour(self, name: str, distance: int) -> str:
+        side = "before" if distance < 0 else "after"
+        steps = f"{abs(distance)}" * (abs(distance) > 1)
+        return self.add_id(f"{name}_{side}{steps}", f'{side}({name}, {steps}{", " * bool(steps)}default="")')
+
+    def add_joined(self, stem: str, *names: str) -> None:
+        self.add_id(stem, ' + " " + '.join(names))
+
+
+def features_for(
+    source: Source, examples: Sequence[Marked], ids: Mapping[str, Ids], numbers: Mapping[str, Floats], taken: set[str]
+) -> Features:
+    """`ids` and `numbers` have what the records bring."""
+    features = Features(taken)
+    kinds = [each.name for each in source.attributes if each.is_id]
+    if source.has_symbols:
+        symbols = [str(value) for value in ids["symbol"].values]
+        if source.kind == "text" and "characters" not in source.front or len(symbols) > _FEW_VALUES:
+            _add_words(features, has_kinds=any(len(ids[name].values) <= _FEW_VALUES for name in kinds))
+        else:
+            kind = features.add_id("sign", "symbol")
+            _add_context(features, kind, has_few_values=True)
+            if len({symbol.isdigit() or symbol.isupper() - 1 for symbol in symbols}) > 1:
+                _add_context(features, features.add_id("form", "shape(symbol)"), has_few_values=True)
+    for each in source.attributes:
+        if each.is_id:
+            features.scored.append(each)
+            _add_context(features, each.name, len(ids[each.name].values) <= _FEW_VALUES)
+    channels = {
+        f"{name}[{i}]" if each.size else name: numbers[name][:, i]
+        for each in source.attributes
+        if not each.is_id and (name := each.name)
+        for i in range(each.size or 1)
+    }
+    if channels:
+        is_wave = not source.has_symbols and not kinds
+        _add_waves(features, channels, _widths(examples) if is_wave else [])
+    return features
+
+
+def _add_words(features: Features, has_kinds: bool) -> None:
+    """Where records bring the kind of each word, its spelling has less to tell."""
+    word = features.add_id("word", "lower(symbol)")
+    form = features.add_id("form", "shape(symbol)")
+    features.add_id("ending", f"{word}[-3:]")
+    before = features.add_neighbour(word, -1)
+    after = features.add_neighbour(word, 1)
+    if has_kinds:
+        features.add_joined("words_before", before, word)
+        features.add_joined("words_after", word, after)
+    else:
+        features.add_id("last_letters", f"{word}[-2:]")
+        features.add_id("beginning", f"{word}[:3]")
+        features.add_id("size", f"{form} + lower(min(len(symbol), 9))")
+        features.add_neighbour(form, -1)
+        features.add_neighbour(form, 1)
+        features.add_neighbour(form, 2)
+    features.add_neighbour(word, -2)
+    features.add_neighbour(word, 2)
+
+
+def _add_context(features: Features, name: str, has_few_values: bool) -> None:
+    before = features.add_neighbour(name, -1)
+    after = features.add_neighbour(name, 1)
+    if has_few_values:
+        far_before = features.add_neighbour(name, -2)
+        far_after = features.add_neighbour(name, 2)
+        features.add_joined(f"{name}_pair_before", before, name)
+        features.add_joined(f"{name}_pair_after", name, after)
+        features.add_joined(f"{name}_triple_before", far_before, before, name)
+        features.add_joined(f"{name}_triple", before, name, after)
+        features.add_joined(f"{name}_triple_after", name, after, far_after)
+
+
+def _widths(examples: Sequence[Marked]) -> list[float]:
+    """Of windows: from a token or so to a third of the longest kind of part."""
+    lengths: dict[str, list[int]] = defaultdict(list)
+    for example in examples:
+        for first, past, label in example.spans:
+            lengths[label].append(past - first)
+    longest = max(float(np.median(each)) for each in lengths.values())
+    widest = min(max(longest / 3, 4), MAX_DISTANCE / 8)
+    return [float(f"{width:.2g}") for width in np.geomspace(max(widest / 32, 1), widest, _SCALES)]
+
+
+def _add_waves(features: Features, channels: Mapping[str, Floats], widths: list[float]) -> None:
+    """Each number is squashed to between -1 and 1, so that no spike outweighs the rest. More channels get fewer each."""
+    room = _MOST_NUMBERS // len(channels) if widths else 1
+    for place, (value, values) in enumerate(channels.items(), 1):
+        known = values[np.isfinite(values)]
+        centre = float(np.median(known)) if len(known) else 0
+        unit = (float(np.mean(abs(known - centre))) if len(known) else 0) or 1
+        suffix = f"{place}" * (len(channels) > 1)
+        shift = f" {'-+'[centre < 0]} {number(abs(centre), unit, 2)}"
+        scaled = f"({value}{shift}) / {number(unit, digits=2)}"
+        x = features.define(f"wave{suffix}", scaled)
+        if room < 4:
+            features.add_numbers(f"level{suffix}", [f"atan2({x}, 3)"])
+            continue
+        wide = f"{widths[-1] * 4:g}"
+        size = features.define(f"size{suffix}", f"spread({x}, {wide}) + 0.01")
+        middle = widths[len(widths) // 2]
+        levels = [f"atan2({x}, 3)", f"atan2(smooth({x}, {middle:g}), 3)", f"log({size})"]
+        features.add_numbers(f"level{suffix}", levels[: 3 if room >= 8 else 2])
+        own = widths if room >= 24 else widths[::2] if room >= 12 else [middle]
+        features.add_numbers(f"activity{suffix}", [f"log(spread({x}, {w:g}) / {size} + 0.02)" for w in own])
+        slopes = [f"atan2({2 * w + 2:g} * slope({x}, {w:g}), {size})" for w in own]
+        features.add_numbers(f"slopes{suffix}", slopes)
+        if room >= 8:
+            pairs = zip([x, *(f"smooth({x}, {w:g})" for w in own)], [*(f"{w:g}" for w in own), wide])
+            bends = [f"atan2(4 * ({finer} - smooth({x}, {w})), {size})" for finer, w in pairs]
+            features.add_numbers(f"bends{suffix}", bends[: len(own) + (room >= 24)])
+        if room >= 36:
+            _add_surroundings(features, suffix, x, size, widths)
+
+
+def _add_surroundings(features: Features, suffix: str, x: str, size: str, widths: list[float]) -> None:
+    middle = widths[len(widths) // 2]
+    rise = features.define(f"rise{suffix}", f"atan2({2 * middle + 2:g} * slope({x}, {middle:g}), {size})")
+    stir = features.define(f"stir{suffix}", f"log(spread(slope({x}, {widths[0]:g}), {widths[-2]:g}) / {size} + 0.002)")
+    near = dict.fromkeys(max(round(factor * middle), 1) for factor in (1.5, 3))
+    far = dict.fromkeys(max(round(factor * widths[-1]), 1) for factor in (0.6, 1.3, 2.5, 4))
+    around = [
+        f"{side}({name}, {distance}, default={name})"
+        for name, distances in ((rise, near), (stir, far))
+        for distance in distances
+        for side in ("before", "after")
+    ]
+    features.add_numbers(f"around{suffix}", [stir, *around])

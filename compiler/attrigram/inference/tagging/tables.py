@@ -1,0 +1,81 @@
+"""The weights of ids: a sparse table for each terminal and feature, learned by Adagrad with an L1 penalty."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from scipy import sparse
+
+from attrigram.inference.tagging.corpus import Booleans, Floats, Ids, Indexes
+
+RATE = 0.15
+L1 = 0.002
+DROPOUT = 0.2
+"""The share of values that are hidden at each step, so that the rest learn to stand in for an unknown word."""
+SMALLEST = 0.05
+_MOST_WEIGHTS = 20_000_000
+
+
+class Tables:
+    """Row 0 stands for every value that is not listed, and stays 0.
+
+    `seen` has the terminals that each token of the training examples may be, and `counted` the tokens that are no copies.
+    """
+
+    def __init__(self, ids: Mapping[str, Ids], seen: Booleans, counted: Booleans) -> None:
+        self.ids = ids
+        counts = {
+            name: np.bincount(each.codes[counted] + 1, minlength=len(each.values) + 1)[1:] for name, each in ids.items()
+        }
+        ranked = np.sort(np.concatenate(list(counts.values())))[::-1]
+        most = _MOST_WEIGHTS // seen.shape[1]
+        rarest = max(int(ranked[most]) if len(ranked) > most else 0, 1)
+        self.kept = {name: np.flatnonzero(each > rarest) for name, each in counts.items()}
+        columns = []
+        size = 1
+        for name, kept in self.kept.items():
+            rows = np.zeros(len(counts[name]) + 1, np.int32)
+            rows[kept] = size + np.arange(len(kept))
+            columns.append(rows[ids[name].codes])
+            size += len(kept)
+        self.rows = np.column_stack(columns)
+        self.is_free = np.zeros((size, seen.shape[1]), bool)
+        tokens, terminals = np.nonzero(seen)
+        self.is_free[self.rows[tokens], terminals[:, None]] = True
+        self.is_free[0] = False
+        self.weights = np.zeros(self.is_free.shape, np.float32)
+        self.squares = np.full(self.is_free.shape, 0.01, np.float32)
+
+    def scores(self, tokens: Indexes, chance: np.random.Generator | None = None) -> Floats:
+        """With `chance` it is a step of training, which `learn` ends."""
+        rows = self.rows[tokens]
+        if chance:
+            rows *= chance.random(rows.shape, np.float32) >= DROPOUT
+        self._used, places = np.unique(rows.ravel(), return_inverse=True)
+        values = np.full(rows.size, 1 / (1 - DROPOUT) if chance else 1, np.float32)
+        starts = np.arange(0, rows.size + 1, rows.shape[1])
+        self._design = sparse.csr_array((values, places, starts), (len(rows), len(self._used)))
+        return np.asarray(self._design @ self.weights[self._used], float)
+
+    def learn(self, gradient: Floats, pace: float) -> None:
+        used = self._used
+        is_free = np.flatnonzero(self.is_free[used])
+        width = self.weights.shape[1]
+        places = used[is_free // width] * width + is_free % width
+        slopes = (self._design.T @ gradient.astype(np.float32)).ravel()[is_free]
+        self.squares.ravel()[places] = squares = self.squares.ravel()[places] + slopes * slopes
+        rates = RATE * pace / np.sqrt(squares)
+        moved = self.weights.ravel()[places] + rates * slopes
+        self.weights.ravel()[places] = np.sign(moved) * np.maximum(abs(moved) - rates * L1, 0)
+
+    def prune(self) -> None:
+        self.is_free &= abs(self.weights) >= SMALLEST
+        self.weights *= self.is_free
+
+    def each(self) -> Iterator[tuple[str, list[str | int], Floats]]:
+        """A feature, its values that have a weight, and those by terminals."""
+        start = 1
+        for name, kept in self.kept.items():
+            weights = self.weights[start : start + len(kept)].astype(float)
+            start += len(kept)
+            is_used = weights.any(axis=1)
+            yield name, [self.ids[name].values[code] for code in kept[is_used]], weights[is_used]

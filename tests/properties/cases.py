@@ -20,6 +20,7 @@ from tests.properties.random_records import random_record, sentences
 from tests.properties.random_rules import finite, random_rules
 from tests.properties.random_statistics import add_statistics
 from tests.properties.reference import Reference, Unspecified
+from tests.properties.spans import add_parts
 from tests.properties.structure import longest_length
 
 RECORDS = 8
@@ -56,6 +57,7 @@ def make_case(name, seed):
         add_statistics(rng, switches, grammar)
         if extras:
             add_shorthands(rng, grammar)
+        add_parts(random.Random(f"parts {name} {seed}"), grammar)
         case = _with_records(rng, grammar, samples)
         if sum(expected.winner is not None for expected in case.expected) > RECORDS / 2:
             return case

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tests.properties.derivation import attributes, outline
+from tests.properties.spans import check_spans
 
 
 def same(want, got, tolerance=1e-7):
@@ -50,6 +51,8 @@ def check_result(length, expected, result):
     for name, view, got in views:
         candidates = [each for each in candidates if same(view(each), got)] or candidates[:1]
         check(name, view(candidates[0]), got)
+    if grammar.declared_parts:
+        check_spans(length, expected, result)
 
 
 def check_row(classes, expected, batch, row):

@@ -203,6 +203,7 @@ class Grammar:
     lean: bool = False
     errors: Errors | None = None
     name: str = "g"
+    parts: list = field(default_factory=list)  # names
 
     @property
     def classes(self):
@@ -229,6 +230,11 @@ class Grammar:
     def noisy(self):
         return any(owner.errors for owner in [self, *self.blocks])
 
+    @property
+    def declared_parts(self):
+        """Shrinking may have taken some away."""
+        return [each.name for each in self.rules + self.terminals if each.name in self.parts]
+
     def matches(self, terminal, symbol):
         if terminal.pattern == "else":
             return symbol not in self.alphabet
@@ -240,6 +246,7 @@ class Grammar:
         lines += [f'reject "{name}" when {text}' if name else f"reject when {text}" for name, text in self.reject or ()]
         lines += [f"derivations best {self.best}"] * bool(self.best)
         lines += ["module lean"] * self.lean + ["cyclic"] * self.cyclic + [self.errors] * bool(self.errors)
+        lines += [f"parts {', '.join(self.declared_parts)}"] * bool(self.declared_parts)
         lines += [f"given {given}" for given in self.givens]
         lines += [f"let {name} = {json.dumps(value)}" for name, value in self.constants.items()]
         lines += [f"```python\n{self.python}\n```"] * bool(self.python)

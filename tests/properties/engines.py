@@ -14,6 +14,7 @@ from attrigram.modules.loading import execute
 from attrigram.pipeline import compile_sources
 from tests.properties.comparison import check_result, check_row
 from tests.properties.reference import tokens_of
+from tests.properties.spans import check_span_columns
 from tests.properties.streams import check_stream
 
 ROWS = 240  # smaller batches go through a plain loop instead of NumPy, or take no leaps on the trellis
@@ -119,6 +120,8 @@ def check_batch(grammar, batch, examples):
         with noting(f"record: {json.dumps(record)}"):
             check_row(grammar.classes, expected, batch, row)
             check_result(len(tokens_of(grammar, record)), expected, batch[row])
+    if grammar.declared_parts:
+        check_span_columns(batch, len(examples))
     for values in batch.label_index, batch.log_likelihood, batch.posterior:
         copies = values.reshape(-1, *values[last:].shape)
         assert np.allclose(copies, copies[-1], rtol=1e-8, atol=1e-7, equal_nan=True), "copies of a record differ"

@@ -37,6 +37,7 @@ class Expected:
     grammar: object = None  # the winner's
     tolerance: float = 1e-7  # of the scores
     reasons: list = field(default_factory=list)
+    shares: list | None = None  # each derivation with its share of the likelihood, where all can be listed
 
     @property
     def label(self):
@@ -98,6 +99,10 @@ class Reference:
             None if cut or has_loop(grammar) else counted,
             grammar,
         )
+        if grammar.decide == "bayes" and not has_loop(grammar) and (not cut or len(candidates[winner]) == grammar.best):
+            whole = likelihood[winner] + math.log(rotations)
+            possible = [each for each in candidates[winner] if each.weight > -math.inf]
+            expected.shares = [(math.exp(each.weight - whole), each.derivation) for each in possible]
         self.judge(expected, winner, tokens)
         return expected
 

@@ -54,6 +54,8 @@ def trellis_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
     elif count_links(plan.grammar):
         counted = durations(plan.grammar)
         engine = f"runtime.DurationTrellis(grammar, table{f', counted={literal(counted)}' if counted else ''})"
+    elif plan.grammar.parts and not plan.grammar.channels and not plan.grammar.cyclic:
+        engine = "runtime.Tagger(grammar, table)"
     return [*paths_code(context, plan.tables), f"return {engine}"]
 
 

@@ -22,7 +22,7 @@ _FUNCTIONS = ("recognize", "recognize_batch", "recognize_arrays")
 _TYPES = ("Result", "Batch", "Node")
 _PUBLIC_BY_FLAG = {
     "HAS_STREAMS": (("stream", "scan"), ("Stream", "Occurrence", "Occurrences")),
-    "HAS_PARTS": ((), ("Span",)),
+    "HAS_PARTS": ((), ("Span", "SpanColumns", "Parse")),
     "HAS_IMAGES": (("recognize_objects",), ("Found",)),
 }
 _OWN_NAMES = ("CLASSES", "SYMBOLS", "ENGINES", "MODEL", "Attributes", PREFIX)

@@ -109,7 +109,10 @@ from .measures.waves import profile_of as profile_of
 from .measures.waves import spectrum_of as spectrum_of
 from .measures.waves import texture_of as texture_of
 from .numerics.arrays import np as np
+from .parts.columns import SpanColumns as SpanColumns
+from .parts.spans import Parse as Parse
 from .parts.spans import Span as Span
+from .parts.tagger import Tagger as Tagger
 from .scans.occurrences import Occurrence as Occurrence
 from .scans.occurrences import Occurrences as Occurrences
 from .streams.stream import Stream as Stream

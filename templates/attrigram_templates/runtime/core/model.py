@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from ..batch.results import Batch, batch_of, batch_of_arrays, batch_of_rows
 from ..engines.base import Engine, PlainScore
-from ..flags import HAS_FRONT_ENDS, HAS_IMAGES, HAS_STREAMS, HAS_TEXT
+from ..flags import HAS_FRONT_ENDS, HAS_IMAGES, HAS_PARTS, HAS_STREAMS, HAS_TEXT
 from ..front.pipeline import MADE_TOKENS
 from ..scans.occurrences import Occurrences, scan_record
 from ..scans.search import ScanOptions
@@ -67,6 +67,8 @@ class Model(Generic[AttributesT]):
             keys.append("edits")
         if any(engine.best for engine in self.engines):
             keys.append("exact")
+        if HAS_PARTS and any(grammar.parts for grammar in self.grammars):
+            keys.append("spans")
         return keys
 
     def _fewest_for_columns(self) -> float:

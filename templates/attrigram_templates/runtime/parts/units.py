@@ -40,8 +40,13 @@ def token_bounds(pattern: Pattern) -> TokenBounds:
     return [(i, i + 1) for i in range(len(pattern.symbols))]
 
 
-def is_in_order(bounds: TokenBounds) -> bool:
-    return all(before[1] <= after[0] for before, after in zip(bounds, bounds[1:]))
+def is_in_order(pattern: Pattern) -> bool:
+    """Whether the tokens follow each other in the input. Those of a text may have been sorted by time."""
+    if HAS_TEXT and SOURCE_TEXT in pattern.values:
+        return bool(pattern.values[SOURCE_TEXT].is_in_order)
+    if HAS_SIGNALS and SAMPLES in pattern.values:
+        return bool((np.diff(pattern.values[SAMPLES].rows, axis=0) >= 0).all())
+    return True
 
 
 def extent_of(bounds: TokenBounds, first: int, past: int) -> tuple[int, int]:

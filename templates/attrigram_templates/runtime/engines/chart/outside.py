@@ -50,10 +50,13 @@ class InsideOutside:
         """`tokens` has logs, terminals by positions by patterns. A log of zero masks a terminal at a token."""
         return InsideChart(self.plain, tokens)
 
-    def outside(self, inside: InsideChart, weights: Floats) -> Floats:
-        """The expected uses of terminals, shaped like the tokens, and times the weight of each trusted pattern."""
+    def outside(self, inside: InsideChart, weights: Floats, outside: Floats | None = None) -> Floats:
+        """The expected uses of terminals, shaped like the tokens, and times the weight of each trusted pattern.
+
+        Zeros like the chart in `outside` become the derivatives by its weights.
+        """
         length, lanes = inside.positions, inside.lanes
-        outside = np.zeros_like(inside.chart)
+        outside = np.zeros_like(inside.chart) if outside is None else outside
         outside[length, START_SYMBOL, :lanes] = np.where(inside.is_trusted, weights / inside.top, 0.0)
         reads = np.zeros((len(self.form.terminals), length * lanes))
         for width in range(length, 0, -1):

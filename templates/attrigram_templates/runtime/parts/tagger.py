@@ -1,0 +1,230 @@
+"""The trellis of a grammar with parts, which finds the heaviest paths of many patterns in lockstep.
+
+Whatever has a tie for the heaviest path is left to the trellis's own search, which knows how ties are broken.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+
+from ..batch.columns import given_logs
+from ..batch.table import Table, tabulate
+from ..core.derivations import root_factors, total_logs
+from ..core.grammar import Grammar
+from ..core.values import LOG_ZERO, Pattern
+from ..engines.automaton import Edge, postfix
+from ..engines.base import Score
+from ..engines.edit_graph import END_NODE, START_NODE, EditGraph
+from ..engines.trellis.engine import Trellis
+from ..numerics.arrays import Booleans, Floats, Integers, np
+from ..numerics.offsets import joined_ranges, offsets_of
+from ..numerics.semirings import PROBABILITY
+from .emissions import TableEmissions
+from .events import GROUP_ENDS, NODE_BEGINS, NODE_ENDS, NODE_WAITS, Event, places_along, telling
+from .finders import PlaceColumns
+from .in_automata import AutomatonParts, ClassPaths
+from .lockstep import LONGEST_UNSCALED, Chain, Lanes
+from .places import Place
+
+_MOST_TAGGER_NODES = 300
+_MOST_TAGGER_VALUES = 40_000_000  # tokens of one pattern times nodes
+_PATH = "path()"  # where a pattern's values, or a table's roots, have the heaviest paths that scoring came upon
+_NO_ARC = -1
+
+
+class _ClassTagger:
+    """A node is a state with the terminal that led to it. `arcs` has the heaviest arc between two, if there is one."""
+
+    def __init__(self, paths: ClassPaths, nodes: dict[tuple[int, str], int]) -> None:
+        self.paths = paths
+        self.events = list(map(telling, paths.events))
+        self.emissions = TableEmissions(paths.emissions.grammar, [terminal for _, terminal in nodes][1:])
+        states = [START_NODE, *[state for state, _ in nodes][1:]]
+        sums = np.full((paths.size, len(nodes)), LOG_ZERO)
+        bests = sums.copy()
+        arcs = np.full(sums.shape, _NO_ARC)
+        for number, arc in enumerate(paths.arcs):
+            link = arc.source, nodes[arc.target, arc.step]
+            if arc.log > bests[link] - 1e-7:
+                arcs[link] = number if arc.log > bests[link] + 1e-7 else _NO_ARC
+            bests[link] = max(bests[link], arc.log)
+            sums[link] = np.logaddexp(sums[link], arc.log)
+        self.chain = Chain(sums[states], bests[states])
+        self.arcs = arcs[states]
+        self.arc_lists: list[list[int]] = self.arcs.tolist()
+
+    def logs(self, grammar: Grammar, pattern: Pattern) -> Floats:
+        if not self.emissions.has_rest:
+            return self.emissions.of_pattern(pattern)
+        with np.errstate(all="ignore"):
+            return self.emissions.of_tokens(tabulate(grammar, [pattern]), np.arange(len(pattern.symbols)))
+
+    def arcs_of(self, grammar: Grammar, pattern: Pattern) -> list[int] | None:
+        """Those of the heaviest path, unless it has a tie."""
+        nodes: list[int] | None = pattern.values.get(_PATH)
+        size = len(pattern.symbols)
+        if nodes is None:
+            if not 0 < size * self.chain.size < _MOST_TAGGER_VALUES:
+                return None
+            with np.errstate(all="ignore"):
+                found, is_clear = self.chain.search(
+                    Lanes.of(np.array([0, size]), np.zeros(1, np.intp)), self.logs(grammar, pattern)
+                )
+            if not is_clear[0]:
+                return None
+            nodes = found.tolist()
+        arcs = [self.arc_lists[source][target] for source, target in zip([0, *nodes], [*nodes, 0])]
+        return None if _NO_ARC in arcs else arcs
+
+    def scores(self, table: Table, rows: Integers, scores: Floats, nodes: Integers) -> None:
+        """Fills in the scores of some rows, and the nodes of the tokens on the paths that are plain."""
+        features = self.emissions.rows_of(table, slice(None))
+        for lanes in self.chain.blocks(table.offsets, rows, searches=False):
+            found, own, is_plain = self.chain.scores(lanes, self.emissions.of_tokens(table, lanes.index, features))
+            scores[lanes.rows] = found
+            nodes[lanes.index] = own * is_plain[lanes.lane]
+
+    def search(self, table: Table, rows: Integers, nodes: Integers) -> None:
+        """Fills in the nodes on the paths that have no tie."""
+        index = joined_ranges(table.offsets[rows], np.diff(table.offsets)[rows])
+        features = self.emissions.rows_of(table, index)
+        for lanes in self.chain.blocks(table.offsets, rows, searches=True):
+            own, is_clear = self.chain.search(lanes, self.emissions.of_tokens(table, lanes.index, features))
+            nodes[lanes.index] = own * is_clear[lanes.lane]
+
+    @cached_property
+    def event_table(self) -> tuple[Integers, Integers]:
+        """Where the events of each arc begin, and all of them as rows of their fields."""
+        events = np.array([event for events in self.events for event in events], np.intp)
+        return offsets_of(list(map(len, self.events))), events.reshape(-1, len(Event._fields))
+
+    def place_columns(self, rows: Integers, lengths: Integers, nodes: Integers) -> tuple[PlaceColumns, Booleans]:
+        """`places_along` for paths whose nodes follow each other, each with a last 0. Also the paths with a tie."""
+        arcs = self.arcs[np.roll(nodes, 1), nodes]
+        starts = offsets_of(lengths + 1)
+        is_tied = np.logical_or.reduceat(arcs == _NO_ARC, starts[:-1])
+        bounds, table = self.event_table
+        counts = np.diff(bounds)[arcs] * ~is_tied.repeat(lengths + 1)
+        kinds, levels, sides, labels = table[joined_ranges(bounds[arcs], counts)].T
+        tokens = np.arange(len(arcs)).repeat(counts)
+        named = np.flatnonzero((kinds != NODE_BEGINS) & (kinds != GROUP_ENDS))
+        begins = _nearest(kinds == NODE_BEGINS, levels, named, levels[named], -1)
+        waits = kinds[named] != NODE_ENDS
+        ends = named.copy()
+        groups = levels[named[waits]] - (kinds[named[waits]] == NODE_WAITS)
+        ends[waits] = _nearest(kinds == GROUP_ENDS, levels, named[waits], groups, 0)
+        places = tokens + sides
+        kept = np.flatnonzero(places[begins] < places[ends])
+        kept = kept[np.argsort(begins[kept], kind="stable")]
+        paths = np.arange(len(rows)).repeat(lengths + 1)[tokens[begins[kept]]]
+        first = places[begins[kept]] - starts[paths]
+        return PlaceColumns(rows[paths], first, places[ends[kept]] - starts[paths], labels[named[kept]]), is_tied
+
+
+def _nearest(is_kind: Booleans, levels: Integers, events: Integers, wanted: Integers, shift: int) -> Integers:
+    """For some events, the next of a kind at a wanted level, or with a shift of -1 the last before."""
+    candidates = np.flatnonzero(is_kind)
+    keys = np.sort(levels[candidates] * len(levels) + candidates, kind="stable")
+    found: Integers = keys[keys.searchsorted(wanted * len(levels) + events) + shift] - wanted * len(levels)
+    return found
+
+
+class TaggerParts(AutomatonParts):
+    def __init__(self, grammar: Grammar, edges: Sequence[Edge]) -> None:
+        super().__init__(grammar, edges)
+        self.tagger = cache(self._tagger)
+
+    def _tagger(self, k: int) -> _ClassTagger | None:
+        if not self.is_plain or self.repeated_labels:
+            return None
+        arcs = EditGraph(self.grammar, self.edges, k).reading
+        pairs = dict.fromkeys([(END_NODE, "$"), *((arc.target, arc.step) for arc in arcs)])
+        if not 1 < len(pairs) <= _MOST_TAGGER_NODES:
+            return None
+        return _ClassTagger(self.paths(k), {pair: node for node, pair in enumerate(pairs)})
+
+    def places(self, pattern: Pattern, k: int) -> list[Place] | None:
+        tagger = self.tagger(k)
+        arcs = tagger.arcs_of(self.grammar, pattern) if tagger else None
+        return places_along(map(tagger.events.__getitem__, arcs), self.labels) if tagger and arcs else None
+
+    def place_columns(self, table: Table, rows: Integers, k: int) -> tuple[list[PlaceColumns], Integers]:
+        tagger = self.tagger(k)
+        if tagger is None:
+            return [], rows
+        lengths = np.diff(table.offsets)
+        rows = rows[lengths[rows] > 0]
+        nodes = np.append((table.roots or {}).get(_PATH, np.zeros(len(table.codes))), 0).astype(np.intp)
+        is_open = (nodes[table.offsets[rows]] == 0) & (lengths[rows] * tagger.chain.size < _MOST_TAGGER_VALUES)
+        if is_open.any():
+            with np.errstate(all="ignore"):
+                tagger.search(table, rows[is_open], nodes)
+        has_path = nodes[table.offsets[rows]] > 0
+        left = [rows[~has_path]]
+        found = []
+        for some in _batches(rows[has_path], lengths):
+            own = nodes[joined_ranges(table.offsets[some], lengths[some] + 1)]
+            own[offsets_of(lengths[some] + 1)[1:] - 1] = 0
+            columns, is_tied = tagger.place_columns(some, lengths[some], own)
+            found.append(columns)
+            left.append(some[is_tied])
+        return found, np.concatenate(left)
+
+
+def _batches(rows: Integers, lengths: Integers) -> Iterator[Integers]:
+    """Of some tens of thousands of tokens, whose events stay in the cache."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(lengths[rows]) >> 15)) + 1
+    return filter(len, np.split(rows, cuts))
+
+
+class Tagger(Trellis):
+    """With one class, scoring also finds most of the heaviest paths."""
+
+    @cached_property
+    def parts(self) -> TaggerParts:
+        return TaggerParts(self.grammar, self.edges)
+
+    @cached_property
+    def _taggers(self) -> list[_ClassTagger]:
+        """One for each class, or none."""
+        taggers = list(filter(None, map(self.parts.tagger, range(len(self.grammar.statistics)))))
+        return taggers if len(taggers) == len(self.grammar.statistics) and not self.grammar.is_least_squares else []
+
+    def score(self, pattern: Pattern) -> Score:
+        if not self._taggers or not 0 < len(pattern.symbols) <= LONGEST_UNSCALED:
+            return super().score(pattern)
+        scores = []
+        for tagger in self._taggers:
+            found = tagger.chain.score(tagger.logs(self.grammar, pattern))
+            if found is None:
+                return super().score(pattern)
+            scores.append(found[0])
+            if len(self._taggers) == 1:
+                pattern.values[_PATH] = found[1]
+        if "" in self.grammar.sites_of:
+            scores = total_logs(self.grammar, root_factors(self.grammar, pattern, {}), scores)
+        return scores, None, True
+
+    def score_columns(self, table: Table, unsure: Booleans) -> Floats:
+        if not self._taggers:
+            return super().score_columns(table, unsure)
+        lengths = np.diff(table.offsets)
+        scores = np.full((len(self._taggers), len(lengths)), np.nan)
+        nodes = np.zeros(len(table.codes), np.int16)
+        rows = np.flatnonzero((lengths > 0) & (lengths <= LONGEST_UNSCALED))
+        for tagger, own in zip(self._taggers, scores) if len(rows) else ():
+            tagger.scores(table, rows, own, nodes)
+        if len(self._taggers) == 1 and table.roots is not None:
+            table.roots[_PATH] = nodes
+        rows = np.flatnonzero(np.isnan(scores).any(axis=0))
+        if len(rows):
+            scores[:, rows] = self.forward(PROBABILITY, table, np.array([table.offsets[rows], lengths[rows]]))
+        scores += given_logs(self.grammar, table)
+        return scores
+
+    def derive(self, pattern: Pattern, k: int | None) -> Sequence[str]:
+        tagger = None if k is None else self.parts.tagger(k)
+        if tagger and (arcs := tagger.arcs_of(self.grammar, pattern)):
+            return postfix((arc.step, arc.marks) for arc in map(tagger.paths.arcs.__getitem__, arcs))
+        return super().derive(pattern, k)

@@ -17,6 +17,9 @@ from typing import NamedTuple, TextIO
 from attrigram.files import DATA_SUFFIXES, STANDARD_INPUT, UserError
 
 _HEAD_BYTES = 2**16
+_FOOTER_BYTES = 2**20
+PARQUET_MARK = "attrigram results"
+"""A key in the file's own metadata, which a program that rewrites the table does not copy."""
 _LONGEST_LINE = 2**26
 _PLACEHOLDER = re.compile(rb"\w{1,16}\s*")
 _IMPORTED_BY_MODULES = ("numpy", "scipy", "PIL", "attrigram")
@@ -111,12 +114,19 @@ def check_importable(module: Path, shown: Path) -> None:
         raise UserError(f"{shown} would clash with {owner} `{module.stem}` on import: call it {better}, say")
 
 
+def _is_parquet_of_results(output: Path, head: bytes) -> bool:
+    """Parquet says what it holds at its end."""
+    with output.open("rb") as file:
+        file.seek(-min(_FOOTER_BYTES, output.stat().st_size), os.SEEK_END)
+        return head.startswith(b"PAR1") and PARQUET_MARK.encode() in file.read()
+
+
 def _check_contents(output: Path, kind: Kind) -> None:
     if not os.access(output, os.W_OK):
         raise UserError(f"{output} is read-only, so it is not replaced")
     with output.open("rb") as file:
         head = (file.read(_HEAD_BYTES) + file.readline(_LONGEST_LINE)).removeprefix(b"\xef\xbb\xbf")
-    if not head.strip() or re.match(kind.opening, head):
+    if not head.strip() or re.match(kind.opening, head) or (kind is RESULTS and _is_parquet_of_results(output, head)):
         return
     found = next((other for other in _KINDS if re.match(other.opening, head)), None)
     suffix = output.resolve().suffix.lower()

@@ -86,10 +86,10 @@ def refuse_table_name(output: Path | None, forms: str = "JSON Lines") -> None:
         raise typer.BadParameter(f"this is written as {forms}, not as {output.suffix}", param_hint="--output")
 
 
-def default_format(output: Path | None, is_terminal: bool) -> ResultFormat:
+def default_format(output: Path | None, is_terminal: bool, forms: str = "JSON Lines or CSV") -> ResultFormat:
     if output and output.suffix.lower() == ".csv":
         return ResultFormat.csv
-    refuse_table_name(output, "JSON Lines or CSV")
+    refuse_table_name(output, forms)
     return ResultFormat.table if is_terminal else ResultFormat.jsonl
 
 

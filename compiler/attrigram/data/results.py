@@ -14,10 +14,17 @@ from attrigram.modules import LoadedModel
 
 _ROWS_TO_MEASURE = 200
 _DEEPEST_INDENT = 40
+Row = dict[str, object]
 
 
-def as_record(result: Any, count: bool, tree: bool) -> dict[str, Any]:
+def as_record(result: Any, count: bool, tree: bool, probabilities: bool = False) -> dict[str, Any]:
     record: dict[str, Any] = result.to_dict()
+    if probabilities:
+        try:
+            record["spans"] = [span.to_dict(probability=True) for span in result.spans]
+        except OverflowError as error:  # the spans stand: only their probabilities are past the limit
+            record["spans"] = [span | {"probability": None} for span in record["spans"]]
+            record["message"] = "; ".join(filter(None, [result.message, str(error)]))
     if count:
         try:
             derivations = result.derivations
@@ -55,7 +62,7 @@ def write_jsonl(records: Iterable[dict[str, Any]], file: TextIO) -> None:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, list | dict):
         return json.dumps(value)
     # A spreadsheet would run text that begins like a formula.
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
@@ -80,12 +87,22 @@ def _csv_row(record: dict[str, Any], attributes: list[str], can_reject: bool) ->
     return row | {"reasons": record.get("reasons")} if can_reject else row
 
 
+def _csv_rows(record: dict[str, Any], attributes: list[str], can_reject: bool, probabilities: bool) -> list[Row]:
+    """A row for each span, which repeats the record's own cells. A record with no span still has one."""
+    row = _csv_row(record, attributes, can_reject)
+    if "spans" not in record:
+        return [row]
+    keys = ["start", "end", "label", *["probability"] * probabilities, "text", "attributes"]
+    return [row | {f"span.{key}": span.get(key) for key in keys} for span in record["spans"] or [{}]]
+
+
 def _csv_line(cells: Iterable[Any]) -> str:
     csv.writer(line := io.StringIO()).writerow(map(_cell, cells))
     return line.getvalue()
 
 
 def write_csv(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str], can_reject: bool) -> None:
+    """For the occurrences of a scan, which keep a row each."""
     for number, row in enumerate(_csv_row(record, attributes, can_reject) for record in records):
         file.writelines(map(_csv_line, [row] * (number == 0) + [row.values()]))
 
@@ -120,8 +137,17 @@ def _tree_lines(root: Any) -> Iterator[str]:
         todo += [(child, depth + 1) for child in reversed(node.children)]
 
 
+def _span_line(span: dict[str, Any]) -> str:
+    words = [f"{shown(span['label'])} [{span['start']}:{span['end']}]"]
+    words += [f"{span['probability']:.4f}"] if span.get("probability") is not None else []
+    words += [shown(span["text"])] if span["text"] is not None else []
+    words += [f"{name}={shown(value)}" for name, value in span["attributes"].items() if name != "symbol"]
+    return f"  {' '.join(words)}\n"
+
+
 def _table_entry(record: dict[str, Any], attributes: list[str]) -> tuple[list[tuple[str, str]], str]:
-    return _table_row(record, attributes), "".join(_tree_lines(record["tree"])) if record.get("tree") else ""
+    lines = _tree_lines(record["tree"]) if record.get("tree") else ()
+    return _table_row(record, attributes), "".join([*map(_span_line, record.get("spans", ())), *lines])
 
 
 def write_table(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str]) -> None:
@@ -152,13 +178,16 @@ class Style:
     extras: list[str]
     """The keys that not every result record has."""
     can_reject: bool = False
+    probabilities: bool = False
 
     @classmethod
-    def of(cls, model: LoadedModel, format: str, count: bool, tree: bool, position: bool) -> "Style":
+    def of(
+        cls, model: LoadedModel, format: str, count: bool, tree: bool, position: bool, probabilities: bool
+    ) -> "Style":
         attributes = model.attributes
         keys = model.further_keys
         extras = keys + ["derivations"] * count + ["tree"] * tree + ["object", "position"] * position
-        return cls(str(format), model.classes, attributes, extras, model.can_reject)
+        return cls(str(format), model.classes, attributes, extras, model.can_reject, probabilities)
 
     @property
     def quote(self) -> str:
@@ -169,19 +198,26 @@ class Style:
         """One value, as it stands in a line."""
         return _csv_line([value, None])[:-3] if self.format == "csv" else json.dumps(value)
 
+    def rows(self, record: dict[str, Any]) -> list[Row]:
+        return _csv_rows(record, self.attributes, self.can_reject, self.probabilities)
+
     def line(self, record: dict[str, Any]) -> str:
         if self.format == "csv":
-            return _csv_line(_csv_row(record, self.attributes, self.can_reject).values())
+            return "".join(_csv_line(row.values()) for row in self.rows(record))
         return _json_line(record)
 
     def pieces(self, records: list[dict[str, Any]]) -> list[Any]:
+        if self.format == "parquet":
+            return [tuple(row.values()) for record in records for row in self.rows(record)]
         if self.format != "table":
             return ["".join(map(self.line, records)).encode(errors="backslashreplace")]
         return [_table_entry(record, self.attributes) for record in records]
 
     def header(self) -> bytes:
-        if self.format != "csv":
-            return b""
+        return _csv_line(self.columns).encode() if self.format == "csv" else b""
+
+    @property
+    def columns(self) -> list[str]:
         blank: dict[str, Any] = dict.fromkeys(["id", "status", "label", *self.extras]) | {"attributes": {}}
         scores = dict.fromkeys(("posterior", "log_likelihood"), dict.fromkeys(self.classes))
-        return _csv_line(_csv_row(blank | scores, self.attributes, self.can_reject)).encode()
+        return list(self.rows(blank | scores)[0])

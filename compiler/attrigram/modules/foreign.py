@@ -16,6 +16,7 @@ from attrigram_templates.runtime.core.trees import Node
 from attrigram_templates.runtime.core.values import Record
 from attrigram_templates.runtime.engines.base import Engine
 from attrigram_templates.runtime.front.objects import Found
+from attrigram_templates.runtime.parts.spans import Span
 from attrigram_templates.runtime.scans.occurrences import Occurrences
 from attrigram_templates.runtime.scans.search import ScanOptions
 
@@ -43,6 +44,11 @@ class ForeignResult(Result[Attributes]):
     def tree(self) -> Node | None:
         tree: Node | None = self.own.tree
         return tree
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        spans: list[Span] = getattr(self.own, "spans", [])
+        return spans
 
     @property
     def derivations(self) -> float:
@@ -93,7 +99,7 @@ class ForeignModel(Model[Attributes]):
         super().__init__(module.__name__, Part(lambda classes: _Declarations(module, classes), classes))
         self.module = module
         keys = module.recognize_batch([None])[0].to_dict()
-        self.further_keys = [key for key in ("edits", "exact") if key in keys]
+        self.further_keys = [key for key in ("edits", "exact", "spans") if key in keys]
 
     def answer(self, record: object) -> LoadedResult:
         return self.answer_all([record])[0]

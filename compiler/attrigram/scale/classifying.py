@@ -47,7 +47,7 @@ class Classifier:
         """Whether a result holds nothing that only its derivation can tell."""
         model, names = self.scorer.model, self.style.attributes
         is_noted = not names or (len(model.engines) == 1 and set(names) <= set(model.engines[0].noted))
-        return is_noted and self.style.format != "table" and not self.style.extras
+        return is_noted and self.style.format in ("csv", "jsonl") and not self.style.extras
 
     def __call__(self, block: Block) -> Output:
         if "derivations" in self.style.extras:
@@ -72,7 +72,9 @@ class Classifier:
         return self._printed(list(map(self._record, results)))
 
     def _record(self, result: Any) -> dict[str, Any]:
-        return as_record(result, "derivations" in self.style.extras, "tree" in self.style.extras)
+        return as_record(
+            result, "derivations" in self.style.extras, "tree" in self.style.extras, self.style.probabilities
+        )
 
     def _printed(self, records: list[dict[str, Any]]) -> Output:
         return Output(self.style.pieces(records), Counter(record["status"] for record in records))

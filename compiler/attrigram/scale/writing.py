@@ -14,6 +14,11 @@ def write_blocks(bursts: Iterator[Iterator[Iterable[Any]]], style: Style, file: 
     if style.format == "table":
         write_entries(map(chain.from_iterable, bursts), file)
         return
+    if style.format == "parquet":
+        from attrigram.data.parquet_results import write_parquet
+
+        write_parquet((row for blocks in bursts for rows in blocks for row in rows), style.columns, file.buffer)
+        return
     has_header = False
     with ThreadPoolExecutor(1) as thread:
         for blocks in bursts:

@@ -12,7 +12,7 @@ from ..core.trees import Node, tree_of_steps
 from ..core.values import Pattern, Refusal, reported
 from ..flags import HAS_TIMES
 from .places import Place, place_of, places_in
-from .units import extent_of, is_in_order, text_of_tokens, token_bounds
+from .units import extent_of, keeps_order, text_of_tokens, token_bounds
 
 if TYPE_CHECKING:
     from ..core.grammar import Grammar
@@ -104,7 +104,7 @@ class Parse:
     @property
     def spans(self) -> list[Span]:
         bounds = token_bounds(self.pattern)
-        if self.engine.grammar.is_cyclic or not is_in_order(self.pattern):
+        if self.engine.grammar.is_cyclic or not keeps_order(self.pattern):
             return [Span(*extent_of(bounds, *place[:2]), place, self) for place in self.places]
         return [Span(bounds[place[0]][0], bounds[place[1] - 1][1], place, self) for place in self.places]
 

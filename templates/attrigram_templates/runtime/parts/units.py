@@ -40,7 +40,11 @@ def token_bounds(pattern: Pattern) -> TokenBounds:
     return [(i, i + 1) for i in range(len(pattern.symbols))]
 
 
-def is_in_order(pattern: Pattern) -> bool:
+def is_in_order(bounds: TokenBounds) -> bool:
+    return all(before[1] <= after[0] for before, after in zip(bounds, bounds[1:]))
+
+
+def keeps_order(pattern: Pattern) -> bool:
     """Whether the tokens follow each other in the input. Those of a text may have been sorted by time."""
     if HAS_TEXT and SOURCE_TEXT in pattern.values:
         return bool(pattern.values[SOURCE_TEXT].is_in_order)

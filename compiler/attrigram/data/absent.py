@@ -53,6 +53,9 @@ def _optional_fields(model: LoadedModel) -> dict[str, bool]:
         has_measures = bool(grammar.measured)
         optional = (name for name, default in defaults if default is not None and name in grammar.inputs)
         found |= {name: has_measures or name in scored for name in optional}
+        if grammar.features and not grammar.front:
+            read = grammar.features.reads | {grammar.features.order}
+            found |= {name: True for name in grammar.features.inputs if name in read}
     return found
 
 

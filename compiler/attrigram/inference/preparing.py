@@ -116,7 +116,7 @@ def preparation_for(given: Sequence[object]) -> Preparation:
     found = Preparation({*keys, "place_"})
     has_raw = any(record.get(key) is not None for record in records for key in _RAW_KEYS)
     texts = [record["text"] for record in records if isinstance(record.get("text"), str)]
-    has_text = bool(texts) and not has_raw and all(record.get("symbols") is None for record in records)
+    has_text = bool(texts) and not has_raw and not any(map(_has_tokens, records))
     if has_text:
         _add_text(found, texts)
     others = [key for key in keys if key not in ("id", "label", "symbols", "text", *_RAW_KEYS)]
@@ -127,6 +127,11 @@ def preparation_for(given: Sequence[object]) -> Preparation:
         _add_clock(found, clock, units[clock])
     found.dropped = [key for key in units if key not in found.sources]
     return found
+
+
+def _has_tokens(record: Record) -> bool:
+    lists = filter(None, map(_listed, record.values()))
+    return record.get("symbols") is not None or any(isinstance(each[0], int | float) for each in lists)
 
 
 def _add_text(found: Preparation, texts: list[str]) -> None:

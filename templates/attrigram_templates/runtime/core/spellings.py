@@ -117,18 +117,12 @@ class Vocabulary(Generic[_Known]):
         }
 
 
-def _has_one_spelling(symbol: str) -> bool:
-    return not _WHOLE_NUMBER.fullmatch(symbol) and symbol_meaning(symbol) == symbol
-
-
 class SymbolSpellings:
     """`spell(symbol)` is the grammar's spelling of a symbol, or None for a value that is no symbol."""
 
     def __init__(self, named: Iterable[str], loose: Iterable[str]) -> None:
         self.vocabulary = Vocabulary(named, symbol_meaning, loose)
         self.named = frozenset(self.vocabulary.known)
-        # Whether ASCII text is always its own spelling.
-        self.is_plain = not self.vocabulary.loose and all(map(_has_one_spelling, self.named))
         self.spell = lru_cache(_REMEMBERED, typed=True)(self._spell)
 
     def _spell(self, given: object) -> str | None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, cast
 
 from ..core.grammar import ANY_OTHER, Grammar, filled
 from ..core.records import read_record
-from ..core.spellings import IdSpellings, RecordKeys, SymbolSpellings
+from ..core.spellings import IdSpellings, RecordKeys, SymbolSpellings, symbol_meaning
 from ..core.values import WORKED_OUT, Kind, Pattern, Record, Symbol, Value
 from ..flags import HAS_MEASURES, HAS_TEXT, HAS_TIMES
 from .memo import SymbolMemo
@@ -79,6 +79,9 @@ class Features:
         keys = grammar.keys.names.difference(grammar.columns).union(self.inputs, ["text"] if self.text else [])
         parts = (f"{name}{i + 1}" for name, size in self.inputs.items() if isinstance(size, int) for i in range(size))
         grammar.keys = RecordKeys(keys.union(parts))
+        vocabulary = grammar.symbol_spellings.vocabulary
+        has_numbers = any(symbol_meaning(each) != each or each.lstrip("-").isdigit() for each in vocabulary.known)
+        self._keeps_ascii = not (vocabulary.loose or has_numbers)  # else `PAY` may be `pay`, or `7.0` may be `7`
         self.givens_read = [name for name in grammar.givens if f"given {name}" in self.reads]
         # The attributes that some terminal requires. Inputs are first, since a lack of one says more.
         needed = (name for each in grammar.terminals.values() for name, value in each.defaults.items() if value is None)
@@ -145,10 +148,9 @@ class Features:
         return row
 
     def spelled(self, symbol: Value | None) -> Symbol:
-        spellings = self.grammar.symbol_spellings
-        if type(symbol) is str and symbol.isascii() and spellings.is_plain:
+        if type(symbol) is str and self._keeps_ascii and symbol.isascii():
             return symbol
-        return spellings.spell(symbol) if isinstance(symbol, str) else None
+        return self.grammar.symbol_spellings.spell(symbol) if isinstance(symbol, str) else None
 
     def _needs(self, symbol: Symbol) -> frozenset[str]:
         """The attributes without which no terminal takes a token of this symbol."""

@@ -116,8 +116,8 @@ class _WindowSums:
             near, far = _window_bands(self.sd, self.radius, power)
             sums = rows[:-1] @ near
             sums += rows[1:] @ far
-        sums = sums.ravel()[: len(self.is_token)]
-        return sums[self.is_token]
+        found: Floats = sums.ravel()[: len(self.is_token)][self.is_token]
+        return found
 
     def of_present(self, powers: int, is_known: Booleans | float) -> list[Floats]:
         present = self.padded(is_known)

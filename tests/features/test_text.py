@@ -101,6 +101,13 @@ def test_every_terminal_that_matches_counts(engine):
     assert ways == pytest.approx({"12345": 3, "12": 2, "1": 2, "x": 2})
 
 
+def test_a_comprehension_knows_that_an_expression_can_match_a_named_symbol():
+    module = module_of(
+        'terminal w = /[a-z]/\nrule S(n) -> es:w+ "." "a" { n = count(e for e in es if e.symbol == "a") }'
+    )
+    assert module.recognize("a b a . a").attributes == {"n": 2}
+
+
 def test_expressions_that_overlap_are_told_apart_by_their_place():
     module = module_of(r"terminal zip = /\d{5}/, num = /\d+/" + "\nrule S -> num+ zip")
     assert module.ENGINES == {"g": "dfa"}

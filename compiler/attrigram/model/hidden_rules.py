@@ -179,6 +179,8 @@ class HiddenRules:
             terminal = self.grammar.terminals.get(item.symbol)
             if terminal and terminal.wildcard != "any" and terminal.attributes["symbol"].defined:
                 listed = terminal.excluded or (self.grammar.symbols if terminal.wildcard else terminal.symbols)
+                if terminal.regex:
+                    listed = [symbol for symbol in listed if symbol not in terminal.symbols]
                 yield f"{item.name}.symbol", Symbols(listed, bool(terminal.wildcard))
 
     def _read(self, alternative: Alternative, leaf: Expr) -> Expr:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from attrigram.learn.agreement.chart import BracketMask
+from attrigram.learn.annotations import Annotation
 from attrigram.learn.corpus import Corpus, Evidence, Passes, Source, Weights, log, matches, sites_by_owner
 from attrigram.learn.points import Patterns
 from attrigram.model.grammar import ROOT, Grammar
+from attrigram_templates.runtime.engines.chart.masked import MaskedChart
 from attrigram_templates.runtime.engines.chart.outside import InsideOutside
 from attrigram_templates.runtime.engines.chart.rules import Binarised
 from attrigram_templates.runtime.numerics.arrays import Floats, Integers
@@ -24,8 +27,14 @@ def binarised(grammar: Grammar) -> Binarised:
 
 class ChartCorpus(Corpus):
     def __init__(
-        self, grammar: Grammar, patterns: Patterns, form: Binarised, forest: Callable[[Integers], Corpus]
+        self,
+        grammar: Grammar,
+        patterns: Patterns,
+        form: Binarised,
+        forest: Callable[[Integers], Corpus],
+        annotations: Sequence[Annotation | None] = (),
     ) -> None:
+        """Each annotation must be partial."""
         self.patterns = patterns
         self.form = form
         self.forest = forest
@@ -39,6 +48,11 @@ class ChartCorpus(Corpus):
         self.sources = [Source.of(grammar, sites.get(ROOT, []), patterns.givens)]
         self.sources += [Source.of(grammar, sites[name], patterns.tokens) for name in scored]
         self.blocks = list(self._blocks())
+        marked = [[annotations[row] for row in rows] if annotations else [] for rows, _ in self.blocks]
+        self.masks = [
+            BracketMask(grammar, form, own, len(tokens)) if any(own) else None
+            for own, (_, tokens) in zip(marked, self.blocks)
+        ]
         lengths = patterns.lengths.astype(float)
         self.cost = int(
             (lengths**3 * (3 + form.pairs / 4) + lengths**2 * (300 + 15 * form.bodies + 30 * len(form.symbols))).sum()
@@ -82,8 +96,9 @@ class ChartCorpus(Corpus):
         read = np.zeros_like(emissions)
         with np.errstate(all="ignore"):
             passes = InsideOutside(self.form, slot_logs)
-            for rows, tokens in self.blocks:
-                inside = passes.inside(emissions[:, tokens])
+            for (rows, tokens), mask in zip(self.blocks, self.masks):
+                logs = emissions[:, tokens]
+                inside = MaskedChart(passes, logs, mask) if mask else passes.inside(logs)
                 scores[rows] += inside.scores
                 if weights is not None:
                     used[rows] = np.where(scores[rows] > -np.inf, weights[rows], 0.0)

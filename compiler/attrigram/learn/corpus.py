@@ -85,6 +85,8 @@ class Corpus(ABC):
     is_cyclic: bool
     can_travel: bool = True
     """Whether a pickled copy can `run`."""
+    unmasked: "Corpus | None" = None
+    """The same points with all their derivations, where a mask was laid over such a corpus."""
 
     @abstractmethod
     def passes(self, slot_logs: Array, node_logs: list[Array], weights: Array | None, one_rotation: bool) -> Passes:

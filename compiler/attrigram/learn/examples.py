@@ -5,16 +5,17 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from attrigram.data.spellings import id_of, value_at
+from attrigram.learn.annotations import Annotation
 from attrigram.learn.parsing import Parser
 from attrigram.learn.points import Array
 from attrigram.learn.training import Progress
 from attrigram_templates.runtime.core.spellings import native_value
-from attrigram_templates.runtime.core.values import Refusal
+from attrigram_templates.runtime.core.values import Pattern, Record, Refusal
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,16 @@ class Examples:
         self.skipped += [Skipped(number, id_, status, message) for number, id_ in self.names[row]]
 
 
+class _Example(NamedTuple):
+    label: str | None
+    record: Record
+    patterns: list[Pattern]
+    annotations: list[Annotation | None]
+    names: list[tuple[int, str]]
+
+
 def read_examples(records: Sequence[Any], parsers: list[Parser], progress: Progress) -> Examples:
-    found: dict[bytes, tuple[str | None, Any, list[Any], list[tuple[int, str]]]] = {}
+    found: dict[bytes, _Example] = {}
     examples = Examples()
     for number, record in enumerate(records, 1):
         progress("reading", number / len(records))
@@ -57,22 +66,34 @@ def read_examples(records: Sequence[Any], parsers: list[Parser], progress: Progr
             if isinstance(record, ValueError):
                 raise record
             patterns, label = [parser.read(record) for parser in parsers], _label(record)
+            annotations = _annotations(record, parsers, patterns)
         except ValueError as error:
             examples.skipped.append(Skipped(number, id_, "invalid", str(error)))
             continue
         except Refusal as refusal:  # a raw input past a limit
             examples.skipped.append(Skipped(number, id_, *refusal.args))
             continue
-        text = json.dumps([label, [(list(symbols), values) for symbols, values in patterns]], default=_plain)
+        content = [label, [(list(symbols), values) for symbols, values in patterns], *filter(None, annotations)]
+        text = json.dumps(content, default=_plain)
         key = hashlib.blake2b(text.encode(), digest_size=16).digest()
-        found.setdefault(key, (label, record, patterns, []))[3].append((number, id_))
-    for _, (label, record, patterns, names) in sorted(found.items(), key=lambda item: item[0]):
+        found.setdefault(key, _Example(label, record, patterns, annotations, [])).names.append((number, id_))
+    for _, (label, record, patterns, annotations, names) in sorted(found.items(), key=lambda item: item[0]):
         examples.labels.append(label)
         examples.records.append(record)
         examples.names.append(names)
-        for parser, pattern in zip(parsers, patterns):
+        for parser, pattern, annotation in zip(parsers, patterns, annotations):
             parser.examples.append(pattern)
+            parser.annotations.append(annotation)
     return examples
+
+
+def _annotations(record: Record, parsers: list[Parser], patterns: list[Pattern]) -> list[Annotation | None]:
+    """Among several grammars, the marked parts need only suit that of the record's class."""
+    own = [parser for parser in parsers if _label(record) in (class_.name for class_ in parser.grammar.classes)]
+    return [
+        parser.annotation(record, pattern) if parser in (own or parsers) else None
+        for parser, pattern in zip(parsers, patterns)
+    ]
 
 
 def label_of(record: Any) -> str | None:

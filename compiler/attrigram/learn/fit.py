@@ -106,7 +106,7 @@ def _fit(problem: Problem, sources: list[Source], options: Options, progress: Pr
         text=text,
         examples=sizes,
         skipped=sorted(problem.examples.skipped, key=lambda each: each.number),
-        methods={t.numbers.grammar.name: _method(t, p.plan.engine) for t, p in zip(trainings, problem.parsers)},
+        methods={t.numbers.grammar.name: _method(t, m.engines(rows)) for t, m in zip(trainings, problem.masks)},
         numbers=count,
         log_likelihood=sum(training.log_likelihood for training in trainings),
         objectives={training.numbers.grammar.name: training.objectives for training in trainings},
@@ -167,8 +167,9 @@ def _count(numbers: Numbers) -> int:
     return sum(int(np.count_nonzero(parameter.modes)) for parameter in numbers.every_parameter())
 
 
-def _method(training: Training, engine: str) -> str:
+def _method(training: Training, engines: list[str]) -> str:
     if training.is_closed_form:
         return "in closed form, since each example has one parse"
     ending = "converged" if training.has_converged else "still improving; `--iterations` allows more"
-    return f"{counted(training.iterations, 'iteration')} of EM on the {engine} engine, {ending}"
+    where = f"{listing(engines)} engine{'s' * (len(engines) > 1)}"
+    return f"{counted(training.iterations, 'iteration')} of EM on the {where}, {ending}"

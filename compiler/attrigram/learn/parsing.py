@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,10 @@ from attrigram.automata.analysis import Analysis
 from attrigram.automata.plan import Plan, plans
 from attrigram.emit.module import ModelCode
 from attrigram.files import UserError
+from attrigram.learn.agreement.automaton import TaggedCells, tagged_cells
+from attrigram.learn.agreement.brackets import agrees
+from attrigram.learn.agreement.forest import agreeing_graph
+from attrigram.learn.annotations import Annotation, AnnotationReader
 from attrigram.learn.chart import ChartCorpus, binarised
 from attrigram.learn.corpus import CLOSE, Corpus, Passes, Slot, Weights, edit_slots
 from attrigram.learn.durations import DurationCorpus
@@ -32,6 +37,7 @@ from attrigram_templates.runtime.engines.forest.graph import Graph, Label
 from attrigram_templates.runtime.engines.forest.outside import levels_of
 from attrigram_templates.runtime.engines.forest.viterbi import best_derivations
 from attrigram_templates.runtime.numerics.arrays import Floats, Integers
+from attrigram_templates.runtime.parts.places import places_in
 
 _SUMMING_ENGINES = ("trellis", "silent", "chart", "forest")
 """The others find one parse at most."""
@@ -60,10 +66,13 @@ class Parser:
         self.classes = list(bare) if self.grammar.channels else list(bare)[:1]
         self.engine = build({key: bare[key] for key in self.classes})
         self.examples: list[Pattern] = []
+        self.annotations: list[Annotation | None] = []
+        self._annotation_reader = AnnotationReader.of(self._reading) if self.grammar.parts else None
         self.refusals: dict[int, tuple[str, str]] = {}
         """Why the engine gave up on an example."""
         self._has_errors = bool(self.grammar.channels)
-        self._is_summed = decide == "bayes"
+        self.decide = decide
+        self.uses_chart = plan.engine == "chart" and decide == "bayes" and not self.grammar.cyclic
         self._reads_symbols_only = not Analysis(self.grammar).nonlocal_factor and not self.is_unique
         self._slots: dict[Slot, int] = {}
         self._owners: dict[Owner, int] = {}
@@ -75,38 +84,61 @@ class Parser:
         """Raises ValueError for a malformed record."""
         return read_record(self._reading, record)
 
+    def annotation(self, record: Record, pattern: Pattern) -> Annotation | None:
+        """Likewise. A grammar without `parts` reads none."""
+        return self._annotation_reader.read(record, pattern) if self._annotation_reader else None
+
     @cached_property
     def patterns(self) -> Patterns:
         return Patterns.of(self.grammar, self.examples)
 
     @cached_property
-    def _cells(self) -> Topology:
-        assert isinstance(self.engine, runtime.Trellis)
-        return Topology.of(self.engine, self.classes)
+    def tagged(self) -> TaggedCells | None:
+        """The cells of a trellis that has annotated examples and can mask them."""
+        is_needed = self.plan.engine == "trellis" and any(self.annotations)
+        return tagged_cells(self.grammar, self.plan.tables) if is_needed else None
 
     @cached_property
-    def _form(self) -> Binarised:
+    def _cells(self) -> Topology:
+        assert isinstance(self.engine, runtime.Trellis)
+        return Topology.of(self.engine, self.classes, self.tagged.cells if self.tagged else None)
+
+    @cached_property
+    def form(self) -> Binarised:
         return binarised(self.grammar)
 
-    def corpus(self, rows: Integers, tick: Callable[[], None] = lambda: None) -> Corpus:
-        """Of some examples. `tick` is called as each is parsed."""
-        if isinstance(self.engine, runtime.DurationTrellis):
-            return DurationCorpus(self.grammar, self.patterns.select(rows), self._cells, self.engine.durations)
+    def corpus(
+        self, rows: Integers, tick: Callable[[], None] = lambda: None, annotations: Sequence[Annotation | None] = ()
+    ) -> Corpus:
+        """Of some examples. `tick` is called as each is parsed. `Masks` knows which annotations an engine takes."""
         if self.plan.engine == "trellis":
-            return TrellisCorpus(self.grammar, self.patterns.select(rows), self._cells)
+            corpus = self._trellis(self.patterns.select(rows))
+            if self.tagged and any(annotations):
+                return corpus.masked(self.tagged.allowed(annotations, corpus.patterns.offsets))
+            return corpus
         if isinstance(self.engine, runtime.Silent):
             return SilentCorpus(self.grammar, self.patterns.select(rows), SilentStructure.of(self.engine))
-        if self.plan.engine == "chart" and self._is_summed and not self.grammar.cyclic:
-            return ChartCorpus(
-                self.grammar, self.patterns.select(rows), self._form, lambda some: self._parsed(rows[some])
-            )
-        return self._parsed(rows, tick)
+        if self.uses_chart:
 
-    def _parsed(self, rows: Integers, tick: Callable[[], None] = lambda: None) -> Corpus:
+            def forest(some: Integers) -> Corpus:
+                return self.parsed(rows[some], annotations=annotations and [annotations[i] for i in some])
+
+            return ChartCorpus(self.grammar, self.patterns.select(rows), self.form, forest, annotations)
+        return self.parsed(rows, tick, annotations)
+
+    def _trellis(self, patterns: Patterns) -> TrellisCorpus:
+        if isinstance(self.engine, runtime.DurationTrellis):
+            return DurationCorpus(self.grammar, patterns, self._cells, self.engine.durations)
+        return TrellisCorpus(self.grammar, patterns, self._cells)
+
+    def parsed(
+        self, rows: Integers, tick: Callable[[], None] = lambda: None, annotations: Sequence[Annotation | None] = ()
+    ) -> Corpus:
+        """As forests."""
         forests = []
         edges = 0
-        for row in rows.tolist():
-            forests.append(self._forest(row))
+        for row, annotation in zip_longest(rows.tolist(), annotations):
+            forests.append(self._forest(row, annotation))
             edges += len(forests[-1].edges)
             if max(edges, self._edges) > _MOST_EDGES:
                 fix = "use fewer examples, or a grammar that `attrigram check` gives a faster engine"
@@ -127,7 +159,7 @@ class Parser:
         elif isinstance(self.engine, runtime.Silent):
             held = size * len(self.engine.network.sources)
         elif self.plan.engine == "chart":
-            held = self._form.cells(size, size)
+            held = self.form.cells(size, size)
         if held > _MOST_CELLS:
             self.refusals[row] = (
                 "too_large",
@@ -144,25 +176,33 @@ class Parser:
                 self.refusals[row] = refusal.args
         return self.refusals.get(row, ("no_parse", ""))
 
-    def _forest(self, row: int) -> Forest:
+    def _forest(self, row: int, annotation: Annotation | None) -> Forest:
         pattern = self.examples[row]
         grammar = self.engine.grammar
         key: Hashable = row
         if self._reads_symbols_only:
             alike = (tuple(grammar.matching.get(symbol, grammar.others)) for symbol in pattern.symbols)
             key = tuple(pattern.symbols if self._has_errors else alike)
+        key = key, annotation
         if key not in self._forests:
             try:
-                if self.is_unique:
-                    self._forests[key] = self.listed(pattern, [self.engine.visit(pattern, None)])
-                else:
-                    assert isinstance(self.engine, runtime.Forest)
-                    self._forests[key] = self._flattened(pattern, self.engine.graph(pattern))
+                self._forests[key] = self._parse(pattern, annotation)
             except Refusal as refusal:
                 self.refusals[row] = refusal.args
                 key = row
                 self._forests[row] = self.listed(pattern, [])
         return self._forests[key]
+
+    def _parse(self, pattern: Pattern, annotation: Annotation | None) -> Forest:
+        if self.is_unique:
+            visits = self.engine.visit(pattern, None)
+            if annotation:
+                places = places_in(self.engine.grammar, len(pattern.symbols), [visit.step.text for visit in visits])
+                return self.listed(pattern, [visits] if agrees(annotation, places) else [])
+            return self.listed(pattern, [visits])
+        assert isinstance(self.engine, runtime.Forest)
+        graph = agreeing_graph(self.engine, pattern, annotation) if annotation else self.engine.graph(pattern)
+        return self._flattened(pattern, graph)
 
     def listed(self, pattern: Pattern, derivations: Iterable[list[Visit]]) -> Forest:
         """A forest with one edge for each derivation whose guards hold."""

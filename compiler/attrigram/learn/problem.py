@@ -10,6 +10,7 @@ from attrigram.automata.plan import plans
 from attrigram.core.lowering import lower
 from attrigram.diagnostics import GrammarError, Report, Source, listing
 from attrigram.files import UserError
+from attrigram.learn.agreement.corpora import Masks
 from attrigram.learn.examples import label_of, natural_order, read_examples
 from attrigram.learn.folds import fingerprint
 from attrigram.learn.numbers import GENERAL, Numbers
@@ -44,6 +45,7 @@ class Problem:
         labels = [label for label in set(map(label_of, records)) if label is not None]
         self.parsers = [_parser(self.model, grammar, labels, engine) for grammar in self.grammars]
         self.examples = read_examples(records, self.parsers, progress)
+        self.masks = list(map(Masks, self.parsers))
         self.weights = self.examples.weights
         self._add_classes(sorted(set(labels).intersection(self.examples.labels), key=natural_order), report)
         self.warnings = report.diagnostics
@@ -113,7 +115,7 @@ class Problem:
             for row in filter(self.parsers[g].is_too_large, np.flatnonzero(self.truths == i).tolist()):
                 self.drop(row)
             rows = np.flatnonzero(self.truths == i)
-            for row in rows[~(self.parsers[g].corpus(rows, tick).scores(blank[g].of(k)) > -np.inf)].tolist():
+            for row in rows[~(self.masks[g].corpus(rows, tick).scores(blank[g].of(k)) > -np.inf)].tolist():
                 self.drop(row)
         if not (self.truths >= 0).any():
             first = min(self.examples.skipped, key=lambda each: each.number, default=None)
@@ -122,8 +124,11 @@ class Problem:
             )
 
     def drop(self, row: int) -> None:
-        parser, name = self.parsers[self.classes[self.truths[row]][0]], self.names[self.truths[row]]
-        status, message = parser.explain(row)
+        g, k = self.classes[self.truths[row]]
+        name = self.names[self.truths[row]]
+        status, message = self.parsers[g].explain(row)
+        if not message and self.parsers[g].annotations[row]:
+            message = self.masks[g].disagreement(row, self.blank(g).of(k))
         self.examples.skip(
             row, status, message or f"a guard, a fixed number or a density's range in class {name} rules it out"
         )
@@ -142,9 +147,9 @@ class Problem:
 
     def train(self, rows: Array, options: Options, progress: Progress) -> list[Training]:
         found, by_class = [], self.rows_of(rows)
-        for g, parser in enumerate(self.parsers):
-            wholes = [(own, parser.corpus(own)) for (h, _), own in zip(self.classes, by_class) if h == g]
-            courses = [Course(whole, self.weights[own], shards_of(whole, own, parser.corpus)) for own, whole in wholes]
+        for g, masks in enumerate(self.masks):
+            wholes = [(own, masks.corpus(own)) for (h, _), own in zip(self.classes, by_class) if h == g]
+            courses = [Course(whole, self.weights[own], shards_of(whole, own, masks.corpus)) for own, whole in wholes]
             found.append(train(lambda g=g: self.blank(g), courses, options, progress))  # type: ignore[misc]
         return found
 

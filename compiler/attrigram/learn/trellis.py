@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from attrigram.learn.points import Patterns
 from attrigram.model.grammar import INSERTED, ROOT, Grammar
 from attrigram_templates.runtime.engines.trellis.backward import LaneBlock, Transitions, forward_backward, lane_block
 from attrigram_templates.runtime.engines.trellis.engine import Trellis
-from attrigram_templates.runtime.numerics.arrays import Floats, Integers
+from attrigram_templates.runtime.engines.trellis.layout import Cells
+from attrigram_templates.runtime.numerics.arrays import Booleans, Floats, Integers
 
 _STEP_CELLS, _STEP_LANES = 15_000, 400
 """A step has at least so many of each, to pay for its calls, and no more, to stay in the cache."""
@@ -35,11 +37,14 @@ class Topology(NamedTuple):
     cost: int
 
     @classmethod
-    def of(cls, engine: Trellis, classes: list[str]) -> Topology:
-        cells = engine.cells
+    def of(cls, engine: Trellis, classes: list[str], tagged: Cells | None = None) -> Topology:
+        """With the engine's own cells, or with ones that are split by their tags."""
+        cells = tagged or engine.cells
         layout = engine.layout
-        targets = layout.places[0, cells.targets]
-        sources = layout.places[0, cells.sources]
+        places = np.arange(len(cells.terminals)) if tagged else layout.places[0]
+        terminals = cells.terminals if tagged else layout.terminals[0]
+        targets = places[cells.targets]
+        sources = places[cells.sources]
         links = np.flatnonzero((targets >= 0) & (sources >= 0))
         index = {name: i for i, name in enumerate(engine.grammar.weights)}
         pairs = [(i, index[name]) for i, link in enumerate(links.tolist()) for name in cells.alternatives[link]]
@@ -47,7 +52,7 @@ class Topology(NamedTuple):
         uses = sparse.csr_array((np.ones(len(pairs)), (rows, columns)), shape=(len(links), len(index)))
         endings = layout.endings[..., 0] if engine.grammar.has_errors else ()
         limits = [tuple(name for name, log in zip(classes, logs) if log > -np.inf) for logs in endings]
-        return cls(layout.terminals[0], targets[links], sources[links], list(index), uses, limits, layout.cost)
+        return cls(terminals, targets[links], sources[links], list(index), uses, limits, layout.cost)
 
 
 class _Block(NamedTuple):
@@ -63,7 +68,9 @@ class TrellisCorpus(Corpus):
         self.cells = cells
         self.is_cyclic = grammar.cyclic
         self.blocks = list(self._blocks(len(cells.terminals) * max(len(cells.limits), 1)))
-        tokens = patterns.tokens.select(np.concatenate([np.empty(0, np.intp), *(b.lanes.tokens for b in self.blocks)]))
+        self.order = np.concatenate([np.empty(0, np.intp), *(block.lanes.tokens for block in self.blocks)])
+        self.barred_reads: Booleans | None = None
+        tokens = patterns.tokens.select(self.order)
         self.symbols = tokens.columns["symbol"]
         self.matches = matches(grammar, cells.terminals, self.symbols.keys)
         self.matches[0] = False
@@ -83,6 +90,13 @@ class TrellisCorpus(Corpus):
         steps = sum(len(block.lanes.lanes) for block in self.blocks)
         each = 20 * len(cells.terminals) + min(len(cells.terminals) ** 2 // 4, 6 * len(cells.targets))
         self.cost = (reads * each + steps * 40_000) * max(3 * len(cells.limits), 1) + 300_000
+
+    def masked(self, allowed: Booleans) -> TrellisCorpus:
+        """`allowed` is cells by the tokens of the patterns."""
+        found = copy(self)
+        found.barred_reads = ~allowed.take(self.order, axis=1)
+        found.unmasked = self
+        return found
 
     def _blocks(self, cells: int) -> Iterator[_Block]:
         lengths = self.patterns.lengths
@@ -161,4 +175,6 @@ class TrellisCorpus(Corpus):
         for (kind, rows), logs in zip(self.readers, node_logs):
             for row in rows:
                 found[kind][row] += logs[tokens]
+        if self.barred_reads is not None:
+            np.putmask(found[0], self.barred_reads[:, tokens], -np.inf)
         return found

@@ -57,6 +57,8 @@ class Assembler:
                 record |= {name: self._per_token(columns, name, kind)} if name in self.header else {}
             for name in filter(self.header.__contains__, ("token_points", *self.fields.raw)):
                 record[name] = self._raw(columns, name)
+            for name in filter(self.header.__contains__, self.fields.annotations):
+                record[name] = self._annotation(columns[self.places[name]], name)
             if self.drawing:
                 record[name := self.drawing] = self._points(columns)
         except Unclear as error:
@@ -87,6 +89,15 @@ class Assembler:
         if not all(isinstance(each, list) and len(each) == len(lists[0]) for each in lists):
             raise Unclear(f"`{name}1` to `{name}{len(lists)}` must be lists of one length")
         return list(map(list, zip(*lists)))
+
+    def _annotation(self, cells: Sequence[object], name: str) -> object:
+        """A pattern whose cells are all empty is bare."""
+        if name != "tags":
+            return _only(map(self.cells.text, cells))
+        if not self.has_tokens:
+            return self.cells.symbols(cells[0])
+        tags = list(map(self.cells.text, cells))
+        return tags if tags.count(None) < len(tags) else None
 
     def _raw(self, columns: list[Any], name: str) -> Any:
         if name == "signal" and self.fields.channels > 1:

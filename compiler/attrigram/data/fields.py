@@ -14,6 +14,7 @@ Kind = str | int
 Reader: TypeAlias = LoadedModel | Sequence[Source] | Sequence[LoadedModel] | None
 """Who the records are for: models, or grammars that need not be fitted."""
 RAW_KEYS = ("signal", "strokes", "points", "image")
+ANNOTATION_KEYS = ("spans", "tags", "partial")
 
 
 @dataclass
@@ -30,6 +31,13 @@ class Fields:
     channels: int = 1
     """Of a `signal`."""
     options: DataOptions = field(default_factory=DataOptions)
+    has_parts: bool = False
+
+    @property
+    def annotations(self) -> list[str]:
+        """The columns that mark parts. Without a grammar, `tags` and `partial` are read like any other column."""
+        keys = ANNOTATION_KEYS if self.has_parts else () if self.is_known else ["spans"]
+        return [key for key in keys if key not in self.tokens and key not in self.givens]
 
     def add_text(self, split: object) -> None:
         self.raw.append("text")
@@ -52,6 +60,7 @@ def fields_of(reader: Reader) -> Fields:
     for model in (part for part in parts if not isinstance(part, Source)):
         fields.symbols.update(model.symbols)
         for grammar in model.grammars:
+            fields.has_parts |= bool(grammar.parts)
             fields.tokens |= grammar.brought_columns
             fields.givens |= {name: kind for name, kind in grammar.inputs.items() if name in grammar.givens}
             if grammar.features and grammar.features.text:
@@ -71,6 +80,7 @@ def _add_sources(fields: Fields, sources: list[Source]) -> None:
 
     for grammar in build_model(sources, Report(), to_fit=True).grammars:
         fields.symbols.update(grammar.symbols)
+        fields.has_parts |= bool(grammar.parts)
         fields.tokens |= {name: attribute.input_kind for name, attribute in grammar.features.inputs.items()}
         fields.givens |= {name: attribute.input_kind for name, attribute in grammar.brought_givens.items()}
         if grammar.features.split:

@@ -31,7 +31,7 @@ class Header:
 
 
 def known_names(fields: Fields) -> list[str]:
-    names = ["id", "label", "symbol", "symbols", *fields.tokens, *fields.givens, *fields.raw]
+    names = ["id", "label", "symbol", "symbols", *fields.tokens, *fields.givens, *fields.raw, *fields.annotations]
     if "strokes" in fields.raw or "points" in fields.raw:
         names += ["x", "y", "z", "stroke"]
     return list(dict.fromkeys(names + ["value"] * ("signal" in fields.raw) + ["token_points"] * bool(fields.raw)))
@@ -57,7 +57,7 @@ def same_titles(some: Sequence[str], others: Sequence[str]) -> bool:
 def text_places(header: Header, fields: Fields) -> set[int]:
     """The columns that hold no numbers, even where they look so."""
     ids = [name for name, kind in (fields.tokens | fields.givens).items() if kind == "id"]
-    names = ("id", "label", "symbol", "symbols", "image", *ids)
+    names = ("id", "label", "symbol", "symbols", "image", *ids, *fields.annotations)
     return {header.places[name] for name in names if name in header.places}
 
 

@@ -103,6 +103,8 @@ class Layout:
         has_samples_across = "signal" in header.parts and fields.channels == 1
         if has_samples_across or any(key in header for key in fields.raw if key != "signal"):
             return False
+        if "spans" in header and "text" in header:
+            return False
         if fields.symbols and not fields.raw:  # the attributes' columns are enough only where every terminal is `any`
             raise no_pattern_columns(self.table.name, self.table.titles, Fields())
         names = ["x"] if self.drawing else [name for name in ("signal", *fields.tokens) if name in header]
@@ -124,7 +126,7 @@ class Layout:
     def _guess_fields(self) -> None:
         """Without a grammar, a column with one value for each pattern is a given."""
         self.fields = fields = replace(self.fields, tokens={}, givens={})
-        taken = ["id", "label", "symbol", "symbols", "token_points", *fields.raw]
+        taken = ["id", "label", "symbol", "symbols", "token_points", "spans", *fields.raw]
         taken += ["x", "y", "z", "stroke"] * bool(self.drawing)
         ids = list(map(str, self._column("id"))) if "id" in self.places else [None] * len(self.sample)
         labels = self._column("label") if "label" in self.places else []

@@ -41,7 +41,8 @@ class ParquetBlock:
     def columns(self, fields: Fields) -> tuple[Any, Any] | None:
         header, odd = self.assembler.header, np.zeros(len(self.numbers), bool)
         places = {f"{name}{i}": place for name, parts in header.parts.items() for i, place in enumerate(parts, 1)}
-        columns = {name: self.rows.column(place) for name, place in (places | header.places).items()}
+        places |= {name: place for name, place in header.places.items() if name not in fields.annotations}
+        columns = {name: self.rows.column(place) for name, place in places.items()}
         is_raw = self.assembler.drawing or any(name in header for name in ("token_points", *fields.raw))
         if is_raw or not header.parts.keys().isdisjoint(fields.givens):
             return None

@@ -45,6 +45,8 @@ def _other_names(title: str, fields: Fields, has_symbols: bool) -> list[str]:
     if channel and fields.channels > 1 and not has_symbols:
         return [f"signal{channel[1]}"]
     title = title.strip().lower()
+    if title == "tag" and "tags" in fields.annotations and "tag" not in fields.tokens | fields.givens:
+        return ["tags"]
     if ":" not in title:
         return []
     kinds = {key_likeness(name): kind for name, kind in (fields.tokens | fields.givens).items()}

@@ -1,13 +1,16 @@
 """The parts that a record marks, by `spans` or by `tags`. A malformed annotation raises ValueError."""
 
+import ast
 import json
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from attrigram.data.fields import ANNOTATION_KEYS
 from attrigram.data.spellings import class_finder
 from attrigram.diagnostics import counted, listing
 from attrigram_templates.runtime.core.grammar import Grammar
@@ -17,7 +20,6 @@ from attrigram_templates.runtime.front.signals import Signal
 from attrigram_templates.runtime.parts.places import Place
 from attrigram_templates.runtime.parts.units import SAMPLES, TokenBounds, extent_of, is_in_order, token_bounds
 
-ANNOTATION_KEYS = ("spans", "tags", "partial")
 _KEYS = RecordKeys(ANNOTATION_KEYS)
 _SPAN_KEYS = RecordKeys(["start", "end", "label"])
 _TEXT_KEY = RecordKeys(["text"])
@@ -44,8 +46,12 @@ class Annotation(NamedTuple):
     is_partial: bool
 
 
+def has_spans(record: object) -> bool:
+    return _given(record, "spans") is not None
+
+
 def is_annotated(record: object) -> bool:
-    return _given(record, "spans") is not None or _given(record, "tags") is not None
+    return has_spans(record) or _given(record, "tags") is not None
 
 
 def is_partial(record: object) -> bool:
@@ -59,11 +65,9 @@ def is_partial(record: object) -> bool:
 def marked_spans(record: object) -> list[Marked]:
     """A record's `spans` as it gives them. They are not yet checked against the input."""
     given = _given(record, "spans")
-    if isinstance(given, str):
-        try:
-            given = json.loads(given)
-        except (ValueError, RecursionError):
-            raise ValueError(f"`spans` must be a list, not {given!r:.40}") from None
+    for parse in json.loads, ast.literal_eval:  # a cell of a table, as JSON or as pandas writes it
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            given = parse(given) if isinstance(given, str) else given
     return [_marked(span, number) for number, span in enumerate(_listed(given, "spans"), 1)]
 
 

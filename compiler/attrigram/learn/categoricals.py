@@ -1,6 +1,6 @@
 """Categorical densities. `other` is one more share, for the values that the table does not list."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -68,7 +68,7 @@ class Categorical(Part):
         fields = (np.append(getattr(found, name), getattr(last, name)[-1]) for name in ("value", "modes", "started"))
         self.shares = Shares([*keys, OTHER], Parameter(*fields))
 
-    def _counts(self, tally: dict[Key, float]) -> Array:
+    def counts_of(self, tally: Mapping[Key, float]) -> Array:
         """A key with a gap counts for each of its completions, by their present shares."""
         keys, counts = self.shares.keys, np.zeros(len(self.shares.keys))
         index = {key: i for i, key in enumerate(keys)}
@@ -85,7 +85,7 @@ class Categorical(Part):
         if step.aims:
             _choose_entries(lessons, {key for tally in tallies for key in tally if None not in key})
         group, counted = [lesson.part.shares for lesson in lessons], [lesson.is_counted for lesson in lessons]
-        counts = [lesson.part._counts(tally) for lesson, tally in zip(lessons, tallies)]
+        counts = [lesson.part.counts_of(tally) for lesson, tally in zip(lessons, tallies)]
         if step.aims:
             aim_shares(group, counts, step, counted)
         for members in by_site(lessons):

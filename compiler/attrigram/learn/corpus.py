@@ -48,6 +48,12 @@ class Evidence:
                 merged[points] = merged.get(points, 0) + weights
             self.samples[site] = list(merged.items())
 
+    def negated(self) -> "Evidence":
+        found = Evidence()
+        found.counts.update((slot, -count) for slot, count in self.counts.items())
+        found.samples.update((site, [(p, -weights) for p, weights in own]) for site, own in self.samples.items())
+        return found
+
     def take_away(self, other: "Evidence") -> None:
         """Counts against a class, for the conditional objective. Part of each count always stays."""
         for slot, count in other.counts.items():

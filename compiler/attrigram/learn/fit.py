@@ -12,6 +12,7 @@ from attrigram.core.lowering import lower
 from attrigram.diagnostics import GrammarError, Report, Source, counted, listing
 from attrigram.emit.module import ModelCode
 from attrigram.files import UserError, source_of
+from attrigram.learn.annotations import has_spans
 from attrigram.learn.bounds import choose_bounds
 from attrigram.learn.conditional import free_powers, refine
 from attrigram.learn.front_ends import choose_front_ends
@@ -19,6 +20,7 @@ from attrigram.learn.guards.writing import with_renewed_guards
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.points import Array
 from attrigram.learn.problem import Problem
+from attrigram.learn.random_field.training import obstacle, train_conditionally
 from attrigram.learn.refitting import is_inferred, recalibrate
 from attrigram.learn.rounding import number
 from attrigram.learn.summary import Fitted, notes_on
@@ -62,6 +64,8 @@ def fit_text(
         options = Options(**written | {name: value for name, value in asked.items() if value is not None}, refit=refit)
         fitted = _fit(problem, sources, options, progress)
     text = with_renewed_guards(fitted.text, records) if refit else fitted.text
+    if not any(grammar.parts for grammar in problem.grammars) and any(map(has_spans, records)):
+        notes.append("the records have `spans`, but the grammar declares no `parts`, so they are not used")
     return replace(fitted, text=text, notes=notes + on_bounds + fitted.notes)
 
 
@@ -79,7 +83,10 @@ def _fit(problem: Problem, sources: list[Source], options: Options, progress: Pr
     trainings, refinement, notes = problem.train(rows, options, progress), None, []
     if options.refit and is_inferred(sources) and len(trainings) == 1:
         recalibrate(problem, trainings[0].numbers, rows)
-    if options.objective == "conditional" or free_powers(trainings, options):
+    is_marked = any(parser.annotations[row] for parser in problem.parsers for row in rows.tolist())
+    if options.objective == "conditional" and is_marked:
+        notes.append(_fit_parts_conditionally(problem, rows, trainings, options, progress))
+    elif options.objective == "conditional" or free_powers(trainings, options):
         if len(problem.classes) > 1:
             refinement = refine(problem, rows, trainings, options, progress)
         if not refinement:
@@ -114,6 +121,17 @@ def _fit(problem: Problem, sources: list[Source], options: Options, progress: Pr
         notes=notes,
         warnings=problem.warnings,
     )
+
+
+def _fit_parts_conditionally(
+    problem: Problem, rows: Array, trainings: list[Training], options: Options, progress: Progress
+) -> str:
+    """A note on what that did."""
+    if reason := obstacle(problem):
+        return f"{reason}, so this is the likelihood's fit"
+    steps, before, after = train_conditionally(problem, rows, trainings, options, progress)
+    aim = "log p(class, spans | input)" if len(problem.classes) > 1 else "log p(spans | input)"
+    return f"{counted(steps, 'step')} of L-BFGS took {aim} from {before:,.4f} to {after:,.4f} an example"
 
 
 def _priors(problem: Problem, options: Options) -> list[str | None]:

@@ -128,6 +128,11 @@ def pooled(site: Site, sample: Sample) -> Sample:
     return sample if len(sample) < 2 else _as_one(site, sample)
 
 
+def with_weight(site: Site, sample: Sample) -> Sample:
+    """Only the points that have weight."""
+    return _as_one(site, sample) if any(weights.any() for _, weights in sample) else []
+
+
 def _as_one(site: Site, sample: Sample) -> Sample:
     columns = [_joined(each) for each in zip(*([column[w != 0] for column in p.scored] for p, w in sample))]
     weights = np.concatenate([weights[weights != 0] for _, weights in sample])

@@ -29,6 +29,10 @@ def lone_values(examples: Iterable[tuple[Patterns, Floats]]) -> LoneValues:
     return {name: {value for value, count in own.items() if count < _ONCE} - {None} for name, own in counts.items()}
 
 
+def is_lone(names: Sequence[str], key: Key, lone: LoneValues) -> bool:
+    return any(value in lone.get(name, ()) for name, value in zip(names, key))
+
+
 def values_seen_once(names: Sequence[str], columns: Iterable[tuple[Ids, Floats]], lone: LoneValues) -> frozenset[Key]:
     """Of the ids `names`, at some nodes with their weights. It is empty unless most of the values are seen once."""
     counts: Counter[Key] = Counter()
@@ -36,7 +40,7 @@ def values_seen_once(names: Sequence[str], columns: Iterable[tuple[Ids, Floats]]
         counts.update(_totals(ids, weights))
 
     def is_once(key: Key) -> bool:
-        return counts[key] < _ONCE or any(value in lone.get(name, ()) for name, value in zip(names, key))
+        return counts[key] < _ONCE or is_lone(names, key, lone)
 
     seen = [key for key, count in counts.items() if count > 0 and None not in key]
     once = frozenset(filter(is_once, seen))

@@ -1,5 +1,7 @@
 """Corpora in which an annotated example has only the derivations that agree with it."""
 
+from __future__ import annotations
+
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property

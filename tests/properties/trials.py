@@ -10,6 +10,7 @@ from tests.properties.cases import make_case
 from tests.properties.disguises import check_disguised
 from tests.properties.engines import check_engine, compilations
 from tests.properties.features import features_of
+from tests.properties.masks import check_masks
 from tests.properties.pairs import check_pair
 from tests.properties.profiles import PROFILES
 from tests.properties.reference import tokens_of
@@ -45,6 +46,8 @@ class Trial:
         for engine, compilation in by_engine.items():
             self.check = partial(check_engine, engine=engine, prefix=prefix)
             self.counts["engines"][engine] = self.check(self.case, compilation=compilation)
+            self.check = partial(check_masks, engine=engine, seed=self.number)
+            self.counts["masked"] = self.check(self.case)
         engine, way = rng.choice(list(by_engine)), rng.choice(list(WAYS))
         self.check = partial(check_round_trip, engine=engine, way=way, smoothing=rng.choice([0, 1, 1]))
         self.counts["fitted"] = {"engine": engine, "way": way, "records": self.check(self.case)}

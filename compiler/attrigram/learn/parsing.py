@@ -80,6 +80,14 @@ class Parser:
         self._edges = 0
         self._graphs: dict[Forest, tuple[Graph, list[tuple[int, Label, int, int, int]]]] = {}
 
+    def on(self, engine: str) -> Parser:
+        """With the same examples."""
+        other = Parser(next(plans(self.grammar, engine)), self.decide)
+        other.examples = self.examples
+        other.annotations = self.annotations
+        other.refusals = self.refusals
+        return other
+
     def read(self, record: Record) -> Pattern:
         """Raises ValueError for a malformed record."""
         return read_record(self._reading, record)

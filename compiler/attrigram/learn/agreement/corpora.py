@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
-from attrigram.automata.plan import plans
+from attrigram.automata.analysis import Unsuited
 from attrigram.learn.agreement.chart import can_mask
 from attrigram.learn.annotations import Annotation
 from attrigram.learn.corpus import Corpus, Evidence, Passes, Weights
@@ -24,14 +25,13 @@ class Masks:
         self.parser = parser
 
     @cached_property
-    def _forest_parser(self) -> Parser:
+    def _fallback(self) -> Masks:
+        """A grammar with silent states may still have a plain trellis."""
         parser = self.parser
-        if parser.plan.engine not in ("trellis", "silent"):
-            return parser
-        general = Parser(next(plans(parser.grammar, "forest")), parser.decide)
-        general.examples = parser.examples
-        general.refusals = parser.refusals
-        return general
+        with suppress(Unsuited):
+            if parser.plan.engine == "silent" and (trellis := parser.on("trellis")).tagged:
+                return Masks(trellis)
+        return Masks(parser.on("forest"))
 
     @cached_property
     def _chart_can_mask(self) -> bool:
@@ -46,7 +46,7 @@ class Masks:
     def engines(self, rows: Integers) -> list[str]:
         """Those on which some examples are fitted."""
         stays = {self._stays(self.parser.annotations[row]) for row in rows.tolist()} or {True}
-        return [self.parser.plan.engine if each else "forest" for each in sorted(stays, reverse=True)]
+        return [(self if each else self._fallback).parser.plan.engine for each in sorted(stays, reverse=True)]
 
     def corpus(self, rows: Integers, tick: Callable[[], None] = lambda: None) -> Corpus:
         return self._masked(rows, [self.parser.annotations[row] for row in rows.tolist()], tick)
@@ -58,7 +58,7 @@ class Masks:
         if stays.all():
             return self.parser.corpus(rows, tick, annotations)
         others = np.flatnonzero(~stays)
-        general = self._forest_parser.parsed(rows[others], tick, [annotations[i] for i in others])
+        general = self._fallback._masked(rows[others], [annotations[i] for i in others], tick)
         if not stays.any():
             return general
         own = np.flatnonzero(stays)

@@ -1,6 +1,6 @@
 """The intersection of a forest with an annotation. It takes every grammar.
 
-A node is split by the labels that its derivations give to its own span. Each smaller marked part must be found below it.
+A node is split by the labels that its derivations give to its own span. Each smaller marked part must be below it.
 """
 
 from collections.abc import Iterator
@@ -32,7 +32,9 @@ class _BracketedParse(EarleyParse):
 
     def __init__(self, parser: Earley, pattern: Pattern, brackets: Brackets, is_partial: bool) -> None:
         self.brackets = brackets
-        rules = {parser.index[name]: label for name, label in parser.grammar.parts.items() if name in parser.grammar.rules}
+        rules = {
+            parser.index[name]: label for name, label in parser.grammar.parts.items() if name in parser.grammar.rules
+        }
         # A rule over no tokens is no part, so it may stand anywhere.
         self.only_marked = set() if is_partial or parser.grammar.allows_edits else rules.keys() - parser.nullable
         self.starting: dict[int, set[int]] = {}
@@ -74,7 +76,7 @@ class _Intersection:
             for node in nodes:
                 self.nodes[node] = {}
                 self.inside[node] = self.brackets.inside(*whole.spans[node])
-            while any([self._split(node) for node in nodes]) and len(component) > 1:
+            while sum(map(self._split, nodes)) and len(component) > 1:
                 pass  # around a cycle, until no node is new
         edges = [
             (label, node, 0)

@@ -3,6 +3,8 @@
 The gradient is the expected counts of the derivations that agree, less those of all derivations.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count

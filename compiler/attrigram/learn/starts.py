@@ -1,7 +1,8 @@
 """Where EM begins. With flat densities every parse counts alike, which divides tokens evenly along a chain.
 
 What begins alike would stay alike, so like variants each get a cluster of the patterns, like states a cluster of
-the tokens, and a cyclic grammar takes its bearings from one pattern.
+the tokens, and a cyclic grammar takes its bearings from one pattern. States that take turns in a loop begin nearly
+alike, so from the second attempt on they get clusters too.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,11 +10,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from attrigram import graphs
 from attrigram.learn.clusters import clusters, coordinates, coordinates_of
 from attrigram.learn.corpus import Corpus, Evidence
 from attrigram.learn.laws import Law
+from attrigram.learn.loops import loops_of
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.parameters import NOTHING, OWN, TIED, Step
 from attrigram.learn.points import Array, Patterns
@@ -48,17 +51,34 @@ def start(numbers: Numbers, courses: Sequence[Course], smoothing: float, attempt
     if is_ambiguous:
         # States that classes share must stand for the same thing in all of them.
         is_tied = any(law.classes[1:] or _has_ties(law) for law in blank)
+        loops = loops_of(numbers.grammar) if attempt else []
         variants = list(_variants(numbers, blank, evidence, sum(course.weights.sum() for course in courses)))
         for classes in [list(range(len(courses)))] if is_tied else [[k] for k in range(len(courses))]:
             if variants or (numbers.grammar.cyclic and blank):
                 for k, found in zip(classes, _apart(numbers, courses, classes, variants, [s for s, _ in flat], chance)):
                     evidence[k] = found
-            is_symmetric |= _split_twins([law for law in blank if law.classes[0] in classes], classes, evidence, chance)
+            own = [law for law in blank if law.classes[0] in classes]
+            is_symmetric |= _split_twins(own, classes, evidence, loops, chance)
         is_symmetric |= bool(variants)
     numbers.update(evidence, Step(max(smoothing, 1.0) if is_ambiguous else smoothing, True, True), chance)
     if is_ambiguous and not is_symmetric:
         is_symmetric = _shake(numbers, np.random.default_rng(attempt))
     return is_symmetric or any(len(law.general.parts) > 1 for law in blank)
+
+
+def has_turns(numbers: Numbers, courses: Sequence[Course]) -> bool:
+    """Whether like states with no start take turns in a loop, so that flat densities may not tell them apart."""
+    if not any(course.corpus.is_ambiguous for course in courses):
+        return False
+    owners: dict[object, set[str]] = {}
+    for law in numbers.laws:
+        if not law.general.is_ready:
+            owners.setdefault(_form(law), set()).add(law.site.owner)
+    return any(len(alike & loop) > 1 for loop in loops_of(numbers.grammar) for alike in owners.values())
+
+
+def _form(law: Law) -> tuple[object, str]:
+    return law.site.attributes, law.density.statement[1].one_line
 
 
 def _flat(numbers: Numbers, k: int, course: Course) -> tuple[Array, Evidence]:
@@ -140,44 +160,81 @@ def _outlines(patterns: Patterns, places: int) -> Array:
     return np.hstack([0.5 * wholes, means.reshape(len(lengths), places * tokens.shape[1])])
 
 
-def _split_twins(
-    blank: list[Law], classes: list[int], evidence: list[Evidence], chance: np.random.Generator | None
-) -> bool:
-    """Twins are terminals or rules whose densities would all learn the same from the same points."""
+class _State(NamedTuple):
+    """A terminal or a rule whose densities have no start."""
+
+    laws: list[Law]
+    unit: Array
+    """The weights of its points under flat densities, as a unit vector."""
+    tokens: float
+
+    def is_twin(self, other: "_State") -> bool:
+        return bool(self.unit @ other.unit > 0.999)
+
+    def takes_turns(self, other: "_State", loops: list[set[str]]) -> bool:
+        is_looped = any({self.laws[0].site.owner, other.laws[0].site.owner} <= loop for loop in loops)
+        return is_looped and self.unit @ other.unit > 0
+
+
+def _like_states(
+    blank: list[Law], classes: list[int], evidence: list[Evidence], loops: list[set[str]]
+) -> list[list[_State]]:
+    """The sets whose densities would all learn the same, or nearly, from the same points."""
     owners: dict[str, dict[str, Law]] = {}
     for law in blank:
         owners.setdefault(law.site.owner, {})[law.site.name] = law
-    groups: dict[object, list[list[tuple[list[Law], Array]]]] = {}
-    tokens: dict[Law, float] = {}
+    groups: dict[object, list[list[_State]]] = {}
     for laws in (list(each.values()) for each in owners.values()):
-        samples = [[each for k in classes for each in evidence[k].samples.get(law.site.name, [])] for law in laws]
-        weights = np.concatenate([[], *(weights for _, weights in samples[0])])
+        samples = [each for k in classes for each in evidence[k].samples.get(laws[0].site.name, [])]
+        weights = np.concatenate([[], *(weights for _, weights in samples)])
         has_start = any(p.started[p.modes > 0].any() for law in laws for p in law.general.every_parameter())
         if weights.sum() > NOTHING and not has_start:
-            key = len(weights), *((law.site.attributes, law.density.statement[1].one_line) for law in laws)
-            unit, known = weights / np.linalg.norm(weights), groups.setdefault(key, [])
-            twins = next((each for each in known if each[0][1] @ unit > 0.999), None)
-            if twins is None:
-                known.append(twins := [])
-            twins.append((laws, unit))
-            tokens[laws[0]] = weights.sum()
-    sets = [twins for known in groups.values() for twins in known if len(twins) > 1]
+            state = _State(laws, weights / np.linalg.norm(weights), weights.sum())
+            known = groups.setdefault((len(weights), *map(_form, laws)), [])
+            alike = next((each for each in known if each[0].is_twin(state) or each[0].takes_turns(state, loops)), None)
+            if alike is None:
+                known.append([state])
+            else:
+                alike.append(state)
+    sets = [alike for known in groups.values() for alike in known if len(alike) > 1]
     # With less than a token each there is nothing to divide, as at the end of a chain that has one example.
-    sets = [twins for twins in sets if sum(tokens[laws[0]] for laws, _ in twins) > len(twins) - 1e-6]
-    for twins in sets:
-        laws, unit = twins[0]
+    return [alike for alike in sets if sum(state.tokens for state in alike) > len(alike) - 1e-6]
+
+
+def _split_twins(
+    blank: list[Law],
+    classes: list[int],
+    evidence: list[Evidence],
+    loops: list[set[str]],
+    chance: np.random.Generator | None,
+) -> bool:
+    """Gives each of some like states a cluster of their points."""
+    sets = _like_states(blank, classes, evidence, loops)
+    for states in sets:
+        laws = states[0].laws
         points = [[p for k in classes for p, _ in evidence[k].samples.get(law.site.name, [])] for law in laws]
         is_discrete = [law.density.components[0].family == "categorical" for law in laws]
-        found = clusters(np.hstack(list(map(coordinates_of, points, is_discrete))), unit, len(twins), chance)
+        found = _clusters_for(states, np.hstack(list(map(coordinates_of, points, is_discrete))), chance)
         cuts = np.cumsum([each.size for each in points[0]])[:-1]
-        for cluster, (laws, _) in enumerate(twins):
+        for state, is_own in zip(states, found):
             # One symbol says little about its state, so it is shared more widely.
-            factors = len(twins) * (found == cluster) + (0.5 if all(is_discrete) else _SPILL)
-            for law in laws:
+            factors = len(states) * is_own + (0.5 if all(is_discrete) else _SPILL)
+            for law in state.laws:
                 pieces = iter(np.split(factors, cuts))
                 for sites in (evidence[k].samples for k in classes):
                     sites[law.site.name] = [(p, weights * next(pieces)) for p, weights in sites[law.site.name]]
     return bool(sets)
+
+
+def _clusters_for(states: list[_State], rows: Array, chance: np.random.Generator | None) -> Array:
+    """By state, which rows are in its cluster. States that are no twins get those that they lean to already."""
+    numbers = np.arange(len(states))[:, None]
+    if all(map(states[0].is_twin, states)):
+        return np.equal(numbers, clusters(rows, states[0].unit, len(states), chance))
+    units = np.array([state.unit for state in states])
+    members = np.equal(numbers, clusters(rows, units.sum(axis=0), len(states), chance))
+    shares = (units / units.sum(axis=1, keepdims=True)) @ members.T
+    return members[linear_sum_assignment(shares, maximize=True)[1]]
 
 
 def _shake(numbers: Numbers, chance: np.random.Generator) -> bool:

@@ -10,7 +10,7 @@ from attrigram.learn.numbers import Numbers
 from attrigram.learn.parameters import Step
 from attrigram.learn.points import Array
 from attrigram.learn.shards import expect_all
-from attrigram.learn.starts import Course, start
+from attrigram.learn.starts import Course, has_turns, start
 
 Progress = Callable[[str, float], None]
 """Is told what is being done, and what share of it is finished."""
@@ -74,12 +74,15 @@ class Training:
 def train(make: Callable[[], Numbers], courses: Sequence[Course], options: Options, progress: Progress) -> Training:
     """Where the start had to break a symmetry and there is time, a few starts race, and the best goes on."""
     trials = [Training(make(), courses, options.smoothing)]
+    takes_turns = has_turns(trials[0].numbers, courses)
     is_symmetric = start(trials[0].numbers, courses, options.smoothing, 0)
     parts = [len(mixture.parts) for law in trials[0].numbers.laws for mixture in law.mixtures]
     work = sum(course.corpus.work(max(parts, default=1)) for course in courses) + 100_000 * (sum(parts) + 10)
     limit = options.iterations or int(np.clip(_WORK / work, *_ITERATIONS))
     count = options.starts or (_STARTS if limit >= 2 * _STARTS * _TRIAL and not options.iterations else 1)
-    for attempt in range(1, count if is_symmetric else 1):
+    if takes_turns and not is_symmetric:
+        count = options.starts or max(count, 2)
+    for attempt in range(1, count if is_symmetric or takes_turns else 1):
         trials.append(Training(make(), courses, options.smoothing))
         start(trials[-1].numbers, courses, options.smoothing, attempt)
     for i, trial in enumerate(trials) if trials[1:] else ():

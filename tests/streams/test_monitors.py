@@ -41,6 +41,21 @@ def test_a_node_that_nothing_can_extend_is_judged_at_once(engine):
 
 
 @pytest.mark.parametrize("engine", ["dfa", "lr"])
+@pytest.mark.parametrize("rest", ["note*", "note{0,3} close", "Notes", "note close | submit approve close"])
+def test_a_guard_is_judged_once_the_children_that_it_reads_have_ended(engine, rest):
+    rest, _, other = rest.partition(" | ")
+    text = f"""grammar approval
+        terminal submit(user: id), approve(user: id), note, close
+        rule Case -> submit approve {rest} where submit.user != approve.user {other and "| " + other}
+        rule Notes -> note Notes | close"""
+    begun = attrigram.loads(text, engine=engine).stream().push("submit", user="ann")
+    broken = begun.copy().push("approve", user="ann")
+    assert broken.next_symbols == (("close",) if other else ())
+    assert broken.log_likelihood["approval"] == (pytest.approx(math.log(0.5)) if other else None)
+    assert begun.push("approve", user="bob").log_likelihood["approval"] == pytest.approx(0)
+
+
+@pytest.mark.parametrize("engine", ["dfa", "lr"])
 def test_a_density_waits_for_the_token_that_ends_its_node_and_a_guard_cuts_off_the_ends(engine):
     module = attrigram.loads(RUNS, engine=engine)
     assert pushed(module, "aaa").posterior == pytest.approx({"short": 0.5, "long": 0.5})

@@ -27,7 +27,7 @@ SILENT = "-"
 
 class Step(NamedTuple):
     kind: str
-    """shift, reduce or defer `name`; give to or keep the `child` of `name`; or one of the marks below.
+    """shift, reduce or defer `name`; give to, keep or check before the `child` of `name`; or a mark below.
 
     `[` and `]` enclose deferred alternatives, which `]` reduces. `(` begins a node and `)` ends a loop.
     """
@@ -35,8 +35,9 @@ class Step(NamedTuple):
     child: int = 0
 
     def __str__(self) -> str:
-        give = f"{{{self.name}:{self.child}"
-        signs = {"shift": ".", "reduce": self.name, "defer": f"{self.name}>", "give": give, "keep": "}"}
+        child = f"{self.name}:{self.child}"
+        signs = {"shift": ".", "reduce": self.name, "defer": f"{self.name}>"}
+        signs |= {"give": f"{{{child}", "keep": "}", "check": f"?{child}"}
         return signs.get(self.kind, self.kind)
 
 

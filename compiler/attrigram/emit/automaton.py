@@ -18,6 +18,7 @@ _MARKS = {
     "reduce": "`R.a` ends a node",
     "defer": "`R.a>` defers that end from `[` until `]`",
     "give": "`{R.a:2` gives the child after two others what it inherits, until `}`",
+    "check": "`?R.a:2` tests a guard after two children",
     "(": "`(` begins a node",
     ")": "`)` ends a loop",
 }

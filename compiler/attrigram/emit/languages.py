@@ -1,8 +1,9 @@
 """What `stream` and `scan` need to know about each grammar, beyond its engine."""
 
 from attrigram.automata.analysis import Analysis, Unsuited
+from attrigram.automata.monitoring import monitored_edges
 from attrigram.automata.plan import Plan
-from attrigram.automata.regular import Edge, Step, recursion, unfold
+from attrigram.automata.regular import Edge, recursion, unfold
 from attrigram.emit.automaton import edges_code, table_code
 from attrigram.emit.context import Context
 from attrigram.emit.layout import literal
@@ -11,7 +12,7 @@ from attrigram.model.grammar import ROOT
 MAX_EXTRA_TRANSITIONS = 2000
 """Of an automaton that only streams and scans use. Past it, they treat the grammar as context-free."""
 _AUTOMATON = "automaton=automaton,"
-_MONITORED_STEPS = ("shift", "reduce", "defer", "[", "]", "give", "keep")
+_MONITORED_STEPS = ("shift", "reduce", "defer", "[", "]", "give", "keep", "check")
 
 
 def language_code(context: Context, plan: Plan) -> tuple[list[str], list[str]]:
@@ -37,7 +38,7 @@ def language_code(context: Context, plan: Plan) -> tuple[list[str], list[str]]:
     if is_monitored:
         context.flags.add("HAS_MONITORS")
         arguments.append("is_monitored=True,")
-        if marked := _with_heirs(analysis) or edges:
+        if marked := monitored_edges(analysis, MAX_EXTRA_TRANSITIONS) or edges:
             return edges_code(marked, _MONITORED_STEPS, name="automaton"), [*arguments, _AUTOMATON]
         if plan.engine == "lr":
             context.flags.add("HAS_LR_MONITORS")
@@ -46,31 +47,6 @@ def language_code(context: Context, plan: Plan) -> tuple[list[str], list[str]]:
     rows = [[*e[:3], *(step.name for step in e.steps if step.kind in ("reduce", "defer"))] for e in edges]
     legend = "For streams and scans. A row is: state, terminal, next state, the alternatives that it takes."
     return table_code([legend], rows, "automaton"), [*arguments, _AUTOMATON]
-
-
-def _with_heirs(analysis: Analysis) -> list[Edge]:
-    """An automaton that says where each child that inherits begins and ends, if there are any.
-
-    It leaves out the rules that recurse other than as repeats, since it does not mark all their nodes.
-    """
-    rules = analysis.grammar.rules
-    heirs = {name for name, rule in rules.items() if len(rule.synthesized) < len(rule.attributes)}
-    if not heirs:
-        return []
-    try:
-        loops = recursion(analysis)
-        edges = unfold(analysis, loops, all_tail_calls=False, most=MAX_EXTRA_TRANSITIONS)
-    except Unsuited:
-        return []
-    heirs -= set(loops.written)
-    items = {alternative.name: alternative.items for alternative in analysis.grammar.alternatives}
-
-    def is_needed(step: Step) -> bool:
-        if step.kind not in ("give", "keep"):
-            return True
-        return items[step.name][step.child].symbol in heirs
-
-    return [edge._replace(steps=tuple(filter(is_needed, edge.steps))) for edge in edges]
 
 
 def _automaton(analysis: Analysis) -> list[Edge]:

@@ -22,7 +22,7 @@ def learn_chains(reading: Reading, seed: int, effort: float, progress: Progress)
     corpus = reading.corpus
     states = States(corpus.examples, not corpus.ids, reading.features.taken)
     test = Test(reading)
-    folds = folds_to_test(corpus)
+    folds = folds_to_test(corpus, effort)
     fits = np.zeros(len(_SHARPNESS))
 
     def trained(rows: Indexes, done: int) -> Tagger:
@@ -40,21 +40,18 @@ def learn_chains(reading: Reading, seed: int, effort: float, progress: Progress)
     tagger = trained(everything, len(folds))
     if fits.any():
         tagger.sharpen(float(_SHARPNESS[fits.argmax()]))
-    grammar = WeightedGrammar(_sections(tagger), states.names, states.terminals, tagger.tables, tagger.mixtures)
-    return Learned(grammar, f"a conditional random field of {len(states.cells)} states", test)
+    return Learned(weighted_grammar(tagger), f"a conditional random field of {len(states.cells)} states", test)
 
 
-def _sections(tagger: Tagger) -> list[Section]:
+def weighted_grammar(tagger: Tagger) -> WeightedGrammar:
     states = tagger.states
     weights = dict(zip(states.factors, tagger.factors.tolist()))
     after = {s: unused(f"After_{segment.name}", states.taken) for s, segment in enumerate(states.segments)}
     after[-1] = unused("Start", states.taken)
+    onward = {s: unused(f"From_{segment.name}", states.taken) for s, segment in enumerate(states.segments)}
 
     def followers(s: int) -> list[Alternative]:
-        return [
-            Alternative([states.segments[other].name, after[other]] if other >= 0 else [], weights[s, other])
-            for other in states.followers(s)
-        ]
+        return [Alternative([onward[other]] if other >= 0 else [], weights[s, other]) for other in states.followers(s)]
 
     def chains(s: int) -> list[Alternative]:
         found = []
@@ -67,9 +64,13 @@ def _sections(tagger: Tagger) -> list[Section]:
         return found
 
     segments = list(enumerate(states.segments))
-    return [
+    sections = [
         Section("What comes first.", {after[-1]: followers(-1)}),
         Section("The states of each part.", {each.name: chains(s) for s, each in segments if each.label}),
         Section("What lies between the parts.", {each.name: chains(s) for s, each in segments if not each.label}),
+        Section(
+            "The input from each part on.", {onward[s]: [Alternative([each.name, after[s]], 0)] for s, each in segments}
+        ),
         Section("The order of the parts.", {after[s]: followers(s) for s, _ in segments}),
     ]
+    return WeightedGrammar(sections, states.names, states.terminals, tagger.tables, tagger.mixtures)

@@ -11,11 +11,13 @@ from attrigram.inference.tagging.corpus import Floats, Ids, Marked
 from attrigram.inference.tagging.source import Attribute, Source
 from attrigram.learn.rounding import enclosed, number
 from attrigram.model.features import MAX_DISTANCE
+from attrigram_templates.runtime.features.text_functions import shape_of
 
 _FEW_VALUES = 100
 """An id with no more is a kind of token, such as a part of speech, and its pairs and triples are seen often enough."""
 _MOST_NUMBERS = 72
 _SCALES = 5
+EXTRA = []
 
 
 @dataclass
@@ -55,20 +57,20 @@ def features_for(
 ) -> Features:
     """`ids` and `numbers` have what the records bring."""
     features = Features(taken)
-    kinds = [each.name for each in source.attributes if each.is_id]
-    if source.has_symbols:
-        symbols = [str(value) for value in ids["symbol"].values]
-        if source.kind == "text" and "characters" not in source.front or len(symbols) > _FEW_VALUES:
-            _add_words(features, has_kinds=any(len(ids[name].values) <= _FEW_VALUES for name in kinds))
-        else:
-            kind = features.add_id("sign", "symbol")
-            _add_context(features, kind, has_few_values=True)
-            if len({symbol.isdigit() or symbol.isupper() - 1 for symbol in symbols}) > 1:
-                _add_context(features, features.add_id("form", "shape(symbol)"), has_few_values=True)
-    for each in source.attributes:
-        if each.is_id:
-            features.scored.append(each)
-            _add_context(features, each.name, len(ids[each.name].values) <= _FEW_VALUES)
+    texts = [each for each in source.attributes if each.is_id]
+    features.scored += texts
+    names = ["symbol"] * source.has_symbols + [each.name for each in texts]
+    words = next((name for name in names if _is_words(ids[name]) or '"words"' in source.front), None)
+    kinds = [name for name in names if name != words]
+    if words:
+        _add_words(features, words, has_kinds=any(len(ids[name].values) <= _FEW_VALUES for name in kinds))
+    for name in kinds:
+        if name != "symbol":
+            _add_context(features, name, len(ids[name].values) <= _FEW_VALUES)
+            continue
+        _add_context(features, features.add_id("sign", "symbol"), has_few_values=True)
+        if len({shape_of(str(symbol)) for symbol in ids[name].values}) > 1 and source.kind == "text":
+            _add_context(features, features.add_id("form", "shape(symbol)"), has_few_values=True)
     channels = {
         f"{name}[{i}]" if each.size else name: numbers[name][:, i]
         for each in source.attributes
@@ -76,15 +78,21 @@ def features_for(
         for i in range(each.size or 1)
     }
     if channels:
-        is_wave = not source.has_symbols and not kinds
-        _add_waves(features, channels, _widths(examples) if is_wave else [])
+        _add_waves(features, channels, [] if names else _widths(examples))
     return features
 
 
-def _add_words(features: Features, has_kinds: bool) -> None:
+def _is_words(ids: Ids) -> bool:
+    """Whether new values are to be expected, with a spelling that tells something."""
+    counts = np.bincount(ids.codes[ids.codes >= 0])
+    is_open = np.count_nonzero(counts) > _FEW_VALUES or (counts == 1).sum() > np.count_nonzero(counts) / 4
+    return bool(is_open) and any(isinstance(value, str) and len(value) > 1 for value in ids.values)
+
+
+def _add_words(features: Features, name: str, has_kinds: bool) -> None:
     """Where records bring the kind of each word, its spelling has less to tell."""
-    word = features.add_id("word", "lower(symbol)")
-    form = features.add_id("form", "shape(symbol)")
+    word = features.add_id("word" if name != "word" else "lowered", f"lower({name})")
+    form = features.add_id("form", f"shape({name})")
     features.add_id("ending", f"{word}[-3:]")
     before = features.add_neighbour(word, -1)
     after = features.add_neighbour(word, 1)
@@ -94,12 +102,14 @@ def _add_words(features: Features, has_kinds: bool) -> None:
     else:
         features.add_id("last_letters", f"{word}[-2:]")
         features.add_id("beginning", f"{word}[:3]")
-        features.add_id("size", f"{form} + lower(min(len(symbol), 9))")
+        features.add_id("size", f"{form} + lower(min(len({word}), 9))")
         features.add_neighbour(form, -1)
         features.add_neighbour(form, 1)
         features.add_neighbour(form, 2)
     features.add_neighbour(word, -2)
     features.add_neighbour(word, 2)
+    for k, e in enumerate(EXTRA):
+        features.add_id(f"extra{k}", e)
 
 
 def _add_context(features: Features, name: str, has_few_values: bool) -> None:

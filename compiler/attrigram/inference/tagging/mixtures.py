@@ -8,7 +8,7 @@ from attrigram.inference.tagging.corpus import Booleans, Floats, Indexes, Single
 from attrigram.learn.clusters import clusters
 
 RATE = 0.02
-COMPONENTS = 4
+COMPONENTS = 2
 NOISE = 0.15
 """Added to each standardised number in training, against learning the examples by heart."""
 WIDENING = 3.0

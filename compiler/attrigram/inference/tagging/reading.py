@@ -91,10 +91,15 @@ def read_annotated(given: Sequence[object]) -> Reading:
     return Reading(source, features, Corpus(examples, ids, numbers, originals), records, skipped, notes)
 
 
-def _probe(statements: Sequence[str], attributes: Sequence[Attribute]) -> Grammar:
+def probe_text(statements: Sequence[str], attributes: Sequence[Attribute]) -> str:
     terminal = f"terminal token({', '.join(map(str, attributes))}) = any" if attributes else "terminal token = any"
-    lines = ["grammar probe", "module lean", "spelling loose", *statements, terminal, "rule Pattern -> token*"]
-    return model_of_grammar("\n".join(lines), engine="trellis").grammars[0]
+    return "\n".join(
+        ["grammar probe", "module lean", "spelling loose", *statements, terminal, "rule Pattern -> token*"]
+    )
+
+
+def _probe(statements: Sequence[str], attributes: Sequence[Attribute]) -> Grammar:
+    return model_of_grammar(probe_text(statements, attributes), engine="trellis").grammars[0]
 
 
 def _columns(table: Table, attributes: Sequence[Attribute]) -> tuple[dict[str, Ids], dict[str, Floats]]:

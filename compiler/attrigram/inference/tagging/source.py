@@ -32,6 +32,7 @@ _MISFITS = 0.03
 _TOKENS_OF_A_SPAN = 16
 _MOST_SAMPLES = 400_000
 _SURVEYED = 2000
+_MOST_CODES = 64
 
 
 @dataclass(frozen=True)
@@ -175,9 +176,15 @@ def _find_attributes(source: Source, records: Sequence[Record]) -> None:
         if 2 * len(fitting) <= len(some) or form is None or not is_name(key):
             unused.append(f"`{key}`")
         else:
-            source.attributes.append(Attribute(key, form == "id", form if isinstance(form, int) else 0))
+            is_id = form == "id" or (source.has_symbols and _are_codes(fitting))
+            source.attributes.append(Attribute(key, is_id, form if isinstance(form, int) else 0))
     if unused:
         source.notes.append(f"not used, as no attribute of the tokens: {listing(unused)}")
+
+
+def _are_codes(lists: Sequence[Sequence[object]]) -> bool:
+    """Small whole numbers, such as flags or the numbers of tags."""
+    return all(value is None or (type(value) is int and 0 <= value < _MOST_CODES) for each in lists for value in each)
 
 
 def _form(value: object) -> str | int | None:

@@ -7,8 +7,10 @@ from scipy import sparse
 
 from attrigram.inference.tagging.corpus import Booleans, Floats, Ids, Indexes
 
-RATE = 0.15
-L1 = 0.002
+RATE = 0.2
+L1 = 0.02
+"""In full from `_MANY_TOKENS` on. Fewer examples make small tables anyway, and need each of their weights."""
+_MANY_TOKENS = 200_000
 DROPOUT = 0.2
 """The share of values that are hidden at each step, so that the rest learn to stand in for an unknown word."""
 SMALLEST = 0.05
@@ -23,6 +25,7 @@ class Tables:
 
     def __init__(self, ids: Mapping[str, Ids], seen: Booleans, counted: Booleans) -> None:
         self.ids = ids
+        self.penalty = L1 * min(int(counted.sum()) / _MANY_TOKENS, 1)
         counts = {
             name: np.bincount(each.codes[counted] + 1, minlength=len(each.values) + 1)[1:] for name, each in ids.items()
         }
@@ -65,7 +68,7 @@ class Tables:
         self.squares.ravel()[places] = squares = self.squares.ravel()[places] + slopes * slopes
         rates = RATE * pace / np.sqrt(squares)
         moved = self.weights.ravel()[places] + rates * slopes
-        self.weights.ravel()[places] = np.sign(moved) * np.maximum(abs(moved) - rates * L1, 0)
+        self.weights.ravel()[places] = np.sign(moved) * np.maximum(abs(moved) - rates * self.penalty, 0)
 
     def prune(self) -> None:
         self.is_free &= abs(self.weights) >= SMALLEST

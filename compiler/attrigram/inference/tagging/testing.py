@@ -20,14 +20,17 @@ _TOLERANCE = 0.25
 _WEAK = 0.8
 
 
-def folds_to_test(corpus: Corpus) -> list[Indexes]:
+def folds_to_test(corpus: Corpus, effort: float) -> list[Indexes]:
     """Neighbours often share a source, so runs of them are dealt to the folds. Much data needs fewer than all five."""
     runs = in_runs(np.zeros(len(corpus.examples), np.intp), corpus.originals, _RUNS)
     folds = np.unique(runs, return_inverse=True)[1] % _FOLDS
     has_spans = np.array([bool(example.spans) for example in corpus.examples])
     found: list[Indexes] = []
     for fold in np.unique(folds)[::-1]:
-        if has_spans[folds != fold].any() and sum(corpus.lengths[rows].sum() for rows in found) < _ENOUGH_TOKENS:
+        if (
+            has_spans[folds != fold].any()
+            and sum(corpus.lengths[rows].sum() for rows in found) < effort * _ENOUGH_TOKENS
+        ):
             found.append(np.flatnonzero(folds == fold))
     return found
 

@@ -43,7 +43,7 @@ def learn_treebank(reading: Reading, seed: int, progress: Progress) -> Learned:
         )
     test = Test(reading)
     progress("testing", 0)
-    for held_out in folds_to_test(corpus)[:1]:
+    for held_out in folds_to_test(corpus, 1)[:1]:
         model = model_of_grammar(grammar_text(_grammar(reading, np.setdiff1d(whole, held_out), seed), reading, []))
         some = held_out[:: int(corpus.lengths[held_out].sum()) // _MOST_TESTED + 1]
         results = model.recognize_batch([reading.records[row] for row in some])

@@ -9,6 +9,7 @@ import numpy as np
 
 from attrigram.emit.layout import comment, quote
 from attrigram.inference.tagging.corpus import Floats
+from attrigram.inference.tagging.guards import number_guards
 from attrigram.inference.tagging.mixtures import Mixtures
 from attrigram.inference.tagging.reading import Reading
 from attrigram.inference.tagging.tables import Tables
@@ -17,6 +18,7 @@ from attrigram.learn.rounding import enclosed, number, written
 
 _LEAST_LOG = -690.0
 _DIGITS = 3
+_WIDTH = 116
 
 
 class Repeat(NamedTuple):
@@ -69,12 +71,14 @@ def grammar_text(grammar: WeightedGrammar, reading: Reading, heading: Sequence[s
     lines = [*map(comment, heading), "grammar inferred", "spelling loose", "module lean"]
     lines += [reading.source.front] * bool(reading.source.front)
     lines += ["", *_parts(list(grammar.parts.values())), "", *reading.features.statements]
+    guards, guarded = number_guards(reading)
+    lines += ["", "# Input that is plainly unlike the examples is rejected.", *guards] * bool(guards)
     spellings = {name: f" as {quote(label)}" for label, name in grammar.parts.items() if name != label}
     for section in filter(lambda each: each.rules, grammar.sections):
         lines += ["", comment(section.heading)]
         for name, alternatives in section.rules.items():
             lines += _rule(name + spellings.get(name, ""), alternatives, logs[name])
-    declared = enclosed("(", map(str, reading.features.scored), ")", 0)
+    declared = enclosed("(", map(str, [*guarded, *reading.features.scored]), ")", 0)
     lines += ["", *(f"terminal {terminal}{declared} = any" for terminal in grammar.terminals)]
     lines += ["", "shared {"]
     lines += [f"  repeat {path}: {_chance_of_more(logs[path])}" for path in weighted if "." in path]
@@ -86,7 +90,7 @@ def grammar_text(grammar: WeightedGrammar, reading: Reading, heading: Sequence[s
 def _parts(names: Sequence[str]) -> list[str]:
     lines = [f"parts {names[0]}"]
     for name in names[1:]:
-        if len(lines[-1] + name) < 110:
+        if len(lines[-1] + name) < _WIDTH:
             lines[-1] += f", {name}"
         else:
             lines.append(f"parts {name}")
@@ -129,8 +133,13 @@ def _rule(head: str, alternatives: Sequence[Alternative], logs: Floats) -> list[
         words = [item if isinstance(item, str) else item.terminal + item.sign for item in items] or ["()"]
         words += [f"@{label}"] * bool(label) + [f"[{_probability(logs[k])}]"] * (len(logs) > 1)
         texts.append(" ".join(words))
-    line = f"rule {head} -> {' | '.join(texts)}"
-    return [line] if len(line) <= 120 else [f"rule {head}", *(f"  -> {text}" for text in texts)]
+    lines = [f"rule {head} -> {texts[0]}"]
+    for text in texts[1:]:
+        if len(lines[-1] + text) < _WIDTH:
+            lines[-1] += f" | {text}"
+        else:
+            lines.append(f"  | {text}")
+    return lines
 
 
 def _log_totals(weights: Floats, is_optional: bool) -> Floats:

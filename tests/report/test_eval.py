@@ -84,7 +84,9 @@ def test_missing_and_unknown_labels(grammar):
     ran = run("eval", grammar, "--json", stdin=jsonl(*(record(label, 0) for label in (None, "", "Lo", "low"))))
     assert (ran.status, json.loads(ran.out)["patterns"]) == (0, 2)
     assert "no `label`" in ran.err and "no class 'Lo'" in ran.err
-    assert run("eval", grammar, stdin=jsonl(record(None, 0))).err == "error: no record has a `label` to compare with\n"
+    assert run("eval", grammar, stdin=jsonl(record(None, 0))).err.startswith(
+        "error: no record has a `label` to compare"
+    )
     assert run("eval", grammar) == (1, "", "error: there are no records\n")
 
 

@@ -34,6 +34,9 @@ class ResultFormat(StrEnum):
 
 Grammars = Annotated[list[Path], typer.Argument(metavar="GRAMMAR", help="Grammar files (.asg).")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A grammar (.asg) or a generated module (.py).")]
+Tolerance = Annotated[
+    int, typer.Option(min=0, metavar="N", help="A part is right if each of its ends is at most N units off.")
+]
 DataFiles = Annotated[
     list[Path] | None,
     typer.Argument(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from attrigram import outputs
-from attrigram.cli.common import Output, writing
+from attrigram.cli.common import Output, Tolerance, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.data.options import DataOptions
 from attrigram.files import UserError
@@ -38,6 +38,7 @@ def diff_command(
     strings: Annotated[int, typer.Option(min=0, max=1000, help="The most strings to show for each side.")] = 3,
     whole: Annotated[bool, typer.Option("--all", help="List every change instead of a summary.")] = False,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if the meaning changed.")] = False,
+    tolerance: Tolerance = 0,
     output: Output = None,
     columns: Columns = None,
     group: Group = None,
@@ -48,6 +49,7 @@ def diff_command(
     from attrigram.comparing.decisions import decisions_section
     from attrigram.comparing.document import Section, as_markdown, as_text
     from attrigram.comparing.sides import Side
+    from attrigram.comparing.spans import spans_sections
 
     reading = data_options(columns, group)
     sides = Side.read_both(old, new)
@@ -61,6 +63,7 @@ def diff_command(
         with redirect_stdout(sys.stderr):
             before, after = _outcomes(sides, data, reading)
         sections += attributes_sections(before, after, whole)
+        sections += spans_sections(before, after, tolerance, whole)
         sections.append(decisions_section(before, after, whole))
         for pair in zip(before, after):
             failures += [each.message for each in pair if each.status in FAILURES][-1:]

@@ -16,6 +16,7 @@ _PAGES = (".html", ".htm")
 
 
 class Part(StrEnum):
+    motifs = "motifs"
     rules = "rules"
     automaton = "automaton"
     densities = "densities"
@@ -26,7 +27,7 @@ def draw_command(
     output: Annotated[Path, typer.Option("--output", "-o", help="FILE.html, FILE.svg or FILE.png.")],
     data: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="DATA", help="Records to draw with the densities; - for standard input."),
+        typer.Argument(metavar="DATA", help="Records to draw with the motifs and densities; - for standard input."),
     ] = None,
     parts: Annotated[list[Part] | None, typer.Option("--part", help="Only this. May be repeated.")] = None,
     classes: Annotated[list[str] | None, typer.Option("--class", help="Only this class. May be repeated.")] = None,
@@ -35,7 +36,7 @@ def draw_command(
     columns: Columns = None,
     group: Group = None,
 ) -> None:
-    """Draw the rules, the automaton and the densities. This never runs the grammar's Python."""
+    """Draw the motifs, the rules, the automaton and the densities. This never runs the grammar's Python."""
     from attrigram.data.records import data_files, numbered_records
     from attrigram.modules.loading import module_text
     from attrigram.report.draw import subject as subjects
@@ -64,7 +65,7 @@ def draw_command(
         for remark in dict.fromkeys(drawing.remarks + cut):
             print(f"note: {remark}", file=sys.stderr)
         if not drawing.pictures:
-            raise UserError(f"{model} has no densities to draw")
+            raise UserError(f"{model} has no {'motifs' if parts == [Part.motifs] else 'densities'} to draw")
         if suffix in _PAGES:
             file.write(drawing.page(model.name))
         else:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from attrigram import outputs
-from attrigram.cli.common import DataFiles, ModelFile, load_model, writing
+from attrigram.cli.common import DataFiles, ModelFile, Tolerance, load_model, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
 from attrigram.diagnostics import listing
@@ -19,6 +19,7 @@ from attrigram_templates.runtime.core.results import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.report.outcomes import Outcome
+    from attrigram.report.spans.evaluation import SpanEvaluation
 
 _FAILURES_SHOWN = 5
 
@@ -35,10 +36,11 @@ def eval_command(
         Path | None,
         typer.Option(metavar="FILE", help="Also write an HTML page: the confusions and the worst mistakes."),
     ] = None,
+    tolerance: Tolerance = 0,
     columns: Columns = None,
     group: Group = None,
 ) -> None:
-    """Measure accuracy and confusions on labelled records."""
+    """Measure accuracy and confusions on labelled records, and the F1 of the parts that records mark."""
     from attrigram.data.records import STANDARD_INPUT, data_files
     from attrigram.report.evaluation import evaluate
     from attrigram.report.outcomes import outcomes
@@ -69,24 +71,51 @@ def eval_command(
         failed = [each for each in found if each.status in FAILURES]
         for each in failed[:_FAILURES_SHOWN]:
             print(f"error: {each.message}", file=sys.stderr)
-        labelled = _labelled(found, classes)
-        figures = evaluate(labelled, classes)
+        parts = _parts(found, tolerance)
+        has_labels = any(each.truth is not None for each in found)
+        labelled = _labelled(found, classes) if has_labels or not parts else []
+        figures = evaluate(labelled, classes) if labelled else {}
         if report:
             from attrigram.report.evaluation_page import evaluation_page
 
-            page.write(evaluation_page(model.name, figures, labelled))
+            page.write(evaluation_page(model.name, figures, labelled, parts))
     # Only now, so that the page is whole even if nobody reads standard output.
     with suppress(BrokenPipeError):
-        print(json.dumps(figures) if as_json else evaluation_text(figures))
+        if as_json:
+            print(json.dumps(figures | ({"spans": parts.to_dict()} if parts else {})))
+        else:
+            texts = [evaluation_text(figures) if figures else "", parts.text() if parts else ""]
+            print("\n\n".join(filter(None, texts)))
     if failed:
         raise UserError(f"{len(failed):,} of {len(found):,} records could not be scored, and count as unrecognized")
+    if lost := sum(each.marked.is_lost for each in found if each.marked):
+        raise UserError(f"the parts of {lost:,} of {len(found):,} records could not be read, and those count as wrong")
+
+
+def _parts(found: Sequence["Outcome"], tolerance: int) -> "SpanEvaluation | None":
+    """None unless the model has parts and some record marks them."""
+    from attrigram.report.spans.evaluation import SpanEvaluation, judged
+
+    truths = [each.marked for each in found if each.marked is not None]
+    if not truths:
+        return None
+    faulty = sorted((truth for truth in truths if truth.fault), key=lambda truth: not truth.is_lost)
+    for truth in faulty[:_FAILURES_SHOWN]:
+        print(f"{'error' if truth.is_lost else 'warning'}: {truth.fault}", file=sys.stderr)
+    if kept := sum(not truth.is_lost for truth in faulty):
+        print(f"warning: {kept:,} of {len(found):,} records have a bad span, which counts as missed", file=sys.stderr)
+    if bare := len(found) - len(judged(found)):
+        print(f"warning: left out {bare:,} of {len(found):,} records: no `spans` or `tags`", file=sys.stderr)
+    return SpanEvaluation.of(found, tolerance)
 
 
 def _labelled(found: Sequence["Outcome"], classes: Sequence[str]) -> list["Outcome"]:
     """A broken record counts even if its label is lost, or damaged data would raise the accuracy."""
     truths = {each.truth for each in found} - {None}
+    if not found:
+        raise UserError("there are no records")
     if not truths:
-        raise UserError("no record has a `label` to compare with" if found else "there are no records")
+        raise UserError("no record has a `label` to compare with, or `spans` or `tags` for a grammar with `parts`")
     kept = [each for each in found if each.truth is not None or each.status == "invalid"]
     if len(kept) < len(found):
         print(f"warning: left out {len(found) - len(kept):,} of {len(found):,} records: no `label`", file=sys.stderr)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from attrigram import outputs
-from attrigram.cli.common import DataFiles, ModelFile, check_classes, chosen_records, load_model, writing
+from attrigram.cli.common import DataFiles, ModelFile, Tolerance, check_classes, chosen_records, load_model, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.files import UserError
 from attrigram_templates.runtime.core.results import FAILURES
@@ -30,10 +30,11 @@ def explain_command(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object for each record.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Every class, factor and node, however many.")] = False,
+    tolerance: Tolerance = 0,
     columns: Columns = None,
     group: Group = None,
 ) -> None:
-    """Show why a pattern got its class. It gives the tree, and each factor's share in the scores."""
+    """Show why a pattern got its class. It gives the parts, the tree, and each factor's share in the scores."""
     from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
     from attrigram.data.results import write_jsonl
     from attrigram.report.explain.explanation import explain
@@ -54,7 +55,7 @@ def explain_command(
         module = load_model(model)
         check_classes([against] if against is not None else [], module.classes)
         records = chosen_records(numbered_records(data_files(paths, module, reading)), ids)
-        found = [explain(module, *each, against) for each in islice(records, limit or (None if ids else 1))]
+        found = [explain(module, *each, against, tolerance) for each in islice(records, limit or (None if ids else 1))]
         if not found:
             raise UserError("there are no records")
         if not limit and not ids and next(records, None):

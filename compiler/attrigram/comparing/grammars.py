@@ -46,6 +46,7 @@ def outline_grammar(grammar: Grammar, engine: str) -> Outline:
             for name, site in grammar.sites.items()
         },
         bool(grammar.features.steps or grammar.features.order),
+        list(grammar.parts.values()),
     )
 
 

@@ -17,6 +17,7 @@ def changed_interface(old: list[Outline], new: list[Outline]) -> list[str]:
 
 def _keys(outlines: list[Outline]) -> dict[str, None]:
     keys = [f"a result has the attribute `{name}`" for outline in outlines for name in outline.attributes]
+    keys += [f"a result has spans with the label `{name}`" for outline in outlines for name in outline.part_labels]
     for outline in outlines:
         keys += [f"a record's key `{name}` is {_kind(kind)} for each token" for name, kind in outline.columns.items()]
         keys += [f"a record's key `{name}` is {_kind(kind)}" for name, kind in outline.givens.items()]

@@ -94,6 +94,11 @@ def _outline(name: str, engine: str, section: list[Any]) -> Outline:
         outline.statements.append(Statement(f"let {key}", text, text))
     tables |= {each.arg: each.value for each in vars(body[-1])["value"].keywords if each.arg == "best"}
     outline.statements += [each for key in tables if key not in _DERIVED for each in _entries(key, tables[key])]
+    parts = _value(_assigned(body)["grammar.parts"], {}) if "grammar.parts" in _assigned(body) else {}
+    outline.part_labels = list(parts.values())
+    for name, label in parts.items():
+        text = f"parts {name}" if label == name else f"parts {name} as {label!r}"
+        outline.statements.append(Statement(f"parts {name}", text, text))
     if python := functions.get(_sibling(function, "python")):
         outline.statements += python_statements(python.body[:-1])
     return outline

@@ -54,3 +54,4 @@ class Outline:
     """For each density, how many numbers each of its attributes has. A module does not say."""
     has_features: bool = False
     """Whether the tokens that are matched may differ from those that a record brings."""
+    part_labels: list[str] = field(default_factory=list)

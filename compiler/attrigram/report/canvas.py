@@ -44,6 +44,7 @@ class Line:
     points: list[Point]
     colour: str
     width: float = 1
+    tip: str = ""
 
 
 @dataclass
@@ -63,6 +64,7 @@ class Text:
     is_centred: bool = False
     has_halo: bool = False
     """In SVG, a white edge that sets it off from the lines below."""
+    is_monospaced: bool = False
 
 
 @dataclass
@@ -88,10 +90,12 @@ class Canvas:
         lines = [f'{head} font-family="sans-serif" stroke-linejoin="round">', f'<rect {size} fill="white"/>']
         return "\n".join([*lines, *map(_element, self.shapes), "</svg>\n"]).encode()
 
-    def png(self) -> bytes:
+    def png(self, scale: float = 1) -> bytes:
+        """With so many pixels for each one of the SVG."""
         pillow = import_library("PIL.Image", "pillow")
-        zoom = _OVERSAMPLING if self.width * self.height <= _MOST_OVERSAMPLED_PIXELS else 1
-        image = pillow.new("RGB", (self.width * zoom, self.height * zoom), "white")
+        oversampling = _OVERSAMPLING if self.width * self.height <= _MOST_OVERSAMPLED_PIXELS else 1
+        zoom = scale * oversampling
+        image = pillow.new("RGB", (round(self.width * zoom), round(self.height * zoom)), "white")
         pen = import_library("PIL.ImageDraw", "pillow").Draw(image)
         sizes = {shape.size for shape in self.shapes if isinstance(shape, Text)}
         fonts = {size: import_library("PIL.ImageFont", "pillow").load_default(size * zoom) for size in sizes}
@@ -109,7 +113,7 @@ class Canvas:
                 case Raster((x, y), (width, height), pixels):
                     part = pillow.fromarray(pixels).resize((max(round(width * zoom), 1), max(round(height * zoom), 1)))
                     image.paste(part, (round(x * zoom), round(y * zoom)))
-        return png_of(image.reduce(zoom))
+        return png_of(image.reduce(oversampling))
 
 
 def png_of(image: "Image") -> bytes:
@@ -126,14 +130,16 @@ def _element(shape: Shape) -> str:
         case Box((x, y), (width, height), colour, tip):
             place = f'x="{x:.1f}" y="{y:.1f}" width="{width:.2f}" height="{height:.2f}" fill="{colour}"'
             return f"<rect {place}><title>{html.escape(shown(tip))}</title></rect>" if tip else f"<rect {place}/>"
-        case Line(points, colour, width):
+        case Line(points, colour, width, tip):
             path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-            return f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="{width:g}"/>'
+            head = f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="{width:g}"'
+            return f"{head}><title>{html.escape(shown(tip))}</title></polyline>" if tip else f"{head}/>"
         case Dot((x, y), colour, radius):
             return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:g}" fill="{colour}"/>'
         case Text((x, y), text, colour, size, is_centred):
             style = f'fill="{colour}" font-size="{size}"' + ' text-anchor="middle"' * is_centred
             style += ' stroke="white" stroke-width="3" paint-order="stroke"' * shape.has_halo
+            style += ' font-family="monospace"' * shape.is_monospaced
             return f'<text x="{x:.1f}" y="{y + 0.35 * size:.1f}" {style}>{html.escape(shown(text))}</text>'
         case Raster((x, y), (width, height), pixels):
             data = base64.b64encode(

@@ -44,7 +44,7 @@ def evaluate(found: Sequence[Outcome], classes: Sequence[str]) -> dict[str, Any]
         "correct": correct,
         "wrong": len(answered) - correct,
         "unrecognized": len(unanswered),
-        "causes": dict(Counter(_cause(each) for each in unanswered).most_common()),
+        "causes": dict(Counter(cause_of(each) for each in unanswered).most_common()),
         "log_loss": _ratio(math.fsum(losses), len(losses)),
         "impossible": len(found) - len(losses),
         "calibration_error": calibration_error((each.confidence, each.label == each.truth, 1) for each in answered),
@@ -66,5 +66,5 @@ def evaluate(found: Sequence[Outcome], classes: Sequence[str]) -> dict[str, Any]
     }
 
 
-def _cause(outcome: Outcome) -> str:
+def cause_of(outcome: Outcome) -> str:
     return f"rejected: {outcome.message}" if outcome.status == "rejected" else outcome.status

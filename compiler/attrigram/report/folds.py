@@ -8,6 +8,7 @@ import numpy as np
 from attrigram.data.records import field_of, parsed, read_records
 from attrigram.diagnostics import Source
 from attrigram.files import UserError
+from attrigram.learn.annotations import is_annotated
 from attrigram.learn.examples import label_of
 from attrigram.learn.fit import fit_text
 from attrigram.learn.folds import FOR_TESTING, copies, dealt, numbered
@@ -38,9 +39,12 @@ def cross_validate(
     held = [(name, list(lines)) for name, lines in files]
     lines = [line for _, each in held for line in each if not is_blank(line)]
     labels = list(map(label_of, with_one_label_spelling([parsed(bytes(line)) for line in lines])))
-    if (labelled := len(labels) - labels.count(None)) < count:
-        raise UserError(f"{count} folds need as many records with a `label`, but there are {labelled}")
     records = list(read_records(held)[1])
+    # Records that mark only their parts are dealt as one class.
+    labels = ["" if label is None and is_annotated(record) else label for label, record in zip(labels, records)]
+    if (labelled := len(labels) - labels.count(None)) < count:
+        wanted = "`spans` or `tags`" if "" in labels else "a `label`"
+        raise UserError(f"{count} folds need as many records with {wanted}, but there are {labelled}")
     check_unfitted(sources)
     folds = _folds(labels, fingerprints(starting_front_ends(sources, records), records), count, seed)
 

@@ -24,17 +24,19 @@ def check_unfitted(sources: list[Source]) -> None:
     model = build_model(sources, Report(), to_fit=True)
     free = sum(_count_by_class(grammar, model.decide, refit=False) for grammar in model.grammars)
     written = sum(_count_by_class(grammar, model.decide, refit=True) for grammar in model.grammars) - free
-    if written > 2 * free and sum(len(grammar.classes) for grammar in model.grammars) > 1:
+    has_classes = sum(len(grammar.classes) for grammar in model.grammars) > 1
+    if written > 2 * free and (has_classes or any(grammar.parts for grammar in model.grammars)):
+        owner = "this grammar's classes" if has_classes else "this grammar"
         raise UserError(
-            f"the numbers of this grammar's classes are written already, and {cause}."
+            f"the numbers of {owner} are written already, and {cause}."
             f" {_ADVICE}, or give the grammar with `?` as it was before it was fitted"
         )
 
 
 def _count_by_class(grammar: Grammar, decide: str, refit: bool) -> int:
-    """The numbers to be fitted that each class has for itself."""
+    """The numbers to be fitted that each class has for itself, or with `parts`, all of them."""
     numbers = Numbers(grammar, decide, refit)
-    laws = [law for law in numbers.laws if grammar.is_per_class(law.density.span)]
+    laws = [law for law in numbers.laws if grammar.parts or grammar.is_per_class(law.density.span)]
     parameters = [parameter for law in laws for parameter in law.general.every_parameter()]
     parameters += [choice.shares.parameter for choice in numbers.choices if len(choice.classes) == 1]
     return sum(int(np.count_nonzero(parameter.modes)) for parameter in parameters)

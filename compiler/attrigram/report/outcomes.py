@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 
 from attrigram.data.absent import naming_absent_fields
 from attrigram.data.blocks import Block, blocks_of
-from attrigram.data.records import BLANK
+from attrigram.data.records import BLANK, record_of
 from attrigram.data.records import field_of as field_of
-from attrigram.data.spellings import class_finder
+from attrigram.data.spellings import class_finder, id_of, text_at
+from attrigram.learn.annotations import Marked
 from attrigram.modules import LoadedModel, LoadedResult
+from attrigram.report.spans.truths import Truth, TruthReader, found_by_row, part_labels
 from attrigram.scale.scoring import Scorer
+from attrigram_templates.runtime.batch.results import batch_of
 
 if TYPE_CHECKING:
     from attrigram.scale.columns import Scored
@@ -37,6 +40,16 @@ class Outcome:
     """For a miss, if that was asked for: the module, the file's name and the record's line."""
     attributes: Mapping[str, object] | None = None
     """Of a pattern that parses, if that was asked for."""
+    spans: Sequence[Marked] = ()
+    """The parts that were found."""
+    marked: Truth | None = None
+    """The true ones, where the record has them and the model has parts."""
+
+    @property
+    def may_be_miss(self) -> bool:
+        if self.marked is not None and set(self.marked.spans) != set(self.spans):
+            return True
+        return self.label is None or (self.truth is not None and self.label != self.truth)
 
 
 def is_blank(line: bytes) -> bool:
@@ -53,10 +66,14 @@ def outcomes(
     """Where the files are only a part of the data, a field that they lack is not named."""
     scorer = Scorer(model)
     blocks = blocks_of(files, scorer.block_size)
+    reader = TruthReader(model) if part_labels(model) else None
     for block in blocks if is_part else naming_absent_fields(blocks, model):
-        found = _of_block(scorer, block, keep_attributes)
+        if reader:
+            found = _with_parts(scorer, reader, block, keep_attributes)
+        else:
+            found = _of_block(scorer, block, keep_attributes)
         for i, each in enumerate(found) if keep_misses else ():
-            if each.label is None or each.label != each.truth:
+            if each.may_be_miss:
                 each.source = model, block.name, block.line(i)
         yield from found
 
@@ -82,6 +99,32 @@ def _of_block(scorer: Scorer, block: Block, keep_attributes: bool) -> list[Outco
     found = list(map(Outcome, ids, truths, labels, statuses, messages, *_certainty(model, scores, truths)))
     if keep_attributes and model.attributes:
         _add_attributes(found, model.attributes, scored, results)
+    return found
+
+
+def _with_parts(scorer: Scorer, reader: TruthReader, block: Block, keep_attributes: bool) -> list[Outcome]:
+    """Annotations are in no column, so the records are read whole, and then scored as one batch."""
+    model = scorer.model
+    records = [record_of(block.line(i)) for i in range(len(block.numbers))]
+    batch = batch_of(model, records)
+    truths = list(map(class_finder(model.classes), (text_at(record, "label") for record in records)))
+    confidences, losses = _certainty(model, batch.log_likelihood, truths)
+    found = []
+    for i, (record, index, spans) in enumerate(zip(records, batch.label_index.tolist(), found_by_row(batch))):
+        id_ = id_of(record, block.done + i + 1)
+        outcome = Outcome(id_, truths[i], model.labels[index], "accepted", "", confidences[i], losses[i], spans=spans)
+        if index < 0:
+            (result,) = scorer.one_by_one(block, [i])
+            outcome.id = result.id
+            outcome.status = result.status
+            outcome.message = _cause(result)
+        if keep_attributes and model.attributes and outcome.status in ("accepted", "rejected"):
+            outcome.attributes = batch[i].attributes
+        outcome.marked = reader.read(record, spans)
+        if outcome.marked and outcome.marked.fault:
+            place = f"{block.name}:{block.numbers[i]}: record {id_}"
+            outcome.marked = outcome.marked._replace(fault=f"{place}: {outcome.marked.fault}")
+        found.append(outcome)
     return found
 
 

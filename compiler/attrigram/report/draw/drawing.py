@@ -7,7 +7,8 @@ from typing import Any
 from attrigram.diagnostics import listing
 from attrigram.report.draw.automaton import automaton_section
 from attrigram.report.draw.densities import density_sections, scored_values
-from attrigram.report.draw.observations import Observations, observe
+from attrigram.report.draw.motifs import motif_sections
+from attrigram.report.draw.observations import Observations, drawn_evenly, observe
 from attrigram.report.draw.pictures import Picture, Section
 from attrigram.report.draw.railroads import rules_section
 from attrigram.report.draw.subject import Subject
@@ -43,14 +44,16 @@ def draw(
     most: int,
     is_full: bool,
 ) -> Drawing:
-    """`parts` are some of rules, automaton and densities. `chosen` are classes, or none for all."""
+    """`parts` are some of motifs, rules, automaton and densities. `chosen` are classes, or none for all."""
     drawing, observed = Drawing(), Observations()
     if not subject.model and "densities" in parts:
         drawing.remarks.append(
             "The grammar has still to be fitted, so there are no probabilities or densities to draw."
         )
-    if subject.model and records is not None and "densities" in parts:
-        observed = observe(subject.model, records, chosen, most, subject.has_python)
+    if subject.model and records is not None and ("densities" in parts or "motifs" in parts):
+        observed = drawn_evenly(subject.model, records, chosen, most)
+        if "densities" in parts:
+            observe(subject.model, observed, subject.has_python)
         drawing.remarks += _about_data(observed, subject.has_python)
     grammars = [grammar for grammar in subject.grammars if not chosen or subject.classes(grammar, chosen)]
     alike: dict[object, list[Member]] = {}
@@ -64,6 +67,8 @@ def draw(
         del homes[_MOST_GRAMMARS:]
     for grammar, classes in homes:
         sections = []
+        if "motifs" in parts:
+            sections += motif_sections(grammar, subject.model, classes, observed.kept, is_full)
         if "rules" in parts:
             sections.append(rules_section(grammar, classes, is_full))
         if "automaton" in parts:
@@ -76,9 +81,9 @@ def draw(
 
 def _about_data(observed: Observations, has_python: bool) -> list[str]:
     remarks = [] if observed.records else ["There are no records to draw."]
-    if observed.used < observed.records:
+    if len(observed.kept) < observed.records:
         remarks.append(
-            f"The data are {observed.used:,} of the {observed.records:,} records, drawn at random: see --limit."
+            f"The data are {len(observed.kept):,} of the {observed.records:,} records, drawn at random: see --limit."
         )
     if observed.failures:
         causes = listing(f"{count:,} {status}" for status, count in observed.failures.items())

@@ -23,7 +23,7 @@ class Observations:
     names: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     """Of a site's numbers, which a module does not hold."""
     records: int = 0
-    used: int = 0
+    kept: list[Any] = field(default_factory=list)
     failures: Counter[str] = field(default_factory=Counter)
     are_results: bool = False
     """Whether some came from `run`, so that their labels are decisions."""
@@ -43,11 +43,11 @@ def _holds_at(site: Any, values: Any) -> bool:
     return site.when is None or is_true(attempt(site.when, values))
 
 
-def observe(
-    model: LoadedModel, records: Iterable[Any], chosen: Sequence[str], most: int, has_python: bool
-) -> Observations:
-    """Of at most `most` records, drawn evenly. With `chosen` classes, those labelled as others are left out."""
-    found, kept, chance = Observations(), list[Any](), random.Random(0)
+def drawn_evenly(model: LoadedModel, records: Iterable[Any], chosen: Sequence[str], most: int) -> Observations:
+    """It keeps at most `most` records. With `chosen` classes, those labelled as others are left out."""
+    found = Observations()
+    kept = found.kept
+    chance = random.Random(0)
     class_of = class_finder(model.classes)
     for record in records:
         if not chosen or class_of(text_at(record, "label")) in (None, *chosen):
@@ -56,13 +56,18 @@ def observe(
                 kept.append(record)
             elif (place := chance.randrange(found.records)) < most:
                 kept[place] = record
-    found.used, classes = len(kept), {member.name: member for member in members(model)}
-    for record in kept:
+    return found
+
+
+def observe(model: LoadedModel, found: Observations, has_python: bool) -> None:
+    """Notes the values in the records that were kept."""
+    classes = {member.name: member for member in members(model)}
+    class_of = class_finder(model.classes)
+    for record in found.kept:
         if isinstance(record, dict) and "log_likelihood" in record and isinstance(record.get("attributes"), dict):
             _from_result(found, classes, record)
         else:
             _from_pattern(found, model, classes, record, class_of(text_at(record, "label")), has_python)
-    return found
 
 
 def _is_value(value: Any) -> bool:

@@ -12,6 +12,8 @@ from attrigram.report.explain.accounts import Account, account_of
 from attrigram.report.explain.comparison import Row, compare
 from attrigram.report.explain.failures import Failure, failure_of
 from attrigram.report.loaded import Member, members, pattern_of
+from attrigram.report.spans.bands import PartsView, parts_view
+from attrigram.report.spans.motifs import Sighted, sighted_in
 from attrigram_templates.runtime.core.rejections import Verdict, verdicts_of
 from attrigram_templates.runtime.core.results import FAILURES
 from attrigram_templates.runtime.core.values import Pattern, Refusal, reported
@@ -27,6 +29,8 @@ class Explanation:
     """The winner's and its rival's. Without a winner, those of classes that a factor rules out."""
     failures: list[Failure] = field(default_factory=list)
     conditions: list[Verdict] = field(default_factory=list)
+    parts: PartsView | None = None
+    motifs: list[Sighted] = field(default_factory=list)
 
     @property
     def truth(self) -> str | None:
@@ -70,6 +74,11 @@ class Explanation:
                 for f in self.failures
             ],
         }
+        if self.parts or self.motifs:
+            bands = [*(self.parts.found if self.parts else ()), *(each.band for each in self.motifs)]
+            found["spans"] = [band.to_dict() for band in sorted(bands, key=lambda band: (band.start, -band.end))]
+        if self.parts and self.parts.truth:
+            found["true_spans"] = [band.to_dict() for band in self.parts.true]
         return found | {"tree": self.accounts[0].tree if self.accounts else None}
 
 
@@ -88,7 +97,9 @@ def _row_dict(row: Row) -> dict[str, Any]:
     return found | ({"parts": list(map(_row_dict, row.parts))} if row.parts else {})
 
 
-def explain(model: LoadedModel, place: str, id_: str, record: Any, against: str | None = None) -> Explanation:
+def explain(
+    model: LoadedModel, place: str, id_: str, record: Any, against: str | None = None, tolerance: int = 0
+) -> Explanation:
     """`against` names a class to compare the winner with, instead of the runner-up."""
     is_broken = isinstance(record, ValueError)
     result = model.refused("invalid", str(record)) if is_broken else model.answer(record)
@@ -106,6 +117,8 @@ def explain(model: LoadedModel, place: str, id_: str, record: Any, against: str 
         found.failures.sort(key=lambda failure: -(failure.read or 0))
     if found.has_winner:
         found.conditions = list(verdicts_of(result))
+        found.motifs = list(sighted_in(result, model.homes[result.winner][0], record).values())
+    found.parts = parts_view(model, result, record, tolerance)
     return found
 
 

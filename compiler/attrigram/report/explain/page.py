@@ -14,20 +14,25 @@ from attrigram.report.explain.overlays import Overlay, reading_of
 from attrigram.report.explain.parts import FOR_RIVAL, FOR_WINNER, Palette, Part, rule_levels, terminal_level
 from attrigram.report.explain.timeline import Timeline
 from attrigram.report.pages import inline, page
+from attrigram.report.spans.motifs import motifs_picture
+from attrigram.report.spans.pictures import parts_picture
 
 _ROWS, _PARTS, _TREE_LINES, _LEVELS = 20, 10, 600, 7
+_SPANS = 40
 
 
 def explanation_page(model: str, found: Sequence[Explanation], is_full: bool = False) -> str:
-    return page("explain", f"Decisions of {model}", cases=[case_of(each, is_full) for each in found])
+    colours = Palette()
+    return page("explain", f"Decisions of {model}", cases=[case_of(each, colours, is_full) for each in found])
 
 
-def case_of(found: Explanation, is_full: bool = False) -> dict[str, Any]:
-    """What the template `case` shows."""
+def case_of(found: Explanation, colours: Palette, is_full: bool = False) -> dict[str, Any]:
+    """What the template `case` shows. The labels of parts keep their `colours` over a whole page."""
     rows = found.rows if is_full else condensed(found.rows, _ROWS, _PARTS)
     rows = [*rows, found.total] if found.accounts else []
     differences = [abs(each.difference) for row in rows for each in (row, *row.parts)]
-    palette = Palette()
+    parts = _parts(found, colours, is_full)
+    palette = Palette(colours)
     return {
         "headline": phrases.headline(found),
         "remarks": phrases.remarks(found),
@@ -36,11 +41,21 @@ def case_of(found: Explanation, is_full: bool = False) -> dict[str, Any]:
         "rows": rows,
         "largest": max(filter(math.isfinite, differences), default=0) or 1,
         "figure": phrases.figure,
+        "parts": parts,
+        "motifs": inline(motifs_picture(found.motifs)) if found.motifs else None,
         "overlays": list(map(inline, _overlays(found, palette))),
         "timelines": list(map(inline, _timelines(found, palette))),
         "has_evidence": bool(found.by_token),
         "trees": [_tree(account, is_full) for account in _distinct(found.accounts)],
     }
+
+
+def _parts(found: Explanation, colours: Palette, is_full: bool) -> dict[str, object] | None:
+    if found.parts is None:
+        return None
+    rows, rest = found.parts.rows(math.inf if is_full else _SPANS)
+    picture = inline(parts_picture(found.parts, colours, is_full))
+    return {"picture": picture, "rows": rows, "rest": rest, "is_deep": found.parts.is_deep}
 
 
 def _distinct(accounts: list[Account]) -> list[Account]:

@@ -29,10 +29,12 @@ def headline(found: Explanation) -> str:
         winner = found.ranking[0][0].name
         verdict = f"{winner}, posterior {result.posterior[winner]:.4f}"
         verdict = verdict if result.label is not None else f"rejected, or else {verdict}"
+    if found.parts and found.result.label is not None and len(found.ranking) == 1 and found.truth is None:
+        return shown(f"{result.id}: {found.parts.headline}")
     label = (
         "" if found.truth is None else " (as labelled)" if found.truth == result.label else f" (labelled {found.truth})"
     )
-    return shown(f"{result.id}: {verdict}{label}")
+    return shown(f"{result.id}: {verdict}{label}" + (f"; {found.parts.headline}" if found.parts else ""))
 
 
 def remarks(found: Explanation) -> list[str]:
@@ -48,6 +50,8 @@ def remarks(found: Explanation) -> list[str]:
         lines.append(f"{len(rest):,} more grammars get no further")
     if found.has_winner and found.ranking[1:] and found.ranking[1][1] == -math.inf:
         lines.append("no other class derives it")
+    if found.parts and found.parts.fault:
+        lines.append(found.parts.fault)
     if not found.result.exact:
         lines.append("`derivations best K` left some derivations out of the scores")
     return list(map(shown, lines))

@@ -9,9 +9,11 @@ from attrigram.report.explain.accounts import Account
 from attrigram.report.explain.comparison import Row, condensed
 from attrigram.report.explain.explanation import Explanation
 from attrigram.report.explain.outline import DEEPEST_INDENT, Line, outline, with_gap
+from attrigram.report.spans.terminal import motifs_text, parts_text
 from attrigram.report.text import shortened, table
 
 _ROWS, _PARTS, _TREE_LINES, _TOKENS = 14, 6, 40, 4
+_MOTIFS = 12
 _LONGEST_NAME, _LONGEST_NOTE, _LONGEST_RUN = 44, 64, 8
 
 
@@ -22,11 +24,16 @@ def explanation_text(found: Explanation, is_full: bool = False) -> str:
             before, after = phrases.around(failure)
             head += [f"  {before}{after}".rstrip(), f"  {' ' * width_of(before)}^"]
             break
-    parts = [head]
+    parts = [head, parts_text(found.parts, is_full) if found.parts else []]
     if len(ranking := phrases.ranking(found, is_full)) > 1:
         parts.append(table([("", "class", "posterior", "score"), *ranking], left=2))
     if found.accounts:
-        parts += [_factors(found, is_full), _tokens(found), _derivation(found.accounts[0], is_full)]
+        parts += [
+            _factors(found, is_full),
+            _tokens(found),
+            _motifs(found, is_full),
+            _derivation(found.accounts[0], is_full),
+        ]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
@@ -54,6 +61,13 @@ def _tokens(found: Explanation) -> list[str]:
         if best := [f"{token} ({lead:+.3f})" for token, lead in ranked if sign * lead > 5e-4]:
             lines.append(f"tokens most for {shown(account.member.name)}: {', '.join(best)}")
     return lines
+
+
+def _motifs(found: Explanation, is_full: bool) -> list[str]:
+    bands = [each.band for each in found.motifs[: None if is_full else _MOTIFS]]
+    rest = len(found.motifs) - len(bands)
+    lines = motifs_text(found.motifs[0].backdrop, bands) if bands else []
+    return lines + [f"  ... {rest:,} more: see --full"] * bool(rest)
 
 
 def _derivation(account: Account, is_full: bool) -> list[str]:

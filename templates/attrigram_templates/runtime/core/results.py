@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
-from ..flags import HAS_ERRORS, HAS_PARTS, HAS_REJECTS, HAS_TIMES
+from ..flags import HAS_ERRORS, HAS_MOTIFS, HAS_PARTS, HAS_REJECTS, HAS_TIMES
 from ..parts.spans import Parse, Span, fields_of_spans
 from .decision import posteriors_of, winner_of
 from .derivations import evaluate_steps
@@ -101,7 +101,12 @@ class Result(Generic[AttributesT]):
         @cached_property
         def spans(self) -> list[Span]:
             """The parts of the winning class's heaviest derivation: parents first, and from left to right."""
-            return Parse(*self.won).spans if self.winner >= 0 and self.won.engine.grammar.parts else []
+            spans = Parse(*self.won).spans if self.winner >= 0 and self.won.engine.grammar.parts else []
+            if HAS_MOTIFS and self.winner >= 0 and self.won.engine.grammar.measured:
+                from ..parts.found import Sightings
+
+                return Sightings(self.won.engine, self.won.pattern).among(spans)
+            return spans
 
         @property
         def fields(self) -> dict[str, list[str | None]]:

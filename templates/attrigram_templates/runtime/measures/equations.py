@@ -32,6 +32,10 @@ class _Search(partial[Sighting]):
 class Measures(dict[str, Equation]):
     """In order. A key that is not a given's name is a motif, or a part of a later measure."""
 
+    @property
+    def motifs(self) -> dict[str, Motif]:
+        return {name: equation.args[0] for name, equation in self.items() if isinstance(equation, _Search)}
+
     def sightings(self, table: Table) -> dict[str, Sighting]:
         """Where each motif is in each pattern."""
         values = {"tokens()": KeepingTable(*table)}
@@ -121,7 +125,7 @@ def summary_of(function: Callable[..., Column], **arguments: object) -> Equation
 
 
 def search_for(motif: Motif) -> Equation:
-    return cast(Equation, _Search(lambda values: motif.find(values["tokens()"])))
+    return cast(Equation, _Search(lambda sought, values: sought.find(values["tokens()"]), motif))
 
 
 def at_motifs(function: Callable[..., Column], motifs: Sequence[str], **arguments: object) -> Equation:

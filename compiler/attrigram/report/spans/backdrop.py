@@ -84,7 +84,7 @@ class Backdrop:
         return [_piece(text[start:end], start, end) for start, end in pairs]
 
     @cached_property
-    def samples(self) -> Floats | None:
+    def samples(self) -> "Floats | None":
         """Channels by samples."""
         reading = reading_of(self.grammar, self.record, len(self.pattern.symbols)) if self.is_signal else None
         return channels_of(reading) if reading else None

@@ -37,7 +37,7 @@ def parts_picture(view: PartsView, palette: Palette, is_full: bool) -> Canvas:
 
 
 def traced(values: Floats, corner: Point, size: Point, limits: Point) -> Floats:
-    """A row of x and y for each value, which lies in the middle of its unit. `limits` are the least and the greatest."""
+    """A row of x and y for each value, in the middle of its unit. `limits` are the least and the greatest."""
     xs = corner[0] + (np.arange(len(values)) + 0.5) * size[0] / len(values)
     shares = (values - limits[0]) / (limits[1] - limits[0]) if limits[1] > limits[0] else values * 0 + 0.5
     return np.column_stack([xs, corner[1] + size[1] - 2 - shares * (size[1] - 4)])

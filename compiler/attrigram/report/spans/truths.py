@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from attrigram.learn.annotations import Annotation, AnnotationReader, Marked, is_annotated, is_partial, marked_spans
 from attrigram.modules import Attributes, LoadedModel
@@ -30,11 +33,12 @@ def part_labels(model: LoadedModel) -> list[str]:
 
 def found_by_row(batch: Batch[Attributes]) -> list[list[Marked]]:
     """A pattern that gets no label has none."""
-    labels = set(part_labels(batch.model))
-    return [
-        [Marked(span.start, span.end, span.label) for span in batch[row].spans if span.label in labels] * (index >= 0)
-        for row, index in enumerate(batch.label_index.tolist())
-    ]
+    columns = batch.spans
+    is_judged = np.isin(columns.labels, part_labels(batch.model))
+    kept = is_judged[columns.label_index] & (batch.label_index[columns.row] >= 0)
+    spans = list(map(Marked, columns.start[kept].tolist(), columns.end[kept].tolist(), columns.label[kept].tolist()))
+    edges = columns.row[kept].searchsorted(np.arange(len(batch) + 1)).tolist()
+    return [spans[first:past] for first, past in pairwise(edges)]
 
 
 class TruthReader:

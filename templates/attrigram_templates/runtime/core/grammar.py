@@ -15,6 +15,7 @@ from ..flags import (
     HAS_FEATURES,
     HAS_INHERITED,
     HAS_NORMAL_BANKS,
+    HAS_MOTIFS,
     HAS_PARTS,
     HAS_REGEXES,
 )
@@ -95,6 +96,13 @@ class Grammar:
 
     if HAS_PARTS:
         parts: Mapping[str, str] = {}  # the label of each rule and terminal that is a result
+
+        @property
+        def motifs(self) -> list[str]:
+            """Their names, which are labels of spans too."""
+            if HAS_MOTIFS and self.measured:
+                return list(self.measured.motifs)
+            return []
 
     def __init__(
         self,

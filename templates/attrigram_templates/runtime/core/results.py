@@ -102,7 +102,7 @@ class Result(Generic[AttributesT]):
         def spans(self) -> list[Span]:
             """The parts of the winning class's heaviest derivation: parents first, and from left to right."""
             spans = Parse(*self.won).spans if self.winner >= 0 and self.won.engine.grammar.parts else []
-            if HAS_MOTIFS and self.winner >= 0 and self.won.engine.grammar.measured:
+            if HAS_MOTIFS and self.winner >= 0 and self.won.engine.grammar.motifs:
                 from ..parts.found import Sightings
 
                 return Sightings(self.won.engine, self.won.pattern).among(spans)

@@ -36,7 +36,7 @@ def raw_tables(grammars: Sequence[Grammar], records: Sequence[object]) -> tuple[
         return [], others
     levels = {front: front.levels([each[i] for i in rows])[-1] for front, each in parts.items()}
     try:
-        if HAS_PARTS and any(grammar.parts or (grammar.measured and grammar.measured.motifs) for grammar in grammars):
+        if HAS_PARTS and any(grammar.parts or grammar.motifs for grammar in grammars):
             samples = {front: front.samples([each[i] for i in rows], levels[front]) for front, each in parts.items()}
             tables = [level_table(grammar, levels[front], records, rows) for grammar, front in fronts.items()]
             return [_with_samples(table, rows, samples[front]) for table, front in zip(tables, fronts.values())], others

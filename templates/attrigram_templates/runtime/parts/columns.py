@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ..core.decision import winner_column
 from ..features.text import SOURCE_TEXT
-from ..flags import HAS_SIGNALS, HAS_TEXT
+from ..flags import HAS_MOTIFS, HAS_SIGNALS, HAS_TEXT
 from ..numerics.arrays import Booleans, Column, Floats, Integers, np
 from ..numerics.offsets import offsets_of
 from .finders import PlaceColumns
@@ -30,7 +30,8 @@ class SpanColumns(Generic[_BatchRoot]):
     def __init__(self, batch: Batch[_BatchRoot]) -> None:
         self._batch = batch
         model = batch.model
-        self.labels = tuple(dict.fromkeys(label for grammar in model.grammars for label in grammar.parts.values()))
+        labels = (label for grammar in model.grammars for label in (*grammar.parts.values(), *grammar.motifs))
+        self.labels = tuple(dict.fromkeys(labels))
         numbers = {label: number for number, label in enumerate(self.labels)}
         winners = winner_column(batch.log_likelihood.T, model.priors)
         left = set(batch.settled)
@@ -40,6 +41,10 @@ class SpanColumns(Generic[_BatchRoot]):
             index, k = model.homes[winner]
             table = batch.tables[index]
             finder = model.engines[index].parts
+            if HAS_MOTIFS and finder.grammar.motifs:
+                from .found import MotifFinder
+
+                finder = MotifFinder(finder.grammar)
             rows = np.flatnonzero(winners == winner) if finder.labels else np.zeros(0, np.intp)
             is_shuffled = _is_shuffled(table)[rows]
             found, others = finder.place_columns(table, rows[~is_shuffled], k)

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..batch.table import tabulate
+from ..batch.table import Table, tabulate
 from ..core.values import Pattern
+from ..features.text import SOURCE_TEXT
 from ..measures.motifs import Sighting
-from ..numerics.arrays import Booleans, np
+from ..numerics.arrays import Booleans, Integers, np
+from .finders import PartFinder, PlaceColumns
 from .places import Place
 from .spans import Parse, Span
-from .units import extent_of, token_bounds
+from .units import SAMPLES, extent_of, token_bounds
 
 if TYPE_CHECKING:
+    from ..core.grammar import Grammar
     from ..engines.base import Engine
 
 
@@ -42,3 +45,27 @@ class Sightings(Parse):
         bounds = token_bounds(self.pattern)
         own = [Span(*extent_of(bounds, *place[:2]), place, self) for place in self.attributes]
         return sorted(others + own, key=lambda span: (span.tokens[0], -span.tokens[1])) if own else others
+
+
+class MotifFinder(PartFinder):
+    """For the spans of a batch. Where a grammar also has `parts`, each pattern is asked by itself."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        super().__init__(grammar)
+        self.labels += grammar.motifs
+
+    def place_columns(self, table: Table, rows: Integers, k: int) -> tuple[list[PlaceColumns], Integers]:
+        if self.grammar.parts or not self.grammar.measured or not len(rows):
+            return [], rows
+        sightings = self.grammar.measured.sightings(table).values()
+        is_found = np.array([is_sighted(each)[rows] for each in sightings])
+        starts = np.array([each.start[rows] for each in sightings])
+        ends = np.array([each.end[rows] for each in sightings])
+        is_left = np.zeros(len(rows), bool)
+        if SOURCE_TEXT in table.givens or (SAMPLES in table.givens and table.givens[SAMPLES][rows[0]]):
+            is_left = (ends > np.diff(table.offsets)[rows]).any(axis=0)  # the units then go on past the end too
+        labels, columns = np.nonzero(is_found & ~is_left)
+        first = starts[labels, columns].astype(np.intp)
+        past = ends[labels, columns].astype(np.intp)
+        order = np.lexsort((-past, first, columns))
+        return [PlaceColumns(rows[columns[order]], first[order], past[order], labels[order])], rows[is_left]

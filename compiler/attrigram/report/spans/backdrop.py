@@ -61,7 +61,7 @@ class Backdrop:
     def symbols(self) -> list[str]:
         """As the record has them. Empty for tokens that have none."""
         own = self.pattern.values.get("symbol", self.pattern.symbols) if self.grammar.features else self.pattern.symbols
-        return [] if None in own else list(map(str, own))
+        return [] if None in list(own) else list(map(str, own))
 
     @property
     def has_words(self) -> bool:

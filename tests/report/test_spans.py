@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import attrigram
 from tests.terminal import jsonl, run, write
 
 ADDRESS = """grammar address
@@ -65,6 +66,11 @@ def test_a_bad_span_costs_only_its_record(address):
     assert (ran.status, ran.records[0]["spans"]["recall"]) == (0, pytest.approx(7 / 9))
     ran = run("eval", address, "--json", stdin=jsonl(RIGHT, {"text": "1 Elm Ely", "spans": [3]}) + "{\n")
     assert (ran.status, ran.records[0]["spans"]["wholly_right"]) == (1, pytest.approx(1 / 3))
+
+
+def test_a_broken_record_leaves_a_batch_its_characters(address):
+    batch = attrigram.load(address).recognize_batch([{"text": "1  Elm Ely"}] * 40 + [{"text": 3}])
+    assert batch.spans.start[:3].tolist() == [span.start for span in batch[0].spans] == [0, 3, 7]
 
 
 def test_folds(tmp_path, address):

@@ -84,7 +84,12 @@ def _overlays(found: Explanation, palette: Palette) -> Iterator[Canvas]:
         if reading := reading_of(grammar, found.record, len(account.pattern[0])):
             rules = [level for level in rule_levels(account.tree, _LEVELS) if len(level) > 1]
             levels = {"rules": rules[0]} if rules and not accounts[1:] else {}
-            for title, parts in (levels | {"terminals": terminal_level(account.tree)}).items():
+            levels["terminals"] = terminal_level(account.tree)
+            if found.parts and account is accounts[0] and not found.parts.backdrop.is_signal:
+                levels = {"parts": [Part(band.label, band.start, band.end, None) for band in found.parts.found]}
+            elif found.parts or (found.motifs and len(levels["terminals"]) == 1):
+                levels = {}  # those have pictures of their own, which say more
+            for title, parts in levels.items():
                 yield Overlay(grammar.front, reading, f"class {account.member.name}: {title}").parts(parts, palette)
             if found.by_token and account is accounts[-1]:
                 caption = "blue for {}, orange for {}".format(*(each.member.name for each in found.accounts))

@@ -38,9 +38,11 @@ class Band:
 
     @property
     def chance(self) -> str:
-        """Short of certainty, it must not read as 1."""
+        """It reads as 1 only if it is certain, and never as 0."""
         if self.probability is None:
             return ""
+        if self.probability < 0.005:
+            return "<0.01"
         return "1" if self.probability > 1 - 1e-9 else f"{min(self.probability, 0.99):.2f}"
 
     @property

@@ -199,7 +199,7 @@ class _Sheet:
         self._axis(0, length, scale)
 
     def _arc(self, band: Band, left: float, right: float, base: float, rise: float) -> None:
-        turns = np.linspace(0, np.pi, 25)
+        turns = np.linspace(0, np.pi, 41)
         xs = left + (right - left) * (1 - np.cos(turns)) / 2
         colour = WRONG if band.is_wrong else FOR_WINNER if band.verdict else self.palette[band.label]
         strength = 1 if band.probability is None else 0.2 + 0.8 * band.probability

@@ -14,7 +14,7 @@ from ..core.rejections import FigureColumns, rejected_rows
 from ..core.results import AttributesT, Result
 from ..core.spellings import record_id
 from ..core.values import LOG_ZERO, Record, Refusal
-from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_PARTS, HAS_REJECTS
+from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_PARTS, HAS_REJECTS, HAS_TEXT
 from ..front.tables import raw_tables
 from ..numerics.arrays import Booleans, Floats, Integers, np
 from ..parts.columns import SpanColumns
@@ -230,4 +230,9 @@ def _table_of(grammar: Grammar, records: Sequence[Record], malformed: set[int]) 
             strings[i], values[i] = read_record(grammar, record)
         except NOT_PLAIN:
             malformed.add(i)
-    return plain_table(grammar, strings, values)
+    table = plain_table(grammar, strings, values)
+    if HAS_TEXT and grammar.features and grammar.features.text:
+        from ..features.tables import with_texts
+
+        return with_texts(table, grammar.features.text, values)
+    return table

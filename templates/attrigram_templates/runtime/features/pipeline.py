@@ -200,7 +200,7 @@ class Features:
         """For a part of a table whose features were worked out already."""
         values: dict[str, object] = {name: list(map(_known, record[name])) for name in self.grammar.columns}
         values |= {name: _known(record[name]) for name in self.source.givens}
-        if HAS_TEXT and SOURCE_TEXT in self.grammar.givens:
+        if HAS_TEXT and SOURCE_TEXT in record:
             values[SOURCE_TEXT] = record[SOURCE_TEXT]
         return Pattern(record["symbols"], values)
 

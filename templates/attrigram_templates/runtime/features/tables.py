@@ -165,5 +165,11 @@ def _table_of_texts(
     return table._replace(givens={**table.givens, SOURCE_TEXT: _texts_column(found)})
 
 
+def with_texts(table: Table, splitter: Splitter, values: Sequence[Record]) -> Table:
+    """For a table of patterns that were read one by one. Without their texts, spans would count in tokens."""
+    texts = [each.get(SOURCE_TEXT, splitter.text_of("")) for each in values]
+    return table._replace(givens={**table.givens, SOURCE_TEXT: _texts_column(texts)})
+
+
 def texts_of_spans(text: TokenText, starts: Integers, ends: Integers) -> Column:
     return _texts_column(list(map(text.part, starts.tolist(), ends.tolist())))

@@ -150,7 +150,7 @@ class _Reader:
                 kind = "_END" if brackets else "$END"
             elif kind == "RBRACE" and inside and not brackets:
                 kind = "$END"
-            elif kind == "LBRACE" and "_BOUNDS" in choices and self.opens_bounds():
+            elif kind == "LBRACE" and has_arrows and "_BOUNDS" in choices and self.opens_bounds():
                 kind = "_BOUNDS"
             elif kind == "LBRACE" and "_BLOCK" in choices:
                 kind = "_BLOCK"

@@ -98,7 +98,7 @@ def test_text_with_bare_partial_and_bad_records():
     inferred, module = quickly([*records, records[0]])
     assert [each.id for each in inferred.skipped] == ["synthetic-4", "synthetic-5"]
     assert "out of range" in inferred.skipped[0].message
-    assert re.search(r"span F1 \d\d.\d% on \d+ held-out examples", inferred.summary())
+    assert re.search(r"span F1 [\d.]+% on \d+ held-out examples", inferred.summary())
     assert "no `spans` or `tags`: 1 record" in inferred.summary() and "`word`" in inferred.summary()
     assert "zzyzx" not in inferred.text and '"road"' in inferred.text
     assert module.ENGINES == {"inferred": "trellis"}

@@ -97,11 +97,12 @@ def infer(
     method: str = "search",
     levels: int = 1,
     budget: float = BUDGET,
+    readable: bool = False,
     seed: int = 0,
     output: PathLike | None = None,
 ) -> "Inferred":
     """A fitted grammar from data files or records. `budget` is work, in seconds. `output` gets the text."""
-    chosen, options = method_named(method), Options(levels, seed, budget)
+    chosen, options = method_named(method), Options(levels, seed, budget, readable)
     with _writing(output, outputs.GRAMMAR, data) as file:
         inferred = chosen(_records(data), options, lambda stage, share: None)
         file.write(inferred.text)

@@ -48,7 +48,7 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     `grammar` is a path or the text of a grammar. `constants` replaces the values of its `let` statements; a search
     names one as `constants__NAME`. `smoothing`, `objective`, `iterations`, `starts` and `refit` go to `attrigram.fit`;
-    `budget` and `random_state` go to `attrigram.infer`. `key` is the key of a record that a bare sample stands for.
+    `budget`, `readable` and `random_state` go to `attrigram.infer`. `key` is the record's key for a bare sample.
     `labels` lists the classes that y stands for where an ensemble or `cross_val_predict` has recoded it as 0, 1, 2...
 
     A pattern with no parse gets the classes' shares of the training set, and so the commonest class. `on_no_parse`
@@ -68,6 +68,7 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         starts: int | None = None,
         refit: bool = False,
         budget: float | None = None,
+        readable: bool = False,
         random_state: int | np.random.RandomState | None = None,
         key: str | None = None,
         on_no_parse: str = "warn",
@@ -81,6 +82,7 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.starts = starts
         self.refit = refit
         self.budget = budget
+        self.readable = readable
         self.random_state = random_state
         self.key = key
         self.on_no_parse = on_no_parse
@@ -117,7 +119,7 @@ class GrammarClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"X has {counted(len(records), 'sample')}, but y has {counted(len(codes), 'label')}")
         records = [record | {"label": names[code]} for record, code in zip(records, codes)]
         options = {name: getattr(self, name) for name in ("smoothing", "objective", "iterations", "starts", "refit")}
-        asked: dict[str, Any] = {"budget": self.budget, "seed": _seed(self.random_state)}
+        asked: dict[str, Any] = {"budget": self.budget, "readable": self.readable, "seed": _seed(self.random_state)}
         asked = {name: value for name, value in asked.items() if value is not None}
         learned = fit_text(sources, records, **options) if sources else api.infer(records, **asked)
         self._report(

@@ -40,13 +40,11 @@ def log_loss(text, records):
     return -np.log([row["ab".index(record["label"])] for row, record in zip(posterior, records)]).mean()
 
 
-def test_a_test_fold_is_neither_learned_from_nor_chosen_by():
+def test_a_test_fold_and_its_copies_are_not_learned_from():
     budget = Budget(1, lambda stage, share: None)
     trial = Trial(np.arange(60) % 2, budget, 0, np.arange(60) % 20)
-    for tested in trial.tests():
-        inner = trial.without(tested, budget)
-        seen = np.concatenate([inner.held, *(taught for taught, _ in inner.splits())])
-        assert not set(seen % 20) & set(tested % 20)
+    for taught, tested in trial.for_testing().splits():
+        assert not set(taught % 20) & set(tested % 20)
 
 
 def test_infer_claims_chance_on_copies_of_noise():

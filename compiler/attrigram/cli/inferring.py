@@ -20,6 +20,9 @@ def infer_command(
         typer.Option(metavar="SECONDS", min=1, max=1e6, help="About how long to search. It counts work, not time."),
     ] = BUDGET,
     seed: Annotated[int, typer.Option(min=0, help="The same seed and data give the same grammar.")] = 0,
+    readable: Annotated[
+        bool, typer.Option("--readable", help="At most 48 measures and no projection, even if that costs accuracy.")
+    ] = False,
     method: Annotated[
         str, typer.Option(help="search tries all that suits the data; chunks finds words, and states an automaton.")
     ] = "search",
@@ -41,7 +44,7 @@ def infer_command(
     with writing(output, outputs.GRAMMAR, paths) as file:
         places, records = read_records(data_files(paths, None, reading))
         with ProgressBar() as progress:
-            inferred = infer(records, Options(levels, seed, budget), progress)
+            inferred = infer(records, Options(levels, seed, budget, readable), progress)
         file.write(inferred.text)
     print(inferred.summary(lambda number: places[number - 1]), file=sys.stderr)
     if inferred.skipped:

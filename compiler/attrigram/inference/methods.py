@@ -19,6 +19,7 @@ class Options:
     levels: int = 1
     seed: int = 0
     budget: float = BUDGET
+    readable: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.levels, int) or not 1 <= self.levels <= MAX_LEVELS:
@@ -50,7 +51,7 @@ def _search(records: Sequence[Any], options: Options, progress: "Progress") -> "
 
     if options.levels > 1:
         return _chunks(records, options, progress)
-    return search(records, options.budget, options.seed, progress)
+    return search(records, options.budget, options.seed, options.readable, progress)
 
 
 def _guarded(method: Method) -> Method:

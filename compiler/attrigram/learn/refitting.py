@@ -15,6 +15,7 @@ from attrigram.diagnostics import Source
 from attrigram.learn.boosting import BOLD, CAUTIOUS, MOST_BOLD, newton_step, slopes_at, table_of
 from attrigram.learn.categoricals import Categorical
 from attrigram.learn.corpus import Corpus
+from attrigram.learn.normals import Normal
 from attrigram.learn.numbers import Numbers
 from attrigram.learn.parameters import Parameter
 from attrigram.learn.points import Array
@@ -23,6 +24,8 @@ from attrigram.learn.problem import Problem
 _MARK = re.compile(r"^(# Inferred from .* by `attrigram infer|grammar inferred\b)", re.MULTILINE)
 _RULE = re.compile(r"case(_\d+)*")
 _MOST_SCORED = 500
+POOLING = 12
+"""The spread of a measure in one class leans toward that of all classes, with the weight of so many examples."""
 _ROUNDS, _LEAST_FACTOR, _TOLERANCE = 3, 0.5, 1.05
 
 
@@ -35,6 +38,7 @@ def recalibrate(problem: Problem, numbers: Numbers, rows: Array) -> None:
     problem.prior_factors = np.exp(_boost_again(problem, numbers, rows))
     if len(problem.classes) < 2:
         return
+    _pool_spreads(problem.blank(0), numbers)
     corpus = problem.parsers[0].corpus(rows[:: len(rows) // _MOST_SCORED + 1])
     wanted = _usual_lead(corpus, problem.blank(0))
     for _ in range(_ROUNDS):
@@ -42,6 +46,31 @@ def recalibrate(problem: Problem, numbers: Numbers, rows: Array) -> None:
         if not 0 < _TOLERANCE * wanted < lead < np.inf:
             break
         _temper(numbers, max(wanted / lead, _LEAST_FACTOR))
+
+
+def _pool_spreads(written: Numbers, numbers: Numbers) -> None:
+    """A few examples give a spread that is too narrow in some direction, so it leans toward those that were written."""
+    before, after = _normals(written), _normals(numbers)
+    for site, parts in after.items():
+        spreads = [part.parameters[part.spread] for _, part in parts]
+        if len({part.spread for _, part in parts}) > 1 or not all(spread.modes.all() for spread in spreads):
+            continue
+        exponent = 1 if parts[0][1].spread == "cov" else 2
+        pooled = np.mean([part[part.spread] ** exponent for _, part in before[site]], axis=0)
+        for (count, part), spread in zip(parts, spreads):
+            trust = count / (count + POOLING * part.size)
+            spread.value = (trust * spread.value**exponent + (1 - trust) * pooled) ** (1 / exponent)
+
+
+def _normals(numbers: Numbers) -> dict[tuple[str, ...], list[tuple[float, Normal]]]:
+    """Those on each measure, with about how many examples each has."""
+    found: dict[tuple[str, ...], list[tuple[float, Normal]]] = {}
+    for law in numbers.laws:
+        parts = law.general.parts
+        for part in parts if law.site.attributes[0] in numbers.grammar.measured else ():
+            if isinstance(part, Normal) and part.spread in ("sd", "cov") and "corr" not in part.parameters:
+                found.setdefault(law.site.attributes, []).append((law.count / len(parts), part))
+    return found
 
 
 def _usual_lead(corpus: Corpus, numbers: Numbers) -> float:

@@ -7,14 +7,13 @@ import numpy as np
 from attrigram.diagnostics import counted
 from attrigram.emit.layout import quote
 from attrigram.inference.naming import is_name, name_part, unused
-from attrigram.inference.search.trial import STRUCTURE, Names, Part, Piece, Trial
+from attrigram.inference.search.trial import MOST_READABLE_NUMBERS, STRUCTURE, Names, Part, Piece, Trial
 from attrigram.inference.search.views import View
 from attrigram.inference.states import Automaton, Sample, grammar_lines, learn
 from attrigram.inference.states.sample import MAX_ALPHABET, MAX_CLASSES, MAX_TOKENS
 from attrigram.learn.points import Array
 
 THRESHOLDS = (8.0, 2.0, 40.0)
-_FEW_STATES = 30
 
 
 def suit(view: View, trial: Trial) -> bool:
@@ -40,7 +39,7 @@ def terminals(view: View, reads: set[str]) -> tuple[list[str], dict[str, str]]:
 
 def any_order(view: View, reads: set[str]) -> list[str]:
     """The rules of a grammar for which no structure helps."""
-    about = "# No order of the tokens told the classes apart better than the measures do."
+    about = "# Any tokens will do: it is the measures that tell the classes apart."
     if not view.alphabet:
         return [f"terminal token{view.attributes(reads)} = any", "", about, "rule Pattern -> token*"]
     symbols = list(map(quote, sorted(view.alphabet)))
@@ -73,29 +72,19 @@ class _Merging:
         automaton = self.folds[0][0]
         size = int((automaton.targets >= 0).sum() + 2 * len(automaton)) * len(self.trial.sizes)
         title = f"an automaton of about {counted(len(automaton), 'state')}, by state merging"
-        return Part(STRUCTURE, title, self.scores(1), size, self.piece, self.scores)
+        measures = 0 if size <= MOST_READABLE_NUMBERS else None
+        return Part(STRUCTURE, title, self.scores(1), size, self.piece, self.scores, measures)
 
     def piece(self, power: float, names: Names) -> Piece:
         automaton = _tempered(self._learned(self.trial.everything), power)
-        about = "Each class has its own probabilities for the ways on."
-        return Piece(grammar_lines(automaton).classes, rules=partial(_rules, self.view, automaton, about))
+        return Piece(grammar_lines(automaton).classes, rules=partial(_rules, self.view, automaton))
 
 
-def common(view: View, trial: Trial) -> Part | None:
-    """A small automaton is worth reading, and costs no time, even where it does not tell the classes apart."""
-    automaton = learn(Sample.of(view.symbols), THRESHOLDS[0]) if suit(view, trial) else None
-    if automaton is None or not 1 < len(automaton) <= _FEW_STATES:
-        return None
-    shared = ["shared {", *(f"  {line}" for line in grammar_lines(automaton).classes[0]), "}"]
-    rules = partial(_rules, view, automaton, "All classes go through it alike.")
-    piece = Piece([[] for _ in trial.sizes], shared, rules=rules)
-    return Part(STRUCTURE, f"an automaton of {len(automaton)} states, for all classes", None, 0, lambda *_: piece)
-
-
-def _rules(view: View, automaton: Automaton, about: str, reads: set[str]) -> list[str]:
+def _rules(view: View, automaton: Automaton, reads: set[str]) -> list[str]:
     declared, items = terminals(view, reads)
     lines = grammar_lines(automaton, item=items.__getitem__)
-    return [*declared, *lines.terminals, "", f"# Each rule is a state of an automaton. {about}", *lines.rules]
+    about = "# Each rule is a state of an automaton. Each class has its own probabilities for the ways on."
+    return [*declared, *lines.terminals, "", about, *lines.rules]
 
 
 def _tempered(automaton: Automaton, power: float) -> Automaton:

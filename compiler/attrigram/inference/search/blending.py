@@ -37,19 +37,25 @@ class Blend:
     def cost(self) -> float:
         return self.loss + (self.loss + 15) * _RENT * sum(2 + math.log2(1 + part.size / 200) for part in self.parts)
 
-    def winners(self, rows: Array) -> Array:
-        """The class that each of some examples gets, once the powers are settled."""
+    def logs(self, rows: Array) -> Array:
+        """The scores of some examples, before a structure's power is settled."""
         logs = np.tile(self.log_priors, (len(rows), 1))
         for part, power in zip(self.parts, self.powers):
-            scores = part.tempered(power) if part.tempered and power < 1 else power * part.scores
-            logs += np.nan_to_num(scores[rows], nan=-1e100, neginf=-1e100)
-        return logs.argmax(axis=1)
+            scores = np.nan_to_num(part.scores[rows], nan=-1e100, neginf=-1e100)
+            logs += power * (scores - scores.max(axis=1, keepdims=True))
+        return logs
+
+    def winners(self, rows: Array) -> Array:
+        return self.logs(rows).argmax(axis=1)
 
 
 class Blender:
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, rows: Array = None) -> None:
+        """It chooses by some of the held-out examples, or by all."""
         self.trial = trial
-        rows = trial.held if trial.can_compare else trial.known
+        self._blends: dict[tuple[Part, ...], Blend] = {}
+        if rows is None:
+            rows = trial.held if trial.can_compare else trial.everything
         self.rows = trial.some(rows, max(_MOST_CELLS // len(trial.sizes), 1000))
         self.own = np.arange(len(self.rows)), trial.truths[self.rows]
 
@@ -63,7 +69,25 @@ class Blender:
         unit = float(np.quantile(gaps[gaps < 1e50], 0.6) if (gaps < 1e50).any() else 0) or 1.0
         return np.maximum(scores / unit, -_FARTHEST), unit
 
-    def blend(self, parts: Sequence[Part], pinned: Array = None) -> Blend:
+    def losses(self, blend: Blend) -> Array:
+        """Of each example."""
+        logs = blend.logs(self.rows)
+        return -np.log(np.exp(logs[self.own] - np.logaddexp.reduce(logs, axis=1)) + _SLIPS)
+
+    def safety(self, blend: Blend) -> float:
+        """The mean lead of the right class over its best rival, in standard deviations of that lead."""
+        logs = blend.logs(self.rows)
+        own = logs[self.own]
+        logs[self.own] = -np.inf
+        leads = own - logs.max(axis=1)
+        return float(leads.mean() / (leads.std() + 1e-9)) if leads.min() > 0 else 0.0
+
+    def blend(self, parts: Sequence[Part]) -> Blend:
+        if (key := tuple(parts)) not in self._blends:
+            self._blends[key] = self._fitted(parts)
+        return self._blends[key]
+
+    def _fitted(self, parts: Sequence[Part], pinned: Array = None) -> Blend:
         """`pinned` stands for the scores of the first part, which then count as they are."""
         self.trial.budget.spend(1e-3 + 1.2e-7 * (2 + len(parts)) * len(self.rows) * len(self.trial.sizes), "blending")
         scaled = [self._scaled(pinned if pinned is not None and not i else p.scores) for i, p in enumerate(parts)]
@@ -113,7 +137,12 @@ class Blender:
             if found.loss > _PLAINLY * best.loss - _DOUBT:
                 break
             best = found
-        return self._without_idle(best)
+        return self._without_needless_structure(self._without_idle(best))
+
+    def _without_needless_structure(self, blend: Blend) -> Blend:
+        """Rules are the most to read and to run, so they have to help."""
+        rest = self.blend([part for part in blend.parts if part.topic != STRUCTURE])
+        return rest if rest.parts and rest.loss <= blend.loss else blend
 
     def _is_strong(self, blend: Blend, best: Blend) -> bool:
         """Where the best is flawless, its loss is only that of the prior, so the mistakes are counted too."""
@@ -131,7 +160,7 @@ class Blender:
             if part.topic == STRUCTURE:
                 parts, tried = [part, *(each for each in blend.parts if each is not part)], []
                 for power in sorted({_power(part, wish), _power(part, 2 * wish)}):
-                    found = self.blend(parts, part.tempered(power) if part.tempered and power < 1 else part.scores)
+                    found = self._fitted(parts, part.tempered(power) if part.tempered and power < 1 else part.scores)
                     tried.append(replace(found, powers=np.append(power, found.powers[1:])))
                 return min(tried, key=lambda each: round(each.cost, 6))
         return blend

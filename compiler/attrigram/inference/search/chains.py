@@ -7,7 +7,7 @@ import numpy as np
 
 from attrigram.files import source_of
 from attrigram.inference.search.chain_forms import Chain, Form, Profile, Web
-from attrigram.inference.search.trial import STRUCTURE, Names, Part, Piece, Trial
+from attrigram.inference.search.trial import MOST_READABLE_NUMBERS, STRUCTURE, Names, Part, Piece, Trial
 from attrigram.inference.search.views import View
 from attrigram.learn.fit import fitted_text
 from attrigram.learn.points import Array
@@ -17,6 +17,7 @@ from attrigram.learn.training import Options, Training
 _MOST_CELLS = 100_000
 """Tokens times states times classes, for one pattern. It keeps a prediction to about half a millisecond."""
 _MOST_NUMBERS = 60_000
+_WIDEST_READABLE = 3
 _TOKENS_TAUGHT = 100_000
 _ITERATIONS, _LAST_ITERATIONS = 8, 12
 
@@ -60,6 +61,14 @@ def chains(view: View, trial: Trial) -> Iterator[Form]:
         is_small = 0 < cells * usual * turns <= _MOST_CELLS and cells * _numbers_a_state(view) <= _MOST_NUMBERS
         if shortest and is_small and chain.variants * chain.states <= 200 and (chain.variants == 1 or examples >= 20):
             yield chain
+
+
+def _size(view: View, trial: Trial, chain: Form) -> int:
+    return chain.variants * chain.states * len(trial.sizes) * _numbers_a_state(view)
+
+
+def is_readable(view: View, trial: Trial, chain: Form) -> bool:
+    return view.width(scored_numbers(view)) <= _WIDEST_READABLE and _size(view, trial, chain) <= MOST_READABLE_NUMBERS
 
 
 def _numbers_a_state(view: View) -> int:
@@ -116,8 +125,9 @@ class _Fitting:
 
     def part(self) -> Part:
         self.folds = [(self._trained(taught, _ITERATIONS), held) for taught, held in self.trial.splits()]
-        size = self.chain.variants * self.chain.states * len(self.trial.sizes) * _numbers_a_state(self.view)
-        return Part(STRUCTURE, str(self.chain), self.scores(1), size, self.piece, self.scores)
+        size = _size(self.view, self.trial, self.chain)
+        measures = 0 if is_readable(self.view, self.trial, self.chain) else None
+        return Part(STRUCTURE, str(self.chain), self.scores(1), size, self.piece, self.scores, measures)
 
     def scores(self, power: float) -> Array:
         found = self.trial.blank()

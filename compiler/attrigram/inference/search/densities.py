@@ -11,12 +11,14 @@ from attrigram.inference.search.proposals import Proposal
 from attrigram.inference.search.trial import Names, Part, Piece, Trial
 from attrigram.learn.clusters import clusters
 from attrigram.learn.points import Array
-from attrigram.learn.rounding import DIGITS, digits_for, number, written
+from attrigram.learn.rounding import DIGITS, digits_for, enclosed, number, written
 from attrigram_templates.runtime.densities.families import LOG_TAU
 from attrigram_templates.runtime.densities.normal_columns import normal_logs
 
 _FEW = 12
 """So many numbers are scored as they are."""
+_WARINESS = 100
+"""A nudge counts so many times in a number's scale, since a projection may lean on the slightest differences."""
 _MOST_AXES, _MOST_NUMBERS = 48, 45_000
 
 
@@ -29,6 +31,16 @@ class Form(NamedTuple):
     """The most in one class."""
     doubt: float
     """How far a covariance leans toward a simpler one."""
+
+
+def parting_forms(trial: Trial) -> list[Form]:
+    """For measures that were chosen because they part the classes."""
+    return [Form(True, min(len(trial.sizes) - 1, _MOST_AXES), 1, doubt) for doubt in (0.2, 1)]
+
+
+def described(form: Form) -> str:
+    gaussians = "a normal" if form.gaussians == 1 else f"up to {form.gaussians} normals"
+    return f"{gaussians} on {form.axes} ax{'ei'[form.axes == 1]}s"
 
 
 def forms(trial: Trial, width: int) -> Iterator[Form]:
@@ -61,12 +73,15 @@ class Sample:
     values: Array
     truths: Array
     has_one_unit: bool
+    jitters: Array = 0.0
+    """The variance that a nudge adds to each number."""
 
     @cached_property
     def scales(self) -> Array:
         spreads = self.values.std(axis=0)
         is_flat = spreads <= 1e-9 * abs(self.values).max(axis=0)
         usual = np.full(len(spreads), np.sqrt((spreads**2).mean())) if self.has_one_unit else spreads
+        usual = np.sqrt(usual**2 + _WARINESS * self.jitters)
         return np.where(is_flat, 0, 1 / np.where(is_flat, 1, usual))
 
     @cached_property
@@ -103,6 +118,11 @@ class Sample:
             return np.zeros((1, len(self.scales)))
         places = 10 ** np.floor(np.log10(abs(axes).max(axis=1, keepdims=True) * self.scales / 200 + 1e-300))
         return np.round(axes * self.scales / places) * places
+
+    def scores(self, form: Form, unseen: Array) -> Array:
+        axes = self.axes(form)
+        points = unseen if axes is None else unseen @ axes.T
+        return np.transpose([_logs(points, gaussians) for gaussians in self.gaussians(form, axes)])
 
     def gaussians(self, form: Form, axes: Array) -> list[list[Gaussian]]:
         points = self.values if axes is None else self.values @ axes.T
@@ -166,14 +186,13 @@ def seconds(trial: Trial, width: int) -> float:
     )
 
 
-def density_parts(trial: Trial, proposal: Proposal, values: Array) -> list[Part]:
+def density_parts(trial: Trial, proposal: Proposal, values: Array, jitters: Array = 0.0) -> list[Part]:
     scores = {form: trial.blank() for form in forms(trial, values.shape[1])}
     for taught, held in trial.splits():
-        sample, unseen = Sample(values[taught], trial.truths[taught], proposal.has_one_unit), values[held]
+        sample, unseen = Sample(values[taught], trial.truths[taught], proposal.has_one_unit, jitters), values[held]
         for form, found in scores.items():
-            points = unseen if (axes := sample.axes(form)) is None else unseen @ axes.T
-            found[held] = np.transpose([_logs(points, gaussians) for gaussians in sample.gaussians(form, axes)])
-    whole = Sample(values, trial.truths, proposal.has_one_unit)
+            found[held] = sample.scores(form, unseen)
+    whole = Sample(values, trial.truths, proposal.has_one_unit, jitters)
     return [_part(proposal, whole, form, found) for form, found in scores.items()]
 
 
@@ -185,24 +204,33 @@ def plain_part(trial: Trial, proposal: Proposal, values: Array) -> list[Part]:
 
 def _part(proposal: Proposal, sample: Sample, form: Form, scores: Array) -> Part:
     size = form.axes * (sample.values.shape[1] + scores.shape[1] * form.gaussians * (1 if form.is_round else form.axes))
-    gaussians = "a normal" if form.gaussians == 1 else f"up to {form.gaussians} normals"
-    title = f"{proposal.about[0].lower()}{proposal.about[1:]}: {gaussians} on {form.axes} ax{'ei'[form.axes == 1]}s"
+    title = f"{proposal.about[0].lower()}{proposal.about[1:]}: {described(form)}"
     return Part(proposal.topic, title, scores, size, partial(_piece, proposal, sample, form))
 
 
 def _piece(proposal: Proposal, sample: Sample, form: Form, power: float, names: Names) -> Piece:
-    axes, piece = sample.axes(form), Piece([], [f"# {proposal.about}."])
-    naming = names.to_score if axes is None else names.of
+    piece = Piece([], [f"# {proposal.about}."])
+    naming = names.to_score if sample.axes(form) is None else names.of
     parts = [naming(text, wish, piece.statements) for wish, text in proposal.parts.items()]
+    write_density(piece, proposal.topic, parts, sample, form, power, names)
+    return piece
+
+
+def write_density(
+    piece: Piece, topic: str, parts: list[str], sample: Sample, form: Form, power: float, names: Names
+) -> None:
+    """On some measures that have their names already."""
+    axes = sample.axes(form)
     target, spread = parts[0] if len(parts) == 1 else f"({', '.join(parts)})", "1"
     if axes is not None:
-        target, matrix = names.new(f"{proposal.topic}_place"), names.new(f"{proposal.topic.upper()}_AXES")
+        target, matrix = names.new(f"{topic}_place"), names.new(f"{topic.upper()}_AXES")
         what = "that tell the classes apart best" if form.is_round else "on which the examples differ most"
-        piece.statements.append(f"measure {target} = dot({', '.join([matrix, *parts])})  # on the axes {what}")
+        weighed = enclosed("(", [matrix, *parts], ")", 0)
+        piece.statements.append(f"measure {target} = dot{weighed}  # on the axes {what}")
         rows = [[f"{x:.10g}" for x in row] for row in (axes + 0.0).tolist()]
         piece.constants.append(f"let {matrix} = {written(rows if len(rows) > 1 else rows[0], 0)}")
         if form.is_round and len(axes) > 1:
-            spread = names.new(f"{proposal.topic.upper()}_SD")
+            spread = names.new(f"{topic.upper()}_SD")
             piece.constants.append(f"let {spread} = {written(['1'] * len(axes), 0)}")
     for gaussians in sample.gaussians(form, axes):
         terms = [
@@ -210,7 +238,6 @@ def _piece(proposal: Proposal, sample: Sample, form: Form, power: float, names: 
         ]
         mixture = terms[0] if len(terms) == 1 else "(\n    " + "\n    + ".join(terms) + "\n  )"
         piece.classes.append([f"{target} ~ {mixture} power {number(power, digits=3)}"])
-    return piece
 
 
 def _normal(gaussian: Gaussian, spread: str) -> str:

@@ -25,6 +25,13 @@ class Formula(NamedTuple):
     def of(scalar: Scalar) -> "Formula":
         return Formula((("+", scalar),), scalar.column)
 
+    @property
+    def about(self) -> str:
+        words = {"+": "plus", "-": "minus", "/": "over"}
+        return " ".join(f"{words[operator]} the {scalar.about}" for operator, scalar in self.terms).removeprefix(
+            "plus "
+        )
+
     def then(self, operator: str, scalar: Scalar) -> "Formula":
         function = {"+": np.add, "-": np.subtract, "/": np.divide}[operator]
         return Formula((*self.terms, (operator, scalar)), function(self.column, scalar.column))

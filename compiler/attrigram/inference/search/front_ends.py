@@ -29,6 +29,8 @@ class FrontEnd:
     givens: tuple[str, ...] = ()
     seconds: float = field(default=0, compare=False)
     """About how long one record takes."""
+    step: int = 1
+    """The samples of a signal that make one token."""
 
 
 def front_ends(found: Survey) -> Iterator[FrontEnd]:
@@ -43,10 +45,10 @@ def front_ends(found: Survey) -> Iterator[FrontEnd]:
         pixels = float(np.mean([_pixels(each) for each in some[:: len(some) // 10 + 1]]))
         tracing = 1.5e-3 + 1e-8 * pixels
         sizes_of = ("area", "perimeter", "major", "minor", "hole_area")
-        yield FrontEnd(
-            "contour(samples=128, smooth=0.7, relative=True, coarse=160)", "loop", {"pos": _PAIR}, sizes_of, tracing
-        )
         columns = {"pos": _PAIR, "curvature": _NUMBER}
+        yield FrontEnd(
+            "contour(samples=128, smooth=0.7, relative=True, coarse=160)", "loop", columns, sizes_of, tracing
+        )
         yield FrontEnd("contour(samples=32, smooth=0.5, relative=True, coarse=160)", "ring", columns, sizes_of, tracing)
         yield from _upwrites(2, 4e-3 + 1.6e-7 * pixels)
     elif found.kind == "points":
@@ -65,10 +67,26 @@ def _of_signals(signals: list[object], rates: list[object]) -> Iterator[FrontEnd
     fixed = [f"rate={rate:.10g}"] * (rate != 1) + [f"channels={channels}"] * (channels > 1)
     step = math.ceil(usual_length / _LONGEST_SIGNAL) or 1
     coarse = [f"step={step}", f"smooth={step / 2:g}"] * (step > 1)
-    for options in [coarse, [*coarse, 'normalize="sd"'], []][: 3 if coarse else 2]:
-        seconds = 1e-4 + channels * usual_length * (1e-7 + 4e-6 / (step if options else 1))
-        columns = dict.fromkeys(("value", "slope"), Value(channels) if channels > 1 else _NUMBER)
-        yield FrontEnd(f"signal({', '.join(fixed + options)})", "wave", columns, ("duration",), seconds)
+    normalised = [*coarse, 'normalize="sd"']
+    seconds = 1e-4 + channels * usual_length * (1e-7 + 4e-6 / step)
+    columns = dict.fromkeys(("value", "slope"), Value(channels) if channels > 1 else _NUMBER)
+    # Signals that came normalised lose nothing by it, and the grammar is then deaf to the gain of new ones.
+    for options in [normalised] if all(map(_is_normalised, signals)) else [coarse, normalised]:
+        yield FrontEnd(f"signal({', '.join(fixed + options)})", "wave", columns, ("duration",), seconds, step)
+
+
+def _is_normalised(signal: object) -> bool:
+    """A sample's standard deviation may have been taken with either denominator."""
+    try:
+        values = np.array(signal, float)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return (
+        values.ndim == 1
+        and len(values) > 2
+        and abs(values.mean()) < 0.02
+        and abs(values.std() - 1) < 0.02 + 1 / len(values)
+    )
 
 
 def _length_and_channels(signal: object) -> tuple[int, int]:

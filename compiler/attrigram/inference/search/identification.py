@@ -15,13 +15,16 @@ from attrigram.diagnostics import counted
 from attrigram.emit.layout import literal
 from attrigram.inference.search.formulas import Formula, formulas
 from attrigram.inference.search.scalars import Scalar
-from attrigram.inference.search.trial import Names, Part, Piece, Trial
+from attrigram.inference.search.trial import Names, Part, Piece, Trait, Trial
 from attrigram.learn.boosting import BOLD, CAUTIOUS, FIRMNESS, MOST_BOLD, newton_step, slopes_at, table_of
 from attrigram.learn.points import Array
 from attrigram.learn.rounding import number
 
 _MOST_ROWS, _MOST_TESTS, _MOST_CLASSES = 8000, 3000, 12
 _CASES, _FEWEST = 8, 4
+_MOST_READABLE = 2
+"""More rules than this only make sense together."""
+_PURE, _WORTH_TELLING = 0.9, 0.1
 _GRAIN = 1024
 """Slopes are whole numbers of 1 / this, so that their sums are exact in any order."""
 
@@ -49,6 +52,14 @@ class Test(NamedTuple):
     def holds(self) -> Array:
         column = self.formula.column
         return column == self.value if column.dtype == object else column < self.value
+
+    def words(self, holds: bool) -> str:
+        about = self.formula.about
+        if self.formula.column.dtype == object:
+            return f"{about} is {'not ' * (not holds)}{literal(self.value)}"
+        if about.startswith("the number of ") and len(self.formula.terms) == 1 and 0 < self.value <= 1:
+            return f"it has {'no ' * bool(holds)}{about.removeprefix('the number of ')}"
+        return f"{about} is {'below' if holds else 'at least'} {self.value:.12g}"
 
 
 @dataclass
@@ -154,20 +165,30 @@ def identification_parts(trial: Trial, scalars: Sequence[Scalar], paces: Sequenc
             for count, (_, found) in enumerate(islice(booster.rules(pace), pace.counts[-1]), 1):
                 if count in pace.counts:
                     scores[pace, count][held] = found[held]
+    booster = Booster(trial, scalars, trial.everything)
     return [
         Part(
             "cases",
             counted(count, "identification rule"),
             found,
             count * _CASES * (len(trial.sizes) + 50),  # a test is much more to read than a number
-            partial(_piece, trial, scalars, pace, count),
+            partial(_piece, booster, pace, count),
+            measures=_measures(booster, pace, count),
         )
         for (pace, count), found in scores.items()
     ]
 
 
-def _piece(trial: Trial, scalars: Sequence[Scalar], pace: Pace, count: int, power: float, names: Names) -> Piece:
-    booster, rules = Booster(trial, scalars, trial.everything), list[str]()
+def _measures(booster: Booster, pace: Pace, count: int) -> int | None:
+    if count > _MOST_READABLE:
+        return None
+    names = Names(set())
+    _piece(booster, pace, count, 1, names)
+    return len(names.taken)
+
+
+def _piece(booster: Booster, pace: Pace, count: int, power: float, names: Names) -> Piece:
+    trial, rules = booster.trial, list[str]()
     piece = Piece([[] for _ in trial.sizes], ["# What the identification rules test."])
 
     def condition(index: int, holds: bool) -> str:
@@ -186,19 +207,43 @@ def _piece(trial: Trial, scalars: Sequence[Scalar], pace: Pace, count: int, powe
         first = ["(", *(f"  {line}" for line in first), ")"] if first[1:] else first
         return [*first[:-1], f"{first[-1]} if {condition(node.test, holds)}", f"else {rest[0]}", *rest[1:]]
 
+    # Boosting may grow the same tree again, whose steps then add up.
+    trees: dict[tuple[str, ...], tuple[Node, Array]] = {}
     for root, _ in islice(booster.rules(pace), count):
         if root.yes:
-            name = names.new(f"case_{len(rules) + 1}" if count > 1 else "case")
-            rules.append("\n  ".join([f"measure {name}: id = (", *lines(root, iter(range(1, _CASES + 1)))]) + "\n)")
-            steps = power * np.array([case.step for case in root.cases()])
-            table, correction = table_of(steps, np.array([len(case.rows) for case in root.cases()]), trial.log_priors)
-            piece.log_priors = piece.log_priors + correction
-            for statements, shares in zip(piece.classes, table.T):
-                entries = ", ".join(f"{i}: {number(share)}" for i, share in enumerate(shares, 1))
-                statements.append(f"{name} ~ categorical({{{entries}}})")
+            body = tuple(lines(root, iter(range(1, _CASES + 1))))
+            _, earlier = trees.get(body, (root, 0))
+            trees[body] = root, earlier + power * np.array([case.step for case in root.cases()])
+    for body, (root, steps) in trees.items():
+        piece.traits = piece.traits or [_traits(booster, root, k) for k in range(len(trial.sizes))]
+        name = names.new(f"case_{len(rules) + 1}" if len(trees) > 1 else "case")
+        rules.append("\n  ".join([f"measure {name}: id = (", *body]) + "\n)")
+        table, correction = table_of(steps, np.array([len(case.rows) for case in root.cases()]), trial.log_priors)
+        piece.log_priors = piece.log_priors + correction
+        for statements, shares in zip(piece.classes, table.T):
+            entries = ", ".join(f"{i}: {number(share)}" for i, share in enumerate(shares, 1))
+            statements.append(f"{name} ~ categorical({{{entries}}})")
     about = "# Identification rules. Each sorts a pattern into cases, and mends what those before it get wrong."
     piece.statements += ["", about, *rules]
     return piece
+
+
+def _traits(booster: Booster, root: Node, k: int) -> list[Trait]:
+    """The shortest ways down the first rule to where most examples are of one class, if they hold many of its own."""
+    is_own = booster.trial.truths[booster.rows] == k
+
+    def ways(node: Node, words: list[str]) -> Iterator[tuple[float, Trait]]:
+        share = is_own[node.rows].sum() / is_own.sum()
+        is_pure = is_own[node.rows].mean() > (_PURE if node.yes else 0.5)
+        if is_pure and words and share > _WORTH_TELLING:
+            others = (~is_own[node.rows]).sum() / (~is_own).sum()
+            yield share, Trait(", and ".join(words), f"{share:.0%} of its examples, {others:.0%} of the others")
+        elif node.yes and node.no:
+            for child in node.yes, node.no:
+                holds = booster.holds[node.test, booster.rows[child.rows[0]]]
+                yield from ways(child, [*words, booster.tests[node.test].words(holds)])
+
+    return [trait for _, trait in sorted(ways(root, []), reverse=True)[:2]]
 
 
 def _named(formula: Formula, names: Names, statements: list[str]) -> str:

@@ -1,7 +1,6 @@
 """The search, from records to the text of a grammar and an account of how it was found."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -10,14 +9,16 @@ import numpy as np
 from attrigram.diagnostics import Report, listing
 from attrigram.files import UserError, source_of
 from attrigram.inference.outcome import Inferred
-from attrigram.inference.search import automata, testing
+from attrigram.inference.search import portraits, testing
 from attrigram.inference.search.blending import Blender
+from attrigram.inference.search.choosing import choose
 from attrigram.inference.search.comparing import Comparison, usual_parts
+from attrigram.inference.search.named_measures import TOPIC
 from attrigram.inference.search.survey import Survey, survey
-from attrigram.inference.search.trial import STRUCTURE, Budget, Trial
+from attrigram.inference.search.trial import Budget, Names, Part, Piece, Trait, Trial
 from attrigram.inference.search.unlabelled import describe
 from attrigram.inference.search.views import View, first_view, later_views
-from attrigram.inference.search.writing import grammar_text
+from attrigram.inference.search.writing import grammar_text, pieces_of
 from attrigram.learn.examples import natural_order
 from attrigram.learn.fit import check_compiles
 from attrigram.learn.folds import fingerprint, numbered
@@ -25,11 +26,9 @@ from attrigram.learn.training import Progress
 from attrigram.model.build import build_model
 
 MAX_CLASSES = 2000
-_FEW = 500
-"""With fewer examples, luck may choose the front end, so the test chooses it again."""
 
 
-def search(records: Sequence[Any], seconds: float, seed: int, progress: Progress) -> Inferred:
+def search(records: Sequence[Any], seconds: float, seed: int, only_readable: bool, progress: Progress) -> Inferred:
     found, budget = survey(records), Budget(seconds, progress)
     if (count := len({record["label"] for record in found.records})) > MAX_CLASSES:
         raise UserError(f"there are {count:,} labels, and the limit is {MAX_CLASSES:,}: does `label` hold an id?")
@@ -39,7 +38,10 @@ def search(records: Sequence[Any], seconds: float, seed: int, progress: Progress
         index = {label: k for k, label in enumerate(labels)}
         truths = np.array([index.get(record["label"], 0) for record in found.records])
         trial = Trial(truths, budget, seed, numbered(fingerprint(pattern, view.columns) for pattern in view.patterns))
-        text, findings = (_classifier if len(labels) > 1 else describe)(found, view, trial, labels)
+        if len(labels) > 1:
+            text, findings = _classifier(found, view, trial, labels, only_readable)
+        else:
+            text, findings = describe(found, view, trial, labels)
     if budget.refused:
         found.notes.append(f"the budget left {budget.refused} of the candidates untried; `--budget` allows more")
     check_compiles(text)
@@ -56,28 +58,45 @@ def _fields(found: Survey, text: str) -> list[str]:
     ]
 
 
-def _classifier(found: Survey, first: View, trial: Trial, labels: list[str]) -> tuple[str, list[str]]:
+def _classifier(
+    found: Survey, first: View, trial: Trial, labels: list[str], only_readable: bool
+) -> tuple[str, list[str]]:
     blender, findings = Blender(trial), [f"{len(labels)} classes"]
     if lone := [label for label, size in zip(labels, trial.sizes) if size == 1]:
         found.notes.append(f"a class of one example cannot be tested: {listing(lone, most=5)}")
     if trial.can_compare:
-        comparison = Comparison(blender)
-        view, blend = comparison.best(chain([first], later_views(found, first, trial.budget, comparison.hopeless)))
-        blend = blender.settled(blend)
+        comparison = Comparison(blender, only_readable)
+        tried = comparison.tried(chain([first], later_views(found, first, trial.budget, comparison.hopeless)))
         findings[0] += f"; log loss in the {trial.count} folds that chose:"
         findings += comparison.findings
-        rivals = [first] * (view is not first and len(trial.truths) < _FEW)
-        structures = [comparison.keys[part] for part in blend.parts if part.topic == STRUCTURE]
-        verdict = testing.verdict([*rivals, view], trial, structures)
+        choice = choose(blender, tried)
+        view, blend = choice.readable if only_readable else choice.taken
+        blend = blender.settled(blend)
+        parts = next(each.parts for each in tried if each.view is view)
+        verdict = testing.verdict(tried, trial, only_readable)
+        claims = [verdict.sentence()] + [verdict.cost_of_readable()] * (choice.is_clearly_better and not only_readable)
     else:
-        view, blend = first, blender.evenly(usual_parts(first, trial))
-        verdict = "There were too few examples to cross-validate, so it is the usual choice for such data."
+        parts = usual_parts(first, trial, only_readable)
+        view, blend = first, blender.evenly(parts)
+        claims = ["There were too few examples to cross-validate, so it is the usual choice for such data."]
     if not blend.parts:
         found.notes.append("nothing that was tried tells the classes apart, so the commonest class always wins")
-    if all(part.topic != STRUCTURE for part in blend.parts) and (common := automata.common(view, trial)):
-        blend = replace(blend, parts=(common, *blend.parts), powers=np.append(1, blend.powers))
-    findings += [f"chose{f' input {view.front.text}, with' * bool(view.front.text)}:"]
-    findings += [f"  {part.title}" for part in blend.parts] + [verdict]
     trial.budget.spend(0, "writing")
-    heading = f"Inferred from {len(trial.truths):,} examples of {len(labels)} classes by `attrigram infer`."
-    return grammar_text(view, blend, labels, [heading, verdict]), findings
+    pieces = pieces_of(view, blend)
+    portrait = portraits.summary(view, trial, labels, _traits(view, pieces, parts)) if blend.parts else []
+    findings += [f"chose{f' input {view.front.text}, with' * bool(view.front.text)}:"]
+    findings += [f"  {part.title}" for part in blend.parts] + portrait + claims
+    origin = f"Inferred from {len(trial.truths):,} examples of {len(labels)} classes by `attrigram infer`."
+    heading = [*portrait, ""] * bool(portrait) + [origin, *claims]
+    return grammar_text(view, blend, labels, heading, list(pieces.values())), findings
+
+
+def _traits(view: View, pieces: dict[Part, Piece], tried: list[Part]) -> list[list[Trait]]:
+    """Those of each part that has some. Named measures describe the classes even where the grammar has none."""
+    found = [piece.traits for piece in pieces.values() if piece.traits]
+    named = [part for part in tried if part.topic == TOPIC]
+    if named and all(part.topic != TOPIC for part in pieces):
+        unwritten = named[-1].write(1, Names({*view.columns, *view.givens})).traits
+        found.insert(0, [[trait._replace(name="") for trait in own] for own in unwritten])
+    most = 2 if found[1:] else None
+    return [[trait for own in by_part for trait in own[:most]] for by_part in zip(*found)]

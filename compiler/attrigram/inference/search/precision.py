@@ -10,8 +10,7 @@ import numpy as np
 
 from attrigram.learn.points import Array
 
-_GAIN = _OFFSET = 1e-3
-_NOISE = 1e-4
+_GAIN, _OFFSET, _NOISE = 1e-2, 1e-3, 3e-3
 """Each as a share of the spread within the pattern."""
 _SINGLE = 1e-6
 """As a share of the value: a little more than single precision loses."""
@@ -33,11 +32,12 @@ def _nudged_tokens(values: Array, chance: np.random.Generator) -> Array:
     if not values.size:
         return values
     noise = chance.normal(size=values.shape)
-    change = _GAIN * (values - values.mean(axis=0)) + (_OFFSET + _NOISE * noise) * values.std(axis=0) + _SINGLE * values
+    spreads = np.nanstd(values, axis=0)
+    change = _GAIN * (values - np.nanmean(values, axis=0)) + (_OFFSET + _NOISE * noise) * spreads + _SINGLE * values
     return values + change * (values != values.round()).any(axis=0)
 
 
-def steadied(measured: Array, moves: Array) -> Array:
+def steadied(measured: Array, moves: Array) -> tuple[Array, Array]:
     """Makes a constant of each number that `moves`, the changes that a nudge made in some patterns, would drown."""
     is_rounding = measured.std(axis=0) < _MARGIN * np.median(abs(moves), axis=0)
-    return np.where(is_rounding, measured[0], measured)
+    return np.where(is_rounding, measured[0], measured), np.where(is_rounding, 0, moves)

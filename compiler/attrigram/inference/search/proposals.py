@@ -25,10 +25,15 @@ class Proposal(NamedTuple):
     has_one_unit: bool = True
 
 
+def has_ink(view: View) -> bool:
+    shape = view.front.shape
+    return shape in ("path", "strokes") or (shape == "set" and view.width({"axis"} & {*view.columns}) == 2)
+
+
 def proposals(view: View) -> Iterator[Proposal]:
     """The likeliest first."""
     shape = view.front.shape
-    if shape in ("path", "strokes") or (shape == "set" and view.width({"axis"} & {*view.columns}) == 2):
+    if has_ink(view):
         about = "Where the ink lies, by the slant of its lines"
         yield Proposal("ink", about, {"ink": "directions(cells=6, headings=6, signed=False, air=0)"})
     if shape in ("path", "strokes"):
@@ -41,8 +46,8 @@ def proposals(view: View) -> Iterator[Proposal]:
         yield from _of_symbols(view)
     if view.numbers and view.lengths.min() > 0 and shape not in ("loop", "ring"):
         yield from _of_numbers(view)
-    if wholes := _wholes(view):
-        yield Proposal("whole", "The values of the whole pattern", wholes, False)
+    if parts := wholes(view):
+        yield Proposal("whole", "The values of the whole pattern", parts, False)
 
 
 def _of_symbols(view: View) -> Iterator[Proposal]:
@@ -86,10 +91,10 @@ def _of_numbers(view: View) -> Iterator[Proposal]:
     folds, names = folds or ("first", "mean", "last", "std"), view.numbers
     if len(folds) * view.width(names) <= _WIDEST and shape != "path":
         parts = {f"{fold}_{name}": f"{fold}({name})" for name in names for fold in folds}
-        yield Proposal("outset", "Plain statistics of the tokens' values", parts | _wholes(view), False)
+        yield Proposal("outset", "Plain statistics of the tokens' values", parts | wholes(view), False)
 
 
-def _wholes(view: View) -> dict[str, str]:
+def wholes(view: View) -> dict[str, str]:
     """A size counts by its ratio, so it is taken as a log."""
     found = {"log_count": "log(count() + 1)"} if view.lengths.min() < view.lengths.max() else {}
     for name, value in view.givens.items():

@@ -87,7 +87,7 @@ class Templates:
             records = [self.view.patterns[row][1] | {"symbols": self.view.symbols[row]} for row in held]
             scores[held] = model.recognize_batch(records).log_likelihood
         size = len(self.values) * (1 + self.values.shape[1])
-        return Part(STRUCTURE, "an error-correcting template for each example", scores, size, self.piece)
+        return Part(STRUCTURE, "an error-correcting template for each example", scores, size, self.piece, measures=0)
 
     def piece(self, power: float, names: Names) -> Piece:
         return Piece(self._classes(self.trial.everything), rules=self.rules, reads=set(self.view.numbers))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from attrigram.learn.training import Progress
 
 STRUCTURE = "structure"
 """The topic of the parts that have rules."""
+MOST_MEASURES = 48
+MOST_READABLE_NUMBERS = 600
+"""The measures of a readable grammar, and the numbers of its structure."""
 _HANDFUL = 12
-_FEW, _MANY = 100, 1000
+_MANY = 1000
 _LONGEST_NAME = 48
 
 
@@ -48,44 +52,33 @@ class Trial:
         self.log_priors = np.log(self.sizes / len(truths))
         self.everything = np.arange(len(truths))
         self.patterns = self.everything if patterns is None else patterns
-        self._divide(self.everything, 3 if len(truths) > _MANY and len(self.sizes) > 5 else 5)
-
-    def _divide(self, rows: Array, count: int) -> None:
-        self.known, self.count = rows, count
+        self.count = 3 if len(truths) > _MANY and len(self.sizes) > 5 else 5
         # A handful of patterns cannot stand in for each other, so the search has to learn each of them.
         is_handful = len(np.unique(self.patterns)) < _HANDFUL
-        self.folds = self._folds(self.everything if is_handful else self.patterns, FOR_CHOOSING)
+        self._divide(self.everything if is_handful else self.patterns, FOR_CHOOSING)
+
+    def _divide(self, patterns: Array, common: float) -> None:
+        originals = copies(self.truths, patterns, common)
+        self.folds = sparing(self.truths, originals, in_runs(self.truths, originals, self.count))
         self.held = np.flatnonzero(self.folds != NEVER)
         self.can_compare = len(self.held) >= max(8, len(self.sizes))
 
-    def _folds(self, patterns: Array, common: float) -> Array:
-        classes = self.truths[self.known]
-        originals = copies(classes, patterns[self.known], common)
-        folds = np.full(len(self.truths), NEVER)
-        folds[self.known] = sparing(classes, originals, in_runs(classes, originals, self.count))
-        return folds
-
-    def tests(self) -> list[Array]:
-        """Sets of examples to test the search on."""
-        folds = self._folds(self.patterns, FOR_TESTING)
-        return [np.flatnonzero(folds == fold) for fold in np.unique(folds[folds != NEVER])]
-
-    def without(self, tested: Array, budget: Budget) -> "Trial":
-        """One in which some examples are scored, but nothing is learned from them or chosen by them."""
-        inner = copy(self)
-        inner.budget = budget
-        inner._divide(np.setdiff1d(self.everything, tested), 4 if len(self.truths) < _FEW else 2)
-        return inner
+    def for_testing(self) -> "Trial":
+        """A test gives copies less benefit of the doubt. Where that changes no fold, it is this very trial."""
+        strict = copy(self)
+        strict._divide(self.patterns, FOR_TESTING)
+        strict.budget = Budget(
+            self.budget.seconds, lambda stage, share: self.budget.progress(f"testing: {stage}", share)
+        )
+        return self if np.array_equal(strict.folds, self.folds) else strict
 
     def splits(self) -> Iterator[tuple[Array, Array]]:
         """The examples to learn from, and those to score. With too few, both are all of them."""
         if not self.can_compare:
-            yield self.known, self.everything
+            yield self.everything, self.everything
             return
         for fold in np.unique(self.folds[self.held]):
-            yield self.known[self.folds[self.known] != fold], np.flatnonzero(self.folds == fold)
-        if len(self.known) < len(self.everything):
-            yield self.known, np.setdiff1d(self.everything, self.known)
+            yield np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
 
     def blank(self) -> Array:
         return np.zeros((len(self.truths), len(self.sizes)))
@@ -97,6 +90,17 @@ class Trial:
         by_class = [rows[self.truths[rows] == k] for k in range(len(self.sizes))]
         counts = [min(len(own), max(len(own) * most // len(rows), 20)) for own in by_class]
         return np.sort(np.concatenate([own[np.arange(n) * len(own) // max(n, 1)] for own, n in zip(by_class, counts)]))
+
+
+class Trait(NamedTuple):
+    """What sets a class apart, in plain words, with the figures of the measure that is named."""
+
+    words: str
+    figures: str
+    name: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.words} ({f'{self.name}: ' * bool(self.name)}{self.figures})"
 
 
 @dataclass
@@ -112,6 +116,8 @@ class Piece:
     reads: set[str] = field(default_factory=set)
     log_priors: Array = 0.0
     """What the priors have to make up for."""
+    traits: list[list[Trait]] = field(default_factory=list)
+    """For each class."""
 
 
 @dataclass(eq=False)
@@ -127,6 +133,8 @@ class Part:
     """Learns from all examples, and raises the result to a power."""
     tempered: Callable[[float], Array] | None = None
     """The scores of a structure at a power, which are not just multiples. Without it, a structure has no power."""
+    measures: int | None = None
+    """How many it adds to a readable grammar. None for a part that such a grammar cannot have."""
 
 
 class Names:
@@ -134,6 +142,7 @@ class Names:
 
     def __init__(self, taken: set[str]) -> None:
         self.taken, self.measures, self.scored = taken, dict[str, str](), set[str]()
+        self.motifs: dict[str, str] = {}
 
     def new(self, wish: str) -> str:
         wish = wish[:_LONGEST_NAME].rstrip("_")

@@ -12,12 +12,14 @@ from attrigram.inference.search.front_ends import FrontEnd, front_ends
 from attrigram.inference.search.precision import nudged, steadied
 from attrigram.inference.search.survey import Survey, Value
 from attrigram.inference.search.trial import Budget
+from attrigram.inference.search.words import stretch
 from attrigram.learn.points import Array
 from attrigram.modules import LoadedModel
 from attrigram.modules.loading import model_of_grammar
 from attrigram_templates.runtime.batch.table import from_lists
 from attrigram_templates.runtime.core.records import read_record
-from attrigram_templates.runtime.core.values import Refusal
+from attrigram_templates.runtime.core.values import Record, Refusal, Values
+from attrigram_templates.runtime.front.signals import Signal
 from attrigram_templates.runtime.measures.equations import Measures
 
 _TOLERATED = 0.01
@@ -50,11 +52,39 @@ class View:
         self.symbols: list[list[str]] = [symbols for symbols, _ in self.patterns]
         self.lengths: Array = np.array(list(map(len, self.symbols)), np.intp)
         self.table = from_lists(model.grammars[0], self.symbols, [values for _, values in self.patterns])
-        self._probed = slice(None, None, len(self.patterns) // _MOST_PROBED + 1)
+        self.usual_length = int(np.median(self.lengths)) if self.patterns else 0
+        self.probed = np.arange(0, len(self.patterns), len(self.patterns) // _MOST_PROBED + 1)
+        readable = [record for i, record in enumerate(records) if i not in self.faults]
         chance = np.random.default_rng(0)
-        moved = [nudged(values, self.numbers, chance) for _, values in self.patterns[self._probed]]
-        self._nudged = from_lists(model.grammars[0], self.symbols[self._probed], moved)
-        self._measured: dict[tuple[str, ...], list[Array]] = {}
+        moved = [self._nudged(model, readable[i], i, chance) for i in self.probed]
+        self.probe = from_lists(
+            model.grammars[0],
+            [*self.symbols, *(self.symbols[i] for i in self.probed)],
+            [*(values for _, values in self.patterns), *moved],
+        )
+        """All the patterns, and then those that are `probed` again, nudged."""
+        self._measured: dict[tuple[str, ...], list[tuple[Array, Array]]] = {}
+
+    def _nudged(self, model: LoadedModel, record: Record, row: int, chance: np.random.Generator) -> Values:
+        """A signal is nudged before the front end, which may smooth the noise, or blow it up in the slopes."""
+        if self.front.shape != "wave":
+            return nudged(self.patterns[row][1], self.numbers, chance)
+        signal = Signal(channels=self.columns["value"].size or 1).read("signal", record["signal"], ("raw",))[1]
+        return read_record(model.grammars[0], {**record, **nudged({"signal": signal}, ["signal"], chance)})[1]
+
+    @property
+    def unit(self) -> str:
+        """What a token is called."""
+        return {"wave": "sample", "sequence": "symbol" if self.has_symbols else "step"}.get(self.front.shape, "point")
+
+    @property
+    def is_aligned(self) -> bool:
+        return bool(self.lengths.min() == self.lengths.max())
+
+    def stretch(self, part: Sequence[float] | None) -> tuple[str, str]:
+        """A part of the pattern, for a name and for a sentence."""
+        is_counted = self.is_aligned and self.front.shape in ("wave", "sequence")
+        return stretch(part, self.usual_length * is_counted, self.front.step, self.unit)
 
     def _model(self, lines: list[str]) -> LoadedModel:
         rules = [f"terminal token{self.attributes(self.columns)} = any", "rule Pattern -> token*"]
@@ -72,6 +102,13 @@ class View:
 
     def measure(self, expressions: Sequence[str]) -> list[Array]:
         """The value of each, with a row for each pattern. A number whose spread is only rounding is a constant."""
+        return [column for column, _ in self._probed_measures(expressions)]
+
+    def jitters(self, expressions: Sequence[str]) -> Array:
+        """The variance that a nudge adds to each of their numbers."""
+        return np.hstack([(moves**2).mean(axis=0) for _, moves in self._probed_measures(expressions)])
+
+    def _probed_measures(self, expressions: Sequence[str]) -> list[tuple[Array, Array]]:
         if (key := tuple(expressions)) not in self._measured:
             names = [f"_{i}" for i in range(len(expressions))]
             lines = [f"measure {name} = {text}" for name, text in zip(names, expressions)]
@@ -86,9 +123,10 @@ class View:
                 )
                 return [found[name] for name in names]
 
+            halves = (np.split(column, [len(self.patterns)]) for column in columns(self.probe))
             self._measured[key] = [
-                column if column.dtype == object else steadied(column, moved - column[self._probed])
-                for column, moved in zip(columns(self.table), columns(self._nudged))
+                (column, None) if column.dtype == object else steadied(column, moved - column[self.probed])
+                for column, moved in halves
             ]
         return self._measured[key]
 

@@ -87,6 +87,8 @@ def level_table(grammar: Grammar, level: Level, records: Sequence[object], rows:
         if name in level.givens:
             givens[name] = _gaps(len(records), kind)
             givens[name][rows] = level.givens[name]
+        elif kind != "id" and name in (grammar.measured or ()):
+            givens[name] = _gaps(len(records), kind)
         else:
             values = [record.get(name) if isinstance(record, Mapping) else None for record in records]
             givens[name] = input_column(grammar, name, kind, values)

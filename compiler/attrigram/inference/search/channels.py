@@ -1,0 +1,40 @@
+"""The series of numbers along a pattern in which intervals are summed up and shapes are sought."""
+
+from typing import NamedTuple
+
+from attrigram.inference.search.views import View
+
+_MOST_CHANNELS = 64
+_AXES = "xy"
+
+
+class Channel(NamedTuple):
+    attribute: str
+    index: int | None
+    """Within a vector."""
+    name: str
+    words: str
+
+    @property
+    def subscript(self) -> str:
+        return "" if self.index is None else f"[{self.index}]"
+
+
+def attributes(view: View) -> list[str]:
+    """Those whose course means something: a set has no order, and an outline no fixed place."""
+    by_shape = {"path": ["pos", "dir"], "loop": ["curvature"], "ring": ["curvature"]}
+    return by_shape.get(view.front.shape, view.numbers) if view.lengths.min() else []
+
+
+def channels(view: View) -> list[Channel]:
+    found = []
+    for name in attributes(view):
+        size = view.columns[name].size
+        if not size:
+            found.append(Channel(name, None, name, name))
+        elif view.front.shape == "path":
+            words = "{} position" if name == "pos" else "{} direction"
+            found += [Channel(name, i, f"{name}_{axis}", words.format(axis)) for i, axis in enumerate(_AXES)]
+        else:
+            found += [Channel(name, i, f"{name}{i + 1}", f"{name}{i + 1}") for i in range(size)]
+    return found[:_MOST_CHANNELS]

@@ -1,0 +1,80 @@
+"""Says in plain words what each class has, and the others do not."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from attrigram.emit.layout import quote
+from attrigram.inference.search.candidates import Measure
+from attrigram.inference.search.trial import Trait, Trial
+from attrigram.inference.search.views import View
+from attrigram.inference.search.words import likeness, with_article
+from attrigram.learn.rounding import number
+from attrigram_templates.runtime.numerics.arrays import Booleans, Floats, Integers
+
+_VOTERS, _MAJORITY, _LIKE = 25, 0.7, 0.7
+_TRAITS, _FEW_CLASSES = 3, 8
+_PLAIN = 0.4
+"""A class must stand out by so much: 0 is not at all, and 1 that its values and the others' never overlap."""
+
+
+def outlines(view: View, trial: Trial, taught: Integers) -> list[str]:
+    """For each class, the named shape that nearly all its patterns have as a whole, if classes differ in that."""
+    name = "value" if view.front.shape == "wave" else view.numbers[0] if len(view.numbers) == 1 else ""
+    if not name or view.columns[name].size or view.front.shape not in ("wave", "sequence") or view.lengths.min() < 12:
+        return [""] * len(trial.sizes)
+    patterns = np.split(view.table.columns[name], view.table.offsets[1:-1])
+    words = []
+    for k in range(len(trial.sizes)):
+        rows = taught[trial.truths[taught] == k]
+        found = [likeness(patterns[row]) for row in rows[:: len(rows) // _VOTERS + 1]]
+        word, votes = Counter(each.name if each.correlation >= _LIKE else "" for each in found).most_common(1)[0]
+        words.append(word if votes >= _MAJORITY * len(found) else "")
+    counts = Counter(words)
+    tells = len({*words} - {""}) > 1
+    return [word if tells and 2 * counts[word] <= len(words) else "" for word in words]
+
+
+def _standing(values: Floats, is_own: Booleans) -> float:
+    """From -1, if a class has all the lowest values, to 1."""
+    others = np.sort(values[~is_own])
+    ranks = others.searchsorted(values[is_own], "left") + others.searchsorted(values[is_own], "right")
+    return float(ranks.mean() / len(others) - 1)
+
+
+def traits(
+    measures: Sequence[Measure], names: Sequence[str], values: Floats, flags: Booleans, is_own: Booleans
+) -> list[Trait]:
+    """What sets one class apart most, with the figures. Each is on another subject."""
+    standings = np.array([_standing(row, is_own) for row in values])
+    # To have something says more than to lack it.
+    is_lack = [(measure.high if up else measure.low).startswith("no") for measure, up in zip(measures, standings > 0)]
+    order = np.argsort(-abs(standings) * np.where(is_lack, 0.8, 1) * [each.clarity for each in measures], kind="stable")
+    found: dict[str, Trait] = {}
+    for i in order[abs(standings[order]) >= min(_PLAIN, abs(standings).max(initial=0))]:
+        own, others = values[i, is_own], values[i, ~is_own]
+        if flags[i]:
+            shares = [each.mean() if standings[i] > 0 else 1 - each.mean() for each in (own, others)]
+            figures = f"{shares[0]:.0%} of its examples, {shares[1]:.0%} of the others"
+        else:
+            gap = own.mean() - others.mean()
+            unit = min(abs(gap), max(abs(own.mean()), abs(others.mean())))
+            figures = f"about {number(own.mean(), unit, 2)}, in the others {number(others.mean(), unit, 2)}"
+        words = measures[i].high if standings[i] > 0 else measures[i].low
+        found.setdefault(measures[i].subject, Trait(words, figures, "" if flags[i] else names[i]))
+    return list(found.values())
+
+
+def summary(view: View, trial: Trial, labels: Sequence[str], found: Sequence[Sequence[Trait]]) -> list[str]:
+    """The lines that open a grammar, from the traits of each class."""
+    shapes = outlines(view, trial, trial.everything)
+    lines = []
+    for label, shape, own in zip(labels, shapes, found or [()] * len(labels)):
+        if shape or own:
+            lines.append(
+                f"  Class {quote(label)}" + (f" is {with_article(shape)}" if shape else "") + (":" if own else ".")
+            )
+            told = sorted(own, key=lambda trait: not shape or trait.words != with_article(shape))
+            lines += [f"    - {trait}" for trait in told[: _TRAITS if len(labels) <= _FEW_CLASSES else 1]]
+    return ["What tells the classes apart:", *lines] if lines else []

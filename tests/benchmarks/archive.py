@@ -1,0 +1,85 @@
+"""`attrigram infer` on public archives of series and sequences: accuracy, honesty, size, sturdiness and time.
+
+A data set is a subfolder with train.jsonl and dev.jsonl. The folder's accuracies.csv lists them, each with its kind.
+"""
+
+import argparse
+import csv
+import re
+import statistics
+import time
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import attrigram
+from tests.benchmarks.harness import timed
+
+COLUMNS = ("accuracy", "readable", "claimed", "projects", "numbers", "worst_loss", "infer_s", "predict_ms")
+MEDIANS = ("numbers", "infer_s", "predict_ms")
+NUMBER = re.compile(r"(?<![\w.])-?\d[\d.e-]*")
+DISTURBED = 300
+
+
+def accuracy(module, records):
+    batch = module.recognize_batch(records)
+    return 100 * np.mean([k >= 0 and module.CLASSES[k] == str(r["label"]) for k, r in zip(batch.label_index, records)])
+
+
+def worst_loss(module, records):
+    """Points lost to rounding at four decimals, a gain of 1%, or noise of 1% of a signal's spread."""
+    if "signal" not in records[0]:
+        return 0.0
+    some, chance = records[:: len(records) // DISTURBED + 1], np.random.default_rng(0)
+    changes = [lambda x: x.round(4), lambda x: 1.01 * x, lambda x: x + chance.normal(0, 0.01 * x.std(), x.shape)]
+    disturbed = [[r | {"signal": change(np.array(r["signal"])).tolist()} for r in some] for change in changes]
+    return accuracy(module, some) - min(accuracy(module, each) for each in disturbed)
+
+
+def measured(folder, keep):
+    train, dev = attrigram.read(folder / "train.jsonl"), attrigram.read(folder / "dev.jsonl")
+    before = time.process_time()
+    text = attrigram.infer(train, output=keep and keep / f"{folder.name}.asg").text
+    seconds = time.process_time() - before
+    module = attrigram.loads(text)
+    found = accuracy(module, dev)
+    is_opaque = "`--readable`" in text
+    claim = re.search(r"it got ([\d.]+)%", text)
+    return (
+        found,
+        accuracy(attrigram.loads(attrigram.infer(train, readable=True).text), dev) if is_opaque else found,
+        float(claim[1]) if claim else found,
+        float("dot(" in text),
+        len(NUMBER.findall(re.sub("#.*", "", text))),
+        worst_loss(module, dev),
+        seconds,
+        1000 * min(timed(lambda: module.recognize_batch(dev[:500]))[1] for _ in range(2)) / len(dev[:500]),
+    )
+
+
+def show(name, row):
+    print(f"| {name} | {' | '.join(f'{value:.4g}' for value in row)} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.archive", description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", help="data sets or kinds; by default, all")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to leave the grammars")
+    options = parser.parse_args()
+    print(f"| Data | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
+    by_kind = {}
+    for row in csv.DictReader((options.folder / "accuracies.csv").read_text(encoding="utf-8").splitlines()):
+        if not options.names or {row["data_set"], row["kind"]} & {*options.names}:
+            with threadpool_limits(1):
+                found = measured(options.folder / row["data_set"], options.keep)
+            by_kind.setdefault(row["kind"], []).append(found)
+            show(row["data_set"], found)
+    for kind, rows in by_kind.items():
+        averages = [statistics.median if name in MEDIANS else statistics.mean for name in COLUMNS]
+        show(f"{kind}, {len(rows)} sets", [average(column) for average, column in zip(averages, zip(*rows))])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""An inferred grammar says what separates the classes. All data are synthetic."""
+
+import random
+import re
+
+import numpy as np
+import pytest
+
+import attrigram
+from attrigram.inference.search.named_measures import NamedMeasures, _declared
+from attrigram.inference.search.survey import survey
+from attrigram.inference.search.trial import Budget, Names, Trial
+from attrigram.inference.search.views import first_view
+from attrigram.inference.search.words import shape_word
+from tests.inference import kinds
+from tests.inference.kinds import made
+from tests.inference.test_search import accuracy
+
+
+def events(size, seed):
+    """A box, a ramp up or a ramp down, of any length, somewhere in noise."""
+    chance, records = np.random.default_rng(seed), []
+    for i in range(size):
+        start, length = chance.integers(8, 16), chance.integers(20, 40)
+        signal = chance.normal(0, 0.12, 64)
+        signal[start : start + length] += np.linspace(*[(1, 1), (0, 1), (1, 0)][i % 3], length)
+        records.append({"label": "abc"[i % 3], "signal": signal.tolist()})
+    return records
+
+
+@pytest.fixture(scope="module")
+def shapes():
+    return attrigram.infer(events(30, 0), budget=3, readable=True)
+
+
+def test_the_file_and_the_summary_open_with_the_shape_of_each_class(shapes):
+    for label, shape in zip("abc", ["plateau", "rising ramp", "falling ramp"]):
+        assert f'Class "{label}" is a {shape}' in shapes.text.partition("\ngrammar ")[0]
+        assert f'Class "{label}" is a {shape}' in shapes.summary()
+    assert "\nmotif falling_ramp = shape(value, " in shapes.text
+    assert accuracy(shapes.text, events(90, 1)) > 0.95
+
+
+def test_a_readable_grammar_has_few_measures_and_scores_each(shapes):
+    measures = re.findall(r"^measure (\w+)", shapes.text, re.MULTILINE)
+    assert len(measures) <= 48
+    assert not re.search(r"dot\(|cov=", shapes.text)
+    assert all(f"  {name} ~ " in shapes.text for name in measures)
+
+
+def test_a_run_with_a_gap_is_found_and_named():
+    def visit(chance, k):
+        pages = [chance.choices("pqrs", k=chance.randint(*bounds)) for bounds in [(2, 6), (1, 3), (2, 6)]]
+        first, second = ["cart", "pay"][:: 1 - 2 * k]
+        return {"symbols": [*pages[0], first, *pages[1], second, *pages[2]]}
+
+    inferred = attrigram.infer(made(visit, 20, 2), budget=2, readable=True)
+    assert '"cart" with "pay" among the next 4 symbols (100% of its examples, 0% of the others)' in inferred.summary()
+    assert accuracy(inferred.text, made(visit, 30, 2, seed=1)) == 1
+
+
+def sites(chance, k):
+    return {"symbols": "".join(chance.choices("ACGT", k=17)), "site": chance.choice(["north", "south"])}
+
+
+@pytest.mark.parametrize("kind", [sites, kinds.ledgers, kinds.vectors, kinds.signals, kinds.strokes, kinds.images])
+def test_a_candidate_is_written_as_it_was_measured(kind):
+    found, budget = survey(made(kind, 8)), Budget(0.5, lambda stage, share: None)
+    with np.errstate(all="ignore"):
+        view = first_view(found, budget, 0)
+        pool = NamedMeasures(view, Trial(np.array([int(each["label"][-1]) for each in found.records]), budget, 0)).pool
+    chosen = random.Random(0).sample(range(len(pool.values)), min(len(pool.values), 60))
+    measures = [pool.measure(i) for i in chosen]
+    numbers = [
+        each._replace(text=f"1 if {each.text} else 0") if pool.flags[i] else each for i, each in zip(chosen, measures)
+    ]
+    lines = []
+    names = list(_declared(numbers, [False] * len(chosen), Names({*view.columns, *view.givens}), lines, False))
+    grammar = view._model(lines).grammars[0]
+    table = view.table._replace(givens=dict.fromkeys(names, np.zeros(len(view.lengths))) | view.table.givens)
+    written = grammar.measured.table(grammar, table).givens
+    for i, name in zip(chosen, names):
+        assert written[name] == pytest.approx(pool.values[i], rel=1e-5, abs=1e-6), name
+
+
+@pytest.mark.parametrize(
+    ("levels", "word"),
+    [
+        ([0, 0, 5, 5, 4.8, 5, 0, 0], "plateau"),
+        ([0, 0.4, 0.8, 0.8, 0.9, 0.9, 1, 1], "step up"),
+        ([3, 3, 1, 3, 3, 3], "dip"),
+        ([0, 1, 2, 3, 4, 5], "steady rise"),
+    ],
+)
+def test_shapes_have_plain_names(levels, word):
+    assert shape_word(np.array(levels, float)) == word

@@ -9,6 +9,7 @@ import pytest
 
 import attrigram
 from attrigram.files import UserError
+from attrigram.inference.search import comparing
 from attrigram.inference.search.survey import survey
 from attrigram.inference.search.trial import Budget, Trial
 from attrigram.inference.search.views import first_view
@@ -113,10 +114,20 @@ def test_rounding_or_a_small_gain_changes_next_to_nothing():
     assert all(abs(other - first).mean() < 0.005 for other in others)
 
 
-@pytest.fixture(scope="module")
-def boosted(tmp_path_factory):
+@pytest.fixture(scope="module", params=["case_2 ~ categorical", "_at_7 ~ categorical"])
+def boosted(tmp_path_factory, request):
+    """With identification rules alone, or with named measures."""
     path = tmp_path_factory.mktemp("inferred") / "g.asg"
-    assert "case_2 ~ categorical" in attrigram.infer(motifs(300, 0), budget=8, output=path).text
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(comparing, "_densities", lambda *_: ())
+        patch.setattr(comparing, "_structures", lambda *_: ())
+        unwanted = (
+            (comparing.NamedMeasures, "parts")
+            if "case" in request.param
+            else (comparing.Comparison, "_identifications")
+        )
+        patch.setattr(*unwanted, lambda *_: [])
+        assert request.param in attrigram.infer(motifs(300, 0), budget=8, output=path).text
     return path
 
 

@@ -52,10 +52,10 @@ class Comparison:
         return found
 
     def _identifications(self, view: View) -> list[Part]:
-        """Of a bare signal, named measures say all that rules could."""
+        """Of a bare series, named measures say all that rules could."""
         trial = self.trial
         paces = identification.paces(trial)[: 1 if self.only_readable else None]
-        if not paces or (view.front.shape == "wave" and view.givens.keys() <= {*view.front.givens}):
+        if not paces or (view.is_series and view.givens.keys() <= {*view.front.givens}):
             return []
         usable = [each for each in scalars(view) if each.column.dtype == object or abs(each.column).max() < _LARGEST]
         allows, seconds = trial.budget.allows, identification.seconds
@@ -99,12 +99,12 @@ def _densities(view: View, trial: Trial) -> Iterator[list[Part]]:
 
 
 def _structures(view: View, trial: Trial, only_readable: bool) -> Iterator[tuple[str, float, Callable[[], Part]]]:
-    """Each with its sort, and about how long it takes. Along a signal, motifs do what a chain would."""
+    """Each with its sort, and about how long it takes. Along a series, motifs do what a chain would."""
     if templates.suit(view, trial):
         yield "templates", templates.seconds(view, trial), lambda: templates.Templates(view, trial).part()
     for threshold in automata.THRESHOLDS if automata.suit(view, trial) and trial.can_compare else ():
         yield "state merging", automata.seconds(view, trial), partial(automata.part, view, trial, threshold)
-    for form in chains.chains(view, trial) if view.front.shape != "wave" else ():
+    for form in chains.chains(view, trial) if not view.is_series else ():
         if not only_readable or chains.is_readable(view, trial, form):
             sort = f"a {type(form).__name__.lower()} on the {view.front.shape}"
             yield sort, chains.seconds(view, trial, form), partial(chains.part, view, trial, form)

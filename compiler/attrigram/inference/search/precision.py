@@ -37,6 +37,12 @@ def _nudged_tokens(values: Array, chance: np.random.Generator) -> Array:
     return values + change * (values != values.round()).any(axis=0)
 
 
+def rounded(values: list[float]) -> list[float]:
+    """As if in single precision. What a front end made constant, such as a normalised mean, then moves too."""
+    numbers = np.array(values, float)
+    return list((numbers + _SINGLE * (numbers + numbers.std(axis=0))).tolist())
+
+
 def steadied(measured: Array, moves: Array) -> tuple[Array, Array]:
     """Makes a constant of each number that `moves`, the changes that a nudge made in some patterns, would drown."""
     is_rounding = measured.std(axis=0) < _MARGIN * np.median(abs(moves), axis=0)

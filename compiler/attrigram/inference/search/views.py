@@ -9,7 +9,7 @@ import numpy as np
 
 from attrigram.files import UserError
 from attrigram.inference.search.front_ends import FrontEnd, front_ends
-from attrigram.inference.search.precision import nudged, steadied
+from attrigram.inference.search.precision import nudged, rounded, steadied
 from attrigram.inference.search.survey import Survey, Value
 from attrigram.inference.search.trial import Budget
 from attrigram.inference.search.words import stretch
@@ -28,6 +28,7 @@ _SECONDS_A_RECORD, _SECONDS_A_VALUE = 5e-4, 2e-6
 _SLOWDOWN = 8
 """The least search takes about so many times as long as reading the records."""
 _MOST_PROBED = 25
+_SHORTEST_SERIES = 30
 _MOST_SCORES = 5_000_000
 """Records times classes."""
 
@@ -70,7 +71,8 @@ class View:
         if self.front.shape != "wave":
             return nudged(self.patterns[row][1], self.numbers, chance)
         signal = Signal(channels=self.columns["value"].size or 1).read("signal", record["signal"], ("raw",))[1]
-        return read_record(model.grammars[0], {**record, **nudged({"signal": signal}, ["signal"], chance)})[1]
+        _, values = read_record(model.grammars[0], {**record, **nudged({"signal": signal}, ["signal"], chance)})
+        return {**values, "value": rounded(values["value"])}
 
     @property
     def unit(self) -> str:
@@ -80,6 +82,13 @@ class View:
     @property
     def is_aligned(self) -> bool:
         return bool(self.lengths.min() == self.lengths.max())
+
+    @property
+    def is_series(self) -> bool:
+        """A signal, or many tokens that are only numbers."""
+        is_numbers = not self.has_symbols and len(self.numbers) == len(self.columns)
+        is_long = self.front.shape == "sequence" and is_numbers and self.usual_length >= _SHORTEST_SERIES
+        return self.front.shape == "wave" or is_long
 
     def stretch(self, part: Sequence[float] | None) -> tuple[str, str]:
         """A part of the pattern, for a name and for a sentence."""

@@ -16,10 +16,10 @@ from threadpoolctl import threadpool_limits
 import attrigram
 from tests.benchmarks.harness import timed
 
-COLUMNS = ("accuracy", "readable", "claimed", "projects", "numbers", "worst_loss", "infer_s", "predict_ms")
+COLUMNS = ("accuracy", "readable", "claimed", "projects", "numbers", "slight_loss", "noise_loss", "infer_s", "predict_ms")
 MEDIANS = ("numbers", "infer_s", "predict_ms")
 NUMBER = re.compile(r"(?<![\w.])-?\d[\d.e-]*")
-DISTURBED = 300
+DISTURBED = 200
 
 
 def accuracy(module, records):
@@ -27,14 +27,16 @@ def accuracy(module, records):
     return 100 * np.mean([k >= 0 and module.CLASSES[k] == str(r["label"]) for k, r in zip(batch.label_index, records)])
 
 
-def worst_loss(module, records):
-    """Points lost to rounding at four decimals, a gain of 1%, or noise of 1% of a signal's spread."""
+def losses(module, records):
+    """Points lost to rounding at four decimals, a gain of 1% or noise of 0.1% of the spread; and to noise of 1%."""
     if "signal" not in records[0]:
-        return 0.0
+        return 0.0, 0.0
     some, chance = records[:: len(records) // DISTURBED + 1], np.random.default_rng(0)
-    changes = [lambda x: x.round(4), lambda x: 1.01 * x, lambda x: x + chance.normal(0, 0.01 * x.std(), x.shape)]
+    changes = [lambda x: x.round(4), lambda x: 1.01 * x]
+    changes += [lambda x, size=size: x + chance.normal(0, size * x.std(), x.shape) for size in (0.001, 0.01)]
     disturbed = [[r | {"signal": change(np.array(r["signal"])).tolist()} for r in some] for change in changes]
-    return accuracy(module, some) - min(accuracy(module, each) for each in disturbed)
+    lost = accuracy(module, some) - np.array([accuracy(module, each) for each in disturbed])
+    return lost[:-1].max(), lost[-1]
 
 
 def measured(folder, keep):
@@ -52,7 +54,7 @@ def measured(folder, keep):
         float(claim[1]) if claim else found,
         float("dot(" in text),
         len(NUMBER.findall(re.sub("#.*", "", text))),
-        worst_loss(module, dev),
+        *losses(module, dev),
         seconds,
         1000 * min(timed(lambda: module.recognize_batch(dev[:500]))[1] for _ in range(2)) / len(dev[:500]),
     )

@@ -14,7 +14,7 @@ from attrigram_templates.runtime.numerics.arrays import Floats
 
 _BETTER = 0.9
 """A later front end must have at most this share of the loss of an earlier one."""
-_CLEARLY = 1.5
+_CLEARLY = 2.0
 """Standard errors by which both the loss and the mistakes must be lower, to give up a readable grammar."""
 _WORTH = 0.005
 """The least gain in accuracy that is worth it."""

@@ -17,7 +17,7 @@ from attrigram_templates.runtime.densities.normal_columns import normal_logs
 
 _FEW = 12
 """So many numbers are scored as they are."""
-_WARINESS = 100
+_WARINESS = 300
 """A nudge counts so many times in a number's scale, since a projection may lean on the slightest differences."""
 _MOST_AXES, _MOST_NUMBERS = 48, 45_000
 

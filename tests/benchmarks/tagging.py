@@ -103,7 +103,9 @@ def addresses(folder, scratch):
     one = lambda text: [(span.start, span.end, span.label) for span in module.recognize(text=text).spans]  # noqa: E731
     report("one at a time", dev, lambda: list(map(one, texts)), *size)
     train = [(record, *tokens(record["text"])) for record in read(folder, "train")]
-    tagger = crfsuite([(features, tags_of(record, bounds)) for record, features, bounds in train], scratch, c1=0.1, c2=0.01)
+    tagger = crfsuite(
+        [(features, tags_of(record, bounds)) for record, features, bounds in train], scratch, c1=0.1, c2=0.01
+    )
     report("usaddress's features, with the spans", dev, lambda: list(map(tagged, texts)), *size)
     seconds = min(timed(lambda: list(map(usaddress.parse, texts)))[1] for _ in range(3))
     print(f"  usaddress.parse: {duration(seconds / len(dev))} an address")
@@ -143,7 +145,12 @@ def chunks(folder, scratch):
     report("a batch", dev, in_a_batch(module, dev), *size)
     examples = ((chunk_features(record), tags_of(record, bounds(record))) for record in read(folder, "train"))
     tagger = crfsuite(examples, scratch, max_iterations=100)
-    report("CRFsuite, with the spans", dev, lambda: [spans_of(tagger.tag(chunk_features(r)), bounds(r)) for r in dev], *size)
+    report(
+        "CRFsuite, with the spans",
+        dev,
+        lambda: [spans_of(tagger.tag(chunk_features(r)), bounds(r)) for r in dev],
+        *size,
+    )
     seconds = timed(lambda: [tagger.tag(chunk_features(record)) for record in dev])[1]
     print(f"  CRFsuite, tags only: {duration(seconds / size[0])} a token")
 

@@ -1,7 +1,7 @@
 """From free weights to probabilities that give each derivation the same share of its input (Smith and Johnson 2007).
 
-An alternative's probability is its weight, times the total weight of all that its children derive, over that of its rule.
-Those totals may be infinite, so each token is first charged a toll. All derivations of one input pay the same.
+An alternative's probability is its weight, times the total weight of all that its children derive, over that of its
+rule. Those totals may be infinite, so each token is first charged a toll. All derivations of one input pay the same.
 """
 
 from collections.abc import Mapping, Sequence

@@ -17,7 +17,6 @@ _FEW_VALUES = 100
 """An id with no more is a kind of token, such as a part of speech, and its pairs and triples are seen often enough."""
 _MOST_NUMBERS = 72
 _SCALES = 5
-EXTRA = []
 
 
 @dataclass
@@ -63,7 +62,11 @@ def features_for(
     words = next((name for name in names if _is_words(ids[name]) or '"words"' in source.front), None)
     kinds = [name for name in names if name != words]
     if words:
-        _add_words(features, words, has_kinds=any(len(ids[name].values) <= _FEW_VALUES for name in kinds))
+        _add_words(
+            features,
+            words,
+            next((each.name for each in texts if len(ids[each.name].values) <= _FEW_VALUES and each.name != words), ""),
+        )
     for name in kinds:
         if name != "symbol":
             _add_context(features, name, len(ids[name].values) <= _FEW_VALUES)
@@ -89,16 +92,18 @@ def _is_words(ids: Ids) -> bool:
     return bool(is_open) and any(isinstance(value, str) and len(value) > 1 for value in ids.values)
 
 
-def _add_words(features: Features, name: str, has_kinds: bool) -> None:
-    """Where records bring the kind of each word, its spelling has less to tell."""
+def _add_words(features: Features, name: str, kind: str) -> None:
+    """Where records bring the `kind` of each word, its spelling has less to tell."""
     word = features.add_id("word" if name != "word" else "lowered", f"lower({name})")
     form = features.add_id("form", f"shape({name})")
     features.add_id("ending", f"{word}[-3:]")
     before = features.add_neighbour(word, -1)
     after = features.add_neighbour(word, 1)
-    if has_kinds:
+    if kind:
         features.add_joined("words_before", before, word)
         features.add_joined("words_after", word, after)
+        features.add_joined(f"word_with_{kind}_before", f'before({kind}, default="")', word)
+        features.add_joined(f"word_with_{kind}_after", word, f'after({kind}, default="")')
     else:
         features.add_id("last_letters", f"{word}[-2:]")
         features.add_id("beginning", f"{word}[:3]")
@@ -108,8 +113,6 @@ def _add_words(features: Features, name: str, has_kinds: bool) -> None:
         features.add_neighbour(form, 2)
     features.add_neighbour(word, -2)
     features.add_neighbour(word, 2)
-    for k, e in enumerate(EXTRA):
-        features.add_id(f"extra{k}", e)
 
 
 def _add_context(features: Features, name: str, has_few_values: bool) -> None:
@@ -137,7 +140,7 @@ def _widths(examples: Sequence[Marked]) -> list[float]:
 
 
 def _add_waves(features: Features, channels: Mapping[str, Floats], widths: list[float]) -> None:
-    """Each number is squashed to between -1 and 1, so that no spike outweighs the rest. More channels get fewer each."""
+    """Each number is squashed by `atan2` or `log`, so that no spike rules. More channels get fewer each."""
     room = _MOST_NUMBERS // len(channels) if widths else 1
     for place, (value, values) in enumerate(channels.items(), 1):
         known = values[np.isfinite(values)]

@@ -1,4 +1,4 @@
-"""The densities of numbers: a mixture of normals for each terminal, which starts from k-means and then learns by Adam."""
+"""The densities of numbers: a mixture of normals for each terminal, started by k-means and trained by Adam."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""The shape of a tagger: a short chain of states for each label and for the gaps, and the order in which they may come."""
+"""The shape of a tagger: a short chain of states for each label and for the gaps, and their order."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -45,8 +45,8 @@ class Cell(NamedTuple):
 
 
 Factor = tuple[int, int] | Cell
-"""A free weight: of one segment after another (-1 is the start or the end), or of a cell. That of an alternative's first
-cell is paid for choosing the alternative, and a repeat has a second, whose `item` is complemented, for one more token."""
+"""A free weight: of one segment after another, where -1 is the start or the end; of choosing the alternative that a
+cell begins; or of `one_more` token in a cell."""
 
 
 def stretches(example: Marked) -> Iterator[tuple[int, int, str, str]]:
@@ -182,7 +182,7 @@ class States:
         """Links by factors."""
 
     def allowed(self, examples: Sequence[Marked], is_even: bool) -> Booleans:
-        """Tokens by cells: where a path that agrees with the spans can be. `is_even` gives each state an equal share."""
+        """Tokens by cells: where a path that agrees with the spans can be. `is_even` shares a span equally."""
         found = np.ones((sum(example.length for example in examples), len(self.cells)), bool)
         blocks: dict[tuple[int, int], Booleans] = {}
         offset = 0

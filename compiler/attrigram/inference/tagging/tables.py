@@ -11,7 +11,7 @@ RATE = 0.2
 L1 = 0.02
 """In full from `_MANY_TOKENS` on. Fewer examples make small tables anyway, and need each of their weights."""
 _MANY_TOKENS = 200_000
-DROPOUT = 0.2
+DROPOUT = 0.15
 """The share of values that are hidden at each step, so that the rest learn to stand in for an unknown word."""
 SMALLEST = 0.05
 _MOST_WEIGHTS = 20_000_000
@@ -20,7 +20,7 @@ _MOST_WEIGHTS = 20_000_000
 class Tables:
     """Row 0 stands for every value that is not listed, and stays 0.
 
-    `seen` has the terminals that each token of the training examples may be, and `counted` the tokens that are no copies.
+    `seen` has the terminals that each training token may be, and `counted` the tokens that are no copies.
     """
 
     def __init__(self, ids: Mapping[str, Ids], seen: Booleans, counted: Booleans) -> None:

@@ -55,8 +55,9 @@ class Test:
         if overall.f1 is None:
             return ["there are too few different examples to hold any out, so it is untested"]
         ends = counted(self.tolerance * self.source.step, "sample" if self.source.kind == "signal" else "token")
+        examples = counted(self.count, "held-out example")
         lines = [
-            f"span F1 {overall.f1:.1%} on {counted(self.count, 'held-out example')} with {counted(overall.true, 'span')}"
+            f"span F1 {overall.f1:.1%} on {examples} with {counted(overall.true, 'span')}"
             + f", with ends within {ends}" * bool(self.tolerance)
         ]
         tallies = sorted(self.scores.labels.items(), key=lambda each: (-each[1].true, each[0]))

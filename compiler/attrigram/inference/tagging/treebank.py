@@ -1,7 +1,7 @@
 """A grammar for nested spans, read off their trees.
 
-Each child depends on its parent and on the child before it (horizontal Markovisation), so that new sequences of children
-parse too. The tokens' weights come from a logistic regression, which may look at their neighbours.
+Each child depends on its parent and on the child before it (horizontal Markovisation), so that new sequences of
+children parse too. The tokens' weights come from a logistic regression, which may look at their neighbours.
 """
 
 import math

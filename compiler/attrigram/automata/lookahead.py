@@ -4,11 +4,13 @@ An option has a set of symbols for each distance ahead. Two options are told apa
 """
 
 from enum import Enum, auto
+from functools import reduce
 
 from attrigram import graphs
-from attrigram.core.chains import is_chain
+from attrigram.core.chains import as_loop, is_bounded
 from attrigram.core.lowering import is_loop, is_repeat
 from attrigram.model.grammar import Grammar
+from attrigram_templates.runtime.core.bounded_repeats import Bounds
 from attrigram_templates.runtime.engines.inlined_loop import MOST_LOOKAHEAD
 
 # A descent makes a function for each rule at every call, and tries a rule's alternatives in turn.
@@ -40,9 +42,14 @@ def keys_of(grammar: Grammar, terminal: str) -> set[Key]:
 
 
 def lookahead(grammar: Grammar) -> dict[str, Ahead] | None:
-    """By alternative, where a repeat's are to read an element or to leave. None if a descent does not suit."""
-    if any(map(is_chain, grammar.rules)):
-        return None
+    """By alternative, where a repeat's are to read an element or to leave. None if a descent does not suit.
+
+    A bounded repeat is read like a plain one, whose count is checked afterwards.
+    """
+    bounded = [name for name in grammar.rules if is_bounded(name)]
+    if len(bounded) > _MOST_ITEMS or any(Bounds.of(name)[:2] == (1, 1) for name in bounded):
+        return None  # `x{1}` has no step from one element to the next
+    grammar = reduce(as_loop, bounded, grammar)
     written = [rule for rule in grammar.rules.values() if not is_repeat(rule.name)]
     if grammar.regexes:  # a descent compares the symbols themselves
         return None

@@ -14,6 +14,23 @@ def is_chain(rule: str) -> bool:
     return rule[-1] == "}"
 
 
+def is_bounded(rule: str) -> bool:
+    """Whether it is a bounded repeat itself."""
+    return is_chain(rule) and not is_link(rule)
+
+
+def loop_name(repeat: str) -> str:
+    """That of the plain repeat with the shape of a bounded one."""
+    return f"{path_of_repeat(repeat)}{Bounds.of(repeat).operator}"
+
+
+def links_of(grammar: Grammar, repeat: str) -> list[Rule]:
+    """From the first to the last."""
+    bounds = Bounds.of(repeat)
+    counts = range(min(bounds.least, 1), bounds.counts[-1] + 1)
+    return [grammar.rules[link_name(path_of_repeat(repeat), count)] for count in counts]
+
+
 def count_links(grammar: Grammar) -> int:
     return sum(map(is_link, grammar.rules))
 
@@ -42,7 +59,7 @@ def chain(loop: Rule, bounds: Bounds) -> list[Rule]:
 def as_loop(grammar: Grammar, repeat: str) -> Grammar:
     """With the shape of `*` or `+` in place of a bounded repeat, and no equations there."""
     path = path_of_repeat(repeat)
-    loop = Rule(f"{path}{Bounds.of(repeat).operator}", grammar.rules[repeat].span, "")
+    loop = Rule(loop_name(repeat), grammar.rules[repeat].span, "")
     element = element_of(grammar, repeat)
     shapes = {"stop": [element] if loop.name[-1] == "+" else [], "more": [replace(element, symbol=loop.name), element]}
     loop.alternatives = [Alternative(loop.name, label, items, loop.span, "") for label, items in shapes.items()]

@@ -8,7 +8,7 @@
 from dataclasses import replace
 
 from attrigram.model.expressions import BOOL, INTEGER, NUMBER, Expr, Type, apply, call, const, ref, sequence
-from attrigram.model.grammar import Attribute, Item, Rule
+from attrigram.model.grammar import Alternative, Attribute, Item, Rule
 
 _LISTS = ("list", "join")
 
@@ -17,7 +17,7 @@ def is_selection(key: str) -> bool:
     return "|" in key or key.partition("(")[0] in _LISTS
 
 
-def selection_step(rule: Rule, key: str, element: str) -> Expr:
+def selection_step(more: Alternative, key: str, element: str) -> Expr:
     """The fold after one more element, which goes by the name `element`. It also serves for the first."""
 
     def renamed(expr: Expr) -> Expr:
@@ -25,7 +25,7 @@ def selection_step(rule: Rule, key: str, element: str) -> Expr:
             return replace(expr, value=element + expr.value.removeprefix("next"))
         return replace(expr, args=tuple(map(renamed, expr.args)))
 
-    return renamed(rule.alternatives[1].equations[key])
+    return renamed(more.equations[key])
 
 
 def add_selections(rule: Rule, item: Item, elements: dict[str, Attribute]) -> None:

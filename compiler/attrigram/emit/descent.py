@@ -3,14 +3,16 @@
 from itertools import groupby
 
 from attrigram.automata.lookahead import Ahead, Key, Special, Test, exit_test, keys_of, lookahead, test_for
-from attrigram.core.lowering import fold_start, fold_step, is_loop, is_repeat
+from attrigram.core.chains import is_chain, links_of, loop_name
+from attrigram.core.lowering import fold_start, fold_step, is_repeat
 from attrigram.core.selections import is_selection, selection_step
 from attrigram.emit.context import Context
 from attrigram.emit.formulas import Formula, Formulas
 from attrigram.emit.layout import Names, assigned, indent, quote, tuple_of
 from attrigram.emit.readers import NO_PARSE, READER, Reader, checked, inherits_from_the_left
-from attrigram.model.expressions import NUMBER, Expr, apply, const, ref
+from attrigram.model.expressions import NUMBER, Expr, ref
 from attrigram.model.grammar import COUNT, SPAN, Alternative, Grammar, Item, Rule
+from attrigram_templates.runtime.core.bounded_repeats import Bounds, path_of_repeat
 
 _LONGEST_TUPLE = 3
 _MOST_READ_IN_LINE = 3
@@ -62,7 +64,7 @@ class _Descent(Reader):
         read = [name for item in start.alternatives[0].items for name in self.live.of(item.symbol)]
         self.inlines_start = len(start.alternatives) == 1 and not is_inner and len(read) <= _MOST_READ_IN_LINE
         inner = [item for rule in self.rules[self.inlines_start :] for each in rule.alternatives for item in each.items]
-        repeats = [item for item in inner if is_repeat(item.symbol)]
+        repeats = [item for item in inner if is_repeat(item.symbol) and not is_chain(item.symbol)]
         self.tallies = {f"{item.symbol}.more": self.names(f"all {item.name}", item.symbol) for item in repeats}
         """For a repeat's `more`, the variable that counts its uses. That is quicker than to weigh each node."""
 
@@ -80,11 +82,19 @@ class _Descent(Reader):
         body = [*assigned(["at", *self.tallies.values()], "0"), 'total = weights["start"]', *functions, "", *reading]
         body += ["if symbols[at] is not runtime.END_OF_PATTERN:", *indent([NO_PARSE])]
         body += [f"total += {tally} * weights[{quote(name)}]" for name, tally in self.tallies.items()]
-        return self.function(_PURPOSE, ["weights: dict[str, int]", "symbols: Any"], body, root)
+        key = "Any" if any(map(is_chain, self.grammar.rules)) else "str"
+        return self.function(_PURPOSE, [f"weights: dict[{key}, int]", "symbols: Any"], body, root)
 
     def attributes(self, symbol: str, inherited: bool) -> list[str]:
         declared = self.grammar.attributes_of(symbol)
         return [name for name in self.live.of(symbol) if declared[name].inherited == inherited]
+
+    def folds_of(self, repeat: str) -> list[str]:
+        """In a chain, a fold that only another one reads is live on the links alone."""
+        if not is_chain(repeat):
+            return self.attributes(repeat, inherited=False)
+        live = {key for link in links_of(self.grammar, repeat) for key in self.attributes(link.name, inherited=False)}
+        return [key for key in self.grammar.rules[repeat].attributes if key in live]
 
     def function_of(self, rule: Rule) -> list[str]:
         """An alternative that descends more than any other comes last, where it needs no test and no indent."""
@@ -239,14 +249,17 @@ class _Alternative:
     def repeat(self, item: Item) -> list[str]:
         """One loop reads the elements, and updates each fold in place."""
         descent = self.descent
-        rule = self.grammar.rules[item.symbol]
-        stop, more = rule.alternatives
+        is_bounded = is_chain(item.symbol)
+        rule = links_of(self.grammar, item.symbol)[-1] if is_bounded else self.grammar.rules[item.symbol]
+        more = rule.alternatives[-1]
+        shape = loop_name(item.symbol) if is_bounded else item.symbol
+        going_on, stopping = descent.ahead[f"{shape}.more"], descent.ahead[f"{shape}.stop"]
         element = Item(f"{item.name} next", more.items[-1].symbol, "", item.span)
         is_token = element.symbol in self.grammar.terminals
         count = self.variable(f"{item.name}.{COUNT}")
-        starts, steps = self.folds(item, element)
-        test = test_for(descent.ahead[more.name], [descent.ahead[stop.name]])
-        leaving = None if is_token else exit_test(descent.ahead[more.name], descent.ahead[stop.name])
+        starts, steps = self.folds(item, element, more)
+        test = test_for(going_on, [stopping])
+        leaving = None if is_token else exit_test(going_on, stopping)
         body = self.tokens([element], test) if is_token else self.descend(element, item.name)
         updates = descent.statements(lambda key: self.values[key.replace("prev.", f"{item.name}.", 1)])
         for name, step in steps.items():
@@ -272,22 +285,23 @@ class _Alternative:
             self.scope.changed.add("checksum")
             after.append(f"checksum += {' + '.join(sums)}")
         condition = _condition(self.grammar, leaving, holds=False) if leaving else _condition(self.grammar, test)
-        loop = [f"{'while' if is_loop(rule.name) else 'if'} {condition}:", *indent(body)]
-        return [*before, *loop, *after, self.weigh_elements(more, count)]
+        loop = [f"{'if' if shape.endswith('?') else 'while'} {condition}:", *indent(body)]
+        weighing = self.weigh_count(item.symbol, count) if is_bounded else [self.weigh_elements(more, count)]
+        return [*before, *loop, *after, *weighing]
 
-    def folds(self, item: Item, element: Item) -> tuple[dict[str, str], dict[str, Expr]]:
+    def folds(self, item: Item, element: Item, more: Alternative) -> tuple[dict[str, str], dict[str, Expr]]:
         """By variable, each fold's code for no elements, and its value after one more."""
         starts = {}
         steps = {}
-        for key in self.descent.attributes(item.symbol, inherited=False):
+        for key in self.descent.folds_of(item.symbol):
             if key == COUNT:
                 continue
             kind, _, source = key.removesuffix(")").partition("(")
             fold = self.grammar.rules[item.symbol].attributes[key]
-            if is_selection(key) or (kind == "spread" and not is_loop(item.symbol)):
+            if is_selection(key) or (kind == "spread" and item.symbol.endswith("?")):
                 name = self.variable(f"{item.name}.{key}")
                 starts[name] = "runtime.as_list([])" if fold.type.varies and "|" not in key else "runtime.UNSET"
-                steps[name] = selection_step(self.grammar.rules[item.symbol], key, element.name)
+                steps[name] = selection_step(more, key, element.name)
                 self.read.update(each for each in steps[name].reads if each.startswith(f"{element.name}."))
                 continue
             declared = self.grammar.attributes_of(element.symbol)[source]
@@ -296,8 +310,6 @@ class _Alternative:
             is_chosen = kind in ("first", "last")
             starts[name] = "runtime.UNSET" if is_chosen else self.descent.context.scalar(fold_start(kind, fold.type))
             steps[name] = fold_step(kind, source, ref(f"prev.{key}", fold.type, fold.defined), new, "*")
-            if kind == "spread" and not is_loop(item.symbol):  # of one element, with no sum beside it
-                steps[name] = apply("*", fold.type, const(0.0), new)
             is_plain = element.symbol in self.grammar.terminals and declared.type == NUMBER
             (self.summed if kind == "sum" and is_plain and not declared.may_be_missing else self.read).add(new.value)
         return starts, steps
@@ -308,6 +320,21 @@ class _Alternative:
         tally = self.descent.tallies[more.name]
         self.scope.changed.add(tally)
         return f"{tally} += {count}"
+
+    def weigh_count(self, repeat: str, count: str) -> list[str]:
+        """Of a bounded repeat, which has a weight for each count that it allows."""
+        least, most, _ = Bounds.of(repeat)
+        path = quote(path_of_repeat(repeat))
+        weight = f"weights[{path}, {count}]"
+        if most is None:
+            fault = f"{count} < {least}"
+            weight = f'weights[{path}, {least}] + ({count} - {least}) * weights[{path}, "more"]'
+        elif least == most:
+            fault = f"{count} != {most}"
+        else:
+            fault = f"not {least} <= {count} <= {most}" if least else f"{count} > {most}"
+        self.scope.changed.add("total")
+        return [f"if {fault}:", *indent([NO_PARSE]), f"total += {weight}"]
 
     def evaluate(self, formula: Formula) -> list[str]:
         if formula.is_guard:

@@ -21,6 +21,7 @@ class Pair(NamedTuple):
     classes: list
     columns: dict
     givens: list
+    declared_parts: tuple = ()
 
 
 def check_pair(case, partner, seed):

@@ -160,3 +160,20 @@ def test_bad_input(options, status, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ran = run("draw", CHROMOSOME, *options)
     assert ran.status == status and message in ran.err and not list(tmp_path.iterdir())
+
+
+def test_a_distribution_over_a_count_is_drawn_over_the_counts_in_the_data(tmp_path):
+    text = "grammar g\nterminal a\nrule S -> xs:a{2,6}\nshared { repeat S.a.xs ~ poisson(3) }"
+    subject, _, _ = subject_of(text)
+    observed = observe(subject.model, [{"symbols": "aaa"}, {"symbols": "aaaaa"}], (), 10, False)
+    assert observed.counts == {("g", "S.a.xs{2,6}"): [(None, 3), (None, 5)]}
+    assert run("draw", write(tmp_path / "g.asg", text), "-o", tmp_path / "g.svg", "--part", "densities").status == 0
+    assert "repeat S.a.xs" in texts(tmp_path / "g.svg")
+
+
+def test_a_most_that_is_still_free_is_not_made_up(tmp_path):
+    grammar = write(tmp_path / "g.asg", "grammar g\nterminal a\nrule S -> a{2,?}")
+    run("draw", grammar, "-o", tmp_path / "g.svg", "--part", "rules")
+    assert "2 or more times" in texts(tmp_path / "g.svg")
+    fitted = write(tmp_path / "fitted.asg", grammar.read_text().replace("?", "5"))
+    assert "They are not compared" in run("diff", grammar, fitted).out

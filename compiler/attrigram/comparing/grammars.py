@@ -47,6 +47,7 @@ def outline_grammar(grammar: Grammar, engine: str) -> Outline:
         },
         bool(grammar.features.steps or grammar.features.order),
         list(grammar.parts.values()),
+        any(item.free_most for alternative in grammar.alternatives for item in alternative.items),
     )
 
 
@@ -77,7 +78,7 @@ def _rule(node: Syntax) -> Iterator[Statement]:
     subject = f"rule {name}"
     yield Statement(subject, tuple(map(_meaning, head)), f"{subject}{' ' * bool(spelling)}{spelling}{attributes}")
     for alternative in node.parts[3:]:
-        text = alternative.one_line
+        text = alternative.one_line_with(alternative[3].parts)
         for part in alternative.walk():
             text = text.replace(f" {part.one_line}", "", 1) if part.kind == "probability" and part.parts else text
         yield Statement(subject, _meaning(alternative), f"{subject} -> {text}")

@@ -13,6 +13,7 @@ from typing import Any
 from attrigram.comparing.grammars import python_statements
 from attrigram.comparing.outline import Outline, Statement, Unknown
 from attrigram.diagnostics import Source
+from attrigram.emit.layout import quote
 from attrigram.files import UserError
 from attrigram_templates.runtime.core.rules import productions_of
 from attrigram_templates.runtime.core.steps import is_guard
@@ -34,6 +35,7 @@ _DERIVED = (
     "overlaps",
     "long_symbols",
     "id_constants",
+    "rejections",
     "rejection_summaries",
     "symbols",
     "calls_python",
@@ -41,6 +43,8 @@ _DERIVED = (
     "automaton",
     "on_givens",
     "is_local",
+    "is_monitored",
+    "named_conditions",
     "decide",
 )
 """The tables that are compared in another way, or follow from the others."""
@@ -99,6 +103,7 @@ def _outline(name: str, engine: str, section: list[Any]) -> Outline:
     for name, label in parts.items():
         text = f"parts {name}" if label == name else f"parts {name} as {label!r}"
         outline.statements.append(Statement(f"parts {name}", text, text))
+    outline.statements += _rejections(tables)
     if python := functions.get(_sibling(function, "python")):
         outline.statements += python_statements(python.body[:-1])
     return outline
@@ -173,8 +178,16 @@ def _entries(table: str, node: ast.expr) -> Iterator[Statement]:
     pairs = zip(node.keys, node.values) if isinstance(node, ast.Dict) else [(None, node)]
     for key, value in pairs:
         subject = f"{table} {ast.unparse(key)}" if key else table
-        text = subject if table == "rejections" else f"{subject}: {ast.unparse(value)}"
+        text = f"{subject}: {ast.unparse(value)}"
         yield Statement(subject, text, text)
+
+
+def _rejections(tables: dict[str, Any]) -> Iterator[Statement]:
+    """A rule's key is its name, or else its condition."""
+    conditions = _value(tables["named_conditions"], {}) if "named_conditions" in tables else {}
+    for key in (each.value for each in tables["rejections"].keys) if "rejections" in tables else ():
+        text = f"reject {quote(key)} when {conditions[key]}" if key in conditions else f"reject when {key}"
+        yield Statement("reject", text, text)
 
 
 def _assigned(body: list[ast.stmt]) -> dict[str, Any]:

@@ -55,3 +55,5 @@ class Outline:
     has_features: bool = False
     """Whether the tokens that are matched may differ from those that a record brings."""
     part_labels: list[str] = field(default_factory=list)
+    has_free_bounds: bool = False
+    """Whether `fit` has still to choose the most of a repeat."""

@@ -14,6 +14,8 @@ _Languages = dict[str, Language | None]
 
 
 def strings_section(old: list[Outline], new: list[Outline], most: int) -> Section:
+    if any(outline.has_free_bounds for outline in old + new):
+        return Section("Strings", ["They are not compared, since `fit` has still to choose the most of a repeat."])
     alphabet = alphabet_of(old + new)
     before, after = languages_of(old, alphabet), languages_of(new, alphabet)
     overall = find_witnesses(before.values(), after.values(), most)

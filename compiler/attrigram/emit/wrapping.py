@@ -54,6 +54,12 @@ def broken(text: str, room: int, always: bool = False) -> list[str]:
     return [text]
 
 
+def _head_of(value: ast.expr) -> int:
+    """The room that an assigned value needs on the line where it begins."""
+    name = _end(value.func) - value.col_offset if isinstance(value, ast.Call) else 0
+    return max(name + len(" = ()"), _LEAST_FOR_A_VALUE)
+
+
 class _Line:
     def __init__(self, opening: str, text: str, closing: str) -> None:
         self.source = f"{opening}{text}{closing}".encode()  # a node's columns count bytes
@@ -83,9 +89,9 @@ class _Line:
                 pass
             case ast.If(test=node) | ast.While(test=node) | ast.For(iter=node):
                 pass
-            case ast.Assign(targets=[ast.Tuple() as names]) if _end(names) > room - _LEAST_FOR_A_VALUE:
+            case ast.Assign(targets=[ast.Tuple() as names], value=node) if _end(names) + _head_of(node) > room:
                 *lines, last = self.lines(self.piece(0, names, _end(names)), room, False, always=True)
-                value = self.piece(_end(names), self.statement.value, self.end)
+                value = self.piece(_end(names), node, self.end)
                 return [*lines, *self.lines(value._replace(before=last + value.before), room, False)]
             case ast.Assign(value=node) | ast.AugAssign(value=node):
                 pass

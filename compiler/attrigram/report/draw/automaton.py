@@ -11,14 +11,14 @@ from attrigram import graphs
 from attrigram.automata.analysis import Analysis, Unsuited
 from attrigram.automata.regular import END, SILENT, START, recursion, unfold
 from attrigram.automata.silent import long_silent_chains
-from attrigram.core.chains import as_loop, is_chain
+from attrigram.core.chains import as_loop, is_bounded
 from attrigram.data.results import shown
 from attrigram.diagnostics import listing
 from attrigram.model.grammar import Grammar
 from attrigram.report.draw.pictures import PNG_ZOOM, Picture, Section, library
 from attrigram.report.draw.railroads import reads_one_token, terminal_label
 from attrigram.report.loaded import Member, family_of
-from attrigram_templates.runtime.core.bounded_repeats import Bounds, is_link, path_of_repeat
+from attrigram_templates.runtime.core.bounded_repeats import Bounds, path_of_repeat
 
 _MOST_STATES, _MOST_ARROWS, _MOST_IN_FULL = 80, 160, 1500
 _LONGEST_CHAIN, _MOST_LABELS, _LONG_WORD = 9, 4, 14
@@ -70,7 +70,7 @@ def automaton_section(grammar: Grammar, classes: Sequence[Member], is_full: bool
 
 
 def _is_long_repeat(rule: str) -> bool:
-    return is_chain(rule) and not is_link(rule) and Bounds.of(rule).counts[-1] > _MOST_COUNTS
+    return is_bounded(rule) and Bounds.of(rule).counts[-1] > _MOST_COUNTS
 
 
 def automaton(grammar: Grammar, classes: Sequence[Member], negligible: float = 0) -> Graph:

@@ -7,6 +7,7 @@ from typing import Any
 from attrigram.diagnostics import listing
 from attrigram.report.draw.automaton import automaton_section
 from attrigram.report.draw.densities import density_sections, scored_values
+from attrigram.report.draw.lengths import length_sections
 from attrigram.report.draw.motifs import motif_sections
 from attrigram.report.draw.observations import Observations, drawn_evenly, observe
 from attrigram.report.draw.pictures import Picture, Section
@@ -75,6 +76,8 @@ def draw(
             sections.append(automaton_section(grammar, classes, is_full))
         if "densities" in parts and classes and (rivals := alike.pop(scored_values(classes[0]), None)):
             sections += density_sections(grammar, rivals, observed, is_full)
+        if "densities" in parts:
+            sections += length_sections(grammar, classes, observed, is_full)
         drawing.grammars += [(grammar.name, sections)] * bool(sections)
     return drawing
 

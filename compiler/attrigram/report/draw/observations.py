@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from attrigram.core.chains import is_bounded
 from attrigram.data.spellings import class_finder, text_at
 from attrigram.modules import LoadedModel
 from attrigram.report.loaded import Member, members, numbers_of, pattern_of, root_values
@@ -22,6 +23,8 @@ class Observations:
     """By grammar and site: each record's label, and the numbers or ids. An undefined one is NaN."""
     names: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     """Of a site's numbers, which a module does not hold."""
+    counts: dict[tuple[str, str], list[tuple[str | None, int]]] = field(default_factory=lambda: defaultdict(list))
+    """By grammar and bounded repeat: each record's label, and the number of elements."""
     records: int = 0
     kept: list[Any] = field(default_factory=list)
     failures: Counter[str] = field(default_factory=Counter)
@@ -111,6 +114,9 @@ def _from_pattern(
                 continue
             for visit in visits:
                 found.note(member, label, visit.step.owner, visit, visit)
+                if visit.step.repeat and is_bounded(visit.step.owner):
+                    count = int(visit.step.text.rpartition("#")[2])
+                    found.counts[member.grammar_name, visit.step.owner].append((label, count))
             root = (root_values(member.grammar, pattern, visits[-1], defaults) for defaults in (True, False))
             found.note(member, label, "", *root)
             return

@@ -2,8 +2,9 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from attrigram.core.lowering import lower
 from attrigram.diagnostics import Source, Span
 from attrigram.files import UserError
 from attrigram.model.expressions import const
@@ -34,10 +35,25 @@ class Subject:
 
 
 def of_compilation(compilation: Compilation) -> Subject:
-    grammars = [plan.grammar for plan in compilation.plans]
     if any(grammar.unfitted for grammar in compilation.model.grammars):
-        return Subject(grammars, None)
+        return Subject([lower(_without_free_bounds(grammar)) for grammar in compilation.model.grammars], None)
+    grammars = [plan.grammar for plan in compilation.plans]
     return Subject(grammars, *_without_python(compilation.code.on_runtime("runtime")))
+
+
+def _without_free_bounds(grammar: Grammar) -> Grammar:
+    """Until `fit` has chosen its most, `x{2,?}` is drawn as `x{2,}`."""
+
+    def opened(item: Item) -> Item:
+        if not (item.free_most and item.bounds):
+            return item
+        return replace(item, bounds=item.bounds._replace(most=None) if item.bounds.least > 1 else None)
+
+    rules = {}
+    for name, rule in grammar.rules.items():
+        alternatives = [replace(each, items=list(map(opened, each.items))) for each in rule.alternatives]
+        rules[name] = replace(rule, alternatives=alternatives)
+    return replace(grammar, rules=rules)
 
 
 def of_module_text(text: str) -> Subject:

@@ -35,7 +35,7 @@ def main():
         for number in numbers:
             if arguments.again or number not in entries or entries[number]["failure"]:
                 entries[number] = _entry(number, shown) | {"commit": commit}
-                log.write(json.dumps(entries[number]) + "\n")
+                log.write(json.dumps(entries[number], default=int) + "\n")
     print(*tally([entries[number] for number in numbers]), sep="\n")
     return any(entries[number]["failure"] for number in numbers)
 

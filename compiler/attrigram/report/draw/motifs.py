@@ -13,7 +13,7 @@ from attrigram.modules import LoadedModel
 from attrigram.report.canvas import Canvas, Text
 from attrigram.report.draw.pictures import PNG_ZOOM, Picture, Section
 from attrigram.report.loaded import Member
-from attrigram.report.spans.motifs import Sighted, motifs_of, portrait, sighted_in, thumbnail
+from attrigram.report.spans.motifs import Sighted, close_up, is_indirect, portrait, sighted_in, thumbnail
 from attrigram.report.spans.pictures import GREY
 from attrigram.report.text import shortened
 from attrigram.syntax.comments import Comments
@@ -39,7 +39,8 @@ def motif_sections(
     is_full: bool,
 ) -> list[Section]:
     """None for a grammar without motifs."""
-    motifs = motifs_of(classes[0].grammar) if classes else _as_written(grammar)
+    measured = classes[0].grammar.measured if classes else None
+    motifs = measured.motifs if measured else _as_written(grammar)
     if not motifs:
         return []
     section = Section("Motifs")
@@ -52,13 +53,17 @@ def motif_sections(
     if examples:
         section.notes.append(
             "Orange is where the motif fits an example best, however badly; a misfit of 0 is perfect. Of up to "
-            f"{_TRIED} examples of a class, these are the ones at the quartiles and the median of the misfit."
+            f"{_TRIED} examples of a class, three typical ones are shown, from a better fit to a worse."
         )
     comments = Comments(grammar.statements)
     for name in names:
         remarks = comments.take(grammar.motifs[name]) if name in grammar.motifs else None
         about = " ".join((remarks.beside or remarks.above[-1:]) if remarks else ()).strip()
-        section.pictures.append(_picture(_drawn(name, motifs[name], about, _by_class(name, examples, is_full))))
+        sighted = [each[name] for own in examples.values() for each in own if name in each]
+        best = min(sighted, key=lambda each: each.misfit, default=None)
+        canvas = _introduced(f"{name}: {about}" if about else name, motifs[name], best, bool(examples))
+        _add_examples(canvas, _by_class(name, motifs[name], examples, is_full))
+        section.pictures.append(_picture(canvas))
     return [section]
 
 
@@ -71,13 +76,13 @@ def _examples(model: LoadedModel, member: Member, records: Sequence[object]) -> 
     class_of = class_finder(model.classes)
     found: Examples = {name: [] for name in model.classes}
     for record in records:
-        own = found.setdefault(class_of(text_at(record, "label")) or "no label", [])
+        own = found.setdefault(class_of(text_at(record, "label")) or "", [])
         if len(own) < _TRIED and (result := model.answer(record)).status not in FAILURES:
             own.append(sighted_in(result, model.homes[member.index][0], record))
     return {name: own for name, own in found.items() if own}
 
 
-def _by_class(name: str, examples: Examples, is_full: bool) -> dict[str, tuple[str, list[Sighted]]]:
+def _by_class(name: str, motif: Motif, examples: Examples, is_full: bool) -> dict[str, tuple[str, list[Sighted]]]:
     """A caption and the typical examples of each class."""
     ranked = {
         label: sorted((each[name] for each in own if name in each), key=lambda each: each.misfit)
@@ -90,8 +95,9 @@ def _by_class(name: str, examples: Examples, is_full: bool) -> dict[str, tuple[s
     for label, own in ranked.items():
         if label not in left_out:
             caption = f"median misfit {usual[label]:.2g}" if own else "not found"
-            if 0 < len(own) < len(examples[label]):
-                caption += f", in {len(own)} of {len(examples[label])}"
+            if own and isinstance(motif, RunMotif):
+                matches = sum(each.misfit <= motif.within for each in own)
+                caption = f"matches in {matches} of {len(examples[label])}"
             places = dict.fromkeys(len(own) * (i + 1) // (_SHOWN + 1) for i in range(_SHOWN) if own)
             found[label] = caption, [own[place] for place in places]
     return found
@@ -101,13 +107,21 @@ def _picture(canvas: Canvas) -> Picture:
     return Picture(lambda form: canvas.svg() if form == "svg" else canvas.png(PNG_ZOOM))
 
 
-def _drawn(name: str, motif: Motif, about: str, classes: dict[str, tuple[str, list[Sighted]]]) -> Canvas:
-    canvas = Canvas(_WIDTH if classes else _WIDTH // 2 - _GAP, _TOP + _PORTRAIT[1] + 44)
-    title = f"{name}: {about}" if about else name
+def _introduced(title: str, motif: Motif, best: Sighted | None, is_wide: bool) -> Canvas:
+    canvas = Canvas(_WIDTH if is_wide else _WIDTH // 2 - _GAP, _TOP + _PORTRAIT[1] + 48)
     canvas.shapes.append(Text((0, 10), shortened(shown(title), canvas.width // 7), size=14))
-    canvas.shapes += portrait(motif, (0, _TOP), _PORTRAIT)
-    for index, line in enumerate(_description(motif)):
+    lines = _description(motif)
+    if best and is_indirect(best):
+        canvas.shapes += close_up(best, (0, _TOP), _PORTRAIT)
+        lines.insert(0, "its best match in these examples")
+    else:
+        canvas.shapes += portrait(motif, best, (0, _TOP), _PORTRAIT)
+    for index, line in enumerate(lines):
         canvas.shapes.append(Text((0, _TOP + _PORTRAIT[1] + 10 + 13 * index), shortened(shown(line), 38), GREY, 10))
+    return canvas
+
+
+def _add_examples(canvas: Canvas, classes: dict[str, tuple[str, list[Sighted]]]) -> None:
     sighted = [each for _, own in classes.values() for each in own]
     is_path = any(each.is_path for each in sighted)
     has_words = any(each.is_words and not each.backdrop.has_letters for each in sighted)
@@ -119,13 +133,12 @@ def _drawn(name: str, motif: Motif, about: str, classes: dict[str, tuple[str, li
     for index, (label, (caption, own)) in enumerate(classes.items()):
         x = left + index % across * (width + _GAP)
         y = _TOP + index // across * step
-        heading = shortened(shown(label), max(int(width / 6.2) - len(caption), 8))
+        heading = shortened(f"class {shown(label)}" if label else "no label", max(int(width / 6.2) - len(caption), 14))
         canvas.shapes.append(Text((x, y + 8), f"{heading}: {caption}", size=11))
         for place, each in enumerate(own):
             corner = (x + place * (size[0] + 2), y + 18) if is_path else (x, y + 18 + place * (size[1] + 2))
             canvas.shapes += thumbnail(each, corner, size)
         canvas.height = max(canvas.height, y + step + 4)
-    return canvas
 
 
 def _description(motif: Motif) -> list[str]:
@@ -133,7 +146,7 @@ def _description(motif: Motif) -> list[str]:
     if isinstance(motif, ShapeMotif):
         channel = "" if motif.channel is None else f"[{motif.channel}]"
         spacings = listing([str(each) for each in motif.spacing], "or", most=4)
-        lines.append(f"{motif.name}{channel}, at a spacing of {spacings}")
+        lines.append(f"levels of {motif.name}{channel}, spacing {spacings}")
     elif isinstance(motif, RunMotif) and motif.gap:
         lines.append(f"with gaps of up to {motif.gap}")
     if isinstance(motif, ShapeMotif | RunMotif) and motif.part:

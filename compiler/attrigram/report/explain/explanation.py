@@ -18,6 +18,8 @@ from attrigram_templates.runtime.core.rejections import Verdict, verdicts_of
 from attrigram_templates.runtime.core.results import FAILURES
 from attrigram_templates.runtime.core.values import Pattern, Refusal, reported
 
+_MOTIFS = 12
+
 
 @dataclass
 class Explanation:
@@ -60,9 +62,20 @@ class Explanation:
         leads = first.by_token() - second.by_token()
         return leads.tolist() if leads.size and abs(leads).max() > 1e-9 else []
 
+    def telling_motifs(self, is_full: bool) -> list[Sighted]:
+        """First those after which the weightiest factors are named, as `infer` names them."""
+        weights = dict.fromkeys((each.band.label for each in self.motifs), 0.0)
+        for row in (each for row in self.rows for each in (row, *row.parts) if len(row.logs) == 2):
+            words = "_{}_".format(row.name.replace(" ", "_"))
+            name = max((name for name in weights if f"_{name}_" in words), key=len, default=None)
+            if name and abs(row.difference) > weights[name]:
+                weights[name] = abs(row.difference)
+        return sorted(self.motifs, key=lambda each: -weights[each.band.label])[: None if is_full else _MOTIFS]
+
     def to_dict(self) -> dict[str, Any]:
         """The result as `run --tree` gives it, and more. Minus infinity is None."""
-        found = as_record(self.result, count=False, tree=False) | {
+        has_spans = bool(self.parts or self.motifs)
+        found = as_record(self.result, count=False, tree=False, probabilities=has_spans) | {
             "truth": self.truth,
             "classes": [account.member.name for account in self.accounts],
             "scores": list(map(reported, self.total.logs)),
@@ -74,10 +87,10 @@ class Explanation:
                 for f in self.failures
             ],
         }
-        if self.parts or self.motifs:
-            bands = [*(self.parts.found if self.parts else ()), *(each.band for each in self.motifs)]
-            found["spans"] = [band.to_dict() for band in sorted(bands, key=lambda band: (band.start, -band.end))]
         if self.parts and self.parts.truth:
+            verdicts = {(band.start, band.end, band.label): band.verdict for band in self.parts.found}
+            for span in found["spans"]:
+                span["verdict"] = verdicts.get((span["start"], span["end"], span["label"])) or None
             found["true_spans"] = [band.to_dict() for band in self.parts.true]
         return found | {"tree": self.accounts[0].tree if self.accounts else None}
 

@@ -33,6 +33,7 @@ def case_of(found: Explanation, colours: Palette, is_full: bool = False) -> dict
     differences = [abs(each.difference) for row in rows for each in (row, *row.parts)]
     parts = _parts(found, colours, is_full)
     palette = Palette(colours)
+    motifs = found.telling_motifs(is_full)
     return {
         "headline": phrases.headline(found),
         "remarks": phrases.remarks(found),
@@ -42,7 +43,8 @@ def case_of(found: Explanation, colours: Palette, is_full: bool = False) -> dict
         "largest": max(filter(math.isfinite, differences), default=0) or 1,
         "figure": phrases.figure,
         "parts": parts,
-        "motifs": inline(motifs_picture(found.motifs)) if found.motifs else None,
+        "motifs": inline(motifs_picture(motifs)) if motifs else None,
+        "more_motifs": len(found.motifs) - len(motifs),
         "overlays": list(map(inline, _overlays(found, palette))),
         "timelines": list(map(inline, _timelines(found, palette))),
         "has_evidence": bool(found.by_token),

@@ -13,7 +13,6 @@ from attrigram.report.spans.terminal import motifs_text, parts_text
 from attrigram.report.text import shortened, table
 
 _ROWS, _PARTS, _TREE_LINES, _TOKENS = 14, 6, 40, 4
-_MOTIFS = 12
 _LONGEST_NAME, _LONGEST_NOTE, _LONGEST_RUN = 44, 64, 8
 
 
@@ -64,7 +63,7 @@ def _tokens(found: Explanation) -> list[str]:
 
 
 def _motifs(found: Explanation, is_full: bool) -> list[str]:
-    bands = [each.band for each in found.motifs[: None if is_full else _MOTIFS]]
+    bands = [each.band for each in found.telling_motifs(is_full)]
     rest = len(found.motifs) - len(bands)
     lines = motifs_text(found.motifs[0].backdrop, bands) if bands else []
     return lines + [f"  ... {rest:,} more: see --full"] * bool(rest)

@@ -56,8 +56,7 @@ class Band:
         )
 
     def to_dict(self) -> dict[str, object]:
-        keys = ("start", "end", "label", "probability", "text", "attributes")
-        return {key: getattr(self, key) for key in keys} | ({"verdict": self.verdict} if self.verdict else {})
+        return {key: getattr(self, key) for key in ("start", "end", "label", "text", "verdict")}
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Small pictures of a motif, and of where it is found on a pattern."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,13 +15,14 @@ from attrigram.report.spans.backdrop import Backdrop
 from attrigram.report.spans.bands import Band
 from attrigram.report.spans.pictures import GREY, limits_of, lines_through, traced
 from attrigram.report.text import shortened
-from attrigram_templates.runtime.core.grammar import Grammar
+from attrigram_templates.runtime.batch.table import tabulate
 from attrigram_templates.runtime.core.values import Pattern
 from attrigram_templates.runtime.measures.motifs import Motif
 from attrigram_templates.runtime.measures.shapelets import ShapeMotif
 from attrigram_templates.runtime.measures.symbol_runs import RunMotif
 from attrigram_templates.runtime.numerics.arrays import Floats
-from attrigram_templates.runtime.parts.found import Sightings
+from attrigram_templates.runtime.parts.found import figures_of
+from attrigram_templates.runtime.parts.units import extent_of, text_of_tokens
 
 _MARK, _PATTERN, _GROUND = FOR_RIVAL, "#8c8c8c", "#f8f8f8"
 _SHEET, _GAP, _MOST_CHANNELS = 1044, 12, 6
@@ -48,23 +50,21 @@ class Sighted(NamedTuple):
         return isinstance(self.motif, RunMotif) and not self.backdrop.is_signal and not self.is_path
 
 
-def motifs_of(grammar: Grammar) -> dict[str, Motif]:
-    return grammar.measured.motifs if grammar.measured else {}
-
-
 def sighted_in(result: LoadedResult, home: int, record: object) -> dict[str, Sighted]:
-    """The motifs of the model's `home`th grammar that are found, in the order in which they are written."""
-    engine = result.model.engines[home]
+    """Each motif of the model's `home`th grammar that has a place, also a run of which nothing fits there."""
+    grammar = result.model.grammars[home]
     reading = result.readings[home]
-    motifs = motifs_of(engine.grammar)
-    if not motifs or not reading:
+    if not grammar.measured or not grammar.motifs or not reading:
         return {}
-    backdrop = Backdrop(engine.grammar, Pattern(*reading), record)
-    spans = {span.label: span for span in Sightings(engine, backdrop.pattern).among([])}
+    backdrop = Backdrop(grammar, Pattern(*reading), record)
+    motifs = grammar.measured.motifs
     found = {}
-    for name, span in ((name, spans[name]) for name in motifs if name in spans):
-        band = Band(span.start, span.end, name, 1.0, text=span.text, attributes=span.attributes)
-        found[name] = Sighted(motifs[name], backdrop, band, span.tokens)
+    for name, sighting in grammar.measured.sightings(tabulate(grammar, [backdrop.pattern])).items():
+        if np.isfinite(sighting.start[0]):
+            tokens = int(sighting.start[0]), int(sighting.end[0])
+            text = text_of_tokens(grammar, backdrop.pattern, *tokens)
+            band = Band(*extent_of(backdrop.bounds, *tokens), name, text=text, attributes=figures_of(sighting))
+            found[name] = Sighted(motifs[name], backdrop, band, tokens)
     return found
 
 
@@ -99,22 +99,33 @@ def _stretches(first: int, past: int, length: int) -> list[tuple[int, int]]:
     return [(first, min(past, length))] + [(0, past - length)] * (past > length)
 
 
-def _on_curves(sighted: Sighted, corner: Point, size: Point) -> Iterator[Shape]:
-    """On the signal itself, even where the motif is one of its slopes."""
+def _curves_of(sighted: Sighted) -> tuple[Floats, int, int]:
+    """The channels that the motif reads, and its place on them. A signal stands for its own slopes and symbols."""
     motif, backdrop, band, tokens = sighted
     channels = backdrop.samples
-    first, past = band.start, band.end
+    place = band.start, band.end
     if channels is None:
-        assert isinstance(motif, ShapeMotif)
-        channels = backdrop.column(motif.name)
-        first, past = tokens
-    if isinstance(motif, ShapeMotif) and motif.channel is not None and motif.channel < len(channels):
-        channels = channels[motif.channel, None]
-    channels = channels[:_MOST_CHANNELS]
+        channels = backdrop.column(motif.name) if isinstance(motif, ShapeMotif) else np.zeros((1, len(backdrop.bounds)))
+        place = tokens
+    if isinstance(motif, ShapeMotif):
+        numbered = re.fullmatch(r"(?:value|slope)(\d+)", motif.name) if backdrop.is_signal else None
+        channel = int(numbered[1]) - 1 if numbered else motif.channel
+        channels = channels[channel, None] if channel is not None and channel < len(channels) else channels
+    return channels[:_MOST_CHANNELS], *place
+
+
+def _on_curves(sighted: Sighted, corner: Point, size: Point) -> Iterator[Shape]:
+    band = sighted.band
+    channels, first, past = _curves_of(sighted)
     stretches = _stretches(first, past, channels.shape[1])
     scale = size[0] / channels.shape[1]
     for start, end in stretches:
-        yield Box((corner[0] + start * scale, corner[1]), ((end - start) * scale, size[1]), tint(_MARK, 0.13), band.tip)
+        yield Box(
+            (corner[0] + start * scale, corner[1]),
+            (max((end - start) * scale, 2), size[1]),
+            tint(_MARK, 0.13),
+            band.tip,
+        )
     for values in channels:
         points = traced(values, corner, size, limits_of(channels))
         yield from lines_through(points, _PATTERN, 1)
@@ -198,14 +209,41 @@ def _fitting(motif: RunMotif, symbols: list[str]) -> set[int]:
     return best.get(len(symbols) - 1, (0, set()))[1]
 
 
-def portrait(motif: Motif, corner: Point, size: Point) -> Iterator[Shape]:
-    """The motif as it is written: its levels, or its places with the symbols that fit best on top."""
-    x, y = corner
+def is_indirect(sighted: Sighted) -> bool:
+    """Whether its levels, as those of a slope or a curvature, look unlike the input where it is found."""
+    if not isinstance(sighted.motif, ShapeMotif):
+        return False
+    return sighted.is_path or (sighted.backdrop.is_signal and not sighted.motif.name.startswith("value"))
+
+
+def close_up(sighted: Sighted, corner: Point, size: Point) -> Iterator[Shape]:
+    """Only the stretch of the input that the motif covers."""
     yield Box(corner, size, _GROUND)
+    if sighted.is_path:
+        path = sighted.backdrop.path
+        points = np.concatenate([path[token % len(path)] for token in range(*sighted.tokens)])
+        places = _fitted(points, points, corner, size)
+        yield from (Line(places, _MARK, 2.5), Dot(places[0], _MARK, 4))
+        return
+    channels, first, past = _curves_of(sighted)
+    channels = channels.take(range(first, past), axis=1, mode="wrap")
+    for values in channels:
+        yield from lines_through(traced(values, corner, size, limits_of(channels)), _MARK, 2.5)
+
+
+def portrait(motif: Motif, example: Sighted | None, corner: Point, size: Point) -> Iterator[Shape]:
+    """As it is written. Levels whose height counts are to the scale of the example, so flat ones look flat."""
+    x, y = corner
     if isinstance(motif, ShapeMotif):
+        yield Box(corner, size, _GROUND)
         levels = np.array(motif.levels, float, ndmin=2)[:_MOST_CHANNELS]
+        low, high = limits_of(levels)
+        if example and motif.match != "form":
+            margin = max(np.ptp(limits_of(example.backdrop.column(motif.name))) - (high - low), 0) / 2
+            low -= margin
+            high += margin
         for values in levels:
-            points = traced(values, (x + 4, y + 6), (size[0] - 8, size[1] - 12), limits_of(levels))
+            points = traced(values, (x + 4, y + 6), (size[0] - 8, size[1] - 12), (low, high))
             yield from lines_through(points, _MARK, 2.5)
             yield from (Dot((across, down), _MARK, 3) for across, down in points.tolist() * (len(values) <= 24))
     elif isinstance(motif, RunMotif):

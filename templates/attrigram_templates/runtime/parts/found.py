@@ -24,6 +24,12 @@ def is_sighted(sighting: Sighting) -> Booleans:
     return np.isfinite(sighting.start) & (np.isfinite(sighting.level) | (sighting.misfit < 1))
 
 
+def figures_of(sighting: Sighting) -> dict[str, object]:
+    """The attributes of its span in the first pattern."""
+    figures = {"misfit": sighting.misfit[0], "level": sighting.level[0], "height": sighting.height[0]}
+    return {key: float(value) for key, value in figures.items() if np.isfinite(value)}
+
+
 class Sightings(Parse):
     """Where each motif fits one pattern best. That is certain, however badly it fits."""
 
@@ -35,9 +41,8 @@ class Sightings(Parse):
         sightings = grammar.measured.sightings(tabulate(grammar, [pattern])) if grammar.measured else {}
         for name, sighting in sightings.items():
             if is_sighted(sighting)[0]:
-                figures = {key: float(getattr(sighting, key)[0]) for key in ("misfit", "level", "height")}
                 place = int(sighting.start[0]), int(sighting.end[0]), name
-                self.attributes[place] = {key: value for key, value in figures.items() if np.isfinite(value)}
+                self.attributes[place] = figures_of(sighting)
         self.shares = dict.fromkeys(self.attributes, 1.0)
 
     def among(self, others: list[Span]) -> list[Span]:

@@ -103,7 +103,7 @@ def test_deep_nesting_is_shown_as_brackets(tmp_path):
     lines = run("explain", grammar, stdin=jsonl(record)).out.splitlines()
     assert lines[2:6] == ["         GGGGGAACCCCC", "  true   ((((....))))", "  found  (((((..)))))", "  wrong      ^  ^"]
     run("explain", grammar, "-o", tmp_path / "g.html", stdin=jsonl(record))
-    assert "<title>P [4:8] 1 extra</title></polyline>" in (tmp_path / "g.html").read_text()
+    assert "<title>P [4:8] 1.00 extra</title></polyline>" in (tmp_path / "g.html").read_text()
 
 
 def test_a_signal_of_two_channels(tmp_path):

@@ -23,7 +23,7 @@ from attrigram_templates.runtime.measures.motifs import Motif
 from attrigram_templates.runtime.measures.shapelets import ShapeMotif
 from attrigram_templates.runtime.measures.symbol_runs import RunMotif
 
-_MOST_MOTIFS, _MOST_CLASSES = 16, 8
+_MOST_MOTIFS, _MOST_CLASSES = 16, 12
 _TRIED, _SHOWN = 30, 3  # examples of a class
 _WIDTH, _PORTRAIT, _TOP, _GAP = 1044, (190, 102), 24, 12
 

@@ -65,7 +65,7 @@ class Explanation:
     def telling_motifs(self, is_full: bool) -> list[Sighted]:
         """First those after which the weightiest factors are named, as `infer` names them."""
         weights = dict.fromkeys((each.band.label for each in self.motifs), 0.0)
-        for row in (each for row in self.rows for each in (row, *row.parts) if len(row.logs) == 2):
+        for row in (each for whole in self.rows for each in (whole, *whole.parts) if len(each.logs) == 2):
             words = "_{}_".format(row.name.replace(" ", "_"))
             name = max((name for name in weights if f"_{name}_" in words), key=len, default=None)
             if name and abs(row.difference) > weights[name]:

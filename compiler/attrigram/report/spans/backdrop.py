@@ -71,7 +71,8 @@ class Backdrop:
     @cached_property
     def has_letters(self) -> bool:
         """Whether each token is one character, as in DNA. Those stand close together."""
-        return all(len(symbol) == 1 for symbol in self.symbols)
+        is_spaced = self.text is not None and len(self.text) > len(self.symbols)
+        return not is_spaced and all(len(symbol) == 1 for symbol in self.symbols)
 
     def pieces(self, cuts: Iterable[int]) -> list[Piece]:
         """One for each token. A text also has one between two tokens, and is cut at `cuts`."""

@@ -43,7 +43,7 @@ class Band:
             return ""
         if self.probability < 0.005:
             return "<0.01"
-        return "1" if self.probability > 1 - 1e-9 else f"{min(self.probability, 0.99):.2f}"
+        return "1.00" if self.probability > 1 - 1e-9 else f"{min(self.probability, 0.99):.2f}"
 
     @property
     def values(self) -> str:

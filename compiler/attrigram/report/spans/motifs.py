@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Sighted(NamedTuple):
 
     @property
     def misfit(self) -> float:
-        return float(str(self.band.attributes["misfit"]))
+        return cast(float, self.band.attributes["misfit"])
 
     @property
     def is_path(self) -> bool:
@@ -120,12 +120,8 @@ def _on_curves(sighted: Sighted, corner: Point, size: Point) -> Iterator[Shape]:
     stretches = _stretches(first, past, channels.shape[1])
     scale = size[0] / channels.shape[1]
     for start, end in stretches:
-        yield Box(
-            (corner[0] + start * scale, corner[1]),
-            (max((end - start) * scale, 2), size[1]),
-            tint(_MARK, 0.13),
-            band.tip,
-        )
+        width = max((end - start) * scale, 2)
+        yield Box((corner[0] + start * scale, corner[1]), (width, size[1]), tint(_MARK, 0.13), band.tip)
     for values in channels:
         points = traced(values, corner, size, limits_of(channels))
         yield from lines_through(points, _PATTERN, 1)
@@ -167,7 +163,8 @@ def _on_words(sighted: Sighted, corner: Point, size: Point) -> Iterator[Shape]:
     x, y = corner
     yield Line([(x, y + size[1] - 3), (x + size[0], y + size[1] - 3)], FAINT, 2)
     scale = size[0] / len(symbols)
-    yield Box((x + first * scale, y + size[1] - 6), (max((past - first) * scale, 3), 6), _MARK, band.tip)
+    colour = tint(_MARK, 1 - sighted.misfit) if sighted.misfit < 1 else FAINT
+    yield Box((x + first * scale, y + size[1] - 6), (max((past - first) * scale, 3), 6), colour, band.tip)
     fitting = _fitting(motif, [symbol or "" for symbol in backdrop.pattern.symbols[first:past]])
     column = 0
     for token, word in _around(symbols, first, past, gap, room):
@@ -234,8 +231,8 @@ def close_up(sighted: Sighted, corner: Point, size: Point) -> Iterator[Shape]:
 def portrait(motif: Motif, example: Sighted | None, corner: Point, size: Point) -> Iterator[Shape]:
     """As it is written. Levels whose height counts are to the scale of the example, so flat ones look flat."""
     x, y = corner
+    yield Box(corner, size, _GROUND)
     if isinstance(motif, ShapeMotif):
-        yield Box(corner, size, _GROUND)
         levels = np.array(motif.levels, float, ndmin=2)[:_MOST_CHANNELS]
         low, high = limits_of(levels)
         if example and motif.match != "form":

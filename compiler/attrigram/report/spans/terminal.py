@@ -61,6 +61,9 @@ def motifs_text(backdrop: Backdrop, bands: Sequence[Band]) -> list[str]:
             first = int(edges.searchsorted(part.start, "right")) - 1
             past = int(edges.searchsorted(part.end))
             marks[first:past] = "=" * (past - first)
+        if band.attributes == {"misfit": 1}:  # a run of which nothing fits
+            rows.append((band.label, f"{'.' * columns}  nowhere"))
+            continue
         words = shortened(shown(band.text or ""), 40) if backdrop.has_words else ""
         rows.append((band.label, f"{''.join(marks)}  [{band.start}:{band.end}] {band.values} {words}"))
     return ["where each motif fits best", *_titled(rows)]

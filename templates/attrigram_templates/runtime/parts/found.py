@@ -68,7 +68,7 @@ class MotifFinder(PartFinder):
         ends = np.array([each.end[rows] for each in sightings])
         is_left = np.zeros(len(rows), bool)
         if SOURCE_TEXT in table.givens or (SAMPLES in table.givens and table.givens[SAMPLES][rows[0]]):
-            is_left = (ends > np.diff(table.offsets)[rows]).any(axis=0)  # the units then go on past the end too
+            is_left |= (ends > np.diff(table.offsets)[rows]).any(axis=0)  # the units then go on past the end too
         labels, columns = np.nonzero(is_found & ~is_left)
         first = starts[labels, columns].astype(np.intp)
         past = ends[labels, columns].astype(np.intp)

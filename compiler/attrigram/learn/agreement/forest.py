@@ -16,6 +16,7 @@ from attrigram_templates.runtime.engines.forest.graph import Graph, Hyperedge, L
 from attrigram_templates.runtime.engines.forest.refinement import Refinement
 
 _Labels = frozenset[str]
+_Waiting = dict[int, list[EarleyItem]]
 
 
 def agreeing_graph(engine: Forest, pattern: Pattern, annotation: Annotation) -> Graph:
@@ -45,15 +46,26 @@ class _BracketedParse(EarleyParse):
             self.ending.setdefault(past, set()).update(own)
         super().__init__(parser, pattern)
 
-    def _fill(self, end: int, viable: set[int], closing: set[int]) -> dict[int, list[EarleyItem]]:
+    def _fill(self, end: int, viable: set[int], closing: set[int]) -> _Waiting:
         viable = viable - self.only_marked.difference(self.starting.get(end, ()))
         closing = closing - self.only_marked.difference(self.ending.get(end, ()))
-        waiting = super()._fill(end, viable, closing)
         least_start = self.brackets.least_start[end]
-        most_end = self.brackets.most_end
-        for items in waiting.values():
-            items[:] = [item for item in items if item[1] >= least_start and end < most_end[item[1]]]
+        if least_start:  # what began before the innermost part cannot end in it
+            outer = self.waiting[least_start]
+            self.waiting[least_start] = self._uncrossed(outer, least_start, 0)
+        waiting = super()._fill(end, viable, closing)
+        if least_start:
+            self.waiting[least_start] = outer
+        waiting |= self._uncrossed(waiting, least_start, end)
         return waiting
+
+    def _uncrossed(self, waiting: _Waiting, least_start: int, end: int) -> _Waiting:
+        """The items that begin late enough, and may go on past `end`."""
+        most_end = self.brackets.most_end
+        return {
+            symbol: [item for item in items if item[1] >= least_start and end < most_end[item[1]]]
+            for symbol, items in waiting.items()
+        }
 
 
 class _Intersection:

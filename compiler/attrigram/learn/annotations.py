@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -80,7 +80,7 @@ class AnnotationReader:
     is_cyclic: bool = False
     one_token_labels: Collection[str] = ()
     """Equal plain tags in a row are one part, except for these."""
-    own_keys: Collection[str] = field(default=())
+    own_keys: Collection[str] = ()
     """Attributes and givens of the grammar, which are no annotation whatever their names."""
 
     @classmethod

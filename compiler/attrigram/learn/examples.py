@@ -89,7 +89,7 @@ def read_examples(records: Sequence[Any], parsers: list[Parser], progress: Progr
 
 def _annotations(record: Record, parsers: list[Parser], patterns: list[Pattern]) -> list[Annotation | None]:
     """Among several grammars, the marked parts need only suit that of the record's class."""
-    own = [parser for parser in parsers if _label(record) in (class_.name for class_ in parser.grammar.classes)]
+    own = [parser for parser in parsers if _label(record) in [class_.name for class_ in parser.grammar.classes]]
     return [
         parser.annotation(record, pattern) if parser in (own or parsers) else None
         for parser, pattern in zip(parsers, patterns)

@@ -49,8 +49,8 @@ class TaggedCells(NamedTuple):
         for annotation, first, past in zip(annotations, offsets.tolist(), offsets[1:].tolist()):
             if annotation:
                 is_whole[first:past] = not annotation.is_partial
-                for token, *wish in _wishes(annotation, past - first):
-                    entries.append((wishes.setdefault(tuple(wish), len(wishes)), first + token))
+                for token, label, begins, holds in _wishes(annotation, past - first):
+                    entries.append((wishes.setdefault((label, begins, holds), len(wishes)), first + token))
         rows, tokens = np.array(entries, np.intp).reshape(-1, 2).T
         wished = sparse.csr_array((np.ones(len(rows), np.int16), (rows, tokens)), (len(wishes), len(is_whole)))
         is_broken = [[_has(tags, label, begins) != holds for label, begins, holds in wishes] for tags in kinds]

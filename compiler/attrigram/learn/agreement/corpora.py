@@ -58,11 +58,11 @@ class Masks:
         if stays.all():
             return self.parser.corpus(rows, tick, annotations)
         others = np.flatnonzero(~stays)
-        general = self._fallback._masked(rows[others], [annotations[i] for i in others], tick)
+        general = self._fallback._masked(rows[others], [annotations[i] for i in others.tolist()], tick)
         if not stays.any():
             return general
         own = np.flatnonzero(stays)
-        fast = self.parser.corpus(rows[own], tick, [annotations[i] for i in own])
+        fast = self.parser.corpus(rows[own], tick, [annotations[i] for i in own.tolist()])
         return _Divided(self.parser.patterns.select(rows), [(own, fast), (others, general)])
 
     def disagreement(self, row: int, numbers: Weights) -> str:

@@ -50,7 +50,7 @@ class TableVariables(Variables):
     def _entries_at(self, points: Points) -> Integers:
         if points not in self._entries:
             places = [self._index.get(key, len(self.keys)) for key in points.keys.keys]
-            self._entries[points] = np.array(places, np.int32)[points.keys.codes]
+            self._entries[points] = np.array(places, np.intp)[points.keys.codes]
         return self._entries[points]
 
     def logs(self, points: Points) -> Floats:

@@ -65,7 +65,8 @@ class _Weights:
 
 class _Class(NamedTuple):
     grammar: int
-    index: int
+    place: int
+    """Among that grammar's classes."""
     own: Integers
     """The places of its examples among all."""
     agreeing: Corpus
@@ -94,7 +95,7 @@ class _Likelihood:
 
     def __call__(self) -> tuple[float, list[Counts]]:
         """With the difference of the expected counts, for each grammar."""
-        numbers = [_Weights(self.numbers[c.grammar].of(c.index, with_powers=True), self.tables) for c in self.classes]
+        numbers = [_Weights(self.numbers[c.grammar].of(c.place, with_powers=True), self.tables) for c in self.classes]
         posteriors = np.ones((1, len(self.weights)))
         if self.classes[1:]:
             joint = np.array([c.free.scores(own) for c, own in zip(self.classes, numbers)]) + self.log_priors[:, None]
@@ -186,7 +187,7 @@ class _Search:
         self.scales = (self.stiffness + _DOUBT * uses) ** -0.5
 
     def _set(self, scaled: Floats) -> Floats:
-        values = scaled * self.scales
+        values: Floats = scaled * self.scales
         for (_, each), own in zip(self.variables, np.split(values, self.cuts)):
             each.set(own)
         return values

@@ -99,7 +99,8 @@ class NormalVariables(Variables):
                 own = covariance[np.ix_(kept, kept)]
                 found[0, kept] += np.linalg.solve(own, gaps @ weights[rows]) * self.units[kept]
                 found[1, kept] += np.square(gaps) @ weights[rows] / np.diagonal(own) - weights[rows].sum()
-        return found[self.is_free]
+        gradient: Floats = found[self.is_free]
+        return gradient
 
 
 class PowerVariable(Variables):

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 import attrigram
 from tests.benchmarks.harness import timed
 
-COLUMNS = ("accuracy", "readable", "claimed", "projects", "numbers", "slight_loss", "noise_loss", "infer_s", "predict_ms")
+COLUMNS = ("dev", "readable", "claimed", "projects", "numbers", "slight_loss", "noise_loss", "infer_s", "predict_ms")
 MEDIANS = ("numbers", "infer_s", "predict_ms")
 NUMBER = re.compile(r"(?<![\w.])-?\d[\d.e-]*")
 DISTURBED = 200

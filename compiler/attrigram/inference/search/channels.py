@@ -10,14 +10,14 @@ _AXES = "xy"
 
 class Channel(NamedTuple):
     attribute: str
-    index: int | None
+    element: int | None
     """Within a vector."""
     name: str
     words: str
 
     @property
     def subscript(self) -> str:
-        return "" if self.index is None else f"[{self.index}]"
+        return "" if self.element is None else f"[{self.element}]"
 
 
 def attributes(view: View) -> list[str]:

@@ -23,6 +23,16 @@ _STATISTICS: dict[str, tuple[Callable[..., Floats], int, str, str, str]] = {
     "roughness": (roughness_of, 6, "roughness of the {}", "a smooth {}", "a rough {}"),
 }
 """Each one's function, the fewest tokens that it needs, and the words for it and for low and high values."""
+_OF_SLOPES = {
+    "mean": ("more of a fall", "more of a rise"),
+    "median": ("more of a fall", "more of a rise"),
+    "std": ("a straight course", "a winding course"),
+    "min": ("a steep fall", "no steep fall"),
+    "max": ("no steep rise", "a steep rise"),
+    "trend": ("a downward bend", "an upward bend"),
+    "roughness": ("a smooth course", "a jagged course"),
+}
+"""What low and high values say of a signal itself."""
 _MOST_INTERVALS = 1000
 """Over all channels."""
 _FINEST = 64
@@ -64,6 +74,8 @@ def _statistic(view: View, own: list[Channel], statistic: str, part: Interval, i
     channel = own[i]
     suffix, where = view.stretch(part)
     about, low, high = (words.format(channel.words) + where for words in _STATISTICS[statistic][2:])
+    if view.front.shape == "wave" and channel.name == "slope":
+        low, high = (words + where for words in _OF_SLOPES[statistic])
     text = f"{statistic}({channel.attribute}{part_argument(part)}){channel.subscript}"
     subject = f"{channel.name} {round(2 * sum(part)) if part else ''}"
     return Measure(
@@ -80,7 +92,7 @@ def _statistic(view: View, own: list[Channel], statistic: str, part: Interval, i
 
 def _band(view: View, own: list[Channel], bands: int, i: int) -> Measure:
     band, channel = i // len(own), own[i % len(own)]
-    index = band * (view.columns[channel.attribute].size or 1) + (channel.index or 0)
+    index = band * (view.columns[channel.attribute].size or 1) + (channel.element or 0)
     period = view.front.step / ((band + 0.5) / (2 * bands) + 0.5 / view.usual_length)
     ripples = f"ripples in the {channel.words}, about {period:.3g} {view.unit}s long"
     text = f"spectrum({channel.attribute}, {bands})[{index}]"

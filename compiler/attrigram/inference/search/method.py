@@ -97,6 +97,6 @@ def _traits(view: View, pieces: dict[Part, Piece], tried: list[Part]) -> list[li
     named = [part for part in tried if part.topic == TOPIC]
     if named and all(part.topic != TOPIC for part in pieces):
         unwritten = named[-1].write(1, Names({*view.columns, *view.givens})).traits
-        found.insert(0, [[trait._replace(name="") for trait in own] for own in unwritten])
+        found.insert(0, [[trait.unnamed() for trait in own] for own in unwritten])
     most = 2 if found[1:] else None
     return [[trait for own in by_part for trait in own[:most]] for by_part in zip(*found)]

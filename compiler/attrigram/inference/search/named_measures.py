@@ -17,7 +17,7 @@ from attrigram.inference.search.selection import Weighing, selected, taught_valu
 from attrigram.inference.search.trial import MOST_MEASURES, Names, Part, Piece, Trait, Trial
 from attrigram.inference.search.views import View
 from attrigram.learn.rounding import number, share
-from attrigram_templates.runtime.numerics.arrays import Floats, Integers
+from attrigram_templates.runtime.numerics.arrays import Booleans, Floats, Integers
 
 TOPIC = "named"
 _COUNTS = (6, 12, 24, MOST_MEASURES)
@@ -126,7 +126,7 @@ def _chance(of_yes: float) -> str:
 
 
 def _declared(
-    measures: Sequence[Measure], flags: Sequence[bool], names: Names, statements: list[str], is_scored: bool
+    measures: Sequence[Measure], flags: Booleans, names: Names, statements: list[str], is_scored: bool
 ) -> Iterator[str]:
     """Adds the statements of some measures and their motifs, and gives their names."""
     for measure, is_flag in zip(measures, flags):

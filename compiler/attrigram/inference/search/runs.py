@@ -30,7 +30,7 @@ def run_candidates(view: View, trial: Trial) -> Iterator[Batch]:
         if length + gap <= view.usual_length + 1 and (length == 1 or view.lengths.sum() * (gap + 1) <= _MOST_WORK):
             runs, counts = commonest_runs(view, length, gap, min(_MOST_CELLS // len(view.lengths), _MOST_RUNS))
             repeats = counts.max(axis=1, initial=0) > 1
-            yield Batch(1.0 * (counts > 0), partial(_presence, runs, gap), is_flag=True)
+            yield Batch(np.minimum(counts, 1), partial(_presence, runs, gap), is_flag=True)
             repeated = [run for run, is_repeated in zip(runs, repeats) if is_repeated]
             yield Batch(np.sqrt(counts[repeats]), partial(_frequency, repeated, gap))
     if view.is_aligned:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from attrigram.inference.search.candidates import NO_SOURCE, Pool
@@ -17,7 +18,7 @@ _CLIP = 4.0
 _PENALTY = 1.5
 """For each example. A measure then takes less than half of what it could explain, and leaves room for its like."""
 _KIN = 0.8
-"""Motifs of one size, place and class are much alike, so each that is taken leaves the rest this share of their gain."""
+"""Motifs of one size, place and class are much alike, so taking one leaves the rest this share of their gain."""
 _LEAST_VARIANCE = 0.02
 """Within a class, as a share of the variance over all examples."""
 _FIRMNESS = 5.0
@@ -74,13 +75,13 @@ def selected(pool: Pool, trial: Trial, rows: Integers, count: int, first: Sequen
     return usable[chosen]
 
 
-def _twins(columns: Floats, index: int) -> Integers:
+def _twins(columns: NDArray[np.float32], index: int) -> Integers:
     """Those that have the same values, but for their sign."""
     own = columns[index]
     alike = np.flatnonzero(abs(abs(columns[:, 0]) - abs(own[0])) < 1e-5)
     for place in range(1, len(own), len(own) // 8 + 1):
         alike = alike[abs(columns[alike, place] * columns[alike, 0] - own[place] * own[0]) < 1e-4]
-    return alike[abs(columns[alike] @ own) >= (1 - 1e-5) * (own @ own)]
+    return np.asarray(alike[abs(columns[alike] @ own) >= (1 - 1e-5) * (own @ own)])
 
 
 class Densities(NamedTuple):
@@ -124,7 +125,7 @@ class Weighing:
         units = np.sqrt((logs**2).mean(axis=(1, 2))) + 1e-12
         says = _says(logs / units[:, None, None], members[some], np.log(sizes))
         order = np.argsort(-says, kind="stable")[: np.count_nonzero(says > _IDLE * says.max(initial=0))]
-        return Weighing(chosen[order], Densities(*(each[order] for each in densities)), (says / units)[order])
+        return Weighing(chosen[order], Densities(means[order], sds[order], flags[order]), (says / units)[order])
 
     @staticmethod
     def pruned(pool: Pool, trial: Trial, chosen: Integers, rows: Integers, most: int, kept: int) -> "Weighing":
@@ -155,5 +156,5 @@ def _says(logs: Floats, members: Floats, log_priors: Floats) -> Floats:
     if not len(logs):
         return np.zeros(0)
     bounds = [(0.0, None)] * len(logs)
-    options = {"maxiter": 40, "ftol": 1e-6}
-    return np.asarray(minimize(loss, np.full(len(logs), 0.1), jac=True, bounds=bounds, options=options).x)
+    start = np.full(len(logs), 0.1)
+    return minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxiter": 40, "ftol": 1e-6}).x

@@ -138,7 +138,7 @@ def _as_written(levels: Floats, match: str) -> Floats:
     if match != "values":
         levels = levels - levels.min(axis=2, keepdims=True)
     if match == "form":
-        return np.round(levels / ranges, 2)
+        return np.asarray(np.round(levels / ranges, 2))
     ranges = np.maximum(ranges, 1e-3 * abs(levels).max(axis=(1, 2), keepdims=True)) + 1e-300
     places = 10 ** np.floor(np.log10(ranges / 50))
     return np.asarray(np.round(levels / places) * places)
@@ -167,7 +167,7 @@ def _in_channel(view: View, search: Shapelets) -> str:
         return ""
     if view.front.shape == "wave":
         return "" if search.channel is None else f" in channel {search.channel + 1}"
-    own = (each.words for each in channels(view) if (each.attribute, each.index) == (search.name, search.channel))
+    own = (each.words for each in channels(view) if (each.attribute, each.element) == (search.name, search.channel))
     return f" in {next(own, search.name)}"
 
 
@@ -189,8 +189,8 @@ def _reading(view: View, shape: Shape, reading: str) -> Measure:
 def _named(view: View, table: KeepingTable, channel: Channel) -> Iterator[Batch]:
     """Each stock shape, in a wide and a narrow size. Tall ones are landmarks, between which more is measured."""
     closed = view.front.shape in ("loop", "ring")
-    base = Shapelets(channel.attribute, channel=channel.index, closed=closed)
-    column = view.table.columns[channel.attribute].reshape(view.lengths.sum(), -1)[:, channel.index or 0]
+    base = Shapelets(channel.attribute, channel=channel.element, closed=closed)
+    column = view.table.columns[channel.attribute].reshape(view.lengths.sum(), -1)[:, channel.element or 0]
     landmarks = []
     for word, stock in STOCK_SHAPES.items():
         levels = np.array([[stock]], float)
@@ -213,8 +213,8 @@ def _named(view: View, table: KeepingTable, channel: Channel) -> Iterator[Batch]
     for shape, found in landmarks:
         for reading in "height", "level", "place":
             yield Batch(getattr(found, reading)[None], [_reading(view, shape, reading)].__getitem__)
-    for pair in combinations(landmarks, 2):
-        yield _between(table, channel, *zip(*pair))
+    for (one, here), (other, there) in combinations(landmarks, 2):
+        yield _between(table, channel, (one, other), (here, there))
 
 
 def _even(spacing: float) -> int:
@@ -243,5 +243,5 @@ def _between(table: KeepingTable, channel: Channel, shapes: tuple[Shape, ...], f
         ),
         Measure(f"mean_{FIRST}_to_{SECOND}", mean, f"the mean {level}", f"a low {level}", f"a high {level}"),
     ]
-    values = np.array([abs(gaps), np.atleast_2d(means)[channel.index or 0]])
+    values = np.array([abs(gaps), np.atleast_2d(means)[channel.element or 0]])
     return Batch(values, [each._replace(motifs=motifs, subject=span) for each in measures].__getitem__)

@@ -100,7 +100,11 @@ class Trait(NamedTuple):
     name: str = ""
 
     def __str__(self) -> str:
-        return f"{self.words} ({f'{self.name}: ' * bool(self.name)}{self.figures})"
+        return f"{self.words} ({f'{self.name}: ' * bool(self.name)}{self.figures})" if self.figures else self.words
+
+    def unnamed(self) -> "Trait":
+        """For a grammar that lacks its measure, whose values then mean nothing."""
+        return Trait(self.words, "") if self.name else self
 
 
 @dataclass

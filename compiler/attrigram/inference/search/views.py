@@ -18,7 +18,7 @@ from attrigram.modules import LoadedModel
 from attrigram.modules.loading import model_of_grammar
 from attrigram_templates.runtime.batch.table import from_lists
 from attrigram_templates.runtime.core.records import read_record
-from attrigram_templates.runtime.core.values import Record, Refusal, Values
+from attrigram_templates.runtime.core.values import Record, Refusal
 from attrigram_templates.runtime.front.signals import Signal
 from attrigram_templates.runtime.measures.equations import Measures
 
@@ -57,7 +57,7 @@ class View:
         self.probed = np.arange(0, len(self.patterns), len(self.patterns) // _MOST_PROBED + 1)
         readable = [record for i, record in enumerate(records) if i not in self.faults]
         chance = np.random.default_rng(0)
-        moved = [self._nudged(model, readable[i], i, chance) for i in self.probed]
+        moved = [self._nudged(model, readable[i], i, chance) for i in self.probed.tolist()]
         self.probe = from_lists(
             model.grammars[0],
             [*self.symbols, *(self.symbols[i] for i in self.probed)],
@@ -66,7 +66,7 @@ class View:
         """All the patterns, and then those that are `probed` again, nudged."""
         self._measured: dict[tuple[str, ...], list[tuple[Array, Array]]] = {}
 
-    def _nudged(self, model: LoadedModel, record: Record, row: int, chance: np.random.Generator) -> Values:
+    def _nudged(self, model: LoadedModel, record: Record, row: int, chance: np.random.Generator) -> Record:
         """A signal is nudged before the front end, which may smooth the noise, or blow it up in the slopes."""
         if self.front.shape != "wave":
             return nudged(self.patterns[row][1], self.numbers, chance)

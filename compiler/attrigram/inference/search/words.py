@@ -38,7 +38,7 @@ def _resampled(levels: Floats) -> Floats:
 
 def _unit(rows: Floats) -> Floats:
     centred = rows - rows.mean(axis=-1, keepdims=True)
-    return centred / np.maximum(np.linalg.norm(centred, axis=-1, keepdims=True), 1e-300)
+    return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=-1, keepdims=True), 1e-300))
 
 
 @cache

@@ -63,6 +63,13 @@ def test_a_shape_runs_past_the_end_of_a_loop():
     assert_batch_agrees(module, records)
 
 
+def test_run_gives_them_on_request(tmp_path):
+    arguments = "run", write(tmp_path / "g.asg", SIGNAL), write(tmp_path / "g.jsonl", jsonl(*BEATS))
+    assert len(run(*arguments, "--format", "csv").out.splitlines()) == 1 + len(BEATS)
+    assert len(run(*arguments, "--format", "csv", "--spans").out.splitlines()) == 1 + 2 * len(BEATS)
+    assert [span["label"] for span in run(*arguments, "--spans").records[0]["spans"]] == ["fall", "spike"]
+
+
 def test_explain_and_draw(tmp_path):
     arguments = write(tmp_path / "g.asg", SIGNAL), write(tmp_path / "g.jsonl", jsonl(*BEATS))
     assert "  spike   ....======  [4:10] misfit=" in run("explain", *arguments).out

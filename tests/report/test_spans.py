@@ -101,7 +101,12 @@ def test_deep_nesting_is_shown_as_brackets(tmp_path):
     grammar = write(tmp_path / "g.asg", 'grammar g\nparts P\nrule P -> "G" P "C" | "G" "A" "A" "C"')
     record = {"symbols": "GGGGGAACCCCC", "spans": [[i, 12 - i, "P"] for i in range(4)]}
     lines = run("explain", grammar, stdin=jsonl(record)).out.splitlines()
-    assert lines[2:6] == ["         GGGGGAACCCCC", "  true   ((((....))))", "  found  (((((..)))))", "  wrong      ^  ^"]
+    assert lines[2:6] == [
+        "         GGGGGAACCCCC",
+        "  true   ((((....))))",
+        "  found  (((((..)))))",
+        "  wrong      ^  ^",
+    ]
     run("explain", grammar, "-o", tmp_path / "g.html", stdin=jsonl(record))
     assert "<title>P [4:8] 1.00 extra</title></polyline>" in (tmp_path / "g.html").read_text()
 

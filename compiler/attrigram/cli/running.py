@@ -29,6 +29,7 @@ def run_command(
     output: Output = None,
     tree: Annotated[bool, typer.Option("--tree", help="Add the winning class's heaviest parse tree.")] = False,
     count: Annotated[bool, typer.Option("--count", help="Add the number of parses.")] = False,
+    spans: Annotated[bool, typer.Option("--spans", help="Add where each motif is found.")] = False,
     probabilities: Annotated[bool, typer.Option("--probabilities", help="Add the probability of each span.")] = False,
     each_object: Annotated[
         bool, typer.Option("--each-object", help="Answer for every object in a picture, with its position.")
@@ -62,13 +63,15 @@ def run_command(
         module, is_watched = load_model(model, of_any_version=True), file.isatty()
         if each_object and not any(grammar.traces_images for grammar in module.grammars):
             raise UserError("--each-object needs a grammar that reads images, with `input contour(...)`")
-        if probabilities and "spans" not in module.further_keys:
+        if spans and not any(grammar.parts or grammar.motifs for grammar in module.grammars):
+            raise UserError("--spans needs a grammar with a `motif` or `parts` statement")
+        if probabilities and not spans and "spans" not in module.further_keys:
             raise UserError("--probabilities are those of spans: name the rules that are results, as in `parts Street`")
         is_parquet = output is not None and output.suffix.lower() == ".parquet"
         if is_parquet and format:
             raise typer.BadParameter(f"{output} is written as Parquet: leave this out", param_hint="--format")
         form = "parquet" if is_parquet else format or default_format(output, is_watched, "JSON Lines, CSV or Parquet")
-        style = Style.of(module, form, count, tree, each_object, probabilities)
+        style = Style.of(module, form, count, tree, each_object, probabilities, spans)
         classifier = Classifier(text_of(module), style)
         if scheduler:
             from attrigram.scale.cluster import connected

@@ -17,8 +17,11 @@ _DEEPEST_INDENT = 40
 Row = dict[str, object]
 
 
-def as_record(result: Any, count: bool, tree: bool, probabilities: bool = False) -> dict[str, Any]:
+def as_record(result: Any, count: bool, tree: bool, probabilities: bool = False, spans: bool = False) -> dict[str, Any]:
+    """The `spans` of a grammar that has only motifs are left out, unless they are asked for."""
     record: dict[str, Any] = result.to_dict()
+    if (spans or probabilities) and "spans" not in record:
+        record["spans"] = [span.to_dict() for span in result.spans]
     if probabilities:
         try:
             record["spans"] = [span.to_dict(probability=True) for span in result.spans]
@@ -182,10 +185,10 @@ class Style:
 
     @classmethod
     def of(
-        cls, model: LoadedModel, format: str, count: bool, tree: bool, position: bool, probabilities: bool
+        cls, model: LoadedModel, format: str, count: bool, tree: bool, position: bool, probabilities: bool, spans: bool
     ) -> "Style":
         attributes = model.attributes
-        keys = model.further_keys
+        keys = model.further_keys + ["spans"] * (spans and "spans" not in model.further_keys)
         extras = keys + ["derivations"] * count + ["tree"] * tree + ["object", "position"] * position
         return cls(str(format), model.classes, attributes, extras, model.can_reject, probabilities)
 

@@ -72,9 +72,8 @@ class Classifier:
         return self._printed(list(map(self._record, results)))
 
     def _record(self, result: Any) -> dict[str, Any]:
-        return as_record(
-            result, "derivations" in self.style.extras, "tree" in self.style.extras, self.style.probabilities
-        )
+        extras = self.style.extras
+        return as_record(result, "derivations" in extras, "tree" in extras, self.style.probabilities, "spans" in extras)
 
     def _printed(self, records: list[dict[str, Any]]) -> Output:
         return Output(self.style.pieces(records), Counter(record["status"] for record in records))

@@ -27,7 +27,7 @@ def check_stream(grammar, module, record, expected, sizes):
                     _check_cut(grammar, stream, prefix)
                 elif not compiled.is_monitored:
                     _check_prefix(grammar, stream, prefix)
-                elif not (compiled.tours or grammar.measures or " ?" in compiled.automaton):
+                elif not (compiled.tours or grammar.measures or compiled.caps or " ?" in compiled.automaton):
                     # What reads those may wait for the result, and an early guard is only checked to spare the winner.
                     _check_monitored(grammar, stream, prefix)
         if size < len(tokens):

@@ -16,7 +16,7 @@ rule Decision -> submit approve where submit.user != approve.user
 RUNS = """grammar runs
 terminal a, b, c
 rule S -> Run b [0.5] | Run c b [0.5]
-rule Run(size) -> xs:a+ { size = count(xs) } where size < 4
+rule Run(size) -> xs:a+ { size = count(xs) } where size % 5 < 4
 class short { Run.size ~ normal(1, 1) }
 class long { Run.size ~ normal(3, 1) }
 """
@@ -94,6 +94,25 @@ def test_a_comprehension_that_reads_an_earlier_token_decides_whether_it_can_end(
         rule Case -> fine ps:pay* where all(p.amount <= fine.amount for p in ps)""")
     stream = module.stream().push("fine", amount=50)
     assert [stream.push("pay", amount=amount).can_end for amount in (20, 60, 20)] == [True, False, False]
+
+
+@pytest.mark.parametrize("engine", ["dfa", "lr"])
+@pytest.mark.parametrize(
+    ("items", "guard", "breaking"),
+    [
+        ("ps:pay*", "all(p.amount <= fine.amount for p in ps)", 2),
+        ("ps:pay{1,9}", "fine.amount > 0 and not any(p.amount > 50 for p in ps)", 2),
+        ("(ps:pay | note)*", "count(p for p in ps if p.amount < 30) < 2", 3),
+        ("ps:pay*", "count(ps) <= 1", 2),
+        ("ps:pay*", "all(p.amount < 50 for p in ps) or count(ps) > 5", None),
+        ("ps:pay*", "sum(1 if p.amount > 50 else -1 for p in ps) <= -2", None),
+    ],
+)
+def test_a_count_that_only_grows_breaks_its_guard_at_once(engine, items, guard, breaking):
+    text = f"grammar fines\nterminal fine(amount), pay(amount), note\nrule Case -> fine {items} where {guard}"
+    stream = attrigram.loads(text, engine=engine).stream().push("fine", amount=50)
+    broken = [stream.push("pay", amount=amount).log_likelihood["fines"] is None for amount in (20, 60, 20)]
+    assert broken == [breaking is not None and count >= breaking for count in (1, 2, 3)]
 
 
 def test_what_is_inherited_from_the_right_waits_for_the_result():

@@ -44,6 +44,7 @@ _DERIVED = (
     "on_givens",
     "is_local",
     "is_monitored",
+    "caps",
     "named_conditions",
     "decide",
 )

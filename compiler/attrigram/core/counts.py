@@ -16,6 +16,7 @@ from attrigram_templates.runtime.core.bounded_repeats import Bounds
 MAX_CUT = 1_000
 """Past this, a chain would cost a short pattern more than the guard's bound saves."""
 _MIRRORED = {">": "<", ">=": "<=", "==": "=="}
+_NEGATED = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "!=": "=="}
 
 
 def cut_by_guards(grammar: Grammar) -> Grammar:
@@ -27,7 +28,7 @@ def cut_by_guards(grammar: Grammar) -> Grammar:
         items = list(alternative.items)
         for i, item in enumerate(items):
             least = int(item.symbol.endswith("+"))
-            most = _most(alternative, f"{item.name}.{COUNT}") if is_loop(item.symbol) else math.inf
+            most = most_allowed(alternative, f"{item.name}.{COUNT}") if is_loop(item.symbol) else math.inf
             if 1 <= most <= MAX_CUT:
                 links = chain(rules.pop(item.symbol), Bounds(least, int(most), is_cut=True))
                 rules |= {link.name: link for link in links}
@@ -39,7 +40,8 @@ def cut_by_guards(grammar: Grammar) -> Grammar:
     return grammar if rules.keys() == grammar.rules.keys() else replace(grammar, rules=rules)
 
 
-def _most(alternative: Alternative, count: str) -> float:
+def most_allowed(alternative: Alternative, count: str) -> float:
+    """The largest whole value of a key that the alternative's guards do not plainly rule out."""
     most = math.inf
     for guard in alternative.guards:
         for lower, operator, upper in _inequalities(alternative.equations[guard]):
@@ -55,6 +57,9 @@ def _inequalities(condition: Expr) -> Iterator[tuple[Expr, str, Expr]]:
     if condition.op == "and":
         for part in condition.args:
             yield from _inequalities(part)
+    elif condition.op == "not" and (inner := condition.args[0]).op == "compare" and len(inner.args) == 2:
+        if inner.value[0] in _NEGATED:
+            yield from _inequalities(replace(inner, value=(_NEGATED[inner.value[0]],)))
     elif condition.op == "compare":
         for (left, right), operator in zip(pairwise(condition.args), condition.value):
             if operator in _MIRRORED.values():

@@ -1,7 +1,7 @@
 """What `stream` and `scan` need to know about each grammar, beyond its engine."""
 
 from attrigram.automata.analysis import Analysis, Unsuited
-from attrigram.automata.monitoring import monitored_edges
+from attrigram.automata.monitoring import count_caps, monitored_edges
 from attrigram.automata.plan import Plan
 from attrigram.automata.regular import Edge, recursion, unfold
 from attrigram.emit.automaton import edges_code, table_code
@@ -38,6 +38,8 @@ def language_code(context: Context, plan: Plan) -> tuple[list[str], list[str]]:
     if is_monitored:
         context.flags.add("HAS_MONITORS")
         arguments.append("is_monitored=True,")
+        if caps := count_caps(grammar):
+            arguments.append(f"caps={literal(caps)},")
         if marked := monitored_edges(analysis, MAX_EXTRA_TRANSITIONS) or edges:
             return edges_code(marked, _MONITORED_STEPS, name="automaton"), [*arguments, _AUTOMATON]
         if plan.engine == "lr":

@@ -71,6 +71,17 @@ def declarations(grammar: Grammar, item: Item, name: str) -> Iterator[Attribute 
         yield from declarations(grammar, found[0], name) if found else [None]
 
 
+def element_symbols(grammar: Grammar, item: Item) -> list[str] | None:
+    """All the values that `symbol` can have in the item's nodes, if they are known."""
+    group = group_of(grammar, item)
+    if not group:
+        terminal = grammar.terminals.get(item.symbol)
+        return list(terminal.symbols) if terminal and not terminal.wildcard else None
+    children = [each for alternative in group.alternatives for each in owners(grammar, alternative, "symbol")]
+    found = [element_symbols(grammar, each) for each in children]
+    return None if None in found else [symbol for symbols in found for symbol in symbols or ()]
+
+
 def reads_element(expr: Expr) -> bool:
     return any(part.op == ELEMENT for part in expr.walk())
 

@@ -4,9 +4,17 @@ from dataclasses import replace
 from functools import reduce
 from typing import Protocol
 
-from attrigram.diagnostics import Fault, listing
+from attrigram.diagnostics import Fault, Report, listing, suggest
 from attrigram.model import lists, typecheck
-from attrigram.model.elements import ELEMENT, SeveralOwners, attribute_names, declarations, group_of, items_named
+from attrigram.model.elements import (
+    ELEMENT,
+    SeveralOwners,
+    attribute_names,
+    declarations,
+    element_symbols,
+    group_of,
+    items_named,
+)
 from attrigram.model.expressions import ANY, BOOL, INTEGER, NUMBER, SPAN_TYPE, Expr, apply, call, const, join
 from attrigram.model.grammar import SPAN, Alternative, Attribute, Grammar, Item
 from attrigram.model.hidden_rules import HiddenRules, Query
@@ -24,8 +32,11 @@ class Children(Protocol):
 
 
 class Folds:
-    def __init__(self, scope: Scope, children: Children, grammar: Grammar, alternative: Alternative) -> None:
+    def __init__(
+        self, scope: Scope, children: Children, grammar: Grammar, alternative: Alternative, report: Report
+    ) -> None:
         self.scope = scope
+        self.report = report
         self.children = children
         self.grammar = grammar
         self.alternative = alternative
@@ -155,10 +166,24 @@ class Folds:
         condition = (
             reduce(lambda one, other: apply("and", BOOL, one, other), map(_truth, conditions)) if tests else None
         )
+        self._check_symbols(node, variable.text, items_named(self.grammar, holder, query.target))
         query = replace(query, condition=condition, variable=variable.text)
         if kind == "count" and (term.kind, term.text) == ("name", variable.text):
             return holder, query
         return holder, replace(query, term=typecheck.check(term, scope))
+
+    def _check_symbols(self, comprehension: Syntax, variable: str, targets: list[Item]) -> None:
+        """A misspelled symbol, or a terminal's name in its place, would choose no element in silence."""
+        each_target = [element_symbols(self.grammar, item) for item in targets]
+        known = [symbol for symbols in each_target for symbol in symbols or ()]
+        if None in each_target or not known:
+            return
+        for test in (node for node in comprehension.walk() if node.kind == "comparison" and len(node.parts) == 3):
+            left, operator, right = test.parts
+            is_on_symbol = left.one_line == f"{variable}.symbol" and operator.one_line in ("==", "!=")
+            if is_on_symbol and right.kind == "string" and right.text not in known:
+                fix = suggest(right.text, known, f"they have {listing(dict.fromkeys(known), most=8)}")
+                self.report.warn("unused", f"no element here matches the symbol {right.one_line}", right.span, fix)
 
     def _is_elements(self, node: Syntax) -> bool:
         """`es` or `[e for e in es]`, which have a length but are no values."""

@@ -49,7 +49,7 @@ class _Block(Scope):
         own = {name: read_attribute(attribute) for name, attribute in self.own.items()}
         super().__init__(dict(ChainMap(own, outer.names)), outer.functions, set(outer.damaged), outer.has_input)
         self.changed = False
-        self.folds = Folds(self, self, grammar, alternative)
+        self.folds = Folds(self, self, grammar, alternative, report)
 
     def read(self, node: Syntax) -> bool:
         """Fills in the alternative's equations, and says whether any attribute turned out to hold more."""

@@ -91,7 +91,8 @@ class Grammar:
     `overlaps` are the sets of regular expressions that may match one symbol, for an engine that has to know.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
-    If it `is_monitored`, a stream applies the other factors as their nodes end.
+    If it `is_monitored`, a stream applies the other factors as their nodes end; `caps` has, by repeat, the most that a
+    guard allows for each fold that can only grow.
     """
 
     if HAS_PARTS:
@@ -136,6 +137,7 @@ class Grammar:
         on_givens: Sequence[str] = (),
         is_local: bool = False,
         is_monitored: bool = False,
+        caps: Mapping[str, Mapping[str, int]] | None = None,
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
@@ -165,6 +167,7 @@ class Grammar:
         self.on_givens = on_givens
         self.is_local = is_local
         self.is_monitored = is_monitored
+        self.caps = caps or {}
         self.has_errors = any(each.get("errors") is not None for each in self.statistics)
         self.allows_edits = False
         if HAS_ERRORS and self.has_errors:

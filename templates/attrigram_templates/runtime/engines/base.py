@@ -92,7 +92,9 @@ class Engine:
             expected.append(f"{len(words) - _MOST_EXPECTED} more")
         if can_end:
             expected.append("the end")
-        found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
+        found = "the pattern ends"
+        if position < len(symbols):
+            found = "found one more token" if symbols[position] is None else f"found {symbols[position]!r:.40}"
         return Stuck(position, f"{found}, expected {' or '.join(expected)}")
 
 

@@ -165,7 +165,7 @@ class _Evaluator:
             span = children[0].span[0] if children else place, place
             node = self._node(alternative, span, children, inherited)
             nodes = node, below
-            if _breaks_guard(node):
+            if _breaks_guard(node) or self._is_past_cap(node):
                 return _Onward(parent, shift, nodes, inherited, frozenset(), {})
             self._weigh(densities, self.grammar.sites_of.get(node.step.owner, ()), node, node)
         if shift.terminal == "$" and self.monitor.root_sites and nodes:
@@ -177,6 +177,11 @@ class _Evaluator:
         for logs in densities.values():
             classes = frozenset(k for k in classes if logs[k] > LOG_ZERO)
         return _Onward(parent, shift, nodes, inherited, classes, densities)
+
+    def _is_past_cap(self, node: Visit) -> bool:
+        """Whether a repeat has counted more than a guard allows, which no later element can undo."""
+        caps = self.grammar.caps.get(node.step.repeat.item, {}) if node.step.repeat else {}
+        return any(fold in node and not node[fold] <= most for fold, most in caps.items())
 
     def _open_node(self, mark: str, nodes: Linked[Visit], inherited: Linked[_Heir]) -> Visit:
         """With the children before the mark."""

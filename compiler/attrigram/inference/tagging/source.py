@@ -11,10 +11,11 @@ from statistics import median
 
 import numpy as np
 
+from attrigram.data.fields import ANNOTATION_KEYS
 from attrigram.diagnostics import listing
 from attrigram.files import UserError
 from attrigram.inference.naming import is_name
-from attrigram.learn.annotations import ANNOTATION_KEYS, marked_spans
+from attrigram.learn.annotations import marked_spans
 from attrigram_templates.runtime.features.text import Splitter
 
 Record = Mapping[str, object]

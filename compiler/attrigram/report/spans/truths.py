@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from attrigram_templates.runtime.core.grammar import Grammar
 from attrigram_templates.runtime.core.records import read_record
 from attrigram_templates.runtime.core.values import Record, Refusal
 from attrigram_templates.runtime.parts.units import SAMPLES, TokenBounds, extent_of, token_bounds
+
+_PLAIN_SPAN = itemgetter(*Marked._fields)
 
 
 class Truth(NamedTuple):
@@ -51,8 +54,8 @@ class TruthReader:
         """None for a bare record. Spans that equal the `found` ones need no check against the tokens."""
         if isinstance(record, ValueError) or not is_annotated(record):
             return None
-        with suppress(ValueError):
-            if found and marked_spans(record) == found:
+        with suppress(KeyError, TypeError, ValueError):
+            if found and list(map(_PLAIN_SPAN, record["spans"])) == found:
                 return Truth(found, is_partial(record))
         try:
             bounds, is_signal = _bounds_of(self.grammar, record)

@@ -52,9 +52,10 @@ def draw(
             "The grammar has still to be fitted, so there are no probabilities or densities to draw."
         )
     if subject.model and records is not None and ("densities" in parts or "motifs" in parts):
-        observed = drawn_evenly(subject.model, records, chosen, most)
         if "densities" in parts:
-            observe(subject.model, observed, subject.has_python)
+            observed = observe(subject.model, records, chosen, most, subject.has_python)
+        else:
+            observed = drawn_evenly(subject.model, records, chosen, most)
         drawing.remarks += _about_data(observed, subject.has_python)
     grammars = [grammar for grammar in subject.grammars if not chosen or subject.classes(grammar, chosen)]
     alike: dict[object, list[Member]] = {}

@@ -62,8 +62,10 @@ def drawn_evenly(model: LoadedModel, records: Iterable[Any], chosen: Sequence[st
     return found
 
 
-def observe(model: LoadedModel, found: Observations, has_python: bool) -> None:
-    """Notes the values in the records that were kept."""
+def observe(
+    model: LoadedModel, records: Iterable[Any], chosen: Sequence[str], most: int, has_python: bool
+) -> Observations:
+    found = drawn_evenly(model, records, chosen, most)
     classes = {member.name: member for member in members(model)}
     class_of = class_finder(model.classes)
     for record in found.kept:
@@ -71,6 +73,7 @@ def observe(model: LoadedModel, found: Observations, has_python: bool) -> None:
             _from_result(found, classes, record)
         else:
             _from_pattern(found, model, classes, record, class_of(text_at(record, "label")), has_python)
+    return found
 
 
 def _is_value(value: Any) -> bool:

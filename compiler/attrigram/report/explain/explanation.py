@@ -75,7 +75,7 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         """The result as `run --tree` gives it, and more. Minus infinity is None."""
         has_spans = bool(self.parts or self.motifs)
-        found = as_record(self.result, count=False, tree=False, probabilities=has_spans) | {
+        found: dict[str, Any] = as_record(self.result, count=False, tree=False, probabilities=has_spans) | {
             "truth": self.truth,
             "classes": [account.member.name for account in self.accounts],
             "scores": list(map(reported, self.total.logs)),

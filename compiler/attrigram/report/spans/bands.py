@@ -38,12 +38,9 @@ class Band:
 
     @property
     def chance(self) -> str:
-        """It reads as 1 only if it is certain, and never as 0."""
         if self.probability is None:
             return ""
-        if self.probability < 0.005:
-            return "<0.01"
-        return "1.00" if self.probability > 1 - 1e-9 else f"{min(self.probability, 0.99):.2f}"
+        return "<0.01" if self.probability < 0.005 else f"{self.probability:.2f}"
 
     @property
     def values(self) -> str:

@@ -14,8 +14,8 @@ from ..flags import (
     HAS_ERRORS,
     HAS_FEATURES,
     HAS_INHERITED,
-    HAS_NORMAL_BANKS,
     HAS_MOTIFS,
+    HAS_NORMAL_BANKS,
     HAS_PARTS,
     HAS_REGEXES,
 )

@@ -62,9 +62,9 @@ def states_of(record):
 
 def _table(counts, power):
     kept = {value: count for value, count in counts.items() if count > 1} or {"^": 1}
-    total = sum(kept.values()) / 0.9
+    total = sum(kept.values()) + 20
     table = json.dumps({value: round(count / total, 9) for value, count in kept.items()})
-    return f"categorical({table}, other={0.1 / total:.3g}) power {power}"
+    return f"categorical({table}, other=0.00001) power {power}"
 
 
 def counted_tagger(records, head, features, brought=(), power=0.4):

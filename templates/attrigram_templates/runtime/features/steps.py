@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from typing import cast
 
 from ..batch.table import as_column
 from ..core.values import UNDEFINED_ERRORS, Kind, Refusal, Value, is_defined
@@ -67,7 +68,18 @@ class Feature(FeatureStep):
     def of_pattern(self, columns: Mapping[str, TokenValues], size: int) -> TokenValues:
         if not self.reads:
             return [self.of_token()] * size
-        return list(map(self.of_token, *[columns[key] for key in self.reads]))
+        arguments = [columns[key] for key in self.reads]
+        if self.kind == "id" and not any(None in each for each in arguments) and (texts := self._texts(arguments)):
+            return texts
+        return list(map(self.of_token, *arguments))
+
+    def _texts(self, arguments: Sequence[TokenValues]) -> TokenValues:
+        """The usual case needs no look at each value: all are text. Empty if they are not."""
+        try:
+            values = list(map(self.function, *arguments))
+        except (*UNDEFINED_ERRORS, Refusal):
+            return []
+        return cast(TokenValues, values) if set(map(type, values)) == {str} else []
 
     def of_table(self, columns: Mapping[str, Column], offsets: Integers) -> Column:
         arguments = [columns[key] for key in self.reads]
@@ -75,6 +87,8 @@ class Feature(FeatureStep):
         if not arguments:
             return column_from([self.of_token()], self.kind).repeat(size, axis=0)
         if self.on_columns is None:
+            if self.kind == "id" and (texts := self._texts([each.tolist() for each in arguments])):
+                return np.fromiter(texts, object, size)
             of_token = cache(self.of_token) if all(each.dtype == object for each in arguments) else self.of_token
             return column_from(list(map(of_token, *map(token_values, arguments))), self.kind)
         column = as_column(np.asarray(self.on_columns(*(each.T for each in arguments))), size)

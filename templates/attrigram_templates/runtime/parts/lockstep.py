@@ -66,6 +66,7 @@ class Chain:
         self.links_into = self.links.T.copy()
         self.bests_into = bests[1:, 1:].T.copy()
         self.best_lists: list[list[float]] = bests.tolist()
+        self.link_rows = list(self.links_into)
         # Layers of links, one into each cell. Where nearly all cells are linked, a layer has the links from one cell.
         depth = int((self.bests_into > LOG_ZERO).sum(axis=1).max(initial=1))
         self.sources = np.argsort(-bests[1:, 1:], axis=0)[:depth] if 2 * depth < self.size else None
@@ -107,11 +108,33 @@ class Chain:
         after = 0
         for place in range(len(values) - 1, -1, -1):
             cell = int((values[place] * entering).argmax())
-            entering = self.links_into[cell]
+            entering = self.link_rows[cell]
             weight += logs.item(place, cell) + bests[cell + 1][after]
             after = cell + 1
             path.append(after)
         return score, path[::-1] if weight + bests[0][after] - score > _MAJORITY else None
+
+    def path(self, values: Floats) -> list[int] | None:
+        """Viterbi's algorithm for one pattern, in place of its tokens' logs. None if the heaviest path has a tie."""
+        rows = list(values)
+        rows[0] += self.bests[0, 1:]
+        layers = self.layers
+        sources = self.sources
+        heaviest = np.maximum.reduce
+        for earlier, row in zip(rows, rows[1:]):
+            row += heaviest((earlier[:, None] if sources is None else earlier[sources]) + layers)
+        entering = self.bests[1:, 0]
+        into = self.bests_into
+        cells = []
+        for row in reversed(rows):
+            row += entering
+            cell = int(row.argmax())
+            entering = into[cell]
+            cells.append(cell + 1)
+        tops = heaviest(values, 1)
+        # Each row now has the weights of the ways into the next node of the path.
+        is_near = values >= (tops - _NEAR_TIE - 1e-12 * abs(tops))[:, None]
+        return cells[::-1] if tops[-1] > LOG_ZERO and np.count_nonzero(is_near) == len(rows) else None
 
     def scores(self, lanes: Lanes, logs: Floats) -> tuple[Floats, Integers, Booleans]:
         """As `score`: NaN for a doubtful likelihood, the node of each token, and which lanes' paths are plain."""

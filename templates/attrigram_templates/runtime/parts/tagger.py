@@ -24,7 +24,7 @@ from .emissions import TableEmissions
 from .events import GROUP_ENDS, NODE_BEGINS, NODE_ENDS, NODE_WAITS, Event, places_along, telling
 from .finders import PlaceColumns
 from .in_automata import AutomatonParts, ClassPaths
-from .lockstep import LONGEST_UNSCALED, Chain, Lanes
+from .lockstep import LONGEST_UNSCALED, Chain
 from .places import Place
 
 _MOST_TAGGER_NODES = 300
@@ -63,17 +63,10 @@ class _ClassTagger:
     def arcs_of(self, grammar: Grammar, pattern: Pattern) -> list[int] | None:
         """Those of the heaviest path, unless it has a tie."""
         nodes: list[int] | None = pattern.values.get(_PATH)
-        size = len(pattern.symbols)
-        if nodes is None:
-            if not 0 < size * self.chain.size < _MOST_TAGGER_VALUES:
-                return None
-            with np.errstate(all="ignore"):
-                found, is_clear = self.chain.search(
-                    Lanes.of(np.array([0, size]), np.zeros(1, np.intp)), self.logs(grammar, pattern)
-                )
-            if not is_clear[0]:
-                return None
-            nodes = found.tolist()
+        if nodes is None and 0 < len(pattern.symbols) * self.chain.size < _MOST_TAGGER_VALUES:
+            nodes = self.chain.path(self.logs(grammar, pattern))
+        if not nodes:
+            return None
         arcs = [self.arc_lists[source][target] for source, target in zip([0, *nodes], [*nodes, 0])]
         return None if _NO_ARC in arcs else arcs
 
@@ -196,12 +189,13 @@ class Tagger(Trellis):
             return super().score(pattern)
         scores = []
         for tagger in self._taggers:
-            found = tagger.chain.score(tagger.logs(self.grammar, pattern))
+            logs = tagger.logs(self.grammar, pattern)
+            found = tagger.chain.score(logs)
             if found is None:
                 return super().score(pattern)
             scores.append(found[0])
             if len(self._taggers) == 1:
-                pattern.values[_PATH] = found[1]
+                pattern.values[_PATH] = found[1] or tagger.chain.path(logs) or []
         if "" in self.grammar.sites_of:
             scores = total_logs(self.grammar, root_factors(self.grammar, pattern, {}), scores)
         return scores, None, True

@@ -1,5 +1,6 @@
 """An automaton as a text table, which imports much faster than literals do."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from attrigram.automata.plan import Plan
@@ -12,6 +13,8 @@ from attrigram.emit.formulas import Formulas
 from attrigram.emit.layout import WIDTH, comment, literal
 
 _MARGIN = 7
+_FEWEST_LEXICON_STATES = 1000
+_STATES_FOR_A_HUB = 20
 _PLACES = "`R.a:x` is the place after the item x of the alternative R.a, and `$` is the end of the pattern."
 _MARKS = {
     "shift": "`.` reads the token",
@@ -55,9 +58,25 @@ def trellis_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
     elif count_links(plan.grammar):
         counted = durations(plan.grammar)
         engine = f"runtime.DurationTrellis(grammar, table{f', counted={literal(counted)}' if counted else ''})"
+    elif _is_lexicon(plan):
+        engine = "runtime.LexiconTrellis(grammar, table)"
     elif plan.grammar.parts and not plan.grammar.channels and not plan.grammar.cyclic:
         engine = "runtime.Tagger(grammar, table)"
     return [*paths_code(context, plan.tables), f"return {engine}"]
+
+
+def _is_lexicon(plan: Plan) -> bool:
+    """Whether it has many states, nearly all with one way out, and a token can only follow few."""
+    terminals = plan.grammar.terminals.values()
+    if (
+        plan.grammar.channels
+        or plan.grammar.cyclic
+        or any(each.wildcard in ("any", "regex") or each.excluded for each in terminals)
+    ):
+        return False
+    exits = Counter(edge.source for edge in plan.tables)
+    hubs = sum(count > 1 for count in exits.values())
+    return len(exits) > max(_FEWEST_LEXICON_STATES, _STATES_FOR_A_HUB * hubs)
 
 
 def paths_code(context: Context, edges: list[Edge]) -> list[str]:

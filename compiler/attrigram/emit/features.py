@@ -6,7 +6,7 @@ from attrigram.automata.plan import Plan
 from attrigram.emit.context import Context
 from attrigram.emit.layout import block, comment, heading, indent, literal, quote, raw_string
 from attrigram.emit.printers import ColumnPrinter, NotColumnar, ScalarPrinter
-from attrigram.model.expressions import INTEGER, NUMBER, Expr, Type
+from attrigram.model.expressions import INTEGER, NUMBER, TEXT, Expr, Type
 from attrigram.model.grammar import ACROSS_TOKENS, ROOT, Attribute, Feature, Grammar
 
 _HEADING = "The features of the grammar {}. One that raises, or is not finite, is undefined."
@@ -70,6 +70,9 @@ class FeatureCode:
         body = ScalarPrinter(name)(step.expr)
         head = f"def {function}({parameters}) -> {_hint(step.expr.type)}:"
         self.functions.append([*remarks, comment(step.text), head, *indent([f"return {body}"])])
+        pieces = _pieces(step.expr, list(reads)) if self.grammar.parts and reads else None
+        if pieces and len(pieces) > 1:
+            return [f"runtime.Joined({quote(key)}, {function}, {literal(list(reads))}, {literal(pieces)}),"]
         arguments = [quote(key), literal(step.attribute.kind), function, literal(list(reads))]
         on_columns = self._on_columns(step.expr, ColumnPrinter(name))
         if on_columns == body:
@@ -84,9 +87,11 @@ class FeatureCode:
     def _on_columns(self, expr: Expr, printer: ColumnPrinter) -> str:
         """Empty for one that runs for each symbol, or token by token. NumPy has no arithmetic on a column of ids."""
         reads_integers = any(part.op in ("ref", "given") and part.type == INTEGER for part in expr.walk())
-        if reads_integers or self.grammar.features.is_lexical(expr):
+        if reads_integers or self.grammar.features.is_lexical(expr) or expr.is_constant:
             return ""
         try:
+            if expr.op == "list" and expr.type.is_vector:
+                return f"runtime.np.broadcast_arrays({', '.join(map(printer, expr.args))})"
             return printer(expr)
         except NotColumnar:
             return ""
@@ -94,6 +99,18 @@ class FeatureCode:
 
 def _key(expr: Expr) -> str:
     return f"given {expr.value}" if expr.op == "given" else str(expr.value)
+
+
+def _pieces(expr: Expr, reads: list[str]) -> list[str | int] | None:
+    """Of texts joined by `+`: each constant, and each column's number among `reads`."""
+    if expr.op == "const" and isinstance(expr.value, str):
+        return [expr.value]
+    if expr.op == "ref":
+        return [reads.index(_key(expr))]
+    if expr.type == TEXT and (expr.op == "concatenate" or (expr.op, expr.value) == ("call", "runtime.as_text")):
+        found = [_pieces(each, reads) for each in expr.args]
+        return [piece for each in found for piece in each or ()] if all(found) else None
+    return None
 
 
 def _hint(type_: Type) -> str:

@@ -58,7 +58,9 @@ from .engines.lr import Lr as Lr
 from .engines.silent.engine import Silent as Silent
 from .engines.trellis.durations import DurationTrellis as DurationTrellis
 from .engines.trellis.engine import Trellis as Trellis
+from .engines.trellis.lexicon import LexiconTrellis as LexiconTrellis
 from .features.groups import NamedGroups as NamedGroups
+from .features.joined import Joined as Joined
 from .features.pipeline import Features as Features
 from .features.regexes import regex_of as regex_of
 from .features.steps import Feature as Feature

@@ -8,12 +8,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import cast
 
 from ..batch.table import as_column
 from ..core.values import UNDEFINED_ERRORS, Kind, Refusal, Value, is_defined
+from ..flags import HAS_PARTS
 from ..numerics.arrays import Column, Integers, np
 
+_MANY_TOKENS = 200  # of one pattern, for NumPy to be the quicker
 TokenValues = list[Value | None]
 TokenFunction = Callable[..., object]  # of a model; the compiler has checked its types
 
@@ -68,18 +69,11 @@ class Feature(FeatureStep):
     def of_pattern(self, columns: Mapping[str, TokenValues], size: int) -> TokenValues:
         if not self.reads:
             return [self.of_token()] * size
-        arguments = [columns[key] for key in self.reads]
-        if self.kind == "id" and not any(None in each for each in arguments) and (texts := self._texts(arguments)):
-            return texts
-        return list(map(self.of_token, *arguments))
-
-    def _texts(self, arguments: Sequence[TokenValues]) -> TokenValues:
-        """The usual case needs no look at each value: all are text. Empty if they are not."""
-        try:
-            values = list(map(self.function, *arguments))
-        except (*UNDEFINED_ERRORS, Refusal):
-            return []
-        return cast(TokenValues, values) if set(map(type, values)) == {str} else []
+        if HAS_PARTS and size > _MANY_TOKENS and self.on_columns and _are_numbers(columns, self.reads):
+            with np.errstate(all="ignore"):
+                numbers = {key: np.array(columns[key], float) for key in self.reads}
+                return token_values(self.of_table(numbers, np.array([0, size])))
+        return list(map(self.of_token, *[columns[key] for key in self.reads]))
 
     def of_table(self, columns: Mapping[str, Column], offsets: Integers) -> Column:
         arguments = [columns[key] for key in self.reads]
@@ -87,8 +81,6 @@ class Feature(FeatureStep):
         if not arguments:
             return column_from([self.of_token()], self.kind).repeat(size, axis=0)
         if self.on_columns is None:
-            if self.kind == "id" and (texts := self._texts([each.tolist() for each in arguments])):
-                return np.fromiter(texts, object, size)
             of_token = cache(self.of_token) if all(each.dtype == object for each in arguments) else self.of_token
             return column_from(list(map(of_token, *map(token_values, arguments))), self.kind)
         column = as_column(np.asarray(self.on_columns(*(each.T for each in arguments))), size)
@@ -103,10 +95,15 @@ class Feature(FeatureStep):
         return (column if is_known.all() else np.where(np.atleast_2d(is_known).all(axis=0), column, math.nan)).T
 
 
+def _are_numbers(columns: Mapping[str, TokenValues], keys: Sequence[str]) -> bool:
+    return all(type(columns[key][0]) is float for key in keys)
+
+
 def column_from(cells: Sequence[Value | None], kind: Kind) -> Column:
     if isinstance(kind, int):
         return np.array([[math.nan] * kind if cell is None else cell for cell in cells], float).reshape(-1, kind)
-    return np.array([math.nan if cell is None else cell for cell in cells], object if kind == "id" else float)
+    known = [math.nan if cell is None else cell for cell in cells] if None in cells else cells
+    return np.fromiter(known, object if kind == "id" else float, len(cells))
 
 
 def token_values(column: Column) -> TokenValues:

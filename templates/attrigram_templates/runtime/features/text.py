@@ -64,7 +64,8 @@ class TokenText(str):
 
     @cached_property
     def offsets(self) -> list[tuple[int, int]]:
-        return [match.span() for match in self.splitter.finder(self).finditer(self) if match[0]]
+        found = list(map(re.Match.span, self.splitter.finder(self).finditer(self)))
+        return found if self.splitter.split else [(start, end) for start, end in found if start < end]
 
     def reordered(self, order: Sequence[int]) -> TokenText:
         found = self.splitter.text_of(self)

@@ -13,8 +13,9 @@ from ..core.grammar import Grammar
 from ..core.values import LOG_ZERO, Pattern, Symbol
 from ..densities.families import Key
 from ..engines.trellis.emissions import Emissions
+from ..features.coded import CodedColumns
 from ..features.memo import SymbolMemo
-from ..flags import HAS_NORMAL_TOKENS
+from ..flags import HAS_FEATURES, HAS_NORMAL_TOKENS
 from ..numerics.arrays import Floats, Integers, np
 
 _TABLE_BLOCK = 30_000  # weights that are summed at once, so that they stay in the cache
@@ -125,12 +126,15 @@ class TableEmissions:
     def rows_of(self, table: Table, index: Integers | slice) -> Integers:
         """Features by tokens. Only some tokens are looked up."""
         found = np.empty((len(self.features), len(table.codes)), np.int32)
+        coded = {"symbol": (np.array(table.vocabulary, object), table.codes)}
+        if HAS_FEATURES and isinstance(table.columns, CodedColumns):
+            coded = table.columns.coded | coded
         for (name, listed, other), own in zip(self.features, found):
-            cells = np.array(table.vocabulary, object) if name == "symbol" else table.columns[name][index]
+            cells, codes = coded.get(name) or (table.columns[name][index], None)
             rows = np.fromiter(map(listed.get, cells.tolist(), repeat(other)), np.int32, len(cells))
             unlisted = np.flatnonzero(rows == other)
             rows[unlisted[cells[unlisted] != cells[unlisted]]] = listed[None]
-            own[index] = rows[table.codes[index]] if name == "symbol" else rows
+            own[index] = rows if codes is None else rows[codes[index]]
         return found
 
     def of_tokens(self, table: Table, index: Integers, rows: Integers | None = None) -> Floats:

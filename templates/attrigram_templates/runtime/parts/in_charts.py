@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING
 
 from ..core.values import Pattern
 from ..engines.chart.outside import InsideOutside
-from ..numerics.arrays import np
+from ..numerics.arrays import Integers, np
+from ..numerics.semirings import VITERBI
+from .chart_paths import BestSpans, BestWeights
+from .finders import PlaceColumns
 from .in_forests import ForestParts
 from .places import Place
 
 if TYPE_CHECKING:
+    from ..batch.table import Table
     from ..engines.chart.engine import Chart
 
 
@@ -22,10 +26,37 @@ class ChartParts(ForestParts):
     def __init__(self, engine: Chart) -> None:
         super().__init__(engine.grammar)
         self.engine = engine
+        self.best = cache(self._best)
         self.passes = cache(self._passes)
 
     def _passes(self, k: int) -> InsideOutside:
         return InsideOutside(self.engine.form, self.engine.logs[k])
+
+    def _best(self, k: int) -> BestWeights:
+        labels = {name: self.labels.index(label) for name, label in self.grammar.parts.items()}
+        return BestWeights(self.engine.weights(VITERBI, k), labels)
+
+    def places(self, pattern: Pattern, k: int) -> list[Place] | None:
+        size = len(pattern.symbols)
+        if self.grammar.is_cyclic or self.repeated_labels or not size:
+            return None
+        found = BestSpans(self.best(k), self.engine.lane(pattern, k), size).places(0, size)
+        return None if found is None else [(first, past, self.labels[label]) for first, past, label in found]
+
+    def place_columns(self, table: Table, rows: Integers, k: int) -> tuple[list[PlaceColumns], Integers]:
+        if self.grammar.is_cyclic or self.repeated_labels:
+            return [], rows
+        lengths = np.diff(table.offsets)
+        columns = []
+        left = []
+        for block in self.engine.blocks(rows[lengths[rows] > 0], lengths):
+            with np.errstate(all="ignore"):
+                spans = BestSpans(self.best(k), self.engine.tokens(table, block)[k], int(lengths[block].max()))
+            found = list(map(spans.places, range(len(block)), lengths[block].tolist()))
+            left += [row for row, places in zip(block.tolist(), found) if places is None]
+            fields = np.array([place for places in found for place in places or ()], np.intp).reshape(-1, 3)
+            columns.append(PlaceColumns(block.repeat([len(places or ()) for places in found]), *fields.T))
+        return columns, np.array(left, np.intp)
 
     def shares(self, pattern: Pattern, k: int, places: Sequence[Place]) -> list[float]:
         is_repeated = any(label in self.repeated_labels for _, _, label in places)

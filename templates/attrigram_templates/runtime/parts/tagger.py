@@ -5,6 +5,8 @@ Whatever has a tie for the heaviest path is left to the trellis's own search, wh
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
@@ -24,13 +26,14 @@ from .emissions import TableEmissions
 from .events import GROUP_ENDS, NODE_BEGINS, NODE_ENDS, NODE_WAITS, Event, places_along, telling
 from .finders import PlaceColumns
 from .in_automata import AutomatonParts, ClassPaths
-from .lockstep import LONGEST_UNSCALED, Chain
+from .lockstep import Chain, Lanes
 from .places import Place
 
 _MOST_TAGGER_NODES = 300
 _MOST_TAGGER_VALUES = 40_000_000  # tokens of one pattern times nodes
 _PATH = "path()"  # where a pattern's values, or a table's roots, have the heaviest paths that scoring came upon
 _NO_ARC = -1
+_NOT_SEARCHED = -1  # in place of a node
 
 
 class _ClassTagger:
@@ -70,21 +73,12 @@ class _ClassTagger:
         arcs = [self.arc_lists[source][target] for source, target in zip([0, *nodes], [*nodes, 0])]
         return None if _NO_ARC in arcs else arcs
 
-    def scores(self, table: Table, rows: Integers, scores: Floats, nodes: Integers) -> None:
-        """Fills in the scores of some rows, and the nodes of the tokens on the paths that are plain."""
-        features = self.emissions.rows_of(table, slice(None))
-        for lanes in self.chain.blocks(table.offsets, rows, searches=False):
-            found, own, is_plain = self.chain.scores(lanes, self.emissions.of_tokens(table, lanes.index, features))
-            scores[lanes.rows] = found
-            nodes[lanes.index] = own * is_plain[lanes.lane]
-
-    def search(self, table: Table, rows: Integers, nodes: Integers) -> None:
-        """Fills in the nodes on the paths that have no tie."""
+    def blocks(self, table: Table, rows: Integers) -> Iterator[tuple[Lanes, Floats]]:
+        """Some rows in lanes, with the logs of their tokens."""
         index = joined_ranges(table.offsets[rows], np.diff(table.offsets)[rows])
-        features = self.emissions.rows_of(table, index)
-        for lanes in self.chain.blocks(table.offsets, rows, searches=True):
-            own, is_clear = self.chain.search(lanes, self.emissions.of_tokens(table, lanes.index, features))
-            nodes[lanes.index] = own * is_clear[lanes.lane]
+        features = self.emissions.rows_of(table, index if len(index) < len(table.codes) else slice(None))
+        for lanes in self.chain.blocks(table.offsets, rows):
+            yield lanes, self.emissions.of_tokens(table, lanes.index, features)
 
     @cached_property
     def event_table(self) -> tuple[Integers, Integers]:
@@ -132,7 +126,8 @@ class TaggerParts(AutomatonParts):
         if not self.is_plain or self.repeated_labels:
             return None
         arcs = EditGraph(self.grammar, self.edges, k).reading
-        pairs = dict.fromkeys([(END_NODE, "$"), *((arc.target, arc.step) for arc in arcs)])
+        entries = Counter((arc.target, arc.step) for arc in arcs)
+        pairs = dict.fromkeys([(END_NODE, "$"), *(pair for pair, _ in entries.most_common())])
         if not 1 < len(pairs) <= _MOST_TAGGER_NODES:
             return None
         return _ClassTagger(self.paths(k), {pair: node for node, pair in enumerate(pairs)})
@@ -148,11 +143,12 @@ class TaggerParts(AutomatonParts):
             return [], rows
         lengths = np.diff(table.offsets)
         rows = rows[lengths[rows] > 0]
-        nodes = np.append((table.roots or {}).get(_PATH, np.zeros(len(table.codes))), 0).astype(np.intp)
-        is_open = (nodes[table.offsets[rows]] == 0) & (lengths[rows] * tagger.chain.size < _MOST_TAGGER_VALUES)
-        if is_open.any():
-            with np.errstate(all="ignore"):
-                tagger.search(table, rows[is_open], nodes)
+        nodes = np.append((table.roots or {}).get(_PATH, np.full(len(table.codes), _NOT_SEARCHED)), 0).astype(np.intp)
+        is_open = nodes[table.offsets[rows]] == _NOT_SEARCHED
+        is_open &= lengths[rows] * tagger.chain.size < _MOST_TAGGER_VALUES
+        with np.errstate(all="ignore"):
+            for lanes, logs in tagger.blocks(table, rows[is_open]) if is_open.any() else ():
+                nodes[lanes.index] = tagger.chain.search(lanes, logs)
         has_path = nodes[table.offsets[rows]] > 0
         left = [rows[~has_path]]
         found = []
@@ -172,7 +168,7 @@ def _batches(rows: Integers, lengths: Integers) -> Iterator[Integers]:
 
 
 class Tagger(Trellis):
-    """With one class, scoring also finds most of the heaviest paths."""
+    """With one class, scoring also finds the heaviest paths."""
 
     @cached_property
     def parts(self) -> TaggerParts:
@@ -184,18 +180,23 @@ class Tagger(Trellis):
         taggers = list(filter(None, map(self.parts.tagger, range(len(self.grammar.statistics)))))
         return taggers if len(taggers) == len(self.grammar.statistics) and not self.grammar.is_least_squares else []
 
+    @cached_property
+    def _longest(self) -> int:
+        return _MOST_TAGGER_VALUES // max(tagger.chain.size for tagger in self._taggers) if self._taggers else 0
+
     def score(self, pattern: Pattern) -> Score:
-        if not self._taggers or not 0 < len(pattern.symbols) <= LONGEST_UNSCALED:
+        size = len(pattern.symbols)
+        if not 0 < size < self._longest:
             return super().score(pattern)
         scores = []
         for tagger in self._taggers:
             logs = tagger.logs(self.grammar, pattern)
-            found = tagger.chain.score(logs)
-            if found is None:
+            score, path = tagger.chain.score(logs)
+            if math.isnan(score):
                 return super().score(pattern)
-            scores.append(found[0])
+            scores.append(score)
             if len(self._taggers) == 1:
-                pattern.values[_PATH] = found[1] or tagger.chain.path(logs) or []
+                pattern.values[_PATH] = path or tagger.chain.path(logs) or []
         if "" in self.grammar.sites_of:
             scores = total_logs(self.grammar, root_factors(self.grammar, pattern, {}), scores)
         return scores, None, True
@@ -205,11 +206,13 @@ class Tagger(Trellis):
             return super().score_columns(table, unsure)
         lengths = np.diff(table.offsets)
         scores = np.full((len(self._taggers), len(lengths)), np.nan)
-        nodes = np.zeros(len(table.codes), np.int16)
-        rows = np.flatnonzero((lengths > 0) & (lengths <= LONGEST_UNSCALED))
+        nodes = np.full(len(table.codes), _NOT_SEARCHED, np.int16)
+        rows = np.flatnonzero((lengths > 0) & (lengths < self._longest))
+        notes_paths = len(self._taggers) == 1 and table.roots is not None
         for tagger, own in zip(self._taggers, scores) if len(rows) else ():
-            tagger.scores(table, rows, own, nodes)
-        if len(self._taggers) == 1 and table.roots is not None:
+            for lanes, logs in tagger.blocks(table, rows):
+                own[lanes.rows], nodes[lanes.index] = tagger.chain.decoded(lanes, logs, notes_paths)
+        if notes_paths and table.roots is not None:
             table.roots[_PATH] = nodes
         rows = np.flatnonzero(np.isnan(scores).any(axis=0))
         if len(rows):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence, Sized
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ..core.values import Pattern
 from ..features.text import SOURCE_TEXT, text_under
@@ -30,13 +30,10 @@ class SampleBounds:
 def token_bounds(pattern: Pattern) -> TokenBounds:
     """The half-open start and end of each token. A record that brings the tokens of a signal counts in tokens."""
     values = pattern.values
-    bounds: TokenBounds
     if HAS_TEXT and SOURCE_TEXT in values:
-        bounds = values[SOURCE_TEXT].offsets
-        return bounds
+        return cast(TokenBounds, values[SOURCE_TEXT].offsets)
     if HAS_SIGNALS and SAMPLES in values:
-        bounds = values[SAMPLES].rows.tolist()
-        return bounds
+        return cast(TokenBounds, values[SAMPLES].rows.tolist())
     return [(i, i + 1) for i in range(len(pattern.symbols))]
 
 

@@ -81,13 +81,13 @@ class Chart(Engine):
         lengths = np.diff(table.offsets)
         unsure |= lengths > self.longest
         scores = np.zeros((len(self.classes), len(lengths)))
-        for rows in self._blocks(np.flatnonzero(~unsure), lengths):
-            for k, logs in enumerate(self._tokens(table, rows)):
+        for rows in self.blocks(np.flatnonzero(~unsure), lengths):
+            for k, logs in enumerate(self.tokens(table, rows)):
                 scores[k, rows] = self._sums(k, logs, lengths[rows])
         scores += given_logs(self.grammar, table)
         return scores
 
-    def _blocks(self, rows: Integers, lengths: Integers) -> Iterator[Integers]:
+    def blocks(self, rows: Integers, lengths: Integers) -> Iterator[Integers]:
         """Patterns of about the same length. Small charts take more padding, since calls cost them more than sums."""
         rows = rows[np.argsort(-lengths[rows], kind="stable")]
         while len(rows):
@@ -98,7 +98,7 @@ class Chart(Engine):
             yield rows[:size]
             rows = rows[size:]
 
-    def _tokens(self, table: Table, rows: Integers, scored: bool = True) -> Floats:
+    def tokens(self, table: Table, rows: Integers, scored: bool = True) -> Floats:
         """The log weights of tokens: classes by terminals by positions by lanes."""
         grammar = self.grammar
         terminals = self.form.terminals
@@ -142,7 +142,7 @@ class Chart(Engine):
     def lane(self, pattern: Pattern, k: int | None) -> Floats:
         """One pattern's token weights in class k, or for None only which terminals match."""
         with np.errstate(all="ignore"):
-            logs: Floats = self._tokens(tabulate(self.grammar, [pattern]), np.zeros(1, int), k is not None)[k or 0]
+            logs: Floats = self.tokens(tabulate(self.grammar, [pattern]), np.zeros(1, int), k is not None)[k or 0]
         return logs
 
     def _trace(self, pattern: Pattern, k: int | None) -> Trace:

@@ -68,11 +68,8 @@ def trellis_code(context: Context, plan: Plan, formulas: Formulas) -> list[str]:
 def _is_lexicon(plan: Plan) -> bool:
     """Whether it has many states, nearly all with one way out, and a token can only follow few."""
     terminals = plan.grammar.terminals.values()
-    if (
-        plan.grammar.channels
-        or plan.grammar.cyclic
-        or any(each.wildcard in ("any", "regex") or each.excluded for each in terminals)
-    ):
+    overlap = any(each.wildcard in ("any", "regex") or each.excluded for each in terminals)
+    if overlap or plan.grammar.channels or plan.grammar.cyclic:
         return False
     exits = Counter(edge.source for edge in plan.tables)
     hubs = sum(count > 1 for count in exits.values())

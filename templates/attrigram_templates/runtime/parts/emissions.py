@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..batch.table import Table
 from ..core.grammar import Grammar
 from ..core.values import LOG_ZERO, Pattern, Symbol
-from ..densities.families import Key
+from ..densities.families import Key, Mixture
 from ..engines.trellis.emissions import Emissions
 from ..features.coded import CodedColumns
 from ..features.memo import SymbolMemo
@@ -45,7 +45,7 @@ def _categoricals(grammar: Grammar, terminals: Sequence[str]) -> dict[str, dict[
     for terminal in dict.fromkeys(terminals):
         for name in grammar.sites_of.get(terminal, ()):
             site = grammar.sites[name]
-            mixture = statistics.get(name) or ()
+            mixture: Mixture = statistics.get(name) or ()
             if not site.when and len(site.attributes) == 1 and [family for _, family, _ in mixture] == ["categorical"]:
                 given = mixture[0][2]
                 power = statistics.get(f"{name} power") or 1
@@ -125,13 +125,13 @@ class TableEmissions:
 
     def rows_of(self, table: Table, index: Integers | slice) -> Integers:
         """Features by tokens. Only some tokens are looked up."""
-        found = np.empty((len(self.features), len(table.codes)), np.int32)
+        found = np.empty((len(self.features), len(table.codes)), np.intp)
         coded = {"symbol": (np.array(table.vocabulary, object), table.codes)}
         if HAS_FEATURES and isinstance(table.columns, CodedColumns):
             coded = table.columns.coded | coded
         for (name, listed, other), own in zip(self.features, found):
             cells, codes = coded.get(name) or (table.columns[name][index], None)
-            rows = np.fromiter(map(listed.get, cells.tolist(), repeat(other)), np.int32, len(cells))
+            rows = np.fromiter(map(listed.get, cells.tolist(), repeat(other)), np.intp, len(cells))
             unlisted = np.flatnonzero(rows == other)
             rows[unlisted[cells[unlisted] != cells[unlisted]]] = listed[None]
             own[index] = rows if codes is None else rows[codes[index]]

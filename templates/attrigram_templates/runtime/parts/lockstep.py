@@ -35,7 +35,7 @@ class Lanes(NamedTuple):
     lengths: Integers
     steps: list[tuple[int, int]]  # for each place, where its tokens begin in an array, and how many they are
     lane: Integers
-    index: Integers  # of each token in the table
+    tokens: Integers  # the index of each in the table
     lasts: Integers  # where each lane's last token stands
     befores: Integers  # where the token before each stands, for those after the first place
 

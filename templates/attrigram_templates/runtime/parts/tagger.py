@@ -9,6 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from typing import cast
 
 from ..batch.columns import given_logs
 from ..batch.table import Table, tabulate
@@ -19,7 +20,7 @@ from ..engines.automaton import Edge, postfix
 from ..engines.base import Score
 from ..engines.edit_graph import END_NODE, START_NODE, EditGraph
 from ..engines.trellis.engine import Trellis
-from ..numerics.arrays import Booleans, Floats, Integers, np
+from ..numerics.arrays import Booleans, Column, Floats, Integers, np
 from ..numerics.offsets import joined_ranges, offsets_of
 from ..numerics.semirings import PROBABILITY
 from .emissions import TableEmissions
@@ -41,6 +42,7 @@ class _ClassTagger:
 
     def __init__(self, paths: ClassPaths, nodes: dict[tuple[int, str], int]) -> None:
         self.paths = paths
+        self.stamp = object()  # on the paths that it notes, since a pattern may be scored with other numbers too
         self.events = list(map(telling, paths.events))
         self.emissions = TableEmissions(paths.emissions.grammar, [terminal for _, terminal in nodes][1:])
         states = [START_NODE, *[state for state, _ in nodes][1:]]
@@ -65,7 +67,8 @@ class _ClassTagger:
 
     def arcs_of(self, grammar: Grammar, pattern: Pattern) -> list[int] | None:
         """Those of the heaviest path, unless it has a tie."""
-        nodes: list[int] | None = pattern.values.get(_PATH)
+        stamp, noted = pattern.values.get(_PATH, (None, None))
+        nodes: list[int] | None = noted if stamp is self.stamp else None
         if nodes is None and 0 < len(pattern.symbols) * self.chain.size < _MOST_TAGGER_VALUES:
             nodes = self.chain.path(self.logs(grammar, pattern))
         if not nodes:
@@ -78,7 +81,7 @@ class _ClassTagger:
         index = joined_ranges(table.offsets[rows], np.diff(table.offsets)[rows])
         features = self.emissions.rows_of(table, index if len(index) < len(table.codes) else slice(None))
         for lanes in self.chain.blocks(table.offsets, rows):
-            yield lanes, self.emissions.of_tokens(table, lanes.index, features)
+            yield lanes, self.emissions.of_tokens(table, lanes.tokens, features)
 
     @cached_property
     def event_table(self) -> tuple[Integers, Integers]:
@@ -148,7 +151,7 @@ class TaggerParts(AutomatonParts):
         is_open &= lengths[rows] * tagger.chain.size < _MOST_TAGGER_VALUES
         with np.errstate(all="ignore"):
             for lanes, logs in tagger.blocks(table, rows[is_open]) if is_open.any() else ():
-                nodes[lanes.index] = tagger.chain.search(lanes, logs)
+                nodes[lanes.tokens] = tagger.chain.search(lanes, logs)
         has_path = nodes[table.offsets[rows]] > 0
         left = [rows[~has_path]]
         found = []
@@ -196,7 +199,7 @@ class Tagger(Trellis):
                 return super().score(pattern)
             scores.append(score)
             if len(self._taggers) == 1:
-                pattern.values[_PATH] = path or tagger.chain.path(logs) or []
+                pattern.values[_PATH] = tagger.stamp, path or tagger.chain.path(logs) or []
         if "" in self.grammar.sites_of:
             scores = total_logs(self.grammar, root_factors(self.grammar, pattern, {}), scores)
         return scores, None, True
@@ -211,9 +214,9 @@ class Tagger(Trellis):
         notes_paths = len(self._taggers) == 1 and table.roots is not None
         for tagger, own in zip(self._taggers, scores) if len(rows) else ():
             for lanes, logs in tagger.blocks(table, rows):
-                own[lanes.rows], nodes[lanes.index] = tagger.chain.decoded(lanes, logs, notes_paths)
+                own[lanes.rows], nodes[lanes.tokens] = tagger.chain.decoded(lanes, logs, notes_paths)
         if notes_paths and table.roots is not None:
-            table.roots[_PATH] = nodes
+            table.roots[_PATH] = cast("Column", nodes)
         rows = np.flatnonzero(np.isnan(scores).any(axis=0))
         if len(rows):
             scores[:, rows] = self.forward(PROBABILITY, table, np.array([table.offsets[rows], lengths[rows]]))

@@ -60,7 +60,7 @@ class _Forward:
 
 
 class Trellis(Automaton):
-    fewest_for_columns = 1
+    fewest_for_columns = 1.0
 
     def __init__(self, grammar: Grammar, table: str) -> None:
         super().__init__(grammar, filter(None, map(str.split, table.split("\n"))))

@@ -1,18 +1,21 @@
-"""One pattern on a lexicon: a large trellis that is nearly all chains of states, one for each word.
+"""The engine for a lexicon: a large trellis that is nearly all chains of states, one for each word.
 
 The states where paths part are hubs. The chains that leave a hub form a trie, which the tokens walk down.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import cast
 
+from ...batch.table import Table
 from ...core.decision import TIE
 from ...core.derivations import root_factors, total_logs
 from ...core.values import LOG_ZERO, Pattern, log_sum
-from ..base import Score
+from ...numerics.arrays import Booleans, Floats
+from ..base import Engine, Score
 from ..edit_graph import END_NODE, START_NODE
 from .engine import Trellis
 from .ties import PathSteps, Way
@@ -97,7 +100,9 @@ class _LexiconViterbi(Viterbi):
 
 
 class LexiconTrellis(Trellis):
-    """For a grammar without `errors` or `cyclic`."""
+    """For a grammar without `errors` or `cyclic`. The tries are quicker than a sweep of all cells, also in a batch."""
+
+    fewest_for_columns = math.inf
 
     def _viterbi(self, k: int | None) -> Viterbi:
         return _LexiconViterbi(self.grammar, self.edges, k)
@@ -108,3 +113,6 @@ class LexiconTrellis(Trellis):
         classes = [cast(_LexiconViterbi, self.viterbi(k)) for k in range(len(grammar.statistics))]
         scores = [each.backward(pattern, plus)[0] for each in classes]
         return total_logs(grammar, root_factors(grammar, pattern, {}), scores), None, True
+
+    def score_columns(self, table: Table, unsure: Booleans) -> Floats:
+        return Engine.score_columns(self, table, unsure)

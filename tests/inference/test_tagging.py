@@ -117,6 +117,11 @@ def test_tags_whose_labels_are_no_names():
     assert [(span.start, span.label) for span in spans] == [(0, "word"), (2, "NP-SBJ"), (3, "if")]
 
 
+def test_one_word_alone_is_one_token():
+    _, module = quickly([{"symbols": "to Rome", "tags": "O CITY"}, {"symbols": "Rome", "tags": "CITY"}] * 3)
+    assert module.recognize("Rome").fields == {"CITY": ["Rome"]}
+
+
 def test_a_signal_of_two_channels_with_lost_samples():
     def two_channels(records):
         noise = np.random.default_rng(0).normal

@@ -129,14 +129,14 @@ def _add_context(features: Features, name: str, has_few_values: bool) -> None:
 
 
 def _widths(examples: Sequence[Marked]) -> list[float]:
-    """Of windows: from a token or so to a third of the longest kind of part."""
+    """Of windows: from one token to a third of the longest kind of part, or less where that is long."""
     lengths: dict[str, list[int]] = defaultdict(list)
     for example in examples:
         for first, past, label in example.spans:
             lengths[label].append(past - first)
     longest = max(float(np.median(each)) for each in lengths.values())
-    widest = min(max(longest / 3, 4), MAX_DISTANCE / 8)
-    return [float(f"{width:.2g}") for width in np.geomspace(max(widest / 32, 1), widest, _SCALES)]
+    widest = min(max(longest / 3, 4), 2 * longest**0.5, MAX_DISTANCE / 8)
+    return [float(f"{width:.2g}") for width in np.geomspace(1, widest, _SCALES)]
 
 
 def _add_waves(features: Features, channels: Mapping[str, Floats], widths: list[float]) -> None:
@@ -159,7 +159,9 @@ def _add_waves(features: Features, channels: Mapping[str, Floats], widths: list[
         levels = [f"atan2({x}, 3)", f"atan2(smooth({x}, {middle:g}), 3)", f"log({size})"]
         features.add_numbers(f"level{suffix}", levels[: 3 if room >= 8 else 2])
         own = widths if room >= 24 else widths[::2] if room >= 12 else [middle]
-        features.add_numbers(f"activity{suffix}", [f"log(spread({x}, {w:g}) / {size} + 0.02)" for w in own])
+        activity = [f"log(spread({x}, {w:g}) / {size} + 0.02)" for w in own]
+        activity += [_stir(x, size, widths)] * (8 <= room < 36)
+        features.add_numbers(f"activity{suffix}", activity)
         slopes = [f"atan2({2 * w + 2:g} * slope({x}, {w:g}), {size})" for w in own]
         features.add_numbers(f"slopes{suffix}", slopes)
         if room >= 8:
@@ -170,10 +172,15 @@ def _add_waves(features: Features, channels: Mapping[str, Floats], widths: list[
             _add_surroundings(features, suffix, x, size, widths)
 
 
+def _stir(x: str, size: str, widths: list[float]) -> str:
+    """How much the quick changes vary, which tells a high frequency from a low one."""
+    return f"log(spread(slope({x}, {widths[0]:g}), {widths[-2]:g}) / {size} + 0.002)"
+
+
 def _add_surroundings(features: Features, suffix: str, x: str, size: str, widths: list[float]) -> None:
     middle = widths[len(widths) // 2]
     rise = features.define(f"rise{suffix}", f"atan2({2 * middle + 2:g} * slope({x}, {middle:g}), {size})")
-    stir = features.define(f"stir{suffix}", f"log(spread(slope({x}, {widths[0]:g}), {widths[-2]:g}) / {size} + 0.002)")
+    stir = features.define(f"stir{suffix}", _stir(x, size, widths))
     near = dict.fromkeys(max(round(factor * middle), 1) for factor in (1.5, 3))
     far = dict.fromkeys(max(round(factor * widths[-1]), 1) for factor in (0.6, 1.3, 2.5, 4))
     around = [

@@ -40,7 +40,7 @@ class Reading:
 def read_annotated(given: Sequence[object]) -> Reading:
     source = source_of([record for record in given if isinstance(record, Mapping) and is_annotated(record)])
     inputs = [replace(each, is_optional=True) for each in source.attributes]
-    reader = _probe([source.front], inputs)
+    reader = _probe([source.front], inputs, source.wildcard)
     annotations = AnnotationReader(step=source.step)
     records: list[Record] = []
     patterns: list[Pattern] = []
@@ -91,15 +91,15 @@ def read_annotated(given: Sequence[object]) -> Reading:
     return Reading(source, features, Corpus(examples, ids, numbers, originals), records, skipped, notes)
 
 
-def probe_text(statements: Sequence[str], attributes: Sequence[Attribute]) -> str:
-    terminal = f"terminal token({', '.join(map(str, attributes))}) = any" if attributes else "terminal token = any"
+def probe_text(statements: Sequence[str], attributes: Sequence[Attribute], wildcard: str = "any") -> str:
+    terminal = f"terminal token({', '.join(map(str, attributes))})".removesuffix("()") + f" = {wildcard}"
     return "\n".join(
         ["grammar probe", "module lean", "spelling loose", *statements, terminal, "rule Pattern -> token*"]
     )
 
 
-def _probe(statements: Sequence[str], attributes: Sequence[Attribute]) -> Grammar:
-    return model_of_grammar(probe_text(statements, attributes), engine="trellis").grammars[0]
+def _probe(statements: Sequence[str], attributes: Sequence[Attribute], wildcard: str = "any") -> Grammar:
+    return model_of_grammar(probe_text(statements, attributes, wildcard), engine="trellis").grammars[0]
 
 
 def _columns(table: Table, attributes: Sequence[Attribute]) -> tuple[dict[str, Ids], dict[str, Floats]]:

@@ -1,5 +1,6 @@
 """Finds what annotated records hold, and the front end that cuts it into tokens."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -55,6 +56,8 @@ class Source:
     step: int = 1
     attributes: list[Attribute] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    wildcard: str = "any"
+    """What a terminal matches. Under a regular expression, a string of one word is not split into its letters."""
 
     @property
     def has_symbols(self) -> bool:
@@ -75,6 +78,8 @@ def source_of(records: Sequence[Record]) -> Source:
         )
     source = Source(kind)
     _find_attributes(source, own)
+    if not source.attributes and any(map(_has_words, own)):
+        source.wildcard = "/(?s).+/"
     if kind == "numbers" and not source.attributes:
         raise UserError("the annotated records have no `text`, `symbols`, `signal` or list with a value for each token")
     return source
@@ -99,6 +104,12 @@ def _listed(value: object) -> Sequence[object]:
     """Empty for what is no list."""
     value = value.tolist() if isinstance(value, np.ndarray) else value
     return value if isinstance(value, list | tuple) else ()
+
+
+def _has_words(record: Record) -> bool:
+    symbols = record.get("symbols")
+    words = symbols.split() if isinstance(symbols, str) else _listed(symbols)
+    return len(words) > 1 and any(len(str(word)) > 1 for word in words)
 
 
 def _tags(record: Record) -> Sequence[object]:
@@ -143,11 +154,10 @@ def _signal(records: Sequence[Record]) -> Source:
                 lengths[span.label].append(span.end - span.start)
         for tag, run in groupby(re.sub("^[BI]-", "", str(tag)) for tag in _tags(record)):
             lengths[tag].append(len(list(run)))
-    shortest = min(map(median, lengths.values()), default=1)
+    shortest = min((median(each) for each in lengths.values()), default=1)
     step = max(min(int(shortest // _TOKENS_OF_A_SPAN), samples // _MOST_SAMPLES + 1), 1)
-    rates = Counter(
-        float(rate) for record in records if isinstance(rate := record.get("rate"), Real) and 0 < rate < 1e12
-    )
+    stated = [float(rate) for record in records if isinstance(rate := record.get("rate"), Real)]
+    rates = Counter(rate for rate in stated if 0 < rate < math.inf)
     options = [f"rate={rate:.10g}" for rate, _ in rates.most_common(1)]
     options += [f"channels={count}"] * (count > 1) + [f"step={step}"] * (step > 1)
     names = [f"value{channel + 1}" for channel in range(count)] if count > 1 else ["value"]

@@ -3,14 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from attrigram.inference.naming import is_name, name_part, unused
-from attrigram.inference.tagging.corpus import Booleans, Indexes, Marked, Place
+from attrigram.inference.tagging.corpus import Booleans, Floats, Indexes, Marked, Place
 
 _ENOUGH_GAPS = 10
 """For the gap after a label to have a rule of its own."""
@@ -18,6 +18,7 @@ _ENOUGH_TO_BE_SINGLE = 20
 _ENOUGH_FOR_ENDS = 200
 """Spans of several tokens, for their last token to have a state of its own."""
 _STATES_OF_A_WAVE = 5
+_SPANS_FOR_A_STATE = 20
 _STATES_OF_A_GAP = 3
 _MOST_WAVE_STATES = 60
 
@@ -125,7 +126,7 @@ class States:
         return Segment(name, label, [[Item(self._terminal(name, "alone"))], several])
 
     def _wave(self, label: str, lengths: list[int], most: int) -> Segment:
-        count = min(most, int(np.quantile(lengths, 0.02)))
+        count = min(most, int(np.quantile(lengths, 0.02)), len(lengths) // _SPANS_FOR_A_STATE + 2)
         if count < 2:
             return self._phrase(label, lengths)
         name = self.names[label]
@@ -180,6 +181,23 @@ class States:
         pairs = np.array([(i, self.factors[each]) for i, factors in enumerate(links.values()) for each in factors])
         self.uses = sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T)), (len(links), len(used)))
         """Links by factors."""
+
+    def log_frequencies(self, examples: Sequence[Marked]) -> Floats:
+        """For each factor of one segment after another, how often it did. 0 for the other factors."""
+        counts = Counter[tuple[int, int]]()
+        for example in examples:
+            if not example.is_partial:
+                own = [
+                    self.of_label[label] if label else self.gap_after[before]
+                    for *_, label, before in stretches(example)
+                ]
+                counts.update(pairwise(own))
+        logs = np.zeros(len(self.factors))
+        for segment in range(len(self.segments)):
+            followers = self.followers(segment)[:-1]
+            seen = np.array([counts[segment, follower] + 0.1 for follower in followers])
+            logs[[self.factors[segment, follower] for follower in followers]] = np.log(seen / seen.sum())
+        return logs
 
     def allowed(self, examples: Sequence[Marked], is_even: bool) -> Booleans:
         """Tokens by cells: where a path that agrees with the spans can be. `is_even` shares a span equally."""

@@ -20,6 +20,9 @@ MOST_PASSES = 20
 TOKENS_IN_ALL = 1_500_000
 WAVE_TOKENS_IN_ALL = 3_000_000
 LINK_RATE = 0.03
+WAVE_LINK_RATE = 0.1
+ORDER_WEIGHT = 3.0
+"""The order of a signal's parts starts from their counts, with more than one say against its many like samples."""
 EVEN_SHARE = 0.3
 """Of the passes, in which the states of a chain get equal shares of a span. After that they find their own."""
 _PRUNED_AT = 0.7
@@ -40,6 +43,8 @@ class Tagger:
         self.mixtures = Mixtures(corpus.numbers, seen) if corpus.numbers else None
         self.scorers = [each for each in (self.tables, self.mixtures) if each]
         self.factors = np.zeros(len(states.factors))
+        if states.is_wave:
+            self.factors += ORDER_WEIGHT * states.log_frequencies([corpus.examples[row] for row in rows])
 
     def _seen(self) -> Booleans:
         """Tokens by terminals. An unmarked token of a partial example is most likely in a gap."""
@@ -69,7 +74,7 @@ class Tagger:
         work = effort * (WAVE_TOKENS_IN_ALL if states.is_wave else TOKENS_IN_ALL)
         passes = min(max(round(work / tokens), 2), MOST_PASSES)
         size = min(tokens // STEPS_OF_A_PASS + 1, LARGEST_BATCH)
-        optimiser = Adam(LINK_RATE)
+        optimiser = Adam(WAVE_LINK_RATE if states.is_wave else LINK_RATE)
         for done in range(passes):
             progress(done / passes)
             if states.is_wave and done == math.ceil(EVEN_SHARE * passes):

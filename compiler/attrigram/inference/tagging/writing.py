@@ -79,7 +79,7 @@ def grammar_text(grammar: WeightedGrammar, reading: Reading, heading: Sequence[s
         for name, alternatives in section.rules.items():
             lines += _rule(name + spellings.get(name, ""), alternatives, logs[name])
     declared = enclosed("(", map(str, [*guarded, *reading.features.scored]), ")", 0)
-    lines += ["", *(f"terminal {terminal}{declared} = any" for terminal in grammar.terminals)]
+    lines += ["", *(f"terminal {terminal}{declared} = {reading.source.wildcard}" for terminal in grammar.terminals)]
     lines += ["", "shared {"]
     lines += [f"  repeat {path}: {_chance_of_more(logs[path])}" for path in weighted if "." in path]
     for own in densities:

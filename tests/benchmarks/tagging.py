@@ -43,7 +43,7 @@ def in_a_batch(module, records):
         columns = module.recognize_batch(inputs).spans
         found = [[] for _ in records]
         for row, *span in zip(*(each.tolist() for each in (columns.row, columns.start, columns.end, columns.label))):
-            found[row].append(span)
+            found[row].append(tuple(span))
         return found
 
     inputs = unmarked(records)
@@ -104,7 +104,7 @@ def addresses(folder, scratch):
     report("one at a time", dev, lambda: list(map(one, texts)), *size)
     train = [(record, *tokens(record["text"])) for record in read(folder, "train")]
     tagger = crfsuite(
-        [(features, tags_of(record, bounds)) for record, features, bounds in train], scratch, c1=0.1, c2=0.01
+        [(features, tags_of(record, bounds)) for record, features, bounds in train], scratch, c1=0.1, c2=0.01, max_iterations=100
     )
     report("usaddress's features, with the spans", dev, lambda: list(map(tagged, texts)), *size)
     seconds = min(timed(lambda: list(map(usaddress.parse, texts)))[1] for _ in range(3))

@@ -21,8 +21,9 @@ TOKENS_IN_ALL = 1_500_000
 WAVE_TOKENS_IN_ALL = 3_000_000
 LINK_RATE = 0.03
 WAVE_LINK_RATE = 0.1
-ORDER_WEIGHT = 3.0
-"""The order of a signal's parts starts from their counts, with more than one say against its many like samples."""
+TOKENS_OF_A_SAY = 8
+"""The order of a signal's parts starts from their counts, which get a say against every so many like samples."""
+_MOST_SAYS = 25
 EVEN_SHARE = 0.3
 """Of the passes, in which the states of a chain get equal shares of a span. After that they find their own."""
 _PRUNED_AT = 0.7
@@ -44,7 +45,9 @@ class Tagger:
         self.scorers = [each for each in (self.tables, self.mixtures) if each]
         self.factors = np.zeros(len(states.factors))
         if states.is_wave:
-            self.factors += ORDER_WEIGHT * states.log_frequencies([corpus.examples[row] for row in rows])
+            examples = [corpus.examples[row] for row in rows]
+            typical = np.median([past - first for example in examples for first, past, _ in example.spans])
+            self.factors += min(max(typical / TOKENS_OF_A_SAY, 1), _MOST_SAYS) * states.log_frequencies(examples)
 
     def _seen(self) -> Booleans:
         """Tokens by terminals. An unmarked token of a partial example is most likely in a gap."""

@@ -94,3 +94,11 @@ def test_a_candidate_is_written_as_it_was_measured(kind):
 )
 def test_shapes_have_plain_names(levels, word):
     assert shape_word(np.array(levels, float)) == word
+
+
+def test_a_large_mixture_on_named_axes_survives_packing():
+    """Its lines of JSON are long, and must not be broken as Python's are."""
+    means = np.random.default_rng(0).uniform(-9, -1, (250, 9)).round(2).tolist()
+    mixture = " + ".join(f"0.004 * normal(mean={mean}, sd=SPREAD_ON_ALL_AXES)" for mean in means)
+    text = f'grammar g\ngiven x[9]\nlet SPREAD_ON_ALL_AXES = {[1] * 9}\nrule S -> "a"\nclass c {{ x ~ {mixture} }}\n'
+    assert attrigram.loads(text).recognize("a", x=means[0]).label == "c"

@@ -15,6 +15,8 @@ from attrigram.emit.layout import INDENT, WIDTH, indent
 _SUMS = (ast.Add, ast.Sub)
 _NUMBERS_IN_A_ROW = (10, 8, 5, 4, 2, 1)
 _LEAST_FOR_A_VALUE = 24
+_OPENING_QUOTES = ' = """', "r'''"
+_CLOSING_QUOTES = '"""', "'''"
 _Node = ast.expr | ast.arg
 
 
@@ -27,12 +29,12 @@ class _Piece(NamedTuple):
 
 
 def wrap(lines: Iterable[str]) -> list[str]:
-    """Leaves the rows of a text table as they are."""
+    """Leaves the rows of a text table, and JSON, as they are."""
     wrapped: list[str] = []
     in_string = False
     for line in lines:
         text = line.lstrip(" ")
-        in_string = text != '"""' if in_string else text.endswith(' = """')
+        in_string = not text.startswith(_CLOSING_QUOTES) if in_string else text.endswith(_OPENING_QUOTES)
         margin = line[: len(line) - len(text)]
         if len(line) <= WIDTH or "\n" in line or in_string:
             wrapped.append(line)

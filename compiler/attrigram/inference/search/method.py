@@ -26,6 +26,10 @@ from attrigram.learn.training import Progress
 from attrigram.model.build import build_model
 
 MAX_CLASSES = 2000
+_SAME_SOURCES = (
+    "That holds only for patterns from the same sources as the examples: with runs of neighbouring examples held out,"
+    " nothing clearly told the classes apart."
+)
 
 
 def search(records: Sequence[Any], seconds: float, seed: int, only_readable: bool, progress: Progress) -> Inferred:
@@ -62,7 +66,7 @@ def _classifier(
     found: Survey, first: View, trial: Trial, labels: list[str], only_readable: bool
 ) -> tuple[str, list[str]]:
     blender, findings = Blender(trial), [f"{len(labels)} classes"]
-    if lone := [label for label, size in zip(labels, trial.sizes) if size == 1]:
+    if not trial.is_dealt and (lone := [label for label, size in zip(labels, trial.sizes) if size == 1]):
         found.notes.append(f"a class of one example cannot be tested: {listing(lone, most=5)}")
     if trial.can_compare:
         comparison = Comparison(blender, only_readable)
@@ -71,10 +75,13 @@ def _classifier(
         findings += comparison.findings
         choice = choose(blender, tried)
         view, blend = choice.readable if only_readable else choice.taken
+        if not choice.readable.blend.parts and (only_readable or not choice.is_clearly_better) and not trial.is_dealt:
+            return _classifier(found, first, trial.as_dealt(), labels, only_readable)
         blend = blender.settled(blend)
         parts = next(each.parts for each in tried if each.view is view)
         verdict = testing.verdict(tried, trial, only_readable)
         claims = [verdict.sentence()] + [verdict.cost_of_readable()] * (choice.is_clearly_better and not only_readable)
+        claims += [_SAME_SOURCES] * (trial.is_dealt and bool(blend.parts))
     else:
         parts = usual_parts(first, trial, only_readable)
         view, blend = first, blender.evenly(parts)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from attrigram.inference.naming import is_name, unused
-from attrigram.learn.folds import FOR_CHOOSING, FOR_TESTING, NEVER, copies, in_runs, sparing
+from attrigram.learn.folds import FOR_CHOOSING, FOR_TESTING, NEVER, copies, dealt, in_runs, sparing
 from attrigram.learn.points import Array
 from attrigram.learn.training import Progress
 
@@ -54,14 +54,23 @@ class Trial:
         self.patterns = self.everything if patterns is None else patterns
         self.count = 3 if len(truths) > _MANY and len(self.sizes) > 5 else 5
         # A handful of patterns cannot stand in for each other, so the search has to learn each of them.
-        is_handful = len(np.unique(self.patterns)) < _HANDFUL
-        self._divide(self.everything if is_handful else self.patterns, FOR_CHOOSING)
+        self._alike = self.everything if len(np.unique(self.patterns)) < _HANDFUL else self.patterns
+        self.is_dealt = False
+        self._divide(self._alike, FOR_CHOOSING)
 
     def _divide(self, patterns: Array, common: float) -> None:
         originals = copies(self.truths, patterns, common)
-        self.folds = sparing(self.truths, originals, in_runs(self.truths, originals, self.count))
+        folds = (dealt if self.is_dealt else in_runs)(self.truths, originals, self.count)
+        self.folds = sparing(self.truths, originals, folds)
         self.held = np.flatnonzero(self.folds != NEVER)
         self.can_compare = len(self.held) >= max(8, len(self.sizes))
+
+    def as_dealt(self) -> "Trial":
+        """One whose folds are dealt like cards, so that a held-out example has neighbours to learn from."""
+        found = copy(self)
+        found.is_dealt = True
+        found._divide(self._alike, FOR_CHOOSING)
+        return found
 
     def for_testing(self) -> "Trial":
         """A test gives copies less benefit of the doubt. Where that changes no fold, it is this very trial."""

@@ -142,7 +142,7 @@ class Blender:
     def _without_needless_structure(self, blend: Blend) -> Blend:
         """Rules are the most to read and to run, so they have to help."""
         rest = self.blend([part for part in blend.parts if part.topic != STRUCTURE])
-        return rest if rest.parts and rest.loss <= blend.loss else blend
+        return rest if rest.parts and _PLAINLY * rest.loss <= blend.loss else blend
 
     def _is_strong(self, blend: Blend, best: Blend) -> bool:
         """Where the best is flawless, its loss is only that of the prior, so the mistakes are counted too."""

@@ -100,7 +100,9 @@ def _classifier(
 
 def _traits(view: View, pieces: dict[Part, Piece], tried: list[Part]) -> list[list[Trait]]:
     """Those of each part that has some. Named measures describe the classes even where the grammar has none."""
-    found = [piece.traits for piece in pieces.values() if piece.traits]
+    found = [
+        pieces[part].traits for part in sorted(pieces, key=lambda part: part.topic != TOPIC) if pieces[part].traits
+    ]
     named = [part for part in tried if part.topic == TOPIC]
     if named and all(part.topic != TOPIC for part in pieces):
         unwritten = named[-1].write(1, Names({*view.columns, *view.givens})).traits

@@ -55,7 +55,8 @@ def _whole(name: str, text: str, words: str, is_vector: bool, i: int) -> Measure
 
 def _of_scalar(view: View, scalar: Scalar) -> Batch:
     if scalar.column.dtype != object:
-        return Batch(_probed(view, scalar.column), [amount(scalar.name, scalar.text, scalar.about)].__getitem__)
+        only = amount(scalar.name, scalar.text, scalar.about, scalar.about.rpartition(" of ")[2])
+        return Batch(_probed(view, scalar.column), [only].__getitem__)
     # A run at a fixed place says the same as a symbol there, and is a motif.
     is_covered = view.is_aligned and scalar.text.startswith("symbol_at(")
     ids = [] if is_covered else sorted(set(scalar.column.tolist()), key=repr)[:_MOST_IDS]

@@ -1,5 +1,10 @@
 """The spans of one result, in each kind of unit."""
 
+import pickle
+import sys
+
+import pytest
+
 from tests.features.helpers import module_of
 
 ADDRESS = """
@@ -25,6 +30,14 @@ def test_characters_of_text():
     assert result.fields == {"Number": ["12"], "Street": ["West  End"], "Place": ["Little Snoring"]}
     assert [span.attributes for span in result.spans] == [{"value": 12}, {}, {}]
     assert result.spans[1].tokens == (1, 3)
+
+
+def test_spans_can_be_pickled(monkeypatch):
+    module = module_of('parts A\nrule S -> A [0.75] | "x" [0.25]\nrule A -> "x"')
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    result = module.recognize("x")
+    assert pickle.loads(pickle.dumps(result.spans))[0].probability == pytest.approx(0.75)
+    assert pickle.loads(pickle.dumps(result)) == result
 
 
 def test_tokens_parents_first_without_empty_or_equal_parts():

@@ -150,7 +150,8 @@ def _span_line(span: dict[str, Any]) -> str:
 
 def _table_entry(record: dict[str, Any], attributes: list[str]) -> tuple[list[tuple[str, str]], str]:
     lines = _tree_lines(record["tree"]) if record.get("tree") else ()
-    return _table_row(record, attributes), "".join([*map(_span_line, record.get("spans", ())), *lines])
+    spans = () if "span" in record else record.get("spans", ())  # an occurrence of a scan keeps to one line
+    return _table_row(record, attributes), "".join([*map(_span_line, spans), *lines])
 
 
 def write_table(records: Iterable[dict[str, Any]], file: TextIO, attributes: list[str]) -> None:

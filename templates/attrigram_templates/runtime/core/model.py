@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from ..batch.results import Batch, batch_of, batch_of_arrays, batch_of_rows
@@ -49,6 +49,9 @@ class Model(Generic[AttributesT]):
         self.labels = (*self.classes, None)  # by the winner's index, which may be -1
         # For each class: the index of its grammar, and its index in that grammar.
         self.homes = [(index, k) for index, part in enumerate(parts) for k in range(len(part.classes))]
+        if HAS_PARTS:
+            for number, (index, _) in enumerate(self.homes):
+                self.engines[index].home = partial(self.engine_of, number)
         self.priors = log_priors([prior for grammar in self.grammars for prior in grammar.priors])
         self.may_withhold = any(grammar.calls_python or grammar.rejections for grammar in self.grammars)
         self.further_keys = self._further_keys()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -48,6 +48,7 @@ class Engine:
         return 1
 
     if HAS_PARTS:
+        home: Callable[[], Engine]  # finds it again through its model, which a pickle names and does not hold
 
         @cached_property
         def parts(self) -> PartFinder:

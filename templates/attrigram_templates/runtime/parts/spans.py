@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -137,6 +137,13 @@ class Parse:
         """Engines differ in whether they note a rotation by 0, and in which nodes end before an inserted token."""
         reads = [step for step in steps if self.engine.grammar.steps[step].kind == "terminal"]
         return reads, [step for step in steps if step not in (INSERTED, rotation_step(0))]
+
+    def __getstate__(self) -> tuple[Callable[[], Engine], dict[str, object]]:
+        return self.engine.home, {name: value for name, value in vars(self).items() if name != "engine"}
+
+    def __setstate__(self, state: tuple[Callable[[], Engine], dict[str, object]]) -> None:
+        home, others = state
+        vars(self).update(others, engine=home())
 
     def __repr__(self) -> str:
         return f"Parse(probability={self.probability:.6g}, spans={self.spans})"

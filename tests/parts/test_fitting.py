@@ -115,7 +115,7 @@ def test_files_carry_the_marks(tmp_path, name, content):
 @pytest.mark.parametrize("grammar", [TAGGER, TAGGER.replace("name+", "name{1,4}")], ids=["free", "normalised"])
 def test_the_conditional_objective_is_what_the_written_grammar_has(grammar):
     records = tagged(40)
-    fitted = fit(grammar, records, iterations=8, objective="conditional")
+    fitted = fit(grammar, records, iterations=12, smoothing=0.1, objective="conditional")
     before, after = map(float, re.findall(r"-[\d.]+\d", fitted.notes[0]))
     assert after > before
     assert conditional(fitted.text, records) == pytest.approx(after, abs=0.01)
@@ -136,3 +136,16 @@ def test_the_gradient_is_that_of_the_loss(monkeypatch, labels):
     records = [record | {"label": labels[i % len(labels)]} for i, record in enumerate(tagged(20))]
     with pytest.raises(StopIteration):
         fit(TAGGER, records, iterations=2, objective="conditional")
+
+
+def test_a_rare_part_does_not_take_the_words_that_it_has_not_seen():
+    text = """
+    grammar g
+    parts Common, Rare
+    terminal Common(word: id) = any, Rare(word: id) = any
+    rule S -> Common | Rare
+    class * { Common.word ~ categorical(?); Rare.word ~ categorical(?) }
+    """
+    records = [{"word": [f"w{i % 100}"], "tags": "Common"} for i in range(200)] + [{"word": ["x"], "tags": "Rare"}] * 9
+    module = attrigram.loads(fit(text, records).text)
+    assert module.recognize(word=["w1"]).spans[0].probability > 0.98

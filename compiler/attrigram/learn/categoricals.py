@@ -95,11 +95,12 @@ class Categorical(Part):
 def _choose_entries(lessons: Sequence[Lesson[Categorical]], seen: set[Key]) -> None:
     """Every class divides `other` among the same values, so a new one speaks for the class that has most such."""
     common = sorted(seen.difference(*{lesson.rare for lesson in lessons}), key=in_order)
+    possible = seen.union(*{lesson.vocabulary for lesson in lessons})
     for part in (lesson.part for lesson in lessons):
         if part.is_open and part.shares.keys[:-1] != (part.closed or common):
             part.list_values(part.closed or common)
         if part.shares.parameter.modes[-1] != FIXED:
-            part.unlisted = max(len(seen.difference(part.shares.keys)), 1)
+            part.unlisted = max(len(possible.difference(part.shares.keys)), 1)
 
 
 def in_order(key: Key) -> list[tuple[bool, Any]]:

@@ -33,6 +33,7 @@ class Law:
     """Scored values that get no entry in a table."""
     rare_cases: frozenset[Key] = frozenset()
     """Values of `by` that get no density of their own."""
+    vocabulary: frozenset[Key] = frozenset()
 
     def __post_init__(self) -> None:
         self.site = self.density.site
@@ -119,6 +120,19 @@ def find_rare(laws: Sequence[Law], evidence: Sequence[Evidence], lone: LoneValue
             law.rare_cases = cases
 
 
+def find_vocabularies(laws: Sequence[Law], evidence: Sequence[Evidence]) -> None:
+    """Parts compete for each token. A rare one whose `other` stood for few values would take all it has not seen."""
+    alike: dict[tuple[str, ...], list[Law]] = {}
+    for law in laws:
+        if any(isinstance(part, Categorical) for part in law.general.parts):
+            alike.setdefault(law.site.attributes, []).append(law)
+    for some in alike.values():
+        columns = {points.keys for law in some for points, _ in law.sample_in(evidence)}
+        vocabulary = frozenset(key for column in columns for key in column.keys if None not in key)
+        for law in some:
+            law.vocabulary = vocabulary
+
+
 def fit_laws(laws: Sequence[Law], evidence: Sequence[Evidence], step: Step, chance: np.random.Generator | None) -> None:
     """For laws of one family."""
     samples = [law.sample_in(evidence) for law in laws]
@@ -139,7 +153,9 @@ def fit_laws(laws: Sequence[Law], evidence: Sequence[Evidence], step: Step, chan
                 continue
             divided = mixture.divide(sample, chance)
             for part, share in zip(mixture.parts, divided):
-                lesson = Lesson(part, _restrained(part, share), law.site.name, is_counted, law.rare_values)
+                lesson = Lesson(
+                    part, _restrained(part, share), law.site.name, is_counted, law.rare_values, law.vocabulary
+                )
                 lessons.setdefault((type(part), part.component.family), []).append(lesson)
             if len(divided) > 1:
                 counts = np.array([max(mass(share), 0.0) for share in divided])

@@ -9,7 +9,7 @@ import numpy as np
 from attrigram import graphs
 from attrigram.learn.corpus import Evidence, Slot, log
 from attrigram.learn.edits import Rates, fit_rates
-from attrigram.learn.laws import Law, find_rare, fit_laws
+from attrigram.learn.laws import Law, find_rare, find_vocabularies, fit_laws
 from attrigram.learn.lengths import LengthLaw, fit_lengths, plain_uses, with_plain_counts
 from attrigram.learn.parameters import Parameter, Step
 from attrigram.learn.points import Array, Points
@@ -132,6 +132,8 @@ class Numbers:
             fit_shares([choice.shares for choice in choices], counts, step)
         if step.aims:
             find_rare(self.laws, evidence, self.lone)
+        if step.aims and self.grammar.parts:
+            find_vocabularies(self.laws, evidence)
         for laws in _grouped(self.laws, "family"):
             if any(law.general.is_free for law in laws):
                 fit_laws(laws, evidence, step, chance)

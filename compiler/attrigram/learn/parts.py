@@ -58,6 +58,8 @@ class Lesson(Generic[P]):
     """False for a part that only stands by, and learns from points that other parts explain."""
     rare: frozenset[Key] = frozenset()
     """Values that a table leaves to `other`."""
+    vocabulary: frozenset[Key] = frozenset()
+    """Values at other terminals, which `other` also stands for."""
 
 
 def by_site(lessons: Sequence[Lesson[P]]) -> list[list[int]]:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import logsumexp
 
 from attrigram.learn.categoricals import Categorical, in_order
 from attrigram.learn.laws import Law
@@ -42,7 +41,7 @@ class TableVariables(Variables):
 
     def set(self, values: Floats) -> None:
         self.weights = np.append(values[:-1], 0.0)
-        total = logsumexp(np.append(values[:-1], np.log(self.unlisted)))
+        total = np.log(np.exp(values[:-1]).sum() + self.unlisted)
         # At 0, each table adds up to about 1, whatever its size.
         self.shift = values[-1] - np.log(len(self.keys) + self.unlisted) if self.is_unnormalised else -total
         self.log_total = float(total + self.shift)

@@ -162,16 +162,16 @@ def _variables(numbers: Numbers, counts: Counts) -> Iterator[Variables]:
     yield from (ShareVariables(choice.shares, choice.counts_in, counts) for choice in numbers.choices)
     tables = {table.law: table for table in sparse_tables(numbers.laws, counts, numbers.lone)}
     yield from tables.values()
-    powered: dict[tuple[str, ...], list[LawSamples]] = {}
+    powered: dict[tuple[str, tuple[str, ...]], list[LawSamples]] = {}
     for law in numbers.laws:
         if law in tables or not law.general.is_ready:
             continue
         samples = LawSamples(law)
         if law.general.is_free and not law.site.by:
             yield from samples.variables(counts)
-        is_table = law.density.components[0].family == "categorical" and not law.site.by
-        if law.density.power.node.kind == "free" if law.density.power else law.general.is_free and not is_table:
-            powered.setdefault(law.site.attributes, []).append(samples)
+        # No other power is lowered: the heaviest derivation would then skip parts that have many hidden states.
+        if law.density.power and law.density.power.node.kind == "free":
+            powered.setdefault(law.family, []).append(samples)
     yield from (PowerVariable(samples, counts) for samples in powered.values())
 
 

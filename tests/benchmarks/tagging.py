@@ -104,7 +104,11 @@ def addresses(folder, scratch):
     report("one at a time", dev, lambda: list(map(one, texts)), *size)
     train = [(record, *tokens(record["text"])) for record in read(folder, "train")]
     tagger = crfsuite(
-        [(features, tags_of(record, bounds)) for record, features, bounds in train], scratch, c1=0.1, c2=0.01, max_iterations=100
+        [(features, tags_of(record, bounds)) for record, features, bounds in train],
+        scratch,
+        c1=0.1,
+        c2=0.01,
+        max_iterations=100,
     )
     report("usaddress's features, with the spans", dev, lambda: list(map(tagged, texts)), *size)
     seconds = min(timed(lambda: list(map(usaddress.parse, texts)))[1] for _ in range(3))

@@ -17,6 +17,7 @@ from attrigram.inference.tagging.training import Tagger
 from attrigram.inference.tagging.writing import grammar_text
 from attrigram.learn.span_scores import SpanScores
 from tests.inference.annotated import addresses, heartbeats, joined
+from tests.terminal import ROOT
 
 
 def f1_of(module, records, tolerance=0):
@@ -156,6 +157,11 @@ def test_nested_spans_give_a_treebank_grammar():
     assert "treebank" in inferred.summary() and "span F1 100.0%" in inferred.summary()
     assert f1_of(module, sums(10, 1)) == 1
     assert module.recognize(") ) +").status == "accepted"
+
+
+def test_the_written_address_grammar_learns_from_its_samples():
+    fitted = attrigram.fit(ROOT / "grammars" / "addresses.asg", ROOT / "grammars" / "samples" / "addresses.jsonl")
+    assert f1_of(attrigram.loads(fitted.text), addresses(40, seed=1)) > 0.9
 
 
 def test_tags_beside_classes_stay_an_attribute():

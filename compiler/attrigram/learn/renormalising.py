@@ -17,6 +17,8 @@ Floats = NDArray[np.float64]
 _NEWTON_STEPS = 200
 _HALVINGS = 60
 _TOLERANCE = 1e-9
+_AMPLE_TOLL = 1000
+"""Past it, the mean length is as near as it will get."""
 _LARGEST_TOLL = 1e6
 _NEARLY_ONE = 1 + 1e-14
 """SuperLU prints to the terminal when a matrix is exactly singular."""
@@ -42,13 +44,17 @@ def renormalised_logs(rules: Mapping[str, Sequence[Weighted]], start: str, mean_
     system = _System(rules)
     root = list(rules).index(start)
     high = 1.0
-    while (best := system.solved(high)) is None or (best.lengths[root] > mean_length and high < 1000):
+    best = system.solved(high)
+    while best is None or (best.lengths[root] > mean_length and high < _AMPLE_TOLL):
         high *= 2
         if high > _LARGEST_TOLL:
             raise ValueError("the weights of a cycle that reads no token have no finite sum")
+        best = system.solved(high)
     low = -1.0
-    while low > -1000 and (found := system.solved(low)) is not None and found.lengths[root] < mean_length:
+    found = system.solved(low)
+    while found is not None and found.lengths[root] < mean_length and low > -_AMPLE_TOLL:
         low *= 2
+        found = system.solved(low)
     for _ in range(_HALVINGS):
         toll = (low + high) / 2
         found = system.solved(toll)

@@ -62,11 +62,8 @@ def features_for(
     words = next((name for name in names if _is_words(ids[name]) or '"words"' in source.front), None)
     kinds = [name for name in names if name != words]
     if words:
-        _add_words(
-            features,
-            words,
-            next((each.name for each in texts if len(ids[each.name].values) <= _FEW_VALUES and each.name != words), ""),
-        )
+        few = [name for name in kinds if name != "symbol" and len(ids[name].values) <= _FEW_VALUES]
+        _add_words(features, words, few[0] if few else "")
     for name in kinds:
         if name != "symbol":
             _add_context(features, name, len(ids[name].values) <= _FEW_VALUES)
@@ -75,9 +72,9 @@ def features_for(
         if len({shape_of(str(symbol)) for symbol in ids[name].values}) > 1 and source.kind == "text":
             _add_context(features, features.add_id("form", "shape(symbol)"), has_few_values=True)
     channels = {
-        f"{name}[{i}]" if each.size else name: numbers[name][:, i]
+        f"{each.name}[{i}]" if each.size else each.name: numbers[each.name][:, i]
         for each in source.attributes
-        if not each.is_id and (name := each.name)
+        if not each.is_id
         for i in range(each.size or 1)
     }
     if channels:

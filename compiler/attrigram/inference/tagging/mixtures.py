@@ -7,11 +7,11 @@ import numpy as np
 from attrigram.inference.tagging.corpus import Booleans, Floats, Indexes, Singles
 from attrigram.learn.clusters import clusters
 
-RATE = 0.02
-COMPONENTS = 2
-NOISE = 0.15
+_RATE = 0.02
+_COMPONENTS = 2
+_NOISE = 0.15
 """Added to each standardised number in training, against learning the examples by heart."""
-WIDENING = 3.0
+_WIDENING = 3.0
 """Neighbouring tokens say much the same, so each starts with a smaller say than its own spread would give it."""
 _TOKENS_OF_A_COMPONENT = 100
 _MOST_CLUSTERED = 1000
@@ -46,14 +46,14 @@ class Mixtures:
         self.values: Singles = np.nan_to_num((values - self.centre) / self.unit).astype(np.float32)
         self.is_known = None if np.isfinite(values).all() else np.isfinite(values)
         typical = int(np.median(seen.sum(axis=0)))
-        count = min(max(typical // _TOKENS_OF_A_COMPONENT, 1), COMPONENTS)
+        count = min(max(typical // _TOKENS_OF_A_COMPONENT, 1), _COMPONENTS)
         self.means = np.zeros((count, seen.shape[1], values.shape[1]))
         self.log_sds = np.zeros_like(self.means)
         self.logits = np.zeros(self.means.shape[:2])
         for terminal, column in enumerate(seen.T):
             self._start(terminal, np.flatnonzero(column))
-        self.log_sds += np.log(max(WIDENING * np.sqrt(values.shape[1] / 36), 1))
-        self._optimisers = [Adam(RATE), Adam(RATE / 2), Adam(RATE)]
+        self.log_sds += np.log(max(_WIDENING * np.sqrt(values.shape[1] / 36), 1))
+        self._optimisers = [Adam(_RATE), Adam(_RATE / 2), Adam(_RATE)]
 
     def _start(self, terminal: int, tokens: Indexes) -> None:
         points = self.values[tokens[:: len(tokens) // _MOST_CLUSTERED + 1]].astype(float)
@@ -72,7 +72,7 @@ class Mixtures:
         """With `chance` it is a step of training, which `learn` ends."""
         x = self.values[tokens]
         if chance:
-            x += (chance.random(x.shape, np.float32) - 0.5) * (NOISE * 12**0.5)
+            x += (chance.random(x.shape, np.float32) - 0.5) * (_NOISE * 12**0.5)
         precisions = np.exp(-2 * self.log_sds)
         constants = -(self.means**2) * precisions / 2 - self.log_sds
         ones = np.ones((len(x), 1), np.float32)

@@ -143,7 +143,7 @@ def _misfits(records: Sequence[Record], splitter: Splitter) -> tuple[int, int]:
 
 def _signal(records: Sequence[Record]) -> Source:
     """Long spans in much data are learned from one sample in so many."""
-    signals = [signal for record in records if (signal := _listed(record["signal"]))]
+    signals = list(filter(None, (_listed(record["signal"]) for record in records)))
     channels = Counter(min(len(signal), len(_listed(signal[0])) or 1) for signal in signals).most_common(1)
     count = channels[0][0] if channels else 1
     samples = sum(max(len(signal), len(_listed(signal[0]))) for signal in signals)
@@ -156,7 +156,7 @@ def _signal(records: Sequence[Record]) -> Source:
             lengths[tag].append(len(list(run)))
     shortest = min((median(each) for each in lengths.values()), default=1)
     step = max(min(int(shortest // _TOKENS_OF_A_SPAN), samples // _MOST_SAMPLES + 1), 1)
-    stated = [float(rate) for record in records if isinstance(rate := record.get("rate"), Real)]
+    stated = [float(rate) for rate in (record.get("rate") for record in records) if isinstance(rate, Real)]
     rates = Counter(rate for rate in stated if 0 < rate < math.inf)
     options = [f"rate={rate:.10g}" for rate, _ in rates.most_common(1)]
     options += [f"channels={count}"] * (count > 1) + [f"step={step}"] * (step > 1)

@@ -7,13 +7,13 @@ from scipy import sparse
 
 from attrigram.inference.tagging.corpus import Booleans, Floats, Ids, Indexes
 
-RATE = 0.2
-L1 = 0.02
+_RATE = 0.2
+_L1 = 0.02
 """In full from `_MANY_TOKENS` on. Fewer examples make small tables anyway, and need each of their weights."""
 _MANY_TOKENS = 200_000
-DROPOUT = 0.15
+_DROPOUT = 0.15
 """The share of values that are hidden at each step, so that the rest learn to stand in for an unknown word."""
-SMALLEST = 0.05
+_SMALLEST = 0.05
 _MOST_WEIGHTS = 20_000_000
 
 
@@ -25,7 +25,7 @@ class Tables:
 
     def __init__(self, ids: Mapping[str, Ids], seen: Booleans, counted: Booleans) -> None:
         self.ids = ids
-        self.penalty = L1 * min(int(counted.sum()) / _MANY_TOKENS, 1)
+        self.penalty = _L1 * min(int(counted.sum()) / _MANY_TOKENS, 1)
         counts = {
             name: np.bincount(each.codes[counted] + 1, minlength=len(each.values) + 1)[1:] for name, each in ids.items()
         }
@@ -52,9 +52,9 @@ class Tables:
         """With `chance` it is a step of training, which `learn` ends."""
         rows = self.rows[tokens]
         if chance:
-            rows *= chance.random(rows.shape, np.float32) >= DROPOUT
+            rows *= chance.random(rows.shape, np.float32) >= _DROPOUT
         self._used, places = np.unique(rows.ravel(), return_inverse=True)
-        values = np.full(rows.size, 1 / (1 - DROPOUT) if chance else 1, np.float32)
+        values = np.full(rows.size, 1 / (1 - _DROPOUT) if chance else 1, np.float32)
         starts = np.arange(0, rows.size + 1, rows.shape[1])
         self._design = sparse.csr_array((values, places, starts), (len(rows), len(self._used)))
         return np.asarray(self._design @ self.weights[self._used], float)
@@ -66,12 +66,12 @@ class Tables:
         places = used[is_free // width] * width + is_free % width
         slopes = (self._design.T @ gradient.astype(np.float32)).ravel()[is_free]
         self.squares.ravel()[places] = squares = self.squares.ravel()[places] + slopes * slopes
-        rates = RATE * pace / np.sqrt(squares)
+        rates = _RATE * pace / np.sqrt(squares)
         moved = self.weights.ravel()[places] + rates * slopes
         self.weights.ravel()[places] = np.sign(moved) * np.maximum(abs(moved) - rates * self.penalty, 0)
 
     def prune(self) -> None:
-        self.is_free &= abs(self.weights) >= SMALLEST
+        self.is_free &= abs(self.weights) >= _SMALLEST
         self.weights *= self.is_free
 
     def each(self) -> Iterator[tuple[str, list[str | int], Floats]]:

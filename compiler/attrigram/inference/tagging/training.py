@@ -11,20 +11,19 @@ from attrigram.inference.tagging.mixtures import Adam, Mixtures
 from attrigram.inference.tagging.states import States
 from attrigram.inference.tagging.tables import Tables
 
-PIECE = 128
+_PIECE = 128
 """A longer example is cut into pieces for training, at other places in each pass."""
-STEPS_OF_A_PASS = 40
-LARGEST_BATCH = 2000
-FEWEST_PASSES = 8
-MOST_PASSES = 20
-TOKENS_IN_ALL = 1_500_000
-WAVE_TOKENS_IN_ALL = 3_000_000
-LINK_RATE = 0.03
-WAVE_LINK_RATE = 0.1
-TOKENS_OF_A_SAY = 8
+_STEPS_OF_A_PASS = 40
+_LARGEST_BATCH = 2000
+_MOST_PASSES = 20
+_TOKENS_IN_ALL = 1_500_000
+_WAVE_TOKENS_IN_ALL = 3_000_000
+_LINK_RATE = 0.03
+_WAVE_LINK_RATE = 0.1
+_TOKENS_OF_A_SAY = 8
 """The order of a signal's parts starts from their counts, which get a say against every so many like samples."""
 _MOST_SAYS = 25
-EVEN_SHARE = 0.3
+_EVEN_SHARE = 0.3
 """Of the passes, in which the states of a chain get equal shares of a span. After that they find their own."""
 _PRUNED_AT = 0.7
 _TOKENS_AT_ONCE = 20_000
@@ -47,7 +46,7 @@ class Tagger:
         if states.is_wave:
             examples = [corpus.examples[row] for row in rows]
             typical = np.median([past - first for example in examples for first, past, _ in example.spans])
-            self.factors += min(max(typical / TOKENS_OF_A_SAY, 1), _MOST_SAYS) * states.log_frequencies(examples)
+            self.factors += min(max(typical / _TOKENS_OF_A_SAY, 1), _MOST_SAYS) * states.log_frequencies(examples)
 
     def _seen(self) -> Booleans:
         """Tokens by terminals. An unmarked token of a partial example is most likely in a gap."""
@@ -74,13 +73,13 @@ class Tagger:
         states = self.states
         chance = np.random.default_rng(seed)
         tokens = int(self.corpus.lengths[self.rows].sum())
-        work = effort * (WAVE_TOKENS_IN_ALL if states.is_wave else TOKENS_IN_ALL)
-        passes = min(max(round(work / tokens), 2), MOST_PASSES)
-        size = min(tokens // STEPS_OF_A_PASS + 1, LARGEST_BATCH)
-        optimiser = Adam(WAVE_LINK_RATE if states.is_wave else LINK_RATE)
+        work = effort * (_WAVE_TOKENS_IN_ALL if states.is_wave else _TOKENS_IN_ALL)
+        passes = min(max(round(work / tokens), 2), _MOST_PASSES)
+        size = min(tokens // _STEPS_OF_A_PASS + 1, _LARGEST_BATCH)
+        optimiser = Adam(_WAVE_LINK_RATE if states.is_wave else _LINK_RATE)
         for done in range(passes):
             progress(done / passes)
-            if states.is_wave and done == math.ceil(EVEN_SHARE * passes):
+            if states.is_wave and done == math.ceil(_EVEN_SHARE * passes):
                 self.allowed = states.allowed(self.corpus.examples, is_even=False)
             if self.tables and done == int(_PRUNED_AT * passes):
                 self.tables.prune()
@@ -96,12 +95,12 @@ class Tagger:
 
     def _batches(self, size: int, chance: np.random.Generator) -> list[Lockstep]:
         lengths = self.corpus.lengths[self.rows]
-        shifts = np.where(lengths > PIECE, chance.integers(PIECE, size=len(lengths)), 0)
-        counts = (lengths + shifts - 1) // PIECE + 1
+        shifts = np.where(lengths > _PIECE, chance.integers(_PIECE, size=len(lengths)), 0)
+        counts = (lengths + shifts - 1) // _PIECE + 1
         owners = np.arange(len(lengths)).repeat(counts)
-        cuts = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]) * PIECE - shifts[owners]
+        cuts = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]) * _PIECE - shifts[owners]
         firsts = np.maximum(cuts, 0)
-        pasts = np.minimum(cuts + PIECE, lengths[owners])
+        pasts = np.minimum(cuts + _PIECE, lengths[owners])
         starts = self.corpus.starts[self.rows][owners]
         pieces = Pieces(starts + firsts, pasts - firsts, firsts == 0, pasts == lengths[owners])
         return list(_in_batches(pieces, chance.permutation(len(owners)), size))

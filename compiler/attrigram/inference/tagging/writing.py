@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attrigram.emit.layout import comment, quote
+from attrigram.emit.layout import comment, literal, quote
 from attrigram.inference.tagging.corpus import Floats
 from attrigram.inference.tagging.guards import number_guards
 from attrigram.inference.tagging.mixtures import Mixtures
@@ -153,8 +153,7 @@ def _log_totals(weights: Floats, is_optional: bool) -> Floats:
 
 def _categorical(values: Sequence[str | int], weights: Floats, log_total: float) -> str:
     order = [k for k in np.argsort(-weights, kind="stable").tolist() if weights[k]]
-    keys = (quote(value) if isinstance(value := values[k], str) else value for k in order)
-    entries = [f"{key}: {math.exp(weight - log_total):.{_DIGITS}g}" for key, weight in zip(keys, weights[order])]
+    entries = [f"{literal(values[k])}: {math.exp(weights[k] - log_total):.{_DIGITS}g}" for k in order]
     return f"categorical({enclosed('{', entries, '}')}, other={_probability(-log_total)})"
 
 

@@ -13,6 +13,7 @@ _L1 = 0.02
 _MANY_TOKENS = 200_000
 _DROPOUT = 0.15
 """The share of values that are hidden at each step, so that the rest learn to stand in for an unknown word."""
+_SHARED = 0.4
 _SMALLEST = 0.05
 _MOST_WEIGHTS = 20_000_000
 
@@ -45,8 +46,14 @@ class Tables:
         tokens, terminals = np.nonzero(seen)
         self.is_free[self.rows[tokens], terminals[:, None]] = True
         self.is_free[0] = False
+        self._sharing: Floats | None = None
         self.weights = np.zeros(self.is_free.shape, np.float32)
         self.squares = np.full(self.is_free.shape, 0.01, np.float32)
+
+    def share(self, is_kin: Booleans) -> None:
+        """Lets terminals learn from each other's tokens. `is_kin` is terminals by terminals."""
+        self.is_free = self.is_free @ is_kin
+        self._sharing = _SHARED * is_kin + (1 - _SHARED) * np.eye(len(is_kin))
 
     def scores(self, tokens: Indexes, chance: np.random.Generator | None = None) -> Floats:
         """With `chance` it is a step of training, which `learn` ends."""
@@ -60,6 +67,8 @@ class Tables:
         return np.asarray(self._design @ self.weights[self._used], float)
 
     def learn(self, gradient: Floats, pace: float) -> None:
+        if self._sharing is not None:
+            gradient = gradient @ self._sharing
         used = self._used
         is_free = np.flatnonzero(self.is_free[used])
         width = self.weights.shape[1]

@@ -25,6 +25,8 @@ _TOKENS_OF_A_SAY = 8
 _MOST_SAYS = 25
 _EVEN_SHARE = 0.3
 """Of the passes, in which the states of a chain get equal shares of a span. After that they find their own."""
+_FEW_TOKENS = 50_000
+"""Under so many, the states of a label share what they learn of words."""
 _PRUNED_AT = 0.7
 _TOKENS_AT_ONCE = 20_000
 
@@ -40,6 +42,9 @@ class Tagger:
         self.allowed = states.allowed(corpus.examples, is_even=True)
         seen = self._seen()
         self.tables = Tables(corpus.ids, seen, corpus.distinct_tokens_of(rows)) if corpus.ids else None
+        if self.tables and corpus.lengths.sum() < _FEW_TOKENS:
+            in_one_segment = states.segment_of[:, None] == states.segment_of
+            self.tables.share(self.by_terminal.T @ in_one_segment @ self.by_terminal > 0)
         self.mixtures = Mixtures(corpus.numbers, seen) if corpus.numbers else None
         self.scorers = [each for each in (self.tables, self.mixtures) if each]
         self.factors = np.zeros(len(states.factors))

@@ -14,6 +14,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import attrigram
+from attrigram.data.spellings import class_finder
+from attrigram.learn.examples import label_of
 from tests.benchmarks.harness import timed
 
 COLUMNS = ("dev", "readable", "claimed", "projects", "numbers", "slight_loss", "noise_loss", "infer_s", "predict_ms")
@@ -24,7 +26,8 @@ DISTURBED = 200
 
 def accuracy(module, records):
     batch = module.recognize_batch(records)
-    return 100 * np.mean([k >= 0 and module.CLASSES[k] == str(r["label"]) for k, r in zip(batch.label_index, records)])
+    truths = map(class_finder(module.CLASSES), map(label_of, records))
+    return 100 * np.mean([k >= 0 and module.CLASSES[k] == truth for k, truth in zip(batch.label_index, truths)])
 
 
 def losses(module, records):

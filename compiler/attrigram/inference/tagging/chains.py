@@ -73,4 +73,4 @@ def weighted_grammar(tagger: Tagger) -> WeightedGrammar:
         ),
         Section("The order of the parts.", {after[s]: followers(s) for s, _ in segments}),
     ]
-    return WeightedGrammar(sections, states.names, states.terminals, tagger.tables, tagger.mixtures)
+    return WeightedGrammar(sections, states.names, states.terminals, tagger.tables, tagger.mixtures, "conditional")

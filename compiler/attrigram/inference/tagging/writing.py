@@ -50,6 +50,8 @@ class WeightedGrammar:
     terminals: Sequence[str]
     tables: Tables | None
     mixtures: Mixtures | None
+    objective: str = ""
+    """For `fit --refit`, unless it is the usual one."""
 
 
 def grammar_text(grammar: WeightedGrammar, reading: Reading, heading: Sequence[str]) -> str:
@@ -69,6 +71,7 @@ def grammar_text(grammar: WeightedGrammar, reading: Reading, heading: Sequence[s
     logs = renormalised_logs(weighted, next(iter(grammar.sections[0].rules)), float(reading.corpus.lengths.mean()))
 
     lines = [*map(comment, heading), "grammar inferred", "spelling loose", "module lean"]
+    lines += [f"fit objective={grammar.objective}"] * bool(grammar.objective)
     lines += [reading.source.front] * bool(reading.source.front)
     lines += ["", *_parts(list(grammar.parts.values())), "", *reading.features.statements]
     guards, guarded = number_guards(reading)

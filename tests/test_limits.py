@@ -58,6 +58,8 @@ SECTIONS = {
         "sampling.sampler.MAX_SAMPLE_TOKENS",
         "sampling.sampler.MAX_DRAWS sampling.sampler.MAX_SAMPLE_WORK",
         "inference.search.method.MAX_CLASSES",
+        "inference.tagging.method.MAX_LABELS",
+        "inference.tagging.tables._MOST_WEIGHTS",
         "inference.methods.MAX_LEVELS",
         "inference.chunks.hierarchy.MAX_SYMBOLS",
         "inference.chunks.substrings.LONGEST",

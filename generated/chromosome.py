@@ -845,8 +845,6 @@ class SymbolSpellings:
     def __init__(self, named: Iterable[str], loose: Iterable[str]) -> None:
         self.vocabulary = Vocabulary(named, symbol_meaning, loose)
         self.named = frozenset(self.vocabulary.known)
-        # Whether ASCII text without a full stop is always its own spelling.
-        self.is_plain = not self.vocabulary.loose and all(symbol_meaning(each) == each for each in self.named)
         self.spell = lru_cache(_REMEMBERED, typed=True)(self._spell)
 
     def _spell(self, given: object) -> str | None:
@@ -1341,7 +1339,8 @@ class Grammar:
     `overlaps` are the sets of regular expressions that may match one symbol, for an engine that has to know.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
-    If it `is_monitored`, a stream applies the other factors as their nodes end.
+    If it `is_monitored`, a stream applies the other factors as their nodes end; `caps` has, by repeat, the most that a
+    guard allows for each fold that can only grow.
     """
 
     def __init__(
@@ -1376,6 +1375,7 @@ class Grammar:
         on_givens: Sequence[str] = (),
         is_local: bool = False,
         is_monitored: bool = False,
+        caps: Mapping[str, Mapping[str, int]] | None = None,
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
@@ -1405,6 +1405,7 @@ class Grammar:
         self.on_givens = on_givens
         self.is_local = is_local
         self.is_monitored = is_monitored
+        self.caps = caps or {}
         self.has_errors = any(each.get("errors") is not None for each in self.statistics)
         self.allows_edits = False
         inputs = {*columns.values(), *(kind for kind, _ in givens.values())}
@@ -1935,7 +1936,11 @@ def plain_table(grammar: Grammar, strings: Sequence[object], records: Sequence[R
     """It takes every column from the records, and works out no features."""
     if len(grammar.anything) == len(grammar.terminals) and grammar.columns:
         first = next(iter(grammar.columns))
-        strings = [[None] * len(r.get(first, 0)) if each is None else each for each, r in zip(strings, records)]
+        element = f"{first}1" if isinstance(grammar.columns[first], int) else first
+        strings = [
+            [None] * len(record.get(first, record.get(element, 0))) if each is None else each
+            for each, record in zip(strings, records)
+        ]
     return input_table(grammar, *_encoded_strings(grammar, strings), records)
 
 
@@ -2519,7 +2524,8 @@ def _table_of(grammar: Grammar, records: Sequence[Record], malformed: set[int]) 
             strings[i], values[i] = read_record(grammar, record)
         except NOT_PLAIN:
             malformed.add(i)
-    return plain_table(grammar, strings, values)
+    table = plain_table(grammar, strings, values)
+    return table
 
 
 # --- What every engine does. An engine finds derivations; attributes, densities and the decision are shared.
@@ -2595,7 +2601,9 @@ class Engine:
             expected.append(f"{len(words) - _MOST_EXPECTED} more")
         if can_end:
             expected.append("the end")
-        found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
+        found = "the pattern ends"
+        if position < len(symbols):
+            found = "found one more token" if symbols[position] is None else f"found {symbols[position]!r:.40}"
         return Stuck(position, f"{found}, expected {' or '.join(expected)}")
 
 
@@ -2646,6 +2654,7 @@ class Model(Generic[AttributesT]):
         self.may_withhold = any(grammar.calls_python or grammar.rejections for grammar in self.grammars)
         self.further_keys = self._further_keys()
         self.fewest_for_columns = self._fewest_for_columns()
+        self._score_plain: Callable[[object, dict[str, object]], PlainScore | None]
         self._score_plain = self.engines[0].score_plain if len(parts) == 1 else lambda symbols, values: None
 
     def _further_keys(self) -> list[str]:

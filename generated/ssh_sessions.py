@@ -139,9 +139,7 @@ def ssh_sessions_grammar(classes: runtime.Classes) -> runtime.Engine:
         long_symbols=True,
         features=runtime.Features(
             text=runtime.Splitter("lines"),
-            of_symbol=[
-                runtime.NamedGroups({"user": "id"}),
-            ],
+            groups=runtime.NamedGroups({"user": "id"}),
         ),
         is_monitored=True,
     )

@@ -398,7 +398,7 @@ def is_defined(value: object) -> bool:
 
 def or_raise(value: _Value) -> _Value:
     """Stops an undefined value from reaching an operation that would hide it, such as `max` or `<`."""
-    if math.isfinite(value) if isinstance(value, float) else is_defined(value):
+    if math.isfinite(value) if isinstance(value, float) else type(value) is str or is_defined(value):
         return value
     raise ArithmeticError
 
@@ -705,7 +705,7 @@ class Steps(dict[str, Step]):
         return [("density", name) for name in self.grammar.sites_of.get(owner, ())]
 
 
-MarkKind = Literal["token", "reduce", "defer", "open", "close", "begin", "end", "give", "keep"]
+MarkKind = Literal["token", "reduce", "defer", "open", "close", "begin", "end", "give", "keep", "check"]
 _SIGNS: dict[str, MarkKind] = {".": "token", "[": "open", "]": "close", "(": "begin", ")": "end", "}": "keep"}
 
 
@@ -714,6 +714,7 @@ class Mark(NamedTuple):
 
     `[` and `]` enclose deferred alternatives, which `]` reduces. `(` begins a node and `)` ends a loop.
     For streams, `{R.a:2` gives the child after two others what it inherits, and `}` leaves that child.
+    `?R.a:2` tests the guards that those two settle.
     """
 
     kind: MarkKind
@@ -727,13 +728,15 @@ def mark_of(text: str) -> Mark:
         return Mark(_SIGNS[text])
     if text[0] == "{":
         return Mark("give")
+    if text[0] == "?":
+        return Mark("check")
     alternative = text.removesuffix(">")
     repeat = repeat_of(alternative)
     return Mark("reduce" if alternative == text else "defer", alternative, repeat is not None and repeat.is_loop)
 
 
-def heir_of(text: str) -> tuple[str, int]:
-    """The alternative and the place of the child that a mark gives to."""
+def child_of(text: str) -> tuple[str, int]:
+    """The alternative and the place of the child that a mark stands before."""
     alternative, _, place = text[1:].rpartition(":")
     return alternative, int(place)
 
@@ -1013,8 +1016,6 @@ class SymbolSpellings:
     def __init__(self, named: Iterable[str], loose: Iterable[str]) -> None:
         self.vocabulary = Vocabulary(named, symbol_meaning, loose)
         self.named = frozenset(self.vocabulary.known)
-        # Whether ASCII text without a full stop is always its own spelling.
-        self.is_plain = not self.vocabulary.loose and all(symbol_meaning(each) == each for each in self.named)
         self.spell = lru_cache(_REMEMBERED, typed=True)(self._spell)
 
     def _spell(self, given: object) -> str | None:
@@ -1509,7 +1510,8 @@ class Grammar:
     `overlaps` are the sets of regular expressions that may match one symbol, for an engine that has to know.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
-    If it `is_monitored`, a stream applies the other factors as their nodes end.
+    If it `is_monitored`, a stream applies the other factors as their nodes end; `caps` has, by repeat, the most that a
+    guard allows for each fold that can only grow.
     """
 
     def __init__(
@@ -1544,6 +1546,7 @@ class Grammar:
         on_givens: Sequence[str] = (),
         is_local: bool = False,
         is_monitored: bool = False,
+        caps: Mapping[str, Mapping[str, int]] | None = None,
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
@@ -1573,6 +1576,7 @@ class Grammar:
         self.on_givens = on_givens
         self.is_local = is_local
         self.is_monitored = is_monitored
+        self.caps = caps or {}
         self.has_errors = any(each.get("errors") is not None for each in self.statistics)
         self.allows_edits = False
         inputs = {*columns.values(), *(kind for kind, _ in givens.values())}
@@ -2128,7 +2132,11 @@ def plain_table(grammar: Grammar, strings: Sequence[object], records: Sequence[R
     """It takes every column from the records, and works out no features."""
     if len(grammar.anything) == len(grammar.terminals) and grammar.columns:
         first = next(iter(grammar.columns))
-        strings = [[None] * len(r.get(first, 0)) if each is None else each for each, r in zip(strings, records)]
+        element = f"{first}1" if isinstance(grammar.columns[first], int) else first
+        strings = [
+            [None] * len(record.get(first, record.get(element, 0))) if each is None else each
+            for each, record in zip(strings, records)
+        ]
     return input_table(grammar, *_encoded_strings(grammar, strings), records)
 
 
@@ -2712,7 +2720,8 @@ def _table_of(grammar: Grammar, records: Sequence[Record], malformed: set[int]) 
             strings[i], values[i] = read_record(grammar, record)
         except NOT_PLAIN:
             malformed.add(i)
-    return plain_table(grammar, strings, values)
+    table = plain_table(grammar, strings, values)
+    return table
 
 
 # --- What every engine does. An engine finds derivations; attributes, densities and the decision are shared.
@@ -2788,7 +2797,9 @@ class Engine:
             expected.append(f"{len(words) - _MOST_EXPECTED} more")
         if can_end:
             expected.append("the end")
-        found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
+        found = "the pattern ends"
+        if position < len(symbols):
+            found = "found one more token" if symbols[position] is None else f"found {symbols[position]!r:.40}"
         return Stuck(position, f"{found}, expected {' or '.join(expected)}")
 
 
@@ -3142,7 +3153,7 @@ class Shift(NamedTuple):
     """A way to read the next token, or `$`: what happens before it, and the parser's state after it."""
 
     terminal: str
-    marks: tuple[str, ...]  # the alternatives that end, and the marks around each child that inherits
+    marks: tuple[str, ...]  # the alternatives that end, the marks around each child that inherits, and checks
     state: object
     edge: Edge | None = None
 
@@ -3192,7 +3203,7 @@ class AutomatonShifts(ShiftParser[_AutomatonState]):
         reductions = []
         for text in marks:
             kind, alternative, _ = mark_of(text)
-            if kind in ("give", "keep") or (kind == "reduce" and alternative in self.watched):
+            if kind in ("give", "keep", "check") or (kind == "reduce" and alternative in self.watched):
                 reductions.append(text)
             elif kind == "open" or (kind == "defer" and alternative in self.watched):
                 deferred = alternative, deferred
@@ -3216,9 +3227,10 @@ class AutomatonShifts(ShiftParser[_AutomatonState]):
 
 
 # --- Applies the guards and the densities on rules while a stream of a deterministic grammar goes on. A thread is a way
-#     to parse the tokens so far; there are several only while a choice waits for later tokens. A guard that fails, or a
-#     density of zero, rules out the threads in which its node has ended. Any other density has units, so it must not
-#     weigh one thread against another: it counts once its node has ended in all of them.
+#     to parse the tokens so far; there are several only while a choice waits for later tokens. A guard that fails rules
+#     out the threads in which the children that it reads have ended, and a density of zero those in which its node has.
+#     Any other density has units, so it must not weigh one thread against another: it counts once its node has ended in
+#     all of them.
 
 # By the threads in which some nodes have ended, the logs of their densities in each class.
 _Pending = dict[frozenset[int], list[float]]
@@ -3342,13 +3354,15 @@ class _Evaluator:
                 inherited = self._given(mark, nodes, inherited), inherited
             if kind == "keep":
                 inherited = inherited and inherited[1]
+            if kind == "check" and _breaks_guard(self._open_node(mark, nodes, inherited)):
+                return _Onward(parent, shift, nodes, inherited, frozenset(), {})
             if kind != "reduce":
                 continue
             children, below = _topmost(nodes, len(self.grammar.productions[alternative].symbols))
             span = children[0].span[0] if children else place, place
             node = self._node(alternative, span, children, inherited)
             nodes = node, below
-            if not all(is_true(node[guard]) for guard in node.step.guards if guard in node):
+            if _breaks_guard(node) or self._is_past_cap(node):
                 return _Onward(parent, shift, nodes, inherited, frozenset(), {})
             self._weigh(densities, self.grammar.sites_of.get(node.step.owner, ()), node, node)
         if shift.terminal == "$" and self.monitor.root_sites and nodes:
@@ -3361,11 +3375,21 @@ class _Evaluator:
             classes = frozenset(k for k in classes if logs[k] > LOG_ZERO)
         return _Onward(parent, shift, nodes, inherited, classes, densities)
 
+    def _is_past_cap(self, node: Visit) -> bool:
+        """Whether a repeat has counted more than a guard allows, which no later element can undo."""
+        caps = self.grammar.caps.get(node.step.repeat.item, {}) if node.step.repeat else {}
+        return any(fold in node and not node[fold] <= most for fold, most in caps.items())
+
+    def _open_node(self, mark: str, nodes: Linked[Visit], inherited: Linked[_Heir]) -> Visit:
+        """With the children before the mark."""
+        alternative, place = child_of(mark)
+        return self._node(alternative, _OPEN, _topmost(nodes, place)[0], inherited)
+
     def _given(self, mark: str, nodes: Linked[Visit], inherited: Linked[_Heir]) -> _Heir:
         """What a child inherits, as far as its parent's inherited values and its earlier siblings tell."""
-        alternative, place = heir_of(mark)
+        alternative, place = child_of(mark)
         production = self.grammar.productions[alternative]
-        parent = self._node(alternative, _OPEN, _topmost(nodes, place)[0], inherited)
+        parent = self._open_node(mark, nodes, inherited)
         keys = ((key.partition("."), value) for key, value in parent.items())
         values = {name: value for (child, _, name), value in keys if name and production.children.get(child) == place}
         return _Heir(production.symbols[place], values)
@@ -3400,6 +3424,10 @@ class _Evaluator:
         leaf = Visit(self.grammar.steps[terminal], (place, place + 1))
         leaf.update(self.grammar.token(terminal, token, 0))
         return leaf
+
+
+def _breaks_guard(node: Visit) -> bool:
+    return not all(is_true(node[guard]) for guard in node.step.guards if guard in node)
 
 
 def _heir_name(rule: str) -> tuple[str, ...]:
@@ -4290,6 +4318,7 @@ class Model(Generic[AttributesT]):
         self.may_withhold = any(grammar.calls_python or grammar.rejections for grammar in self.grammars)
         self.further_keys = self._further_keys()
         self.fewest_for_columns = self._fewest_for_columns()
+        self._score_plain: Callable[[object, dict[str, object]], PlainScore | None]
         self._score_plain = self.engines[0].score_plain if len(parts) == 1 else lambda symbols, values: None
 
     def _further_keys(self) -> list[str]:
@@ -5271,7 +5300,7 @@ def _add_packed(scores: list[float], total: int) -> None:
         scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else LOG_ZERO
 
 
-def _choice_weights(grammar: Grammar) -> dict[str, int]:
+def _choice_weights(grammar: Grammar) -> dict[Hashable, int]:
     """The packed logs of each alternative and all that it forces: rules with one alternative, and a repeat's `stop`.
 
     `start` has what the start symbol forces. A descent counts every element of `X+` as a `more`, also the first.
@@ -5294,7 +5323,9 @@ def _choice_weights(grammar: Grammar) -> dict[str, int]:
         return weights[name]
 
     weights: dict[str, int] = {}
-    return {"start": forced(next(iter(grammar.rules)))} | {name: weight(name) for name in grammar.productions}
+    found: dict[Hashable, int] = {"start": forced(next(iter(grammar.rules)))}
+    found.update((name, weight(name)) for name in grammar.productions)
+    return found
 
 
 class InlinedLoop(Engine):

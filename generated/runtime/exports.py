@@ -59,10 +59,13 @@ from .engines.lr import Lr as Lr
 from .engines.silent.engine import Silent as Silent
 from .engines.trellis.durations import DurationTrellis as DurationTrellis
 from .engines.trellis.engine import Trellis as Trellis
+from .engines.trellis.lexicon import LexiconTrellis as LexiconTrellis
 from .features.groups import NamedGroups as NamedGroups
+from .features.joined import Joined as Joined
 from .features.pipeline import Features as Features
 from .features.regexes import regex_of as regex_of
 from .features.steps import Feature as Feature
+from .features.steps import FirstToken as FirstToken
 from .features.steps import Neighbour as Neighbour
 from .features.text import Splitter as Splitter
 from .features.text import text_under as text_under
@@ -109,7 +112,10 @@ from .measures.waves import profile_of as profile_of
 from .measures.waves import spectrum_of as spectrum_of
 from .measures.waves import texture_of as texture_of
 from .numerics.arrays import np as np
+from .parts.columns import SpanColumns as SpanColumns
+from .parts.spans import Parse as Parse
 from .parts.spans import Span as Span
+from .parts.tagger import Tagger as Tagger
 from .scans.occurrences import Occurrence as Occurrence
 from .scans.occurrences import Occurrences as Occurrences
 from .streams.stream import Stream as Stream

@@ -15,9 +15,10 @@ from ..core.rejections import FigureColumns, rejected_rows
 from ..core.results import AttributesT, Result
 from ..core.spellings import record_id
 from ..core.values import LOG_ZERO, Record, Refusal
-from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_REJECTS
+from ..flags import HAS_FRONT_ENDS, HAS_MEASURES, HAS_PARTS, HAS_REJECTS, HAS_TEXT
 from ..front.tables import raw_tables
 from ..numerics.arrays import Booleans, Floats, Integers, np
+from ..parts.columns import SpanColumns
 from .table import NOT_PLAIN, Table, field_of_each, from_arrays, from_lists, plain_table
 
 if TYPE_CHECKING:
@@ -66,6 +67,13 @@ class Batch(Sequence[Result[AttributesT]]):
     @cached_property
     def posterior(self) -> Floats:
         return posterior_columns(self.log_likelihood.T, self.model.priors).T
+
+    if HAS_PARTS:
+
+        @cached_property
+        def spans(self) -> SpanColumns[AttributesT]:
+            """Those of all the results."""
+            return SpanColumns(self)
 
     def _withhold(self) -> None:
         """Takes the label from the patterns that are rejected, or on which the grammar's Python raises."""
@@ -130,6 +138,8 @@ class Batch(Sequence[Result[AttributesT]]):
 def _prepared(grammar: Grammar, table: Table) -> Table:
     if HAS_MEASURES and grammar.measured:
         table = grammar.measured.table(grammar, table)
+    if HAS_PARTS and grammar.parts:
+        table = table._replace(roots={})  # where scoring may note the heaviest paths
     if grammar.rejections:
         table = table._replace(roots={})
     return table
@@ -221,4 +231,9 @@ def _table_of(grammar: Grammar, records: Sequence[Record], malformed: set[int]) 
             strings[i], values[i] = read_record(grammar, record)
         except NOT_PLAIN:
             malformed.add(i)
-    return plain_table(grammar, strings, values)
+    table = plain_table(grammar, strings, values)
+    if HAS_TEXT and grammar.features and grammar.features.text:
+        from ..features.tables import with_texts
+
+        return with_texts(table, grammar.features.text, values)
+    return table

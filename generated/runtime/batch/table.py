@@ -124,7 +124,11 @@ def plain_table(grammar: Grammar, strings: Sequence[object], records: Sequence[R
     """It takes every column from the records, and works out no features."""
     if len(grammar.anything) == len(grammar.terminals) and grammar.columns:
         first = next(iter(grammar.columns))
-        strings = [[None] * len(r.get(first, 0)) if each is None else each for each, r in zip(strings, records)]
+        element = f"{first}1" if isinstance(grammar.columns[first], int) else first
+        strings = [
+            [None] * len(record.get(first, record.get(element, 0))) if each is None else each
+            for each, record in zip(strings, records)
+        ]
     return input_table(grammar, *_encoded_strings(grammar, strings), records)
 
 

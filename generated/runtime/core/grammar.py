@@ -15,6 +15,7 @@ from ..flags import (
     HAS_ERRORS,
     HAS_FEATURES,
     HAS_INHERITED,
+    HAS_MOTIFS,
     HAS_NORMAL_BANKS,
     HAS_PARTS,
     HAS_REGEXES,
@@ -91,11 +92,19 @@ class Grammar:
     `overlaps` are the sets of regular expressions that may match one symbol, for an engine that has to know.
     For streams and scans, `automaton` is the table of a regular grammar whose engine has none, `on_givens` are the
     sites that read only givens, and a grammar `is_local` if those and the densities on terminals are all its factors.
-    If it `is_monitored`, a stream applies the other factors as their nodes end.
+    If it `is_monitored`, a stream applies the other factors as their nodes end; `caps` has, by repeat, the most that a
+    guard allows for each fold that can only grow.
     """
 
     if HAS_PARTS:
         parts: Mapping[str, str] = {}  # the label of each rule and terminal that is a result
+
+        @property
+        def motifs(self) -> list[str]:
+            """Their names, which are labels of spans too."""
+            if HAS_MOTIFS and self.measured:
+                return list(self.measured.motifs)
+            return []
 
     def __init__(
         self,
@@ -129,6 +138,7 @@ class Grammar:
         on_givens: Sequence[str] = (),
         is_local: bool = False,
         is_monitored: bool = False,
+        caps: Mapping[str, Mapping[str, int]] | None = None,
     ) -> None:
         self.name = name
         self.statistics = list(classes.values())
@@ -158,6 +168,7 @@ class Grammar:
         self.on_givens = on_givens
         self.is_local = is_local
         self.is_monitored = is_monitored
+        self.caps = caps or {}
         self.has_errors = any(each.get("errors") is not None for each in self.statistics)
         self.allows_edits = False
         if HAS_ERRORS and self.has_errors:

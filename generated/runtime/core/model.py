@@ -5,12 +5,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from ..batch.results import Batch, batch_of, batch_of_arrays, batch_of_rows
-from ..engines.base import Engine
-from ..flags import HAS_FRONT_ENDS, HAS_IMAGES, HAS_STREAMS
+from ..engines.base import Engine, PlainScore
+from ..flags import HAS_FRONT_ENDS, HAS_IMAGES, HAS_PARTS, HAS_STREAMS, HAS_TEXT
 from ..front.pipeline import MADE_TOKENS
 from ..scans.occurrences import Occurrences, scan_record
 from ..scans.search import ScanOptions
@@ -50,11 +50,19 @@ class Model(Generic[AttributesT]):
         self.labels = (*self.classes, None)  # by the winner's index, which may be -1
         # For each class: the index of its grammar, and its index in that grammar.
         self.homes = [(index, k) for index, part in enumerate(parts) for k in range(len(part.classes))]
+        if HAS_PARTS:
+            for number, (index, _) in enumerate(self.homes):
+                self.engines[index].home = partial(self.engine_of, number)
         self.priors = log_priors([prior for grammar in self.grammars for prior in grammar.priors])
         self.may_withhold = any(grammar.calls_python or grammar.rejections for grammar in self.grammars)
         self.further_keys = self._further_keys()
         self.fewest_for_columns = self._fewest_for_columns()
+        self._score_plain: Callable[[object, dict[str, object]], PlainScore | None]
         self._score_plain = self.engines[0].score_plain if len(parts) == 1 else lambda symbols, values: None
+        if HAS_TEXT and len(parts) == 1 and self.grammars[0].features:
+            from ..features.quick import text_scorer
+
+            self._score_plain = text_scorer(self.engines[0]) or self._score_plain
 
     def _further_keys(self) -> list[str]:
         """Of `Result.to_dict`, where they can say something."""
@@ -63,6 +71,8 @@ class Model(Generic[AttributesT]):
             keys.append("edits")
         if any(engine.best for engine in self.engines):
             keys.append("exact")
+        if HAS_PARTS and any(grammar.parts for grammar in self.grammars):
+            keys.append("spans")
         return keys
 
     def _fewest_for_columns(self) -> float:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
-from ..flags import HAS_ERRORS, HAS_PARTS, HAS_REJECTS, HAS_TIMES
-from ..parts.spans import Parse, Span
+from ..flags import HAS_ERRORS, HAS_MOTIFS, HAS_PARTS, HAS_REJECTS, HAS_TIMES
+from ..parts.spans import Parse, Span, fields_of_spans
 from .decision import posteriors_of, winner_of
 from .derivations import evaluate_steps
 from .rejections import Verdict, is_rejected, verdicts_of
@@ -102,15 +102,23 @@ class Result(Generic[AttributesT]):
         @cached_property
         def spans(self) -> list[Span]:
             """The parts of the winning class's heaviest derivation: parents first, and from left to right."""
-            return Parse(*self.won).spans if self.winner >= 0 and self.won.engine.grammar.parts else []
+            spans = Parse(*self.won).spans if self.winner >= 0 and self.won.engine.grammar.parts else []
+            if HAS_MOTIFS and self.winner >= 0 and self.won.engine.grammar.motifs:
+                from ..parts.found import Sightings
+
+                return Sightings(self.won.engine, self.won.pattern).among(spans)
+            return spans
 
         @property
         def fields(self) -> dict[str, list[str | None]]:
             """The texts of the spans, by label."""
-            fields: dict[str, list[str | None]] = {}
-            for span in self.spans:
-                fields.setdefault(span.label, []).append(span.text)
-            return fields
+            return fields_of_spans(self.spans)
+
+        def parses(self, k: int) -> list[Parse]:
+            """The winning class's k heaviest derivations, or all if they are fewer. OverflowError past a limit."""
+            if k < 0:
+                raise ValueError(f"the number of parses cannot be {k}")
+            return Parse(*self.won).with_next(k) if self.winner >= 0 and k else []
 
     @property
     def edits(self) -> list[dict[str, int | str | None]]:
@@ -178,6 +186,8 @@ class Result(Generic[AttributesT]):
             keys.append("message")
         if self.status == "rejected":
             keys.append("reasons")
+        if HAS_PARTS and "spans" in keys:
+            return {key: getattr(self, key) for key in keys} | {"spans": [span.to_dict() for span in self.spans]}
         return {key: getattr(self, key) for key in keys}
 
     def __eq__(self, other: object) -> bool:

@@ -124,8 +124,6 @@ class SymbolSpellings:
     def __init__(self, named: Iterable[str], loose: Iterable[str]) -> None:
         self.vocabulary = Vocabulary(named, symbol_meaning, loose)
         self.named = frozenset(self.vocabulary.known)
-        # Whether ASCII text without a full stop is always its own spelling.
-        self.is_plain = not self.vocabulary.loose and all(symbol_meaning(each) == each for each in self.named)
         self.spell = lru_cache(_REMEMBERED, typed=True)(self._spell)
 
     def _spell(self, given: object) -> str | None:

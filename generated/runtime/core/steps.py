@@ -100,7 +100,7 @@ class Steps(dict[str, Step]):
         return [("density", name) for name in self.grammar.sites_of.get(owner, ())]
 
 
-MarkKind = Literal["token", "reduce", "defer", "open", "close", "begin", "end", "give", "keep"]
+MarkKind = Literal["token", "reduce", "defer", "open", "close", "begin", "end", "give", "keep", "check"]
 _SIGNS: dict[str, MarkKind] = {".": "token", "[": "open", "]": "close", "(": "begin", ")": "end", "}": "keep"}
 
 
@@ -109,6 +109,7 @@ class Mark(NamedTuple):
 
     `[` and `]` enclose deferred alternatives, which `]` reduces. `(` begins a node and `)` ends a loop.
     For streams, `{R.a:2` gives the child after two others what it inherits, and `}` leaves that child.
+    `?R.a:2` tests the guards that those two settle.
     """
 
     kind: MarkKind
@@ -122,13 +123,15 @@ def mark_of(text: str) -> Mark:
         return Mark(_SIGNS[text])
     if text[0] == "{":
         return Mark("give")
+    if text[0] == "?":
+        return Mark("check")
     alternative = text.removesuffix(">")
     repeat = repeat_of(alternative)
     return Mark("reduce" if alternative == text else "defer", alternative, repeat is not None and repeat.is_loop)
 
 
-def heir_of(text: str) -> tuple[str, int]:
-    """The alternative and the place of the child that a mark gives to."""
+def child_of(text: str) -> tuple[str, int]:
+    """The alternative and the place of the child that a mark stands before."""
     alternative, _, place = text[1:].rpartition(":")
     return alternative, int(place)
 

@@ -89,7 +89,7 @@ def is_defined(value: object) -> bool:
 
 def or_raise(value: _Value) -> _Value:
     """Stops an undefined value from reaching an operation that would hide it, such as `max` or `<`."""
-    if math.isfinite(value) if isinstance(value, float) else is_defined(value):
+    if math.isfinite(value) if isinstance(value, float) else type(value) is str or is_defined(value):
         return value
     raise ArithmeticError
 

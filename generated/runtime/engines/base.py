@@ -4,14 +4,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from ..batch.table import Table
 from ..core.derivations import Factor, Visit, evaluate_steps, factors_of
 from ..core.grammar import Grammar
 from ..core.values import LOG_ZERO, Pattern, Reading, Refusal, Stuck, Symbol, Value
+from ..flags import HAS_PARTS
 from ..numerics.arrays import Booleans, Floats, np
+from ..parts.finders import PartFinder
 
 Score = tuple[list[float], Sequence[Value] | None, bool]  # log-likelihoods, the root's attributes if known, exactness
 PlainScore = tuple[Reading, list[float], Sequence[Value] | None]  # the checked pattern, and the same
@@ -44,6 +47,13 @@ class Engine:
     def count(self, pattern: Pattern, k: int) -> float:
         """How many derivations have a weight in class k."""
         return 1
+
+    if HAS_PARTS:
+        home: Callable[[], Engine]  # finds it again through its model, which a pickle names and does not hold
+
+        @cached_property
+        def parts(self) -> PartFinder:
+            return PartFinder(self.grammar)
 
     def visit(self, pattern: Pattern, k: int | None) -> list[Visit]:
         return evaluate_steps(self.grammar, pattern, self.derive(pattern, k))
@@ -84,7 +94,9 @@ class Engine:
             expected.append(f"{len(words) - _MOST_EXPECTED} more")
         if can_end:
             expected.append("the end")
-        found = f"found {symbols[position]!r:.40}" if position < len(symbols) else "the pattern ends"
+        found = "the pattern ends"
+        if position < len(symbols):
+            found = "found one more token" if symbols[position] is None else f"found {symbols[position]!r:.40}"
         return Stuck(position, f"{found}, expected {' or '.join(expected)}")
 
 

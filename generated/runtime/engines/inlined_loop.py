@@ -4,14 +4,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
+from ..core.bounded_repeats import Bounds, is_link, link_name, path_of_repeat
 from ..core.derivations import evaluate_steps, factors_of
 from ..core.grammar import Grammar
 from ..core.records import read_symbols
 from ..core.values import LOG_ZERO, Pattern, Refusal, Symbol
-from ..flags import HAS_PARTS, HAS_REGEXES
+from ..flags import HAS_BOUNDED_REPEATS, HAS_PARTS, HAS_REGEXES
 from ..parts.units import SAMPLES
 from .base import Engine, PlainScore, Score
 
@@ -48,7 +49,7 @@ def _add_packed(scores: list[float], total: int) -> None:
         scores[k] = scores[k] - field * _UNIT if field < _IMPOSSIBLE else LOG_ZERO
 
 
-def _choice_weights(grammar: Grammar) -> dict[str, int]:
+def _choice_weights(grammar: Grammar) -> dict[Hashable, int]:
     """The packed logs of each alternative and all that it forces: rules with one alternative, and a repeat's `stop`.
 
     `start` has what the start symbol forces. A descent counts every element of `X+` as a `more`, also the first.
@@ -59,6 +60,8 @@ def _choice_weights(grammar: Grammar) -> dict[str, int]:
         if names and symbol[-1] in "?*+":
             first = weight(f"{symbol}.more") if symbol[-1] == "+" else 0
             return weight(f"{symbol}.stop") - first
+        if HAS_BOUNDED_REPEATS and symbol[-1] == "}":
+            return 0
         return weight(names[0]) if len(names) == 1 else 0
 
     def weight(name: str) -> int:
@@ -71,7 +74,27 @@ def _choice_weights(grammar: Grammar) -> dict[str, int]:
         return weights[name]
 
     weights: dict[str, int] = {}
-    return {"start": forced(next(iter(grammar.rules)))} | {name: weight(name) for name in grammar.productions}
+    found: dict[Hashable, int] = {"start": forced(next(iter(grammar.rules)))}
+    found.update((name, weight(name)) for name in grammar.productions)
+    if HAS_BOUNDED_REPEATS:
+        found.update(_count_weights(grammar, weights))
+    return found
+
+
+def _count_weights(grammar: Grammar, weights: dict[str, int]) -> Iterator[tuple[Hashable, int]]:
+    """By a bounded repeat's path and count, with what its elements force. With no most, `more` is for each further."""
+    for rule in grammar.rules:
+        if rule[-1] == "}" and not is_link(rule):
+            path = path_of_repeat(rule)
+            bounds = Bounds.of(rule)
+            element = weights[grammar.rules[link_name(path, 1)][0]]
+            ending = 0
+            if bounds.most is None:
+                last = link_name(path, bounds.least)
+                ending = weights[f"{last}.enough"] - element
+                yield (path, "more"), weights[f"{last}.again"]
+            for count in bounds.counts:
+                yield (path, count), weights[f"{rule}.#{count}"] + count * element + ending
 
 
 class InlinedLoop(Engine):

@@ -17,12 +17,13 @@ class SymbolMemo(dict[Symbol, _Fact]):
     def __init__(self, find: Callable[[Symbol], _Fact]) -> None:
         self.find = find
         self.characters = 0
+        self.companions: list[Callable[[], None]] = []  # each clears another memo, which `find` writes to
 
     def __missing__(self, symbol: Symbol) -> _Fact:
-        fact = self.find(symbol)
         if len(self) >= _MOST_SYMBOLS or self.characters >= _MOST_CHARACTERS:
-            self.clear()
+            for clear in (self.clear, *self.companions):
+                clear()
             self.characters = 0
         self.characters += len(symbol or "")
-        self[symbol] = fact
+        fact = self[symbol] = self.find(symbol)
         return fact

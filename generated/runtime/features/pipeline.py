@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, cast
 
 from ..core.grammar import ANY_OTHER, Grammar, filled
 from ..core.records import read_record
-from ..core.spellings import IdSpellings, RecordKeys, SymbolSpellings
+from ..core.spellings import IdSpellings, RecordKeys, SymbolSpellings, symbol_meaning
 from ..core.values import WORKED_OUT, Kind, Pattern, Record, Symbol, Value
 from ..flags import HAS_MEASURES, HAS_TEXT, HAS_TIMES
 from .memo import SymbolMemo
@@ -30,7 +30,7 @@ SPELLED = "symbol()"  # the column of the symbols that terminals match
 class Features:
     """`inputs` has the kind of each attribute that a record brings for its tokens, and `text` cuts its text.
 
-    The steps `of_symbol` read nothing else, and run once for each distinct one. The others follow: `first`, then
+    `of_symbol`, `groups` and `of_groups` run once for each distinct symbol. The other steps follow: `first`, then
     the tokens are put in the order of the column `order`, then `steps`. `symbol` is the column that terminals match.
     `times` has the attributes of each terminal and rule that are times, and under "" the givens.
     """
@@ -40,7 +40,9 @@ class Features:
         *,
         inputs: Mapping[str, Kind] = {},
         text: Splitter | None = None,
-        of_symbol: Sequence[Feature | NamedGroups] = (),
+        of_symbol: Sequence[Feature] = (),
+        groups: NamedGroups | None = None,
+        of_groups: Sequence[Feature] = (),
         first: Sequence[FeatureStep] = (),
         order: str = "",
         steps: Sequence[FeatureStep] = (),
@@ -55,11 +57,18 @@ class Features:
         self.steps = steps
         self.symbol = symbol
         self.times = times
-        self.lexical: dict[str, Kind] = {"symbol": "id"}  # the columns that follow from the symbol alone
-        for step in of_symbol:
-            self.lexical |= {step.name: step.kind} if isinstance(step, Feature) else step.kinds
+        self.groups = groups
+        self.of_groups = of_groups
+        # The columns that follow from the symbol alone.
+        self.lexical: dict[str, Kind] = {"symbol": "id", **{step.name: step.kind for step in of_symbol}}
         if symbol in self.lexical:
             self.lexical[SPELLED] = "id"
+        self.lexical |= groups.kinds if groups else {}
+        self.lexical |= {step.name: step.kind for step in of_groups}
+        places = {name: place for place, name in enumerate(self.lexical)}
+        self._symbol_place = places[symbol] if SPELLED in places else None
+        self._row_steps = [(step, [places[key] for key in step.reads]) for step in of_symbol]
+        self._later_row_steps = [(step, [places[key] for key in step.reads]) for step in of_groups]
         self.reads = {key for step in (*first, *steps) for key in step.reads}
         self.rows = SymbolMemo(self.row_of)
 
@@ -71,11 +80,20 @@ class Features:
         keys = grammar.keys.names.difference(grammar.columns).union(self.inputs, ["text"] if self.text else [])
         parts = (f"{name}{i + 1}" for name, size in self.inputs.items() if isinstance(size, int) for i in range(size))
         grammar.keys = RecordKeys(keys.union(parts))
+        vocabulary = grammar.symbol_spellings.vocabulary
+        has_numbers = any(symbol_meaning(each) != each or each.lstrip("-").isdigit() for each in vocabulary.known)
+        self._keeps_ascii = not (vocabulary.loose or has_numbers)  # else `PAY` may be `pay`, or `7.0` may be `7`
         self.givens_read = [name for name in grammar.givens if f"given {name}" in self.reads]
         # The attributes that some terminal requires. Inputs are first, since a lack of one says more.
         needed = (name for each in grammar.terminals.values() for name, value in each.defaults.items() if value is None)
-        self.needed = sorted(dict.fromkeys(needed), key=lambda name: name not in self.inputs)
+        self.required = self.needed = sorted(dict.fromkeys(needed), key=lambda name: name not in self.inputs)
         self.needs = SymbolMemo(self._needs)
+        self._needed_places: list[tuple[str, int]] = []
+        if SPELLED in self.lexical:  # then a row can be checked as it is made
+            self._needed_places = [(name, i) for i, name in enumerate(self.lexical) if name in self.needed]
+            self.needed = [name for name in self.needed if name not in self.lexical]
+        if self.groups:
+            self.groups.features = self
 
     @cached_property
     def source(self) -> Grammar:
@@ -107,36 +125,39 @@ class Features:
     @cached_property
     def id_spellings(self) -> dict[str, IdSpellings]:
         """Of the ids that come from a record, or from its text by a named group."""
-        kinds = {
-            name: kind for step in self.of_symbol if not isinstance(step, Feature) for name, kind in step.kinds.items()
-        }
-        return self.grammar.spellings_of_ids(self.grammar.inputs | kinds)
+        return self.grammar.spellings_of_ids({**self.grammar.inputs, **(self.groups.kinds if self.groups else {})})
 
-    def row_of(self, symbol: Symbol) -> tuple[Value | None, ...]:
-        """A symbol's value in each of the columns `lexical`. ValueError if a named group is malformed."""
+    def row_of(self, symbol: Symbol) -> list[Value | None]:
+        """A symbol's value in each of the columns `lexical`. ValueError if one is malformed, or needed and missing."""
         if symbol is not None and not symbol.isascii():
             symbol = unicodedata.normalize("NFC", symbol)
-        row: dict[str, Value | None] = {"symbol": symbol}
-        for step in self.of_symbol:
-            if isinstance(step, Feature):
-                row[step.name] = step.of_token(*[row[key] for key in step.reads])
-            else:
-                row.update(step.of_symbol(self, self.spelled(row[self.symbol])))
-        if self.symbol in row:
-            row[SPELLED] = self.spelled(row[self.symbol])
-        return tuple(row.values())
+        row: list[Value | None] = [symbol]
+        for step, places in self._row_steps:
+            row.append(step.of_token(*[row[place] for place in places]))
+        spelled = None
+        if self._symbol_place is not None:
+            spelled = self.spelled(row[self._symbol_place])
+            row.append(spelled)
+        if self.groups:
+            row += self.groups.of_symbol(spelled)
+        for step, places in self._later_row_steps:
+            row.append(step.of_token(*[row[place] for place in places]))
+        if None in row:
+            for name, place in self._needed_places:
+                if row[place] is None and name in self.needs[spelled]:
+                    raise ValueError(_undefined_feature(name))
+        return row
 
     def spelled(self, symbol: Value | None) -> Symbol:
-        spellings = self.grammar.symbol_spellings
-        if type(symbol) is str and symbol.isascii() and "." not in symbol and spellings.is_plain:
+        if type(symbol) is str and self._keeps_ascii and symbol.isascii():
             return symbol
-        return spellings.spell(symbol) if isinstance(symbol, str) else None
+        return self.grammar.symbol_spellings.spell(symbol) if isinstance(symbol, str) else None
 
     def _needs(self, symbol: Symbol) -> frozenset[str]:
         """The attributes without which no terminal takes a token of this symbol."""
         grammar = self.grammar
         terminals = [grammar.terminals[name] for name in grammar.matching.get(symbol, grammar.others)]
-        return frozenset(n for n in self.needed if terminals and all(t.defaults.get(n, 0) is None for t in terminals))
+        return frozenset(n for n in self.required if terminals and all(t.defaults.get(n, 0) is None for t in terminals))
 
     def brought(self, record: Record) -> Pattern:
         """The tokens as they came, checked."""
@@ -180,7 +201,7 @@ class Features:
         """For a part of a table whose features were worked out already."""
         values: dict[str, object] = {name: list(map(_known, record[name])) for name in self.grammar.columns}
         values |= {name: _known(record[name]) for name in self.source.givens}
-        if HAS_TEXT and SOURCE_TEXT in self.grammar.givens:
+        if HAS_TEXT and SOURCE_TEXT in record:
             values[SOURCE_TEXT] = record[SOURCE_TEXT]
         return Pattern(record["symbols"], values)
 
@@ -253,13 +274,17 @@ class Features:
         lacking = [key for key in self._inputs_of(name) if key in values and values[key][i] is None]
         if lacking:
             return f"the feature `{name}` is undefined, since `{lacking[0]}` is missing"
-        return f"the feature `{name}` is undefined, and its terminal has neither a default for it nor `optional`"
+        return _undefined_feature(name)
 
     def _inputs_of(self, name: str) -> list[str]:
         reads = {name}
         for step in reversed((*self.first, *self.steps)):
             reads.update(step.reads if step.name in reads else ())
         return [key for key in self.inputs if key in reads]
+
+
+def _undefined_feature(name: str) -> str:
+    return f"the feature `{name}` is undefined, and its terminal has neither a default for it nor `optional`"
 
 
 def _known(value: Value | None) -> Value | None:

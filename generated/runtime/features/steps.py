@@ -12,8 +12,10 @@ from functools import cache
 
 from ..batch.table import as_column
 from ..core.values import UNDEFINED_ERRORS, Kind, Refusal, Value, is_defined
+from ..flags import HAS_PARTS
 from ..numerics.arrays import Column, Integers, np
 
+_MANY_TOKENS = 200  # of one pattern, for NumPy to be the quicker
 TokenValues = list[Value | None]
 TokenFunction = Callable[..., object]  # of a model; the compiler has checked its types
 
@@ -68,6 +70,10 @@ class Feature(FeatureStep):
     def of_pattern(self, columns: Mapping[str, TokenValues], size: int) -> TokenValues:
         if not self.reads:
             return [self.of_token()] * size
+        if HAS_PARTS and size > _MANY_TOKENS and self.on_columns and _are_numbers(columns, self.reads):
+            with np.errstate(all="ignore"):
+                numbers = {key: np.array(columns[key], float) for key in self.reads}
+                return token_values(self.of_table(numbers, np.array([0, size])))
         return list(map(self.of_token, *[columns[key] for key in self.reads]))
 
     def of_table(self, columns: Mapping[str, Column], offsets: Integers) -> Column:
@@ -90,10 +96,15 @@ class Feature(FeatureStep):
         return (column if is_known.all() else np.where(np.atleast_2d(is_known).all(axis=0), column, math.nan)).T
 
 
+def _are_numbers(columns: Mapping[str, TokenValues], keys: Sequence[str]) -> bool:
+    return all(type(columns[key][0]) is float for key in keys)
+
+
 def column_from(cells: Sequence[Value | None], kind: Kind) -> Column:
     if isinstance(kind, int):
         return np.array([[math.nan] * kind if cell is None else cell for cell in cells], float).reshape(-1, kind)
-    return np.array([math.nan if cell is None else cell for cell in cells], object if kind == "id" else float)
+    known = [math.nan if cell is None else cell for cell in cells] if None in cells else cells
+    return np.fromiter(known, object if kind == "id" else float, len(cells))
 
 
 def token_values(column: Column) -> TokenValues:
@@ -133,3 +144,17 @@ class Neighbour(FeatureStep):
             else:
                 column[ends] = math.nan if self.default is None else self.default
         return column
+
+
+class FirstToken(FeatureStep):
+    """The column `source` at the pattern's first token."""
+
+    def __init__(self, name: str, source: str) -> None:
+        self.name = name
+        self.reads = [source]
+
+    def of_pattern(self, columns: Mapping[str, TokenValues], size: int) -> TokenValues:
+        return columns[self.reads[0]][:1] * size
+
+    def of_table(self, columns: Mapping[str, Column], offsets: Integers) -> Column:
+        return columns[self.reads[0]].take(offsets[:-1].repeat(np.diff(offsets)), axis=0)

@@ -15,7 +15,7 @@ StreamToken = tuple[Symbol, Mapping[str, Value]]  # as it came
 
 
 class FeatureWindow:
-    """Works out a token's features from the few tokens before it."""
+    """Works out a token's features from the first token, and the few before it."""
 
     def __init__(self, features: Features) -> None:
         self.features = features
@@ -30,7 +30,7 @@ class FeatureWindow:
     def token(self, earlier: Sequence[StreamToken], brought: Pattern, kept: dict[str, Value]) -> Pattern:
         """A pattern of the new token alone. `kept` gets what the stream has to remember of it."""
         features = self.features
-        recent = earlier[max(len(earlier) - self.size, 0) :]
+        recent = [*earlier[:1], *earlier[max(len(earlier) - self.size, 1) :]]
         values = dict(brought.values)
         for name in features.inputs:
             values[name] = [token.get(name) for _, token in recent] + values[name]

@@ -6,13 +6,14 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain, count
+from itertools import chain, count, repeat
 from typing import cast
 
 from ..batch.table import Table, field_of_each, from_lists, input_column, input_table
 from ..core.values import Record, Symbol, Value
-from ..flags import HAS_TEXT, HAS_TIMES
+from ..flags import HAS_PARTS, HAS_TEXT, HAS_TIMES
 from ..numerics.arrays import Booleans, Column, Integers, np
+from .coded import CodedColumns
 from .pipeline import SPELLED, Features
 from .steps import column_from, token_values
 from .text import SOURCE_TEXT, Splitter, TokenText
@@ -32,7 +33,7 @@ class _TokenColumns(dict[str, Column]):
             except ValueError:
                 rows.append([None] * len(features.lexical))
                 self.is_malformed[code] = True
-        self.cells = {name: [row[i] for row in rows] for i, name in enumerate(features.lexical)}
+        self.cells = dict(zip(features.lexical, zip(*rows) if rows else repeat(())))
         self.by_code = {name: column_from(self.cells[name], kind) for name, kind in features.lexical.items()}
         for name in features.givens_read:
             kind, default = features.grammar.givens[name]
@@ -46,8 +47,8 @@ class _TokenColumns(dict[str, Column]):
     def lacks(self, name: str) -> Booleans | None:
         """None if every token has the value."""
         if name in self.by_code:
-            by_code = np.array([cell is None for cell in self.cells[name]], bool)
-            return by_code[self.codes] if by_code.any() else None
+            cells = self.cells[name]
+            return np.array([cell is None for cell in cells], bool)[self.codes] if None in cells else None
         column = self[name] if self[name].ndim == 1 else self[name][:, 0]
         is_missing: Booleans = column != column
         return is_missing if is_missing.any() else None
@@ -84,6 +85,8 @@ def with_features(features: Features, brought: Table) -> Table:
         if name not in givens:  # a measure, which is taken next
             givens[name] = input_column(grammar, name, kind, [None] * patterns)
     made = {name: columns[name] for name in grammar.columns}
+    if HAS_PARTS and grammar.parts:
+        made = CodedColumns(made, columns.by_code, columns.codes).with_neighbours(features.steps, offsets)
     return Table(vocabulary, codes, offsets, made, givens, brought=brought, faulty=faulty)
 
 
@@ -164,6 +167,12 @@ def _table_of_texts(
         table = input_table(features.source, list(code_of), codes, list(map(len, tokens)), records)
         found = list(map(splitter.text_of, plain))
     return table._replace(givens={**table.givens, SOURCE_TEXT: _texts_column(found)})
+
+
+def with_texts(table: Table, splitter: Splitter, values: Sequence[Record]) -> Table:
+    """For a table of patterns that were read one by one. Without their texts, spans would count in tokens."""
+    texts = [each.get(SOURCE_TEXT, splitter.text_of("")) for each in values]
+    return table._replace(givens={**table.givens, SOURCE_TEXT: _texts_column(texts)})
 
 
 def texts_of_spans(text: TokenText, starts: Integers, ends: Integers) -> Column:

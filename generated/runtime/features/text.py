@@ -37,7 +37,7 @@ class Splitter:
         return _words_with_marks() if self.split == "words" and not text.isascii() else self._finder
 
     def tokens(self, text: str) -> list[str]:
-        finder = self.finder(text)
+        finder = self._finder if text.isascii() else self.finder(text)
         tokens = [match[0] for match in finder.finditer(text)] if finder.groups else finder.findall(text)
         return tokens if self.split or all(tokens) else list(filter(None, tokens))
 
@@ -65,7 +65,8 @@ class TokenText(str):
 
     @cached_property
     def offsets(self) -> list[tuple[int, int]]:
-        return [match.span() for match in self.splitter.finder(self).finditer(self) if match[0]]
+        found = list(map(re.Match.span, self.splitter.finder(self).finditer(self)))
+        return found if self.splitter.split else [(start, end) for start, end in found if start < end]
 
     def reordered(self, order: Sequence[int]) -> TokenText:
         found = self.splitter.text_of(self)

@@ -31,6 +31,7 @@ _CLOCK = (
 )
 _WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _FIRST_SHORT_YEAR = 1969  # as POSIX reads a year of two digits
+SHORT_DATE = re.compile(r"\s*\d\d?[/-]\d\d?[/-]\d")  # one that may have the day or the month first
 ANY_DATE_ORDER = frozenset(["dmy", "mdy", "ymd"])
 
 
@@ -94,7 +95,7 @@ def date_orders(stamps: Iterable[object]) -> frozenset[str]:
     """The orders of day, month and year that all the dates in digits allow, or any if they contradict each other."""
     orders = ANY_DATE_ORDER
     for text in stamps:
-        if isinstance(text, str) and re.match(r"\s*\d\d?[/-]\d\d?[/-]\d", text):
+        if isinstance(text, str) and SHORT_DATE.match(text):
             with suppress(ValueError):
                 orders = orders.intersection(stamp_in(text.strip()).days)
     return orders or ANY_DATE_ORDER
@@ -145,9 +146,9 @@ def seconds_of(given: object, orders: frozenset[str] = ANY_DATE_ORDER) -> float 
     raise ValueError(f"must be a time, such as 2024-03-25T14:00:00Z, not {given!r:.40}")
 
 
-def named_seconds(place: str, given: object) -> float | None:
+def named_seconds(place: str, given: object, orders: frozenset[str] = ANY_DATE_ORDER) -> float | None:
     try:
-        return seconds_of(given)
+        return seconds_of(given, orders)
     except ValueError as error:
         raise ValueError(f"{place} {error}") from None
 

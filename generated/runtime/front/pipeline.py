@@ -74,14 +74,6 @@ class Front(NamedTuple):
             levels.append(stage.level(levels[-1], self.wanted))
         return levels
 
-    if HAS_PARTS:
-
-        def samples(self, parts: list[object], level: Level) -> Sequence[SampleBounds | None]:
-            """Where the tokens of the last level stand in each input, if that is a signal."""
-            if HAS_SIGNALS and isinstance(self.source, Signal):
-                return sample_bounds(self.source, cast("list[Sized]", parts), level)
-            return [None] * len(parts)
-
     def tokens(self, record: Record, columns: Iterable[str]) -> Record:
         """The record, with tokens in place of its raw input."""
         key = self.key(record, columns)
@@ -100,9 +92,16 @@ class Front(NamedTuple):
             found["symbols"] = level.symbols() or [None] * size
             found |= {"points()": _Points(level), "raw()": math.nan if raw is None else raw}
             if HAS_PARTS:
-                found[SAMPLES] = self.samples([part], level)[0]
+                found[SAMPLES] = samples_of(self, [part], level)[0]
             made[self] = found
         return {**record, **dict.fromkeys(columns), **made[self]}
+
+
+def samples_of(front: Front, parts: list[object], level: Level) -> Sequence[SampleBounds | None]:
+    """Where the tokens of the last level stand in each input, if that is a signal."""
+    if HAS_SIGNALS and isinstance(front.source, Signal):
+        return sample_bounds(front.source, cast("list[Sized]", parts), level)
+    return [None] * len(parts)
 
 
 class _Points:

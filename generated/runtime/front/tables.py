@@ -15,7 +15,7 @@ from ..numerics.arrays import Column, np
 from ..numerics.offsets import offsets_of
 from ..parts.units import SAMPLES
 from .levels import Level
-from .pipeline import Front
+from .pipeline import Front, samples_of
 
 
 def raw_tables(grammars: Sequence[Grammar], records: Sequence[object]) -> tuple[list[Table], list[int]] | None:
@@ -37,8 +37,10 @@ def raw_tables(grammars: Sequence[Grammar], records: Sequence[object]) -> tuple[
         return [], others
     levels = {front: front.levels([each[i] for i in rows])[-1] for front, each in parts.items()}
     try:
-        if HAS_PARTS and any(grammar.parts for grammar in grammars):
-            samples = {front: front.samples([each[i] for i in rows], levels[front]) for front, each in parts.items()}
+        if HAS_PARTS and any(grammar.parts or grammar.motifs for grammar in grammars):
+            samples = {
+                front: samples_of(front, [each[i] for i in rows], levels[front]) for front, each in parts.items()
+            }
             tables = [level_table(grammar, levels[front], records, rows) for grammar, front in fronts.items()]
             return [_with_samples(table, rows, samples[front]) for table, front in zip(tables, fronts.values())], others
         return [level_table(grammar, levels[front], records, rows) for grammar, front in fronts.items()], others
@@ -88,6 +90,8 @@ def level_table(grammar: Grammar, level: Level, records: Sequence[object], rows:
         if name in level.givens:
             givens[name] = _gaps(len(records), kind)
             givens[name][rows] = level.givens[name]
+        elif kind != "id" and name in (grammar.measured or ()):
+            givens[name] = _gaps(len(records), kind)
         else:
             values = [record.get(name) if isinstance(record, Mapping) else None for record in records]
             givens[name] = input_column(grammar, name, kind, values)

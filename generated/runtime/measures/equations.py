@@ -4,9 +4,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from copy import copy
-from functools import partial, wraps
+from functools import cached_property, partial, wraps
 from typing import Any, cast
 
 from ..batch.columns import given_columns, on_columns
@@ -25,6 +25,8 @@ class Measured(dict[str, Column]):
 class _OnColumns(partial[Column]):
     """An equation that takes columns even for one pattern. The others are faster in plain Python."""
 
+    locates: Sequence[str] = ()  # the motifs whose place it needs
+
 
 class _Search(partial[Sighting]):
     """A motif's equation, whose value only other equations on columns read."""
@@ -33,17 +35,25 @@ class _Search(partial[Sighting]):
 class Measures(dict[str, Equation]):
     """In order. A key that is not a given's name is a motif, or a part of a later measure."""
 
-    def sightings(self, table: Table) -> dict[str, Sighting]:
-        """Where each motif is in each pattern."""
-        values = {"tokens()": KeepingTable(*table)}
+    @property
+    def motifs(self) -> dict[str, Motif]:
+        return {name: equation.args[0] for name, equation in self.items() if isinstance(equation, _Search)}
+
+    @cached_property
+    def _located(self) -> set[str]:
+        return {name for each in self.values() if isinstance(each, _OnColumns) for name in each.locates}
+
+    def sightings(self, table: Table, located: Container[str] | None = None) -> dict[str, Sighting]:
+        """Where each motif is in each pattern. Of one that is not `located`, only misfit and matches are known."""
+        kept = KeepingTable(*table)
         with np.errstate(all="ignore"):
-            return {name: equation(values) for name, equation in self.items() if isinstance(equation, _Search)}
+            return {name: each.find(kept, located is None or name in located) for name, each in self.motifs.items()}
 
     def table(self, grammar: Grammar, table: Table) -> Table:
         size = len(table.offsets) - 1
         givens = Measured(table.givens)
         values = {"tokens()": table, **given_columns(grammar, table, slice(None))}
-        values |= {f"motif {name}": sighting for name, sighting in self.sightings(table).items()}
+        values |= {f"motif {name}": sighting for name, sighting in self.sightings(table, self._located).items()}
         with np.errstate(all="ignore"):
             for name, equation in self.items():
                 if type(equation) is _Search:
@@ -69,7 +79,7 @@ class Measures(dict[str, Equation]):
                 key = f"given {name}"
                 kind = grammar.givens[name][0] if name in grammar.givens else "number"
                 if type(equation) is _Search:
-                    columns[f"motif {name}"] = equation(columns)
+                    columns[f"motif {name}"] = equation(table, name in self._located)
                     continue
                 if type(equation) is _OnColumns:
                     columns[key] = equation(columns)
@@ -122,13 +132,15 @@ def summary_of(function: Callable[..., Column], **arguments: object) -> Equation
 
 
 def search_for(motif: Motif) -> Equation:
-    return cast(Equation, _Search(lambda values: motif.find(values["tokens()"])))
+    return cast(Equation, _Search(type(motif).find, motif))
 
 
 def at_motifs(function: Callable[..., Column], motifs: Sequence[str], **arguments: object) -> Equation:
     """A summary that also takes the sightings of some motifs."""
     keys = [f"motif {name}" for name in motifs]
-    return _OnColumns(lambda values: function(values["tokens()"], [values[key] for key in keys], **arguments))
+    equation = _OnColumns(lambda values: function(values["tokens()"], [values[key] for key in keys], **arguments))
+    equation.locates = () if arguments.get("reading") in ("misfit", "matches") else motifs
+    return equation
 
 
 def dot_product(rows: Sequence[float] | Sequence[Sequence[float]], names: Sequence[str]) -> Equation:

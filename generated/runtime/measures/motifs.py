@@ -29,7 +29,8 @@ class Sighting(NamedTuple):
 
 
 class Motif(Protocol):
-    def find(self, table: Table, /) -> Sighting: ...
+    def find(self, table: Table, locates: bool = True, /) -> Sighting:
+        """Unless it `locates`, only the misfit and the matches need be known."""
 
 
 def start_bounds(sizes: Integers, width: int, part: Sequence[float] | None) -> tuple[Integers, Integers]:
@@ -37,9 +38,9 @@ def start_bounds(sizes: Integers, width: int, part: Sequence[float] | None) -> t
     latest = np.maximum(sizes - width, 0)
     if part is None:
         return np.zeros_like(latest), latest
-    first = np.clip(np.ceil(part[0] * sizes - width / 2).astype(np.intp), 0, latest)
-    last = np.clip(np.ceil(part[1] * sizes - width / 2).astype(np.intp) - 1, first, latest)
-    return first, last
+    first, past = np.ceil(np.multiply.outer(part, sizes) - width / 2).astype(np.intp)
+    first = np.minimum(np.maximum(first, 0), latest)
+    return first, np.minimum(np.maximum(past - 1, first), latest)
 
 
 def reading_of(_table: Table, sightings: Sequence[Sighting], reading: str) -> Floats:

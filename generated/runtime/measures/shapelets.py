@@ -4,25 +4,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ..batch.table import Table
-from ..numerics.arrays import Floats, Integers, np
+from ..numerics.arrays import Booleans, Floats, Integers, np
 from .folds import kept_for_table
 from .motifs import Sighting, start_bounds
 
-_TRACK_TOKENS = 6000  # in one block, so that its windows stay in the cache
+_TRACK_TOKENS = 40_000  # in one block, so that its windows stay in the cache
 _FLAT = 0.02  # a window that varies by less than this share of its pattern's spread has little form
 
 
 class _Track(NamedTuple):
-    """Some patterns of like length, each less its mean. `sums` are running sums: channels by patterns by tokens."""
+    """Some patterns of like length, each less its mean. `sums` are running sums: channels by tokens by patterns."""
 
     rows: Integers
     sizes: Integers
     sums: Floats
     means: Floats
-    variances: Floats
+    floors: Floats  # under a window's variance
 
 
 @kept_for_table
@@ -45,16 +46,45 @@ def _like_lengths(sizes: Integers) -> Iterator[Integers]:
 def _track(column: Floats, offsets: Integers, rows: Integers, closed: bool) -> _Track:
     """Past its end a pattern repeats its last token, or if it is closed, starts again."""
     sizes = offsets[rows + 1] - offsets[rows]
-    steps = np.arange(sizes[-1] * (2 if closed else 1))
-    index = steps % sizes[:, None] if closed else np.minimum(steps, sizes[:, None] - 1)
-    values = column.take(index + offsets[rows, None], axis=1)
-    shares = (steps < sizes[:, None]) / sizes[:, None]
-    means = np.einsum("cnt,nt->cn", values, shares)
-    values -= means[..., None]
-    sums = np.zeros((*values.shape[:2], len(steps) + 1))
-    np.cumsum(values, axis=2, out=sums[..., 1:])
-    variances = np.einsum("cnt,cnt,nt->n", values, values, shares) / len(values)
-    return _Track(rows, sizes, sums, means, variances)
+    steps = np.arange(sizes[-1] * (2 if closed else 1))[:, None]
+    index = steps % sizes if closed else np.minimum(steps, sizes - 1)
+    values = column.take(index + offsets[rows], axis=1)
+    shares = (steps < sizes) / sizes
+    means = np.einsum("ctn,tn->cn", values, shares)
+    values -= means[:, None]
+    sums = np.zeros((len(values), len(steps) + 1, len(rows)))
+    np.cumsum(values, axis=1, out=sums[:, 1:])
+    variances = np.einsum("ctn,ctn,tn->n", values, values, shares) / len(values)
+    floors = _FLAT**2 * variances + 1e-20 * (means**2).sum(axis=0) + 1e-300
+    return _Track(rows, sizes, sums, means, floors)
+
+
+class _Windows(NamedTuple):
+    """`sums` are those of each level's tokens: channels by levels by starts by patterns."""
+
+    sums: Floats
+    first: int
+    is_barred: Booleans | None  # starts by patterns, where lengths differ
+
+
+class _Outlines(NamedTuple):
+    """Shapes by channels by levels, each less its mean; those means; and each shape's variance, as a column."""
+
+    levels: Floats
+    means: Floats
+    spreads: Floats
+
+    @staticmethod
+    def of(levels: Floats) -> _Outlines:
+        means = levels.sum(axis=2) / levels.shape[2]
+        centred = levels - means[..., None]
+        return _Outlines(centred, means, (centred**2).sum(axis=(1, 2))[:, None] / levels[0].size)
+
+
+@cache
+def _stride(spacing: int) -> int:
+    """Starts are at most half a level apart, and fall on the same grid as the levels."""
+    return max((each for each in range(2, spacing // 2 + 1) if spacing % each == 0), default=1)
 
 
 class Shapelets(NamedTuple):
@@ -69,83 +99,98 @@ class Shapelets(NamedTuple):
 
     @property
     def stride(self) -> int:
-        """Starts that are closer than a third of a level say nothing new."""
-        return max((self.spacing + 1) // 3, 1)
+        return _stride(self.spacing)
 
-    def find(self, table: Table, levels: Floats, within: Floats | None = None) -> Sighting:
-        """Each field has a row for each shape. Matches are counted only if `within` gives their greatest misfit."""
+    def find(self, table: Table, levels: Floats, within: Floats | None = None, locates: bool = True) -> Sighting:
+        """Each field has a row for each shape. `within` has the greatest misfit of a match of each."""
         found = Sighting.nowhere(len(levels), len(table.offsets) - 1)
+        outlines = _Outlines.of(levels)
+        spreads = outlines.spreads
         for track in _tracks(table, self.name, self.channel, self.closed):
-            for whole, own in zip(found, self._in_track(track, levels, within)):
-                whole[:, track.rows] = own + 0 * track.variances  # a missing value leaves all undefined
+            windows = self._windows(track, levels.shape[2])
+            closeness = self._closeness(track, windows, outlines)
+            gap = 0 * track.floors  # NaN, where a value is missing
+            closest = closeness.max(axis=1) + gap
+            squares = (1 - closest / np.sqrt(spreads)) / 2 if self.match == "form" else spreads - 2 * closest
+            found.misfit[:, track.rows] = np.sqrt(np.maximum(squares, 0))
+            if within is not None:
+                limits = within[:, None] ** 2 + 1e-12 * (1 if self.match == "form" else spreads)
+                least = np.sqrt(spreads) * (1 - 2 * limits) if self.match == "form" else (spreads - limits) / 2
+                counts = (closeness >= least[..., None]).sum(axis=1, dtype=np.int32)
+                found.matches[:, track.rows] = counts * self.stride + gap
+            if locates:
+                self._locate(found, track, windows, outlines, closeness.argmax(axis=1))
         return found
 
-    def _windows(self, track: _Track, count: int) -> tuple[Floats, Integers, Floats]:
-        """Channels by levels by patterns by starts; the starts; and minus infinity where a pattern bars one."""
+    def _windows(self, track: _Track, count: int) -> _Windows:
         width = count * self.spacing
-        first, last = start_bounds(track.sizes, width, self.part)
-        if self.closed:
-            last = track.sizes - 1
-        first //= self.stride
-        last //= self.stride
-        steps = np.arange(first.min(), last.max() + 1)
-        starts = steps * self.stride
+        stride = self.stride
+        is_even = track.sizes[0] == track.sizes[-1]
+        sizes = track.sizes[:1] if is_even else track.sizes
+        firsts, lasts = start_bounds(sizes, 1 if self.closed else width, self.part)
+        first = int(firsts[0]) // stride * stride
+        last = int(lasts.max()) // stride * stride
         sums = track.sums
-        if (lack := starts[-1] + width + 1 - sums.shape[2]) > 0:
-            more = sums[..., -1:] + (sums[..., -1:] - sums[..., -2:-1]) * np.arange(1, lack + 1)
-            sums = np.concatenate([sums, more], axis=2)
-        sums = sums[..., starts[0] : starts[-1] + width + 1]
-        means = (sums[..., self.spacing :] - sums[..., : -self.spacing]) * (1 / self.spacing)
-        by_channel, by_pattern, by_token = means.strides
-        strides = by_channel, by_token * self.spacing, by_pattern, by_token * self.stride
-        windows = np.lib.stride_tricks.as_strided(means, (len(means), count, len(first), len(starts)), strides)
-        if track.sizes[0] == track.sizes[-1]:
-            return np.ascontiguousarray(windows), starts, np.zeros(0)
-        is_allowed = (first[:, None] <= steps) & (steps <= last[:, None])
-        return np.ascontiguousarray(windows), starts, np.where(is_allowed, 0, -np.inf)
+        if (lack := last + width + 1 - sums.shape[1]) > 0:
+            more = sums[:, -1:] + (sums[:, -1:] - sums[:, -2:-1]) * np.arange(1, lack + 1)[:, None]
+            sums = np.concatenate([sums, more], axis=1)
+        sums = sums[:, first : last + width + 1 : stride]
+        apart = self.spacing // stride
+        boxes = np.ascontiguousarray(sums[:, apart:] - sums[:, :-apart])
+        patterns = len(track.rows)
+        shape = len(boxes), count, (last - first) // stride + 1, patterns
+        strides = [boxes.itemsize * each for each in (boxes[0].size, apart * patterns, patterns, 1)]
+        overlapping: Floats = np.ndarray(shape, float, boxes, 0, strides)
+        if is_even:
+            return _Windows(overlapping, first, None)
+        starts = np.arange(first, last + 1, stride)[:, None]
+        return _Windows(overlapping, first, (starts + stride <= firsts) | (starts > lasts))
 
-    def _in_track(self, track: _Track, levels: Floats, within: Floats | None) -> Sighting:
-        shapes, channels, count = levels.shape
-        windows, starts, barred = self._windows(track, count)
-        centres = np.full(count, 1 / count) @ windows.reshape(channels, count, -1)
-        centres = centres.reshape(channels, -1, len(starts))
-        flat = windows.reshape(channels * count, -1)
-        energy = np.einsum("kw,kw->w", flat, flat).reshape(centres.shape[1:]) / len(flat)
-        energy -= np.einsum("cns,cns->ns", centres, centres) / channels
-        centres += track.means[..., None]
-        outlines = (levels - levels.mean(axis=2, keepdims=True)).reshape(shapes, -1)
-        spreads = (outlines**2).mean(axis=1, keepdims=True)
-        # The covariance of each shape with each window, which then becomes a closeness that is greatest at the best.
-        closeness = ((outlines / len(flat)) @ flat).reshape(shapes, -1, len(starts))
-        if self.match == "form":
-            floor = _FLAT**2 * track.variances + 1e-20 * (track.means**2).sum(axis=0) + 1e-300
-            closeness *= 1 / np.sqrt(np.maximum(energy, 0) + floor[:, None])
+    def _closeness(self, track: _Track, windows: _Windows, outlines: _Outlines) -> Floats:
+        """Shapes by starts by patterns. It is greatest where the misfit is least."""
+        sums = windows.sums
+        channels, count, *shape = sums.shape
+        size = channels * count
+        weights = outlines.levels / (size * self.spacing)
+        if len(weights) == 1:
+            closeness: Floats = np.einsum("ck,cksn->sn", weights[0], sums)[None]
         else:
-            closeness -= energy / 2
+            closeness = (weights.reshape(-1, size) @ np.ascontiguousarray(sums).reshape(size, -1)).reshape(-1, *shape)
+        centres = np.einsum("cksn->csn", sums)
+        centres *= 1 / (count * self.spacing)
+        variances = np.einsum("cksn,cksn->sn", sums, sums)
+        variances *= 1 / (size * self.spacing**2)
+        variances -= centres[0] ** 2 if channels == 1 else (centres**2).mean(axis=0)
+        if self.match == "form":
+            variances += track.floors
+            closeness /= np.sqrt(variances, out=variances)
+        else:
+            variances *= 0.5
+            closeness -= variances
         if self.match == "values":
-            for own, wanted in zip(centres, levels.mean(axis=2).T):
-                closeness -= (own - wanted[:, None, None]) ** 2 / (2 * channels)
-        if barred.size:
-            closeness += barred
-        best = closeness.argmax(axis=2)
-        patterns = np.arange(len(track.rows))
-        closest = closeness[np.arange(shapes)[:, None], patterns, best]
-        matches = np.zeros(best.shape)
-        if self.match == "form":
-            misfit = np.sqrt(np.maximum(1 - closest / np.sqrt(spreads), 0) / 2)
-        else:
-            misfit = np.sqrt(np.maximum(spreads - 2 * closest, 0))
-        if within is not None:
-            squares = within[:, None] ** 2
-            least = np.sqrt(spreads) * (1 - 2 * squares) if self.match == "form" else (spreads - squares) / 2
-            matches += (closeness >= least[..., None] - 1e-12 * abs(least[..., None])).sum(axis=2) * self.stride
-        chosen = flat.take(patterns * len(starts) + best, axis=1)
-        gain = np.einsum("kmn,mk->mn", chosen, outlines) / np.maximum(spreads * len(flat), 1e-300)
-        height = gain * np.ptp(outlines, axis=1, keepdims=True)
-        start = starts[best].astype(float)
-        end = start + np.minimum(count * self.spacing, track.sizes)
-        level = centres.mean(axis=0)[patterns, best]
-        return Sighting(misfit, start, end, (start + end) / (2 * track.sizes), matches, level, height)
+            for own, mean, wanted in zip(centres, track.means, outlines.means.T):
+                gaps = own - (wanted[:, None, None] - mean)
+                gaps *= gaps
+                gaps *= 0.5 / channels
+                closeness -= gaps
+        if windows.is_barred is not None:
+            np.copyto(closeness, -np.inf, where=windows.is_barred)
+        return closeness
+
+    def _locate(self, found: Sighting, track: _Track, windows: _Windows, outlines: _Outlines, best: Integers) -> None:
+        rows = track.rows
+        gap = 0 * track.floors
+        chosen = windows.sums[:, :, best, np.arange(len(rows))] / self.spacing + gap
+        gains = np.einsum("ckmn,mck->mn", chosen, outlines.levels) / (
+            outlines.spreads * outlines.levels[0].size + 1e-300
+        )
+        found.height[:, rows] = gains * np.ptp(outlines.levels, axis=(1, 2))[:, None]
+        found.level[:, rows] = chosen.mean(axis=(0, 1)) + track.means.mean(axis=0)
+        start = windows.first + best * self.stride + gap
+        width = np.minimum(chosen.shape[1] * self.spacing, track.sizes)
+        found.start[:, rows] = start
+        found.end[:, rows] = start + width
+        found.place[:, rows] = (start + width / 2) / track.sizes % 1
 
 
 class ShapeMotif(NamedTuple):
@@ -160,11 +205,11 @@ class ShapeMotif(NamedTuple):
     closed: bool = False
     within: float | None = None
 
-    def find(self, table: Table) -> Sighting:
+    def find(self, table: Table, locates: bool = True) -> Sighting:
         levels = np.array(self.levels, float, ndmin=2)[None]
         within = None if self.within is None else np.array([self.within])
         searches = [Shapelets(self.name, s, self.match, self.part, self.channel, self.closed) for s in self.spacing]
-        found = best_sighting([search.find(table, levels, within) for search in searches])
+        found = best_sighting([search.find(table, levels, within, locates) for search in searches])
         return Sighting(*(field[0] for field in found))
 
 

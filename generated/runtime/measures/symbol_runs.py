@@ -7,17 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..batch.table import Table
+from ..core.values import Symbol
 from ..numerics.arrays import Floats, Integers, np
-from .folds import kept_for_table
+from ..numerics.offsets import joined_ranges
 from .motifs import Sighting, start_bounds
-
-
-@kept_for_table
-def _rows_and_steps(table: Table) -> tuple[Integers, Integers]:
-    """For each token, its pattern and its place in it."""
-    sizes = np.diff(table.offsets)
-    rows = np.arange(len(sizes)).repeat(sizes)
-    return rows, np.arange(len(rows)) - table.offsets[rows]
 
 
 class RunMotif(NamedTuple):
@@ -28,38 +21,43 @@ class RunMotif(NamedTuple):
     part: Sequence[float] | None = None
     within: float = 0
 
-    def _aligned(self, table: Table, rows: Integers, steps: Integers) -> tuple[Floats, Integers]:
+    def _aligned(self, vocabulary: Sequence[Symbol], codes: Integers, left: Integers) -> tuple[Floats, Integers]:
         """For each token, the greatest sum of fits of a run that starts there, and the length of that run."""
-        left = np.diff(table.offsets)[rows] - steps
-        totals = np.zeros(len(rows))
-        lengths = np.zeros(len(rows), np.intp)
+        totals = np.zeros(len(codes))
+        lengths = np.zeros(len(codes), np.intp)
         for done, place in enumerate(reversed(self.places)):
-            best = np.full(len(rows), -np.inf if done else 0.0)
-            onward = np.ones(len(rows), np.intp)
-            for skip in range(1, min(self.gap + 2, len(rows))) if done else ():
+            best = np.full(len(codes), -np.inf if done else 0.0)
+            onward = np.ones(len(codes), np.intp)
+            for skip in range(1, min(self.gap + 2, len(codes))) if done else ():
                 is_better = (totals[skip:] > best[:-skip]) & (left[:-skip] > skip)
                 np.copyto(best[:-skip], totals[skip:], where=is_better)
                 np.copyto(onward[:-skip], lengths[skip:] + skip, where=is_better)
-            fits = np.array([place.get(symbol or "", 0) for symbol in table.vocabulary], float)
-            totals = best + fits.take(table.codes)
+            fits = np.array([place.get(symbol or "", 0) for symbol in vocabulary], float)
+            totals = best + fits.take(codes)
             lengths = onward
         return totals, lengths
 
-    def find(self, table: Table) -> Sighting:
+    def find(self, table: Table, locates: bool = True) -> Sighting:
         sizes = np.diff(table.offsets)
         found = Sighting.nowhere(len(sizes))
         found.misfit[:] = 1
         found.matches[:] = 0
-        rows, steps = _rows_and_steps(table)
-        totals, lengths = self._aligned(table, rows, steps)
         first, last = start_bounds(sizes, len(self.places), self.part)
-        tokens = np.flatnonzero((first[rows] <= steps) & (steps <= last[rows]) & (totals > -np.inf))
+        # Only the tokens that a run can reach from its part are looked at.
+        reach = np.minimum(last + 1 + (len(self.places) - 1) * (self.gap + 1), sizes) - first
+        rows = np.arange(len(sizes)).repeat(reach)
+        steps = joined_ranges(first, reach)
+        left = (first + reach)[rows] - steps
+        totals, lengths = self._aligned(table.vocabulary, table.codes[table.offsets[rows] + steps], left)
+        tokens = np.flatnonzero((steps <= last[rows]) & (totals > -np.inf))
         if not len(tokens):
             return found
         misfits = (1 - totals[tokens] / len(self.places)).round(12)
         owners = rows[tokens]
         np.minimum.at(found.misfit, owners, misfits)
         found.matches[:] = np.bincount(owners, misfits <= self.within, len(sizes))
+        if not locates:
+            return found
         best = tokens[misfits == found.misfit[owners]]
         best = best[np.diff(rows[best], prepend=-1) > 0]
         found.start[rows[best]] = steps[best]

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence, Sized
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ..core.values import Pattern
 from ..features.text import SOURCE_TEXT, text_under
@@ -31,18 +31,24 @@ class SampleBounds:
 def token_bounds(pattern: Pattern) -> TokenBounds:
     """The half-open start and end of each token. A record that brings the tokens of a signal counts in tokens."""
     values = pattern.values
-    bounds: TokenBounds
     if HAS_TEXT and SOURCE_TEXT in values:
-        bounds = values[SOURCE_TEXT].offsets
-        return bounds
+        return cast(TokenBounds, values[SOURCE_TEXT].offsets)
     if HAS_SIGNALS and SAMPLES in values:
-        bounds = values[SAMPLES].rows.tolist()
-        return bounds
+        return cast(TokenBounds, values[SAMPLES].rows.tolist())
     return [(i, i + 1) for i in range(len(pattern.symbols))]
 
 
 def is_in_order(bounds: TokenBounds) -> bool:
     return all(before[1] <= after[0] for before, after in zip(bounds, bounds[1:]))
+
+
+def keeps_order(pattern: Pattern) -> bool:
+    """Whether the tokens follow each other in the input. Those of a text may have been sorted by time."""
+    if HAS_TEXT and SOURCE_TEXT in pattern.values:
+        return bool(pattern.values[SOURCE_TEXT].is_in_order)
+    if HAS_SIGNALS and SAMPLES in pattern.values:
+        return bool((np.diff(pattern.values[SAMPLES].rows, axis=0) >= 0).all())
+    return True
 
 
 def extent_of(bounds: TokenBounds, first: int, past: int) -> tuple[int, int]:

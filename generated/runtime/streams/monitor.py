@@ -2,8 +2,9 @@
 """Applies the guards and the densities on rules while a stream of a deterministic grammar goes on.
 
 A thread is a way to parse the tokens so far; there are several only while a choice waits for later tokens. A guard that
-fails, or a density of zero, rules out the threads in which its node has ended. Any other density has units, so it must
-not weigh one thread against another: it counts once its node has ended in all of them.
+fails rules out the threads in which the children that it reads have ended, and a density of zero those in which its
+node has. Any other density has units, so it must not weigh one thread against another: it counts once its node has
+ended in all of them.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..core.derivations import Visit, givens_of
 from ..core.grammar import Grammar
 from ..core.inherited import NotYet
-from ..core.steps import heir_of, mark_of
+from ..core.steps import child_of, mark_of
 from ..core.values import LOG_ZERO, Pattern, Refusal, Value, attempt, is_true
 from ..engines.automaton import Automaton
 from ..engines.lr import Lr
@@ -157,13 +158,15 @@ class _Evaluator:
                 inherited = self._given(mark, nodes, inherited), inherited
             if kind == "keep":
                 inherited = inherited and inherited[1]
+            if kind == "check" and _breaks_guard(self._open_node(mark, nodes, inherited)):
+                return _Onward(parent, shift, nodes, inherited, frozenset(), {})
             if kind != "reduce":
                 continue
             children, below = _topmost(nodes, len(self.grammar.productions[alternative].symbols))
             span = children[0].span[0] if children else place, place
             node = self._node(alternative, span, children, inherited)
             nodes = node, below
-            if not all(is_true(node[guard]) for guard in node.step.guards if guard in node):
+            if _breaks_guard(node) or self._is_past_cap(node):
                 return _Onward(parent, shift, nodes, inherited, frozenset(), {})
             self._weigh(densities, self.grammar.sites_of.get(node.step.owner, ()), node, node)
         if shift.terminal == "$" and self.monitor.root_sites and nodes:
@@ -176,11 +179,21 @@ class _Evaluator:
             classes = frozenset(k for k in classes if logs[k] > LOG_ZERO)
         return _Onward(parent, shift, nodes, inherited, classes, densities)
 
+    def _is_past_cap(self, node: Visit) -> bool:
+        """Whether a repeat has counted more than a guard allows, which no later element can undo."""
+        caps = self.grammar.caps.get(node.step.repeat.item, {}) if node.step.repeat else {}
+        return any(fold in node and not node[fold] <= most for fold, most in caps.items())
+
+    def _open_node(self, mark: str, nodes: Linked[Visit], inherited: Linked[_Heir]) -> Visit:
+        """With the children before the mark."""
+        alternative, place = child_of(mark)
+        return self._node(alternative, _OPEN, _topmost(nodes, place)[0], inherited)
+
     def _given(self, mark: str, nodes: Linked[Visit], inherited: Linked[_Heir]) -> _Heir:
         """What a child inherits, as far as its parent's inherited values and its earlier siblings tell."""
-        alternative, place = heir_of(mark)
+        alternative, place = child_of(mark)
         production = self.grammar.productions[alternative]
-        parent = self._node(alternative, _OPEN, _topmost(nodes, place)[0], inherited)
+        parent = self._open_node(mark, nodes, inherited)
         keys = ((key.partition("."), value) for key, value in parent.items())
         values = {name: value for (child, _, name), value in keys if name and production.children.get(child) == place}
         return _Heir(production.symbols[place], values)
@@ -215,6 +228,10 @@ class _Evaluator:
         leaf = Visit(self.grammar.steps[terminal], (place, place + 1))
         leaf.update(self.grammar.token(terminal, token, 0))
         return leaf
+
+
+def _breaks_guard(node: Visit) -> bool:
+    return not all(is_true(node[guard]) for guard in node.step.guards if guard in node)
 
 
 def _heir_name(rule: str) -> tuple[str, ...]:

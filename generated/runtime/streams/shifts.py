@@ -20,7 +20,7 @@ class Shift(NamedTuple):
     """A way to read the next token, or `$`: what happens before it, and the parser's state after it."""
 
     terminal: str
-    marks: tuple[str, ...]  # the alternatives that end, and the marks around each child that inherits
+    marks: tuple[str, ...]  # the alternatives that end, the marks around each child that inherits, and checks
     state: object
     edge: Edge | None = None
 
@@ -70,7 +70,7 @@ class AutomatonShifts(ShiftParser[_AutomatonState]):
         reductions = []
         for text in marks:
             kind, alternative, _ = mark_of(text)
-            if kind in ("give", "keep") or (kind == "reduce" and alternative in self.watched):
+            if kind in ("give", "keep", "check") or (kind == "reduce" and alternative in self.watched):
                 reductions.append(text)
             elif kind == "open" or (kind == "defer" and alternative in self.watched):
                 deferred = alternative, deferred

@@ -6,16 +6,17 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import TypeVar
 
 from ...batch.columns import given_logs, token_logs
 from ...batch.table import Table, tabulate
 from ...core.grammar import Grammar
 from ...core.values import LOG_ZERO, Pattern, Refusal
-from ...flags import HAS_ROTATIONS
+from ...flags import HAS_PARTS, HAS_ROTATIONS
 from ...numerics.arrays import Booleans, Floats, Integers, np
 from ...numerics.semirings import COUNTING, LOG, VITERBI, Endless, Semiring
+from ...parts.finders import PartFinder
 from ..base import Engine, Score
 from .inside import PlainWeights, Spans, scaled_roots
 from .rules import Binarised
@@ -81,13 +82,13 @@ class Chart(Engine):
         lengths = np.diff(table.offsets)
         unsure |= lengths > self.longest
         scores = np.zeros((len(self.classes), len(lengths)))
-        for rows in self._blocks(np.flatnonzero(~unsure), lengths):
-            for k, logs in enumerate(self._tokens(table, rows)):
+        for rows in self.blocks(np.flatnonzero(~unsure), lengths):
+            for k, logs in enumerate(self.tokens(table, rows)):
                 scores[k, rows] = self._sums(k, logs, lengths[rows])
         scores += given_logs(self.grammar, table)
         return scores
 
-    def _blocks(self, rows: Integers, lengths: Integers) -> Iterator[Integers]:
+    def blocks(self, rows: Integers, lengths: Integers) -> Iterator[Integers]:
         """Patterns of about the same length. Small charts take more padding, since calls cost them more than sums."""
         rows = rows[np.argsort(-lengths[rows], kind="stable")]
         while len(rows):
@@ -98,7 +99,7 @@ class Chart(Engine):
             yield rows[:size]
             rows = rows[size:]
 
-    def _tokens(self, table: Table, rows: Integers, scored: bool = True) -> Floats:
+    def tokens(self, table: Table, rows: Integers, scored: bool = True) -> Floats:
         """The log weights of tokens: classes by terminals by positions by lanes."""
         grammar = self.grammar
         terminals = self.form.terminals
@@ -139,14 +140,14 @@ class Chart(Engine):
             roots[:, 0] = np.logaddexp.reduce(roots, axis=1) - np.log(rotations)
         return roots[:, 0]
 
-    def _lane(self, pattern: Pattern, k: int | None) -> Floats:
+    def lane(self, pattern: Pattern, k: int | None) -> Floats:
         """One pattern's token weights in class k, or for None only which terminals match."""
         with np.errstate(all="ignore"):
-            logs: Floats = self._tokens(tabulate(self.grammar, [pattern]), np.zeros(1, int), k is not None)[k or 0]
+            logs: Floats = self.tokens(tabulate(self.grammar, [pattern]), np.zeros(1, int), k is not None)[k or 0]
         return logs
 
     def _trace(self, pattern: Pattern, k: int | None) -> Trace:
-        return Trace(self.weights(VITERBI, k), self._lane(pattern, k), len(pattern.symbols))
+        return Trace(self.weights(VITERBI, k), self.lane(pattern, k), len(pattern.symbols))
 
     def derive(self, pattern: Pattern, k: int | None) -> Sequence[str]:
         trace = self._trace(pattern, k)
@@ -156,10 +157,18 @@ class Chart(Engine):
         weighted = (self._trace(pattern, each) for each in (self.classes if k is None else ()))
         return next((each for each in weighted if each.parses), trace).steps()
 
+    if HAS_PARTS:
+
+        @cached_property
+        def parts(self) -> PartFinder:
+            from ...parts.in_charts import ChartParts
+
+            return ChartParts(self)
+
     def count(self, pattern: Pattern, k: int) -> float:
         length = len(pattern.symbols)
         if self.form.work(self._positions(length), length) > _CHART_COUNT_LIMIT:
             raise OverflowError(self._excess("the count of derivations", length, _CHART_COUNT_LIMIT))
-        spans = Spans(self.weights(COUNTING, k), COUNTING.of(self._lane(pattern, k)), length)
+        spans = Spans(self.weights(COUNTING, k), COUNTING.of(self.lane(pattern, k)), length)
         count = sum(spans.roots(np.array([length]))[0])
         return math.inf if isinstance(count, Endless) else count

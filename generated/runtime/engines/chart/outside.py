@@ -32,6 +32,10 @@ class InsideChart(ScaledSpans):
         self.scores = np.where(self.is_trusted, np.log(self.top) + shift - self.gain * length, np.nan)
         self.chart[:, :, np.tile(~self.is_trusted, length + 1)] = 0.0
 
+    def admitted(self, i: int, width: int, heads: Floats) -> Floats:
+        """Of values for symbols by cells, those of the symbols that may have a body of shape i there."""
+        return heads
+
 
 class InsideOutside:
     """`logs` has the weight of each production. Every outside pass adds to the `counts`."""
@@ -42,6 +46,9 @@ class InsideOutside:
         self.weights = np.exp(logs)
         self.plain = PlainWeights(weights)
         self.chains = np.exp(weights.chains.dense)
+        self.direct = [np.zeros(matrix.dense.shape) for matrix in weights.matrices]  # without the chains
+        for shape, direct in zip(form.shapes, self.direct):
+            np.add.at(direct, (form.head[shape.productions], shape.body_of), self.weights[shape.productions])
         # Derivatives: by a head's weight for each body, for each child over the same span, and for no tokens.
         self.by_body = [np.zeros(matrix.dense.shape) for matrix in weights.matrices]
         self.by_child = np.zeros_like(self.chains)
@@ -51,10 +58,13 @@ class InsideOutside:
         """`tokens` has logs, terminals by positions by patterns. A log of zero masks a terminal at a token."""
         return InsideChart(self.plain, tokens)
 
-    def outside(self, inside: InsideChart, weights: Floats) -> Floats:
-        """The expected uses of terminals, shaped like the tokens, and times the weight of each trusted pattern."""
+    def outside(self, inside: InsideChart, weights: Floats, outside: Floats | None = None) -> Floats:
+        """The expected uses of terminals, shaped like the tokens, and times the weight of each trusted pattern.
+
+        Zeros like the chart in `outside` become the derivatives by its weights.
+        """
         length, lanes = inside.positions, inside.lanes
-        outside = np.zeros_like(inside.chart)
+        outside = np.zeros_like(inside.chart) if outside is None else outside
         outside[length, START_SYMBOL, :lanes] = np.where(inside.is_trusted, weights / inside.top, 0.0)
         reads = np.zeros((len(self.form.terminals), length * lanes))
         for width in range(length, 0, -1):
@@ -65,8 +75,9 @@ class InsideOutside:
                 bodies = inside.bodies(i, width, size)
                 if bodies is None:
                     continue
-                self.by_body[i] += above @ bodies.T
-                slopes = self.plain.matrices[i].T @ outside[width, 1:, :size]
+                heads = inside.admitted(i, width, above)
+                self.by_body[i] += heads @ bodies.T
+                slopes = self.direct[i].T @ heads
                 if shape.children == 2:
                     self._split(inside, outside, shape.bodies, width, slopes)
                     continue

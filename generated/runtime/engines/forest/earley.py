@@ -27,7 +27,7 @@ class _Dot:
         self.done: list[Label] = []
 
 
-_EarleyItem = tuple[_Dot, int, int, int]  # a dot, its origin, its edits, and the node of the children before it
+EarleyItem = tuple[_Dot, int, int, int]  # a dot, its origin, its edits, and the node of the children before it
 
 
 class Earley:
@@ -113,7 +113,7 @@ class EarleyParse:
         self.graph = Graph(len(grammar.statistics))
         self.leaves = Leaves(grammar, pattern)
         self.matching = [tuple(grammar.matching.get(symbol, grammar.others)) for symbol in pattern.symbols]
-        self.waiting: list[dict[int, list[_EarleyItem]]] = []  # at each place, by the symbol that they want
+        self.waiting: list[dict[int, list[EarleyItem]]] = []  # at each place, by the symbol that they want
         self.wholes: list[tuple[int, int, int, int]] = []  # the start symbol's origin, end, edits and node
         self.origins = 1
         self.most_edits = 0
@@ -170,20 +170,20 @@ class EarleyParse:
             if is_stuck and place >= self.origins - 1 and not self.grammar.allows_edits:
                 break
 
-    def _fill(self, end: int, viable: set[int], closing: set[int]) -> dict[int, list[_EarleyItem]]:
+    def _fill(self, end: int, viable: set[int], closing: set[int]) -> dict[int, list[EarleyItem]]:
         """Scans, completes and predicts at one place. Only `viable` symbols start there, and `closing` ones end."""
         graph, edges, join = self.graph, self.graph.edges, self.graph.join
         roots = self.parser.roots
         waiting = self.waiting
         corrects = self.grammar.allows_edits
-        here: dict[int, list[_EarleyItem]] = {0: []} if end < self.origins else {}
+        here: dict[int, list[EarleyItem]] = {0: []} if end < self.origins else {}
         waiting.append(here)
         items: dict[tuple[_Dot, int, int], int] = {}
         found: dict[tuple[int, int, int], int] = {}
         empty: dict[int, list[tuple[int, int]]] = {}
-        dots: list[_EarleyItem] = [(roots[0], end, 0, 0)] if end < self.origins else []
+        dots: list[EarleyItem] = [(roots[0], end, 0, 0)] if end < self.origins else []
         # Complete symbols, each with the items that wait for it, its node and its edits.
-        moves: list[tuple[Sequence[_EarleyItem], int, int]] = []
+        moves: list[tuple[Sequence[EarleyItem], int, int]] = []
 
         def complete(symbol: int, origin: int, edits: int, label: Label, child: int = 0) -> None:
             node = found.get((symbol, origin, edits))

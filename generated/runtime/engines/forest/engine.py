@@ -5,12 +5,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from ...core.decision import log_priors, winner_of
 from ...core.derivations import evaluate_steps
 from ...core.grammar import Grammar
 from ...core.values import Pattern
-from ...flags import HAS_BEST_K, HAS_REFINEMENT
+from ...flags import HAS_BEST_K, HAS_PARTS, HAS_REFINEMENT
+from ...parts.finders import PartFinder
 from ..base import Engine, Score
 from .earley import Earley, EarleyParse
 from .graph import Graph, Order
@@ -91,6 +93,16 @@ class Forest(Engine):
                 return found[0].steps()
         graph.edges = [[(label._replace(logs=[0.0]), a, b) for label, a, b in edges] for edges in graph.edges]
         return best_derivations(graph, 0, 1)[0].steps()
+
+    if HAS_PARTS:
+
+        @cached_property
+        def parts(self) -> PartFinder:
+            from ...parts.in_forests import ForestParts
+
+            finder = ForestParts(self.grammar)
+            finder.forest = self
+            return finder
 
     def count(self, pattern: Pattern, k: int) -> float:
         if HAS_BEST_K and self.best and (count := self.ranking.count(pattern, k)) is not None:

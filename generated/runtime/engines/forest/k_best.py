@@ -9,7 +9,7 @@ from ...core.channel import EditRates
 from ...core.decision import TIE
 from ...core.derivations import Visit, evaluate_steps, factors_of, root_factors, total_logs
 from ...core.values import LOG_ZERO, Pattern, Symbol, log_of, log_sum
-from ...flags import HAS_ERRORS
+from ...flags import HAS_ERRORS, HAS_PARTS
 from ..base import Score
 from .earley import Earley, EarleyParse
 from .viterbi import best_derivations
@@ -55,6 +55,13 @@ class Ranking:
         parses = self._parses(pattern)
         logs = self._weigh(pattern, parses)[0][k]
         return next(steps for log, (_, steps) in zip(logs, parses.ranked[k]) if log >= max(logs) - TIE)
+
+    if HAS_PARTS:
+
+        def weighed(self, pattern: Pattern, k: int) -> list[tuple[float, _Steps]]:
+            """The parses that count in class k, each after its whole weight."""
+            parses = self._parses(pattern)
+            return [(log, steps) for log, (_, steps) in zip(self._weigh(pattern, parses)[0][k], parses.ranked[k])]
 
     def count(self, pattern: Pattern, k: int) -> int | None:
         """The parses that guards and densities leave a weight, or None if K has cut some off."""

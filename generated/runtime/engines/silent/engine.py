@@ -10,9 +10,11 @@ from ...batch.columns import given_logs
 from ...batch.table import Table, tabulate
 from ...core.grammar import Grammar
 from ...core.values import LOG_ZERO, Pattern, Symbol
+from ...flags import HAS_PARTS
 from ...numerics.arrays import Booleans, Floats, np
 from ...numerics.graphs import strong_components
 from ...numerics.semirings import COUNTING, PROBABILITY, VITERBI
+from ...parts.finders import PartFinder
 from ..automaton import SILENT, Automaton, Edge, postfix
 from ..base import Score
 from ..trellis.class_groups import with_classes
@@ -99,6 +101,14 @@ class Silent(Automaton):
         if not path:
             raise self.failure(pattern.symbols)
         return postfix(path)
+
+    if HAS_PARTS:
+
+        @cached_property
+        def parts(self) -> PartFinder:
+            from ...parts.in_forests import ForestParts
+
+            return ForestParts(self.grammar)
 
     def count(self, pattern: Pattern, k: int) -> float:
         class_ = self._class(k)

@@ -25,6 +25,7 @@ from .segment_viterbi import SegmentViterbi
 from .segments import Segments, TokenLogs
 from .viterbi import Viterbi
 
+_MOST_TERMS = 50_000  # for each token of a block
 _MOST_IN_WINDOW = 5_000_000  # values of hubs and gates that the segments look back on
 
 
@@ -100,11 +101,11 @@ class DurationTrellis(Trellis):
         tokens = sum(lengths)
         states = len(self.leaving)
         in_lockstep = 25 * max(lengths, default=0) + 0.012 * tokens * len(self.edges) * len(classes)
-        in_segments = len(classes) * (tokens * (5 + 0.03 * states) + len(lengths) * (150 + 2 * states))
+        in_segments = len(classes) * (tokens * (3 + 0.03 * states) + len(lengths) * (150 + 2 * states))
         if in_lockstep < in_segments:
             return False
         each = (self.segments(k)[0] for k in classes)
-        return all(segments.endings and segments.depth * segments.width <= _MOST_IN_WINDOW for segments in each)
+        return all(map(_is_small, each))
 
     def token_logs(self, k: int, table: Table, row: int) -> TokenLogs:
         """For the segments of class k, on one pattern of a table."""
@@ -121,7 +122,7 @@ class DurationTrellis(Trellis):
         for k in classes:
             for row, size in enumerate(lengths):
                 for stretch in self.segments(k)[0].forward(semiring, self.token_logs(k, table, row), size):
-                    scores[k, row] = stretch.scale + stretch.hubs[-1, 1]
+                    scores[k, row] = stretch.scale + stretch.values[-1, 1]
         scores += given_logs(self.grammar, table)
         return scores
 
@@ -134,6 +135,11 @@ class DurationTrellis(Trellis):
             if viterbi.has_path:
                 return postfix(viterbi.path(self.grammar))
         return super().derive(pattern, k)
+
+
+def _is_small(segments: Segments) -> bool:
+    terms = max(len(segments.onwards.terms), len(segments.backwards.terms))
+    return bool(segments.endings) and segments.depth * segments.width <= _MOST_IN_WINDOW and terms <= _MOST_TERMS
 
 
 def _emitted(reads: Reads, table: Table, tokens: range, first: int, past: int) -> Floats:

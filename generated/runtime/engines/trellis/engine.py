@@ -13,9 +13,10 @@ from ...core.decision import TIE
 from ...core.grammar import Grammar
 from ...core.steps import rotation_step
 from ...core.values import LOG_ZERO, Pattern, Refusal, Symbol
-from ...flags import HAS_ERRORS, HAS_ROTATIONS
+from ...flags import HAS_ERRORS, HAS_PARTS, HAS_ROTATIONS
 from ...numerics.arrays import Booleans, Floats, Integers, np
 from ...numerics.semirings import LOG, PROBABILITY, VITERBI, Semiring
+from ...parts.finders import PartFinder
 from ..automaton import Automaton, postfix
 from ..base import Score
 from .class_groups import GROUP_LANES, groups_of, with_classes
@@ -60,7 +61,7 @@ class _Forward:
 
 
 class Trellis(Automaton):
-    fewest_for_columns = 1
+    fewest_for_columns = 1.0
 
     def __init__(self, grammar: Grammar, table: str) -> None:
         super().__init__(grammar, filter(None, map(str.split, table.split("\n"))))
@@ -137,6 +138,14 @@ class Trellis(Automaton):
                 return [*steps, rotation_step(rotation)] if rotation else steps
         self.refuse_changed()
         raise self.failure(pattern.symbols)
+
+    if HAS_PARTS:
+
+        @cached_property
+        def parts(self) -> PartFinder:
+            from ...parts.in_automata import AutomatonParts
+
+            return AutomatonParts(self.layout.grammar, self.edges)
 
     def count(self, pattern: Pattern, k: int) -> float:
         counts = [self.viterbi(k).count(pattern, rotation) for rotation in self._rotations(pattern)]

@@ -16,7 +16,7 @@ from ...core.steps import mark_of
 from ...core.values import LOG_ZERO
 from ...numerics.arrays import Floats, np
 from ...numerics.semirings import VITERBI
-from .segments import Gather, Segments, TokenLogs
+from .segments import Recurrence, Segments, Term, TokenLogs
 from .ties import Choice, PathSteps, Ties
 
 _END_HUB = 1
@@ -35,25 +35,24 @@ class _Hop(NamedTuple):
 class _BestTerms:
     """For each place and target of a sum, its terms that no other beats. They are kept as bits."""
 
-    def __init__(self, gather: Gather, size: int) -> None:
-        self.gather = gather
-        self.order: list[int] = gather.order.tolist()
-        self.width = (len(self.order) + 7) // 8
+    def __init__(self, recurrence: Recurrence, size: int) -> None:
+        self.recurrence = recurrence
+        self.width = (len(recurrence.terms) + 7) // 8
         self.bits = bytearray((size + 1) * self.width)
-        starts = [*gather.starts.tolist(), len(self.order)]
+        starts = [*recurrence.starts.tolist(), len(recurrence.terms)]
         self.masks = [(1 << past) - (1 << first) for first, past in zip(starts, starts[1:])]
 
     def mark(self, first: int, terms: Floats, sums: Floats) -> None:
         floors = sums - (TIE + 1e-14 * abs(sums))
-        bits = np.packbits(terms >= floors[:, self.gather.targets], axis=1, bitorder="little").tobytes()
+        bits = np.packbits(terms >= floors[:, self.recurrence.targets], axis=1, bitorder="little").tobytes()
         self.bits[first * self.width : first * self.width + len(bits)] = bits
 
-    def at(self, place: int, target: int) -> list[int]:
+    def at(self, place: int, target: int) -> list[Term]:
         bits = int.from_bytes(self.bits[place * self.width : (place + 1) * self.width], "little") & self.masks[target]
         found = []
         while bits:
             last = bits.bit_length() - 1
-            found.append(self.order[last])
+            found.append(self.recurrence.terms[last])
             bits ^= 1 << last
         return found
 
@@ -61,14 +60,12 @@ class _BestTerms:
 class SegmentViterbi:
     def __init__(self, segments: Segments, token_logs: TokenLogs, size: int) -> None:
         self.segments = segments
-        self.endings = _BestTerms(segments.out_of_hubs, size)
-        self.crossings = _BestTerms(segments.out_of_gates, size)
-        self.first_crossings: list[int] = segments.out_of_gates.starts.tolist()
+        self.best = _BestTerms(segments.backwards, size)
+        self.first_crossings = {each.gate: number for number, each in reversed(list(enumerate(segments.crossings)))}
         self.hop = cache(self._hop)
         for stretch in segments.backward(VITERBI, token_logs, size):
-            self.endings.mark(stretch.first, stretch.by_ending, stretch.hubs)
-            self.crossings.mark(stretch.first, stretch.by_crossing, stretch.gates)
-            self.has_path = bool(stretch.hubs[0, 0] > LOG_ZERO)
+            self.best.mark(stretch.first, stretch.terms, stretch.values)
+            self.has_path = bool(stretch.values[0, 0] > LOG_ZERO)
 
     def _hop(self, number: int, crossing: int) -> _Hop:
         ending = self.segments.endings[number]
@@ -84,11 +81,9 @@ class SegmentViterbi:
     def _hops(self, place: int, hub: int) -> list[_Hop]:
         """Those that begin a best way to the end."""
         found = []
-        for number in self.endings.at(place, hub):
-            ending = self.segments.endings[number]
-            end = place + self.segments.segments[ending.segment].length
-            for crossing in self.crossings.at(end, ending.gate):
-                found.append(self.hop(number, crossing))
+        for term in self.best.at(place, hub):
+            for last in [term] if term.crossing >= 0 else self.best.at(place + term.lag, term.source):
+                found.append(self.hop(term.ending, last.crossing))
         return found
 
     def path(self, grammar: Grammar) -> Iterator[tuple[str, Sequence[str]]]:

@@ -3,13 +3,13 @@
 
 A hub is a state with more than one way in. From a hub to any other state there is only one path, a segment, whose
 weight at every place is known before the recursion starts. A gate gathers the segments that go on to the hubs alike,
-such as all the counts of one repeat. So a token takes two small sums: from hubs to gates, and from gates to hubs.
+such as all the counts of one repeat. So a token takes one small sum for each hub and gate.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ...core.values import LOG_ZERO
@@ -17,7 +17,7 @@ from ...numerics.arrays import Floats, np
 from ...numerics.semirings import Semiring
 from ..automaton import Edge
 
-_SEGMENT_BLOCK = 200_000  # states times tokens that are weighed at once
+_SEGMENT_BLOCK = 400_000  # states and terms times tokens that are weighed at once
 _FEWEST_IN_BLOCK = 256  # tokens, to repay the calls for each state
 TokenLogs = Callable[[int, int], "Floats"]  # from one token to before another, by terminal and token
 
@@ -49,34 +49,65 @@ class Crossing(NamedTuple):
     log: float
 
 
-class Gather:
-    """For each target, the sum of some terms. A term is a weight times a value from some rows back."""
+class Term(NamedTuple):
+    """Adds to the column `target` the value of `source`, `lag` rows back, times an ending, a crossing or both."""
 
-    def __init__(self, count: int, targets: Sequence[int], sources: Sequence[int]) -> None:
-        idle = sorted(set(range(count)).difference(targets))  # each gets a term of no weight
-        every = np.array([*targets, *idle], np.intp)
-        self.order = np.argsort(every, kind="stable")
-        self.targets = every[self.order]
-        self.sources = np.array([*sources, *[0] * len(idle)], np.intp)[self.order]
-        self.starts = self.targets.searchsorted(np.arange(count))
-        self.is_idle = self.order >= len(targets)
-
-    def terms(self, weights: Floats) -> Floats:
-        """From terms by rows, as they were given, to rows by terms in order."""
-        found: Floats = weights.take(self.order, axis=0, mode="clip").T.copy()
-        found[:, self.is_idle] = LOG_ZERO
-        return found
+    target: int
+    source: int
+    lag: int
+    ending: int = -1
+    crossing: int = -1
 
 
 class Stretch(NamedTuple):
-    """A pass over the places from `first` on, in the order of time. The logs in it lack `scale`."""
+    """A pass over the places from `first` on, in the order of time. A row of `values` has the hubs and then the gates.
+
+    Its logs lack `scale`. `terms` has the value of each of the recurrence's terms.
+    """
 
     first: int
     scale: float
-    hubs: Floats
-    gates: Floats
-    by_ending: Floats  # the terms of the two sums
-    by_crossing: Floats
+    values: Floats
+    terms: Floats
+
+
+class Recurrence:
+    """Rows of `width` values, each a sum of terms from the `depth` rows before it."""
+
+    def __init__(self, terms: list[Term], width: int, depth: int) -> None:
+        idle = set(range(width)).difference(term.target for term in terms)
+        self.terms = sorted([*terms, *(Term(column, column, 1) for column in idle)])
+        self.width = width
+        self.depth = depth
+        self.targets, sources, lags, self._endings, self._crossings = np.array(self.terms, np.intp).T
+        self._sources = (depth - lags) * width + sources
+        self.starts = self.targets.searchsorted(np.arange(width))
+
+    def weights(self, endings: Floats, crossings: Floats) -> Floats:
+        """From each ending's and each crossing's logs by row, to rows by terms."""
+        found = endings[self._endings]
+        found[self._endings < 0] = np.where(self._crossings[self._endings < 0] < 0, LOG_ZERO, 0.0)[:, None]
+        found[self._crossings >= 0] += crossings[self._crossings[self._crossings >= 0]]
+        return np.ascontiguousarray(found.T)
+
+    def fill(self, semiring: Semiring, values: Floats, weights: Floats) -> Floats:
+        """Works out the rows after the first `depth`, and returns them. The weights become the terms."""
+        rows = values[self.depth :][: len(weights)]
+        windows = np.lib.stride_tricks.sliding_window_view(values.ravel(), self.depth * self.width)[:: self.width]
+        sources = self._sources
+        starts = self.starts
+        total = semiring.plus.reduceat
+        for window, terms, row in zip(windows, weights, rows):
+            terms += window[sources]
+            total(terms, starts, 0, None, row)
+        return rows
+
+    def carry(self, values: Floats, count: int) -> float:
+        """Moves the last rows to the top, less their largest value, so that rounding stays small."""
+        rows = values[count : count + self.depth]
+        top = float(rows.max(initial=-1e300))
+        values[: self.depth] = rows - top
+        return top
 
 
 class Segments:
@@ -104,7 +135,6 @@ class Segments:
                 self._add_ending(number, sorted(exits, key=lambda each: (each[0].terminal, each[0].target, each[1])))
         self.depth = max(segment.length for segment in self.segments) + 1
         self.width = len(self.hubs) + len(self.gates)
-        self.block = max(_SEGMENT_BLOCK // (len(self.segments) + len(self.crossings)), _FEWEST_IN_BLOCK)
         self._index()
 
     def _add_ending(self, segment: int, exits: list[tuple[Edge, float]]) -> None:
@@ -117,20 +147,44 @@ class Segments:
             ]
         self.endings.append(Ending(segment, self.gates[key], own, [edge for edge, _ in exits]))
 
-    def _index(self) -> None:
-        """A window has the last rows of values, and a row has the hubs and then the gates."""
+    def _forward_terms(self) -> list[Term]:
+        """A hub that is its own segment is passed over, so that no row waits for itself."""
         hubs = len(self.hubs)
-        gates = len(self.gates)
-        now = self.depth * self.width
-        ends = [(self.segments[each.segment], each.gate) for each in self.endings]
-        self.into_gates = Gather(gates, [g for _, g in ends], [now - s.length * self.width + s.hub for s, _ in ends])
-        self.out_of_hubs = Gather(
-            hubs, [s.hub for s, _ in ends], [now - s.length * self.width + hubs + gate for s, gate in ends]
-        )
-        before = now - self.width
+        entering: dict[int, list[int]] = {}
+        terms = []
+        for number, crossing in enumerate(self.crossings):
+            entering.setdefault(crossing.hub, []).append(number)
+            terms.append(Term(crossing.hub, hubs + crossing.gate, 1, crossing=number))
+        for number, ending in enumerate(self.endings):
+            segment = self.segments[ending.segment]
+            if segment.length:
+                terms.append(Term(hubs + ending.gate, segment.hub, segment.length, number))
+                continue
+            for before in entering.get(segment.hub, ()):
+                terms.append(Term(hubs + ending.gate, hubs + self.crossings[before].gate, 1, number, before))
+        return terms
+
+    def _backward_terms(self) -> list[Term]:
+        hubs = len(self.hubs)
+        leaving: dict[int, list[int]] = {}
+        terms = []
+        for number, crossing in enumerate(self.crossings):
+            leaving.setdefault(crossing.gate, []).append(number)
+            terms.append(Term(hubs + crossing.gate, crossing.hub, 1, crossing=number))
+        for number, ending in enumerate(self.endings):
+            segment = self.segments[ending.segment]
+            if segment.length:
+                terms.append(Term(segment.hub, hubs + ending.gate, segment.length, number))
+                continue
+            terms += [Term(segment.hub, self.crossings[after].hub, 1, number, after) for after in leaving[ending.gate]]
+        return terms
+
+    def _index(self) -> None:
+        self.onwards = Recurrence(self._forward_terms(), self.width, self.depth)
+        self.backwards = Recurrence(self._backward_terms(), self.width, self.depth)
+        size = len(self.segments) + max(len(self.onwards.terms), len(self.backwards.terms))
+        self.block = max(_SEGMENT_BLOCK // size, _FEWEST_IN_BLOCK)
         crossings = self.crossings
-        self.into_hubs = Gather(hubs, [c.hub for c in crossings], [before + hubs + c.gate for c in crossings])
-        self.out_of_gates = Gather(gates, [c.gate for c in crossings], [before + c.hub for c in crossings])
         self._ending_rows = np.array([each.segment for each in self.endings], np.intp)
         self._ending_logs = np.array([each.log for each in self.endings])[:, None]
         self._crossing_rows = np.array([each.terminal for each in crossings], np.intp)
@@ -142,25 +196,23 @@ class Segments:
         ]
 
     def forward(self, semiring: Semiring, token_logs: TokenLogs, size: int) -> Iterator[Stretch]:
-        """The weight of the paths from the start to each hub and gate, at the places up to that after `$`."""
-        values = np.full((self.depth + min(self.block, size + 2), self.width), LOG_ZERO)
+        """The weight of the paths from the start to each hub and gate, at the places from 1 to that after `$`."""
+        values = np.full((self.depth + min(self.block, size + 1), self.width), LOG_ZERO)
+        values[self.depth - 1, 0] = 0.0
+        for ending in (each for each in self.endings[:1] if each.segment == 0):
+            values[self.depth - 1, len(self.hubs) + ending.gate] = ending.log
         weights = np.zeros((len(self.segments), len(values) - self.depth + 1))  # by the place where a segment ends
-        # The start has no way in. Its idle term reads the oldest row, which no segment is long enough to read.
-        values[0, 0] = 0.0
         scale = 0.0
-        for first in range(0, size + 2, self.block):
-            count = min(self.block, size + 2 - first)
-            emitted = token_logs(first - 1, first + count - 1)
+        for first in range(0, size + 1, self.block):
+            count = min(self.block, size + 1 - first)
+            emitted = token_logs(first, first + count)
             weights[:, 0] = weights[:, -1]
             for number, parent, _, terminal, log in self._extensions:
                 np.add(weights[parent, :count], emitted[terminal] + log, out=weights[number, 1 : count + 1])
-            crossing = self.into_hubs.terms(emitted[self._crossing_rows] + self._crossing_logs)
-            ending = self.into_gates.terms(weights[self._ending_rows, 1 : count + 1] + self._ending_logs)
-            hubs, gates = np.split(values[self.depth :][:count], [len(self.hubs)], axis=1)
-            crossing[0, 0] = LOG_ZERO if first else 0.0
-            self._recur(semiring, values, (self.into_hubs, crossing, hubs), (self.into_gates, ending, gates))
-            yield Stretch(first, scale, hubs, gates, ending, crossing)
-            scale += self._carry(values, count)
+            endings = weights[self._ending_rows, 1 : count + 1] + self._ending_logs
+            terms = self.onwards.weights(endings, emitted[self._crossing_rows] + self._crossing_logs)
+            yield Stretch(first + 1, scale, self.onwards.fill(semiring, values, terms), terms)
+            scale += self.onwards.carry(values, count)
 
     def backward(self, semiring: Semiring, token_logs: TokenLogs, size: int) -> Iterator[Stretch]:
         """The weight of the paths from each hub and gate to the end, at the places from that of `$` down to 0."""
@@ -173,31 +225,7 @@ class Segments:
             weights = np.zeros((len(self.segments), count))  # by the place where a segment starts
             for number, parent, length, terminal, log in self._extensions:
                 np.add(weights[parent], emitted[terminal, length - 1 :][:count] + log, out=weights[number])
-            crossing = self.out_of_gates.terms((emitted[self._crossing_rows, :count] + self._crossing_logs)[:, ::-1])
-            ending = self.out_of_hubs.terms((weights[self._ending_rows] + self._ending_logs)[:, ::-1])
-            hubs, gates = np.split(values[self.depth :][:count], [len(self.hubs)], axis=1)
-            self._recur(semiring, values, (self.out_of_gates, crossing, gates), (self.out_of_hubs, ending, hubs))
-            yield Stretch(past - count, scale, hubs[::-1], gates[::-1], ending[::-1], crossing[::-1])
-            scale += self._carry(values, count)
-
-    def _recur(
-        self, semiring: Semiring, values: Floats, one: tuple[Gather, Floats, Floats], two: tuple[Gather, Floats, Floats]
-    ) -> None:
-        """Fills in a row at a time, by two sums. Each has weights, which become its terms, and its part of the rows."""
-        span = (self.depth + 1) * self.width
-        windows = np.lib.stride_tricks.sliding_window_view(values.ravel(), span)[:: self.width]
-        first_sources, first_starts = one[0].sources, one[0].starts
-        second_sources, second_starts = two[0].sources, two[0].starts
-        total = semiring.plus.reduceat
-        for window, first_terms, first_sums, second_terms, second_sums in zip(windows, *one[1:], *two[1:]):
-            first_terms += window[first_sources]
-            total(first_terms, first_starts, 0, None, first_sums)
-            second_terms += window[second_sources]
-            total(second_terms, second_starts, 0, None, second_sums)
-
-    def _carry(self, values: Floats, count: int) -> float:
-        """Moves the last rows to the top, less their largest value, so that rounding stays small."""
-        rows = values[count : count + self.depth]
-        top = float(rows.max(initial=-1e300))
-        values[: self.depth] = rows - top
-        return top
+            endings = weights[self._ending_rows] + self._ending_logs
+            terms = self.backwards.weights(endings, emitted[self._crossing_rows, :count] + self._crossing_logs)
+            yield Stretch(past - count, scale, self.backwards.fill(semiring, values, terms[::-1])[::-1], terms)
+            scale += self.backwards.carry(values, count)

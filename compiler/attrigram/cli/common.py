@@ -13,9 +13,9 @@ from attrigram import outputs
 from attrigram.cli.terminal import unescaped
 from attrigram.diagnostics import Diagnostic, listing, suggest
 from attrigram.files import UserError, read_sources
-from attrigram.modules import LoadedModel
 
 if TYPE_CHECKING:
+    from attrigram.modules import LoadedModel
     from attrigram.pipeline import Compilation
 
 
@@ -66,7 +66,7 @@ def compile_files(paths: Sequence[Path], decide: DecisionRule | None = None) -> 
     return compilation
 
 
-def load_model(path: Path, of_any_version: bool = False) -> LoadedModel:
+def load_model(path: Path, of_any_version: bool = False) -> "LoadedModel":
     from attrigram.modules.loading import model_of, model_of_code, module_text
 
     if path.suffix != ".py":

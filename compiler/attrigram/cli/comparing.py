@@ -11,12 +11,11 @@ import typer
 from attrigram import outputs
 from attrigram.cli.common import Output, Tolerance, writing
 from attrigram.cli.data_options import Columns, Group, data_options
-from attrigram.data.options import DataOptions
 from attrigram.files import UserError
-from attrigram_templates.runtime.core.results import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.comparing.sides import Side
+    from attrigram.data.options import DataOptions
     from attrigram.report.outcomes import Outcome
 
 _HELP = "A grammar (.asg) or a generated module (.py); an empty file for none."
@@ -50,6 +49,7 @@ def diff_command(
     from attrigram.comparing.document import Section, as_markdown, as_text
     from attrigram.comparing.sides import Side
     from attrigram.comparing.spans import spans_sections
+    from attrigram_templates.runtime.core.results import FAILURES
 
     reading = data_options(columns, group)
     sides = Side.read_both(old, new)
@@ -77,7 +77,7 @@ def diff_command(
         raise typer.Exit(1)
 
 
-def _outcomes(sides: "tuple[Side, Side]", paths: list[Path], reading: DataOptions) -> "list[list[Outcome]]":
+def _outcomes(sides: "tuple[Side, Side]", paths: list[Path], reading: "DataOptions") -> "list[list[Outcome]]":
     from attrigram.data.records import data_files
     from attrigram.modules.loading import model_of
     from attrigram.report.outcomes import outcomes

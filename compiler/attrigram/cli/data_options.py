@@ -1,11 +1,13 @@
 """The options of every command that reads data."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from attrigram.data.options import DataOptions, group_pattern
 from attrigram.files import UserError
+
+if TYPE_CHECKING:
+    from attrigram.data.options import DataOptions
 
 Columns = Annotated[
     list[str] | None,
@@ -16,7 +18,9 @@ Group = Annotated[
 ]
 
 
-def data_options(columns: list[str] | None, group: str | None) -> DataOptions:
+def data_options(columns: list[str] | None, group: str | None) -> "DataOptions":
+    from attrigram.data.options import DataOptions, group_pattern
+
     titles: dict[str, str] = {}
     for column in columns or ():
         name, _, title = map(str.strip, column.partition("="))

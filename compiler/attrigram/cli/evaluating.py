@@ -15,7 +15,6 @@ from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
 from attrigram.diagnostics import listing
 from attrigram.files import UserError, read_sources
-from attrigram_templates.runtime.core.results import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.report.outcomes import Outcome
@@ -45,6 +44,7 @@ def eval_command(
     from attrigram.report.evaluation import evaluate
     from attrigram.report.outcomes import outcomes
     from attrigram.report.text import evaluation_text
+    from attrigram_templates.runtime.core.results import FAILURES
 
     reading = data_options(columns, group)
     if folds and model.suffix == ".py":

@@ -12,7 +12,6 @@ from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, Tolerance, check_classes, chosen_records, load_model, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.files import UserError
-from attrigram_templates.runtime.core.results import FAILURES
 
 _MOST_ON_A_PAGE = 100
 
@@ -40,6 +39,7 @@ def explain_command(
     from attrigram.report.explain.explanation import explain
     from attrigram.report.explain.page import explanation_page
     from attrigram.report.explain.text import explanation_text
+    from attrigram_templates.runtime.core.results import FAILURES
 
     reading = data_options(columns, group)
     paths, suffix = data or [STANDARD_INPUT], output.suffix.lower() if output else ""

@@ -13,7 +13,6 @@ from attrigram.cli.common import DataFiles, Output, Scheduler, warn, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
 from attrigram.files import read_sources
-from attrigram_templates.runtime.core.results import FAILURES
 
 
 class Objective(StrEnum):
@@ -43,6 +42,7 @@ def fit_command(
     from attrigram.data.records import STANDARD_INPUT, data_files, read_records
     from attrigram.learn.fit import fit_text
     from attrigram.scale.cluster import fitting_on
+    from attrigram_templates.runtime.core.results import FAILURES
 
     reading = data_options(columns, group)
     if smoothing != smoothing:

@@ -14,7 +14,6 @@ from attrigram.cli.common import DataFiles, Format, ModelFile, Output, Scheduler
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.cli.progress import ProgressBar
 from attrigram.files import UserError
-from attrigram_templates.runtime.core.results import FAILURES
 
 if TYPE_CHECKING:
     from attrigram.scale import classifying
@@ -43,6 +42,8 @@ def run_command(
     group: Group = None,
 ) -> None:
     """Classify patterns: one result for each record, in input order."""
+    from attrigram_templates.runtime.core.results import FAILURES
+
     if scheduler and jobs > 1:
         raise typer.BadParameter("a cluster has its own workers: give --jobs or --scheduler", param_hint="--jobs")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and --jobs has the other cores

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,10 +14,10 @@ from attrigram import outputs
 from attrigram.cli.common import DataFiles, Format, ModelFile, Output, ResultFormat, default_format, load_model, writing
 from attrigram.cli.data_options import Columns, Group, data_options
 from attrigram.files import UserError
-from attrigram.modules import LoadedModel
-from attrigram_templates.runtime.core.values import Refusal
-from attrigram_templates.runtime.scans.occurrences import as_tokens, check_scan_options
-from attrigram_templates.runtime.scans.search import ScanOptions
+
+if TYPE_CHECKING:
+    from attrigram.modules import LoadedModel
+    from attrigram_templates.runtime.scans.search import ScanOptions
 
 
 def scan_command(
@@ -39,6 +39,8 @@ def scan_command(
     from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
     from attrigram.data.results import write_csv, write_jsonl, write_table
     from attrigram.modules.loading import exports
+    from attrigram_templates.runtime.scans.occurrences import check_scan_options
+    from attrigram_templates.runtime.scans.search import ScanOptions
 
     reading = data_options(columns, group)
     paths, statuses = data or [STANDARD_INPUT], Counter[str]()
@@ -82,7 +84,10 @@ def _read_background(path: Path) -> Any:
         raise UserError(f"{path}: this is not JSON: {error}") from None
 
 
-def _answer(module: LoadedModel, place: str, record: Any, options: ScanOptions) -> dict[str, Any]:
+def _answer(module: "LoadedModel", place: str, record: Any, options: "ScanOptions") -> dict[str, Any]:
+    from attrigram_templates.runtime.core.values import Refusal
+    from attrigram_templates.runtime.scans.occurrences import as_tokens
+
     try:
         if isinstance(record, ValueError):
             raise record

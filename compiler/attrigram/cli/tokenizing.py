@@ -12,7 +12,6 @@ import typer
 from attrigram import outputs
 from attrigram.cli.common import DataFiles, ModelFile, chosen_records, load_model, refuse_table_name, writing
 from attrigram.cli.data_options import Columns, Group, data_options
-from attrigram.data.spellings import text_at
 from attrigram.diagnostics import GrammarError, Report, listing
 from attrigram.files import UserError, read_sources
 
@@ -43,6 +42,7 @@ def tokens_command(
     from attrigram.data import tokens
     from attrigram.data.featured_tokens import featured_record
     from attrigram.data.records import STANDARD_INPUT, data_files, numbered_records
+    from attrigram.data.spellings import text_at
     from attrigram.report.token_pictures import Row, draw_tokens
 
     reading = data_options(columns, group)

@@ -51,7 +51,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["circle", {
           "prior": 0.08654,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [41.909, 0.0073], "cov": [[69.25, 0.0278], [0.0278, 0.01334]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [41.909, 0.0073], "cov": [[69.25, 0.0278], [0.0278, 0.01334]]}]],
           "dab.(centre, dir)": [
            [0.07675, "normal_vector", {
             "mean": [-0.9836, 0.0673, -0.97123, 0.0188],
@@ -166,7 +167,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["diamond", {
           "prior": 0.08654,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [57.09, -0.0602], "cov": [[328.1, -0.238], [-0.238, 0.05665]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [57.09, -0.0602], "cov": [[328.1, -0.238], [-0.238, 0.05665]]}]],
           "dab.(centre, dir)": [
            [0.1567, "normal_vector", {
             "mean": [-0.5684, 0.4894, -0.5659, 0.7898],
@@ -281,7 +283,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["envelope", {
           "prior": 0.05962,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [62, 0.2996], "cov": [[111.6, -0.206], [-0.206, 0.04131]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [62, 0.2996], "cov": [[111.6, -0.206], [-0.206, 0.04131]]}]],
           "dab.(centre, dir)": [
            [0.03412, "normal_vector", {
             "mean": [-1.0995, -0.5936, 0.0385, 0.0477],
@@ -396,7 +399,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["hexagon", {
           "prior": 0.09423,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [49.92, 0.0791], "cov": [[1925, -0.578], [-0.578, 0.04314]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [49.92, 0.0791], "cov": [[1925, -0.578], [-0.578, 0.04314]]}]],
           "dab.(centre, dir)": [
            [0.04442, "normal_vector", {
             "mean": [-1.1889, 0.3327, -0.0281, -0.0403],
@@ -511,7 +515,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["house", {
           "prior": 0.075,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [61.58, -0.1022], "cov": [[164.9, 0.685], [0.685, 0.03037]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [61.58, -0.1022], "cov": [[164.9, 0.685], [0.685, 0.03037]]}]],
           "dab.(centre, dir)": [
            [0.06355, "normal_vector", {
             "mean": [0.001, -0.3492, 0.6868, 0.4786],
@@ -626,7 +631,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["ladder", {
           "prior": 0.06731,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [64.94, -0.2119], "cov": [[214.3, 0.603], [0.603, 0.03094]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [64.94, -0.2119], "cov": [[214.3, 0.603], [0.603, 0.03094]]}]],
           "dab.(centre, dir)": [
            [0.02147, "normal_vector", {
             "mean": [-0.8496, -0.9322, -0.0898, 0.7984],
@@ -741,7 +747,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["lightning", {
           "prior": 0.05962,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [54.13, 0.0742], "cov": [[236.3, 0.337], [0.337, 0.03887]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [54.13, 0.0742], "cov": [[236.3, 0.337], [0.337, 0.03887]]}]],
           "dab.(centre, dir)": [
            [0.2311, "normal_vector", {
             "mean": [-0.1411, 0.2113, 0.0597, -0.97394],
@@ -856,7 +863,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["square", {
           "prior": 0.09038,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [43.391, 0.0734], "cov": [[68.97, -0.05], [-0.05, 0.01464]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [43.391, 0.0734], "cov": [[68.97, -0.05], [-0.05, 0.01464]]}]],
           "dab.(centre, dir)": [
            [0.06731, "normal_vector", {
             "mean": [-0.9022, -0.1256, -0.91098, -0.3748],
@@ -971,7 +979,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["stairs", {
           "prior": 0.1058,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [37.11, 0.1256], "cov": [[407.2, 1.446], [1.446, 0.02678]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [37.11, 0.1256], "cov": [[407.2, 1.446], [1.446, 0.02678]]}]],
           "dab.(centre, dir)": [
            [0.07939, "normal_vector", {
             "mean": [-1.1744, 0.7834, -0.93854, -0.1659],
@@ -1086,7 +1095,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["star", {
           "prior": 0.06346,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [72.88, 0.0023], "cov": [[152.6, -0.151], [-0.151, 0.03184]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [72.88, 0.0023], "cov": [[152.6, -0.151], [-0.151, 0.03184]]}]],
           "dab.(centre, dir)": [
            [0.055, "normal_vector", {
             "mean": [-0.957, -0.2613, 0.6084, -0.6748],
@@ -1201,7 +1211,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["triangle", {
           "prior": 0.1212,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [45.677, -0.0665], "cov": [[66.15, -0.353], [-0.353, 0.04647]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [45.677, -0.0665], "cov": [[66.15, -0.353], [-0.353, 0.04647]]}]],
           "dab.(centre, dir)": [
            [0.04861, "normal_vector", {
             "mean": [-0.4938, -0.3561, 0.0609, -0.966],
@@ -1316,7 +1327,8 @@ def sketches_classes() -> runtime.Classes:
          }],
          ["zigzag", {
           "prior": 0.09038,
-          "(ball_count, ball_horizontal)": [[1, "normal_vector", {"mean": [55.61, 0.0127], "cov": [[336.6, 2.19], [2.19, 0.1729]]}]],
+          "(ball_count, ball_horizontal)":
+           [[1, "normal_vector", {"mean": [55.61, 0.0127], "cov": [[336.6, 2.19], [2.19, 0.1729]]}]],
           "dab.(centre, dir)": [
            [0.0336, "normal_vector", {
             "mean": [-1.1847, -0.3176, 0.0945, -0.97073],

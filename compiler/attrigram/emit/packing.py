@@ -12,6 +12,7 @@ from attrigram.portable import INVISIBLE
 
 MANY = 2_000
 _ROOM = 80
+_LONGEST_ENTRY = 108
 _STEP = " "
 Lines = list[str]
 
@@ -58,7 +59,10 @@ def packed(value: Any) -> Lines:
 
 
 def keyed(key: str, lines: Lines) -> Lines:
-    return [f"{text(key)}: {lines[0]}", *lines[1:]]
+    first = f"{text(key)}: {lines[0]}"
+    if len(lines) == 1 and len(first) > _LONGEST_ENTRY:
+        return [f"{text(key)}:", _STEP + lines[0]]
+    return [first, *lines[1:]]
 
 
 def enclosed(opening: str, items: list[Lines], closing: str) -> Lines:

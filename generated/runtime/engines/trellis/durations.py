@@ -54,10 +54,10 @@ def durations_of(grammar: Grammar, counted: Mapping[str, str]) -> Iterator[Durat
     for name, child in counted.items():
         production = grammar.productions[name]
         repeat = production.symbols[production.children[child]]
-        for count in Bounds.of(repeat).counts:
-            values = _FromCount(production, child, count)
+        for length in Bounds.of(repeat).counts:
+            values = _FromCount(production, child, length)
             holds = all(is_true(values[key]) for key in production.guards)
-            yield Duration(f"{repeat}.#{count}", production.rule, values, holds)
+            yield Duration(f"{repeat}.#{length}", production.rule, values, holds)
 
 
 class DurationTrellis(Trellis):

@@ -90,11 +90,12 @@ def test_symbols_that_differ_only_in_what_is_escaped_stay_apart():
 def test_through_fit(tmp_path):
     statistics = "class * { t.symbol ~ categorical(?); t.k ~ categorical(?); t.v ~ normal(?) by k }"
     grammar = write(tmp_path / "g.asg", f"grammar g\nterminal t(v, k: id) = any\nrule S -> t\n{statistics}")
-    texts = [text for text in TEXTS if text]
-    data = jsonl(*({"id": text, "label": text, "symbols": [text], "k": [text], "v": [0]} for text in texts * 3))
+    texts = [text for text in TEXTS if text] * 3
+    labels = [f"<{text}>" for text in texts]  # spaces around a label would not count
+    data = jsonl(*({"id": t, "label": label, "symbols": [t], "k": [t], "v": [0]} for t, label in zip(texts, labels)))
     assert run("fit", grammar, "-o", tmp_path / "f.asg", stdin=data).status == 0
     assert_no_code(run("compile", tmp_path / "f.asg").out)
-    assert [result["label"] for result in run("run", tmp_path / "f.asg", stdin=data).records] == texts * 3
+    assert [result["label"] for result in run("run", tmp_path / "f.asg", stdin=data).records] == labels
 
 
 @pytest.mark.parametrize("options", [["--method", "chunks", "--levels", 2], ["--method", "states"], []])

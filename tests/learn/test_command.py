@@ -127,7 +127,7 @@ def test_a_pattern_past_the_limit_is_left_out():
 
 
 def test_any_label_becomes_a_class():
-    labels = ["10", "2", 'say "hi"\n', "007", "-1", "µ", "class", "1.5", "{{ x }}", "#"]
+    labels = ["10", "2", 'say\n"hi"', "007", "-1", "µ", "class", "1.5", "{{ x }}", "#"]
     records = [record for i, label in enumerate(labels) for record in singles(label, x=[float(i)])]
     fitted = fit(
         "grammar g\nterminal a(x)\nrule S -> a\nclass * { a.x ~ normal(?, 0.1) }", [*records, *singles(2, x=[1.0])]

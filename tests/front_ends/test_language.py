@@ -151,11 +151,13 @@ def test_a_module_holds_only_its_own_front_end():
 def run_with_only(libraries, module, data):
     script = f"""
 import runpy, sys
+allowed = {{*sys.stdlib_module_names, *{libraries}, "runtime"}}
 class Only:
     def find_spec(self, name, *_):
-        if name.partition(".")[0] not in {{*sys.stdlib_module_names, *{libraries}}} and "_sysconfig" not in name:
+        if name.partition(".")[0] not in allowed and "_sysconfig" not in name:
             raise ModuleNotFoundError(name)
 sys.meta_path.insert(0, Only())
+sys.path.insert(0, {str(module.parent)!r})
 sys.argv = [{str(module)!r}, {str(data)!r}]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """

@@ -141,9 +141,18 @@ def records(text):
             one_by_one = run(*arguments)
         for ours, theirs in zip(_outcomes(ran), _outcomes(one_by_one), strict=True):
             assert ours == theirs, (ours, theirs)
-        if suffix == "jsonl" and data.startswith(b'{"'):
+        if suffix == "jsonl" and data.startswith(b'{"') and _has_a_record(data):
             assert len(ran.records) == sum(bool(line.strip(b" \t\r\xef\xbb\xbf")) for line in data.split(b"\n"))
     return ran.status == 0
+
+
+def _has_a_record(data):
+    """A file with none is one error, and not one for each line."""
+    for line in data.split(b"\n"):
+        with suppress(ValueError, RecursionError):
+            if isinstance(json.loads(line), dict):
+                return True
+    return False
 
 
 def _outcomes(ran):

@@ -9,6 +9,7 @@ from attrigram.diagnostics import Source, Span
 from attrigram.files import UserError
 from attrigram.model.expressions import const
 from attrigram.model.grammar import Alternative, Grammar, Item, Rule, Terminal
+from attrigram.model.naming import name_from
 from attrigram.modules import LoadedModel
 from attrigram.modules.loading import model_of
 from attrigram.pipeline import Compilation
@@ -100,7 +101,10 @@ def _skeleton(name: str, tables: runtime.Grammar) -> Grammar:
             production = tables.productions[step]
             items = [Item(symbol, symbol, "", _NOWHERE) for symbol in production.symbols]
             guards = {target: const(True) for target in production.equations if is_guard(target)}
+            label = step[len(rule) + 1 :]
+            # A label that only repeats the symbols is left out of the picture.
+            spellings = (label,) if label == name_from(list(production.symbols)) else ()
             grammar.rules[rule].alternatives.append(
-                Alternative(rule, step[len(rule) + 1 :], items, _NOWHERE, "", guards)
+                Alternative(rule, label, items, _NOWHERE, "", guards, spellings=spellings)
             )
     return grammar

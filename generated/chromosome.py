@@ -8,6 +8,7 @@ Needs Python 3.11, and numpy for batches only.
 from __future__ import annotations
 
 import gc
+import itertools
 import json
 import math
 import re
@@ -19,7 +20,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, reduce
 from importlib import import_module
-from itertools import chain, compress, count, groupby, repeat, takewhile
+from itertools import chain, compress, groupby, repeat, takewhile
 from operator import add, and_, eq, iadd, itemgetter, mul
 from types import ModuleType
 from typing import (
@@ -1967,7 +1968,8 @@ def _encoded_strings(grammar: Grammar, given: Sequence[object]) -> tuple[list[Sy
     """The vocabulary, the codes, and each pattern's length."""
     if grammar.has_long_symbols:
         given = [symbols.split() if isinstance(symbols, str) else symbols for symbols in given]
-    code_of: dict[Symbol, int] = defaultdict(count(len(grammar.symbols)).__next__, zip(grammar.symbols, count()))
+    new_codes = itertools.count(len(grammar.symbols))
+    code_of: dict[Symbol, int] = defaultdict(new_codes.__next__, zip(grammar.symbols, itertools.count()))
     kinds = set(map(type, given))
     texts = cast("Sequence[str]", given)
     strings: Sequence[Sequence[Symbol]] = texts

@@ -8,6 +8,7 @@ Needs Python 3.11, and numpy for batches and scans.
 from __future__ import annotations
 
 import gc
+import itertools
 import json
 import math
 import re
@@ -20,7 +21,7 @@ from contextlib import suppress
 from copy import copy
 from functools import cache, cached_property, lru_cache, partial, reduce
 from importlib import import_module
-from itertools import accumulate, chain, compress, count, groupby, repeat
+from itertools import accumulate, chain, compress, groupby, repeat
 from numbers import Integral, Real
 from operator import add, getitem, iadd, itemgetter, mul
 from types import ModuleType
@@ -2163,7 +2164,8 @@ def _encoded_strings(grammar: Grammar, given: Sequence[object]) -> tuple[list[Sy
     """The vocabulary, the codes, and each pattern's length."""
     if grammar.has_long_symbols:
         given = [symbols.split() if isinstance(symbols, str) else symbols for symbols in given]
-    code_of: dict[Symbol, int] = defaultdict(count(len(grammar.symbols)).__next__, zip(grammar.symbols, count()))
+    new_codes = itertools.count(len(grammar.symbols))
+    code_of: dict[Symbol, int] = defaultdict(new_codes.__next__, zip(grammar.symbols, itertools.count()))
     kinds = set(map(type, given))
     texts = cast("Sequence[str]", given)
     strings: Sequence[Sequence[Symbol]] = texts

@@ -19,8 +19,10 @@ def test_check_fails_only_on_a_stale_module(tmp_path):
     assert run("compile", grammar, "-o", module) == (0, "", "")
     text = module.read_text()
     assert run("compile", grammar).out == text
-    write(grammar, f"# A remark.\n\n{GRAMMAR}")
+    write(grammar, f"\n\n{GRAMMAR}")
     assert run("compile", grammar, "-o", module, "--check") == (0, "", "")
+    write(grammar, f"# A remark, which the module would carry.\n\n{GRAMMAR}")
+    assert "is stale" in run("compile", grammar, "-o", module, "--check").err
     write(grammar, GRAMMAR.replace("4", "5"))
     ran = run("compile", grammar, "-o", module, "--check")
     assert ran.status == 1 and "is stale" in ran.err and module.read_text() == text

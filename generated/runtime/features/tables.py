@@ -3,10 +3,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain, count, repeat
+from itertools import chain, repeat
 from typing import cast
 
 from ..batch.table import Table, field_of_each, from_lists, input_column, input_table
@@ -100,7 +101,7 @@ def without_unnamed(features: Features, table: Table) -> Table:
 
 
 def _matched_symbols(features: Features, columns: _TokenColumns) -> tuple[list[Symbol], Integers]:
-    code_of: dict[object, int] = defaultdict(count().__next__)
+    code_of: dict[object, int] = defaultdict(itertools.count().__next__)
     named = [code_of[symbol] for symbol in features.grammar.symbols]
     if SPELLED in columns.cells:
         recoded = [code_of[symbol] for symbol in columns.cells[SPELLED]]
@@ -162,7 +163,7 @@ def _table_of_texts(
     else:
         plain = list(map(str, texts))
         tokens = list(map(splitter.tokens, plain))
-        code_of: Mapping[Symbol, int] = defaultdict(count().__next__)
+        code_of: Mapping[Symbol, int] = defaultdict(itertools.count().__next__)
         codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(tokens)), np.intp)
         table = input_table(features.source, list(code_of), codes, list(map(len, tokens)), records)
         found = list(map(splitter.text_of, plain))

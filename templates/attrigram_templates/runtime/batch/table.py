@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, compress, count, repeat
+from itertools import chain, compress, repeat
 from typing import Any, NamedTuple, cast
 
 from ..core.grammar import ANY_OTHER, Grammar, SymbolKey
@@ -154,7 +155,8 @@ def _encoded_strings(grammar: Grammar, given: Sequence[object]) -> tuple[list[Sy
     """The vocabulary, the codes, and each pattern's length."""
     if grammar.has_long_symbols:
         given = [symbols.split() if isinstance(symbols, str) else symbols for symbols in given]
-    code_of: dict[Symbol, int] = defaultdict(count(len(grammar.symbols)).__next__, zip(grammar.symbols, count()))
+    new_codes = itertools.count(len(grammar.symbols))
+    code_of: dict[Symbol, int] = defaultdict(new_codes.__next__, zip(grammar.symbols, itertools.count()))
     kinds = set(map(type, given))
     texts = cast("Sequence[str]", given)
     strings: Sequence[Sequence[Symbol]] = texts

@@ -69,10 +69,11 @@ class SpanColumns(Generic[_BatchRoot]):
 
     @cached_property
     def text(self) -> Column:
-        tables = self._batch.tables
-        if HAS_TEXT and len(tables) == 1 and SOURCE_TEXT in tables[0].givens and not _is_shuffled(tables[0]).any():
-            if not self._batch.settled and not self._batch.model.grammars[0].is_cyclic:
-                spans = zip(tables[0].givens[SOURCE_TEXT][self.row], self.start.tolist(), self.end.tolist())
+        if HAS_TEXT and len(self._batch.tables) == 1 and not self._batch.settled:
+            [table] = self._batch.tables
+            is_cyclic = self._batch.model.grammars[0].is_cyclic
+            if SOURCE_TEXT in table.givens and not _is_shuffled(table).any() and not is_cyclic:
+                spans = zip(table.givens[SOURCE_TEXT][self.row], self.start.tolist(), self.end.tolist())
                 return np.array([text[start:end] for text, start, end in spans], object)
         return np.array([span.text for span in self._one_by_one()], object)
 

@@ -29,11 +29,10 @@ class SampleBounds:
 
 def token_bounds(pattern: Pattern) -> TokenBounds:
     """The half-open start and end of each token. A record that brings the tokens of a signal counts in tokens."""
-    values = pattern.values
-    if HAS_TEXT and SOURCE_TEXT in values:
-        return cast(TokenBounds, values[SOURCE_TEXT].offsets)
-    if HAS_SIGNALS and SAMPLES in values:
-        return cast(TokenBounds, values[SAMPLES].rows.tolist())
+    if HAS_TEXT and SOURCE_TEXT in pattern.values:
+        return cast(TokenBounds, pattern.values[SOURCE_TEXT].offsets)
+    if HAS_SIGNALS and SAMPLES in pattern.values:
+        return cast(TokenBounds, pattern.values[SAMPLES].rows.tolist())
     return [(i, i + 1) for i in range(len(pattern.symbols))]
 
 

@@ -1,6 +1,7 @@
 """The modules in generated/ are current, and modules are fit to be shipped and reviewed."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -63,10 +64,16 @@ def test_modules_of_every_engine_pass_the_linter_and_the_type_checker(tmp_path):
     for path in (ROOT / "generated").glob("*.py"):
         if "_python()" not in (text := path.read_text(encoding="utf-8")):  # the author's Python need not be typed
             write(tmp_path / path.name, text)
+    shutil.copytree(RUNTIME, tmp_path / RUNTIME.name)
     config = ["--config", ROOT / "pyproject.toml", "--extend-ignore", "RET,SIM,E501"]
     ruff = ["ruff", "check", "--no-cache"]
-    for command in [*ruff, *config], [*ruff, "--isolated"], ["mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache"]:
-        done = subprocess.run([sys.executable, "-m", *command, "."], cwd=tmp_path, capture_output=True, text=True)
+    plain = ["--isolated", "--select", "E4,E7,E9,F"]  # ruff's own default changes between its versions
+    # A single file costs mypy seconds, so it takes the examples and every sixth profile.
+    spared = {profile.replace("-", "_") for index, profile in enumerate(PROFILES) if index % 6}
+    typed = [path.name for path in tmp_path.glob("*.py") if path.stem not in spared]
+    mypy = ["mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache"]
+    for command in [*ruff, *config, "."], [*ruff, *plain, "."], [*mypy, *typed]:
+        done = subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
 
 

@@ -103,5 +103,5 @@ def run(options):
         lark_peer(LARK_GRAMMAR, LarkRules(), dict(zip("abcd", ["_A", "B", "_C", "_D"])), records, score, CLASSES),
     ]
     module = attrigram.load(GRAMMARS / "chromosome.asg")
-    ours = [(by_recognize(module, records), 3), (by_batch(module, records), 5), (by_arrays(module, records), 50)]
+    ours = [(by_recognize(module, records), 3), (by_batch(module, records), 8), (by_arrays(module, records), 50)]
     return race("Finite (chromosome)", peers, ours, PATTERNS, "pattern")

@@ -86,4 +86,4 @@ def run(options):
     records = [make_record(rng, rng.randint(20, 200)) for _ in range(PATTERNS)]
     peer = ply_peer(PlyRules(), dict(zip("(x)", PlyRules.tokens)), records, score, CLASSES)
     ours = by_recognize(attrigram.loads(GRAMMAR), records)
-    return race("Nested brackets", [peer], [(ours, 3.5)], sum(len(record["symbols"]) for record in records), "token")
+    return race("Nested brackets", [peer], [(ours, 4.5)], sum(len(record["symbols"]) for record in records), "token")

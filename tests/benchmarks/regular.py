@@ -146,5 +146,5 @@ def run(options):
         lark_peer(LARK_GRAMMAR, LarkRules(), dict(zip("abcd", ["_A", "B", "_C", "_D"])), records, score, CLASSES),
     ]
     module = attrigram.loads(GRAMMAR)
-    ours = [(by_recognize(module, records), 5), (by_batch(module, records), 8), (by_arrays(module, records), 30)]
+    ours = [(by_recognize(module, records), 7), (by_batch(module, records), 15), (by_arrays(module, records), 35)]
     return race("Regular with folds, 20-200 tokens", peers, ours, sum(map(len, distinct)), "token")
